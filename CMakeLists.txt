@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.25)
+project(restante VERSION 0.1.0 LANGUAGES C CXX ASM)
+
+option(RESTANTE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(RESTANTE_TESTS "Build the tests" ON)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/tools/cmake)
+include(Toolchain)
+include(Dependencies)
+
+add_subdirectory(io)
+add_subdirectory(faults)
+add_subdirectory(core)
+add_subdirectory(sim)
+add_subdirectory(real)
+add_subdirectory(scenarios)
+add_subdirectory(tools)
+if(RESTANTE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,44 @@
+#include "io/disk.h"
+
+namespace restante {
+
+DiskBatch& DiskBatch::make_directory(std::string path) {
+  return add({.action = Action::make_directory, .path = std::move(path)});
+}
+
+DiskBatch& DiskBatch::create(std::string path, std::string_view bytes) {
+  return add({.action = Action::create, .path = std::move(path), .bytes = bytes});
+}
+
+DiskBatch& DiskBatch::append(std::string path, std::string_view bytes) {
+  return add({.action = Action::append, .path = std::move(path), .bytes = bytes});
+}
+
+DiskBatch& DiskBatch::rename(std::string from, std::string to) {
+  return add({.action = Action::rename, .path = std::move(from), .new_path = std::move(to)});
+}
+
+DiskBatch& DiskBatch::remove(std::string path) {
+  return add({.action = Action::remove, .path = std::move(path)});
+}
+
+DiskBatch& DiskBatch::sync_file(std::string path, Site site) {
+  return add({.action = Action::sync_file, .path = std::move(path), .site = site});
+}
+
+DiskBatch& DiskBatch::sync_directory(std::string path, Site site) {
+  return add({.action = Action::sync_directory, .path = std::move(path), .site = site});
+}
+
+DiskBatch& DiskBatch::sync_file_system(std::string path, Site site) {
+  return add({.action = Action::sync_file_system, .path = std::move(path), .site = site});
+}
+
+DiskBatch& DiskBatch::add(Step step) {
+  steps_.push_back(std::move(step));
+  return *this;
+}
+
+Result<std::string> Disk::read_one(const FileRange& range) { return std::move(read({&range, 1}).front()); }
+
+}  // namespace restante

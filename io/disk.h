@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/kv.h"
+#include "io/port.h"
+#include "io/result.h"
+
+namespace restante {
+
+// Changes to a Disk, to be made in order. Nothing survives a power cut until a sync covers it, and a
+// file's bytes and its name need a sync each. Until then any part can be lost, kept or garbled.
+class DiskBatch {
+ public:
+  enum class Action : std::uint8_t {
+    make_directory,
+    create,
+    append,
+    rename,
+    remove,
+    sync_file,
+    sync_directory,
+    sync_file_system
+  };
+  struct Step {
+    Action action;
+    std::string path;
+    std::string new_path;
+    std::string_view bytes;
+    Site site;
+  };
+
+  // Fine if the directory exists.
+  DiskBatch& make_directory(std::string path);
+  // Errc::exists if the name is taken. `bytes` are borrowed until the batch has been applied.
+  DiskBatch& create(std::string path, std::string_view bytes);
+  DiskBatch& append(std::string path, std::string_view bytes);
+  // Replaces a file at `to` in one step.
+  DiskBatch& rename(std::string from, std::string to);
+  // Removes a file or an empty directory. Fine if there is none.
+  DiskBatch& remove(std::string path);
+
+  // Makes the file's bytes and length durable, but not its name.
+  DiskBatch& sync_file(std::string path, Site site = Site::current());
+  // Makes durable which names the directory holds, but not what is behind them.
+  DiskBatch& sync_directory(std::string path, Site site = Site::current());
+  // Both, for the whole file system that holds the directory `path`: cheaper than many small syncs.
+  DiskBatch& sync_file_system(std::string path, Site site = Site::current());
+
+  const std::vector<Step>& steps() const { return steps_; }
+
+ private:
+  DiskBatch& add(Step step);
+
+  std::vector<Step> steps_;
+};
+
+struct FileRange {
+  std::string path;
+  std::uint64_t offset = 0;
+  std::uint64_t length = 0;
+};
+
+struct DirectoryEntry {
+  enum class Kind : std::uint8_t { file, directory, other };
+  std::string name;
+  Kind kind = Kind::other;
+};
+
+// Held until it is destroyed or its process ends.
+class FileLock : public Port {};
+
+// The file systems of one machine. Calls suspend and ignore cancellation, unless they say otherwise.
+class Disk : public Port {
+ public:
+  // Stops at the first step that fails; the steps before it stay, and a failed write may leave a part.
+  //   Errc::outcome_unknown  A sync failed. What it covered may be lost although it still reads back and
+  //                          the next sync succeeds, so never retry: write the bytes anew, or stop.
+  virtual Result<void> apply(const DiskBatch& batch) = 0;
+
+  // One answer for each range, cut short only by the end of the file.
+  //   Errc::not_found  There is no such file.
+  //   Errc::invalid    It is not a regular file.
+  virtual std::vector<Result<std::string>> read(std::span<const FileRange> ranges) = 0;
+  Result<std::string> read_one(const FileRange& range);
+
+  // In no particular order.
+  virtual Result<std::vector<DirectoryEntry>> list(const std::string& directory) = 0;
+
+  // Does not suspend.
+  virtual Result<std::uint64_t> free_bytes(const std::string& directory) = 0;
+
+  // Creates the file if need be. Errc::busy if any process, this one included, holds it.
+  virtual Result<std::unique_ptr<FileLock>> lock(const std::string& path) = 0;
+
+  // Opens the Kv in an existing directory, or creates one there. Whatever it then reads is durable, once
+  // the caller has synced the directory. At most one Kv may be open on a directory.
+  virtual Result<std::unique_ptr<Kv>> open_kv(const std::string& directory) = 0;
+};
+
+}  // namespace restante

@@ -1,0 +1,142 @@
+#include "io/fiber.h"
+
+#include <boost/context/protected_fixedsize_stack.hpp>
+
+#include <vector>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
+namespace restante {
+namespace {
+
+using boost::context::stack_context;
+
+// Debian's Boost.Context does not tell AddressSanitizer when the stack changes, so we do.
+#ifdef __SANITIZE_ADDRESS__
+constexpr auto start_switch = __sanitizer_start_switch_fiber;
+constexpr auto finish_switch = __sanitizer_finish_switch_fiber;
+constexpr auto unpoison = __asan_unpoison_memory_region;
+#else
+constexpr auto start_switch = [](void**, const void*, std::size_t) {};
+constexpr auto finish_switch = [](void*, const void**, std::size_t*) {};
+constexpr auto unpoison = [](const void*, std::size_t) {};
+#endif
+
+// Address space only: a page costs memory once it is touched.
+constexpr std::size_t stack_bytes = 512UZ << 10;
+constexpr std::size_t max_spare_stacks = 256;
+
+const void* bottom_of(const stack_context& stack) { return static_cast<const char*>(stack.sp) - stack.size; }
+
+// A guarded stack costs three system calls and two mappings, so each thread keeps some for reuse.
+class StackPool : Pinned {
+ public:
+  ~StackPool() {
+    for (stack_context& stack : spare_) source_.deallocate(stack);
+  }
+
+  stack_context take() {
+    if (spare_.empty()) return source_.allocate();
+    const stack_context stack = spare_.back();
+    spare_.pop_back();
+    return stack;
+  }
+
+  void give_back(stack_context stack) {
+    unpoison(bottom_of(stack), stack.size);
+    if (spare_.size() < max_spare_stacks) {
+      spare_.push_back(stack);
+    } else {
+      source_.deallocate(stack);
+    }
+  }
+
+ private:
+  boost::context::protected_fixedsize_stack source_{stack_bytes};
+  std::vector<stack_context> spare_;
+};
+
+thread_local StackPool stacks;
+
+// Lends Boost a stack that the Fiber gives back itself, after the last switch away from it.
+struct BorrowedStack {
+  stack_context stack;
+  stack_context allocate() const { return stack; }
+  static void deallocate(stack_context& /*stack*/) {}
+};
+
+// Unwinds a killed fiber. It is no std::exception, so that no ordinary handler takes it.
+struct Killed {};
+
+}  // namespace
+
+Fiber& Fiber::current() { return *Scheduler::current().running_; }
+
+void Fiber::start() {
+  stack_ = stacks.take();
+  context_ = {std::allocator_arg, BorrowedStack{stack_}, [this](boost::context::fiber&& driver) {
+                finish_switch(nullptr, &driver_stack_bottom_, &driver_stack_size_);
+                driver_ = std::move(driver);
+                try {
+                  Task task = std::move(task_);
+                  if (!scheduler_.killed_) task();
+                } catch (const Killed&) {
+                  INVARIANT(scheduler_.killed_);
+                }
+                start_switch(nullptr, driver_stack_bottom_, driver_stack_size_);
+                return std::move(driver_);
+              }};
+}
+
+bool Fiber::resume() {
+  if (!context_) start();
+  void* fake_stack = nullptr;
+  start_switch(&fake_stack, bottom_of(stack_), stack_.size);
+  context_ = std::move(context_).resume();
+  finish_switch(fake_stack, nullptr, nullptr);
+  if (context_) return false;
+  stacks.give_back(stack_);
+  return true;
+}
+
+void Fiber::suspend() {
+  // The C++ runtime keeps exception state for each thread, so it must not travel between fibers.
+  INVARIANT(std::uncaught_exceptions() == 0 && !std::current_exception());
+  void* fake_stack = nullptr;
+  start_switch(&fake_stack, driver_stack_bottom_, driver_stack_size_);
+  driver_ = std::move(driver_).resume();
+  finish_switch(fake_stack, &driver_stack_bottom_, &driver_stack_size_);
+  if (scheduler_.killed_) throw Killed();
+}
+
+Fiber::Wake Fiber::wait(std::list<Fiber*>& queue, Instant deadline) {
+  if (sees_cancellation()) return Wake::cancellation;
+  queue_ = &queue;
+  place_in_queue_ = queue.insert(queue.end(), this);
+  if (deadline != never) timer_ = scheduler_.timers_.emplace(deadline, this);
+  suspend();
+  return reason_;
+}
+
+void Fiber::yield() {
+  scheduler_.runnable_.push_back(this);
+  suspend();
+}
+
+void Fiber::wake(Wake reason) {
+  if (queue_ == nullptr) return;
+  std::exchange(queue_, nullptr)->erase(place_in_queue_);
+  if (timer_) scheduler_.timers_.erase(*timer_);
+  timer_.reset();
+  reason_ = reason;
+  scheduler_.runnable_.push_back(this);
+}
+
+void Fiber::cancel() {
+  cancelled_ = true;
+  if (sees_cancellation()) wake(Wake::cancellation);
+}
+
+}  // namespace restante

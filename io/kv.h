@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "io/port.h"
+#include "io/result.h"
+
+namespace restante {
+
+// A sorted, transactional map on a Disk. Keys are 1 to `max_key_bytes` bytes and sort as unsigned bytes.
+// Reads do not suspend. They see every finished commit, and all or none of one that is under way.
+class Kv : public Port {
+ public:
+  static constexpr std::size_t max_key_bytes = 511;
+
+  // New values by key; no value erases the key.
+  using Changes = std::map<std::string, std::optional<std::string>, std::less<>>;
+  // Returns whether to go on. The views end with the call.
+  using Visitor = std::function<bool(std::string_view key, std::string_view value)>;
+
+  virtual Result<std::optional<std::string>> get(std::string_view key) = 0;
+
+  // Visits the keys from `first` on, in order. The visitor must not suspend.
+  virtual Result<void> scan(std::string_view first, const Visitor& visit) = 0;
+
+  // Applies all changes or none. On success they survive a power cut. Suspends, and ignores cancellation.
+  //   Errc::invalid  A key is empty or too long; nothing was changed.
+  //   any other      The changes may or may not be there after the next open. Stop using this Kv.
+  virtual Result<void> commit(const Changes& changes, Site site = Site::current()) = 0;
+
+ protected:
+  static Result<void> check_keys(const Changes& changes) {
+    for (const auto& [key, value] : changes) {
+      if (key.empty() || key.size() > max_key_bytes) return fail(Errc::invalid, "a key is empty or too long");
+    }
+    return {};
+  }
+};
+
+}  // namespace restante

@@ -1,0 +1,60 @@
+#include "io/stream_reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "io/scheduler.h"
+
+namespace restante {
+namespace {
+
+constexpr std::size_t smallest_buffer = 4UZ << 10;
+constexpr std::size_t largest_buffer = 64UZ << 10;
+
+}  // namespace
+
+Result<std::string_view> StreamReader::peek() {
+  if (begin_ == end_) {
+    // Only a peer that fills the buffer earns a larger one, which keeps idle connections small.
+    if (end_ == buffer_.size()) buffer_.resize(std::clamp(end_ * 4, smallest_buffer, largest_buffer));
+    end_ = TRY(stream_.read(buffer_, deadline_in(patience_)));
+    begin_ = 0;
+  }
+  return buffered();
+}
+
+void StreamReader::skip(std::size_t count) {
+  INVARIANT(count <= end_ - begin_);
+  begin_ += count;
+}
+
+Result<std::string_view> StreamReader::some(std::size_t most) {
+  const std::string_view bytes = TRY(peek()).substr(0, most);
+  skip(bytes.size());
+  return bytes;
+}
+
+Result<std::string> StreamReader::exactly(std::size_t count) {
+  std::string bytes;
+  while (bytes.size() < count) bytes += TRY(some(count - bytes.size()));
+  return bytes;
+}
+
+Result<std::string> StreamReader::line(std::size_t limit) {
+  std::string text;
+  while (!text.ends_with('\n')) {
+    const std::string_view bytes = TRY(peek());
+    const std::size_t length = std::min(bytes.find('\n'), bytes.size() - 1) + 1;
+    if (text.size() + length > limit + 2) {
+      return fail(Errc::too_large, fmt::format("a line is longer than {} bytes", limit));
+    }
+    text += bytes.substr(0, length);
+    skip(length);
+  }
+  text.pop_back();
+  if (text.ends_with('\r')) text.pop_back();
+  return text;
+}
+
+}  // namespace restante

@@ -1,0 +1,26 @@
+#include "io/sync.h"
+
+namespace restante {
+
+void Event::set() {
+  set_ = true;
+  waiters_.wake_all();
+}
+
+Result<void> Event::wait(Instant deadline) {
+  return waiters_.wait_until([this] { return set_; }, deadline);
+}
+
+void Event::wait_shielded() {
+  while (!set_) waiters_.wait_shielded();
+}
+
+Mutex::Lock::Lock(Mutex& mutex) : mutex_(mutex) {
+  if (mutex_.held_) mutex_.waiters_.wait_shielded();
+  mutex_.held_ = true;
+}
+
+// The mutex stays held on its way to the next waiter, so that no newcomer overtakes it.
+Mutex::Lock::~Lock() { mutex_.held_ = mutex_.waiters_.wake_one(); }
+
+}  // namespace restante

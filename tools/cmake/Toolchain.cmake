@@ -1,0 +1,44 @@
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+# Line tables are enough for a stack trace and compile much faster than full debug information.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1")
+set(CMAKE_CXX_FLAGS_DEBUG "-O0 -g1 -D_GLIBCXX_ASSERTIONS")
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  # With relative paths in the key, every checkout on a machine shares one cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+endif()
+find_program(MOLD mold)
+if(MOLD)
+  add_link_options(-fuse-ld=mold)
+endif()
+
+if(RESTANTE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+add_library(restante_options INTERFACE)
+target_include_directories(restante_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_link_libraries(restante_options INTERFACE fmt::fmt)
+target_compile_options(restante_options INTERFACE
+  -Wall -Wextra -Wconversion -Wshadow -Wnon-virtual-dtor -Werror
+  -Wno-missing-field-initializers  # Designated initializers leave fields at their defaults on purpose.
+  -Wno-restrict                    # g++ 12 reports it falsely inside std::string (GCC bug 105329).
+  -fstack-clash-protection         # A large frame must not step over a fiber's guard page.
+  -fstack-protector-strong)
+
+# restante_library(NAME SOURCES file... [USES target...] [HIDES target...])
+# USES are part of the library's headers, HIDES only of its sources.
+function(restante_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;HIDES")
+  add_library(${name} STATIC ${arg_SOURCES})
+  target_link_libraries(${name} PUBLIC restante_options ${arg_USES} PRIVATE ${arg_HIDES})
+endfunction()
