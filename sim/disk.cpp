@@ -1,0 +1,140 @@
+#include "sim/disk.h"
+
+#include <array>
+
+#include "sim/host.h"
+#include "sim/kv.h"
+#include "sim/process.h"
+
+namespace restante::sim {
+namespace {
+
+using Action = DiskBatch::Action;
+using NodeRef = FileSystem::NodeRef;
+
+constexpr std::array action_names = {"mkdir",  "create", "append",  "rename",
+                                     "remove", "fsync",  "dirsync", "syncfs"};
+
+class SimFileLock final : public FileLock {
+ public:
+  explicit SimFileLock(NodeRef file) : file_(std::move(file)) { file_->locked = true; }
+  ~SimFileLock() override { file_->locked = false; }
+
+ private:
+  NodeRef file_;
+};
+
+Result<NodeRef> find_or_create_file(FileSystem& files, const std::string& path) {
+  Result<NodeRef> file = files.find_file(path);
+  return failed_with(file, Errc::not_found) ? files.create(path, false) : file;
+}
+
+}  // namespace
+
+FileSystem& SimDisk::files() { return process_.host().file_system(); }
+
+void SimDisk::take_time(Duration usual) {
+  Process::spend(process_.world().latency(usual, process_.world().odds().disk_stall));
+}
+
+bool SimDisk::breaks() { return process_.world().chance().one_in(process_.world().odds().disk_error); }
+
+Result<void> SimDisk::apply(const DiskBatch& batch) {
+  for (const DiskBatch::Step& step : batch.steps()) {
+    take_time(step.action >= Action::sync_file ? 400us : 20us);
+    const Result<void> done = change(step);
+    process_.world().note(process_.name(), "disk {} {} {}{}",
+                          action_names.at(std::to_underlying(step.action)), step.path, step.new_path,
+                          done ? "" : " FAILS");
+    TRY(done);
+  }
+  return {};
+}
+
+Result<void> SimDisk::change(const DiskBatch::Step& step) {
+  switch (step.action) {
+    case Action::make_directory:
+      if (files().find_directory(step.path)) return {};
+      TRY(files().create(step.path, true));
+      return {};
+    case Action::create:
+    case Action::append:
+      return write(step);
+    case Action::rename:
+      return breaks() ? fail(Errc::io) : files().rename(step.path, step.new_path);
+    case Action::remove:
+      return breaks() ? fail(Errc::io) : tolerate(Errc::not_found, files().remove(step.path));
+    default:
+      return sync(step);
+  }
+}
+
+Result<void> SimDisk::write(const DiskBatch::Step& step) {
+  const NodeRef file =
+      TRY(step.action == Action::create ? files().create(step.path, false) : files().find_file(step.path));
+  process_.world().trace().absorb(step.bytes);
+  if (!breaks()) return files().append(file, step.bytes);
+  TRY(files().append(file, step.bytes.substr(0, process_.world().chance().below(step.bytes.size() + 1))));
+  return fail(Errc::io);
+}
+
+Result<void> SimDisk::sync(const DiskBatch::Step& step) {
+  const NodeRef node = TRY(step.action == Action::sync_file ? files().find_file(step.path)
+                                                            : files().find_directory(step.path));
+  const bool everything = step.action == Action::sync_file_system;
+  if (!process_.world().sites().honour_sync(step.site)) return {};
+  if (breaks()) {
+    everything ? files().fail_sync_of_everything() : FileSystem::fail_sync(*node);
+    return fail(Errc::outcome_unknown, "a sync failed");
+  }
+  everything ? files().sync_everything() : files().sync(node);
+  return {};
+}
+
+std::vector<Result<std::string>> SimDisk::read(std::span<const FileRange> ranges) {
+  std::vector<Result<std::string>> answers;
+  for (const FileRange& range : ranges) answers.push_back(read_range(range));
+  return answers;
+}
+
+Result<std::string> SimDisk::read_range(const FileRange& range) {
+  take_time(50us);
+  process_.world().note(process_.name(), "disk read {}", range.path);
+  const NodeRef file = TRY(files().find_file(range.path));
+  if (breaks()) return fail(Errc::io);
+  return file->bytes.substr(std::min(range.offset, file->bytes.size()), range.length);
+}
+
+Result<std::vector<DirectoryEntry>> SimDisk::list(const std::string& directory) {
+  take_time(50us);
+  const NodeRef node = TRY(files().find_directory(directory));
+  if (breaks()) return fail(Errc::io);
+  std::vector<DirectoryEntry> entries;
+  for (const auto& [name, child] : node->entries) {
+    entries.push_back(
+        {name, child->is_directory ? DirectoryEntry::Kind::directory : DirectoryEntry::Kind::file});
+  }
+  process_.world().chance().shuffle(entries);
+  return entries;
+}
+
+Result<std::uint64_t> SimDisk::free_bytes(const std::string& directory) {
+  TRY(files().find_directory(directory));
+  return files().free_bytes();
+}
+
+Result<std::unique_ptr<FileLock>> SimDisk::lock(const std::string& path) {
+  take_time(20us);
+  const NodeRef file = TRY(find_or_create_file(files(), path));
+  if (file->locked) return fail(Errc::busy, path + " is locked");
+  return std::make_unique<SimFileLock>(file);
+}
+
+Result<std::unique_ptr<Kv>> SimDisk::open_kv(const std::string& directory) {
+  take_time(400us);
+  const NodeRef file = TRY(find_or_create_file(files(), directory + "/data.mdb"));
+  files().sync(file);
+  return std::make_unique<SimKv>(process_, file);
+}
+
+}  // namespace restante::sim

@@ -1,0 +1,39 @@
+#include "sim/kv.h"
+
+#include "sim/host.h"
+#include "sim/process.h"
+
+namespace restante::sim {
+
+Result<std::optional<std::string>> SimKv::get(std::string_view key) {
+  const auto found = file_->records.find(key);
+  if (found == file_->records.end()) return std::nullopt;
+  return found->second;
+}
+
+Result<void> SimKv::scan(std::string_view first, const Visitor& visit) {
+  for (auto record = file_->records.lower_bound(first); record != file_->records.end(); ++record) {
+    if (!visit(record->first, record->second)) break;
+  }
+  return {};
+}
+
+Result<void> SimKv::commit(const Changes& changes, Site site) {
+  TRY(check_keys(changes));
+  const Mutex::Lock lock(writer_);
+  World& world = process_.world();
+  FileSystem& files = process_.host().file_system();
+
+  Process::spend(world.latency(500us, world.odds().disk_stall));
+  if (world.chance().one_in(world.odds().disk_error)) return fail(Errc::io, "a commit failed");
+  TRY(files.change_records(file_, changes));
+
+  Process::spend(world.latency(300us, world.odds().disk_stall));
+  if (world.chance().one_in(world.odds().disk_error)) return fail(Errc::outcome_unknown, "a sync failed");
+  if (world.sites().honour_sync(site)) files.sync(file_);
+  ++process_.host().kv_commits();
+  world.note(process_.name(), "kv commit of {} keys", changes.size());
+  return {};
+}
+
+}  // namespace restante::sim

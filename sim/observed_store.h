@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+
+#include "io/object_store.h"
+#include "sim/sites.h"
+
+namespace restante::sim {
+
+// Stands in front of any ObjectStore. Counts its operations, and drops the sync or guard that Sites
+// says to ignore.
+class ObservedStore final : public ObjectStore {
+ public:
+  ObservedStore(ObjectStore& store, Sites& sites) : store_(store), sites_(sites) {}
+
+  // sync() is none: on RADOS it sends nothing.
+  std::uint64_t operations() const { return operations_; }
+
+  std::vector<Result<Version>> write(std::span<const WriteOp> ops) override;
+  std::vector<Result<ObjectView>> read(std::span<const ReadOp> ops) override;
+  Result<void> sync(Site site) override;
+  Result<Listing> list(const ListOp& op) override { return counted(1).list(op); }
+  Result<void> lock(const LockOp& op) override { return counted(1).lock(op); }
+  Result<std::unique_ptr<Watch>> watch(const ObjectId& object) override { return counted(1).watch(object); }
+  Result<void> notify(const ObjectId& object) override { return counted(1).notify(object); }
+
+ private:
+  ObjectStore& counted(std::size_t count);
+
+  ObjectStore& store_;
+  Sites& sites_;
+  std::uint64_t operations_ = 0;
+};
+
+}  // namespace restante::sim

@@ -1,0 +1,101 @@
+#include "sim/process.h"
+
+#include "sim/host.h"
+
+namespace restante::sim {
+
+Process::Process(Host& host, std::string name, World::Main main)
+    : host_(host),
+      name_(std::move(name)),
+      random_(host.world().chance().next()),
+      services_(*this),
+      disk_(*this),
+      network_(*this),
+      rados_(*this),
+      ports_{host, random_, disk_, network_, services_, services_},
+      scheduler_(host, services_),
+      tasks_(scheduler_) {
+  world().note(name_, "starts");
+  tasks_.spawn([this, main = std::move(main)] {
+    const Result<void>& result = result_.emplace(main(*this));
+    world().note(name_, "ends: {}", result ? "ok" : result.error().message);
+    alive_ = false;
+  });
+}
+
+World& Process::world() { return host_.world(); }
+
+void Process::kill() {
+  if (alive_) world().note(name_, "is killed");
+  alive_ = false;
+}
+
+void Process::terminate() {
+  world().note(name_, "is asked to stop");
+  tasks_.cancel();
+}
+
+void Process::pause(Duration duration) {
+  world().note(name_, "pauses for {} us", duration.count());
+  paused_until_ = world().elapsed() + duration;
+}
+
+void Process::after_steps(std::uint64_t steps, Task strike) {
+  steps_to_strike_ = steps;
+  strike_ = std::move(strike);
+}
+
+void Process::spend(Duration duration) {
+  const Shield shield;
+  INVARIANT(sleep_for(duration).has_value());
+}
+
+bool Process::can_run() { return scheduler_.runnable() > 0 && paused_until_ <= world().elapsed(); }
+
+Duration Process::next_wake() {
+  if (paused_until_ > world().elapsed()) return paused_until_;
+  const Instant timer = scheduler_.next_timer();
+  return timer == never ? Duration::max() : world().elapsed() + (timer - host_.now());
+}
+
+void Process::step(std::size_t position) {
+  scheduler_.run_one(position);
+  if (strike_ && steps_to_strike_-- == 0) std::exchange(strike_, nullptr)();
+}
+
+// Unwinding closes sockets and frees locks, as a kernel does. It cannot reach the disk or RADOS: every
+// such call suspends first, which no destructor may do.
+void Process::bury() {
+  alive_ = false;
+  scheduler_.kill();
+  ended_.set();
+}
+
+void Process::Services::run(const std::function<void()>& work) {
+  spend(process_.world().latency(100us, process_.world().odds().disk_stall));
+  work();
+}
+
+Result<Programs::Exit> Process::Services::run(const std::vector<std::string>& arguments,
+                                              std::string_view input, Instant deadline) {
+  const auto& programs = process_.host().programs();
+  const auto program = arguments.empty() ? programs.end() : programs.find(arguments.front());
+  if (program == programs.end()) return fail(Errc::not_found, "no such program");
+  Exit exit = program->second(arguments, input);
+  exit.output.resize(std::min(exit.output.size(), max_output));
+
+  const Duration running_time = process_.world().latency(5ms, process_.world().odds().disk_stall);
+  const bool in_time = deadline_in(running_time) <= deadline;
+  TRY(sleep_for(in_time ? running_time : deadline - process_.host().now()));
+  if (!in_time) return fail(Errc::timed_out);
+  return exit;
+}
+
+void Process::Services::write(Level level, std::string_view event, Fields fields) {
+  std::string line;
+  for (const Field& field : fields) line += fmt::format(" {}={}", field.name, field.value);
+  process_.world().note(process_.name(), "log {}{}{}", level == Level::warning ? "warning " : "", event,
+                        line);
+}
+
+}  // namespace restante::sim

@@ -1,0 +1,14 @@
+#include "sim/sites.h"
+
+#include <fmt/core.h>
+
+namespace restante::sim {
+
+bool Sites::honour(const Site& site, std::set<std::string>& seen) const {
+  // The rest of the path depends on where the build ran.
+  const std::string_view path = site.file_name();
+  const std::size_t folder = path.rfind('/', path.rfind('/') - 1) + 1;
+  return *seen.insert(fmt::format("{}:{}", path.substr(folder), site.line())).first != ignored_;
+}
+
+}  // namespace restante::sim
