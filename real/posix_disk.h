@@ -1,0 +1,24 @@
+#pragma once
+
+#include "io/disk.h"
+#include "real/loop.h"
+
+namespace restante::real {
+
+// A whole batch is one trip to the worker pool.
+class PosixDisk final : public Disk {
+ public:
+  explicit PosixDisk(Loop& loop) : loop_(loop) {}
+
+  Result<void> apply(const DiskBatch& batch) override;
+  std::vector<Result<std::string>> read(std::span<const FileRange> ranges) override;
+  Result<std::vector<DirectoryEntry>> list(const std::string& directory) override;
+  Result<std::uint64_t> free_bytes(const std::string& directory) override;
+  Result<std::unique_ptr<FileLock>> lock(const std::string& path) override;
+  Result<std::unique_ptr<Kv>> open_kv(const std::string& directory) override;
+
+ private:
+  Loop& loop_;
+};
+
+}  // namespace restante::real

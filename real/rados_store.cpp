@@ -1,0 +1,197 @@
+#include "real/rados_store.h"
+
+#include <rados/librados.hpp>
+
+#include "io/object_signals.h"
+#include "real/rados_operations.h"
+
+namespace restante::real {
+namespace {
+
+constexpr const char* lock_name = "restante";
+// librados rounds this down to seconds, and takes 0 for its long default.
+constexpr std::uint64_t notify_timeout_ms = 2000;
+
+// What librados's threads need of a watch. It lives until they can no longer call.
+struct Subscription : std::enable_shared_from_this<Subscription> {
+  Subscription(Loop& watcher, std::shared_ptr<RadosCluster> on, RadosCluster::Context pool,
+               std::string object)
+      : cluster(std::move(on)), context(std::move(pool)), name(std::move(object)), loop(&watcher) {}
+
+  void tell(void (WakeUps::*what)()) {
+    const std::scoped_lock lock(mutex);
+    if (loop != nullptr) loop->post([self = shared_from_this(), what] { (self->wake_ups.*what)(); });
+  }
+
+  std::shared_ptr<RadosCluster> cluster;
+  RadosCluster::Context context;
+  std::string name;
+  std::uint64_t cookie = 0;
+  std::mutex mutex;
+  Loop* loop;  // None once the Watch is gone.
+  WakeUps wake_ups;
+};
+
+class RadosWatch final : public Watch {
+ public:
+  RadosWatch(WorkerPool& pool, std::shared_ptr<Subscription> subscription)
+      : pool_(pool), subscription_(std::move(subscription)) {}
+
+  ~RadosWatch() override {
+    const std::scoped_lock lock(subscription_->mutex);
+    subscription_->loop = nullptr;
+    pool_.submit([subscription = subscription_, established = established_] {
+      if (established) rados_unwatch2(subscription->context.get(), subscription->cookie);
+      rados_watch_flush(subscription->cluster->handle());
+    });
+  }
+
+  Result<void> establish(Loop& loop) {
+    const auto notified = [](void* argument, std::uint64_t notify_id, std::uint64_t cookie,
+                             std::uint64_t /*notifier*/, void* /*payload*/, std::size_t /*length*/) {
+      auto& subscription = *static_cast<Subscription*>(argument);
+      subscription.tell(&WakeUps::wake);
+      rados_notify_ack(subscription.context.get(), subscription.name.c_str(), notify_id, cookie, nullptr, 0);
+    };
+    const auto broken = [](void* argument, std::uint64_t /*cookie*/, int /*status*/) {
+      static_cast<Subscription*>(argument)->tell(&WakeUps::close);
+    };
+    RadosCall call(loop);
+    call.start([&](rados_completion_t completion) {
+      return rados_aio_watch(subscription_->context.get(), subscription_->name.c_str(), completion,
+                             &subscription_->cookie, notified, broken, subscription_.get());
+    });
+    if (const int status = call.wait(); status < 0) return rados_failure(status, Errc::unavailable);
+    established_ = true;
+    return {};
+  }
+
+  Result<void> next(Instant deadline) override { return subscription_->wake_ups.next(deadline); }
+
+ private:
+  WorkerPool& pool_;
+  std::shared_ptr<Subscription> subscription_;
+  bool established_ = false;
+};
+
+Result<void> change_lock(rados_ioctx_t context, const LockOp& op) {
+  const char* name = op.object.name.c_str();
+  timeval lifetime{.tv_sec = op.lifetime / 1s, .tv_usec = (op.lifetime % 1s).count()};
+  const std::uint8_t mode =
+      op.action == LockOp::Action::take ? LIBRADOS_LOCK_FLAG_MAY_RENEW : LIBRADOS_LOCK_FLAG_MUST_RENEW;
+  const int status =
+      op.action == LockOp::Action::release
+          ? rados_unlock(context, name, lock_name, op.holder.c_str())
+          : rados_lock_exclusive(context, name, lock_name, op.holder.c_str(), "", &lifetime, mode);
+  if (status < 0) return rados_failure(status, Errc::outcome_unknown);
+  return {};
+}
+
+// The C++ API, because only its cursors can be saved as text.
+Result<Listing> list_page(rados_ioctx_t context, const ListOp& op) {
+  librados::IoCtx pool;
+  librados::IoCtx::from_rados_ioctx_t(context, pool);
+  librados::ObjectCursor cursor = pool.object_list_begin();
+  if (!op.cursor.empty() && !cursor.from_str(op.cursor))
+    return fail(Errc::invalid, "not a cursor of this store");
+
+  std::vector<librados::ObjectItem> items;
+  librados::ObjectCursor next;
+  const int status = pool.object_list(cursor, pool.object_list_end(), op.limit, {}, &items, &next);
+  if (status < 0) return rados_failure(status, Errc::unavailable);
+  Listing listing;
+  for (librados::ObjectItem& item : items)
+    listing.objects.push_back({op.pool, std::move(item.nspace), std::move(item.oid)});
+  if (!pool.object_list_is_end(next)) listing.cursor = next.to_str();
+  return listing;
+}
+
+class RadosStore final : public ObjectStore {
+ public:
+  RadosStore(Loop& loop, std::shared_ptr<RadosCluster> cluster, RadosCluster::Context index,
+             RadosCluster::Context data)
+      : loop_(loop), cluster_(std::move(cluster)), index_(std::move(index)), data_(std::move(data)) {}
+
+  std::vector<Result<Version>> write(std::span<const WriteOp> ops) override {
+    return perform<RadosWrite>(ops);
+  }
+  std::vector<Result<ObjectView>> read(std::span<const ReadOp> ops) override {
+    return perform<RadosRead>(ops);
+  }
+  Result<void> sync(Site /*site*/) override { return {}; }
+
+  Result<Listing> list(const ListOp& op) override {
+    TRY(validate(op));
+    const RadosCluster::Context context =
+        TRY(cluster_->open(op.pool, op.space.value_or(LIBRADOS_ALL_NSPACES)));
+    return offload([&] { return list_page(context.get(), op); });
+  }
+
+  Result<void> lock(const LockOp& op) override {
+    TRY(validate(op));
+    const RadosCluster::Context context = TRY(cluster_->open(op.object.pool, op.object.space));
+    return offload([&] { return change_lock(context.get(), op); });
+  }
+
+  Result<std::unique_ptr<Watch>> watch(const ObjectId& object) override {
+    TRY(validate(object));
+    RadosCluster::Context context = TRY(cluster_->open(object.pool, object.space));
+    auto watch = std::make_unique<RadosWatch>(
+        loop_.pool(), std::make_shared<Subscription>(loop_, cluster_, std::move(context), object.name));
+    TRY(watch->establish(loop_));
+    return watch;
+  }
+
+  Result<void> notify(const ObjectId& object) override {
+    TRY(validate(object));
+    RadosCall call(loop_);
+    call.start([&](rados_completion_t completion) {
+      return rados_aio_notify(context_for(object), object.name.c_str(), completion, nullptr, 0,
+                              notify_timeout_ms, nullptr, nullptr);
+    });
+    // A timeout only says that some watcher was slow.
+    if (const int status = call.wait(); status < 0 && status != -ETIMEDOUT)
+      return rados_failure(status, Errc::unavailable);
+    return {};
+  }
+
+ private:
+  // An operation keeps the namespace that was set when it was submitted.
+  rados_ioctx_t context_for(const ObjectId& object) {
+    rados_ioctx_t context = object.pool == Pool::index ? index_.get() : data_.get();
+    rados_ioctx_set_namespace(context, object.space.c_str());
+    return context;
+  }
+
+  template <class Operation>
+  std::vector<Result<typename Operation::Answer>> perform(std::span<const typename Operation::Op> ops) {
+    std::vector<Result<typename Operation::Answer>> answers(ops.size());
+    std::vector<std::unique_ptr<Operation>> in_flight(ops.size());
+    for (std::size_t i = 0; i < ops.size(); ++i) {
+      if (const Result<void> valid = validate(ops[i])) {
+        in_flight[i] = std::make_unique<Operation>(loop_, context_for(ops[i].object), ops[i]);
+      } else {
+        answers[i] = std::unexpected(valid.error());
+      }
+    }
+    for (std::size_t i = 0; i < ops.size(); ++i) {
+      if (in_flight[i]) answers[i] = in_flight[i]->wait();
+    }
+    return answers;
+  }
+
+  Loop& loop_;
+  std::shared_ptr<RadosCluster> cluster_;
+  RadosCluster::Context index_;
+  RadosCluster::Context data_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<ObjectStore>> open_rados_store(Loop& loop, std::shared_ptr<RadosCluster> cluster) {
+  RadosCluster::Context index = TRY(cluster->open(Pool::index, ""));
+  RadosCluster::Context data = TRY(cluster->open(Pool::data, ""));
+  return std::make_unique<RadosStore>(loop, std::move(cluster), std::move(index), std::move(data));
+}
+
+}  // namespace restante::real
