@@ -1,0 +1,95 @@
+#!/usr/bin/env python3
+"""Checks that core calls only pure code, and that the production program holds no test code.
+
+Usage: symbols.py BUILD_DIR
+"""
+
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+# What core may leave undefined, by demangled name. Add only what depends on nothing but its arguments.
+PURE = re.compile(
+    r"""
+    (restante|fmt)::.*
+    # Strings, containers and other values of libstdc++.
+    | std::(__cxx11::)?(basic_string|basic_stringbuf|basic_[io]?stringstream|allocator|char_traits)<.*
+    | std::(_Rb_tree_\w+|__detail::_List_node_base|_Sp_make_shared_tag|to_chars|from_chars)\b.*
+    | std::(nothrow|locale::(locale|~locale|classic|id::_M_id)|(__cxx11::)?numpunct<.*)
+    # Exceptions and the language's runtime.
+    | std::(__throw_\w+|__glibcxx_assert_fail|terminate|exception|bad_\w+|type_info|__exception_ptr)\b.*
+    | std::((logic|runtime|length|range|overflow)_error|out_of_range|invalid_argument)\b.*
+    | operator\ (new|delete)\b.* | __cxxabiv1::.* | __cxa_\w+ | __gxx_personality_v0 | _Unwind_Resume
+    | __dynamic_cast | __dso_handle | _GLOBAL_OFFSET_TABLE_ | __stack_chk_(fail|guard)
+    | __libc_single_threaded | __(popcount|clz|ctz|u?div|u?mod|u?divmod)[dt]i[234] | __aarch64_\w+
+    | __(asan|ubsan)_\w+ | abort
+    # The C library's functions on memory and numbers.
+    | (__)?(mem(chr|rchr|cmp|cpy|move|set|mem)|str(n?len|n?cmp|r?chr|str|c?spn))(_chk)?
+    | bcmp | explicit_bzero | (ceil|floor|l?l?round|trunc|sqrt)f?
+    # Libraries.
+    | blake3_\w+ | crc32_iscsi | argon2\w+ | unorm2_\w+ | u_\w+ | ucnv_\w+ | utf8_\w+ | icu_\d+::.*
+    """,
+    re.VERBOSE,
+)
+# Names inside an allowed namespace that lead to the system all the same.
+IMPURE = re.compile(r"restante::(real|sim)::.*|fmt::v\d+::v?print.*")
+DECORATION = re.compile(r"^(vtable|VTT|typeinfo|typeinfo name|(non-)?virtual thunk) (for|to) ")
+TEST_ONLY = re.compile(r"restante::(sim::|scenarios::|faults::Arming)|\bfiu_")
+
+
+def output_of(*command: str | Path, given: str = "") -> str:
+    return subprocess.run(command, input=given, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def names_in(file: Path, *nm_options: str) -> list[str]:
+    """The lines of nm, demangled without parameters and return types, so a name begins with its scope."""
+    mangled = output_of("nm", *nm_options, file)
+    return output_of("c++filt", "--no-params", "--no-recurse-limit", given=mangled).splitlines()
+
+
+def is_pure(symbol: str) -> bool:
+    name = DECORATION.sub("", symbol)
+    return bool(PURE.fullmatch(name)) and not IMPURE.fullmatch(name)
+
+
+def core_violations(build: Path) -> Iterator[str]:
+    archives = sorted(build.glob("core/**/librestante_core_*.a"))
+    if not archives:
+        yield f"{build}/core: no librestante_core_*.a; build first"
+    for archive in archives:
+        member = ""
+        for line in names_in(archive, "--undefined-only"):
+            if line.startswith(" "):
+                symbol = line.split(maxsplit=1)[1]
+                if not is_pure(symbol):
+                    yield f"{archive.name}({member}): core must not use {symbol}"
+            elif line:
+                member = line.removesuffix(":")
+
+
+def program_violations(program: Path) -> Iterator[str]:
+    if not program.is_file():
+        yield f"{program}: missing; build first"
+        return
+    symbols = names_in(program, "--just-symbols")
+    if not symbols:
+        yield f"{program}: stripped, so it cannot be checked"
+    yield from (f"{program}: holds test code: {symbol}" for symbol in symbols if TEST_ONLY.search(symbol))
+    if "libfiu" in output_of("ldd", program):
+        yield f"{program}: links libfiu"
+
+
+def main() -> int:
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    build = Path(sys.argv[1])
+    found = [*core_violations(build), *program_violations(build / "bin/restante")]
+    for violation in found:
+        print(violation)
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
