@@ -1,0 +1,128 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/codec/record.h"
+#include "io/kv.h"
+#include "io/object_store.h"
+#include "io/random.h"
+#include "io/sync.h"
+
+namespace restante::coord {
+
+class GuardedObject;
+
+// The omap of a GuardedObject, as one change sees and edits it.
+class Draft : Pinned {
+ public:
+  // May suspend to fetch the key. Pass any error on: it may only mean "start again".
+  template <class Record>
+  Result<std::optional<Record>> find(const std::string& key) {
+    return codec::decode_if_present<Record>(TRY(bytes_of(key)));
+  }
+  // Errc::not_found for a missing key.
+  template <class Record>
+  Result<Record> get(const std::string& key) {
+    std::optional<Record> record = TRY(find<Record>(key));
+    if (!record) return fail(Errc::not_found, "there is no " + std::string(Record::format.name));
+    return *std::move(record);
+  }
+  // Saves find() a round trip for each key.
+  Result<void> prefetch(const std::vector<std::string>& keys);
+
+  template <class Record>
+  void put(std::string key, const Record& record) {
+    own_.insert_or_assign(std::move(key), codec::encode(record));
+  }
+  // Like put(), for a key that no change will read soon: it is not cached.
+  template <class Record>
+  void put_uncached(std::string key, const Record& record) {
+    uncached_.push_back(key);
+    put(std::move(key), record);
+  }
+  void erase(std::string key) { own_.insert_or_assign(std::move(key), std::nullopt); }
+
+ private:
+  friend class GuardedObject;
+
+  explicit Draft(GuardedObject& object) : object_(object) {}
+  Result<std::optional<std::string>> bytes_of(const std::string& key);
+
+  GuardedObject& object_;
+  Kv::Changes own_;      // Of the change that is running.
+  Kv::Changes earlier_;  // Of those before it in the same write.
+  std::vector<std::string> uncached_;
+  bool outdated_ = false;
+};
+
+// Transactions on the omap of one object, for all writers of one loop.
+//
+// Every write replaces the key "rev" and is guarded by its old value, so a change can work from cached
+// keys, and costs one operation while no other loop writes. "rev" holds a random token for each of the last
+// writes. It never recurs, so a write lands at most once, and after a timeout the tokens tell whether it did.
+// Changes that arrive during a write go together into the next.
+class GuardedObject : Pinned {
+ public:
+  // Runs once or more, so it has no effect but on the Draft and on its own outputs. If it fails, its edits
+  // are dropped, and the others in the same write go on.
+  using Change = std::function<Result<void>(Draft&)>;
+
+  // The first read fetches `usual_keys` whether or not they are asked for.
+  GuardedObject(ObjectStore& store, Random& random, ObjectId id, std::vector<std::string> usual_keys);
+
+  const ObjectId& id() const { return id_; }
+
+  // Applies `change` atomically to the object as it is at some moment during the call. Success is deferred:
+  // call ObjectStore::sync() before telling anyone. The change's own refusal is settled. Waits up to
+  // `linger` for another change to share its write, and ignores cancellation beyond that.
+  //   Errc::outcome_unknown  The write may have landed, or may yet.
+  //   Errc::busy             Other writers kept winning. Like any other error, nothing was changed.
+  Result<void> update(const Change& change, Duration linger = {});
+
+  // A value that the key had at some time before the call returned, however long ago. Errc::not_found.
+  template <class Record>
+  Result<Record> recall(const std::string& key) {
+    return codec::decode<Record>(TRY(recall_bytes(key)));
+  }
+
+ private:
+  friend class Draft;
+
+  struct Revision {
+    static constexpr codec::Format format{"revision", 1};
+    static auto fields(auto& self) { return std::tie(self.number, self.tokens); }
+    bool operator==(const Revision&) const = default;
+
+    std::uint64_t number = 0;
+    std::vector<std::uint64_t> tokens;  // Newest first.
+  };
+  struct Pending {
+    const Change& change;
+    Result<void> result;
+    Event finished;
+  };
+
+  Result<std::string> recall_bytes(const std::string& key);
+  void run_batch();
+  Result<bool> attempt(const std::vector<Pending*>& batch);
+  Result<bool> write(const Draft& draft);
+  Result<bool> has_landed(const Revision& attempted);
+  Result<void> fetch(const std::vector<std::string>& more_keys);
+
+  ObjectStore& store_;
+  Random& random_;
+  ObjectId id_;
+  std::vector<std::string> usual_keys_;
+
+  Mutex mutex_;  // Over the cache, and the one write in flight.
+  std::vector<Pending*> queue_;
+  std::optional<Revision> revision_;  // That the cache shows; none while the cache is empty.
+  Kv::Changes cache_;
+  bool fetched_for_batch_ = false;
+};
+
+}  // namespace restante::coord

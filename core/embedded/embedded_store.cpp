@@ -1,0 +1,320 @@
+#include "core/embedded/embedded_store.h"
+
+#include <algorithm>
+
+#include "core/codec/bytes.h"
+#include "core/codec/record.h"
+#include "io/scheduler.h"
+
+namespace restante::embedded {
+
+struct ObjectRecord {
+  static constexpr codec::Format format{"object", 1};
+  static auto fields(auto& self) {
+    return std::tie(self.number, self.version, self.size, self.chunks, self.xattrs);
+  }
+
+  std::string omap_base() const { return "K" + codec::sortable(number); }
+
+  std::uint64_t number = 0;  // The version that created it.
+  Version version = 0;
+  std::uint64_t size = 0;
+  std::vector<Address> chunks;  // All full, but for the last.
+  KeyValues xattrs;
+};
+
+namespace {
+
+using chunks::max_chunk_bytes;
+
+constexpr std::string_view meta_key = "M";
+constexpr std::size_t max_staged_bytes = 32UZ << 20;
+
+struct Meta {
+  static constexpr codec::Format format{"embedded store", 1};
+  static auto fields(auto& self) { return std::tie(self.last_version); }
+
+  Version last_version = 0;
+};
+
+std::string prefix_of(Pool pool) { return pool == Pool::index ? "Oi" : "Od"; }
+std::string key_of(const ObjectId& object) {
+  return prefix_of(object.pool) + object.space + '\0' + object.name;
+}
+
+// A Kv that a power cut interrupts at birth may not open again, so it is made under another name.
+Result<void> create_kv(Disk& disk, const std::string& root) {
+  const std::string draft = root + "/objects.new";
+  TRY(disk.apply(DiskBatch().make_directory(draft)));
+  DiskBatch leftovers;
+  for (const DirectoryEntry& entry : TRY(disk.list(draft))) leftovers.remove(draft + "/" + entry.name);
+  TRY(disk.apply(leftovers));
+  TRY(TRY(disk.open_kv(draft))->commit({{std::string(meta_key), codec::encode(Meta{})}}));
+  DiskBatch publish;
+  publish.sync_directory(draft).rename(draft, root + "/objects");
+  publish.sync_directory(root);
+  return disk.apply(publish);
+}
+
+}  // namespace
+
+EmbeddedStore::EmbeddedStore(const Ports& ports, Options options, std::unique_ptr<chunks::FileStore> files,
+                             std::unique_ptr<Kv> kv)
+    : ports_(ports),
+      options_(std::move(options)),
+      files_(std::move(files)),
+      kv_(std::move(kv)),
+      payloads_(kv_, *files_, ports.disk, options_) {}
+
+Result<std::unique_ptr<EmbeddedStore>> EmbeddedStore::open(const Ports& ports, const Options& options) {
+  auto files = TRY(chunks::FileStore::open(ports.disk, options.directory));
+  const std::string objects = options.directory + "/objects";
+  const auto listed = ports.disk.list(objects);
+  TRY(tolerate(Errc::not_found, listed));
+  if (!listed && TRY(files->is_empty())) {
+    TRY(create_kv(ports.disk, options.directory));
+  } else if (!listed || listed->empty()) {
+    // An empty store in its place would pass for "no such user", and mail would bounce.
+    return fail(Errc::corrupt, objects + " is missing or empty, but the store is not new");
+  }
+
+  auto kv = TRY(ports.disk.open_kv(objects));
+  const Meta meta = TRY(codec::decode<Meta>(TRY(kv->get(meta_key)).value_or("")));
+  auto store = std::make_unique<EmbeddedStore>(ports, options, std::move(files), std::move(kv));
+  store->last_version_ = meta.last_version;
+  TRY(store->payloads_.load_backlog());
+  return store;
+}
+
+std::vector<Result<Version>> EmbeddedStore::write(std::span<const WriteOp> ops) {
+  std::vector<Result<Payload>> payloads;
+  std::vector<Chunk> large;
+  std::vector<Address> addresses;
+  std::size_t inline_bytes = 0;
+  for (const WriteOp& op : ops) {
+    const Result<Payload>& payload = payloads.emplace_back(prepare(op, inline_bytes));
+    if (!payload || payload->is_inline) continue;
+    for (const Chunk& chunk : payload->chunks) addresses.push_back(large.emplace_back(chunk).address);
+  }
+  const Payloads::Pin pin(payloads_, std::move(addresses));
+  Result<void> published = large.empty() ? Result<void>() : payloads_.publish(large);
+  if (failed_with(published, Errc::outcome_unknown)) published = check_running();  // No write has begun.
+
+  std::vector<Result<Version>> results;
+  StagedKv::Group to_settle = 0;
+  for (std::size_t i = 0; i < ops.size(); ++i) {
+    if (payloads[i] && !payloads[i]->is_inline && !published) payloads[i] = fail("chunks", published.error());
+    results.push_back(payloads[i] ? apply(ops[i], *payloads[i]) : std::unexpected(payloads[i].error()));
+    if (ops[i].durability == Durability::settled || kv_.staged_bytes() > max_staged_bytes) {
+      to_settle = std::max(to_settle, kv_.group_of(key_of(ops[i].object)));
+    }
+  }
+  untidy_ = true;
+  written_.wake_all();
+
+  if (const Result<void> settled = kv_.settle(to_settle); !settled) {
+    for (Result<Version>& result : results) {
+      result = fail(result ? Errc::outcome_unknown : Errc::unavailable, settled.error().message);
+    }
+  }
+  return results;
+}
+
+Result<EmbeddedStore::Payload> EmbeddedStore::prepare(const WriteOp& op, std::size_t& inline_bytes) {
+  TRY(validate(op));
+  TRY(check_running());
+  const std::string_view data = op.data ? *op.data : std::string_view();
+  TRY(payloads_.check_room(data.size()));
+  Payload payload{.is_inline = data.empty() || payloads_.fits_inline(inline_bytes + data.size())};
+  if (payload.is_inline) inline_bytes += data.size();
+  for (std::size_t offset = 0; offset < data.size(); offset += max_chunk_bytes) {
+    const std::string_view bytes = data.substr(offset, max_chunk_bytes);
+    payload.chunks.push_back({Address::of(bytes), bytes});
+  }
+  return payload;
+}
+
+// Does not suspend, which is what makes the write atomic.
+Result<Version> EmbeddedStore::apply(const WriteOp& op, const Payload& payload) {
+  ObjectRecord record = TRY(find(op.object)).value_or(ObjectRecord{.number = last_version_ + 1});
+  TRY(check_guards(op, record.version, [&](const std::string& key) -> Result<std::string> {
+    return TRY(kv_.get(record.omap_base() + key)).value_or("");
+  }));
+  if (const Result<void> staged = stage(op, payload, std::move(record)); !staged) {
+    kv_.give_up(staged.error());  // Half a write must never be committed.
+    return fail(Errc::unavailable, staged.error().message);
+  }
+  return last_version_;
+}
+
+Result<void> EmbeddedStore::stage(const WriteOp& op, const Payload& payload, ObjectRecord record) {
+  record.version = ++last_version_;
+  kv_.put(std::string(meta_key), codec::encode(Meta{last_version_}));
+
+  if (op.data || op.remove) {
+    const std::vector<Address> replaced = std::exchange(record.chunks, {});
+    for (const Chunk& chunk : payload.chunks) {
+      TRY(payload.is_inline ? payloads_.hold_inline(chunk) : payloads_.hold_published(chunk.address));
+      record.chunks.push_back(chunk.address);
+    }
+    for (const Address& address : replaced) TRY(payloads_.release(address));
+    record.size = op.data ? op.data->size() : 0;
+  }
+  const std::string base = record.omap_base();
+  if (op.remove) {
+    kv_.erase(key_of(op.object));
+    signals_.object_removed(op.object);
+    return erase_keys(base, ObjectRecord{.number = record.number + 1}.omap_base());
+  }
+  for (const auto& [name, value] : op.xattrs) record.xattrs[name] = value;
+  for (const KeyRange& range : op.erase_ranges) TRY(erase_keys(base + range.begin, base + range.end));
+  for (const std::string& key : op.erase_keys) kv_.erase(base + key);
+  for (const auto& [key, value] : op.keys) kv_.put(base + key, value);
+  kv_.put(key_of(op.object), codec::encode(record));
+  return {};
+}
+
+Result<void> EmbeddedStore::erase_keys(const std::string& begin, const std::string& end) {
+  std::vector<std::string> keys;
+  TRY(kv_.scan(begin, [&](std::string_view key, std::string_view) {
+    if (key < end) keys.emplace_back(key);
+    return key < end;
+  }));
+  for (std::string& key : keys) kv_.erase(std::move(key));
+  return {};
+}
+
+std::vector<Result<ObjectView>> EmbeddedStore::read(std::span<const ReadOp> ops) {
+  std::vector<Result<ObjectView>> views;
+  std::vector<Address> addresses;
+  std::vector<std::size_t> owners;  // For each address, the operation that wants it.
+  StagedKv::Group to_settle = 0;
+  for (const ReadOp& op : ops) {
+    views.push_back(look(op, addresses));
+    owners.resize(addresses.size(), views.size() - 1);
+    if (op.durability == Durability::settled) to_settle = std::max(to_settle, kv_.group_of(key_of(op.object)));
+  }
+
+  std::vector<Result<std::string>> contents = payloads_.read(addresses);
+  for (std::size_t i = 0; i < contents.size(); ++i) {
+    Result<ObjectView>& view = views[owners[i]];
+    if (!view) continue;
+    if (!contents[i]) {
+      view = std::unexpected(contents[i].error());
+    } else if (view->data.empty()) {
+      view->data = std::move(contents[i]->erase(0, ops[owners[i]].data.offset % max_chunk_bytes));
+    } else {
+      view->data += *contents[i];
+    }
+    if (view) view->data.resize(std::min(view->data.size(), ops[owners[i]].data.length));
+  }
+
+  if (const Result<void> settled = kv_.settle(to_settle); !settled) {
+    std::ranges::fill(views, fail(Errc::unavailable, settled.error().message));
+  }
+  return views;
+}
+
+// Everything but the data, whose chunks it adds to `data_chunks`. Does not suspend.
+Result<ObjectView> EmbeddedStore::look(const ReadOp& op, std::vector<Address>& data_chunks) {
+  TRY(validate(op));
+  std::optional<ObjectRecord> record = TRY(find(op.object));
+  if (!record) return fail(Errc::not_found);
+  ObjectView view{.version = record->version, .size = record->size};
+  if (op.xattrs) view.xattrs = std::move(record->xattrs);
+  const std::string base = record->omap_base();
+  for (const std::string& key : op.keys) {
+    if (auto value = TRY(kv_.get(base + key))) view.keys.emplace(key, std::move(*value));
+  }
+  for (const Scan& scan : op.scans) view.pages.push_back(TRY(scan_page(base, scan)));
+  if (op.data.offset < view.size && op.data.length > 0) {
+    const std::uint64_t last = op.data.offset + std::min(op.data.length, view.size - op.data.offset) - 1;
+    for (auto i = op.data.offset / max_chunk_bytes; i <= last / max_chunk_bytes; ++i) {
+      data_chunks.push_back(record->chunks.at(i));
+    }
+  }
+  return view;
+}
+
+Result<Page> EmbeddedStore::scan_page(const std::string& base, const Scan& scan) {
+  const std::string prefix = base + scan.prefix;
+  Page page;
+  TRY(kv_.scan(std::max(prefix, base + scan.after + '\0'), [&](std::string_view key, std::string_view value) {
+    if (!key.starts_with(prefix)) return false;
+    page.more = page.entries.size() == scan.limit;
+    if (!page.more) page.entries.emplace_hint(page.entries.end(), key.substr(base.size()), value);
+    return !page.more;
+  }));
+  return page;
+}
+
+Result<void> EmbeddedStore::sync(Site) { return kv_.settle(kv_.newest_group()); }
+
+Result<Listing> EmbeddedStore::list(const ListOp& op) {
+  TRY(validate(op));
+  TRY(check_running());
+  const std::string pool = prefix_of(op.pool);
+  const std::string prefix = op.space ? pool + *op.space + '\0' : pool;
+  Listing listing;
+  TRY(kv_.scan(std::max(prefix, pool + op.cursor), [&](std::string_view key, std::string_view) {
+    if (!key.starts_with(prefix)) return false;
+    key.remove_prefix(pool.size());
+    if (listing.objects.size() == op.limit) {
+      listing.cursor = key;
+      return false;
+    }
+    const std::size_t split = key.find('\0');
+    listing.objects.push_back({op.pool, std::string(key.substr(0, split)), std::string(key.substr(split + 1))});
+    return true;
+  }));
+  if (!sync(Site::current())) TRY(check_running());
+  return listing;
+}
+
+Result<void> EmbeddedStore::lock(const LockOp& op) {
+  TRY(validate(op));
+  TRY(check_running());
+  TRY(payloads_.check_room(0));
+  TRY(signals_.lock(op, ports_.clock.now()));
+  TRY(write_one({.object = op.object}));
+  return {};
+}
+
+Result<std::unique_ptr<Watch>> EmbeddedStore::watch(const ObjectId& object) {
+  std::unique_ptr<Watch> watch = signals_.watch(object);  // First, so that a removal meanwhile breaks it.
+  TRY(read_one({.object = object}));
+  return watch;
+}
+
+Result<void> EmbeddedStore::notify(const ObjectId& object) {
+  TRY(read_one({.object = object}));
+  signals_.notify(object);
+  return {};
+}
+
+// One batch a round, so that under load each is worth its syncs. Once cancelled, nothing here waits.
+void EmbeddedStore::keep_tidy() {
+  bool in_trouble = false;
+  while (!failure() && written_.wait_until([this] { return untidy_; })) {
+    (void)written_.wait_until([&] { return !in_trouble && payloads_.backlog_is_long(); },
+                              deadline_in(options_.tidy_delay));
+    untidy_ = false;
+    const Result<bool> worked = sync(Site::current()) ? payloads_.tidy() : false;
+    if (!worked && !in_trouble) ports_.log.warn("tidying_delayed", {{"error", worked.error().message}});
+    in_trouble = !worked;
+    if (in_trouble && is_cancelled()) return;
+    untidy_ = untidy_ || worked.value_or(true);
+  }
+}
+
+Result<void> EmbeddedStore::check_running() const {
+  if (failure()) return fail(Errc::unavailable, failure()->message);
+  return {};
+}
+
+Result<std::optional<ObjectRecord>> EmbeddedStore::find(const ObjectId& object) {
+  TRY(check_running());
+  return codec::decode_if_present<ObjectRecord>(TRY(kv_.get(key_of(object))));
+}
+
+}  // namespace restante::embedded

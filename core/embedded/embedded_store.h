@@ -1,0 +1,73 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/embedded/payloads.h"
+#include "io/object_signals.h"
+#include "io/object_store.h"
+#include "io/ports.h"
+
+namespace restante::embedded {
+
+struct ObjectRecord;
+
+// An ObjectStore for one machine: versions, xattrs and omap in the Kv at ROOT/objects, data in the chunk
+// store. Its keys, besides those of Payloads:
+//
+//   M                          The format, and the last version given out.
+//   O pool space NUL name      An object: its number, version, xattrs and chunks.
+//   K number key               An omap entry. The number stands in for the name, which would not fit.
+class EmbeddedStore final : public ObjectStore {
+ public:
+  // Creates the store if the directory holds none. Errc::busy if someone has it open.
+  static Result<std::unique_ptr<EmbeddedStore>> open(const Ports& ports, const Options& options);
+
+  // Moves and removes chunks and commits deferred writes, until the fiber is cancelled. Then it finishes
+  // what it can of that, so cancel it after the last write.
+  void keep_tidy();
+
+  // A failed commit or sync stops the store for good: the page cache can no longer be believed.
+  const std::optional<Error>& failure() const { return kv_.failure(); }
+  Result<void> wait_for_failure() { return kv_.wait_for_failure(); }
+
+  std::vector<Result<Version>> write(std::span<const WriteOp> ops) override;
+  std::vector<Result<ObjectView>> read(std::span<const ReadOp> ops) override;
+  Result<void> sync(Site site) override;
+  Result<Listing> list(const ListOp& op) override;
+  Result<void> lock(const LockOp& op) override;
+  Result<std::unique_ptr<Watch>> watch(const ObjectId& object) override;
+  Result<void> notify(const ObjectId& object) override;
+
+  EmbeddedStore(const Ports& ports, Options options, std::unique_ptr<chunks::FileStore> files,
+                std::unique_ptr<Kv> kv);
+
+ private:
+  struct Payload {
+    std::vector<Chunk> chunks;
+    bool is_inline = false;
+  };
+
+  Result<void> check_running() const;
+  Result<std::optional<ObjectRecord>> find(const ObjectId& object);
+  Result<Payload> prepare(const WriteOp& op, std::size_t& inline_bytes);
+  Result<Version> apply(const WriteOp& op, const Payload& payload);
+  Result<void> stage(const WriteOp& op, const Payload& payload, ObjectRecord record);
+  Result<void> erase_keys(const std::string& begin, const std::string& end);
+  Result<ObjectView> look(const ReadOp& op, std::vector<Address>& data_chunks);
+  Result<Page> scan_page(const std::string& base, const Scan& scan);
+
+  Ports ports_;
+  Options options_;
+  std::unique_ptr<chunks::FileStore> files_;
+  StagedKv kv_;
+  Payloads payloads_;
+  ObjectSignals signals_;
+  Version last_version_ = 0;
+  bool untidy_ = true;
+  WaitQueue written_;
+};
+
+}  // namespace restante::embedded

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/chunks/file_store.h"
+#include "core/embedded/options.h"
+#include "core/embedded/staged_kv.h"
+#include "io/disk.h"
+
+namespace restante::embedded {
+
+using chunks::Address;
+using chunks::Chunk;
+
+// The data of objects, as counted references to chunks. Three kinds of key follow an address:
+//
+//   R  How many references it has.
+//   P  Its bytes, until tidy() has moved them to their file.
+//   G  It has no reference, and may have a file, which tidy() removes.
+//
+// In every durable state, an address with R has P or a durable file, and a file has R or G:
+//
+//   A small chunk   R and P in one commit; then the file; then P goes.
+//   A large chunk   G; then the file; then R replaces G.
+//   The last release   G replaces R and P; once that is durable the file goes; then G goes.
+class Payloads : Pinned {
+ public:
+  // Keeps the files of its addresses from being removed.
+  class Pin : Pinned {
+   public:
+    Pin(Payloads& payloads, std::vector<Address> addresses);
+    ~Pin();
+
+   private:
+    Payloads& payloads_;
+    std::vector<Address> addresses_;
+  };
+
+  Payloads(StagedKv& kv, chunks::FileStore& files, Disk& disk, const Options& options)
+      : kv_(kv), files_(files), disk_(disk), options_(options) {}
+
+  Result<void> load_backlog();
+
+  // Errc::no_space unless the disk has room for a write with that much payload. Does not suspend.
+  Result<void> check_room(std::uint64_t payload_bytes);
+  bool fits_inline(std::size_t bytes) const;
+
+  // Gives large chunks their files. The caller pins them from before this call until it has held them.
+  Result<void> publish(std::span<const Chunk> chunks);
+
+  // These only stage changes, and do not suspend.
+  Result<void> hold_published(const Address& address);
+  Result<void> hold_inline(const Chunk& chunk);
+  Result<void> release(const Address& address);
+
+  // The addresses must be held when the call begins. A missing file is Errc::corrupt.
+  std::vector<Result<std::string>> read(std::span<const Address> addresses);
+
+  // Does one batch of moving and one of removing, and says whether there was any. One caller at a time.
+  Result<bool> tidy();
+  bool backlog_is_long() const { return backlog_bytes_ > options_.backlog_bytes / 2; }
+
+ private:
+  Result<std::uint64_t> count_references(const Address& address);
+  Result<bool> move_backlog();
+  Result<bool> remove_garbage();
+  void leave_backlog(const Address& address);
+  Result<void> stop_if_sync_failed(Result<void> result);
+
+  StagedKv& kv_;
+  chunks::FileStore& files_;
+  Disk& disk_;
+  const Options& options_;
+
+  std::map<Address, std::size_t> backlog_;  // The sizes of all P.
+  std::uint64_t backlog_bytes_ = 0;
+  std::uint64_t publishing_bytes_ = 0;
+  std::multiset<Address> pins_;
+  std::vector<Address> being_removed_;
+  WaitQueue removed_;
+};
+
+}  // namespace restante::embedded

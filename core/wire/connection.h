@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "io/stream_reader.h"
+
+namespace restante::wire {
+
+// A Stream with a buffer each way. Output leaves before any wait for input, so pipelined requests get
+// their replies in one packet and a peer never waits for one. Each wait may last up to `patience`.
+class Connection : Pinned {
+ public:
+  Connection(std::unique_ptr<Stream> stream, Duration patience);
+
+  StreamReader& input() { return input_; }
+  Stream& stream() { return *stream_; }
+  void set_patience(Duration patience);
+
+  // Hands `sink` the next `count` bytes, piece by piece.
+  Result<void> receive(std::uint64_t count, const std::function<void(std::string_view)>& sink);
+
+  // After a failure the peer has some prefix of the output, so all later calls fail too.
+  Result<void> send(std::string_view bytes);
+  Result<void> flush();
+
+ private:
+  class FlushingStream final : public Stream {
+   public:
+    explicit FlushingStream(Connection& connection) : connection_(connection) {}
+    Result<std::size_t> read(std::span<char> buffer, Instant deadline) override;
+    Result<void> write(std::string_view bytes, Instant) override { return connection_.send(bytes); }
+    const Endpoint& peer() const override { return connection_.stream_->peer(); }
+
+   private:
+    Connection& connection_;
+  };
+
+  Result<void> write(std::string_view bytes);
+
+  std::unique_ptr<Stream> stream_;
+  Duration patience_;
+  FlushingStream flushing_;
+  StreamReader input_;
+  std::string output_;
+  Result<void> written_;
+};
+
+}  // namespace restante::wire

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace restante::wire {
+
+// IMAP's set of message numbers or UIDs, such as "2,4:7,*".
+class SequenceSet {
+ public:
+  static std::optional<SequenceSet> parse(std::string_view text);
+
+  // Gives "*" its meaning. Call it before any of the questions below.
+  void resolve(std::uint32_t star);
+
+  bool contains(std::uint32_t number) const { return overlaps(number, number); }
+  bool overlaps(std::uint32_t first, std::uint32_t last) const;
+  std::uint32_t largest() const { return ranges_.back().second; }
+
+ private:
+  // 0 stands for "*". Once resolved, they are sorted and apart.
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> ranges_;
+};
+
+}  // namespace restante::wire
