@@ -117,7 +117,8 @@ Result<bool> GuardedObject::write(const Draft& draft) {
   next.tokens.insert(next.tokens.begin(), random_.next());
   next.tokens.resize(std::min(next.tokens.size(), tokens_kept));
 
-  WriteOp op{.object = id_, .keys = {{revision_key, codec::encode(next)}}, .durability = Durability::deferred};
+  WriteOp op{
+      .object = id_, .keys = {{revision_key, codec::encode(next)}}, .durability = Durability::deferred};
   op.guards = {Guard::key_equals(revision_key, revision_->number == 0 ? "" : codec::encode(*revision_))};
   for (const auto& [key, value] : draft.earlier_) {
     if (value) op.keys.emplace(key, *value);
@@ -167,7 +168,8 @@ Result<void> GuardedObject::fetch(const std::vector<std::string>& more_keys) {
   Result<ObjectView> view = store_.read_one(op);
   TRY(tolerate(Errc::not_found, view));
   const KeyValues found = view ? std::move(view->keys) : KeyValues();
-  revision_ = found.contains(revision_key) ? TRY(codec::decode<Revision>(found.at(revision_key))) : Revision{};
+  revision_ =
+      found.contains(revision_key) ? TRY(codec::decode<Revision>(found.at(revision_key))) : Revision{};
   for (auto& [key, value] : fresh) value = found.contains(key) ? std::optional(found.at(key)) : std::nullopt;
   cache_ = std::move(fresh);
   fetched_for_batch_ = true;

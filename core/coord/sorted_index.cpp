@@ -35,7 +35,8 @@ Result<void> SortedIndex::replace(const std::string& key, const std::string& exp
   WriteOp op{.object = shard_of(key, count), .keys = {{key, value}}};
   op.guards = {Guard::key_equals(key, expected)};
   const Result<Version> first = store_.write_one(op);
-  if (!failed_with(first, Errc::outcome_unknown)) return first ? Result<void>() : std::unexpected(first.error());
+  if (!failed_with(first, Errc::outcome_unknown))
+    return first ? Result<void>() : std::unexpected(first.error());
 
   // Sent again, it lands now, or its guard has failed for good and a look can tell.
   if (store_.write_one(op)) return {};
@@ -48,7 +49,7 @@ Result<Page> SortedIndex::page(const std::string& after, std::uint32_t limit) {
   std::vector<ReadOp> ops;
   const std::uint32_t count = TRY(shard_count()).value_or(0);
   // The keys are spread evenly, so each shard has about its share of the page.
-  const std::uint32_t share = std::min(limit, 2 * limit / std::max(count, 1U) + 8);
+  const std::uint32_t share = std::min(2 * limit / std::max(count, 1U) + 8, object_limits::page_entries);
   for (std::uint32_t number = 0; number < count; ++number) {
     ops.push_back({.object = shard(number), .scans = {{.after = after, .limit = share}}});
   }

@@ -22,7 +22,8 @@ class SortedIndex {
     std::uint32_t shards = 0;  // For a new index; one that exists keeps its count.
   };
 
-  SortedIndex(ObjectStore& store, Definition definition) : store_(store), definition_(std::move(definition)) {}
+  SortedIndex(ObjectStore& store, Definition definition)
+      : store_(store), definition_(std::move(definition)) {}
 
   // The keys must have the same stem. Missing ones are left out.
   Result<KeyValues> get(const std::vector<std::string>& keys);

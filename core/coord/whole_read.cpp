@@ -16,7 +16,8 @@ Result<ObjectView> read_pages(ObjectStore& store, ReadOp op) {
     for (Page& page = view.pages[i]; page.more;) {
       Scan scan = op.scans[i];
       scan.after = page.entries.rbegin()->first;
-      ObjectView next = TRY(store.read_one({.object = op.object, .scans = {scan}, .durability = op.durability}));
+      ObjectView next =
+          TRY(store.read_one({.object = op.object, .scans = {scan}, .durability = op.durability}));
       if (next.version != view.version) return fail(Errc::conflict);
       page.entries.merge(next.pages.front().entries);
       page.more = next.pages.front().more;

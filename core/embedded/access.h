@@ -10,9 +10,9 @@
 namespace restante::embedded {
 
 enum class Role : std::uint8_t {
-  server,          // Opens or creates the store, and answers commands at ROOT/socket. Errc::busy for a second.
-  first_command,   // Goes through the server if there is one, else opens or creates the store.
-  command,         // Likewise, but Errc::not_found where there is no store.
+  server,         // Opens or creates the store, and answers commands at ROOT/socket. Errc::busy for a second.
+  first_command,  // Goes through the server if there is one, else opens or creates the store.
+  command,        // Likewise, but Errc::not_found where there is no store.
 };
 
 // Runs `body` on the embedded store, with the store's own workers beside it. Waits a while for a command

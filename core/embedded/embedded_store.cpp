@@ -192,7 +192,8 @@ std::vector<Result<ObjectView>> EmbeddedStore::read(std::span<const ReadOp> ops)
   for (const ReadOp& op : ops) {
     views.push_back(look(op, addresses));
     owners.resize(addresses.size(), views.size() - 1);
-    if (op.durability == Durability::settled) to_settle = std::max(to_settle, kv_.group_of(key_of(op.object)));
+    if (op.durability == Durability::settled)
+      to_settle = std::max(to_settle, kv_.group_of(key_of(op.object)));
   }
 
   std::vector<Result<std::string>> contents = payloads_.read(addresses);
@@ -264,7 +265,8 @@ Result<Listing> EmbeddedStore::list(const ListOp& op) {
       return false;
     }
     const std::size_t split = key.find('\0');
-    listing.objects.push_back({op.pool, std::string(key.substr(0, split)), std::string(key.substr(split + 1))});
+    listing.objects.push_back(
+        {op.pool, std::string(key.substr(0, split)), std::string(key.substr(split + 1))});
     return true;
   }));
   if (!sync(Site::current())) TRY(check_running());

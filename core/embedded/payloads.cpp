@@ -140,7 +140,9 @@ std::vector<Result<std::string>> Payloads::read(std::span<const Address> address
   const Pin pin(*this, in_files);
   std::vector<Result<std::string>> found = files_.get(in_files);
   for (std::size_t i = 0; i < found.size(); ++i) {
-    if (failed_with(found[i], Errc::not_found)) found[i] = fail(Errc::corrupt, found[i].error().message);
+    if (failed_with(found[i], Errc::not_found) || failed_with(found[i], Errc::invalid)) {
+      found[i] = fail(Errc::corrupt, found[i].error().message);
+    }
     contents[places[i]] = std::move(found[i]);
   }
   return contents;

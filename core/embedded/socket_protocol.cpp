@@ -6,9 +6,9 @@
 
 namespace restante::codec {
 
-#define LAYOUT(Type, ...)                                            \
-  template <>                                                        \
-  struct Layout<Type> {                                              \
+#define LAYOUT(Type, ...)                                          \
+  template <>                                                      \
+  struct Layout<Type> {                                            \
     static auto fields(auto& it) { return std::tie(__VA_ARGS__); } \
   }
 

@@ -26,6 +26,8 @@ class Connection : Pinned {
   // After a failure the peer has some prefix of the output, so all later calls fail too.
   Result<void> send(std::string_view bytes);
   Result<void> flush();
+  // For output that cannot be completed: later calls fail, so the peer sees it cut short.
+  void break_off(const Error& cause) { written_ = std::unexpected(cause); }
 
  private:
   class FlushingStream final : public Stream {

@@ -26,7 +26,9 @@ Result<void> ImapReader::begin_command(std::size_t budget) {
 }
 
 Result<void> ImapReader::read_line() {
-  line_ = TRY(connection_.input().line(budget_));
+  Result<std::string> line = connection_.input().line(budget_);
+  if (!line) return connected_ = std::unexpected(line.error());
+  line_ = *std::move(line);
   position_ = 0;
   budget_ -= std::min(budget_, line_.size() + 1);
   return {};
@@ -39,6 +41,7 @@ Result<void> ImapReader::end_command() {
 
 // What follows a LITERAL+ is on its way, and must not be taken for commands.
 Result<void> ImapReader::skip_rest() {
+  TRY(connected_);
   while (!closing_literal().value_or(Literal{}).waits) {
     position_ = line_.rfind('{');
     TRY(stream_literal([](std::string_view) {}));
@@ -81,8 +84,9 @@ Result<std::string> ImapReader::tag() {
 Result<std::string> ImapReader::atom() { return run_of("an atom", is_atom_char); }
 
 Result<std::string> ImapReader::name() {
-  return to_upper(TRY(run_of(
-      "a name", [](char c) { return is_digit(c) || c == '.' || (to_upper(c) >= 'A' && to_upper(c) <= 'Z'); })));
+  return to_upper(TRY(run_of("a name", [](char c) {
+    return is_digit(c) || c == '.' || (to_upper(c) >= 'A' && to_upper(c) <= 'Z');
+  })));
 }
 
 Result<std::string> ImapReader::astring() { return string_or("a string", is_astring_char); }
@@ -159,7 +163,7 @@ Result<ImapReader::Literal> ImapReader::peek_literal() const {
 Result<void> ImapReader::stream_literal(const std::function<void(std::string_view)>& sink) {
   const Literal literal = TRY(peek_literal());
   if (literal.waits) TRY(connection_.send("+ Go ahead\r\n"));
-  TRY(connection_.receive(literal.size, sink));
+  TRY(connected_ = connection_.receive(literal.size, sink));
   return read_line();
 }
 

@@ -16,8 +16,7 @@ namespace restante::wire {
 // asks for a literal only when the handler gets there. So a message can stream, and a command that is
 // refused early never invites one.
 //
-//   Errc::invalid  A syntax error, with a message for the client. Call skip_rest(); the session can go on.
-//   any other      The connection is beyond use.
+// Errc::invalid is a syntax error, with a message for the client. Any other ends the connection.
 class ImapReader {
  public:
   struct Literal {
@@ -30,6 +29,7 @@ class ImapReader {
   // `budget` bounds the whole command, apart from the literals that are streamed.
   Result<void> begin_command(std::size_t budget);
   Result<void> end_command();
+  // Call it after every command, however that ended. Fails if the connection has.
   Result<void> skip_rest();
 
   char peek() const { return position_ < line_.size() ? line_[position_] : '\0'; }
@@ -65,6 +65,7 @@ class ImapReader {
   std::string line_;
   std::size_t position_ = 0;
   std::size_t budget_ = 0;
+  Result<void> connected_;
 };
 
 bool is_atom_char(char c);

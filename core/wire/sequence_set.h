@@ -13,6 +13,7 @@ class SequenceSet {
  public:
   static std::optional<SequenceSet> parse(std::string_view text);
 
+  bool has_star() const;
   // Gives "*" its meaning. Call it before any of the questions below.
   void resolve(std::uint32_t star);
 

@@ -1,0 +1,44 @@
+#include <fmt/core.h>
+
+#include "core/imap/session.h"
+#include "core/imap/syntax.h"
+#include "core/wire/imap_text.h"
+
+namespace restante::imap {
+namespace {
+
+std::optional<std::uint64_t> value_of(std::string_view item, const mail::MailboxHeader& header) {
+  if (item == "MESSAGES") return header.usage.messages;
+  if (item == "RECENT") return 0;
+  if (item == "UIDNEXT") return header.uid_next;
+  if (item == "UIDVALIDITY") return header.uid_validity;
+  if (item == "UNSEEN") return header.unseen;
+  if (item == "SIZE") return header.usage.bytes;
+  return std::nullopt;
+}
+
+}  // namespace
+
+Reply status(Session& session) {
+  wire::ImapReader& input = session.input;
+  const std::string name = TRY(read_mailbox_name(input));
+  TRY(input.expect(' '));
+  std::vector<std::string> items;
+  TRY(input.list([&]() -> Result<void> {
+    if (!value_of(items.emplace_back(TRY(input.name())), {}))
+      return fail(Errc::invalid, "Unknown status item");
+    return {};
+  }));
+  TRY(input.end_command());
+
+  const Result<mail::MailboxRef> ref = session.account().find_mailbox(name);
+  if (failed_with(ref, Errc::not_found)) return "NO [NONEXISTENT] No such mailbox";
+  TRY(ref);
+  const mail::MailboxHead head = TRY(mail::Mailbox(session.service.mail, *ref).read_head());
+  std::string values;
+  for (const std::string& item : items) values += fmt::format(" {} {}", item, *value_of(item, head.header));
+  TRY(session.untagged(fmt::format("STATUS {} ({})", wire::imap_astring(name), values.erase(0, 1))));
+  return "OK Done";
+}
+
+}  // namespace restante::imap

@@ -1,0 +1,171 @@
+#include "core/lmtp/session.h"
+
+#include <fmt/core.h>
+
+#include "core/lmtp/transaction.h"
+#include "core/wire/connection.h"
+#include "core/wire/smtp.h"
+#include "io/text.h"
+
+namespace restante::lmtp {
+namespace {
+
+constexpr Duration patience = 5min;  // RFC 5321, section 4.5.3.2.7.
+constexpr std::size_t max_line_bytes = 4096;
+constexpr std::size_t max_recipients = 1000;
+
+// It goes into the Received field, where it must not pass for anything else.
+bool is_host_name(std::string_view name) {
+  return !name.empty() && name.size() <= 255 && std::ranges::none_of(name, [](char c) {
+    return is_control(c) || std::string_view(" ()<>;,\"\\").contains(c);
+  });
+}
+
+class Session {
+ public:
+  Session(const Service& service, std::unique_ptr<Stream> stream)
+      : service_(service), connection_(std::move(stream), patience) {}
+
+  void run() {
+    const Result<void> ended = converse();
+    if (failed_with(ended, Errc::cancelled)) (void)reply("421 4.3.2 Shutting down");
+    if (failed_with(ended, Errc::timed_out)) (void)reply("421 4.4.2 Idle for too long");
+    if (failed_with(ended, Errc::too_large)) (void)reply("500 5.5.2 Line is too long");
+    (void)connection_.flush();
+  }
+
+ private:
+  Result<void> converse() {
+    TRY(reply(fmt::format("220 {} LMTP Restante ready", service_.hostname)));
+    while (!done_) {
+      if (is_cancelled()) return fail(Errc::cancelled);
+      const std::string line = TRY(connection_.input().line(max_line_bytes));
+      const std::string verb = to_upper(line.substr(0, line.find(' ')));
+      TRY(execute(verb, trim(std::string_view(line).substr(verb.size()))));
+    }
+    return {};
+  }
+
+  Result<void> execute(std::string_view verb, std::string_view argument) {
+    if (verb == "LHLO") return greet(argument);
+    if (verb == "MAIL") return reply(begin_transaction(argument));
+    if (verb == "RCPT") return reply(add_recipient(argument));
+    if (verb == "DATA") return receive_data(argument);
+    if (verb == "BDAT") return receive_chunk(argument);
+    if (verb == "NOOP") return reply("250 2.0.0 OK");
+    if (verb == "VRFY") return reply("252 2.5.0 Try RCPT");
+    if (verb == "HELO" || verb == "EHLO") return reply("500 5.5.1 This is LMTP, use LHLO");
+    if (verb != "RSET" && verb != "QUIT") return reply("500 5.5.1 Unknown command");
+    transaction_.reset();
+    done_ = verb == "QUIT";
+    return reply(done_ ? "221 2.0.0 Bye" : "250 2.0.0 OK");
+  }
+
+  Result<void> greet(std::string_view name) {
+    if (name.empty()) return reply("501 5.5.4 LHLO needs a host name");
+    transaction_.reset();
+    const Endpoint& peer = connection_.stream().peer();
+    origin_ = is_host_name(name) ? name : "unknown";
+    if (!peer.host.empty())
+      origin_ += fmt::format(" ([{}{}])", peer.host.contains(':') ? "IPv6:" : "", peer.host);
+    return reply(
+        fmt::format("250-{}\r\n250-PIPELINING\r\n250-8BITMIME\r\n250-SMTPUTF8\r\n250-CHUNKING\r\n"
+                    "250-ENHANCEDSTATUSCODES\r\n250 SIZE {}",
+                    service_.hostname, service_.max_message_bytes));
+  }
+
+  std::string begin_transaction(std::string_view argument) {
+    if (origin_.empty()) return "503 5.5.1 Send LHLO first";
+    if (transaction_) return "503 5.5.1 A transaction is open already";
+    Result<wire::SmtpPath> path = wire::parse_smtp_path(argument, "FROM:");
+    if (!path) return "501 5.1.7 " + path.error().message;
+    for (const auto& [name, value] : path->parameters) {
+      if (name == "SIZE") {
+        if (value.empty() || !std::ranges::all_of(value, is_digit)) return "501 5.5.4 SIZE needs a number";
+        const std::uint64_t size = parse_number<std::uint64_t>(value).value_or(UINT64_MAX);
+        if (size > service_.max_message_bytes) return "552 5.3.4 Message is too large";
+      } else if (name == "BODY" ? to_upper(value) != "7BIT" && to_upper(value) != "8BITMIME"
+                                : name != "SMTPUTF8") {
+        return "555 5.5.4 Unsupported parameter";
+      }
+    }
+    transaction_.emplace(service_, std::move(path->address), origin_);
+    return "250 2.1.0 OK";
+  }
+
+  std::string add_recipient(std::string_view argument) {
+    if (!transaction_) return "503 5.5.1 Send MAIL first";
+    if (transaction_->has_begun()) return "503 5.5.1 The message has begun";
+    Result<wire::SmtpPath> path = wire::parse_smtp_path(argument, "TO:");
+    if (!path) return "501 5.1.3 " + path.error().message;
+    if (!path->parameters.empty()) return "555 5.5.4 Unsupported parameter";
+    if (transaction_->recipients() == max_recipients) return "452 4.5.3 Too many recipients";
+
+    const Result<mail::User> user = service_.directory.find_recipient(path->mailbox);
+    if (failed_with(user, Errc::not_found)) return fmt::format("550 5.1.1 <{}> No such user", path->address);
+    if (!user) {
+      service_.mail.ports().log.warn("lookup_failed",
+                                     {{"address", path->address}, {"error", user.error().message}});
+      return fmt::format("451 4.3.0 <{}> Temporary lookup failure, try again later", path->address);
+    }
+    transaction_->add_recipient(std::move(path->address), *user);
+    return "250 2.1.5 OK";
+  }
+
+  bool has_recipients() const { return transaction_ && transaction_->recipients() > 0; }
+
+  Result<void> receive_data(std::string_view argument) {
+    if (!argument.empty()) return reply("501 5.5.4 DATA takes no argument");
+    if (!has_recipients()) return reply("503 5.5.1 No valid recipients");
+    if (transaction_->has_begun()) return reply("503 5.5.1 DATA cannot follow BDAT");
+    TRY(reply("354 Go ahead"));
+    TRY(wire::read_smtp_data(connection_.input(),
+                             [this](std::string_view bytes) { transaction_->write(bytes); }));
+    return finish_transaction();
+  }
+
+  Result<void> receive_chunk(std::string_view argument) {
+    const std::string_view digits = argument.substr(0, argument.find(' '));
+    const std::string_view rest = trim(argument.substr(digits.size()));
+    const std::optional<std::uint64_t> size = parse_number<std::uint64_t>(digits);
+    const bool is_last = equals_ignoring_case(rest, "LAST");
+    if (!size || (!rest.empty() && !is_last)) {
+      done_ = true;  // Bytes of unknown length follow, which must not be taken for commands.
+      return reply("501 5.5.4 Expected BDAT size [LAST]");
+    }
+    if (!has_recipients()) {
+      TRY(connection_.receive(*size, [](std::string_view) {}));
+      return reply("503 5.5.1 No valid recipients");
+    }
+    transaction_->write("");
+    TRY(connection_.receive(*size, [this](std::string_view bytes) { transaction_->write(bytes); }));
+    if (is_last) return finish_transaction();
+    if (!transaction_->is_too_large()) return reply("250 2.0.0 OK");
+    transaction_.reset();
+    return reply("552 5.3.4 Message is too large");
+  }
+
+  Result<void> finish_transaction() {
+    const std::vector<std::string> replies = transaction_->finish();
+    transaction_.reset();
+    for (const std::string& line : replies) TRY(reply(line));
+    // At once: until the client has them, a crash means a second delivery.
+    return connection_.flush();
+  }
+
+  Result<void> reply(std::string line) { return connection_.send(std::move(line) + "\r\n"); }
+
+  const Service& service_;
+  wire::Connection connection_;
+  std::string origin_;
+  std::optional<Transaction> transaction_;
+  bool done_ = false;
+};
+
+}  // namespace
+
+void serve(const Service& service, std::unique_ptr<Stream> stream) {
+  Session(service, std::move(stream)).run();
+}
+
+}  // namespace restante::lmtp

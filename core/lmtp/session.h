@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "core/mail/context.h"
+#include "core/mail/directory.h"
+#include "io/network.h"
+
+namespace restante::lmtp {
+
+struct Service {
+  mail::Context& mail;
+  mail::Directory& directory;
+  std::string hostname;
+  std::uint64_t max_message_bytes = 0;
+};
+
+// Speaks LMTP (RFC 2033) until the client leaves. Cancelled, it first answers a message that it has in full.
+void serve(const Service& service, std::unique_ptr<Stream> stream);
+
+}  // namespace restante::lmtp

@@ -1,0 +1,107 @@
+#include "core/mail/blob.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/codec/record.h"
+
+namespace restante::mail {
+namespace {
+
+constexpr const char* seal_xattr = "seal";
+
+struct Seal {
+  static constexpr codec::Format format{"blob chunk", 1};
+  static auto fields(auto& self) { return std::tie(self.crc32c); }
+
+  std::uint32_t crc32c = 0;
+};
+
+ObjectId chunk_object(const AccountId& account, const Blob& blob, std::uint64_t chunk) {
+  return {Pool::data, account.hex(), fmt::format("blob/{}/{}", blob.id.hex(), chunk)};
+}
+
+}  // namespace
+
+Blob Blob::draw(const Ports& ports, std::uint32_t chunk_bytes) {
+  Blob blob{.id = BlobId::draw(ports.random), .chunk_bytes = chunk_bytes};
+  const auto milliseconds = ports.clock.wall().time_since_epoch() / 1ms;
+  for (std::size_t i = 0; i < 6; ++i) blob.id.bytes.at(i) = static_cast<char>(milliseconds >> (40 - 8 * i));
+  return blob;
+}
+
+Result<void> write_last_chunk(ObjectStore& store, const AccountId& account, const Blob& blob,
+                              std::string_view bytes) {
+  WriteOp op{.object = chunk_object(account, blob, blob.chunk_count() - 1),
+             .durability = Durability::deferred};
+  op.data = bytes;
+  op.xattrs[seal_xattr] = codec::encode(Seal{codec::crc32c(bytes)});
+  Result<Version> written = store.write_one(op);
+  if (failed_with(written, Errc::outcome_unknown)) written = store.write_one(op);
+  TRY(written);
+  return {};
+}
+
+Result<void> remove_blob(ObjectStore& store, const AccountId& account, const Blob& blob) {
+  std::vector<WriteOp> ops;
+  for (std::uint64_t chunk = 0; chunk < blob.chunk_count(); ++chunk) {
+    ops.push_back(
+        {.object = chunk_object(account, blob, chunk), .remove = true, .durability = Durability::deferred});
+  }
+  for (const Result<Version>& removed : store.write(ops)) TRY(tolerate(Errc::not_found, removed));
+  return {};
+}
+
+std::vector<Result<BlobReader>> BlobReader::open(ObjectStore& store, const AccountId& account,
+                                                 std::span<const Blob> blobs) {
+  std::vector<Result<BlobReader>> readers;
+  std::vector<ReadOp> ops;
+  for (const Blob& blob : blobs) {
+    readers.emplace_back(BlobReader(store, account, blob));
+    if (blob.size > 0) ops.push_back(readers.back()->request(0));
+  }
+  std::vector<Result<ObjectView>> views = store.read(ops);
+  auto view = views.begin();
+  for (Result<BlobReader>& reader : readers) {
+    if (reader->size() == 0) continue;
+    const Result<void> accepted = reader->accept(0, std::move(*view++));
+    if (!accepted) reader = std::unexpected(accepted.error());
+  }
+  return readers;
+}
+
+Result<void> BlobReader::read(ByteRange range, const Sink& sink) {
+  while (range.length > 0 && range.offset < blob_.size) {
+    const std::uint64_t chunk = range.offset / blob_.chunk_bytes;
+    if (chunk != chunk_) TRY(accept(chunk, store_->read_one(request(chunk))));
+    const auto piece = std::string_view(bytes_).substr(range.offset % blob_.chunk_bytes, range.length);
+    if (!TRY(sink(piece))) break;
+    range = {range.offset + piece.size(), range.length - piece.size()};
+  }
+  return {};
+}
+
+ReadOp BlobReader::request(std::uint64_t chunk) const {
+  const std::uint64_t length =
+      std::min<std::uint64_t>(blob_.chunk_bytes, blob_.size - chunk * blob_.chunk_bytes);
+  return {.object = chunk_object(account_, blob_, chunk), .data = {0, length}, .xattrs = true};
+}
+
+Result<void> BlobReader::accept(std::uint64_t chunk, Result<ObjectView> view) {
+  const auto damaged = [&](std::string_view how) {
+    const ObjectId object = chunk_object(account_, blob_, chunk);
+    return fail(Errc::corrupt, fmt::format("{}/{} {}", object.space, object.name, how));
+  };
+  if (failed_with(view, Errc::not_found)) return damaged("is missing");
+  if (!view) return std::unexpected(view.error());
+  const Seal seal = TRY(codec::decode<Seal>(view->xattrs[seal_xattr]));
+  if (view->size != request(chunk).data.length || seal.crc32c != codec::crc32c(view->data)) {
+    return damaged("fails its checksum");
+  }
+  chunk_ = chunk;
+  bytes_ = std::move(view->data);
+  return {};
+}
+
+}  // namespace restante::mail

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/mail/ids.h"
+#include "io/ports.h"
+
+namespace restante::mail {
+
+// The bytes of a message, which never change: the data objects "blob/ID/0", "blob/ID/1" and so on.
+struct Blob {
+  static auto fields(auto& self) { return std::tie(self.id, self.size, self.chunk_bytes); }
+  bool operator==(const Blob&) const = default;
+
+  // Its id begins with the time, so blobs of one period sort together.
+  static Blob draw(const Ports& ports, std::uint32_t chunk_bytes);
+
+  std::uint64_t chunk_count() const { return (size + chunk_bytes - 1) / chunk_bytes; }
+
+  BlobId id;
+  std::uint64_t size = 0;
+  std::uint32_t chunk_bytes = 1;
+};
+
+// Both are deferred, and safe to repeat.
+Result<void> write_last_chunk(ObjectStore& store, const AccountId& account, const Blob& blob,
+                              std::string_view bytes);
+Result<void> remove_blob(ObjectStore& store, const AccountId& account, const Blob& blob);
+
+// Reads a blob with one chunk in memory. Missing or damaged bytes are Errc::corrupt, never passed on.
+class BlobReader {
+ public:
+  using Sink = std::function<Result<bool>(std::string_view)>;  // Returns whether to go on.
+
+  // Fetches the first chunk of each, in one round trip.
+  static std::vector<Result<BlobReader>> open(ObjectStore& store, const AccountId& account,
+                                              std::span<const Blob> blobs);
+
+  std::uint64_t size() const { return blob_.size; }
+
+  // The range is cut short at the blob's end.
+  Result<void> read(ByteRange range, const Sink& sink);
+
+ private:
+  BlobReader(ObjectStore& store, const AccountId& account, const Blob& blob)
+      : store_(&store), account_(account), blob_(blob) {}
+
+  ReadOp request(std::uint64_t chunk) const;
+  Result<void> accept(std::uint64_t chunk, Result<ObjectView> view);
+
+  ObjectStore* store_;
+  AccountId account_;
+  Blob blob_;
+  std::uint64_t chunk_ = 0;
+  std::string bytes_;
+};
+
+}  // namespace restante::mail

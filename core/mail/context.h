@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string_view>
+
+#include "core/coord/guarded_objects.h"
+#include "io/ports.h"
+#include "io/task_group.h"
+
+namespace restante::mail {
+
+// No value here bears on safety, and servers of one store may differ in them. Scenarios make them tiny.
+struct Limits {
+  std::uint32_t chunk_bytes = 4U << 20;  // Of a new blob.
+  std::uint32_t shard_uids = 4096;       // Of a new mailbox.
+  std::uint32_t directory_shards = 256;  // Of a new store.
+  std::uint32_t fold_at = 64;            // Messages in a tail,
+  std::uint32_t max_tail = 512;          // and where writers have to wait for the fold.
+  std::uint32_t max_intents = 1024;      // Open at once in one account.
+  std::uint64_t log_entries = 10'000;
+  std::size_t cached_objects = 4096;
+  Duration linger = 20ms;  // How long bookkeeping waits to share a write.
+  Duration grace = 1h;     // After this, an open intent is taken for a dead writer's.
+};
+
+// What the mail code of one loop shares.
+class Context : Pinned {
+ public:
+  using Job = std::move_only_function<Result<void>()>;
+
+  // Runs `body`, then lets the background jobs finish.
+  static Result<void> with(const Ports& ports, ObjectStore& store, const Limits& limits,
+                           const std::function<Result<void>(Context&)>& body);
+
+  ObjectStore& store() { return store_; }
+  coord::GuardedObjects& objects() { return objects_; }
+  const Ports& ports() const { return ports_; }
+  const Limits& limits() const { return limits_; }
+
+  // For work that someone will make up for if it fails or, under overload, is dropped. Does not suspend.
+  void in_background(std::string_view what, Job job);
+
+  // Runs `job`, unless one is running for `object`: then it waits for that one instead.
+  Result<void> once_at_a_time(const ObjectId& object, Job job);
+
+ private:
+  Context(const Ports& ports, ObjectStore& store, const Limits& limits);
+
+  Ports ports_;
+  ObjectStore& store_;
+  Limits limits_;
+  coord::GuardedObjects objects_;
+  std::map<ObjectId, std::shared_ptr<Event>> running_;
+  TaskGroup background_;
+};
+
+}  // namespace restante::mail

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "io/result.h"
+
+namespace restante::mail {
+
+enum class Flag : std::uint8_t { seen = 1, answered = 2, flagged = 4, deleted = 8, draft = 16 };
+
+// Keywords ignore ASCII case, and keep the spelling that came first.
+struct Flags {
+  static constexpr std::size_t max_keywords = 64;
+  static constexpr std::size_t max_keyword_bytes = 255;
+  static auto fields(auto& self) { return std::tie(self.system, self.keywords); }
+  bool operator==(const Flags&) const = default;
+
+  bool has(Flag flag) const { return (system & std::to_underlying(flag)) != 0; }
+  bool has(std::string_view keyword) const;
+  void add(Flag flag) { system |= std::to_underlying(flag); }
+  Result<void> add(std::string_view keyword);  // Errc::too_large past either limit.
+
+  std::uint8_t system = 0;
+  std::vector<std::string> keywords;
+};
+
+struct FlagEdit {
+  enum class Mode : std::uint8_t { add, remove, replace };
+
+  Result<Flags> applied_to(const Flags& before) const;
+
+  Mode mode = Mode::add;
+  Flags flags;
+};
+
+}  // namespace restante::mail

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/mail/account.h"
+#include "core/mail/mailbox.h"
+
+namespace restante::mail {
+
+// Every change of a mailbox. Account, blobs and head are separate objects, so a crash, a pause or a timeout
+// can fall between any two steps:
+//
+//   After        Durable               A reader sees                 Who cleans up
+//   0 fence      nothing               nothing                       nobody
+//   1 announce   intent, reservation   a partial entry in the log    resolve_intent()
+//   2 blobs      and their chunks      the same                      resolve_intent(), which removes them
+//   3 commit     and the head's tail   the change                    resolve_intent(), which keeps them
+//   4 record     log entry, usage      the change, named in the log  nobody
+//
+// A cleaner revokes the intent and then raises the mailbox's fence. The commit needs the fence to stand where
+// it stood *before* the intent was last seen open. So it lands before the cleaner looks, or never.
+//
+// Steps 1 to 3 are deferred: sync the store before telling anyone.
+class MailboxChange : Pinned {
+ public:
+  MailboxChange(Context& context, const MailboxRef& ref);
+  // Unless the commit has succeeded, cleans up in the background.
+  ~MailboxChange();
+
+  // Steps 0 and 1. Repeat it as the blobs grow, each time before writing their new chunks.
+  Result<void> announce(std::vector<Blob> blobs);
+
+  // Step 3, and then step 4 in the background.
+  Result<void> commit(const Mailbox::Edit& edit);
+
+ private:
+  Result<void> commit_behind_fence(const Mailbox::Edit& edit);
+
+  Context& context_;
+  Account account_;
+  Mailbox mailbox_;
+  Intent intent_;
+  std::uint64_t fence_ = 0;
+  bool may_be_open_ = false;
+};
+
+}  // namespace restante::mail

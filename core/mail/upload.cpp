@@ -1,0 +1,71 @@
+#include "core/mail/upload.h"
+
+#include <algorithm>
+
+namespace restante::mail {
+namespace {
+
+constexpr std::size_t max_bytes_in_flight = 8UZ << 20;
+
+}  // namespace
+
+Upload::Target::Target(Context& context, const MailboxRef& ref)
+    : account(ref.account),
+      change(context, ref),
+      blob(Blob::draw(context.ports(), context.limits().chunk_bytes)) {}
+
+Upload::Upload(Context& context, std::span<const MailboxRef> mailboxes) : context_(context) {
+  for (const MailboxRef& ref : mailboxes) targets_.emplace_back(context, ref);
+}
+
+void Upload::write(std::string_view bytes) {
+  const std::size_t chunk_bytes = context_.limits().chunk_bytes;
+  while (!bytes.empty()) {
+    if (buffer_.size() == chunk_bytes) {
+      for_each_target([this](Target& target) { return store_buffer(target); });
+      buffer_.clear();
+    }
+    const std::string_view piece = bytes.substr(0, chunk_bytes - buffer_.size());
+    buffer_ += piece;
+    bytes.remove_prefix(piece.size());
+  }
+}
+
+std::vector<Result<Upload::Receipt>> Upload::commit(const Flags& flags, const wire::DateTime& received) {
+  for_each_target([&](Target& target) -> Result<void> {
+    TRY(store_buffer(target));
+    return target.change.commit([&](MailboxEdit& edit) -> Result<void> {
+      const Uid uid = TRY(edit.add({.blob = target.blob, .received = received, .flags = flags}));
+      target.result = Receipt{edit.header().uid_validity, uid};
+      return {};
+    });
+  });
+
+  const Result<void> synced = context_.store().sync();
+  std::vector<Result<Receipt>> results;
+  for (const Target& target : targets_)
+    results.push_back(synced ? target.result : std::unexpected(synced.error()));
+  return results;
+}
+
+// Side by side, as far as the copies of the buffer that this takes stay small.
+void Upload::for_each_target(const std::function<Result<void>(Target&)>& step) {
+  const std::size_t width = std::max<std::size_t>(max_bytes_in_flight / (buffer_.size() + 1), 1);
+  std::size_t next = 0;
+  in_parallel(std::min(width, targets_.size()), [&](std::size_t) {
+    while (next < targets_.size()) {
+      Target& target = targets_[next++];
+      if (!target.result) continue;
+      if (const Result<void> done = step(target); !done) target.result = std::unexpected(done.error());
+    }
+  });
+}
+
+Result<void> Upload::store_buffer(Target& target) {
+  target.blob.size += buffer_.size();
+  TRY(target.change.announce({target.blob}));
+  if (buffer_.empty()) return {};
+  return write_last_chunk(context_.store(), target.account, target.blob, buffer_);
+}
+
+}  // namespace restante::mail

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/mail/mailbox_change.h"
+
+namespace restante::mail {
+
+// One new message on its way into some mailboxes, each of which succeeds or fails on its own. It holds one
+// chunk in memory. Dropped before its commit, it leaves nothing behind.
+class Upload : Pinned {
+ public:
+  struct Receipt {
+    std::uint32_t uid_validity = 0;
+    Uid uid = 0;
+  };
+
+  Upload(Context& context, std::span<const MailboxRef> mailboxes);
+
+  // May suspend. Failures are kept for commit(), since the sender has to be heard out anyway.
+  void write(std::string_view bytes);
+
+  // One answer for each mailbox. With a receipt, the message survives any crash or power cut.
+  //   Errc::over_quota  It was not stored, and trying again will not help.
+  //   any other         It may or may not have been stored.
+  std::vector<Result<Receipt>> commit(const Flags& flags, const wire::DateTime& received);
+
+ private:
+  struct Target {
+    Target(Context& context, const MailboxRef& ref);
+
+    AccountId account;
+    MailboxChange change;
+    Blob blob;
+    Result<Receipt> result;
+  };
+
+  void for_each_target(const std::function<Result<void>(Target&)>& step);
+  Result<void> store_buffer(Target& target);
+
+  Context& context_;
+  std::deque<Target> targets_;
+  std::string buffer_;
+};
+
+}  // namespace restante::mail
