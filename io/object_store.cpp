@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "io/text.h"
+
 namespace restante {
 namespace {
 
@@ -43,6 +47,9 @@ Result<void> check_guard(const WriteOp& op, const Guard& guard) {
     case Guard::Kind::key_equals:
     case Guard::Kind::key_below:
       TRY(check_omap_allowed(op.object));
+      if (guard.kind == Guard::Kind::key_below && !std::ranges::all_of(guard.value, is_ascii)) {
+        return fail(Errc::invalid, "the guard 'key_below' takes ASCII only, such as fixed-width hex");
+      }
       return check_key(guard.key);
   }
   return fail(Errc::invalid, "unknown kind of guard");
@@ -64,6 +71,12 @@ Guard Guard::key_equals(std::string key, std::string value, Site site) {
 
 Guard Guard::key_below(std::string key, std::string value, Site site) {
   return {.kind = Kind::key_below, .key = std::move(key), .value = std::move(value), .site = site};
+}
+
+bool key_guard_holds(const Guard& guard, std::string_view stored) {
+  if (guard.kind == Guard::Kind::key_equals) return stored == guard.value;
+  const auto as_ceph_does = [](char c) { return static_cast<signed char>(c); };
+  return std::ranges::lexicographical_compare(stored, guard.value, {}, as_ceph_does, as_ceph_does);
 }
 
 Result<Version> ObjectStore::write_one(const WriteOp& op) { return std::move(write({&op, 1}).front()); }

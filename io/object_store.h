@@ -57,6 +57,7 @@ struct Guard {
   static Guard at_version(Version version, Site site = Site::current());  // Else not_found or conflict.
   // Bytewise, else Errc::conflict. A missing key, also of a missing object, counts as empty.
   static Guard key_equals(std::string key, std::string value, Site site = Site::current());
+  // `value` must be ASCII, so write numbers in fixed-width hex: Ceph orders values as signed bytes.
   static Guard key_below(std::string key, std::string value, Site site = Site::current());
 
   Kind kind = Kind::exists;
@@ -193,6 +194,8 @@ Result<void> validate(const ReadOp& op);
 Result<void> validate(const ListOp& op);
 Result<void> validate(const LockOp& op);
 
+bool key_guard_holds(const Guard& guard, std::string_view stored);
+
 // For implementations: the guards of `op`, given the object's version (0 if it is missing) and a
 // function that returns the value of a key.
 Result<void> check_guards(const WriteOp& op, Version version, const auto& value_of) {
@@ -207,8 +210,7 @@ Result<void> check_guards(const WriteOp& op, Version version, const auto& value_
     if (guard.kind == Kind::version && guard.version != version) return fail(Errc::conflict);
     if (guard.kind != Kind::key_equals && guard.kind != Kind::key_below) continue;
     const std::string stored = TRY(value_of(guard.key));
-    if (guard.kind == Kind::key_equals ? stored != guard.value : stored >= guard.value)
-      return fail(Errc::conflict);
+    if (!key_guard_holds(guard, stored)) return fail(Errc::conflict);
   }
   return {};
 }
