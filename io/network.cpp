@@ -27,7 +27,11 @@ Result<Endpoint> Endpoint::parse(std::string_view text) {
 }
 
 bool Endpoint::is_local() const {
-  return is_unix() || host == "::1" || host.starts_with("127.") || host.starts_with("::ffff:127.");
+  if (is_unix() || host == "::1") return true;
+  constexpr std::string_view mapped = "::ffff:";
+  const std::string_view ipv4 = std::string_view(host).substr(host.starts_with(mapped) ? mapped.size() : 0);
+  // A host name can begin with "127." too, and lead anywhere.
+  return ipv4.starts_with("127.") && ipv4.find_first_not_of("0123456789.") == std::string_view::npos;
 }
 
 std::string Endpoint::text() const {

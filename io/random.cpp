@@ -9,9 +9,14 @@ std::uint64_t Random::below(std::uint64_t bound) {
   return next() % bound;
 }
 
-std::uint64_t Random::between(std::uint64_t low, std::uint64_t high) { return low + below(high - low + 1); }
+std::uint64_t Random::between(std::uint64_t low, std::uint64_t high) {
+  INVARIANT(low <= high);
+  const std::uint64_t choices = high - low + 1;  // Wraps to 0 for all numbers.
+  return low + (choices == 0 ? next() : below(choices));
+}
 
 Duration Random::between(Duration low, Duration high) {
+  INVARIANT(low <= high);
   const auto span = static_cast<std::uint64_t>((high - low).count());
   return low + Duration(static_cast<Duration::rep>(below(span + 1)));
 }

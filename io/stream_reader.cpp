@@ -12,6 +12,13 @@ namespace {
 constexpr std::size_t smallest_buffer = 4UZ << 10;
 constexpr std::size_t largest_buffer = 64UZ << 10;
 
+// Also without a last CR whose LF has not come yet.
+std::string_view without_ending(std::string_view line) {
+  if (line.ends_with('\n')) line.remove_suffix(1);
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  return line;
+}
+
 }  // namespace
 
 Result<std::string_view> StreamReader::peek() {
@@ -46,14 +53,13 @@ Result<std::string> StreamReader::line(std::size_t limit) {
   while (!text.ends_with('\n')) {
     const std::string_view bytes = TRY(peek());
     const std::size_t length = std::min(bytes.find('\n'), bytes.size() - 1) + 1;
-    if (text.size() + length > limit + 2) {
+    text += bytes.substr(0, length);
+    if (without_ending(text).size() > limit) {
       return fail(Errc::too_large, fmt::format("a line is longer than {} bytes", limit));
     }
-    text += bytes.substr(0, length);
     skip(length);
   }
-  text.pop_back();
-  if (text.ends_with('\r')) text.pop_back();
+  text.resize(without_ending(text).size());
   return text;
 }
 

@@ -199,10 +199,12 @@ Result<std::unique_ptr<Listener>> PosixNetwork::listen(const Endpoint& endpoint)
 }
 
 Result<std::unique_ptr<Stream>> PosixNetwork::connect(const Endpoint& endpoint, Instant deadline) {
-  SocketAddress address = TRY(resolve(endpoint));
-  Descriptor socket = TRY(open_socket(address));
+  Result<SocketAddress> address = resolve(endpoint);
+  if (failed_with(address, Errc::not_found)) return system_failure(endpoint.text(), ECONNREFUSED);
+  if (!address) return std::unexpected(address.error());
+  Descriptor socket = TRY(open_socket(*address));
   auto stream = std::make_unique<PosixStream>(loop_, std::move(socket), endpoint);
-  TRY(stream->connect(address, deadline));
+  TRY(stream->connect(*address, deadline));
   return stream;
 }
 

@@ -45,15 +45,13 @@ std::optional<std::string> assign_record(Node& file, const std::string& key,
   return old;
 }
 
-std::uint64_t allocated_below(const Node& top) {
-  std::uint64_t total = 0;
-  for (std::vector<const Node*> unvisited{&top}; !unvisited.empty();) {
-    const Node& node = *unvisited.back();
-    unvisited.pop_back();
-    total += node.allocated;
-    for (const auto& [name, child] : node.entries) unvisited.push_back(child.get());
+// `top` and everything below it.
+std::vector<const Node*> tree_of(const Node& top) {
+  std::vector<const Node*> nodes{&top};
+  for (std::size_t next = 0; next < nodes.size(); ++next) {
+    for (const auto& [name, child] : nodes[next]->entries) nodes.push_back(child.get());
   }
-  return total;
+  return nodes;
 }
 
 }  // namespace
@@ -88,6 +86,8 @@ Result<NodeRef> FileSystem::find_directory(std::string_view path) const {
 }
 
 Result<FileSystem::Place> FileSystem::place_of(std::string_view path) const {
+  while (path.ends_with('/')) path.remove_suffix(1);
+  if (path.empty()) return refuse(Errc::invalid, "/");
   const std::size_t name = path.rfind('/') + 1;
   NodeRef directory = TRY(find_directory(path.substr(0, name)));
   return Place{std::move(directory), std::string(path.substr(name))};
@@ -129,6 +129,7 @@ Result<void> FileSystem::rename(std::string_view from, std::string_view to) {
   const NodeRef moved = TRY(find(from));
   const Place source = TRY(place_of(from));
   const Place target = TRY(place_of(to));
+  if (std::ranges::count(tree_of(*moved), target.directory.get()) > 0) return refuse(Errc::invalid, to);
   if (const NodeRef replaced = entry(*target.directory, target.name)) {
     if (replaced == moved) return {};
     if (replaced->is_directory != moved->is_directory) return refuse(Errc::invalid, to);
@@ -218,7 +219,8 @@ void FileSystem::power_cut(Loss loss) {
   }
   for (const NodeRef& file : unsynced_files_) damage(*file, loss);
   sync_everything();
-  used_ = allocated_below(*root_);
+  used_ = 0;
+  for (const Node* node : tree_of(*root_)) used_ += node->allocated;
 }
 
 }  // namespace restante::sim

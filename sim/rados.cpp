@@ -82,6 +82,7 @@ Listing RadosCluster::list(const ListOp& op) const {
 }
 
 Result<void> RadosCluster::lock(const LockOp& op) {
+  if (full_ && op.action == LockOp::Action::take && !contains(op.object)) return fail(Errc::no_space);
   TRY(signals_.lock(op, Instant(world_.elapsed())));
   TRY(write({.object = op.object}));
   return {};
