@@ -22,5 +22,6 @@ std::string outcome(const Result<T>& result) {
 // In a function that returns a Result, TRY is the assertion that stops the test: ASSERT_* cannot return
 // from one, and an exception must not leave a fiber.
 #define EXPECT_OK(...) EXPECT_EQ(::restante::outcome(__VA_ARGS__), "ok")
-#define EXPECT_FAILS(code, ...) \
-  EXPECT_THAT(::restante::outcome(__VA_ARGS__), ::testing::StartsWith(std::string(::restante::name_of(code)) + ":"))
+#define EXPECT_FAILS(code, ...)                 \
+  EXPECT_THAT(::restante::outcome(__VA_ARGS__), \
+              ::testing::StartsWith(std::string(::restante::name_of(code)) + ":"))
