@@ -1,2 +1,4 @@
-add_test(NAME checks_test COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/test_checks.py)
-set_tests_properties(checks_test PROPERTIES TIMEOUT 120)
+foreach(tool ceph_cluster checks)
+  add_test(NAME ${tool}_test COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/test_${tool}.py)
+  set_tests_properties(${tool}_test PROPERTIES TIMEOUT 300)
+endforeach()
