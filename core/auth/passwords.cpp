@@ -13,11 +13,15 @@ constexpr std::uint32_t hash_bytes = 32;
 
 }  // namespace
 
-Result<std::string> hash_password(std::string_view password, const HashCost& cost, Random& random) {
+Result<void> check_password(std::string_view password) {
   if (password.empty()) return fail(Errc::invalid, "the password is empty");
   if (password.size() > max_password_bytes) return fail(Errc::invalid, "a password has at most 1024 bytes");
   if (password.contains('\0')) return fail(Errc::invalid, "the password holds NUL bytes, as UTF-16 does");
+  return {};
+}
 
+Result<std::string> hash_password(std::string_view password, const HashCost& cost, Random& random) {
+  TRY(check_password(password));
   const std::string salt = random.bytes(salt_bytes);
   std::string hash(argon2_encodedlen(cost.passes, cost.memory_kib, 1, salt_bytes, hash_bytes, Argon2_id),
                    '\0');

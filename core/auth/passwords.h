@@ -16,7 +16,10 @@ struct HashCost {
   std::uint32_t passes = 2;
 };
 
-// Suspends. Errc::invalid for an empty password, or one that no client could send.
+// Errc::invalid for an empty password, or one that no client could send.
+Result<void> check_password(std::string_view password);
+
+// Suspends.
 Result<std::string> hash_password(std::string_view password, const HashCost& cost, Random& random);
 
 // Checks one password at a time, so that a flood of logins leaves workers and memory for deliveries.

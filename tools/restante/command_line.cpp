@@ -1,0 +1,109 @@
+#include <CLI/CLI.hpp>
+#include <sysexits.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "tools/restante/commands.h"
+
+namespace restante::program {
+namespace {
+
+struct Flags {
+  std::string data;
+  std::string ceph;
+  std::string config;
+  std::string imap;
+  std::string lmtp;
+  std::string admin;
+  std::size_t threads = 0;
+};
+
+std::string machine_name() {
+  std::array<char, 256> name{};
+  return ::gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "localhost";
+}
+
+Result<void> override_endpoint(std::optional<Endpoint>& endpoint, const std::string& flag) {
+  if (!flag.empty()) endpoint = TRY(Endpoint::parse(flag));
+  return {};
+}
+
+Result<void> apply_flags(const Flags& flags, Settings& settings) {
+  if (!flags.data.empty() || !flags.ceph.empty()) {
+    settings.embedded.directory = flags.data;
+    settings.ceph.conf = flags.ceph;
+  }
+  if (!settings.uses_ceph() && settings.embedded.directory.empty()) {
+    return fail(
+        Errc::invalid,
+        "choose a store: --data DIR, --ceph CONF, or --config FILE with embedded.directory or ceph.conf");
+  }
+  if (flags.threads > 0) settings.threads = flags.threads;
+
+  server::Endpoints& listen = settings.server.listen;
+  TRY(override_endpoint(listen.imap, flags.imap));
+  TRY(override_endpoint(listen.lmtp, flags.lmtp));
+  TRY(override_endpoint(listen.admin, flags.admin));
+  if (!listen.imap && !listen.lmtp) {
+    listen.imap = {"127.0.0.1", 1143};
+    listen.lmtp = {"127.0.0.1", 2424};
+  }
+  return {};
+}
+
+}  // namespace
+
+int run_command_line(int argc, char** argv) {
+  CLI::App app("A mail store: LMTP in, IMAP out, on one machine or on Ceph.", "restante");
+  app.set_version_flag("--version", "restante " RESTANTE_VERSION);
+  app.require_subcommand(1)->fallthrough();
+  Flags flags;
+  auto* data =
+      app.add_option("--data", flags.data, "Use the embedded store in this directory")->type_name("DIR");
+  app.add_option("--ceph", flags.ceph, "Use the cluster of this ceph.conf")
+      ->type_name("CONF")
+      ->excludes(data);
+  app.add_option("--config", flags.config, "Read settings from this TOML file; flags win")->type_name("FILE");
+
+  CLI::App* serving = app.add_subcommand("serve", "Take deliveries and serve mail until SIGTERM or Ctrl-C");
+  serving->add_option("--imap", flags.imap, "Listen for IMAP")->type_name("ADDR");
+  serving->add_option("--lmtp", flags.lmtp, "Listen for LMTP")->type_name("ADDR");
+  serving->add_option("--admin", flags.admin, "Serve /healthz over HTTP")->type_name("ADDR");
+  serving->add_option("--threads", flags.threads, "Event loops; one for each core by default")
+      ->check(CLI::Range(1UZ, max_threads));
+  serving->footer(
+      "ADDR is HOST:PORT, a PORT on 127.0.0.1, or the path of a Unix socket. Port 0 picks a free one.\n"
+      "If neither IMAP nor LMTP is given one, they listen on the ports 1143 and 2424.");
+
+  std::string name;
+  bool as_json = false;
+  CLI::App* user = app.add_subcommand("user", "Manage accounts")->require_subcommand(1);
+  CLI::App* adding = user->add_subcommand("add", "Create an account, with the password from standard input");
+  adding->add_option("name", name, "local or local@domain")->required();
+  CLI::App* listing = user->add_subcommand("list", "Print the names of all accounts");
+  listing->add_flag("--json", as_json, "Print JSON");
+  CLI::App* delivering = app.add_subcommand("deliver", "Put the message on standard input into an INBOX");
+  delivering->add_option("name", name, "An account, or an address that LMTP would accept")->required();
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? EX_OK : EX_USAGE;
+  }
+
+  Settings settings;
+  settings.server.hostname = machine_name();
+  if (!flags.config.empty()) {
+    if (const auto read = read_config_file(flags.config, settings); !read)
+      return complain(read.error(), EX_CONFIG);
+  }
+  if (const auto applied = apply_flags(flags, settings); !applied) return complain(applied.error(), EX_USAGE);
+
+  if (serving->parsed()) return serve(settings);
+  if (adding->parsed()) return add_user(settings, name);
+  if (listing->parsed()) return list_users(settings, as_json);
+  return deliver(settings, name);
+}
+
+}  // namespace restante::program

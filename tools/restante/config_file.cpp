@@ -1,0 +1,146 @@
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
+#include <filesystem>
+#include <functional>
+#include <map>
+
+#include "io/text.h"
+#include "tools/restante/settings.h"
+
+namespace restante::program {
+namespace {
+
+namespace fs = std::filesystem;
+
+using Setter = std::function<Result<void>(const toml::node&)>;
+using Keys = std::map<std::string, Setter>;
+
+Result<std::string> text_of(const toml::node& node) {
+  const std::string text = node.value_exact<std::string>().value_or("");
+  if (text.empty() || std::ranges::any_of(text, is_control))
+    return fail(Errc::invalid, "expected text in quotes");
+  return text;
+}
+
+Setter text(std::string& target) {
+  return [&target](const toml::node& node) -> Result<void> {
+    target = TRY(text_of(node));
+    return {};
+  };
+}
+
+Setter path(std::string& target, const fs::path& base) {
+  return [&target, base](const toml::node& node) -> Result<void> {
+    target = base / TRY(text_of(node));
+    return {};
+  };
+}
+
+Setter endpoint(std::optional<Endpoint>& target, const fs::path& base) {
+  return [&target, base](const toml::node& node) -> Result<void> {
+    const auto port = node.value_exact<std::int64_t>();
+    target = TRY(Endpoint::parse(port ? std::to_string(*port) : TRY(text_of(node))));
+    if (target->is_unix()) target->path = base / target->path;
+    return {};
+  };
+}
+
+template <class T>
+Setter number(T& target, std::int64_t least, std::int64_t most) {
+  return [&target, least, most](const toml::node& node) -> Result<void> {
+    const std::int64_t value = node.value_exact<std::int64_t>().value_or(-1);
+    if (value < least || value > most) {
+      return fail(Errc::invalid, fmt::format("expected a number from {} to {}", least, most));
+    }
+    target = T(value);
+    return {};
+  };
+}
+
+Setter truth(bool& target) {
+  return [&target](const toml::node& node) -> Result<void> {
+    if (!node.is_boolean()) return fail(Errc::invalid, "expected true or false");
+    target = node.value_or(false);
+    return {};
+  };
+}
+
+// Paths are relative to `base`.
+Keys keys_of(Settings& settings, const fs::path& base) {
+  server::Config& server = settings.server;
+  return {
+      {"hostname", text(server.hostname)},
+      {"threads", number(settings.threads, 1, max_threads)},
+      {"embedded.directory", path(settings.embedded.directory, base)},
+      {"embedded.reserve_bytes", number(settings.embedded.reserve_bytes, 1LL << 20, 1LL << 50)},
+      {"ceph.conf", path(settings.ceph.conf, base)},
+      {"ceph.user", text(settings.ceph.user)},
+      {"ceph.index_pool", text(settings.ceph.index_pool)},
+      {"ceph.data_pool", text(settings.ceph.data_pool)},
+      {"ceph.connect_timeout_seconds", number(settings.ceph.connect_timeout, 1, 3600)},
+      {"ceph.operation_timeout_seconds", number(settings.ceph.operation_timeout, 1, 3600)},
+      {"imap.listen", endpoint(server.listen.imap, base)},
+      {"imap.allow_remote_plaintext", truth(server.allow_remote_plaintext)},
+      {"lmtp.listen", endpoint(server.listen.lmtp, base)},
+      {"admin.listen", endpoint(server.listen.admin, base)},
+      {"limits.message_bytes", number(server.max_message_bytes, 1, 4'000'000'000)},
+      {"limits.connections", number(server.max_connections, 1, 1'000'000)},
+  };
+}
+
+// The keys and sections directly under `prefix`.
+std::string known_under(const Keys& keys, const std::string& prefix) {
+  std::string known;
+  for (const auto& [key, setter] : keys) {
+    if (!key.starts_with(prefix)) continue;
+    const std::string name = key.substr(prefix.size(), key.find('.', prefix.size()) - prefix.size());
+    if (!known.ends_with(", " + name)) known += ", " + name;
+  }
+  return known.erase(0, 2);
+}
+
+Result<void> apply_table(const toml::table& table, const std::string& prefix, const Keys& keys) {
+  for (const auto& [key, node] : table) {
+    const std::string name = prefix + std::string(key.str());
+    const std::string place = fmt::format("line {}: {:?}", key.source().begin.line, name);
+    if (keys.contains(name)) {
+      if (const Result<void> set = keys.at(name)(node); !set) return fail(place, set.error());
+    } else if (const std::string inner = known_under(keys, name + "."); inner.empty()) {
+      return fail(Errc::invalid,
+                  fmt::format("{}: unknown key; known here: {}", place, known_under(keys, prefix)));
+    } else if (node.is_table()) {
+      TRY(apply_table(*node.as_table(), name + ".", keys));
+    } else {
+      return fail(Errc::invalid, fmt::format("{}: expected a section, with the keys {}", place, inner));
+    }
+  }
+  return {};
+}
+
+Result<toml::table> parse(const std::string& path) {
+  try {
+    return toml::parse_file(path);
+  } catch (const toml::parse_error& error) {
+    const auto line = error.source().begin.line;
+    return fail(Errc::invalid,
+                fmt::format("{}{}", line > 0 ? fmt::format("line {}: ", line) : "", error.description()));
+  }
+}
+
+Result<void> read(const std::string& path, Settings& settings) {
+  TRY(apply_table(TRY(parse(path)), "", keys_of(settings, fs::path(path).parent_path())));
+  if (settings.uses_ceph() && !settings.embedded.directory.empty()) {
+    return fail(Errc::invalid, "set either embedded.directory or ceph.conf, not both");
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<void> read_config_file(const std::string& path, Settings& settings) {
+  const Result<void> done = read(path, settings);
+  return done ? done : fail(path, done.error());
+}
+
+}  // namespace restante::program

@@ -1,0 +1,52 @@
+#include <fmt/core.h>
+#include <sysexits.h>
+
+#include <csignal>
+
+#include "tools/restante/commands.h"
+
+namespace restante::program {
+namespace {
+
+int status_for(Errc code) {
+  switch (code) {
+    case Errc::not_found:
+      return EX_NOINPUT;
+    case Errc::exists:
+      return EX_CANTCREAT;
+    case Errc::invalid:
+      return EX_CONFIG;
+    case Errc::too_large:
+    case Errc::corrupt:
+    case Errc::unsupported:
+      return EX_DATAERR;
+    case Errc::denied:
+      return EX_NOPERM;
+    case Errc::io:
+      return EX_IOERR;
+    case Errc::unavailable:
+      return EX_UNAVAILABLE;
+    default:
+      return EX_TEMPFAIL;
+  }
+}
+
+}  // namespace
+
+int complain(const Error& error, int status) {
+  (void)std::fputs(fmt::format("restante: {}\n", error.message).c_str(), stderr);
+  return status;
+}
+
+int exit_status(const Result<void>& result) {
+  return result ? EX_OK : complain(result.error(), status_for(result.error().code));
+}
+
+}  // namespace restante::program
+
+int main(int argc, char** argv) {
+  // A closed log or a file size limit is an error to handle, not a reason to die in mid-write.
+  (void)std::signal(SIGPIPE, SIG_IGN);
+  (void)std::signal(SIGXFSZ, SIG_IGN);
+  return restante::program::run_command_line(argc, argv);
+}

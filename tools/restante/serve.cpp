@@ -1,0 +1,149 @@
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <deque>
+#include <thread>
+
+#include "core/embedded/access.h"
+#include "real/machine.h"
+#include "real/queued_store.h"
+#include "real/rados_store.h"
+#include "real/signals.h"
+#include "tools/restante/commands.h"
+
+namespace restante::program {
+namespace {
+
+// After this long, SIGALRM ends a shutdown that storage holds up. That loses nothing acknowledged.
+constexpr unsigned shutdown_seconds = 60;
+
+using OpenStore = std::function<Result<std::unique_ptr<ObjectStore>>(real::Loop&)>;
+
+// A further server on a thread of its own, which shares only the listeners and the store with the first.
+struct FurtherLoop {
+  explicit FurtherLoop(real::WorkerPool& pool) : machine(pool) {}
+
+  real::Machine machine;
+  Result<void> result;
+  Event finished;
+  std::jthread thread;
+};
+
+void print_ready_line(const server::Endpoints& bound) {
+  std::string line = "ready";
+  for (const auto& [name, endpoint] :
+       {std::pair("imap", bound.imap), {"lmtp", bound.lmtp}, {"admin", bound.admin}}) {
+    if (!endpoint) continue;
+    line +=
+        fmt::format(" {}={}", name, endpoint->is_unix() ? endpoint->path : std::to_string(endpoint->port));
+  }
+  (void)std::puts(line.c_str());
+  (void)std::fflush(stdout);
+}
+
+class Daemon {
+ public:
+  explicit Daemon(const Settings& settings)
+      : settings_(settings),
+        threads_(settings.threads > 0 ? settings.threads : std::max(std::thread::hardware_concurrency(), 1U)),
+        pool_(4 + 2 * threads_),
+        first_(pool_) {}
+
+  Result<void> run() {
+    Result<void> result;
+    first_.loop().run([&] {
+      TaskGroup signals;
+      serving_.emplace().spawn(
+          [&] { result = settings_.uses_ceph() ? serve_on_ceph() : serve_on_embedded(); });
+      signals.spawn([&] {
+        if (real::wait_for_stop_signal(first_.loop())) stop();
+      });
+      serving_->join();
+      signals.cancel_and_join();
+    });
+    return result;
+  }
+
+ private:
+  void stop() {
+    ::alarm(shutdown_seconds);
+    serving_->cancel();
+  }
+
+  Result<void> serve_on_ceph() {
+    const auto cluster = TRY(real::RadosCluster::connect(settings_.ceph));
+    const OpenStore open = [&](real::Loop& loop) { return real::open_rados_store(loop, cluster); };
+    return serve_on(*TRY(open(first_.loop())), open);
+  }
+
+  Result<void> serve_on_embedded() {
+    return embedded::with_store(first_.ports(), settings_.embedded, embedded::Role::server,
+                                [&](ObjectStore& store) {
+                                  TaskGroup calls;
+                                  Result<void> result = serve_on(store, [&](real::Loop& loop) {
+                                    return std::make_unique<real::QueuedStore>(
+                                        loop, real::QueuedStore::Owner{first_.loop(), calls, store});
+                                  });
+                                  calls.cancel_and_join();
+                                  return result;
+                                });
+  }
+
+  Result<void> serve_on(ObjectStore& store, const OpenStore& open) {
+    return server::serve(
+        settings_.server, first_.ports(), store, [&](const server::Endpoints& bound) -> Result<void> {
+          while (further_.size() + 1 < threads_) {
+            TRY(further_.emplace_back(pool_).machine.network().share_listeners_of(first_.network()));
+          }
+          server::Config config = settings_.server;
+          config.listen = bound;
+          for (FurtherLoop& loop : further_)
+            loop.thread = std::jthread([&] { run_further(loop, config, open); });
+
+          print_ready_line(bound);
+          TRY(server::until_cancelled(bound));
+
+          for (FurtherLoop& loop : further_) loop.machine.loop().stop();
+          for (FurtherLoop& loop : further_) loop.finished.wait_shielded();
+          for (const FurtherLoop& loop : further_) TRY(loop.result);
+          return {};
+        });
+  }
+
+  void run_further(FurtherLoop& loop, const server::Config& config, const OpenStore& open) {
+    loop.machine.loop().run([&] {
+      const auto store = open(loop.machine.loop());
+      loop.result = store ? server::serve(config, loop.machine.ports(), **store, server::until_cancelled)
+                          : std::unexpected(store.error());
+    });
+    first_.loop().post([&] {
+      loop.finished.set();
+      if (!loop.result) stop();
+    });
+  }
+
+  const Settings& settings_;
+  std::size_t threads_;
+  real::WorkerPool pool_;
+  real::Machine first_;
+  std::optional<TaskGroup> serving_;
+  std::deque<FurtherLoop> further_;
+};
+
+void allow_many_connections() {
+  rlimit files{};
+  if (::getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = files.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &files);
+}
+
+}  // namespace
+
+int serve(const Settings& settings) {
+  real::block_stop_signals();
+  allow_many_connections();
+  return exit_status(Daemon(settings).run());
+}
+
+}  // namespace restante::program

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "core/embedded/options.h"
+#include "core/server/server.h"
+#include "real/rados_cluster.h"
+
+namespace restante::program {
+
+// What the configuration file and the flags say together.
+struct Settings {
+  bool uses_ceph() const { return !ceph.conf.empty(); }
+
+  embedded::Options embedded;
+  real::RadosOptions ceph;
+  server::Config server;
+  std::size_t threads = 0;  // 0 is one for each core.
+};
+
+inline constexpr std::size_t max_threads = 256;
+
+// Errc::invalid, naming the file, the line and the key, for anything that it does not understand.
+Result<void> read_config_file(const std::string& path, Settings& settings);
+
+}  // namespace restante::program

@@ -1,0 +1,46 @@
+#include "tools/restante/store.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "real/machine.h"
+#include "real/rados_store.h"
+
+namespace restante::program {
+namespace {
+
+// Under sudo, a command would otherwise leave files that the server cannot read.
+Result<void> become_owner_of(const std::string& directory) {
+  struct stat status{};
+  if (::geteuid() != 0 || ::stat(directory.c_str(), &status) != 0 || status.st_uid == 0) return {};
+  if (::setgid(status.st_gid) == 0 && ::setuid(status.st_uid) == 0) return {};
+  return real::system_failure("cannot become the owner of " + directory);
+}
+
+Result<void> with_store(const Settings& settings, real::Machine& machine, embedded::Role role,
+                        const std::function<Result<void>(ObjectStore&)>& body) {
+  if (!settings.uses_ceph()) {
+    TRY(become_owner_of(settings.embedded.directory));
+    return embedded::with_store(machine.ports(), settings.embedded, role, body);
+  }
+  const auto store =
+      TRY(real::open_rados_store(machine.loop(), TRY(real::RadosCluster::connect(settings.ceph))));
+  return body(*store);
+}
+
+}  // namespace
+
+Result<void> with_mail(const Settings& settings, embedded::Role role,
+                       const std::function<Result<void>(mail::Context&)>& body) {
+  real::WorkerPool pool(2);
+  real::Machine machine(pool);
+  Result<void> result;
+  machine.loop().run([&] {
+    result = with_store(settings, machine, role, [&](ObjectStore& store) {
+      return mail::Context::with(machine.ports(), store, settings.server.limits, body);
+    });
+  });
+  return result;
+}
+
+}  // namespace restante::program
