@@ -43,6 +43,8 @@ class FileSystem : Pinned {
     std::uint64_t record_bytes = 0;
   };
 
+  static constexpr std::uint64_t roomy = 1ULL << 40;
+
   explicit FileSystem(Random& chance);
 
   void set_capacity(std::uint64_t bytes) { capacity_ = bytes; }
@@ -85,7 +87,7 @@ class FileSystem : Pinned {
 
   Random& chance_;
   NodeRef root_;
-  std::uint64_t capacity_ = 1ULL << 40;
+  std::uint64_t capacity_ = roomy;
   std::uint64_t used_ = 0;
   std::vector<NameChange> unsynced_names_;
   std::vector<NodeRef> unsynced_files_;

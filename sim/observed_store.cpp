@@ -5,7 +5,7 @@ namespace restante::sim {
 std::vector<Result<Version>> ObservedStore::write(std::span<const WriteOp> ops) {
   std::vector<WriteOp> honoured(ops.begin(), ops.end());
   for (WriteOp& op : honoured) {
-    std::erase_if(op.guards, [this](const Guard& guard) { return !sites_.honour_guard(guard.site); });
+    std::erase_if(op.guards, [this](const Guard& guard) { return !world_.sites().honour_guard(guard.site); });
   }
   return counted(ops.size()).write(honoured);
 }
@@ -15,11 +15,11 @@ std::vector<Result<ObjectView>> ObservedStore::read(std::span<const ReadOp> ops)
 }
 
 Result<void> ObservedStore::sync(Site site) {
-  return sites_.honour_sync(site) ? store_.sync(site) : Result<void>();
+  return world_.sites().honour_sync(site) ? store_.sync(site) : Result<void>();
 }
 
 ObjectStore& ObservedStore::counted(std::size_t count) {
-  operations_ += count;
+  world_.tally().object_operations += count;
   return store_;
 }
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "io/object_store.h"
-#include "sim/sites.h"
+#include "sim/world.h"
 
 namespace restante::sim {
 
@@ -11,10 +11,7 @@ namespace restante::sim {
 // says to ignore.
 class ObservedStore final : public ObjectStore {
  public:
-  ObservedStore(ObjectStore& store, Sites& sites) : store_(store), sites_(sites) {}
-
-  // sync() is none: on RADOS it sends nothing.
-  std::uint64_t operations() const { return operations_; }
+  ObservedStore(ObjectStore& store, World& world) : store_(store), world_(world) {}
 
   std::vector<Result<Version>> write(std::span<const WriteOp> ops) override;
   std::vector<Result<ObjectView>> read(std::span<const ReadOp> ops) override;
@@ -28,8 +25,7 @@ class ObservedStore final : public ObjectStore {
   ObjectStore& counted(std::size_t count);
 
   ObjectStore& store_;
-  Sites& sites_;
-  std::uint64_t operations_ = 0;
+  World& world_;
 };
 
 }  // namespace restante::sim

@@ -26,8 +26,9 @@ Process::Process(Host& host, std::string name, World::Main main)
 World& Process::world() { return host_.world(); }
 
 void Process::kill() {
-  if (alive_) world().note(name_, "is killed");
-  alive_ = false;
+  if (!std::exchange(alive_, false)) return;
+  world().note(name_, "is killed");
+  ++world().tally().crashes;
 }
 
 void Process::terminate() {

@@ -32,6 +32,12 @@ struct FaultOdds {
   std::uint64_t fault_point = 0;  // Each seed arms about half of the points.
 };
 
+struct Tally {
+  std::uint64_t object_operations =
+      0;                      // Through an ObservedStore. sync() is none: on RADOS it sends nothing.
+  std::uint64_t crashes = 0;  // Processes that were killed, also by a power cut.
+};
+
 struct RunOptions {
   std::uint64_t seed = 0;
   std::string ignored_site;  // See Sites.
@@ -70,6 +76,7 @@ class World : Pinned {
   // Around `usual`, except for one stall in `stall_odds`, which lasts up to some seconds.
   Duration latency(Duration usual, std::uint64_t stall_odds);
 
+  Tally& tally() { return tally_; }
   Sites& sites() { return sites_; }
   Trace& trace() { return trace_; }
 
@@ -92,6 +99,7 @@ class World : Pinned {
   std::uint64_t queue_jump_odds_;  // How often a fiber other than the longest-waiting one runs next.
   std::uint64_t point_seed_;
   FaultOdds odds_;
+  Tally tally_;
   Sites sites_;
   Trace trace_;
 

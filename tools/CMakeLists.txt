@@ -1,1 +1,2 @@
 add_subdirectory(restante)
+add_subdirectory(restante-sim)

@@ -22,10 +22,10 @@ Result<void> careful_work(Process& self) {
   kv = TRY(self.ports().disk.open_kv("/"));
   if (!TRY(kv->get("key"))) return fail(Errc::corrupt, "commit");
 
-  ObservedStore store(self.rados(), self.world().sites());
+  ObservedStore store(self.rados(), self.world());
   const WriteOp op{.object = {Pool::index, "space", "name"}, .guards = {Guard::exists()}};
   if (store.write_one(op)) return fail(Errc::corrupt, "guard");
-  EXPECT_EQ(store.operations(), 1U);
+  EXPECT_EQ(self.world().tally().object_operations, 1U);
   return {};
 }
 

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "sim/process.h"
+
+namespace restante::scenarios {
+
+// A workload with its checks. It draws its faults, sizes and operations from the World's seed.
+struct Scenario {
+  std::string_view name;
+  std::string_view promise;
+  Result<void> (*direct)(sim::Process& director);
+};
+
+std::span<const Scenario> all_scenarios();
+const Scenario* find_scenario(std::string_view name);
+
+Result<void> accounts_on_embedded(sim::Process& director);
+Result<void> accounts_on_rados(sim::Process& director);
+Result<void> delivery_on_embedded(sim::Process& director);
+Result<void> delivery_on_rados(sim::Process& director);
+Result<void> embedded_objects(sim::Process& director);
+
+// The error for a promise that was not kept.
+template <class... Args>
+std::unexpected<Error> violation(fmt::format_string<Args...> format, Args&&... args) {
+  return fail(Errc::corrupt, fmt::format(format, std::forward<Args>(args)...));
+}
+
+// No fault excuses a violation or damaged data, so these end the run. Other errors pass.
+Result<void> report_violation(sim::World& world, Result<void> result);
+
+// From 1 to 2^`bits`, with every order of magnitude as likely as the next.
+std::uint64_t draw_magnitude(Random& random, unsigned bits);
+
+}  // namespace restante::scenarios

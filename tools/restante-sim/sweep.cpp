@@ -1,0 +1,107 @@
+#include "tools/restante-sim/sweep.h"
+
+#include <fmt/ranges.h>
+
+#include <chrono>
+
+#include "faults/control.h"
+#include "tools/restante-sim/run_pool.h"
+
+namespace restante::simulator {
+namespace {
+
+constexpr std::uint64_t rerun_every = 20;
+
+class Sweep {
+ public:
+  Sweep(const std::string& program, const SweepOptions& options) : program_(program), options_(options) {
+    for (const auto& [name, count] : faults::counts()) unreached_.insert(name);
+  }
+
+  Result<bool> run() {
+    do {
+      while (pool_.running() < options_.jobs && wants_more()) TRY(pool_.start(nth_run(started_++)));
+      TRY(judge(pool_.wait()));
+    } while (pool_.running() > 0 || wants_more());
+    if (failures_ == 0 && !options_.ignored_site.empty() && !met_ignored_site_) {
+      return fail(Errc::invalid, "no run met a sync or guard at " + options_.ignored_site);
+    }
+    return summarize();
+  }
+
+ private:
+  double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count();
+  }
+
+  bool wants_more() const {
+    return failures_ == 0 && (started_ < options_.scenarios.size() || seconds() < options_.seconds);
+  }
+
+  Run nth_run(std::uint64_t n) const {
+    const auto& scenarios = options_.scenarios;
+    return {scenarios[n % scenarios.size()], options_.first_seed + n / scenarios.size(),
+            options_.ignored_site};
+  }
+
+  Result<void> judge(RunPool::Finished finished) {
+    auto& [run, outcome] = finished;
+    const std::pair key(run.scenario->name, run.seed);
+    if (const auto first = first_traces_.extract(key)) {
+      ++reruns_;
+      if (first.mapped() != outcome.trace) outcome.failure = "a second run has another trace";
+    } else {
+      count(outcome);
+      if (!outcome.failure && (run.seed - options_.first_seed) % rerun_every == 0) {
+        first_traces_[key] = outcome.trace;
+        TRY(pool_.start(run));
+      }
+    }
+    if (outcome.failure) {
+      ++failures_;
+      print_failure(program_, run, *outcome.failure);
+    }
+    return {};
+  }
+
+  void count(const Outcome& outcome) {
+    tally_.object_operations += outcome.tally.object_operations;
+    tally_.crashes += outcome.tally.crashes;
+    met_ignored_site_ = met_ignored_site_ || outcome.sites.contains(options_.ignored_site);
+    for (const std::string& name : outcome.reached) unreached_.erase(name);
+  }
+
+  bool summarize() const {
+    if (failures_ == 0 && !unreached_.empty()) fmt::print("never reached: {}\n", fmt::join(unreached_, " "));
+    const bool ok = failures_ == 0 && (unreached_.empty() || !options_.require_probes);
+    const auto rate = [elapsed = seconds()](std::uint64_t count) {
+      return static_cast<double>(count) / elapsed;
+    };
+    fmt::print(
+        "{} runs={} failed={} reruns={} first_seed={} runs/s={:.0f} object_operations/s={:.0f} "
+        "crashes/s={:.0f}\n",
+        ok ? "ok" : "FAILED", started_, failures_, reruns_, options_.first_seed, rate(started_),
+        rate(tally_.object_operations), rate(tally_.crashes));
+    return ok;
+  }
+
+  const std::string& program_;
+  const SweepOptions& options_;
+  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+  RunPool pool_;
+  std::uint64_t started_ = 0;
+  std::uint64_t failures_ = 0;
+  std::uint64_t reruns_ = 0;
+  sim::Tally tally_;
+  bool met_ignored_site_ = false;
+  std::set<std::string> unreached_;
+  std::map<std::pair<std::string_view, std::uint64_t>, std::uint64_t> first_traces_;
+};
+
+}  // namespace
+
+Result<bool> sweep(const std::string& program, const SweepOptions& options) {
+  return Sweep(program, options).run();
+}
+
+}  // namespace restante::simulator
