@@ -44,6 +44,7 @@ class EmbeddedObjects : Pinned {
       sim::Process& process = start([this](ObjectStore& store) { return work(store); });
       nemesis.haunt(process);
       TRY(process.wait_for_end());
+      TRY(list_intact_files());
       TRY(sleep_for(random_.between(0s, 10s)));
     }
     nemesis.relent();
@@ -110,17 +111,26 @@ class EmbeddedObjects : Pinned {
     return {};
   }
 
+  Result<std::set<std::string>> list_intact_files() {
+    std::set<std::string> names;
+    const auto chunks = host_.file_system().find_directory(options_.directory + "/chunks");
+    if (!chunks) return names;
+    for (const auto& [number, shard] : (*chunks)->entries) {
+      for (const auto& [name, file] : shard->entries) {
+        if (chunks::Address::of(file->bytes).hex() != name) return violation("chunk {} is torn", name);
+        names.insert(name);
+      }
+    }
+    return names;
+  }
+
   Result<void> check_files() {
     std::set<std::string> wanted;
     for (const Object& object : objects_) {
       const std::string& data = object.possible.front().data;
       if (!data.empty()) wanted.insert(chunks::Address::of(data).hex());
     }
-    std::set<std::string> found;
-    const auto chunks = TRY(host_.file_system().find_directory(options_.directory + "/chunks"));
-    for (const auto& [number, shard] : chunks->entries) {
-      for (const auto& [name, file] : shard->entries) found.insert(name);
-    }
+    const std::set<std::string> found = TRY(list_intact_files());
     if (found == wanted) return {};
     return violation("{} chunk files are left for {} payloads", found.size(), wanted.size());
   }

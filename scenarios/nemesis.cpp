@@ -14,7 +14,7 @@ void free_storage(sim::Host& host) {
 
 }  // namespace
 
-Nemesis::Nemesis(sim::World& world) : world_(world), longest_truce_(256ULL << world.chance().below(4)) {
+Nemesis::Nemesis(sim::World& world) : world_(world), usual_truce_(128ULL << world.chance().below(4)) {
   Random& chance = world.chance();
   if (chance.one_in(16)) return;
   const auto odds = [&](std::uint64_t least) { return chance.one_in(2) ? least << chance.below(5) : 0; };
@@ -36,8 +36,9 @@ void Nemesis::haunt(sim::Process& process) {
   if (strikes_.empty()) return;
   haunted_.push_back(&process);
   Random& chance = world_.chance();
-  // Early strikes hit recovery, and commands that live for few steps.
-  const std::uint64_t truce = chance.one_in(4) ? draw_magnitude(chance, 6) : chance.below(longest_truce_);
+  std::uint64_t truce = chance.below(usual_truce_);
+  if (chance.one_in(4)) truce = draw_magnitude(chance, 6);  // Hits recovery, and commands of few steps.
+  if (chance.one_in(8)) truce = chance.below(4096);         // Lets even the longest task finish some time.
   process.after_steps(truce, [this, &process] { strike(process); });
 }
 

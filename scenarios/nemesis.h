@@ -28,7 +28,7 @@ class Nemesis : Pinned {
 
   sim::World& world_;
   std::vector<Strike> strikes_;
-  std::uint64_t longest_truce_;  // In steps of one process.
+  std::uint64_t usual_truce_;  // In steps of one process.
   std::vector<sim::Process*> haunted_;
   bool may_delay_writes_ = false;
 };
