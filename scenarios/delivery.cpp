@@ -86,6 +86,7 @@ class Delivery : Pinned {
     keep_trying<LmtpClient>([this] { return LmtpClient::connect(network_, *any_server().lmtp); },
                             [this](LmtpClient& client) {
                               std::vector<User*> recipients;
+                              recipients.reserve(users_.size());
                               for (User& user : users_) recipients.push_back(&user);
                               random_.shuffle(recipients);
                               if (!random_.one_in(3)) recipients.resize(1);
@@ -183,7 +184,7 @@ class Delivery : Pinned {
     const std::size_t messages = TRY(check_listing(*client, user.ledger));
     const bool has_quota = user.max_messages > 0;
     if (has_quota && messages > user.max_messages) return violation("{} has passed its quota", user.name);
-    if (user.ledger.has_bounces() && !(has_quota && messages == user.max_messages)) {
+    if (user.ledger.has_bounces() && (!has_quota || messages < user.max_messages)) {
       return violation("mail for {} bounced while there was room", user.name);
     }
     return {};

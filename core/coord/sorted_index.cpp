@@ -46,8 +46,9 @@ Result<void> SortedIndex::replace(const std::string& key, const std::string& exp
 }
 
 Result<Page> SortedIndex::page(const std::string& after, std::uint32_t limit) {
-  std::vector<ReadOp> ops;
   const std::uint32_t count = TRY(shard_count()).value_or(0);
+  std::vector<ReadOp> ops;
+  ops.reserve(count);
   // The keys are spread evenly, so each shard has about its share of the page.
   const std::uint32_t share = std::min(2 * limit / std::max(count, 1U) + 8, object_limits::page_entries);
   for (std::uint32_t number = 0; number < count; ++number) {

@@ -32,6 +32,7 @@ std::vector<std::string> Transaction::finish() {
   std::vector<Result<mail::Upload::Receipt>> results;
   if (upload_) results = upload_->commit({}, wire::DateTime::at(service_.mail.ports().clock.wall()));
   std::vector<std::string> replies;
+  replies.reserve(recipients_.size());
   for (const Recipient& recipient : recipients_) {
     replies.push_back(upload_ ? reply_for(recipient, results[recipient.mailbox])
                               : fmt::format("552 5.3.4 <{}> Message is too large", recipient.address));

@@ -45,6 +45,7 @@ Result<void> write_last_chunk(ObjectStore& store, const AccountId& account, cons
 
 Result<void> remove_blob(ObjectStore& store, const AccountId& account, const Blob& blob) {
   std::vector<WriteOp> ops;
+  ops.reserve(blob.chunk_count());
   for (std::uint64_t chunk = 0; chunk < blob.chunk_count(); ++chunk) {
     ops.push_back(
         {.object = chunk_object(account, blob, chunk), .remove = true, .durability = Durability::deferred});

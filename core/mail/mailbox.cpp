@@ -25,6 +25,7 @@ Result<void> decode_into(Messages& messages, const KeyValues& records) {
 
 Result<Messages> MailboxEdit::find(const std::vector<Uid>& uids) {
   std::vector<std::string> keys;
+  keys.reserve(uids.size());
   for (const Uid uid : uids) keys.push_back(Mailbox::message_key(uid));
   TRY(draft_.prefetch(keys));
 
@@ -41,6 +42,7 @@ Result<Messages> MailboxEdit::find(const std::vector<Uid>& uids) {
   // What is not in the tail was folded before the head got this far. Should a shard show anything newer,
   // the head has moved on, and this commit fails its guard.
   std::vector<ReadOp> ops;
+  ops.reserve(keys_by_shard.size());
   for (auto& [shard, wanted] : keys_by_shard) {
     ops.push_back({.object = mailbox_.shard_object(shard),
                    .keys = std::move(wanted),

@@ -37,7 +37,7 @@ class Upload : Pinned {
     AccountId account;
     MailboxChange change;
     Blob blob;
-    Result<Receipt> result;
+    Result<Receipt> result = Receipt();
   };
 
   void for_each_target(const std::function<Result<void>(Target&)>& step);

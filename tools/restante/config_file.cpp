@@ -17,7 +17,7 @@ using Setter = std::function<Result<void>(const toml::node&)>;
 using Keys = std::map<std::string, Setter>;
 
 Result<std::string> text_of(const toml::node& node) {
-  const std::string text = node.value_exact<std::string>().value_or("");
+  std::string text = node.value_exact<std::string>().value_or("");
   if (text.empty() || std::ranges::any_of(text, is_control))
     return fail(Errc::invalid, "expected text in quotes");
   return text;

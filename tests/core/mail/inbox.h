@@ -1,0 +1,61 @@
+#pragma once
+
+#include "core/mail/directory.h"
+#include "core/mail/mailbox_view.h"
+#include "core/mail/upload.h"
+#include "sim/rados.h"
+#include "tests/support/simulate.h"
+
+namespace restante::mail {
+
+// One user's INBOX on simulated RADOS.
+struct Inbox {
+  using Body = std::function<Result<void>(Inbox&)>;
+
+  static void with(const Limits& limits, const Body& body) {
+    simulate([&](sim::Process& self) {
+      return Context::with(self.ports(), self.rados(), limits, [&](Context& context) -> Result<void> {
+        const User user = TRY(Directory(context).add("kim", "hash"));
+        Inbox inbox{self.world(), context, MailboxRef::inbox_of(user.account),
+                    Account(context, user.account)};
+        return body(inbox);
+      });
+    });
+  }
+
+  // Returns once the bookkeeping is done too.
+  Result<Uid> deliver(std::string_view bytes) {
+    Upload upload(context, {&ref, 1});
+    upload.write(bytes);
+    const Uid uid = TRY(upload.commit({}, {}).front()).uid;
+    TRY(sleep_for(1s));
+    return uid;
+  }
+
+  Result<std::vector<Message>> messages() {
+    std::vector<Message> found;
+    MailboxView view = TRY(MailboxView::open({context, ref}));
+    TRY(view.visit([](const auto&) { return true; },
+                   [&](std::uint32_t, const Message& message) -> Result<void> {
+                     found.push_back(message);
+                     return {};
+                   }));
+    return found;
+  }
+
+  Result<std::string> read(const Blob& blob, ByteRange range = {0, UINT32_MAX}) {
+    BlobReader reader = TRY(std::move(BlobReader::open(context.store(), ref.account, {&blob, 1}).front()));
+    std::string bytes;
+    TRY(reader.read(range, [&](std::string_view piece) { return !bytes.append(piece).empty(); }));
+    return bytes;
+  }
+
+  std::vector<ObjectId> data_objects() { return world.rados().list({.pool = Pool::data}).objects; }
+
+  sim::World& world;
+  Context& context;
+  MailboxRef ref;
+  Account account;
+};
+
+}  // namespace restante::mail

@@ -1,0 +1,161 @@
+"""Starts the real program on loopback, and speaks to it as its clients do."""
+
+import imaplib
+import os
+import re
+import secrets
+import socket
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+PROGRAM = os.environ["RESTANTE"]
+PASSWORD = "secret"
+PATIENCE = 120
+TRACE_FIELDS = re.compile(rb"\AReturn-Path: <.*>\r\n(Delivered-To: .*\r\n)?Received: .*\r\n(\t.*\r\n)+")
+
+
+def without_trace(message):
+    return message[TRACE_FIELDS.match(message).end() :]
+
+
+class Line:
+    """A connection for exact bytes."""
+
+    def __init__(self, address):
+        if isinstance(address, int):
+            self.socket = socket.create_connection(("127.0.0.1", address), PATIENCE)
+        else:
+            self.socket = socket.socket(socket.AF_UNIX)
+            self.socket.connect(address)
+        self.file = self.socket.makefile("rb")
+        self.greeting = self.read()
+
+    def close(self):
+        self.file.close()
+        self.socket.close()
+
+    def send(self, data):
+        self.socket.sendall(data.encode() if isinstance(data, str) else data)
+
+    def read(self):
+        line = self.file.readline()
+        if not line:
+            raise ConnectionResetError("the server has closed the connection")
+        return line.decode(errors="replace").removesuffix("\r\n")
+
+
+class Lmtp(Line):
+    def __init__(self, address):
+        super().__init__(address)
+        self.send("LHLO mta.example\r\n")
+        self.features = [self.read()]
+        while self.features[-1][3] == "-":
+            self.features.append(self.read())
+
+    def ask(self, *commands):
+        """Sends all commands at once, and returns the two codes of each reply."""
+        self.send("".join(command + "\r\n" for command in commands))
+        return [self.read()[:9] for _ in commands]
+
+    def deliver(self, message, *recipients):
+        """The last reply for each recipient."""
+        replies = self.ask("RSET", "MAIL FROM:<sender@example.org>", *(f"RCPT TO:<{it}>" for it in recipients))[2:]
+        if "250 2.1.5" in replies:
+            assert self.ask("DATA")[0].startswith("354")
+            self.send(re.sub(rb"(\A|\r\n)\.", rb"\1..", message) + b".\r\n")
+        return [self.read()[:9] if reply == "250 2.1.5" else reply for reply in replies]
+
+
+class Imap(Line):
+    def ask(self, command):
+        """All lines of the answer; the last without its tag."""
+        self.send(f"t {command}\r\n")
+        return self.answer()
+
+    def answer(self):
+        lines = [self.read()]
+        while not lines[-1].startswith("t "):
+            lines.append(self.read())
+        return [*lines[:-1], lines[-1][2:]]
+
+
+class Server:
+    def __init__(self, test, command):
+        self.test = test
+        self.log_file = test.directory / f"log-{secrets.token_hex(4)}"
+        with self.log_file.open("wb") as log:
+            self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True)
+        test.addCleanup(self.stop)
+        self.ready_line = self.process.stdout.readline()
+        self.process.stdout.close()
+        test.assertRegex(self.ready_line, "^ready ", self.log())
+        pairs = (word.split("=") for word in self.ready_line.split()[1:])
+        self.addresses = {name: int(value) if value.isdigit() else value for name, value in pairs}
+
+    def log(self):
+        return self.log_file.read_text(errors="replace")
+
+    def stop(self):
+        if self.process.returncode is None:
+            self.process.terminate()
+            self.test.assertEqual(self.process.wait(PATIENCE), 0, self.log()[-4000:])
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def lmtp(self):
+        client = Lmtp(self.addresses["lmtp"])
+        self.test.addCleanup(client.close)
+        return client
+
+    def imap(self, user=None):
+        client = Imap(self.addresses["imap"])
+        self.test.addCleanup(client.close)
+        if user:
+            self.test.assertEqual(client.ask(f"LOGIN {user} {PASSWORD}"), ["OK Logged in"])
+        return client
+
+    def messages(self, user):
+        """The user's INBOX, as Python's imaplib reads it."""
+        with imaplib.IMAP4("127.0.0.1", self.addresses["imap"], PATIENCE) as client:
+            client.login(user, PASSWORD)
+            client.select("INBOX")
+            status, parts = client.uid("FETCH", "1:*", "(RFC822.SIZE BODY.PEEK[])")
+        self.test.assertEqual(status, "OK", parts[-1])
+        fetched = [part for part in parts if isinstance(part, tuple)]
+        for head, body in fetched:
+            self.test.assertIn(b"RFC822.SIZE %d " % len(body), head)
+        return [body for _, body in fetched]
+
+
+class StoreTest(unittest.TestCase):
+    """Each test has a new embedded store, unless it calls use_ceph()."""
+
+    def setUp(self):
+        self.directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.data = self.directory / "data"
+        self.store = ["--data", self.data]
+
+    def use_ceph(self):
+        self.store = ["--ceph", os.environ["RESTANTE_CEPH_CONF"]]
+
+    def configure(self, text):
+        file = self.directory / "restante.toml"
+        file.write_bytes(text.encode() if isinstance(text, str) else text)
+        self.store = ["--config", file]
+
+    def command(self, *arguments, given=b""):
+        """Returns the exit status, the output and the error output."""
+        done = subprocess.run([PROGRAM, *self.store, *arguments], input=given, capture_output=True, timeout=PATIENCE)
+        return done.returncode, done.stdout.decode(), done.stderr.decode()
+
+    def add_user(self, name=None):
+        name = name or "user-" + secrets.token_hex(6)  # Tests share the Ceph cluster.
+        self.assertEqual(self.command("user", "add", name, given=f"{PASSWORD}\n".encode()), (0, "", ""))
+        return name
+
+    def serve(self, *flags, wrapper=()):
+        return Server(self, [*wrapper, PROGRAM, *self.store, "serve", *(flags or ("--imap", "0", "--lmtp", "0"))])

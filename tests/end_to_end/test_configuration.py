@@ -1,0 +1,45 @@
+"""The TOML file."""
+
+import os
+import unittest
+
+from harness import StoreTest
+
+GOOD = '# Küche\nhostname = "mail.example"\n[embedded]\ndirectory = "data"\n[lmtp]\nlisten = "./lmtp"\n'
+
+
+class Configuration(StoreTest):
+    def test_is_read_as_editors_save_it_with_paths_relative_to_itself(self):
+        for saved in [GOOD, "\ufeff" + GOOD, GOOD.replace("\n", "\r\n"), GOOD.rstrip()]:
+            self.configure(saved)
+            server = self.serve("--threads", "1")
+            self.assertEqual(server.addresses, {"lmtp": f"{self.directory}/./lmtp"})
+            self.assertRegex(server.lmtp().greeting, "^220 mail.example ")
+            self.assertTrue((self.data / "chunks.layout").exists())
+            server.stop()
+
+    def test_a_mistake_is_named_and_nothing_is_created(self):
+        for text, cause in [
+            (GOOD + "lisen = 1", 'line 7: "lmtp.lisen": unknown key; known here: listen'),
+            (GOOD + "[imapp]", 'line 7: "imapp": unknown key'),
+            (GOOD + '[limits]\nmessage_bytes = "1M"', '"limits.message_bytes": expected a number'),
+            (GOOD + '[ceph]\nconf = "ceph.conf"', "not both"),
+            (GOOD.replace('"data"', "data"), "line 4"),
+            (GOOD.encode("utf-16"), "utf-8"),
+        ]:
+            self.configure(text)
+            status, output, complaint = self.command("serve")
+            self.assertEqual((status, output), (78, ""), text)
+            self.assertRegex(complaint, "restante.toml: .*" + cause)
+            self.assertEqual(os.listdir(self.directory), ["restante.toml"])
+
+    def test_a_missing_or_unfit_pool_is_named(self):
+        for pool, cause in [("nonesuch", "has no pool 'nonesuch'"), ("mail-data", "must be replicated")]:
+            self.configure(f'[ceph]\nconf = "{os.environ["RESTANTE_CEPH_CONF"]}"\nindex_pool = "{pool}"')
+            status, _, complaint = self.command("user", "list")
+            self.assertEqual(status, 78)
+            self.assertIn(cause, complaint)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,107 @@
+"""Real failures cost no acknowledged mail, and each is explained."""
+
+import itertools
+import socket
+import threading
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from harness import PATIENCE, StoreTest, without_trace
+
+SAVED = ["250 2.0.0"]
+
+
+def letter(number, size=0):
+    return b"Subject: %d\r\n\r\n%s\r\n" % (number, b"%08d" % number * (size // 8))
+
+
+class Failures(StoreTest):
+    def kill_under_load(self):
+        user = self.add_user()
+        numbers = itertools.count()
+        sent, acknowledged = set(), set()
+
+        def send_until_killed(client, progress):
+            try:
+                for number in numbers:
+                    message = letter(number, 400_000 if number % 9 == 0 else 2000)
+                    sent.add(message)
+                    self.assertEqual(client.deliver(message, user), SAVED)
+                    acknowledged.add(message)
+                    progress.release()
+            except OSError:
+                pass
+
+        for deliveries in (1, 10, 40, 90):
+            server = self.serve()
+            progress = threading.Semaphore(0)
+            with ThreadPoolExecutor(4) as pool:
+                senders = [pool.submit(send_until_killed, client, progress) for client in [server.lmtp() for _ in range(4)]]
+                in_time = all(progress.acquire(timeout=PATIENCE) for _ in range(deliveries))
+                server.kill()
+            self.assertEqual([sender.exception() for sender in senders], [None] * 4)
+            self.assertTrue(in_time)
+        stored = [without_trace(message) for message in self.serve().messages(user)]
+        self.assertEqual(len(stored), len(set(stored)))
+        self.assertTrue(acknowledged <= set(stored) <= sent)
+
+    def test_kill_9_on_the_embedded_store(self):
+        self.kill_under_load()
+
+    def test_kill_9_on_ceph(self):
+        self.use_ceph()
+        self.kill_under_load()
+
+    def test_a_full_disk_defers_mail_until_there_is_room_again(self):
+        self.data.mkdir()
+        # In namespaces of its own, any user may mount a small file system.
+        mount = 'mount -t tmpfs -o size=24m small "$0" && exec "$@"'
+        server = self.serve(wrapper=["unshare", "--map-root-user", "--mount", "sh", "-c", mount, self.data])
+        self.store = ["--data", Path(f"/proc/{server.process.pid}/root") / self.data.relative_to("/")]
+        user = self.add_user()
+        ballast = self.store[1] / "ballast"
+        ballast.write_bytes(bytes(6 << 20))
+        client = server.lmtp()
+        stored = []
+        for size in (1_000_000, 50_000):
+            while (reply := client.deliver(letter(len(stored), size), user)) == SAVED:
+                stored.append(letter(len(stored), size))
+            self.assertEqual(reply, ["452 4.3.1"])
+        self.assertGreater(len(stored), 4)
+        self.assertIn(f"the disk of {self.data} is full", server.log())
+        status, _, complaint = self.command("deliver", user, given=letter(0, 1_000_000))
+        self.assertEqual(status, 75)
+        self.assertIn("is full", complaint)
+        self.assertTrue(list(map(without_trace, server.messages(user))) == stored)
+        ballast.unlink()
+        self.assertEqual(client.deliver(letter(0, 1_000_000), user), SAVED)
+
+    def test_a_second_server_on_the_directory_is_refused(self):
+        user = self.add_user()
+        first = self.serve()
+        complaint = f"restante: another server is running on {self.data}\n"
+        self.assertEqual(self.command("serve", "--imap", "0"), (75, "", complaint))
+        self.assertEqual(self.command("deliver", user, given=letter(1))[0], 0)
+        self.assertEqual(first.messages(user), [letter(1)])
+
+    def test_a_port_in_use_is_named(self):
+        with socket.create_server(("127.0.0.1", 0)) as taken:
+            port = str(taken.getsockname()[1])
+            status, output, complaint = self.command("serve", "--lmtp", port)
+        self.assertEqual((status, output), (75, ""))
+        self.assertIn(port, complaint)
+
+    def test_an_unreachable_cluster_is_named_and_bounces_no_mail(self):
+        silent = self.enterContext(socket.socket())
+        silent.bind(("127.0.0.1", 0))
+        (self.directory / "ceph.conf").write_text(f"[global]\nmon host = v2:127.0.0.1:{silent.getsockname()[1]}\n")
+        self.configure('[ceph]\nconf = "ceph.conf"\nconnect_timeout_seconds = 1')
+        for arguments, wanted in [(("serve", "--imap", "0"), 69), (("deliver", "kim"), 75)]:
+            status, output, complaint = self.command(*arguments, given=letter(1))
+            self.assertEqual((status, output), (wanted, ""))
+            self.assertIn("cannot reach the Ceph cluster of", complaint)
+
+
+if __name__ == "__main__":
+    unittest.main()

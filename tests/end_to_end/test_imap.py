@@ -1,0 +1,121 @@
+"""IMAP as a client sees it."""
+
+import unittest
+
+from harness import PASSWORD, StoreTest
+
+LETTER = "To: a,\r\n b\r\nSubject: rain\r\n\r\nsnow\r\n"
+DONE = "OK Done"
+
+
+class Imap(StoreTest):
+    def setUp(self):
+        super().setUp()
+        self.add_user("kim")
+        self.server = self.serve()
+        self.client = self.server.imap("kim")
+
+    def append(self, message=LETTER, options=""):
+        reply = self.client.ask(f"APPEND inbox {options}{{{len(message)}+}}\r\n{message}")
+        self.assertRegex(reply[-1], r"^OK \[APPENDUID \d+ \d+\]")
+
+    def fill(self, *messages):
+        for message in messages:
+            self.append(message)
+        self.assertIn(f"* {len(messages)} EXISTS", self.client.ask("SELECT INBOX"))
+
+    def test_a_wrong_name_and_a_wrong_password_look_alike_and_stay_text_in_the_log(self):
+        stranger = self.server.imap()
+        refusal = ["NO [AUTHENTICATIONFAILED] Wrong name or password"]
+        self.assertEqual(stranger.ask("LOGIN kim wrong"), refusal)
+        self.assertEqual(stranger.ask("LOGIN {9+}\r\na\r\nforged wrong"), refusal)
+        self.assertEqual(stranger.ask("SELECT INBOX"), ["BAD Log in first"])
+        self.assertIn(r'user="a\r\nforged"', self.server.log())
+        stranger.send("t LOGIN KIM {6}\r\n")
+        self.assertRegex(stranger.read(), r"^\+ ")
+        stranger.send(f"{PASSWORD}\r\n")
+        self.assertEqual(stranger.answer(), ["OK Logged in"])
+
+    def test_append_keeps_flags_and_date(self):
+        self.append(options=r'(\Seen $Work) " 4-Feb-2024 08:00:00 +0100" ')
+        self.client.ask("EXAMINE INBOX")
+        fetched = r'* 1 FETCH (FLAGS (\Seen $Work) INTERNALDATE "04-Feb-2024 08:00:00 +0100" RFC822.SIZE 35)'
+        self.assertEqual(self.client.ask("FETCH 1 FAST"), [fetched, DONE])
+
+    def test_a_refused_literal_is_neither_invited_nor_executed(self):
+        self.assertRegex(self.client.ask("APPEND INBOX {999999999999}")[0], r"^NO \[TOOBIG\]")
+        self.assertRegex(self.client.ask("APPEND Nowhere {10+}\r\nt LOGOUT\r\n")[0], r"^NO \[TRYCREATE\]")
+        self.assertEqual(self.client.ask("STATUS INBOX (MESSAGES)"), ["* STATUS INBOX (MESSAGES 0)", DONE])
+
+    def test_sections(self):
+        self.fill(LETTER)
+        for item, label, content in [
+            ("BODY.PEEK[TEXT]", "BODY[TEXT]", "snow\r\n"),
+            ("RFC822.HEADER", "RFC822.HEADER", LETTER[:-6]),
+            ("BODY.PEEK[HEADER.FIELDS (to)]", "BODY[HEADER.FIELDS (to)]", "To: a,\r\n b\r\n\r\n"),
+            ("BODY.PEEK[]<4.2>", "BODY[]<4>", "a,"),
+            ("BODY.PEEK[]<99.2>", "BODY[]<99>", ""),
+        ]:
+            answer = "\r\n".join(self.client.ask(f"FETCH 1 {item}"))
+            self.assertEqual(answer, f"* 1 FETCH ({label} {{{len(content)}}}\r\n{content})\r\n{DONE}")
+
+    def test_only_a_read_in_a_writable_mailbox_marks_a_message_seen(self):
+        self.fill(LETTER)
+        self.client.ask("FETCH 1 BODY.PEEK[]")
+        self.client.ask("EXAMINE INBOX")
+        self.client.ask("FETCH 1 BODY[]")
+        self.assertRegex(self.client.ask(r"STORE 1 +FLAGS \Seen")[0], "^NO ")
+        self.client.ask("SELECT INBOX")
+        self.assertEqual(self.client.ask("SEARCH UNSEEN"), ["* SEARCH 1", DONE])
+        self.assertIn(r"FLAGS (\Seen)", self.client.ask("FETCH 1 BODY[]")[0])
+
+    def test_a_literal_holds_no_nul_and_keeps_its_size(self):
+        self.fill("A: b\r\n\r\n\0")
+        self.assertEqual(self.server.messages("kim"), [b"A: b\r\n\r\n\x80"])
+
+    def test_rare_but_legal_syntax(self):
+        self.fill(*[LETTER] * 4)
+        self.assertEqual(self.client.ask("fetch 2,* uid"), ["* 2 FETCH (UID 2)", "* 4 FETCH (UID 4)", DONE])
+        self.assertEqual(self.client.ask("search *:3"), ["* SEARCH 3 4", DONE])
+        self.assertEqual(self.client.ask("uid fetch 9:* uid"), ["* 4 FETCH (UID 4)", DONE])
+        self.assertEqual(self.client.ask(r"STORE 1 +FLAGS \Seen \Draft"), [r"* 1 FETCH (FLAGS (\Seen \Draft))", DONE])
+        self.assertEqual(self.client.ask("STORE 1 FLAGS ()"), ["* 1 FETCH (FLAGS ())", DONE])
+        self.assertEqual(self.client.ask('list "" inb%'), ['* LIST () "/" INBOX', DONE])
+
+    def test_search_tells_body_from_header(self):
+        self.fill(LETTER, "Subject: snow\r\n\r\nRAIN\r\n", "Subject: sun\r\n\r\n")
+        for query, hits in [("BODY rain", " 2"), ("TEXT rain", " 1 2"), ("OR BODY snow NOT TEXT rain", " 1 3"),
+                            ("CHARSET UTF-8 (BODY hail)", "")]:
+            self.assertEqual(self.client.ask(f"SEARCH {query}"), [f"* SEARCH{hits}", DONE], query)
+
+    def test_a_session_hears_of_the_changes_of_others(self):
+        self.fill(LETTER)
+        other = self.server.imap("kim")
+        other.ask("SELECT INBOX")
+        other.ask(r"STORE 1 +FLAGS.SILENT (\Flagged)")
+        self.server.lmtp().deliver(LETTER.encode(), "kim")
+        self.assertEqual(self.client.ask("NOOP"), [r"* 1 FETCH (UID 1 FLAGS (\Flagged))", "* 2 EXISTS", DONE])
+
+    def test_bad_commands_leave_the_session_usable(self):
+        self.fill(LETTER)
+        for command in ["FETCH 2 UID", "FETCH 0 UID", "FETCH 1 (UID", "FROBNICATE", "UID NOOP", 'SELECT "open',
+                        "SEARCH " + "(" * 5000, r"STORE 1 +FLAGS (\Unknown)"]:
+            self.assertRegex(self.client.ask(command)[0], "^BAD ", command)
+        self.assertEqual(self.client.ask("FETCH 1 UID"), ["* 1 FETCH (UID 1)", DONE])
+
+    def test_a_damaged_message_is_named_and_the_others_are_served(self):
+        self.fill(LETTER, "Subject: intact\r\n")
+        self.server.stop()
+        [file] = [file for file in self.data.glob("chunks/*/*") if file.read_bytes() == LETTER.encode()]
+        file.write_bytes(LETTER.upper().encode())
+        server = self.serve()
+        client = server.imap("kim")
+        client.ask("SELECT INBOX")
+        *lines, reply = client.ask("FETCH 1:2 BODY.PEEK[]")
+        self.assertEqual(lines, ["* 2 FETCH (BODY[] {17}", "Subject: intact", ")"])
+        self.assertRegex(reply, r"^NO \[CORRUPTION\]")
+        self.assertIn(file.name, server.log())
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,80 @@
+"""The program restante-sim: its runs repeat, and its checks catch planted bugs."""
+
+import os
+import re
+import shlex
+import subprocess
+import unittest
+
+SIM = os.environ["RESTANTE_SIM"]
+RELEASE_SIM = os.environ["RESTANTE_RELEASE_SIM"]
+
+
+def run(*command):
+    return subprocess.run([str(word) for word in command], capture_output=True, text=True, timeout=300)
+
+
+def scenarios():
+    return [line.split()[0] for line in run(SIM, "list").stdout.splitlines()]
+
+
+def sites(scenario, kind, file):
+    listed = "".join(run(SIM, "run", scenario, "--seed", seed, "--sites").stdout for seed in (1, 2, 3))
+    return sorted(set(re.findall(rf"^{kind} ({re.escape(file)}:\d+)$", listed, re.M)))
+
+
+class Simulator(unittest.TestCase):
+    def test_a_seed_gives_one_trace_in_every_process_and_build(self):
+        traces = set()
+        for scenario in scenarios():
+            for seed in range(1, 7):
+                ours, release = (run(sim, "run", scenario, "--seed", seed) for sim in (SIM, RELEASE_SIM))
+                self.assertRegex(ours.stdout, r"\Aok trace=[0-9a-f]{16}\n\Z", ours.stderr)
+                self.assertEqual((ours.returncode, ours.stdout), (0, release.stdout), f"{scenario} {seed}")
+                traces.add(ours.stdout)
+        self.assertEqual(len(traces), 6 * len(scenarios()))
+        self.assertGreaterEqual(len(traces), 30)
+
+    def test_showing_the_trace_does_not_change_it(self):
+        command = (SIM, "run", "delivery-rados", "--seed", 1)
+        shown = run(*command, "--trace").stdout
+        self.assertIn("rados write", shown)
+        self.assertTrue(shown.endswith("\n" + run(*command).stdout))
+
+    def test_a_planted_bug_fails_a_seed_and_the_printed_command_replays_it(self):
+        for scenario, kind, file in [
+            ("delivery-embedded", "sync", "mail/upload.cpp"),
+            ("delivery-embedded", "sync", "mail/flag_change.cpp"),
+            ("delivery-embedded", "sync", "embedded/staged_kv.cpp"),
+            ("delivery-rados", "guard", "coord/guarded_object.cpp"),
+            ("delivery-rados", "guard", "mail/fold.cpp"),
+        ]:
+            with self.subTest(file):
+                [site] = sites(scenario, kind, file)
+                swept = run(SIM, "sweep", scenario, "--seconds", 120, "--first-seed", 1, "--ignore", site)
+                cause, replay, *_, summary = swept.stdout.splitlines()
+                self.assertEqual((swept.returncode, summary.split()[0]), (1, "FAILED"))
+                replayed = run(*shlex.split(replay.removeprefix("replay: ")))
+                self.assertEqual(replayed.returncode, 1, replayed.stderr)
+                self.assertRegex(replayed.stdout, rf"\A{re.escape(cause)}\n.*\nFAILED trace=\w+\n\Z")
+
+    def test_unreached_probes_fail_a_sweep_only_on_request(self):
+        command = (SIM, "sweep", "accounts-rados", "--seconds", 0, "--first-seed", 1)
+        self.assertEqual(run(*command).returncode, 0)
+        strict = run(*command, "--require-probes")
+        self.assertEqual(strict.returncode, 1)
+        self.assertRegex(strict.stdout, r"never reached: .*mail\.cleaner_keeps_blob")
+
+    def test_a_mistyped_name_does_not_pass(self):
+        for arguments in [
+            ("run", "nonesuch", "--seed", 1),
+            ("run", "accounts-rados", "--seed", 1, "--ignore", "nowhere.cpp:1"),
+            ("sweep", "accounts-rados", "--seconds", 0, "--ignore", "nowhere.cpp:1"),
+        ]:
+            result = run(SIM, *arguments)
+            self.assertEqual(result.returncode, 64)
+            self.assertRegex(result.stderr, "nonesuch|nowhere")
+
+
+if __name__ == "__main__":
+    unittest.main()
