@@ -43,6 +43,7 @@ std::vector<Result<Upload::Receipt>> Upload::commit(const Flags& flags, const wi
 
   const Result<void> synced = context_.store().sync();
   std::vector<Result<Receipt>> results;
+  results.reserve(targets_.size());
   for (const Target& target : targets_)
     results.push_back(synced ? target.result : std::unexpected(synced.error()));
   return results;

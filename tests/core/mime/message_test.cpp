@@ -50,9 +50,7 @@ TEST(SubstringFinder, AgreesWithAPlainSearch) {
 }
 
 TEST(SavedMessage, ComesOutTheSameHoweverItWasSaved) {
-  for (const char* saved : {"A: b\r\n\r\nc\r\n", "A: b\n\nc\n", "A: b\r\n\nc\n",
-                            "\xef\xbb\xbf"
-                            "A: b\n\nc\n",
+  for (const char* saved : {"A: b\r\n\r\nc\r\n", "A: b\n\nc\n", "A: b\r\n\nc\n", "\ufeffA: b\n\nc\n",
                             "From me Sun Feb  4 09:05:00 2024\nA: b\n\nc\n"}) {
     EXPECT_EQ(SavedMessage().convert(saved), "A: b\r\n\r\nc\r\n") << saved;
   }
