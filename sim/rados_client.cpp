@@ -42,9 +42,13 @@ auto RadosClient::send(std::string_view verb, const ObjectId& object, const Resu
   const Duration way = arrival - world.elapsed();
 
   if (!world.chance().one_in(world.odds().rados_timeout)) {
-    world.after(way, [&world, arrive, reply] {
+    world.after(way, [&world, arrive, reply, way, on_timeout] {
       reply->result = arrive("");
-      world.after(world.latency(300us, world.odds().rados_stall), [reply] { reply->arrived.set(); });
+      const Duration way_back = world.latency(300us, world.odds().rados_stall);
+      if (!reply->result && way + way_back > trusted_refusal && on_timeout == Errc::outcome_unknown) {
+        reply->result = fail(on_timeout, "RADOS refused too slowly to be believed");
+      }
+      world.after(way_back, [reply] { reply->arrived.set(); });
     });
     return reply;
   }

@@ -14,10 +14,12 @@ class Process;
 //  - A request that has been sent arrives even if its sender is killed.
 //  - With FaultOdds::rados_timeout a request times out. It then never arrives, or has arrived, or arrives
 //    up to hours later, or both of the last two: a resend that the OSD no longer recognises.
+//  - A write that is refused slowly has an unknown outcome, as with librados.
 //  - A notify gets lost, or a watch breaks, at the same odds.
 class RadosClient final : public ObjectStore {
  public:
   static constexpr Duration timeout = 5s;
+  static constexpr Duration trusted_refusal = 1s;
 
   explicit RadosClient(Process& process) : process_(process) {}
 

@@ -1,26 +1,40 @@
 #include "core/codec/bytes.h"
 
-#include <fmt/core.h>
 #include <isa-l/crc.h>
 
 #include <utility>
 
 #include "io/result.h"
+#include "io/text.h"
 
 namespace restante::codec {
 
+namespace {
+constexpr std::string_view digits = "0123456789abcdef";
+}
+
 std::string to_hex(std::string_view bytes) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string hex;
-  hex.reserve(bytes.size() * 2);
-  for (const char byte : bytes) {
-    hex += digits[static_cast<unsigned char>(byte) >> 4];
-    hex += digits[static_cast<unsigned char>(byte) & 0xf];
+  std::string hex(bytes.size() * 2, '0');
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    hex[2 * i] = digits[static_cast<unsigned char>(bytes[i]) >> 4];
+    hex[2 * i + 1] = digits[static_cast<unsigned char>(bytes[i]) & 0xf];
   }
   return hex;
 }
 
-std::string sortable(std::uint64_t number) { return fmt::format("{:016x}", number); }
+bool from_hex(std::string_view hex, std::span<char> bytes) {
+  if (hex.size() != 2 * bytes.size()) return false;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    bytes[i] = static_cast<char>(parse_number<std::uint8_t>(hex.substr(2 * i, 2), 16).value_or(0));
+  }
+  return to_hex({bytes.data(), bytes.size()}) == hex;
+}
+
+std::string sortable(std::uint64_t number, std::size_t width) {
+  std::string hex(width, '0');
+  for (; number > 0; number >>= 4) hex.at(--width) = digits[number & 0xf];
+  return hex;
+}
 
 std::uint32_t crc32c(std::string_view bytes) {
   INVARIANT(std::in_range<int>(bytes.size()));

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -14,9 +15,11 @@ std::string_view view_of(const std::array<char, Size>& bytes) {
 }
 
 std::string to_hex(std::string_view bytes);  // In lowercase.
+// False unless `hex` is what to_hex() makes of that many bytes.
+bool from_hex(std::string_view hex, std::span<char> bytes);
 
-// Sixteen hex digits, which sort as the numbers do.
-std::string sortable(std::uint64_t number);
+// Hex digits of a fixed width, which sort as the numbers do.
+std::string sortable(std::uint64_t number, std::size_t width = 16);
 
 std::uint32_t crc32c(std::string_view bytes);
 

@@ -11,6 +11,7 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "io/result.h"
 
@@ -169,6 +170,15 @@ Result<Record> decode(std::string_view bytes) {
   reader.get(record);
   TRY(reader.finish(Record::format));
   return record;
+}
+
+// The values of a map, in its order.
+template <class Record>
+Result<std::vector<Record>> decode_all(const auto& entries) {
+  std::vector<Record> records;
+  records.reserve(entries.size());
+  for (const auto& [key, bytes] : entries) records.push_back(TRY(decode<Record>(bytes)));
+  return records;
 }
 
 template <class Record>

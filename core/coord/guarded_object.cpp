@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/coord/whole_read.h"
 #include "faults/faults.h"
 #include "io/scheduler.h"
 
@@ -21,7 +22,10 @@ Result<void> Draft::prefetch(const std::vector<std::string>& keys) {
   const auto is_known = [this](const std::string& key) {
     return own_.contains(key) || earlier_.contains(key) || object_.cache_.contains(key);
   };
-  if (std::ranges::all_of(keys, is_known)) return {};
+  return std::ranges::all_of(keys, is_known) ? Result<void>() : fetch(keys);
+}
+
+Result<void> Draft::fetch(const std::vector<std::string>& keys) {
   const auto seen = object_.revision_;
   TRY(object_.fetch(keys));
   outdated_ = outdated_ || (seen && seen != object_.revision_);
@@ -30,9 +34,40 @@ Result<void> Draft::prefetch(const std::vector<std::string>& keys) {
 }
 
 Result<std::optional<std::string>> Draft::bytes_of(const std::string& key) {
-  TRY(prefetch({key}));
-  if (own_.contains(key)) return own_.at(key);
-  return (earlier_.contains(key) ? earlier_ : object_.cache_).at(key);
+  for (const Kv::Changes* known : {&own_, &earlier_, &object_.cache_}) {
+    if (const auto found = known->find(key); found != known->end()) return found->second;
+  }
+  TRY(fetch({key}));
+  return object_.cache_.at(key);
+}
+
+Result<KeyValues> Draft::bytes_under(const std::string& prefix) {
+  const ReadOp op{.object = object_.id_,
+                  .keys = {revision_key},
+                  .scans = {{.prefix = prefix}},
+                  .durability = Durability::deferred};
+  Result<ObjectView> view = read_whole(object_.store_, op);
+  TRY(tolerate(Errc::not_found, view));
+  if ((view ? view->keys[revision_key] : "") != object_.revision_->stored()) {
+    TRY(fetch({}));
+    outdated_ = true;
+    return fail(Errc::conflict);
+  }
+  KeyValues found = view ? std::move(view->pages.front().entries) : KeyValues();
+  for (const Kv::Changes* changes : {&earlier_, &own_}) {
+    for (const auto& [key, value] : *changes) {
+      if (!value) found.erase(key);
+      if (value && key.starts_with(prefix)) found[key] = *value;
+    }
+  }
+  return found;
+}
+
+Result<void> Draft::erase_all() {
+  for (const auto& [key, value] : TRY(bytes_under(""))) {
+    if (key != revision_key) erase(key);
+  }
+  return {};
 }
 
 GuardedObject::GuardedObject(ObjectStore& store, Random& random, ObjectId id,
@@ -99,17 +134,28 @@ Result<bool> GuardedObject::attempt(const std::vector<Pending*>& batch) {
   for (Pending* pending : batch) {
     pending->result = pending->change(draft);
     if (draft.outdated_) return false;
+    if (pending->result && draft.earlier_.empty()) std::swap(draft.earlier_, draft.own_);
     for (auto& [key, value] : std::exchange(draft.own_, {})) {
       if (pending->result) draft.earlier_.insert_or_assign(key, std::move(value));
     }
   }
-  if (!draft.earlier_.empty()) return write(draft);
+  if (!draft.earlier_.empty()) return revision_->number == 0 && version_ == 0 ? touch() : write(draft);
 
   // With no write to check the guard, only a read shows that the changes saw the present.
   if (fetched_for_batch_) return true;
   const auto seen = revision_;
   TRY(fetch({}));
   return revision_ == seen;
+}
+
+// A missing "rev" recurs once the object is removed. So the first write is guarded by a version, which
+// only an object that exists has.
+Result<bool> GuardedObject::touch() {
+  const Result<Version> touched = store_.write_one({.object = id_, .durability = Durability::deferred});
+  if (failed_with(touched, Errc::outcome_unknown)) return fail(Errc::unavailable, touched.error().message);
+  TRY(touched);
+  TRY(fetch({}));
+  return false;
 }
 
 Result<bool> GuardedObject::write(const Draft& draft) {
@@ -119,9 +165,10 @@ Result<bool> GuardedObject::write(const Draft& draft) {
 
   WriteOp op{
       .object = id_, .keys = {{revision_key, codec::encode(next)}}, .durability = Durability::deferred};
-  op.guards = {Guard::key_equals(revision_key, revision_->number == 0 ? "" : codec::encode(*revision_))};
+  if (revision_->number == 0) op.guards = {Guard::at_version(version_)};
+  if (revision_->number > 0) op.guards = {Guard::key_equals(revision_key, revision_->stored())};
   for (const auto& [key, value] : draft.earlier_) {
-    if (value) op.keys.emplace(key, *value);
+    if (value) op.keys.emplace_hint(op.keys.end(), key, *value);
     if (!value) op.erase_keys.push_back(key);
   }
 
@@ -133,23 +180,27 @@ Result<bool> GuardedObject::write(const Draft& draft) {
   }
   if (written) {
     revision_ = std::move(next);
-    for (const auto& [key, value] : op.keys) cache_.insert_or_assign(key, value);
-    for (const std::string& key : op.erase_keys) cache_.erase(key);
-    for (const std::string& key : draft.uncached_) cache_.erase(key);
-    cache_.erase(revision_key);
+    for (const auto& [key, value] : draft.earlier_) {
+      if (value && !draft.uncached_.contains(key)) {
+        cache_.insert_or_assign(key, value);
+      } else {
+        cache_.erase(key);
+      }
+    }
     return true;
   }
 
-  Result<void> fetched = tolerate(Errc::conflict, written);
-  if (fetched) fetched = fetch({});
-  if (in_doubt) return fetched ? has_landed(next) : fail(Errc::outcome_unknown, fetched.error().message);
-  TRY(fetched);
-  return false;
+  if (!in_doubt && !failed_with(written, Errc::not_found)) TRY(tolerate(Errc::conflict, written));
+  const Result<void> fetched = fetch({});
+  if (!fetched) return fail(in_doubt ? Errc::outcome_unknown : fetched.error().code, fetched.error().message);
+  // Also after a plain refusal, which a resend that the store made by itself can have caused.
+  const Result<bool> landed = has_landed(next);
+  return in_doubt ? landed : landed.value_or(false);
 }
 
 Result<bool> GuardedObject::has_landed(const Revision& attempted) {
   const std::uint64_t writes_since = revision_->number - attempted.number;
-  if (writes_since >= revision_->tokens.size()) {
+  if (revision_->number < attempted.number || writes_since >= revision_->tokens.size()) {
     return fail(Errc::outcome_unknown, "cannot tell whether a write to " + id_.name + " has landed");
   }
   const bool landed = revision_->tokens[writes_since] == attempted.tokens.front();
@@ -159,19 +210,27 @@ Result<bool> GuardedObject::has_landed(const Revision& attempted) {
 
 // Reads all cached keys again, so that the cache always shows one revision.
 Result<void> GuardedObject::fetch(const std::vector<std::string>& more_keys) {
-  Kv::Changes fresh = cache_;
-  for (const std::string& key : usual_keys_) fresh[key];
-  for (const std::string& key : more_keys) fresh[key];
-  ReadOp op{.object = id_, .keys = {revision_key}, .durability = Durability::deferred};
-  for (const auto& [key, value] : fresh) op.keys.push_back(key);
+  ReadOp op{.object = id_, .keys = usual_keys_, .durability = Durability::deferred};
+  op.keys.insert(op.keys.end(), more_keys.begin(), more_keys.end());
+  for (const auto& [key, value] : cache_) op.keys.push_back(key);
+  std::ranges::stable_sort(op.keys);
+  op.keys.erase(std::ranges::unique(op.keys).begin(), op.keys.end());
+  op.keys.emplace_back(revision_key);
 
   Result<ObjectView> view = store_.read_one(op);
   TRY(tolerate(Errc::not_found, view));
-  const KeyValues found = view ? std::move(view->keys) : KeyValues();
-  revision_ =
-      found.contains(revision_key) ? TRY(codec::decode<Revision>(found.at(revision_key))) : Revision{};
-  for (auto& [key, value] : fresh) value = found.contains(key) ? std::optional(found.at(key)) : std::nullopt;
-  cache_ = std::move(fresh);
+  KeyValues found = view ? std::move(view->keys) : KeyValues();
+  const auto stored = found.extract(revision_key);
+  revision_ = stored ? TRY(codec::decode<Revision>(stored.mapped())) : Revision{};
+  op.keys.pop_back();
+  cache_.clear();
+  auto next = found.begin();
+  for (std::string& key : op.keys) {
+    const bool is_there = next != found.end() && next->first == key;
+    cache_.emplace_hint(cache_.end(), std::move(key),
+                        is_there ? std::optional(std::move(next++->second)) : std::nullopt);
+  }
+  version_ = view ? view->version : 0;
   fetched_for_batch_ = true;
   return {};
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,13 @@ class Draft : Pinned {
   }
   // Saves find() a round trip for each key.
   Result<void> prefetch(const std::vector<std::string>& keys);
+  // All records under `prefix`. Costs a read each time.
+  template <class Record>
+  Result<std::vector<Record>> list(const std::string& prefix) {
+    return codec::decode_all<Record>(TRY(bytes_under(prefix)));
+  }
+  // Starts the change again if the object has moved on: for one that doubts what it has read elsewhere.
+  Result<void> check_current() { return fetch({}); }
 
   template <class Record>
   void put(std::string key, const Record& record) {
@@ -41,21 +49,24 @@ class Draft : Pinned {
   // Like put(), for a key that no change will read soon: it is not cached.
   template <class Record>
   void put_uncached(std::string key, const Record& record) {
-    uncached_.push_back(key);
+    uncached_.insert(key);
     put(std::move(key), record);
   }
   void erase(std::string key) { own_.insert_or_assign(std::move(key), std::nullopt); }
+  Result<void> erase_all();
 
  private:
   friend class GuardedObject;
 
   explicit Draft(GuardedObject& object) : object_(object) {}
   Result<std::optional<std::string>> bytes_of(const std::string& key);
+  Result<KeyValues> bytes_under(const std::string& prefix);
+  Result<void> fetch(const std::vector<std::string>& keys);
 
   GuardedObject& object_;
   Kv::Changes own_;      // Of the change that is running.
   Kv::Changes earlier_;  // Of those before it in the same write.
-  std::vector<std::string> uncached_;
+  std::set<std::string> uncached_;
   bool outdated_ = false;
 };
 
@@ -65,6 +76,8 @@ class Draft : Pinned {
 // keys, and costs one operation while no other loop writes. "rev" holds a random token for each of the last
 // writes. It never recurs, so a write lands at most once, and after a timeout the tokens tell whether it did.
 // Changes that arrive during a write go together into the next.
+//
+// The object may be removed behind it. No write that was sent before can then bring it back.
 class GuardedObject : Pinned {
  public:
   // Runs once or more, so it has no effect but on the Draft and on its own outputs. If it fails, its edits
@@ -96,6 +109,7 @@ class GuardedObject : Pinned {
     static constexpr codec::Format format{"revision", 1};
     static auto fields(auto& self) { return std::tie(self.number, self.tokens); }
     bool operator==(const Revision&) const = default;
+    std::string stored() const { return number == 0 ? "" : codec::encode(*this); }
 
     std::uint64_t number = 0;
     std::vector<std::uint64_t> tokens;  // Newest first.
@@ -110,6 +124,7 @@ class GuardedObject : Pinned {
   void run_batch();
   Result<bool> attempt(const std::vector<Pending*>& batch);
   Result<bool> write(const Draft& draft);
+  Result<bool> touch();
   Result<bool> has_landed(const Revision& attempted);
   Result<void> fetch(const std::vector<std::string>& more_keys);
 
@@ -121,6 +136,7 @@ class GuardedObject : Pinned {
   Mutex mutex_;  // Over the cache, and the one write in flight.
   std::vector<Pending*> queue_;
   std::optional<Revision> revision_;  // That the cache shows; none while the cache is empty.
+  Version version_ = 0;               // As last fetched; 0 for a missing object.
   Kv::Changes cache_;
   bool fetched_for_batch_ = false;
 };

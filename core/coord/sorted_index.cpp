@@ -9,6 +9,7 @@ namespace restante::coord {
 namespace {
 
 constexpr const char* head_key = "head";
+constexpr std::uint32_t entries_per_walk = 32'768;
 
 struct Head {
   static constexpr codec::Format format{"sorted index", 1};
@@ -43,6 +44,27 @@ Result<void> SortedIndex::replace(const std::string& key, const std::string& exp
   const Result<KeyValues> found = get({key});
   if (found && found->contains(key) && found->at(key) == value) return {};
   return std::unexpected(first.error());
+}
+
+Result<void> SortedIndex::put(const std::string& key, const std::string& value) {
+  const std::uint32_t count = TRY(create_head());
+  TRY(store_.write_one({.object = shard_of(key, count), .keys = {{key, value}}}));
+  return {};
+}
+
+Result<void> SortedIndex::erase(const std::string& key) {
+  const std::optional<std::uint32_t> count = TRY(shard_count());
+  if (count) TRY(store_.write_one({.object = shard_of(key, *count), .erase_keys = {key}}));
+  return {};
+}
+
+Result<void> SortedIndex::for_each(std::string after, const Visitor& visit) {
+  for (;;) {
+    const Page next = TRY(page(after, entries_per_walk));
+    for (const auto& [key, value] : next.entries) TRY(visit(key, value));
+    if (!next.more) return {};
+    after = next.entries.rbegin()->first;
+  }
 }
 
 Result<Page> SortedIndex::page(const std::string& after, std::uint32_t limit) {

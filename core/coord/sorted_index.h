@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,8 +33,15 @@ class SortedIndex {
   // ever be written twice. Errc::outcome_unknown if it cannot tell.
   Result<void> replace(const std::string& key, const std::string& expected, const std::string& value);
 
+  // For values that no guard rests on: a write that timed out may land after later ones.
+  Result<void> put(const std::string& key, const std::string& value);
+  Result<void> erase(const std::string& key);
+
   // Up to `limit` entries after `after`. Reads every shard.
   Result<Page> page(const std::string& after, std::uint32_t limit);
+  // All entries after `after` in order, with a page in memory. `visit` may suspend and change the index.
+  using Visitor = std::function<Result<void>(const std::string& key, const std::string& value)>;
+  Result<void> for_each(std::string after, const Visitor& visit);
 
  private:
   Result<std::optional<std::uint32_t>> shard_count();

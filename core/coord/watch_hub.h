@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "io/object_store.h"
+#include "io/task_group.h"
+
+namespace restante::coord {
+
+// Shares one watch for each object among all fibers of a loop, and sets it up again when it breaks.
+class WatchHub : Pinned {
+  struct Watched;
+
+ public:
+  class Follower : Pinned {
+   public:
+    Follower(WatchHub& hub, const ObjectId& object);
+    ~Follower();
+
+    // Suspends until the object may have changed since the last call: after a notify, after a gap in the
+    // watch, or when it is time to poll. Else Errc::timed_out or Errc::cancelled.
+    Result<void> next(Instant deadline = never);
+
+   private:
+    std::shared_ptr<Watched> watched_;
+    std::uint64_t seen_;
+  };
+
+  // `tasks` runs the watches, and must be joined before the hub ends.
+  WatchHub(ObjectStore& store, TaskGroup& tasks, Duration poll) : store_(store), tasks_(tasks), poll_(poll) {}
+
+ private:
+  void keep_watch(const ObjectId& object, Watched& watched);
+
+  ObjectStore& store_;
+  TaskGroup& tasks_;
+  Duration poll_;
+  std::map<ObjectId, std::shared_ptr<Watched>> watched_;
+};
+
+}  // namespace restante::coord
