@@ -5,6 +5,7 @@
 
 #include "scenarios/audit.h"
 #include "scenarios/cluster.h"
+#include "scenarios/nemesis.h"
 #include "scenarios/scenario.h"
 
 namespace restante::scenarios {
@@ -37,8 +38,8 @@ class Accounts : Pinned {
     TRY(sleep_for(3h));  // Every write that is still under way lands.
     for (auto& [name, known] : names_) {
       TRY(look_up(name));
-      TRY(cluster_.run_command("audit", [&, id = known.account](mail::Context& context) {
-        return audit_account(context, id.value(), false);
+      TRY(cluster_.run_anywhere("audit", [&, id = known.account](mail::Context& context) {
+        return audit_account(context, id.value());
       }));
     }
     return {};
@@ -48,17 +49,23 @@ class Accounts : Pinned {
   Result<void> add(const std::string& name) {
     Name& known = names_[name];
     const std::string password = fmt::format("password {}", ++passwords_);
-    return cluster_.run_command("user-add", [&](mail::Context& context) -> Result<void> {
-      const Result<mail::User> user = mail::Directory(context).add(name, password);
-      TRY(tolerate(Errc::exists, user));
-      known.exists = true;
-      return user ? remember(*user) : Result<void>();
+    return cluster_.run_anywhere("user-add", [&](mail::Context& context) -> Result<void> {
+      // Rivals that are set up differently have to agree on the directory's shards.
+      const mail::Limits limits{.directory_shards =
+                                    static_cast<std::uint32_t>(world_.workload().between(1, 8))};
+      return mail::Context::with(context.ports(), context.store(), limits,
+                                 [&](mail::Context& own) -> Result<void> {
+                                   const Result<mail::User> user = mail::Directory(own).add(name, password);
+                                   TRY(tolerate(Errc::exists, user));
+                                   known.exists = true;
+                                   return user ? remember(*user) : Result<void>();
+                                 });
     });
   }
 
   Result<void> look_up(const std::string& name) {
     const bool must_exist = names_[name].exists;
-    return cluster_.run_command("look-up", [&](mail::Context& context) -> Result<void> {
+    return cluster_.run_anywhere("look-up", [&](mail::Context& context) -> Result<void> {
       const Result<mail::User> user = mail::Directory(context).find(name);
       if (must_exist && failed_with(user, Errc::not_found)) return violation("{} is gone", name);
       return remember(TRY(user));
@@ -81,18 +88,13 @@ class Accounts : Pinned {
   int passwords_ = 0;
 };
 
-Result<void> add_accounts_on(Backend backend, sim::Process& director) {
-  sim::World& world = director.world();
-  Nemesis nemesis(world);
-  return Cluster::with(director, Setup::draw(backend, world.workload()), &nemesis,
-                       [&](Cluster& cluster) { return Accounts(world, cluster).run(nemesis); });
-}
-
 }  // namespace
 
-Result<void> accounts_on_embedded(sim::Process& director) {
-  return add_accounts_on(Backend::embedded, director);
+Result<void> accounts(Backend backend, sim::Process& director) {
+  sim::World& world = director.world();
+  Nemesis nemesis(world);
+  return Cluster::with(director, Setup::draw(backend, world.workload()), nemesis.haunting(),
+                       [&](Cluster& cluster) { return Accounts(world, cluster).run(nemesis); });
 }
-Result<void> accounts_on_rados(sim::Process& director) { return add_accounts_on(Backend::rados, director); }
 
 }  // namespace restante::scenarios

@@ -1,7 +1,5 @@
 #include "scenarios/audit.h"
 
-#include <set>
-
 #include "core/mail/account.h"
 #include "core/mail/mailbox_view.h"
 #include "scenarios/scenario.h"
@@ -9,64 +7,75 @@
 namespace restante::scenarios {
 namespace {
 
-struct Contents {
-  mail::Usage usage;
-  std::set<mail::Uid> uids;
-  std::uint64_t chunks = 0;
+struct Expected {
+  std::set<ObjectId> objects;
+  std::map<mail::BlobId, std::set<mail::Holder>> holders;
 };
 
-Result<Contents> count_contents(mail::MailboxView& view) {
-  Contents contents;
-  TRY(view.visit([](const auto&) { return true; },
-                 [&](std::uint32_t, const mail::Message& message) -> Result<void> {
-                   contents.usage = contents.usage + mail::Usage{message.blob.size, 1};
-                   contents.uids.insert(message.uid);
-                   contents.chunks += message.blob.chunk_count();
-                   return {};
-                 }));
-  return contents;
+Result<mail::Usage> count_mailbox(mail::Context& context, const mail::MailboxRef& ref, Expected& expected) {
+  mail::MailboxView view = TRY(mail::MailboxView::open_remains(context, ref));
+  const mail::MailboxHeader& header = view.header();
+  mail::MailboxCounts counts;
+  expected.objects.insert({head_object(ref), shard_object(ref, header.shard_of(header.uid_next))});
+  for (const auto& [uid, message] : TRY(view.read(view.uids()))) {
+    counts.add(message);
+    expected.holders[message.blob.id].insert(message.holder);
+    expected.objects.insert(shard_object(ref, header.shard_of(uid)));
+    for (std::uint64_t i = 0; i < message.blob.chunk_count(); ++i)
+      expected.objects.insert(chunk_object(ref.account, message.blob, i));
+  }
+  if (counts != header.counts() || !view.removals().empty())
+    return violation("a mailbox has wrong counts, or unreleased removals");
+  return counts.usage;
 }
 
-Result<void> check_log(mail::Account& account, std::set<mail::Uid> unlogged) {
-  for (mail::Account::Changes changes{.more = true}; changes.more;) {
-    changes = TRY(account.changes_since(changes.position));
-    for (const mail::LogEntry& entry : changes.entries) {
-      if (!entry.uids) return {};
-      for (const mail::Uid uid : *entry.uids) unlogged.erase(uid);
-    }
+Result<void> check_holders(mail::Context& context, const mail::AccountId& id, std::uint32_t pages,
+                           Expected& expected) {
+  std::erase_if(expected.holders,
+                [](const auto& entry) { return entry.second == std::set{mail::first_holder}; });
+  std::map<mail::BlobId, std::set<mail::Holder>> recorded;
+  for (std::uint32_t page = 1; page <= pages; ++page) {
+    expected.objects.insert(holder_page(id, page));
+    for (const mail::HolderRecord& record : TRY(read_holder_page(context, id, page)))
+      recorded[record.blob.id] = record.holders;
   }
-  if (!unlogged.empty()) return violation("the change log misses UID {}", *unlogged.begin());
+  if (recorded != expected.holders) return violation("the holders do not match the messages");
   return {};
 }
 
-Result<std::uint64_t> count_data_objects(ObjectStore& store, const mail::AccountId& account) {
-  std::uint64_t count = 0;
-  for (Listing listing{.cursor = ""}; listing.cursor; count += listing.objects.size()) {
-    listing = TRY(store.list({.pool = Pool::data, .space = account.hex(), .cursor = *listing.cursor}));
+Result<void> check_objects(ObjectStore& store, const mail::AccountId& id, const Expected& expected) {
+  for (const Pool pool : {Pool::index, Pool::data}) {
+    for (Listing listing{.cursor = ""}; listing.cursor;) {
+      listing = TRY(store.list({.pool = pool, .space = id.hex(), .cursor = *listing.cursor}));
+      for (const ObjectId& object : listing.objects) {
+        if (!expected.objects.contains(object)) return violation("{} is debris", object.name);
+      }
+    }
   }
-  return count;
+  return {};
 }
 
 }  // namespace
 
-Result<void> audit_account(mail::Context& context, const mail::AccountId& id, bool debris_allowed) {
-  mail::Account account(context, id);
-  const mail::AccountHeader header = TRY(account.read_header());
-  if (header.intents > 0 || header.reserved != mail::Usage() || !TRY(account.list_intents()).empty()) {
+Result<void> audit_account(mail::Context& context, const mail::AccountId& id) {
+  const mail::Account::State state = TRY(mail::Account(context, id).read_state());
+  const mail::AccountHeader& header = state.header;
+  if (header.intents > 0 || header.reserved != mail::Usage() || !state.intents.empty()) {
     return violation("{} is left with intents or reservations", header.name);
   }
-  mail::MailboxView view = TRY(mail::MailboxView::open({context, mail::MailboxRef::inbox_of(id)}));
-  const Contents contents = TRY(count_contents(view));
-  if (view.header().usage != contents.usage || header.used != contents.usage) {
-    return violation("{} holds {} messages; its mailbox counts {}, its quota {}", header.name,
-                     contents.usage.messages, view.header().usage.messages, header.used.messages);
+  Expected expected{.objects = {account_object(id)}};
+  mail::Usage used;
+  for (const mail::MailboxEntry& entry : state.mailboxes) {
+    if (entry.state != mail::MailboxEntry::State::active)
+      return violation("{} is left half made or half deleted", entry.name);
+    const mail::Usage usage = TRY(count_mailbox(context, {id, entry.id}, expected));
+    if (entry.counts) used = used + usage;
   }
-  if (header.log_first == 1) TRY(check_log(account, contents.uids));
-  const std::uint64_t objects = TRY(count_data_objects(context.store(), id));
-  if (!debris_allowed && objects != contents.chunks) {
-    return violation("{} has {} data objects for {} chunks", header.name, objects, contents.chunks);
-  }
-  return {};
+  if (header.used != used)
+    return violation("{} holds {} messages, and is charged for {}", header.name, used.messages,
+                     header.used.messages);
+  if (!header.closed) TRY(check_holders(context, id, header.page, expected));
+  return check_objects(context.store(), id, expected);
 }
 
 }  // namespace restante::scenarios

@@ -5,8 +5,8 @@
 
 namespace restante::scenarios {
 
-// Checks the bookkeeping of an account that nobody writes to and whose intents have been resolved: counts,
-// quota and change log. Unless `debris_allowed`, every data object must belong to a message.
-Result<void> audit_account(mail::Context& context, const mail::AccountId& id, bool debris_allowed);
+// Checks an account at rest after repair, without asking the scrub: no intents, exact counts, quota and
+// holders, and not one object too many.
+Result<void> audit_account(mail::Context& context, const mail::AccountId& id);
 
 }  // namespace restante::scenarios

@@ -8,28 +8,8 @@
 
 namespace restante::scenarios {
 
-Setup Setup::draw(Backend backend, Random& random) {
-  Setup setup{.backend = backend, .servers = random.between(2, 3)};
-  if (random.one_in(8)) return setup;
-  const auto up_to = [&](unsigned bits) { return static_cast<std::uint32_t>(draw_magnitude(random, bits)); };
-  mail::Limits& limits = setup.limits;
-  limits.chunk_bytes = 200 * up_to(5);
-  limits.shard_uids = up_to(4);
-  limits.directory_shards = up_to(2);
-  limits.fold_at = up_to(3);
-  limits.max_tail = limits.fold_at + up_to(3) - 1;
-  limits.log_entries = random.one_in(4) ? up_to(3) : limits.log_entries;
-  limits.cached_objects = up_to(4);
-  limits.linger = 100us * up_to(9);
-  setup.embedded.reserve_bytes = 64 << 10;
-  setup.embedded.inline_bytes = 64UZ * up_to(6);
-  setup.embedded.backlog_bytes = 4096UZ * up_to(8);
-  setup.embedded.tidy_delay = 1ms * up_to(8);
-  return setup;
-}
-
-Cluster::Cluster(sim::World& world, Setup setup, Nemesis* nemesis)
-    : world_(world), setup_(std::move(setup)), nemesis_(nemesis), listening_(setup_.servers) {
+Cluster::Cluster(sim::World& world, Setup setup, OnStart on_start)
+    : world_(world), setup_(std::move(setup)), on_start_(std::move(on_start)), listening_(setup_.servers) {
   while (hosts_.size() < (setup_.backend == Backend::rados ? size() : 1)) {
     hosts_.push_back(&world.add_host(fmt::format("mail{}", hosts_.size())));
   }
@@ -41,9 +21,9 @@ Cluster::Cluster(sim::World& world, Setup setup, Nemesis* nemesis)
   }
 }
 
-Result<void> Cluster::with(sim::Process& director, const Setup& setup, Nemesis* nemesis,
+Result<void> Cluster::with(sim::Process& director, const Setup& setup, OnStart on_start,
                            const std::function<Result<void>(Cluster&)>& body) {
-  Cluster cluster(director.world(), setup, nemesis);
+  Cluster cluster(director.world(), setup, std::move(on_start));
   return with_tasks([&](TaskGroup& supervisors) {
     for (std::size_t host = 0; host < cluster.hosts_.size(); ++host) {
       supervisors.spawn([&cluster, host] { cluster.supervise(host); });
@@ -53,7 +33,9 @@ Result<void> Cluster::with(sim::Process& director, const Setup& setup, Nemesis* 
 }
 
 void Cluster::supervise(std::size_t host) {
-  const auto main = [this, host](sim::Process& self, ObjectStore& store) { return serve(self, store, host); };
+  const auto main = [this, host](sim::Process& self, ObjectStore& store, auto) {
+    return serve(self, store, host);
+  };
   while (start(*hosts_[host], "server", embedded::Role::server, main).wait_for_end() &&
          sleep_for(world_.chance().between(0ms, 20ms))) {
   }
@@ -77,36 +59,35 @@ Result<void> Cluster::serve(sim::Process& process, ObjectStore& store, std::size
   return result;
 }
 
-sim::Process& Cluster::start(sim::Host& host, const std::string& name, embedded::Role role,
-                             std::function<Result<void>(sim::Process&, ObjectStore&)> main) {
+sim::Process& Cluster::start(sim::Host& host, const std::string& name, embedded::Role role, Main main) {
   sim::Process& process = host.start(name, [this, role, main = std::move(main)](sim::Process& self) {
-    const auto observe = [&](ObjectStore& store) {
+    const auto observe = [&](ObjectStore& store, embedded::Store* chunks) {
       sim::ObservedStore observed(store, world_);
-      return main(self, observed);
+      return main(self, observed, chunks);
     };
-    return report_violation(world_, setup_.backend == Backend::rados
-                                        ? observe(self.rados())
-                                        : embedded::with_store(self.ports(), setup_.embedded, role, observe));
+    if (setup_.backend == Backend::rados) return report_violation(world_, observe(self.rados(), nullptr));
+    return report_violation(world_,
+                            with_store(self.ports(), setup_.embedded, role,
+                                       [&](embedded::Store& store) { return observe(store, &store); }));
   });
-  if (nemesis_ != nullptr) nemesis_->haunt(process);
+  if (on_start_) on_start_(process);
   return process;
 }
 
-Result<void> Cluster::run_command(const std::string& name, const Command& command) {
-  sim::Process& process = start(*world_.chance().pick(hosts_), name, embedded::Role::first_command,
-                                [&](sim::Process& self, ObjectStore& store) {
-                                  return mail::Context::with(self.ports(), store, setup_.limits, command);
-                                });
+Result<void> Cluster::run_command(sim::Host& host, const std::string& name, const Stage::Command& command) {
+  const auto main = [&](sim::Process& self, ObjectStore& store, embedded::Store* chunks) {
+    return mail::Context::with(self.ports(), store, setup_.limits,
+                               [&](mail::Context& context) { return command(context, chunks); });
+  };
+  sim::Process& process = start(host, name, embedded::Role::first_command, main);
   if (!process.wait_for_end()) process.kill();  // It borrows from the caller.
   return process.result().value_or(fail(Errc::outcome_unknown, name + " was killed"));
 }
 
-Result<void> Cluster::add_user(const std::string& name, const std::string& password) {
-  return run_command("user-add", [&](mail::Context& context) -> Result<void> {
-    std::string hash = TRY(auth::hash_password(password, cheap_hash, context.ports().random));
-    TRY(mail::Directory(context).add(name, std::move(hash)));
-    return {};
-  });
+Result<void> Cluster::run_anywhere(const std::string& name,
+                                   const std::function<Result<void>(mail::Context&)>& command) {
+  return run_command(*world_.chance().pick(hosts_), name,
+                     [&](mail::Context& context, auto) { return command(context); });
 }
 
 Result<void> Cluster::reboot() {

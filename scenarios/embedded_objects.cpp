@@ -5,7 +5,8 @@
 #include <set>
 
 #include "core/chunks/address.h"
-#include "scenarios/cluster.h"
+#include "core/embedded/access.h"
+#include "scenarios/nemesis.h"
 #include "scenarios/scenario.h"
 #include "sim/host.h"
 
@@ -43,6 +44,7 @@ class EmbeddedObjects : Pinned {
     for (int life = 0; life < 50 && steps_left_ > 0; ++life) {
       sim::Process& process = start([this](ObjectStore& store) { return work(store); });
       nemesis.haunt(process);
+      if (life == 0 && random_.one_in(2)) cut_creation_short(process);
       TRY(process.wait_for_end());
       TRY(list_intact_files());
       TRY(sleep_for(random_.between(0s, 10s)));
@@ -67,6 +69,12 @@ class EmbeddedObjects : Pinned {
       return report_violation(world_,
                               with_store(self.ports(), options_, embedded::Role::first_command, body));
     });
+  }
+
+  // Its few last steps come behind the 256 that make the shards, where the nemesis seldom lands.
+  void cut_creation_short(sim::Process& process) {
+    process.after_steps(random_.between(260, 280),
+                        [this, &process] { random_.one_in(2) ? process.kill() : host_.power_cut(); });
   }
 
   Result<void> work(ObjectStore& store) {
@@ -97,6 +105,7 @@ class EmbeddedObjects : Pinned {
       TRY(store.sync());
     }
     object.possible = {next};
+    if (random_.one_in(64)) host_.power_cut();
     return {};
   }
 
@@ -147,6 +156,8 @@ class EmbeddedObjects : Pinned {
 
 }  // namespace
 
-Result<void> embedded_objects(sim::Process& director) { return EmbeddedObjects(director.world()).run(); }
+Result<void> embedded_objects(Backend, sim::Process& director) {
+  return EmbeddedObjects(director.world()).run();
+}
 
 }  // namespace restante::scenarios

@@ -1,35 +1,40 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "core/wire/connection.h"
+#include "scenarios/history.h"
 
 namespace restante::scenarios {
 
-struct FetchedMessage {
-  std::uint32_t uid = 0;
-  std::set<std::string> flags;
-  std::string bytes;
-};
-
-// A mail client's side of IMAP. After an error the connection is of no more use.
-//   Errc::unavailable  The server reported a temporary failure.
-//   Errc::over_quota, denied   It refused for good.
-//   Errc::corrupt      It reported damage, or broke the protocol.
+// A mail client's side of IMAP. It follows the message numbers as a client has to.
+//   Errc::not_found, exists, over_quota, denied  The server refused for good, and the session goes on.
+//   Errc::corrupt                                It reported damage, or broke the protocol.
+//   any other                                    The command may or may not be done.
 class ImapClient : Pinned {
  public:
-  // Logs in and selects INBOX.
+  using Uids = std::vector<std::uint32_t>;
+  struct Fetched {
+    FlagMask flags = 0;
+    std::string bytes;
+  };
+
   static Result<std::unique_ptr<ImapClient>> connect(Network& network, const Endpoint& server,
                                                      std::string_view user, std::string_view password);
   explicit ImapClient(std::unique_ptr<Stream> stream);
 
-  std::uint32_t uid_validity() const { return uid_validity_; }
-  Result<std::vector<FetchedMessage>> fetch_all();
-  Result<std::uint32_t> append(std::string_view message);  // Returns its UID.
-  Result<void> store(std::uint32_t uid, std::string_view keyword, bool present);
+  Result<void> run(std::string_view command);
+  Result<std::set<std::string>> list();
+  Result<Place> append(std::string_view mailbox, std::string_view message);
+  Result<std::uint32_t> select(std::string_view mailbox);  // Returns its UIDVALIDITY.
+  Result<std::map<std::uint32_t, Fetched>> fetch_all();
+  // `verb` is COPY or MOVE. Returns the copies by the UIDs of their originals.
+  Result<std::map<std::uint32_t, Place>> transfer(std::string_view verb, const Uids& uids,
+                                                  std::string_view to);
 
  private:
   struct Line {
@@ -40,9 +45,10 @@ class ImapClient : Pinned {
   // All lines of the answer, the tagged one last.
   Result<std::vector<Line>> execute(std::string_view command);
   Result<Line> read_line();
+  Result<void> follow_numbers(std::string_view line);
 
   wire::Connection connection_;
-  std::uint32_t uid_validity_ = 0;
+  Uids uids_;  // By message number; 0 until it is known.
 };
 
 }  // namespace restante::scenarios

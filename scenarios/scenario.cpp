@@ -3,18 +3,32 @@
 #include <algorithm>
 #include <array>
 
+#include "scenarios/script_drawing.h"
+
 namespace restante::scenarios {
 namespace {
 
+constexpr Backend embedded = Backend::embedded;
+constexpr Backend rados = Backend::rados;
+
 constexpr std::array scenarios = {
-    Scenario{"accounts-embedded", "of rival adds of one name at most one wins, for good",
-             accounts_on_embedded},
-    Scenario{"accounts-rados", "the same on RADOS", accounts_on_rados},
-    Scenario{"delivery-embedded", "no acknowledged mail or flag is lost, changed or hidden",
-             delivery_on_embedded},
-    Scenario{"delivery-rados", "the same on RADOS", delivery_on_rados},
-    Scenario{"embedded-objects", "settled writes survive, and released chunks give their disk back",
-             embedded_objects},
+    Scenario{"accounts-embedded", "of rival adds of one name at most one wins, for good", embedded, nullptr,
+             accounts},
+    Scenario{"accounts-rados", "the same on RADOS", rados, nullptr, accounts},
+    Scenario{"delivery-embedded", "no acknowledged mail or flag is lost, changed or hidden", embedded,
+             draw_deliveries},
+    Scenario{"delivery-rados", "the same on RADOS", rados, draw_deliveries},
+    Scenario{"embedded-objects", "settled writes survive, and released chunks give their disk back", embedded,
+             nullptr, embedded_objects},
+    Scenario{"mail-embedded", "every operation fits the model, and repair leaves all exact", embedded,
+             draw_everything},
+    Scenario{"mail-rados", "the same on RADOS", rados, draw_everything},
+    Scenario{"sharing-embedded", "grants, marks, annotations and moves between accounts hold", embedded,
+             nullptr, sharing},
+    Scenario{"sharing-rados", "the same on RADOS", rados, nullptr, sharing},
+    Scenario{"short-embedded", "one operation, with a crash in it and another in its recovery", embedded,
+             draw_short},
+    Scenario{"short-rados", "the same on RADOS", rados, draw_short},
 };
 
 }  // namespace

@@ -3,25 +3,27 @@
 #include <span>
 #include <string_view>
 
+#include "scenarios/script.h"
 #include "sim/process.h"
 
 namespace restante::scenarios {
 
-// A workload with its checks. It draws its faults, sizes and operations from the World's seed.
+// A workload with its checks. Either it draws a script from the seed, which can then be shrunk and saved, or
+// it directs the run itself and draws as it goes.
 struct Scenario {
   std::string_view name;
   std::string_view promise;
-  Result<void> (*direct)(sim::Process& director);
+  Backend backend = Backend::embedded;
+  Script (*draw)(Backend backend, std::uint64_t seed) = nullptr;
+  Result<void> (*direct)(Backend backend, sim::Process& director) = nullptr;
 };
 
 std::span<const Scenario> all_scenarios();
 const Scenario* find_scenario(std::string_view name);
 
-Result<void> accounts_on_embedded(sim::Process& director);
-Result<void> accounts_on_rados(sim::Process& director);
-Result<void> delivery_on_embedded(sim::Process& director);
-Result<void> delivery_on_rados(sim::Process& director);
-Result<void> embedded_objects(sim::Process& director);
+Result<void> accounts(Backend backend, sim::Process& director);
+Result<void> sharing(Backend backend, sim::Process& director);
+Result<void> embedded_objects(Backend backend, sim::Process& director);
 
 // The error for a promise that was not kept.
 template <class... Args>

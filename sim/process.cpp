@@ -42,8 +42,7 @@ void Process::pause(Duration duration) {
 }
 
 void Process::after_steps(std::uint64_t steps, Task strike) {
-  steps_to_strike_ = steps;
-  strike_ = std::move(strike);
+  strikes_.emplace(steps_ + steps, std::move(strike));
 }
 
 void Process::spend(Duration duration) {
@@ -61,7 +60,11 @@ Duration Process::next_wake() {
 
 void Process::step(std::size_t position) {
   scheduler_.run_one(position);
-  if (strike_ && steps_to_strike_-- == 0) std::exchange(strike_, nullptr)();
+  const std::uint64_t done = steps_++;
+  while (alive_ && !strikes_.empty() && strikes_.begin()->first == done) {
+    ++world().tally().strikes;
+    strikes_.extract(strikes_.begin()).mapped()();
+  }
 }
 
 // Unwinding closes sockets and frees locks, as a kernel does. It cannot reach the disk or RADOS: every

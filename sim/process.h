@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -76,8 +77,8 @@ class Process final : Pinned {
 
   bool alive_ = true;
   Duration paused_until_{};
-  std::uint64_t steps_to_strike_ = 0;
-  Task strike_;
+  std::uint64_t steps_ = 0;
+  std::multimap<std::uint64_t, Task> strikes_;
   std::optional<Result<void>> result_;
   Event ended_;
 };

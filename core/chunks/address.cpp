@@ -22,6 +22,11 @@ Address Address::of(std::string_view content) {
   return content.size() > worth_offloading ? offload(hash) : hash();
 }
 
+std::optional<Address> Address::from_hex(std::string_view hex) {
+  Address address;
+  return codec::from_hex(hex, address.bytes) ? std::optional(address) : std::nullopt;
+}
+
 std::string Address::hex() const { return codec::to_hex(codec::view_of(bytes)); }
 
 }  // namespace restante::chunks

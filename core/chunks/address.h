@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -17,7 +18,9 @@ struct Address {
   // Suspends for a large `content`.
   static Address of(std::string_view content);
 
+  static std::optional<Address> from_hex(std::string_view hex);
   std::string hex() const;
+  std::uint8_t part() const { return static_cast<std::uint8_t>(bytes.back() & 0xf); }  // Its last hex digit.
   auto operator<=>(const Address&) const = default;
 
   std::array<char, 32> bytes{};

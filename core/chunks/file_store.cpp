@@ -107,6 +107,18 @@ Result<void> FileStore::remove(std::span<const Address> addresses) {
   return disk_.apply(batch);
 }
 
+Result<std::set<Address>> FileStore::list(std::uint8_t part) {
+  std::set<Address> addresses;
+  for (unsigned shard = part; shard < shard_count; shard += 16) {
+    const std::string directory = shard_path(static_cast<unsigned char>(shard));
+    for (const DirectoryEntry& entry : TRY(disk_.list(directory))) {
+      const std::optional<Address> address = Address::from_hex(entry.name);
+      if (address && shard_of(*address) == directory) addresses.insert(*address);
+    }
+  }
+  return addresses;
+}
+
 Result<bool> FileStore::is_empty() {
   for (unsigned shard = 0; shard < shard_count; ++shard) {
     if (!TRY(disk_.list(shard_path(static_cast<unsigned char>(shard)))).empty()) return false;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -43,6 +44,8 @@ class FileStore : Pinned {
   // Durable on success. Fine for a chunk that is not there. Errors are those of put().
   Result<void> remove(std::span<const Address> addresses);
 
+  // Those whose address ends in the hex digit `part`. Files with other names are not ours, and are left out.
+  Result<std::set<Address>> list(std::uint8_t part);
   Result<bool> is_empty();
 
   FileStore(Disk& disk, std::string root, std::unique_ptr<FileLock> lock);

@@ -8,7 +8,7 @@
 namespace restante::embedded {
 namespace {
 
-using Body = std::function<Result<void>(ObjectStore&)>;
+using Body = std::function<Result<void>(Store&)>;
 
 constexpr Duration lock_patience = 30s;
 

@@ -224,8 +224,10 @@ Result<ObjectView> EmbeddedStore::look(const ReadOp& op, std::vector<Address>& d
   ObjectView view{.version = record->version, .size = record->size};
   if (op.xattrs) view.xattrs = std::move(record->xattrs);
   const std::string base = record->omap_base();
+  std::string full_key;
   for (const std::string& key : op.keys) {
-    if (auto value = TRY(kv_.get(base + key))) view.keys.emplace(key, std::move(*value));
+    auto value = TRY(kv_.get(full_key.assign(base).append(key)));
+    if (value) view.keys.emplace_hint(view.keys.end(), key, std::move(*value));
   }
   for (const Scan& scan : op.scans) view.pages.push_back(TRY(scan_page(base, scan)));
   if (op.data.offset < view.size && op.data.length > 0) {
@@ -292,6 +294,31 @@ Result<void> EmbeddedStore::notify(const ObjectId& object) {
   TRY(read_one({.object = object}));
   signals_.notify(object);
   return {};
+}
+
+// Once the files are listed nothing suspends until the verdict, so objects and counts are of one moment.
+Result<Reconciliation> EmbeddedStore::reconcile_chunks(std::uint8_t part, bool repair) {
+  TRY(check_running());
+  const auto count_uses = [&]() -> Result<Payloads::Uses> {
+    Payloads::Uses uses;
+    Result<ObjectRecord> record;
+    TRY(kv_.scan("O", [&](std::string_view key, std::string_view value) {
+      if (!key.starts_with('O')) return false;
+      record = codec::decode<ObjectRecord>(value);
+      if (!record) return false;
+      for (const Address& address : record->chunks) {
+        if (address.part() == part) ++uses[address];
+      }
+      return true;
+    }));
+    TRY(record);
+    return uses;
+  };
+  Reconciliation found = TRY(payloads_.reconcile(part, count_uses, repair));
+  untidy_ = true;
+  written_.wake_all();
+  TRY(sync(Site::current()));
+  return found;
 }
 
 // One batch a round, so that under load each is worth its syncs. Once cancelled, nothing here waits.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/embedded/payloads.h"
+#include "core/embedded/store.h"
 #include "io/object_signals.h"
 #include "io/object_store.h"
 #include "io/ports.h"
@@ -20,7 +21,7 @@ struct ObjectRecord;
 //   M                          The format, and the last version given out.
 //   O pool space NUL name      An object: its number, version, xattrs and chunks.
 //   K number key               An omap entry. The number stands in for the name, which would not fit.
-class EmbeddedStore final : public ObjectStore {
+class EmbeddedStore final : public Store {
  public:
   // Creates the store if the directory holds none. Errc::busy if someone has it open.
   static Result<std::unique_ptr<EmbeddedStore>> open(const Ports& ports, const Options& options);
@@ -40,6 +41,7 @@ class EmbeddedStore final : public ObjectStore {
   Result<void> lock(const LockOp& op) override;
   Result<std::unique_ptr<Watch>> watch(const ObjectId& object) override;
   Result<void> notify(const ObjectId& object) override;
+  Result<Reconciliation> reconcile_chunks(std::uint8_t part, bool repair) override;
 
   EmbeddedStore(const Ports& ports, Options options, std::unique_ptr<chunks::FileStore> files,
                 std::unique_ptr<Kv> kv);

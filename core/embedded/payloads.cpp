@@ -150,6 +150,7 @@ std::vector<Result<std::string>> Payloads::read(std::span<const Address> address
 
 // Removing comes first, since moving needs the room.
 Result<bool> Payloads::tidy() {
+  const Mutex::Lock lock(tidying_);
   const bool removed = TRY(remove_garbage());
   return TRY(move_backlog()) || removed;
 }
@@ -200,6 +201,43 @@ Result<bool> Payloads::remove_garbage() {
   TRY(removed);
   for (const Address& address : garbage) kv_.erase(key_of(Key::garbage, address));
   return true;
+}
+
+// With tidying held off no file goes away, though one can arrive after the listing.
+Result<Reconciliation> Payloads::reconcile(std::uint8_t part, const std::function<Result<Uses>()>& count_uses,
+                                           bool repair) {
+  const Mutex::Lock lock(tidying_);
+  const std::set<Address> files = TRY(files_.list(part));
+  Uses uses = TRY(count_uses());
+  TRY(scan_addresses(kv_, Key::references, [&](const Address& address, std::string_view) {
+    if (address.part() == part) uses.try_emplace(address);
+    return true;
+  }));
+  Reconciliation found;
+  for (const Address& address : files) {
+    if (uses.contains(address) || TRY(kv_.get(key_of(Key::garbage, address)))) continue;
+    found.stray.push_back(address.hex());
+    if (repair) kv_.put(key_of(Key::garbage, address), "");
+  }
+  std::vector<Address> unlisted;
+  for (const auto& [address, count] : uses) {
+    if (count > 0 && !files.contains(address)) unlisted.push_back(address);
+    if (count_references(address) == count) continue;
+    found.miscounted.push_back(address.hex());
+    if (!repair) continue;
+    kv_.put(key_of(Key::references, address), codec::encode(References{count + 1}));
+    kv_.erase(key_of(Key::garbage, address));
+    TRY(release(address));  // The one too many, so that none left makes it garbage.
+  }
+  std::erase_if(unlisted, [this](const Address& address) { return backlog_.contains(address); });
+  for (const Address& address : unlisted) {
+    const Result<std::string> content = files_.get({&address, 1}).front();
+    if (failed_with(content, Errc::not_found) && TRY(count_references(address)) > 0 &&
+        !backlog_.contains(address)) {
+      found.missing.push_back(address.hex());
+    }
+  }
+  return found;
 }
 
 Result<std::uint64_t> Payloads::count_references(const Address& address) {

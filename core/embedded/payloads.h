@@ -10,7 +10,9 @@
 #include "core/chunks/file_store.h"
 #include "core/embedded/options.h"
 #include "core/embedded/staged_kv.h"
+#include "core/embedded/store.h"
 #include "io/disk.h"
+#include "io/sync.h"
 
 namespace restante::embedded {
 
@@ -65,6 +67,11 @@ class Payloads : Pinned {
   Result<bool> tidy();
   bool backlog_is_long() const { return backlog_bytes_ > options_.backlog_bytes / 2; }
 
+  // See Store::reconcile_chunks(). `count_uses` must not suspend.
+  using Uses = std::map<Address, std::uint64_t>;
+  Result<Reconciliation> reconcile(std::uint8_t part, const std::function<Result<Uses>()>& count_uses,
+                                   bool repair);
+
  private:
   Result<std::uint64_t> count_references(const Address& address);
   Result<bool> move_backlog();
@@ -83,6 +90,7 @@ class Payloads : Pinned {
   std::multiset<Address> pins_;
   std::vector<Address> being_removed_;
   WaitQueue removed_;
+  Mutex tidying_;
 };
 
 }  // namespace restante::embedded

@@ -26,7 +26,7 @@ class SocketWatch final : public Watch {
   Line line_;
 };
 
-class SocketStore final : public ObjectStore {
+class SocketStore final : public Store {
  public:
   SocketStore(Network& network, Endpoint socket) : network_(network), socket_(std::move(socket)) {}
 
@@ -78,6 +78,12 @@ class SocketStore final : public ObjectStore {
     return order({.call = Call::notify, .object = object}, Errc::unavailable);
   }
 
+  Result<Reconciliation> reconcile_chunks(std::uint8_t part, bool repair) override {
+    return TRY(ask({.call = Call::reconcile, .part = part, .repair = repair}, 1, Errc::outcome_unknown)
+                   .front())
+        .chunks;
+  }
+
  private:
   Result<void> order(const Request& request, Errc if_unanswered) {
     TRY(ask(request, 1, if_unanswered).front());
@@ -125,7 +131,7 @@ class SocketStore final : public ObjectStore {
 
 }  // namespace
 
-Result<std::unique_ptr<ObjectStore>> connect_to_store(Network& network, const Endpoint& socket) {
+Result<std::unique_ptr<Store>> connect_to_store(Network& network, const Endpoint& socket) {
   auto store = std::make_unique<SocketStore>(network, socket);
   TRY(store->dial());
   return store;

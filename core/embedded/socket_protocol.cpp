@@ -26,8 +26,9 @@ LAYOUT(ObjectView, it.version, it.size, it.data, it.xattrs, it.keys, it.pages);
 LAYOUT(ListOp, it.pool, it.space, it.cursor, it.limit);
 LAYOUT(Listing, it.objects, it.cursor);
 LAYOUT(LockOp, it.object, it.action, it.holder, it.lifetime);
-LAYOUT(embedded::Request, it.call, it.writes, it.reads, it.list, it.lock, it.object);
-LAYOUT(embedded::Answer, it.error, it.view, it.listing);
+LAYOUT(embedded::Request, it.call, it.writes, it.reads, it.list, it.lock, it.object, it.part, it.repair);
+LAYOUT(embedded::Reconciliation, it.stray, it.miscounted, it.missing);
+LAYOUT(embedded::Answer, it.error, it.view, it.listing, it.chunks);
 LAYOUT(embedded::Reply, it.incarnation, it.answers);
 
 }  // namespace restante::codec

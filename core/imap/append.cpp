@@ -28,7 +28,7 @@ Reply append(Session& session) {
   if (size > session.service.max_message_bytes) {
     return fmt::format("NO [TOOBIG] A message has at most {} bytes", session.service.max_message_bytes);
   }
-  const Result<mail::MailboxRef> ref = session.account().find_mailbox(name);
+  const Result<mail::MailboxRef> ref = session.find_mailbox(name);
   if (failed_with(ref, Errc::not_found)) return "NO [TRYCREATE] No such mailbox";
   TRY(ref);
 
@@ -38,7 +38,8 @@ Reply append(Session& session) {
   const mail::Upload::Receipt receipt = TRY(upload.commit(flags, *received).front());
 
   // The message is stored, whether or not the client can be shown it now.
-  if (session.selection && session.selection->ref() == *ref) (void)session.selection->catch_up();
+  if (session.selection && session.selection->ref() == *ref)
+    (void)session.selection->catch_up(Selection::Expunges::tell);
   return fmt::format("OK [APPENDUID {} {}] Done", receipt.uid_validity, receipt.uid);
 }
 

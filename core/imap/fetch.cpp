@@ -87,39 +87,45 @@ class Fetch {
 
     for (std::size_t i = 0; i < batch.size(); ++i) {
       if (!blobs.empty() && !blobs[i]) {
-        unread_ = std::unexpected(blobs[i].error());
+        if (!TRY(session_.selection->is_excused(batch[i].message, blobs[i].error())))
+          unread_ = std::unexpected(blobs[i].error());
         continue;
       }
       Result<void> sent =
           send_response(session_.connection, items_, batch[i], blobs.empty() ? nullptr : &*blobs[i]);
       if (!sent) session_.connection.break_off(sent.error());
       TRY(sent);
+      ++sent_;
     }
     return {};
   }
 
   // A message that cannot be read fails the command, but does not keep the others from the client.
   const Result<void>& unread() const { return unread_; }
+  std::uint64_t sent() const { return sent_; }
 
  private:
   // Mail stays readable where nothing can be written, as on a full disk.
   void mark_seen(Batch& batch, const std::vector<Result<mail::BlobReader>>& blobs) {
-    Batch unseen;
+    mail::FlagRequest request;
+    request.edit.flags.add(mail::Flag::seen);
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      if (blobs[i] && !batch[i].message.flags.has(mail::Flag::seen)) unseen.push_back(batch[i]);
+      if (blobs[i] && !batch[i].message.flags.has(mail::Flag::seen))
+        request.uids.append(batch[i].message.uid);
     }
-    mail::FlagEdit edit;
-    edit.flags.add(mail::Flag::seen);
-    if (unseen.empty() || !session_.selection->edit_flags(unseen, edit)) return;
-    for (NumberedMessage& marked : unseen) {
-      marked.flags_are_news = true;
-      *std::ranges::lower_bound(batch, marked.number, {}, &NumberedMessage::number) = marked;
+    if (request.uids.empty()) return;
+    const Result<mail::FlagChange> change = session_.selection->change_flags({&request, 1});
+    if (!change) return;
+    const mail::Messages& marked = change->answers.front().messages;
+    for (NumberedMessage& it : batch) {
+      if (marked.contains(it.message.uid)) it = {it.number, marked.at(it.message.uid), true};
     }
   }
 
   Session& session_;
   FetchItems items_;
   Result<void> unread_;
+  std::uint64_t sent_ = 0;
 };
 
 }  // namespace
@@ -127,19 +133,19 @@ class Fetch {
 Reply fetch(Session& session) {
   wire::ImapReader& input = session.input;
   TRY(input.expect(' '));
-  wire::SequenceSet set = TRY(input.sequence_set());
+  const wire::SequenceSet set = TRY(input.sequence_set());
   TRY(input.expect(' '));
   FetchItems items = TRY(read_fetch_items(input));
   TRY(input.end_command());
   items.uid = items.uid || session.by_uid;
 
   Selection& selection = *session.selection;
-  TRY(selection.catch_up());
-  TRY(selection.resolve_strictly(set, session.by_uid));
+  TRY(selection.catch_up(session.by_uid ? Selection::Expunges::tell : Selection::Expunges::hold_back));
+  const mail::UidSet uids = TRY(selection.numbering().select(set, session.by_uid));
   Fetch fetching(session, std::move(items));
-  TRY(selection.for_each_batch(set, session.by_uid, [&](Batch& batch) { return fetching.send(batch); }));
+  TRY(selection.for_each_batch(uids, [&](Batch& batch) { return fetching.send(batch); }));
   TRY(fetching.unread());
-  return "OK Done";
+  return fetching.sent() < uids.size() ? "OK [EXPUNGEISSUED] Some messages are gone" : "OK Done";
 }
 
 }  // namespace restante::imap

@@ -18,7 +18,11 @@ Reply login(Session& session) {
         {{"user", name}, {"from", session.connection.stream().peer().text()}, {"why", user.error().message}});
     return "NO [AUTHENTICATIONFAILED] Wrong name or password";
   }
-  session.user = TRY(std::move(user));
+  mail::Account account(session.service.mail, TRY(user).account);
+  if (TRY(account.read_header()).lock.keeps_out(session.service.mail))
+    return "NO [UNAVAILABLE] The account is locked for now";
+  session.user = *std::move(user);
+  session.account = std::move(account);
   return "OK Logged in";
 }
 

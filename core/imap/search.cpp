@@ -19,8 +19,10 @@ Result<void> search_batch(Session& session, SearchQuery& query, Batch& batch,
   });
   std::vector<Result<mail::BlobReader>> blobs = session.selection->open_blobs(batch);
   for (std::size_t i = 0; i < batch.size(); ++i) {
-    mail::BlobReader blob = TRY(std::move(blobs[i]));
-    if (TRY(query.matches(batch[i], blob))) note(batch[i]);
+    const Result<bool> matches =
+        blobs[i] ? query.matches(batch[i], *blobs[i]) : std::unexpected(blobs[i].error());
+    if (!matches && TRY(session.selection->is_excused(batch[i].message, matches.error()))) continue;
+    if (TRY(matches)) note(batch[i]);
   }
   return {};
 }
@@ -42,12 +44,10 @@ Reply search(Session& session) {
   TRY(input.end_command());
 
   Selection& selection = *session.selection;
-  TRY(selection.catch_up());
-  TRY(query.resolve_stars(selection));
-  wire::SequenceSet all = *wire::SequenceSet::parse("1:*");
-  all.resolve(UINT32_MAX);
+  TRY(selection.catch_up(Selection::Expunges::hold_back));
+  query.resolve_stars(selection.numbering());
   std::vector<std::uint32_t> found;
-  TRY(selection.for_each_batch(all, false,
+  TRY(selection.for_each_batch(selection.numbering().uids(),
                                [&](Batch& batch) { return search_batch(session, query, batch, found); }));
 
   std::ranges::sort(found);

@@ -116,9 +116,8 @@ Result<Key> SearchQuery::read_set(wire::ImapReader& input, bool by_uid) {
       [&set](const NumberedMessage& it) { return set.set.contains(set.by_uid ? it.message.uid : it.number); };
 }
 
-Result<void> SearchQuery::resolve_stars(Selection& selection) {
-  for (Set& set : sets_) TRY(selection.resolve_star(set.set, set.by_uid));
-  return {};
+void SearchQuery::resolve_stars(const Numbering& numbering) {
+  for (Set& set : sets_) numbering.resolve(set.set, set.by_uid);
 }
 
 std::optional<bool> SearchQuery::matches_unread(const NumberedMessage& numbered) {

@@ -15,7 +15,7 @@ namespace restante::imap {
 class SearchQuery : Pinned {
  public:
   Result<void> read(wire::ImapReader& input);
-  Result<void> resolve_stars(Selection& selection);
+  void resolve_stars(const Numbering& numbering);
 
   // Nothing if that depends on the message's bytes.
   std::optional<bool> matches_unread(const NumberedMessage& numbered);

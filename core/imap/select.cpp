@@ -9,11 +9,8 @@ Reply open_mailbox(Session& session, bool read_only) {
   TRY(session.input.end_command());
 
   session.selection.reset();
-  const Result<mail::MailboxRef> ref = session.account().find_mailbox(name);
-  if (failed_with(ref, Errc::not_found)) return "NO [NONEXISTENT] No such mailbox";
   mail::Context& context = session.service.mail;
-  TRY(ref);
-  mail::MailboxView view = TRY(mail::MailboxView::open({context, *ref}));
+  mail::MailboxView view = TRY(mail::MailboxView::open(context, TRY(session.find_mailbox(name))));
   TRY(session.selection.emplace(context, session.connection, std::move(view), read_only).introduce());
   return read_only ? "OK [READ-ONLY] Done" : "OK [READ-WRITE] Done";
 }

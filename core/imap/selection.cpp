@@ -2,15 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <ranges>
+
 #include "core/imap/syntax.h"
-#include "core/mail/flag_change.h"
 
 namespace restante::imap {
 namespace {
 
-using Span = mail::MailboxView::Span;
-
 constexpr std::uint64_t batch_bytes = 4ULL << 20;
+constexpr std::size_t batch_messages = 256;
 
 }  // namespace
 
@@ -20,75 +20,70 @@ Selection::Selection(mail::Context& context, wire::Connection& connection, mail:
       connection_(connection),
       view_(std::move(view)),
       read_only_(read_only),
-      told_(view_.header()) {}
+      known_(view_.uids()),
+      told_uid_next_(view_.header().uid_next),
+      told_modseq_(view_.header().modseq),
+      told_removals_(view_.header().removals) {}
 
 Result<void> Selection::introduce() {
   TRY(send_possible_flags());
   return connection_.send(fmt::format(
       "* {} EXISTS\r\n* 0 RECENT\r\n* OK [UIDVALIDITY {}] UIDs valid\r\n* OK [UIDNEXT {}] Next UID\r\n",
-      told_.usage.messages, told_.uid_validity, told_.uid_next));
+      known_.count(), view_.header().uid_validity, told_uid_next_));
 }
 
 Result<void> Selection::send_possible_flags() {
+  told_keywords_ = view_.header().keywords.size();
   const std::string all = flags_text({.system = 0xff, .keywords = view_.header().keywords});
   return connection_.send(fmt::format("* FLAGS ({})\r\n* OK [PERMANENTFLAGS ({})] Flags that are kept\r\n",
                                       all, read_only_ ? "" : all + " \\*"));
 }
 
-Result<void> Selection::catch_up() {
-  TRY(view_.refresh());
+Result<void> Selection::catch_up(Expunges expunges) {
+  const Result<void> refreshed = view_.refresh();
+  deleted_ = failed_with(refreshed, Errc::not_found);
+  TRY(refreshed);
   const mail::MailboxHeader& now = view_.header();
-  if (now.keywords != told_.keywords) TRY(send_possible_flags());
-  TRY(view_.visit(
-      [&](const Span& span) { return span.modseq > told_.modseq && span.first_uid < told_.uid_next; },
-      [&](std::uint32_t number, const mail::Message& message) -> Result<void> {
-        const bool is_news = message.modseq > told_.modseq && !own_changes_.contains(message.modseq);
-        return is_news && message.uid < told_.uid_next ? send_flags({number, message}, true) : Result<void>();
-      }));
-  if (now.uid_next != told_.uid_next)
-    TRY(connection_.send(fmt::format("* {} EXISTS\r\n", now.usage.messages)));
-  told_ = now;
-  own_changes_.clear();
+  if (now.keywords.size() != told_keywords_) TRY(send_possible_flags());
+  if (expunges == Expunges::tell && now.removals != told_removals_) TRY(send_expunges());
+  TRY(view_.visit(view_.maybe_changed_since(told_modseq_) & known_.uids(),
+                  [&](const mail::Messages& batch) -> Result<void> {
+                    for (const auto& [uid, message] : batch) {
+                      if (message.modseq > told_modseq_) TRY(send_flags(message, true));
+                    }
+                    return {};
+                  }));
+  told_modseq_ = now.modseq;
+  const mail::UidSet arrived = view_.uids() & mail::UidSet::from(std::exchange(told_uid_next_, now.uid_next));
+  known_.append(arrived);
+  return arrived.empty() ? Result<void>() : connection_.send(fmt::format("* {} EXISTS\r\n", known_.count()));
+}
+
+// From the top, so that none changes the number of the next.
+Result<void> Selection::send_expunges() {
+  const std::vector<mail::Uid> gone = (known_.uids() - view_.uids()).list();
+  for (const mail::Uid uid : gone | std::views::reverse)
+    TRY(connection_.send(fmt::format("* {} EXPUNGE\r\n", known_.number_of(uid))));
+  known_ = Numbering(known_.uids() & view_.uids());
+  told_removals_ = view_.header().removals;
   return {};
 }
 
-Result<void> Selection::resolve_star(wire::SequenceSet& set, bool by_uid) {
-  const auto last = static_cast<std::uint32_t>(view_.header().usage.messages);
-  std::uint32_t star = last;
-  if (by_uid && set.has_star()) {
-    TRY(view_.visit([&](const Span& span) { return span.last_position == last; },
-                    [&](std::uint32_t, const mail::Message& message) -> Result<void> {
-                      star = message.uid;
-                      return {};
-                    }));
-  }
-  set.resolve(star);
-  return {};
-}
-
-Result<void> Selection::resolve_strictly(wire::SequenceSet& set, bool by_uid) {
-  TRY(resolve_star(set, by_uid));
-  if (by_uid || (set.largest() > 0 && set.largest() <= view_.header().usage.messages)) return {};
-  return fail(Errc::invalid, "There is no message of that number");
-}
-
-Result<void> Selection::for_each_batch(const wire::SequenceSet& set, bool by_uid,
+Result<void> Selection::for_each_batch(const mail::UidSet& uids,
                                        const std::function<Result<void>(Batch&)>& use) {
   Batch batch;
   std::uint64_t bytes = 0;
-  const auto is_wanted = [&](const Span& span) {
-    return by_uid ? set.overlaps(span.first_uid, span.last_uid)
-                  : set.overlaps(span.first_position, span.last_position);
-  };
-  TRY(view_.visit(is_wanted, [&](std::uint32_t number, const mail::Message& message) -> Result<void> {
-    if (!set.contains(by_uid ? message.uid : number)) return {};
-    batch.push_back({number, message});
-    bytes += message.blob.size;
-    if (batch.size() < mail::max_flag_batch && bytes < batch_bytes) return {};
-    TRY(use(batch));
-    batch.clear();
-    bytes = 0;
-    return sleep_for(0s);  // Lets others run, and a shutdown end a long command.
+  TRY(view_.visit(uids, [&](mail::Messages& messages) -> Result<void> {
+    for (auto& [uid, message] : messages) {
+      bytes += message.blob.size;
+      batch.push_back({known_.number_of(uid), std::move(message)});
+      if (batch.size() < batch_messages && bytes < batch_bytes) continue;
+      TRY(use(batch));
+      batch.clear();
+      bytes = 0;
+      TRY(sleep_for(0s));  // Lets others run, and a shutdown end a long command.
+    }
+    return {};
   }));
   return batch.empty() ? Result<void>() : use(batch);
 }
@@ -99,23 +94,21 @@ std::vector<Result<mail::BlobReader>> Selection::open_blobs(const Batch& batch) 
   return mail::BlobReader::open(context_.store(), ref().account, blobs);
 }
 
-Result<void> Selection::edit_flags(Batch& batch, const mail::FlagEdit& edit) {
-  std::vector<mail::Uid> uids;
-  for (const NumberedMessage& numbered : batch) uids.push_back(numbered.message.uid);
-  mail::FlagChange change = TRY(mail::change_flags(context_, ref(), uids, edit));
-  own_changes_.insert(change.modseq);
-  for (NumberedMessage& numbered : batch) {
-    mail::Message& after = change.messages.at(numbered.message.uid);
-    numbered.flags_are_news = edit.applied_to(numbered.message.flags) != after.flags;
-    numbered.message = std::move(after);
-  }
-  return {};
+Result<bool> Selection::is_excused(const mail::Message& message, const Error& error) {
+  if (error.code != Errc::corrupt) return false;
+  return !TRY(mail::MailboxView::open(context_, ref())).uids().contains(message.uid);
 }
 
-Result<void> Selection::send_flags(const NumberedMessage& numbered, bool with_uid) {
-  return connection_.send(fmt::format("* {} FETCH ({}FLAGS ({}))\r\n", numbered.number,
-                                      with_uid ? fmt::format("UID {} ", numbered.message.uid) : "",
-                                      flags_text(numbered.message.flags)));
+Result<mail::FlagChange> Selection::change_flags(std::span<const mail::FlagRequest> requests) {
+  mail::FlagChange change = TRY(mail::change_flags(context_, ref(), requests));
+  if (change.modseq == told_modseq_ + 1) told_modseq_ = change.modseq;
+  return change;
+}
+
+Result<void> Selection::send_flags(const mail::Message& message, bool with_uid) {
+  return connection_.send(fmt::format("* {} FETCH ({}FLAGS ({}))\r\n", known_.number_of(message.uid),
+                                      with_uid ? fmt::format("UID {} ", message.uid) : "",
+                                      flags_text(message.flags)));
 }
 
 }  // namespace restante::imap

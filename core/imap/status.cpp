@@ -2,18 +2,19 @@
 
 #include "core/imap/session.h"
 #include "core/imap/syntax.h"
+#include "core/mail/mailbox.h"
 #include "core/wire/imap_text.h"
 
 namespace restante::imap {
 namespace {
 
 std::optional<std::uint64_t> value_of(std::string_view item, const mail::MailboxHeader& header) {
-  if (item == "MESSAGES") return header.usage.messages;
+  if (item == "MESSAGES") return header.counts().usage.messages;
   if (item == "RECENT") return 0;
   if (item == "UIDNEXT") return header.uid_next;
   if (item == "UIDVALIDITY") return header.uid_validity;
-  if (item == "UNSEEN") return header.unseen;
-  if (item == "SIZE") return header.usage.bytes;
+  if (item == "UNSEEN") return header.counts().unseen;
+  if (item == "SIZE") return header.counts().usage.bytes;
   return std::nullopt;
 }
 
@@ -31,12 +32,10 @@ Reply status(Session& session) {
   }));
   TRY(input.end_command());
 
-  const Result<mail::MailboxRef> ref = session.account().find_mailbox(name);
-  if (failed_with(ref, Errc::not_found)) return "NO [NONEXISTENT] No such mailbox";
-  TRY(ref);
-  const mail::MailboxHead head = TRY(mail::Mailbox(session.service.mail, *ref).read_head());
+  const mail::MailboxHeader header =
+      TRY(mail::Mailbox(session.service.mail, TRY(session.find_mailbox(name))).read_header());
   std::string values;
-  for (const std::string& item : items) values += fmt::format(" {} {}", item, *value_of(item, head.header));
+  for (const std::string& item : items) values += fmt::format(" {} {}", item, *value_of(item, header));
   TRY(session.untagged(fmt::format("STATUS {} ({})", wire::imap_astring(name), values.erase(0, 1))));
   return "OK Done";
 }

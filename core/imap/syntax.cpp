@@ -29,17 +29,17 @@ std::string flags_text(const mail::Flags& flags) {
   return text.erase(0, 1);
 }
 
-std::string with_canonical_inbox(std::string name) {
-  constexpr std::string_view inbox = "INBOX";
-  if (equals_ignoring_case(name.substr(0, name.find(hierarchy_separator)), inbox)) {
-    name.replace(0, inbox.size(), inbox);
+std::string set_text(const mail::UidSet& uids) {
+  std::string text;
+  for (const auto& [first, last] : uids.ranges()) {
+    text += "," + std::to_string(first) + (first == last ? "" : ":" + std::to_string(last));
   }
-  return name;
+  return text.erase(0, 1);
 }
 
 Result<std::string> read_mailbox_name(wire::ImapReader& input) {
   TRY(input.expect(' '));
-  return with_canonical_inbox(TRY(input.astring()));
+  return mail::with_canonical_inbox(TRY(input.astring()));
 }
 
 }  // namespace restante::imap

@@ -6,12 +6,12 @@
 #include <utility>
 
 #include "core/mail/flags.h"
+#include "core/mail/mailbox_name.h"
+#include "core/mail/uid_set.h"
 #include "core/wire/imap_reader.h"
 
 // How IMAP spells the things of the mail model.
 namespace restante::imap {
-
-inline constexpr char hierarchy_separator = '/';
 
 inline constexpr std::array<std::pair<std::string_view, mail::Flag>, 5> system_flags = {{
     {"Answered", mail::Flag::answered},
@@ -24,8 +24,8 @@ inline constexpr std::array<std::pair<std::string_view, mail::Flag>, 5> system_f
 Result<mail::Flags> read_flags(wire::ImapReader& input);  // With or without parentheses.
 std::string flags_text(const mail::Flags& flags);         // Without.
 
-// INBOX is the one name that ignores case.
-std::string with_canonical_inbox(std::string name);
+std::string set_text(const mail::UidSet& uids);
+
 // With the space before it.
 Result<std::string> read_mailbox_name(wire::ImapReader& input);
 

@@ -1,125 +1,75 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
-#include "core/mail/blob.h"
-#include "core/mail/context.h"
+#include "core/mail/account_records.h"
 
-// The object "account" holds all that spans an account's mailboxes, so one write can reserve quota, record
-// an intent and announce a change:
-//
-//   h              AccountHeader
-//   m/ID, n/HASH   The registry: a MailboxEntry by id, and its id by the hash of its name.
-//   i/ID           Intent
-//   l/SEQUENCE     LogEntry
 namespace restante::mail {
 
-struct AccountHeader {
-  static constexpr codec::Format format{"account header", 1};
-  static auto fields(auto& self) {
-    return std::tie(self.name, self.quota, self.used, self.reserved, self.intents, self.intents_checked,
-                    self.log_first, self.log_next);
+// One write to the account object, in the making. Calls may suspend to read; pass any error on.
+struct AccountEdit {
+  // For what a user asks for. Errc::closed while the account is being purged, Errc::busy while it is locked.
+  Result<void> check_open() const;
+  // Also Errc::not_found unless the mailbox is active, and Errc::busy while it is locked.
+  Result<MailboxEntry> open_mailbox(const MailboxId& id);
+  // Keeps `used` in step.
+  void replace(const MailboxEntry& before, const MailboxEntry& after);
+  void log(const LogEntry& entry);
+  void log_change_of(const MailboxId& mailbox) { log({.mailbox = mailbox, .added_from = UINT32_MAX}); }
+
+  // Adds or removes a key of one of the account's lists. Errc::too_large if they are full.
+  template <class Record>
+  Result<void> set_listed(const std::string& key, const Record& record, bool listed) {
+    if (TRY(draft.find<Record>(key)).has_value() == listed) return {};
+    listed ? draft.put_uncached(key, record) : draft.erase(key);
+    return count_listed(listed);
   }
+  Result<void> count_listed(bool added);
 
-  std::string name;
-  Usage quota;     // 0 is no limit.
-  Usage used;      // The sum over the registry.
-  Usage reserved;  // The sum over the intents.
-  std::uint32_t intents = 0;
-  WallTime intents_checked;
-  std::uint64_t log_first = 1;
-  std::uint64_t log_next = 1;
-};
-
-struct MailboxEntry {
-  static constexpr codec::Format format{"registry entry", 1};
-  static auto fields(auto& self) { return std::tie(self.id, self.name, self.usage, self.usage_as_of); }
-
-  MailboxId id;
-  std::string name;
-  // A copy of the head's total, not a running sum, so a lost or repeated update does no lasting harm.
-  Usage usage;
-  ModSeq usage_as_of = 0;
-};
-
-// A change of a mailbox that may be under way. It reserves quota for its blobs, and names them for a cleaner.
-struct Intent {
-  static constexpr codec::Format format{"intent", 1};
-  static auto fields(auto& self) {
-    return std::tie(self.id, self.mailbox, self.uid_floor, self.blobs, self.renewed, self.revoked);
-  }
-
-  IntentId id;
-  MailboxId mailbox;
-  Uid uid_floor = 1;  // No message that it adds gets a lower UID.
-  std::vector<Blob> blobs;
-  WallTime renewed;
-  bool revoked = false;
-};
-
-struct LogEntry {
-  static constexpr codec::Format format{"change log entry", 1};
-  static auto fields(auto& self) { return std::tie(self.mailbox, self.uids); }
-
-  MailboxId mailbox;
-  std::optional<std::vector<Uid>>
-      uids;  // None for a partial entry: anything in the mailbox may have changed.
+  Context& context;
+  coord::Draft& draft;
+  AccountHeader header;
 };
 
 // A handle, cheap to make and to copy. Reads are settled. Writes are deferred, with the errors of
-// GuardedObject::update().
+// GuardedObject::update(). Errc::closed means that there is no such account.
 class Account {
  public:
-  struct Changes {
-    std::vector<LogEntry> entries;
-    std::uint64_t position = 0;  // To ask from next time.
-    bool more = false;
-  };
-  // A mailbox's state after a change, and what the log is to say of it.
-  struct Outcome {
-    ModSeq modseq = 0;
-    Usage usage;
-    std::optional<std::vector<Uid>> uids;
+  using Edit = std::function<Result<void>(AccountEdit&)>;
+
+  // All as of one moment.
+  struct State {
+    AccountHeader header;
+    std::vector<MailboxEntry> mailboxes;  // In every state.
+    std::vector<Intent> intents;
   };
 
   Account(Context& context, const AccountId& id);
 
-  Result<void> create(const std::string& name);  // With INBOX in its registry. Fine if it exists.
-  Result<void> set_quota(const Usage& quota);
+  Context& context() const { return *context_; }
+  const AccountId& id() const { return id_; }
 
+  // With INBOX. Its UIDVALIDITYs all pass `last_uid_validity`. Fine if it exists.
+  Result<void> create(const std::string& name, std::uint32_t last_uid_validity);
+  // Followers are notified in the background if it logs anything.
+  Result<void> update(const Edit& edit, Duration linger = {});
+  Result<void> update_durably(const Edit& edit);
+
+  Result<ObjectView> read(std::vector<std::string> keys, std::vector<Scan> scans = {});
+  template <class Record>
+  Result<std::vector<Record>> list(const std::string& prefix) {
+    return codec::decode_all<Record>(TRY(read({}, {{.prefix = prefix}})).pages.front().entries);
+  }
   Result<AccountHeader> read_header();
-  Result<std::vector<MailboxEntry>> list_mailboxes();
-  Result<MailboxRef> find_mailbox(std::string_view name);  // Errc::not_found
-  Result<std::vector<Intent>> list_intents();
-
-  // What has changed after `position`; 0 is the beginning. It may report too much and never too little: an
-  // open intent counts as a partial entry. Errc::not_found if the log no longer reaches back that far.
-  Result<Changes> changes_since(std::uint64_t position);
-
-  // Records a new intent or, with `renewal`, replaces an open one. Sets `check_intents` if it is the caller's
-  // turn to look for those of dead writers.
-  //   Errc::over_quota  The blobs do not fit.
-  //   Errc::no_space    They would, but for other intents.
-  //   Errc::cancelled   The intent has been revoked.
-  Result<void> announce(const Intent& intent, bool renewal, bool& check_intents);
-  // Errc::cancelled unless the intent is open now.
-  Result<void> confirm(const IntentId& id);
-  // From here on it can be neither renewed nor confirmed. Nothing if there is no such intent.
-  Result<std::optional<Intent>> revoke(const IntentId& id);
-  // Replaces the intent with its outcome. Fine if someone else has.
-  Result<void> record(const IntentId& id, const Outcome& outcome, Duration linger = {});
+  Result<State> read_state();
 
  private:
-  Result<ObjectView> read(std::vector<std::string> keys, std::vector<Scan> scans);
-
   Context* context_;
   AccountId id_;
   std::shared_ptr<coord::GuardedObject> object_;
 };
+
+// The next of an account, which is the time unless that would not be higher.
+std::uint32_t next_uid_validity(const Context& context, std::uint32_t last);
 
 }  // namespace restante::mail

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/codec/record.h"
+#include "core/coord/removal.h"
 
 namespace restante::mail {
 namespace {
@@ -18,23 +19,15 @@ struct Seal {
   std::uint32_t crc32c = 0;
 };
 
+}  // namespace
+
 ObjectId chunk_object(const AccountId& account, const Blob& blob, std::uint64_t chunk) {
   return {Pool::data, account.hex(), fmt::format("blob/{}/{}", blob.id.hex(), chunk)};
 }
 
-}  // namespace
-
-Blob Blob::draw(const Ports& ports, std::uint32_t chunk_bytes) {
-  Blob blob{.id = BlobId::draw(ports.random), .chunk_bytes = chunk_bytes};
-  const auto milliseconds = ports.clock.wall().time_since_epoch() / 1ms;
-  for (std::size_t i = 0; i < 6; ++i) blob.id.bytes.at(i) = static_cast<char>(milliseconds >> (40 - 8 * i));
-  return blob;
-}
-
-Result<void> write_last_chunk(ObjectStore& store, const AccountId& account, const Blob& blob,
-                              std::string_view bytes) {
-  WriteOp op{.object = chunk_object(account, blob, blob.chunk_count() - 1),
-             .durability = Durability::deferred};
+Result<void> write_chunk(ObjectStore& store, const AccountId& account, const Blob& blob, std::uint64_t chunk,
+                         std::string_view bytes) {
+  WriteOp op{.object = chunk_object(account, blob, chunk), .durability = Durability::deferred};
   op.data = bytes;
   op.xattrs[seal_xattr] = codec::encode(Seal{codec::crc32c(bytes)});
   Result<Version> written = store.write_one(op);
@@ -43,15 +36,12 @@ Result<void> write_last_chunk(ObjectStore& store, const AccountId& account, cons
   return {};
 }
 
-Result<void> remove_blob(ObjectStore& store, const AccountId& account, const Blob& blob) {
-  std::vector<WriteOp> ops;
-  ops.reserve(blob.chunk_count());
-  for (std::uint64_t chunk = 0; chunk < blob.chunk_count(); ++chunk) {
-    ops.push_back(
-        {.object = chunk_object(account, blob, chunk), .remove = true, .durability = Durability::deferred});
+Result<void> remove_blobs(ObjectStore& store, const AccountId& account, std::span<const Blob> blobs) {
+  std::vector<ObjectId> chunks;
+  for (const Blob& blob : blobs) {
+    for (std::uint64_t i = 0; i < blob.chunk_count(); ++i) chunks.push_back(chunk_object(account, blob, i));
   }
-  for (const Result<Version>& removed : store.write(ops)) TRY(tolerate(Errc::not_found, removed));
-  return {};
+  return coord::remove_objects(store, chunks);
 }
 
 std::vector<Result<BlobReader>> BlobReader::open(ObjectStore& store, const AccountId& account,

@@ -14,23 +14,23 @@ namespace restante::mail {
 
 // The bytes of a message, which never change: the data objects "blob/ID/0", "blob/ID/1" and so on.
 struct Blob {
-  static auto fields(auto& self) { return std::tie(self.id, self.size, self.chunk_bytes); }
+  static auto fields(auto& self) { return std::tie(self.id, self.size, self.chunk_bytes, self.page); }
   bool operator==(const Blob&) const = default;
-
-  // Its id begins with the time, so blobs of one period sort together.
-  static Blob draw(const Ports& ports, std::uint32_t chunk_bytes);
 
   std::uint64_t chunk_count() const { return (size + chunk_bytes - 1) / chunk_bytes; }
 
   BlobId id;
   std::uint64_t size = 0;
   std::uint32_t chunk_bytes = 1;
+  std::uint32_t page = 0;  // Of its holders, from 1. The account gives these out in order.
 };
 
 // Both are deferred, and safe to repeat.
-Result<void> write_last_chunk(ObjectStore& store, const AccountId& account, const Blob& blob,
-                              std::string_view bytes);
-Result<void> remove_blob(ObjectStore& store, const AccountId& account, const Blob& blob);
+Result<void> write_chunk(ObjectStore& store, const AccountId& account, const Blob& blob, std::uint64_t chunk,
+                         std::string_view bytes);
+Result<void> remove_blobs(ObjectStore& store, const AccountId& account, std::span<const Blob> blobs);
+
+ObjectId chunk_object(const AccountId& account, const Blob& blob, std::uint64_t chunk);
 
 // Reads a blob with one chunk in memory. Missing or damaged bytes are Errc::corrupt, never passed on.
 class BlobReader {

@@ -8,7 +8,12 @@ constexpr std::size_t max_background_jobs = 4096;
 }  // namespace
 
 Context::Context(const Ports& ports, ObjectStore& store, const Limits& limits)
-    : ports_(ports), store_(store), limits_(limits), objects_(store, ports.random, limits.cached_objects) {}
+    : ports_(ports),
+      store_(store),
+      limits_(limits),
+      objects_(store, ports.random, limits.cached_objects),
+      watches_(store, background_, limits.poll),
+      id_(ports.random.next()) {}
 
 Result<void> Context::with(const Ports& ports, ObjectStore& store, const Limits& limits,
                            const std::function<Result<void>(Context&)>& body) {
@@ -27,6 +32,15 @@ void Context::in_background(std::string_view what, Job job) {
     if (const Result<void> done = job(); !done) {
       ports_.log.warn("background_work_failed", {{"what", what}, {"error", done.error().message}});
     }
+  });
+}
+
+void Context::soon(std::string_view what, const ObjectId& object, Job job) {
+  if (background_.size() >= max_background_jobs || !due_soon_.insert(object).second) return;
+  in_background(what, [this, object, job = std::move(job)]() mutable {
+    (void)sleep_for(limits_.linger);
+    due_soon_.erase(object);
+    return job();
   });
 }
 

@@ -5,9 +5,11 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string_view>
 
 #include "core/coord/guarded_objects.h"
+#include "core/coord/watch_hub.h"
 #include "io/ports.h"
 #include "io/task_group.h"
 
@@ -22,8 +24,12 @@ struct Limits {
   std::uint32_t max_tail = 512;          // and where writers have to wait for the fold.
   std::uint32_t max_intents = 1024;      // Open at once in one account.
   std::uint64_t log_entries = 10'000;
+  std::uint32_t vanished_entries = 256;  // Expunges that a mailbox remembers.
+  std::uint32_t batch_messages = 8192;   // In one commit of a STORE, COPY, MOVE or EXPUNGE.
+  std::uint32_t page_blobs = 16'384;     // That share a page of holders.
   std::size_t cached_objects = 4096;
   Duration linger = 20ms;  // How long bookkeeping waits to share a write.
+  Duration poll = 1min;    // How long a follower can miss a change.
   Duration grace = 1h;     // After this, an open intent is taken for a dead writer's.
 };
 
@@ -40,10 +46,18 @@ class Context : Pinned {
   coord::GuardedObjects& objects() { return objects_; }
   const Ports& ports() const { return ports_; }
   const Limits& limits() const { return limits_; }
+  coord::WatchHub& watches() { return watches_; }
+  WallTime now() const { return ports_.clock.wall(); }
+  // Either way round, so that a writer whose clock ran ahead is not waited for.
+  bool is_older(WallTime time, Duration age) const { return abs(now() - time) >= age; }
+  // A lock lets the Context that took it through, so a job that locks runs in one of its own.
+  std::uint64_t id() const { return id_; }
 
   // For work that someone will make up for if it fails or, under overload, is dropped. Does not suspend.
   void in_background(std::string_view what, Job job);
 
+  // Runs `job` in the background after Limits::linger, unless one is waiting for `object` already.
+  void soon(std::string_view what, const ObjectId& object, Job job);
   // Runs `job`, unless one is running for `object`: then it waits for that one instead.
   Result<void> once_at_a_time(const ObjectId& object, Job job);
 
@@ -55,7 +69,10 @@ class Context : Pinned {
   Limits limits_;
   coord::GuardedObjects objects_;
   std::map<ObjectId, std::shared_ptr<Event>> running_;
+  std::set<ObjectId> due_soon_;
   TaskGroup background_;
+  coord::WatchHub watches_;
+  std::uint64_t id_;
 };
 
 }  // namespace restante::mail

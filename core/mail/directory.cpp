@@ -2,23 +2,13 @@
 
 #include "core/mail/account.h"
 #include "core/mail/account_name.h"
-#include "core/mail/mailbox.h"
 
 namespace restante::mail {
 namespace {
 
-constexpr std::uint32_t names_per_page = 32'768;
+using State = NameRecord::State;
 
-struct Entry {
-  enum class State : std::uint8_t { creating, active };
-
-  static constexpr codec::Format format{"directory entry", 1};
-  static auto fields(auto& self) { return std::tie(self.account, self.state, self.password_hash); }
-
-  AccountId account;
-  State state = State::creating;
-  std::string password_hash;
-};
+std::unexpected<Error> no_such_user() { return fail(Errc::not_found, "there is no such user"); }
 
 }  // namespace
 
@@ -35,25 +25,31 @@ Directory::Directory(Context& context)
 //   3 activate  the entry, "active"    the user        nobody
 Result<User> Directory::add(std::string_view name, std::string password_hash) {
   const std::string key = TRY(canonical_account_name(name));
-  const auto taken = fail(Errc::exists, "the user " + key + " exists already");
-  std::string claim = TRY(index_.get({key}))[key];
-  if (claim.empty()) {
-    claim = codec::encode(Entry{.account = AccountId::draw(context_.ports().random)});
-    const Result<void> claimed = index_.replace(key, "", claim);
-    if (failed_with(claimed, Errc::conflict)) return fail(Errc::busy, "someone else is adding " + key);
-    TRY(claimed);
+  NameRecord entry = TRY(read_entry(key));
+  if (entry.state == State::active) return fail(Errc::exists, "the user " + key + " exists already");
+  if (entry.state == State::purging) return fail(Errc::busy, key + " is being purged");
+  if (entry.state == State::purged) {
+    const NameRecord claim{.account = AccountId::draw(context_.ports().random),
+                           .state = State::creating,
+                           .last_uid_validity = entry.last_uid_validity};
+    entry = TRY(replace_entry(key, entry, claim));
   }
-  const Entry entry = TRY(codec::decode<Entry>(claim));
-  if (entry.state != Entry::State::creating) return taken;
-
-  TRY(Mailbox(context_, MailboxRef::inbox_of(entry.account)).create());
-  TRY(Account(context_, entry.account).create(key));
-
-  const Result<void> activated =
-      index_.replace(key, claim, codec::encode(Entry{entry.account, Entry::State::active, password_hash}));
-  if (failed_with(activated, Errc::conflict)) return taken;
-  TRY(activated);
+  TRY(Account(context_, entry.account).create(key, entry.last_uid_validity));
+  NameRecord active = entry;
+  active.state = State::active;
+  active.password_hash = password_hash;
+  TRY(replace_entry(key, entry, active));
   return User{key, entry.account, std::move(password_hash)};
+}
+
+Result<void> Directory::set_password(std::string_view name, const std::string& password_hash) {
+  const std::string key = TRY(find(name)).name;
+  const NameRecord before = TRY(read_entry(key));
+  if (before.state != State::active) return no_such_user();
+  NameRecord after = before;
+  after.password_hash = password_hash;
+  TRY(replace_entry(key, before, after));
+  return {};
 }
 
 Result<User> Directory::find(std::string_view name) {
@@ -77,22 +73,39 @@ Result<User> Directory::first_of(const std::vector<std::string>& names) {
   const KeyValues found = names.empty() ? KeyValues() : TRY(index_.get(names));
   for (const std::string& name : names) {
     if (!found.contains(name)) continue;
-    Entry entry = TRY(codec::decode<Entry>(found.at(name)));
-    if (entry.state == Entry::State::active) return User{name, entry.account, std::move(entry.password_hash)};
+    NameRecord entry = TRY(codec::decode<NameRecord>(found.at(name)));
+    if (entry.state == State::active) return User{name, entry.account, std::move(entry.password_hash)};
   }
-  return fail(Errc::not_found, "there is no such user");
+  return no_such_user();
 }
 
 Result<void> Directory::for_each(const std::function<void(const User&)>& visit) {
-  for (std::string after;;) {
-    const Page page = TRY(index_.page(after, names_per_page));
-    for (const auto& [name, bytes] : page.entries) {
-      Entry entry = TRY(codec::decode<Entry>(bytes));
-      if (entry.state == Entry::State::active) visit({name, entry.account, std::move(entry.password_hash)});
-    }
-    if (!page.more) return {};
-    after = page.entries.rbegin()->first;
-  }
+  return for_each_entry([&](const std::string& name, const NameRecord& entry) -> Result<void> {
+    if (entry.state == State::active) visit({name, entry.account, entry.password_hash});
+    return {};
+  });
+}
+
+Result<NameRecord> Directory::read_entry(const std::string& name) {
+  const KeyValues found = TRY(index_.get({name}));
+  return found.empty() ? NameRecord() : codec::decode<NameRecord>(found.at(name));
+}
+
+Result<void> Directory::for_each_entry(const EntryVisitor& visit) {
+  return index_.for_each("", [&](const std::string& name, const std::string& bytes) -> Result<void> {
+    return visit(name, TRY(codec::decode<NameRecord>(bytes)));
+  });
+}
+
+Result<NameRecord> Directory::replace_entry(const std::string& name, const NameRecord& before,
+                                            NameRecord after) {
+  after.revision = before.revision + 1;
+  after.since = context_.now();
+  const Result<void> replaced =
+      index_.replace(name, before.revision == 0 ? "" : codec::encode(before), codec::encode(after));
+  if (failed_with(replaced, Errc::conflict)) return fail(Errc::busy, "someone else is changing " + name);
+  TRY(replaced);
+  return after;
 }
 
 }  // namespace restante::mail

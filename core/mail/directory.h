@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <string>
-#include <string_view>
 
 #include "core/coord/sorted_index.h"
 #include "core/mail/context.h"
@@ -16,22 +15,47 @@ struct User {
   std::string password_hash;
 };
 
+// A name's entry is never removed and no value of it recurs, so a late write can change nothing.
+struct NameRecord {
+  enum class State : std::uint8_t { creating, active, purging, purged };
+
+  static constexpr codec::Format format{"directory entry", 1};
+  static auto fields(auto& self) {
+    return std::tie(self.revision, self.since, self.account, self.state, self.password_hash,
+                    self.last_uid_validity);
+  }
+
+  std::uint64_t revision = 0;  // 0 for a name that has never had an entry.
+  WallTime since;              // Of this revision.
+  AccountId account;
+  State state = State::purged;
+  std::string password_hash;
+  std::uint32_t last_uid_validity = 0;  // Of earlier accounts of this name, which clients may remember.
+};
+
 // Maps names to accounts. Every lookup is one fresh, settled read, so there is no cache to go stale.
 // Errc::not_found always means that there is no such user, never that the store could not tell.
 class Directory {
  public:
+  using EntryVisitor = std::function<Result<void>(const std::string& name, const NameRecord&)>;
+
   explicit Directory(Context& context);
 
-  // Durable on success. Errc::exists; Errc::invalid for a bad name.
+  // Durable on success. Errc::exists; Errc::invalid for a bad name; Errc::busy while the name is being
+  // purged.
   Result<User> add(std::string_view name, std::string password_hash);
-
+  Result<void> set_password(std::string_view name, const std::string& password_hash);
   Result<User> find(std::string_view name);
-
   // "local+detail@domain" is for the account "local@domain", or else for "local".
   Result<User> find_recipient(std::string_view address);
-
   // In the order of their names.
   Result<void> for_each(const std::function<void(const User&)>& visit);
+
+  // For repair, by canonical name and in every state.
+  Result<NameRecord> read_entry(const std::string& name);
+  Result<void> for_each_entry(const EntryVisitor& visit);
+  // Returns what it has stored. Errc::busy unless the entry is still `before`.
+  Result<NameRecord> replace_entry(const std::string& name, const NameRecord& before, NameRecord after);
 
  private:
   Result<User> first_of(const std::vector<std::string>& names);

@@ -3,20 +3,40 @@
 #include "core/mail/mailbox_change.h"
 
 namespace restante::mail {
+namespace {
 
-Result<FlagChange> change_flags(Context& context, const MailboxRef& mailbox, const std::vector<Uid>& uids,
-                                const FlagEdit& edit) {
-  INVARIANT(uids.size() <= max_flag_batch);
-  MailboxChange change(context, mailbox);
-  TRY(change.announce({}));
-  FlagChange done;
-  TRY(change.commit([&](MailboxEdit& making) -> Result<void> {
-    done.messages = TRY(making.find(uids));
-    for (auto& [uid, message] : done.messages) {
-      Flags flags = TRY(edit.applied_to(message.flags));
-      TRY(making.set_flags(message, std::move(flags)));
+Result<FlagChange::Answer> carry_out(const FlagRequest& request, Messages& messages, MailboxEdit& edit) {
+  FlagChange::Answer answer;
+  for (const auto& [first, last] : request.uids.ranges()) {
+    for (auto it = messages.lower_bound(first); it != messages.end() && it->first <= last; ++it) {
+      Message& message = it->second;
+      if (message.modseq > request.unchanged_since.value_or(UINT64_MAX)) {
+        answer.left_alone.append(message.uid);
+        continue;
+      }
+      Flags flags = TRY(request.edit.applied_to(message.flags));
+      TRY(edit.set_flags(message, std::move(flags)));
+      answer.messages.insert(answer.messages.end(), *it);
     }
-    done.modseq = making.touched().empty() ? 0 : making.header().modseq;
+  }
+  return answer;
+}
+
+}  // namespace
+
+Result<FlagChange> change_flags(Context& context, const MailboxRef& mailbox,
+                                std::span<const FlagRequest> requests) {
+  UidSet all;
+  for (const FlagRequest& request : requests) all = all | request.uids;
+  MailboxChange change(context, mailbox);
+  TRY(change.announce());
+  FlagChange done;
+  TRY(change.commit([&](MailboxEdit& edit) -> Result<void> {
+    done = {};
+    Messages messages = TRY(edit.find(all));
+    for (const FlagRequest& request : requests)
+      done.answers.push_back(TRY(carry_out(request, messages, edit)));
+    if (edit.has_changes()) done.modseq = edit.header().modseq;
     return {};
   }));
   TRY(context.store().sync());

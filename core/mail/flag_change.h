@@ -1,22 +1,30 @@
 #pragma once
 
-#include <cstddef>
-#include <vector>
+#include <span>
 
-#include "core/mail/mailbox.h"
+#include "core/mail/mailbox_records.h"
 
 namespace restante::mail {
 
-inline constexpr std::size_t max_flag_batch = 256;
-
-struct FlagChange {
-  Messages messages;  // Those that exist, as they then are.
-  ModSeq modseq = 0;  // 0 if none had to change.
+struct FlagRequest {
+  UidSet uids;
+  FlagEdit edit;
+  std::optional<ModSeq> unchanged_since;  // Messages that are newer are left alone.
 };
 
-// Edits the flags of up to `max_flag_batch` messages in one durable commit. After a failure, all of them may
-// have been edited, or none.
-Result<FlagChange> change_flags(Context& context, const MailboxRef& mailbox, const std::vector<Uid>& uids,
-                                const FlagEdit& edit);
+struct FlagChange {
+  struct Answer {
+    Messages messages;  // Those that exist and were not left alone, as they then are.
+    UidSet left_alone;
+  };
+
+  std::vector<Answer> answers;  // One for each request.
+  ModSeq modseq = 0;            // 0 if nothing had to change.
+};
+
+// Carries out the requests in their order, in one durable commit, so together they should name no more than
+// Limits::batch_messages. After a failure, all of it may be done, or none.
+Result<FlagChange> change_flags(Context& context, const MailboxRef& mailbox,
+                                std::span<const FlagRequest> requests);
 
 }  // namespace restante::mail

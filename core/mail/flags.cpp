@@ -11,7 +11,7 @@ bool Flags::has(std::string_view keyword) const {
 Result<void> Flags::add(std::string_view keyword) {
   if (has(keyword)) return {};
   if (keyword.size() > max_keyword_bytes || keywords.size() == max_keywords) {
-    return fail(Errc::too_large, "too many keywords, or too long a keyword");
+    return fail(Errc::too_large, "Too many keywords, or too long a keyword");
   }
   keywords.emplace_back(keyword);
   return {};

@@ -8,6 +8,7 @@
 #include "core/codec/bytes.h"
 #include "io/object_store.h"
 #include "io/random.h"
+#include "io/text.h"
 
 namespace restante::mail {
 
@@ -20,6 +21,11 @@ struct Id {
     Id id;
     random.bytes(id.bytes.size()).copy(id.bytes.data(), id.bytes.size());
     return id;
+  }
+
+  static std::optional<Id> from_hex(std::string_view hex) {
+    Id id;
+    return codec::from_hex(hex, id.bytes) ? std::optional(id) : std::nullopt;
   }
 
   std::string hex() const { return codec::to_hex(codec::view_of(bytes)); }
@@ -39,6 +45,7 @@ using ModSeq = std::uint64_t;
 struct MailboxRef {
   // INBOX shares its account's id, so a delivery needs no lookup.
   static MailboxRef inbox_of(const AccountId& account) { return {account, {account.bytes}}; }
+  static auto fields(auto& self) { return std::tie(self.account, self.id); }
   auto operator<=>(const MailboxRef&) const = default;
 
   AccountId account;

@@ -1,14 +1,14 @@
 #include "core/mail/mailbox_change.h"
 
+#include "core/coord/interruption.h"
 #include "core/mail/recovery.h"
+#include "core/mail/sequel.h"
 #include "faults/faults.h"
 
 namespace restante::mail {
 namespace {
-
 constexpr int max_fence_changes = 16;
-
-}  // namespace
+}
 
 MailboxChange::MailboxChange(Context& context, const MailboxRef& ref)
     : context_(context),
@@ -18,26 +18,25 @@ MailboxChange::MailboxChange(Context& context, const MailboxRef& ref)
 
 MailboxChange::~MailboxChange() {
   if (!may_be_open_) return;
-  context_.in_background("clean up", [&context = context_, account = mailbox_.ref().account,
-                                      id = intent_.id] { return resolve_intent(context, account, id); });
+  context_.in_background("clean up", [account = account_, intent = std::move(intent_)]() mutable {
+    return resolve_own_intent(account, intent);
+  });
 }
 
-Result<void> MailboxChange::announce(std::vector<Blob> blobs) {
+Result<void> MailboxChange::announce(Admission admission) {
   const bool renewal = may_be_open_;
   if (!renewal) {
     const MailboxHeader header = TRY(mailbox_.recall_header());
     fence_ = header.fence;
     intent_.uid_floor = header.uid_next;
   }
-  intent_.blobs = std::move(blobs);
-  intent_.renewed = context_.ports().clock.wall();
-
+  intent_.renewed = context_.now();
   bool check_intents = false;
-  Result<void> announced = account_.announce(intent_, renewal, check_intents);
+  Result<void> announced = announce_intent(account_, intent_, admission, renewal, check_intents);
   may_be_open_ = renewal || announced || failed_with(announced, Errc::outcome_unknown);
   if (check_intents) {
-    context_.in_background("recover", [&context = context_, account = mailbox_.ref().account] {
-      return resolve_old_intents(context, account, context.limits().grace);
+    context_.in_background("recover", [account = account_]() mutable {
+      return resolve_old_intents(account, account.context().limits().grace);
     });
   }
   return announced;
@@ -45,17 +44,33 @@ Result<void> MailboxChange::announce(std::vector<Blob> blobs) {
 
 Result<void> MailboxChange::commit(const Mailbox::Edit& edit) {
   INVARIANT(may_be_open_);
-  Account::Outcome outcome;
+  TRY(coord::may_be_interrupted<"mail.before_commit">());
+  Outcome outcome;
+  Messages added;
+  bool frees_quota = false;
   TRY(commit_behind_fence([&](MailboxEdit& making) -> Result<void> {
+    const std::uint64_t removals = making.header().removals;
     TRY(edit(making));
-    outcome = {making.header().modseq, making.header().usage, making.touched()};
+    outcome = {making.header().modseq, making.header().counts().usage, making.touched()};
+    added = making.added();
+    frees_quota = making.header().removals > removals;
     return {};
   }));
+  TRY(coord::may_be_interrupted<"mail.after_commit">());
+  TRY(follow_commit(account_, intent_, added));
+  TRY(coord::may_be_interrupted<"mail.before_record">());
+  // A cleaner that found this delivery still open would bring back a copy that the user has expunged.
+  const bool must_record = !intent_.also_into.empty();
+  if (must_record || frees_quota || intent_.moves_from) {
+    const Result<void> recorded = record_intent(account_, intent_.id, outcome);
+    may_be_open_ = !recorded;
+    return must_record ? recorded : Result<void>();
+  }
   may_be_open_ = false;
-  context_.in_background("record", [account = account_, id = intent_.id, outcome = std::move(outcome),
-                                    linger = context_.limits().linger]() mutable {
-    return account.record(id, outcome, linger);
-  });
+  context_.in_background("record",
+                         [account = account_, id = intent_.id, outcome = std::move(outcome)]() mutable {
+                           return record_intent(account, id, outcome, account.context().limits().linger);
+                         });
   return {};
 }
 
@@ -66,7 +81,7 @@ Result<void> MailboxChange::commit_behind_fence(const Mailbox::Edit& edit) {
     if (!failed_with(committed, Errc::conflict)) return committed;
     faults::probe<"mail.writer_meets_raised_fence">();
     fence_ = TRY(mailbox_.recall_header()).fence;
-    TRY(account_.confirm(intent_.id));
+    TRY(confirm_intent(account_, intent_.id));
   }
   return fail(Errc::busy, "the mailbox's fence keeps rising");
 }

@@ -1,50 +1,123 @@
 #include "core/mail/mailbox_view.h"
 
-#include <algorithm>
+#include "core/coord/whole_read.h"
+#include "core/mail/mailbox.h"
+#include "core/mail/shards.h"
+#include "faults/faults.h"
 
 namespace restante::mail {
+namespace {
 
-Result<MailboxView> MailboxView::open(Mailbox mailbox) {
-  MailboxView view(std::move(mailbox));
-  TRY(view.refresh());
+namespace key = mailbox_key;
+
+Result<UidSet> existing_uids(const MailboxHeader& header, const KeyValues& gaps) {
+  UidSet uids;
+  for (const auto& [number, shard] : header.shards) {
+    UidSet in_shard = header.uids_given_out_in(number);
+    if (const auto found = gaps.find(key::numbered(key::gaps, number)); found != gaps.end()) {
+      in_shard = in_shard - TRY(codec::decode<Gaps>(found->second)).uids;
+    }
+    for (const auto& [first, last] : in_shard.ranges()) uids.append(first, last);
+  }
+  return uids;
+}
+
+}  // namespace
+
+Result<MailboxView> MailboxView::open(Context& context, const MailboxRef& ref) {
+  MailboxView view(context, ref, false);
+  TRY(view.load(true));
   return view;
 }
 
-Result<void> MailboxView::refresh() {
-  head_ = TRY(mailbox_.read_head());
+Result<MailboxView> MailboxView::open_remains(Context& context, const MailboxRef& ref) {
+  MailboxView view(context, ref, true);
+  TRY(view.load(true));
+  return view;
+}
+
+// The gaps grow with the mailbox and seldom change, so a refresh first tries without them.
+Result<void> MailboxView::load(bool with_gaps) {
+  ReadOp op{.object = head_object(ref_), .keys = {key::header}, .scans = {{.prefix = key::messages}}};
+  if (remains_) op.scans.push_back({.prefix = key::removals});
+  if (with_gaps) op.scans.push_back({.prefix = key::gaps});
+  const ObjectView view = TRY(coord::read_whole(context_->store(), op));
+  if (view.keys.empty()) return no_such_mailbox();
+  MailboxHeader header = TRY(codec::decode<MailboxHeader>(view.keys.begin()->second));
+  if (header.retired && !remains_) return no_such_mailbox();
+  if (!with_gaps && header.gaps_changed != header_.gaps_changed) return load(true);
+
+  Messages tail;
+  TRY(decode_messages(view.pages[0].entries, tail));
+  if (remains_) removals_ = TRY(codec::decode_all<Removal>(view.pages[1].entries));
+  if (with_gaps) uids_ = TRY(existing_uids(header, view.pages.back().entries));
+  if (!with_gaps) uids_.append(header_.uid_next, header.uid_next - 1);
+  header_ = std::move(header);
+  tail_ = std::move(tail);
   return {};
 }
 
-Result<void> MailboxView::visit(const Filter& wanted, const Visitor& visitor) {
-  const MailboxHeader& header = head_.header;
-  std::uint32_t before = 0;
-  for (const auto& [number, shard] : header.shards) {
-    const Uid first_uid = number * header.shard_uids + 1;
-    const Uid last_uid = first_uid + std::min(header.shard_uids, header.uid_next - first_uid) - 1;
-    std::uint32_t position = std::exchange(before, before + shard.messages);
-    if (!wanted({first_uid, last_uid, position + 1, before, shard.modseq})) continue;
-    TRY(load(number));
-    for (const auto& [uid, message] : cached_->messages) TRY(visitor(++position, message));
+Result<Messages> MailboxView::read(const UidSet& wanted) {
+  const UidSet existing = wanted & uids_;
+  Messages found;
+  for (const auto& [first, last] : existing.ranges())
+    found.insert(tail_.lower_bound(first), tail_.upper_bound(last));
+  TRY(read_from_shards(context_->store(), ref_, header_, existing, Durability::settled, found));
+  // The shards of a retired mailbox go only after all their messages have been released.
+  if (found.size() == existing.size() || header_.retired) return found;
+
+  faults::probe<"mail.reader_misses_expunged_entry">();
+  const UidSet lost = (existing - UidSet::keys_of(found)) & TRY(open(*context_, ref_)).uids();
+  if (!lost.empty()) return missing_entry(ref_, header_, lost);
+  return found;
+}
+
+Result<void> MailboxView::visit(const UidSet& wanted, const Visitor& visitor) {
+  for (const UidSet& part : (wanted & uids_).split(context_->limits().batch_messages)) {
+    Messages batch = TRY(read(part));
+    TRY(visitor(batch));
   }
   return {};
 }
 
-Result<void> MailboxView::load(std::uint32_t shard) {
-  const MailboxHeader& header = head_.header;
-  const bool tail_has_the_rest = cached_ && cached_->number == shard &&
-                                 cached_->as_of >= std::min(header.folded, header.shards.at(shard).modseq);
-  if (!tail_has_the_rest) {
-    Messages messages = TRY(mailbox_.read_shard(head_, shard));
-    cached_ = {shard, header.modseq, std::move(messages)};
-    return {};
+UidSet MailboxView::maybe_changed_since(ModSeq modseq) const {
+  if (modseq < header_.folded) return in_shards([&](const auto& shard) { return shard.modseq > modseq; });
+  UidSet changed;
+  for (const auto& [uid, message] : tail_) {
+    if (message.modseq > modseq) changed.append(uid);
   }
-  for (const auto& [uid, message] : head_.tail) {
-    if (header.shard_of(uid) == shard && cached_->messages[uid].modseq < message.modseq) {
-      cached_->messages[uid] = message;
-    }
+  return changed;
+}
+
+UidSet MailboxView::maybe_deleted() const {
+  return in_shards([](const auto& shard) { return shard.counts.deleted > 0; });
+}
+
+UidSet MailboxView::in_shards(const std::function<bool(const MailboxHeader::Shard&)>& wanted) const {
+  UidSet given_out;
+  for (const auto& [number, shard] : header_.shards) {
+    if (!wanted(shard)) continue;
+    const UidSet::Range range = header_.uids_given_out_in(number).ranges().front();
+    given_out.append(range.first, range.second);
   }
-  cached_->as_of = header.modseq;
-  return {};
+  return given_out & uids_;
+}
+
+Result<UidSet> MailboxView::vanished_since(ModSeq modseq) {
+  if (modseq >= header_.gaps_changed) return UidSet();
+  UidSet ever = UidSet::between(1, header_.uid_next - 1) - uids_;
+  const KeyValues log = TRY(coord::read_whole(context_->store(), {.object = head_object(ref_),
+                                                                  .scans = {{.prefix = key::vanished}}}))
+                            .pages.front()
+                            .entries;
+  const std::vector<Vanished> entries = TRY(codec::decode_all<Vanished>(log));
+  const bool is_whole = log.contains(key::numbered(key::vanished, 0));
+  if (!is_whole && (entries.empty() || entries.front().modseq > modseq)) return ever;
+  UidSet vanished;
+  for (const Vanished& entry : entries) {
+    if (entry.modseq > modseq) vanished = vanished | entry.uids;
+  }
+  return vanished & ever;
 }
 
 }  // namespace restante::mail

@@ -1,50 +1,52 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <optional>
 
-#include "core/mail/mailbox.h"
+#include "core/mail/mailbox_records.h"
 
 namespace restante::mail {
 
-// A mailbox as of its last refresh. It holds the head and one shard, whatever the mailbox's size.
+// A mailbox as of its last refresh, which is one read of its head whatever its size. Reads are settled.
+// Errc::not_found means that the mailbox has been deleted.
 class MailboxView {
  public:
-  // The messages of one shard: its range of UIDs, and their positions in the mailbox, from 1.
-  struct Span {
-    Uid first_uid = 0;
-    Uid last_uid = 0;
-    std::uint32_t first_position = 0;
-    std::uint32_t last_position = 0;
-    ModSeq modseq = 0;
-  };
-  using Filter = std::function<bool(const Span&)>;
-  using Visitor = std::function<Result<void>(std::uint32_t position, const Message&)>;
+  using Visitor = std::function<Result<void>(Messages& batch)>;
 
-  static Result<MailboxView> open(Mailbox mailbox);
-  Result<void> refresh();
+  static Result<MailboxView> open(Context& context, const MailboxRef& ref);
+  // For whoever destroys or checks it: also of a retired mailbox, and with the removals that hold blobs.
+  static Result<MailboxView> open_remains(Context& context, const MailboxRef& ref);
+  Result<void> refresh() { return load(false); }
 
-  const MailboxRef& ref() const { return mailbox_.ref(); }
-  const MailboxHeader& header() const { return head_.header; }
+  const MailboxRef& ref() const { return ref_; }
+  const MailboxHeader& header() const { return header_; }
+  const UidSet& uids() const { return uids_; }
+  const std::vector<Removal>& removals() const { return removals_; }
 
-  // Visits, in order, the messages of the spans that are `wanted`. The visitor may suspend, but must not
-  // use this view.
-  Result<void> visit(const Filter& wanted, const Visitor& visitor);
+  // Those of `wanted` that exist. Some may have newer flags, and those expunged since may be left out.
+  Result<Messages> read(const UidSet& wanted);
+  // The same in batches of bounded size. The visitor may suspend, but must not refresh this view.
+  Result<void> visit(const UidSet& wanted, const Visitor& visitor);
+
+  // All messages that are newer than `modseq`, and perhaps others.
+  UidSet maybe_changed_since(ModSeq modseq) const;
+  UidSet maybe_deleted() const;  // Likewise for the flag \Deleted.
+  // All that were expunged after `modseq`; where the log no longer reaches so far, all that ever were.
+  Result<UidSet> vanished_since(ModSeq modseq);
 
  private:
-  struct CachedShard {
-    std::uint32_t number = 0;
-    ModSeq as_of = 0;
-    Messages messages;
-  };
+  MailboxView(Context& context, const MailboxRef& ref, bool remains)
+      : context_(&context), ref_(ref), remains_(remains) {}
 
-  explicit MailboxView(Mailbox mailbox) : mailbox_(std::move(mailbox)) {}
-  Result<void> load(std::uint32_t shard);
+  Result<void> load(bool with_gaps);
+  UidSet in_shards(const std::function<bool(const MailboxHeader::Shard&)>& wanted) const;
 
-  Mailbox mailbox_;
-  MailboxHead head_;
-  std::optional<CachedShard> cached_;
+  Context* context_;
+  MailboxRef ref_;
+  bool remains_;
+  MailboxHeader header_;
+  Messages tail_;
+  UidSet uids_;
+  std::vector<Removal> removals_;
 };
 
 }  // namespace restante::mail

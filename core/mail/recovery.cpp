@@ -1,56 +1,89 @@
 #include "core/mail/recovery.h"
 
-#include "core/mail/account.h"
+#include "core/mail/intents.h"
+#include "core/mail/mailbox.h"
 #include "core/mail/mailbox_view.h"
+#include "core/mail/sequel.h"
 #include "faults/faults.h"
 
 namespace restante::mail {
 namespace {
 
-Result<std::vector<Blob>> find_unused_blobs(MailboxView& view, const Intent& intent) {
-  std::vector<Blob> unused = intent.blobs;
-  TRY(view.visit(
-      [&](const MailboxView::Span& span) { return !unused.empty() && span.last_uid >= intent.uid_floor; },
-      [&](std::uint32_t, const Message& message) -> Result<void> {
-        std::erase_if(unused, [&](const Blob& blob) { return blob.id == message.blob.id; });
-        return {};
-      }));
-  return unused;
+Result<Messages> find_added(MailboxView& view, const Intent& intent) {
+  std::set<std::pair<BlobId, Holder>> sought;
+  for (const Holding& holding : intent.holdings) sought.insert(holding.key());
+  Messages added;
+  if (sought.empty()) return added;
+  TRY(view.visit(UidSet::from(intent.uid_floor), [&](const Messages& batch) -> Result<void> {
+    for (const auto& [uid, message] : batch) {
+      if (sought.contains(message.holding().key())) added.emplace(uid, message);
+    }
+    return {};
+  }));
+  return added;
+}
+
+Result<Outcome> fence_and_look(Account& account, const Intent& intent, Messages& added) {
+  const MailboxRef ref{account.id(), intent.mailbox};
+  TRY(Mailbox(account.context(), ref).raise_fence());
+  MailboxView view = TRY(MailboxView::open(account.context(), ref));
+  added = TRY(find_added(view, intent));
+  return Outcome{view.header().modseq, view.header().counts().usage};
+}
+
+// A head that is missing without a deletion has been lost, which is no ground for removing anything.
+Result<void> check_deleted(Account& account, const MailboxId& id) {
+  const KeyValues found = TRY(account.read({account_key::of(id)})).keys;
+  if (!found.contains(account_key::of(id)) ||
+      TRY(codec::decode<AccountHeader>(found.at(account_key::header))).closed ||
+      TRY(codec::decode<MailboxEntry>(found.at(account_key::of(id)))).state == MailboxEntry::State::deleted) {
+    return {};
+  }
+  return fail(Errc::corrupt, "the head of mailbox " + id.hex() + " is missing");
+}
+
+//   After       Durable                       The writer                      Who cleans up
+//   1 revoke    the intent, revoked           may still commit                the next cleaner, from step 1
+//   2 fence     and the raised fence          has committed, or never will    the same
+//   3 follow    no holder without a message                                   the same
+//   4 record    a partial log entry                                           nobody
+//
+// A chunk or holder that a stalled write adds after step 3 costs space until a sweep or scrub.
+Result<void> resolve_revoked(Account& account, const Intent& intent) {
+  Messages added;
+  const Result<Outcome> outcome = fence_and_look(account, intent, added);
+  TRY(tolerate(Errc::not_found, outcome));
+  if (!outcome) TRY(check_deleted(account, intent.mailbox));
+  if (!added.empty()) faults::probe<"mail.cleaner_keeps_blob">();
+  if (added.size() < intent.holdings.size()) faults::probe<"mail.cleaner_removes_blob">();
+  if (!added.empty() && intent.moves_from) faults::probe<"mail.cleaner_completes_move">();
+  if (!added.empty() && !intent.also_into.empty()) faults::probe<"mail.cleaner_completes_delivery">();
+  TRY(follow_commit(account, intent, added));
+  return record_intent(account, intent.id, outcome.value_or(Outcome()));
 }
 
 }  // namespace
 
-//   After       Durable                  The writer                      Who cleans up
-//   1 revoke    the intent, revoked      may still commit                the next cleaner, from step 1
-//   2 fence     and the raised fence     has committed, or never will    the same
-//   3 collect   no blob without message                                  the same
-//   4 record    a partial log entry                                      nobody
-//
-// A chunk that a stalled write creates after step 3 costs space, and nothing else.
-Result<void> resolve_intent(Context& context, const AccountId& account_id, const IntentId& id) {
-  Account account(context, account_id);
-  const std::optional<Intent> intent = TRY(account.revoke(id));
-  if (!intent) return {};
-
-  Mailbox mailbox(context, {account_id, intent->mailbox});
-  TRY(mailbox.raise_fence());
-
-  MailboxView view = TRY(MailboxView::open(mailbox));
-  const std::vector<Blob> unused = TRY(find_unused_blobs(view, *intent));
-  if (unused.size() < intent->blobs.size()) faults::probe<"mail.cleaner_keeps_blob">();
-  for (const Blob& blob : unused) {
-    faults::probe<"mail.cleaner_removes_blob">();
-    TRY(remove_blob(context.store(), account_id, blob));
-  }
-  return account.record(id, {.modseq = view.header().modseq, .usage = view.header().usage});
+Result<void> resolve_intent(Account& account, const IntentId& id) {
+  const std::optional<Intent> intent = TRY(revoke_intent(account, id));
+  return intent ? resolve_revoked(account, *intent) : Result<void>();
 }
 
-Result<void> resolve_old_intents(Context& context, const AccountId& account, Duration grace) {
+Result<void> resolve_own_intent(Account& account, Intent intent) {
+  if (std::optional<Intent> stored = TRY(revoke_intent(account, intent.id)))
+    return resolve_revoked(account, *stored);
+  // The cleaner has decided on the sequel. A blob without a page was never announced, and so never written.
+  intent.moves_from.reset();
+  intent.also_into.clear();
+  std::erase_if(intent.holdings, [](const Holding& holding) { return holding.blob.page == 0; });
+  return intent.holdings.empty() ? Result<void>() : resolve_revoked(account, intent);
+}
+
+Result<void> resolve_old_intents(Account& account, Duration grace) {
   Result<void> result;
-  for (const Intent& intent : TRY(Account(context, account).list_intents())) {
-    // Either way round, so that a writer whose clock ran ahead is not waited for.
-    if (abs(context.ports().clock.wall() - intent.renewed) < grace) continue;
-    if (Result<void> resolved = resolve_intent(context, account, intent.id); !resolved) result = resolved;
+  for (const Intent& intent : TRY(account.list<Intent>(account_key::intents))) {
+    if (!account.context().is_older(intent.renewed, grace)) continue;
+    if (Result<void> resolved = resolve_intent(account, intent.id); !resolved) result = resolved;
   }
   return result;
 }

@@ -9,13 +9,19 @@ constexpr std::size_t max_bytes_in_flight = 8UZ << 20;
 
 }  // namespace
 
-Upload::Target::Target(Context& context, const MailboxRef& ref)
-    : account(ref.account),
-      change(context, ref),
-      blob(Blob::draw(context.ports(), context.limits().chunk_bytes)) {}
+Upload::Target::Target(Context& context, const MailboxRef& ref) : account(ref.account), change(context, ref) {
+  const Blob blob{.id = BlobId::draw(context.ports().random), .chunk_bytes = context.limits().chunk_bytes};
+  change.intent().holdings = {{blob}};
+}
 
 Upload::Upload(Context& context, std::span<const MailboxRef> mailboxes) : context_(context) {
   for (const MailboxRef& ref : mailboxes) targets_.emplace_back(context, ref);
+}
+
+Upload::Upload(Context& context, const MailboxRef& first, std::vector<MailboxId> others)
+    : context_(context), others_(std::move(others)) {
+  targets_.emplace_back(context, first);
+  std::erase(others_, first.id);
 }
 
 void Upload::write(std::string_view bytes) {
@@ -35,7 +41,7 @@ std::vector<Result<Upload::Receipt>> Upload::commit(const Flags& flags, const wi
   for_each_target([&](Target& target) -> Result<void> {
     TRY(store_buffer(target));
     return target.change.commit([&](MailboxEdit& edit) -> Result<void> {
-      const Uid uid = TRY(edit.add({.blob = target.blob, .received = received, .flags = flags}));
+      const Uid uid = TRY(edit.add({.blob = target.blob(), .received = received, .flags = flags}));
       target.result = Receipt{edit.header().uid_validity, uid};
       return {};
     });
@@ -63,10 +69,15 @@ void Upload::for_each_target(const std::function<Result<void>(Target&)>& step) {
 }
 
 Result<void> Upload::store_buffer(Target& target) {
-  target.blob.size += buffer_.size();
-  TRY(target.change.announce({target.blob}));
+  for (const MailboxId& other : std::exchange(others_, {})) {
+    target.change.intent().also_into[other] =
+        TRY(Mailbox(context_, {target.account, other}).recall_header()).uid_next;
+  }
+  target.blob().size += buffer_.size();
+  TRY(target.change.announce());
   if (buffer_.empty()) return {};
-  return write_last_chunk(context_.store(), target.account, target.blob, buffer_);
+  return write_chunk(context_.store(), target.account, target.blob(), target.blob().chunk_count() - 1,
+                     buffer_);
 }
 
 }  // namespace restante::mail

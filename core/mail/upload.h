@@ -21,6 +21,9 @@ class Upload : Pinned {
   };
 
   Upload(Context& context, std::span<const MailboxRef> mailboxes);
+  // Into several mailboxes of one account, under one intent and with one answer: after a failure and its
+  // clean-up, the message is in all of them or in none.
+  Upload(Context& context, const MailboxRef& first, std::vector<MailboxId> others);
 
   // May suspend. Failures are kept for commit(), since the sender has to be heard out anyway.
   void write(std::string_view bytes);
@@ -34,9 +37,10 @@ class Upload : Pinned {
   struct Target {
     Target(Context& context, const MailboxRef& ref);
 
+    Blob& blob() { return change.intent().holdings.front().blob; }
+
     AccountId account;
     MailboxChange change;
-    Blob blob;
     Result<Receipt> result = Receipt();
   };
 
@@ -45,6 +49,7 @@ class Upload : Pinned {
 
   Context& context_;
   std::deque<Target> targets_;
+  std::vector<MailboxId> others_;  // Until they are in the intent.
   std::string buffer_;
 };
 

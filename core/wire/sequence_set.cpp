@@ -28,11 +28,6 @@ std::optional<SequenceSet> SequenceSet::parse(std::string_view text) {
   }
 }
 
-bool SequenceSet::has_star() const {
-  return std::ranges::any_of(ranges_,
-                             [](const auto& range) { return range.first == 0 || range.second == 0; });
-}
-
 void SequenceSet::resolve(std::uint32_t star) {
   auto ranges = std::exchange(ranges_, {});
   for (auto& [first, last] : ranges) {

@@ -13,13 +13,12 @@ class SequenceSet {
  public:
   static std::optional<SequenceSet> parse(std::string_view text);
 
-  bool has_star() const;
   // Gives "*" its meaning. Call it before any of the questions below.
   void resolve(std::uint32_t star);
 
   bool contains(std::uint32_t number) const { return overlaps(number, number); }
   bool overlaps(std::uint32_t first, std::uint32_t last) const;
-  std::uint32_t largest() const { return ranges_.back().second; }
+  const auto& ranges() const { return ranges_; }
 
  private:
   // 0 stands for "*". Once resolved, they are sorted and apart.

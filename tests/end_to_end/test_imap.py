@@ -103,6 +103,49 @@ class Imap(StoreTest):
             self.assertRegex(self.client.ask(command)[0], "^BAD ", command)
         self.assertEqual(self.client.ask("FETCH 1 UID"), ["* 1 FETCH (UID 1)", DONE])
 
+    def names(self, command='LIST "" *'):
+        return [line.split(" ", 2)[2].replace(' "/"', "") for line in self.client.ask(command)[:-1]]
+
+    def test_mailboxes_are_created_renamed_with_their_children_and_deleted(self):
+        for command in ["CREATE Work/", "CREATE Work/a/b", "SUBSCRIBE Work/a/b", "RENAME Work Past"]:
+            self.assertEqual(self.client.ask(command), [DONE], command)
+        self.assertEqual(self.names(), ["() INBOX", "() Past", r"(\Noselect) Past/a", "() Past/a/b"])
+        self.assertEqual(self.names('list "" Past/%'), [r"(\Noselect) Past/a"])
+        self.assertEqual(self.names('LSUB "" *'), ["() Work/a/b"])
+        for command, code in [("CREATE inbox", "ALREADYEXISTS"), ("CREATE a//b", "CANNOT"), ("DELETE INBOX", "CANNOT"),
+                              ("RENAME Past Past/c", "CANNOT"), ("DELETE Work", "NONEXISTENT"),
+                              ("CREATE " + "x" * 2000, "LIMIT")]:
+            self.assertRegex(self.client.ask(command)[0], rf"^NO \[{code}\]", command)
+        other = self.server.imap("kim")
+        other.ask("SELECT Past")
+        self.client.ask("DELETE Past")
+        other.ask("NOOP")
+        self.assertRegex(other.read(), r"^\* BYE")
+
+    def test_copy_move_and_expunge_keep_the_numbers_of_every_session_straight(self):
+        self.fill(*[LETTER] * 4)
+        other = self.server.imap("kim")
+        other.ask("SELECT INBOX")
+        self.assertRegex(self.client.ask("COPY 1 Kept")[0], r"^NO \[TRYCREATE\]")
+        self.client.ask("CREATE Kept")
+        self.assertRegex(self.client.ask("COPY 1,3:4 Kept")[0], r"^OK \[COPYUID \d+ 1,3:4 1:3\]")
+        self.assertEqual(self.client.ask("MOVE 2 Kept")[1:], ["* 2 EXPUNGE", DONE])
+        self.client.ask(r"STORE 1,3 +FLAGS.SILENT (\Deleted)")
+        self.assertEqual(self.client.ask("UID EXPUNGE 3:4"), ["* 3 EXPUNGE", DONE])
+        self.assertEqual(other.ask("FETCH 2:3 UID")[-2:], ["* 3 FETCH (UID 3)", "OK [EXPUNGEISSUED] Some messages are gone"])
+        self.assertEqual(other.ask("NOOP"), ["* 4 EXPUNGE", "* 2 EXPUNGE", DONE])
+        self.assertEqual(self.client.ask("CLOSE"), [DONE])
+        self.assertEqual(self.client.ask("RENAME INBOX Old"), [DONE])
+        for name, count in [("INBOX", 0), ("Old", 1), ("Kept", 4)]:
+            self.assertEqual(self.client.ask(f"STATUS {name} (MESSAGES)")[0], f"* STATUS {name} (MESSAGES {count})")
+
+    def test_pipelined_stores_are_answered_each_on_its_own(self):
+        self.fill(LETTER, LETTER)
+        for middle, reply in [("STORE 2 +FLAGS.SILENT b", "OK"), ("STORE 9 +FLAGS b", "BAD"), ("STORE 2 FLOGS", "BAD")]:
+            self.client.send(f"a STORE 1 FLAGS a\r\nb {middle}\r\nt UID STORE 1 -FLAGS a\r\n")
+            lines = [line for line in self.client.answer() if not line.startswith(("* FLAGS", "* OK"))]
+            self.assertRegex("|".join(lines), rf"^\* 1 FETCH \(FLAGS \(a\)\)\|a OK Done\|b {reply} [^|]*\|\* 1 FETCH \(UID 1 FLAGS \(\)\)\|OK")
+
     def test_a_damaged_message_is_named_and_the_others_are_served(self):
         self.fill(LETTER, "Subject: intact\r\n")
         self.server.stop()

@@ -14,7 +14,10 @@ void with_running_server(Backend backend,
   simulate_seeds(3, [&](sim::Process& self) {
     return Cluster::with(self, {.backend = backend}, nullptr, [&](Cluster& cluster) -> Result<void> {
       TRY(cluster.wait_until_ready());
-      TRY(cluster.add_user("kim", "secret"));
+      TRY(cluster.run_anywhere("user-add", [](mail::Context& context) -> Result<void> {
+        TRY(mail::Directory(context).add("kim", "hash"));
+        return {};
+      }));
       const auto client = TRY(LmtpClient::connect(self.ports().network, *cluster.endpoints(0).lmtp));
       int count = 0;
       const Deliver deliver = [&] {

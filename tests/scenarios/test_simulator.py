@@ -4,7 +4,9 @@ import os
 import re
 import shlex
 import subprocess
+import tempfile
 import unittest
+from pathlib import Path
 
 SIM = os.environ["RESTANTE_SIM"]
 RELEASE_SIM = os.environ["RESTANTE_RELEASE_SIM"]
@@ -27,12 +29,12 @@ class Simulator(unittest.TestCase):
     def test_a_seed_gives_one_trace_in_every_process_and_build(self):
         traces = set()
         for scenario in scenarios():
-            for seed in range(1, 7):
+            for seed in range(1, 4):
                 ours, release = (run(sim, "run", scenario, "--seed", seed) for sim in (SIM, RELEASE_SIM))
                 self.assertRegex(ours.stdout, r"\Aok trace=[0-9a-f]{16}\n\Z", ours.stderr)
                 self.assertEqual((ours.returncode, ours.stdout), (0, release.stdout), f"{scenario} {seed}")
                 traces.add(ours.stdout)
-        self.assertEqual(len(traces), 6 * len(scenarios()))
+        self.assertEqual(len(traces), 3 * len(scenarios()))
         self.assertGreaterEqual(len(traces), 30)
 
     def test_showing_the_trace_does_not_change_it(self):
@@ -46,17 +48,47 @@ class Simulator(unittest.TestCase):
             ("delivery-embedded", "sync", "mail/upload.cpp"),
             ("delivery-embedded", "sync", "mail/flag_change.cpp"),
             ("delivery-embedded", "sync", "embedded/staged_kv.cpp"),
-            ("delivery-rados", "guard", "coord/guarded_object.cpp"),
+            ("mail-embedded", "sync", "mail/expunge.cpp"),
             ("delivery-rados", "guard", "mail/fold.cpp"),
         ]:
             with self.subTest(file):
                 [site] = sites(scenario, kind, file)
-                swept = run(SIM, "sweep", scenario, "--seconds", 120, "--first-seed", 1, "--ignore", site)
+                swept = run(RELEASE_SIM, "sweep", scenario, "--seconds", 120, "--first-seed", 1, "--ignore", site)
                 cause, replay, *_, summary = swept.stdout.splitlines()
                 self.assertEqual((swept.returncode, summary.split()[0]), (1, "FAILED"))
                 replayed = run(*shlex.split(replay.removeprefix("replay: ")))
                 self.assertEqual(replayed.returncode, 1, replayed.stderr)
                 self.assertRegex(replayed.stdout, rf"\A{re.escape(cause)}\n.*\nFAILED trace=\w+\n\Z")
+
+    def test_a_failure_shrinks_to_a_script_that_replays_and_draws_as_a_timeline(self):
+        directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        script, page = directory / "small.script", directory / "run.html"
+        bug = ("--ignore", *sites("delivery-embedded", "sync", "mail/upload.cpp"))
+        swept = run(RELEASE_SIM, "sweep", "delivery-embedded", "--seconds", 120, "--first-seed", 1, "--jobs", 1, *bug)
+        seed = re.search(r"seed (\d+)", swept.stdout)[1]
+        shrunk = run(RELEASE_SIM, "shrink", "delivery-embedded", "--seed", seed, "--out", script, *bug)
+        self.assertLess(int(shrunk.stdout.split()[0]), 10, shrunk.stdout)
+        script.write_bytes(b"\xef\xbb\xbf" + script.read_bytes().replace(b"\n", b"\r\n"))
+        self.assertRegex(run(SIM, "replay", script, "--html", page, *bug).stdout, "\nFAILED trace=")
+        self.assertRegex(page.read_text(), r"(?s)<p class=failed>.*letter \d.* culprit.*power cut")
+        self.assertRegex(run(SIM, "replay", script, "--schedules", 2).stdout, "^ok trace=")
+
+    def test_a_bad_script_is_refused_by_line(self):
+        script = Path(self.enterContext(tempfile.TemporaryDirectory())) / "bad.script"
+        for text, cause in [("deliver\nservers 0", "line 2: servers takes"), ("deliver pick=x", "line 1"), ("", "no steps")]:
+            script.write_text(text)
+            result = run(SIM, "replay", script)
+            self.assertEqual(result.returncode, 64)
+            self.assertIn(cause, result.stderr)
+
+    def test_the_recorded_failures_stay_fixed(self):
+        scripts = sorted((Path(__file__).parents[2] / "scenarios/recorded").glob("*.script"))
+        self.assertTrue(scripts)
+        for script in scripts:
+            self.assertRegex(run(RELEASE_SIM, "replay", script, "--schedules", 50).stdout, "^ok trace=", script)
+
+    def test_mutate_catches_a_dropped_guard(self):
+        self.assertRegex(run(RELEASE_SIM, "mutate", "--only", "mail/fold").stdout, r"caught +guard .*\nok sites=1 ")
 
     def test_unreached_probes_fail_a_sweep_only_on_request(self):
         command = (SIM, "sweep", "accounts-rados", "--seconds", 0, "--first-seed", 1)

@@ -1,3 +1,3 @@
-add_executable(restante-sim main.cpp run.cpp run_pool.cpp sweep.cpp)
+add_executable(restante-sim commands.cpp enumerate.cpp main.cpp mutate.cpp run.cpp run_pool.cpp shrink.cpp
+  sweep.cpp timeline.cpp)
 target_link_libraries(restante-sim PRIVATE restante_scenarios)
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -11,7 +11,7 @@
 namespace restante::simulator {
 namespace {
 
-constexpr unsigned hang_seconds = 120;
+constexpr unsigned hang_seconds = 60;
 
 [[noreturn]] void run_as_child(const Run& run, int report) {
   ::alarm(hang_seconds);
@@ -44,6 +44,16 @@ Result<void> RunPool::start(const Run& run) {
   if (id == 0) run_as_child(run, report);
   children_[id] = {run, report};
   return {};
+}
+
+auto RunPool::search(const std::function<std::optional<Run>()>& next,
+                     const std::function<bool(const Finished&)>& sought) -> Result<std::optional<Finished>> {
+  std::optional<Finished> found;
+  for (;;) {
+    for (std::optional<Run> run; !found && has_room() && (run = next());) TRY(start(*run));
+    if (running() == 0) return found;
+    if (Finished finished = wait(); !found && sought(finished)) found = std::move(finished);
+  }
 }
 
 RunPool::Finished RunPool::wait() {

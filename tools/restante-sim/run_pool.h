@@ -16,12 +16,17 @@ class RunPool : Pinned {
     Outcome outcome;
   };
 
-  RunPool() = default;
+  explicit RunPool(unsigned jobs) : jobs_(jobs) {}
   ~RunPool();
 
   std::size_t running() const { return children_.size(); }
   Result<void> start(const Run& run);
+  bool has_room() const { return running() < jobs_; }
   Finished wait();  // For any one of those that are running.
+
+  // Starts what `next` gives until it gives nothing, or a run is `sought`. Returns the first such.
+  Result<std::optional<Finished>> search(const std::function<std::optional<Run>()>& next,
+                                         const std::function<bool(const Finished&)>& sought);
 
  private:
   struct Child {
@@ -29,7 +34,21 @@ class RunPool : Pinned {
     int report = -1;  // A file in memory.
   };
 
+  unsigned jobs_;
   std::map<pid_t, Child> children_;
 };
+
+// Counts real time.
+class Stopwatch {
+ public:
+  double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+};
+
+inline bool has_failed(const RunPool::Finished& finished) { return finished.outcome.failure.has_value(); }
 
 }  // namespace restante::simulator

@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <chrono>
-
 #include "faults/control.h"
 #include "tools/restante-sim/run_pool.h"
 
@@ -14,13 +12,14 @@ constexpr std::uint64_t rerun_every = 20;
 
 class Sweep {
  public:
-  Sweep(const std::string& program, const SweepOptions& options) : program_(program), options_(options) {
+  Sweep(const std::string& program, const SweepOptions& options)
+      : program_(program), options_(options), pool_(options.jobs) {
     for (const auto& [name, count] : faults::counts()) unreached_.insert(name);
   }
 
   Result<bool> run() {
     do {
-      while (pool_.running() < options_.jobs && wants_more()) TRY(pool_.start(nth_run(started_++)));
+      while (pool_.has_room() && wants_more()) TRY(pool_.start(nth_run(started_++)));
       TRY(judge(pool_.wait()));
     } while (pool_.running() > 0 || wants_more());
     if (failures_ == 0 && !options_.ignored_site.empty() && !met_ignored_site_) {
@@ -30,12 +29,9 @@ class Sweep {
   }
 
  private:
-  double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count();
-  }
-
   bool wants_more() const {
-    return failures_ == 0 && (started_ < options_.scenarios.size() || seconds() < options_.seconds);
+    return failures_ == 0 && (started_ < options_.scenarios.size() ||
+                              (watch_.seconds() < options_.seconds || started_ < options_.runs));
   }
 
   Run nth_run(std::uint64_t n) const {
@@ -74,7 +70,7 @@ class Sweep {
   bool summarize() const {
     if (failures_ == 0 && !unreached_.empty()) fmt::print("never reached: {}\n", fmt::join(unreached_, " "));
     const bool ok = failures_ == 0 && (unreached_.empty() || !options_.require_probes);
-    const auto rate = [elapsed = seconds()](std::uint64_t count) {
+    const auto rate = [elapsed = watch_.seconds()](std::uint64_t count) {
       return static_cast<double>(count) / elapsed;
     };
     fmt::print(
@@ -87,7 +83,7 @@ class Sweep {
 
   const std::string& program_;
   const SweepOptions& options_;
-  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+  Stopwatch watch_;
   RunPool pool_;
   std::uint64_t started_ = 0;
   std::uint64_t failures_ = 0;

@@ -52,6 +52,27 @@ Result<void> apply_flags(const Flags& flags, Settings& settings) {
   return {};
 }
 
+void add_quota_options(CLI::App& command, QuotaChange& quota) {
+  command.add_option("--bytes", quota.bytes, "Such as 2G; 0 is no limit")->transform(CLI::AsSizeValue(false));
+  command.add_option("--messages", quota.messages, "0 is no limit")->check(CLI::NonNegativeNumber);
+  command.add_option("--exempt", quota.exempt, "This mailbox does not count")->allow_extra_args(false);
+  command.add_option("--count", quota.counted, "This mailbox counts again")->allow_extra_args(false);
+}
+
+void add_scrub_options(CLI::App& command, server::Maintenance& options) {
+  auto* sweeps =
+      command.add_flag("--sweep", options.sweeps, "Also list both pools, for objects that nothing names");
+  command.add_option("--user", options.user, "Only this account")->excludes(sweeps);
+  command.add_flag("--skip-idle", options.scrub.skip_idle,
+                   "Pass over accounts that were sound and have not changed");
+  const auto set_grace = [&options](std::uint32_t seconds) {
+    options.scrub.grace = std::chrono::seconds(seconds);
+  };
+  command
+      .add_option_function<std::uint32_t>("--grace", set_grace, "Younger work is taken to be under way; 3600")
+      ->type_name("SECONDS");
+}
+
 }  // namespace
 
 int run_command_line(int argc, char** argv) {
@@ -82,8 +103,23 @@ int run_command_line(int argc, char** argv) {
   CLI::App* adding = user->add_subcommand("add", "Create an account, with the password from standard input");
   adding->add_option("name", name, "local or local@domain")->required();
   CLI::App* listing = user->add_subcommand("list", "Print the names of all accounts");
-  listing->add_flag("--json", as_json, "Print JSON");
-  CLI::App* delivering = app.add_subcommand("deliver", "Put the message on standard input into an INBOX");
+  CLI::App* rekeying = user->add_subcommand("passwd", "Set a new password, from standard input");
+  CLI::App* purging = user->add_subcommand("purge", "Remove an account and all its mail, for good");
+  CLI::App* limiting = user->add_subcommand("quota", "Print an account's usage and quota, after any changes");
+  for (CLI::App* command : {rekeying, purging, limiting}) command->add_option("name", name)->required();
+  QuotaChange quota;
+  add_quota_options(*limiting, quota);
+
+  server::Maintenance maintenance;
+  bool repairs = false;
+  CLI::App* scrubbing = app.add_subcommand("scrub", "Check the store; exits 0 only if nothing is left wrong");
+  scrubbing->add_flag("--repair", repairs, "Repair what can be repaired; else nothing is changed");
+  add_scrub_options(*scrubbing, maintenance);
+  for (CLI::App* command : {listing, limiting, scrubbing}) command->add_flag("--json", as_json, "Print JSON");
+
+  std::vector<std::string> mailboxes;
+  CLI::App* delivering = app.add_subcommand("deliver", "Put the message on standard input into mailboxes");
+  delivering->add_option("--mailbox", mailboxes, "Instead of INBOX; repeatable")->allow_extra_args(false);
   delivering->add_option("name", name, "An account, or an address that LMTP would accept")->required();
 
   try {
@@ -103,7 +139,11 @@ int run_command_line(int argc, char** argv) {
   if (serving->parsed()) return serve(settings);
   if (adding->parsed()) return add_user(settings, name);
   if (listing->parsed()) return list_users(settings, as_json);
-  return deliver(settings, name);
+  if (rekeying->parsed()) return change_password(settings, name);
+  if (purging->parsed()) return purge_user(settings, name);
+  if (limiting->parsed()) return change_quota(settings, name, quota, as_json);
+  if (scrubbing->parsed()) return scrub(settings, maintenance, repairs, as_json);
+  return deliver(settings, name, mailboxes);
 }
 
 }  // namespace restante::program

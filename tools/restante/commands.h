@@ -2,7 +2,15 @@
 
 #include <string>
 
+#include "core/server/maintenance.h"
 #include "tools/restante/settings.h"
+
+struct QuotaChange {
+  std::optional<std::uint64_t> bytes;
+  std::optional<std::uint64_t> messages;
+  std::vector<std::string> exempt;
+  std::vector<std::string> counted;
+};
 
 // Each command returns the program's exit status, from <sysexits.h>.
 namespace restante::program {
@@ -10,7 +18,11 @@ namespace restante::program {
 int serve(const Settings& settings);
 int add_user(const Settings& settings, const std::string& name);
 int list_users(const Settings& settings, bool as_json);
-int deliver(const Settings& settings, const std::string& name);
+int change_password(const Settings& settings, const std::string& name);
+int purge_user(const Settings& settings, const std::string& name);
+int change_quota(const Settings& settings, const std::string& name, const QuotaChange& change, bool as_json);
+int deliver(const Settings& settings, const std::string& name, const std::vector<std::string>& mailboxes);
+int scrub(const Settings& settings, server::Maintenance options, bool repairs, bool as_json);
 
 int run_command_line(int argc, char** argv);
 

@@ -3,6 +3,8 @@
 
 #include <cstdio>
 
+#include "core/mail/mailbox_name.h"
+#include "core/mail/registry.h"
 #include "core/mail/upload.h"
 #include "core/mime/saved_message.h"
 #include "real/posix.h"
@@ -20,10 +22,26 @@ Result<std::string> read_piece() {
   return piece;
 }
 
-Result<void> upload_input(mail::Context& context, const mail::User& user, mime::SavedMessage& message,
+// Mail for a mailbox that is not there goes to INBOX rather than back to its sender.
+Result<std::vector<mail::MailboxId>> find_targets(mail::Account account,
+                                                  const std::vector<std::string>& names) {
+  const auto inbox = mail::MailboxRef::inbox_of(account.id());
+  std::vector<mail::MailboxId> targets;
+  for (const std::string& name : names) {
+    const Result<mail::MailboxRef> mailbox = find_mailbox(account, mail::with_canonical_inbox(name));
+    TRY(tolerate(Errc::not_found, mailbox));
+    if (!mailbox) complain({.message = fmt::format("there is no mailbox {:?}; using INBOX", name)}, EX_OK);
+    targets.push_back(mailbox.value_or(inbox).id);
+  }
+  if (targets.empty()) targets.push_back(inbox.id);
+  return targets;
+}
+
+Result<void> upload_input(mail::Context& context, const mail::User& user,
+                          const std::vector<std::string>& mailboxes, mime::SavedMessage& message,
                           std::string piece, std::uint64_t max_bytes) {
-  const auto inbox = mail::MailboxRef::inbox_of(user.account);
-  mail::Upload upload(context, {&inbox, 1});
+  const std::vector<mail::MailboxId> targets = TRY(find_targets({context, user.account}, mailboxes));
+  mail::Upload upload(context, {user.account, targets.front()}, targets);
   for (std::uint64_t size = 0; !piece.empty();) {
     size += piece.size();
     if (size > max_bytes)
@@ -38,7 +56,7 @@ Result<void> upload_input(mail::Context& context, const mail::User& user, mime::
 }  // namespace
 
 // An MTA bounces the mail on any status but EX_TEMPFAIL, so only faults of the mail itself get another.
-int deliver(const Settings& settings, const std::string& name) {
+int deliver(const Settings& settings, const std::string& name, const std::vector<std::string>& mailboxes) {
   mime::SavedMessage message;
   const Result<std::string> raw = read_piece();
   if (!raw) return complain(raw.error(), EX_TEMPFAIL);
@@ -50,7 +68,7 @@ int deliver(const Settings& settings, const std::string& name) {
     const Result<mail::User> user = mail::Directory(context).find_recipient(name);
     is_unknown = failed_with(user, Errc::not_found);
     if (!user) return Result<void>(fail(fmt::format("{:?}", name), user.error()));
-    return upload_input(context, *user, message, *first_piece, settings.server.max_message_bytes);
+    return upload_input(context, *user, mailboxes, message, *first_piece, settings.server.max_message_bytes);
   });
   if (delivered) return EX_OK;
   if (is_unknown) return complain(delivered.error(), EX_NOUSER);

@@ -43,4 +43,8 @@ Result<void> with_mail(const Settings& settings, embedded::Role role,
   return result;
 }
 
+embedded::Store* as_embedded(mail::Context& context) {
+  return dynamic_cast<embedded::Store*>(&context.store());
+}
+
 }  // namespace restante::program

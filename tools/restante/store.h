@@ -11,5 +11,7 @@ namespace restante::program {
 // Runs a command's `body` in a fiber, on the store that the settings name.
 Result<void> with_mail(const Settings& settings, embedded::Role role,
                        const std::function<Result<void>(mail::Context&)>& body);
+// The Context's store if that is an embedded one, else null.
+embedded::Store* as_embedded(mail::Context& context);
 
 }  // namespace restante::program

@@ -1,3 +1,5 @@
+#include "core/chunks/address.h"
+#include "core/codec/bytes.h"
 #include "core/embedded/access.h"
 #include "io/task_group.h"
 #include "tests/sim/hosts.h"
@@ -5,7 +7,7 @@
 namespace restante::embedded {
 namespace {
 
-using Body = std::function<Result<void>(sim::Host&, ObjectStore&)>;
+using Body = std::function<Result<void>(sim::Host&, Store&)>;
 
 const Options options{.directory = "/mail"};
 
@@ -20,7 +22,7 @@ Result<std::string> read(ObjectStore& store, std::string name) {
 
 Result<void> open_on(sim::Host& host, const Body& body, Role role = Role::server) {
   return run_on(host, [&](sim::Process& self) {
-    return with_store(self.ports(), options, role, [&](ObjectStore& store) { return body(host, store); });
+    return with_store(self.ports(), options, role, [&](Store& store) { return body(host, store); });
   });
 }
 
@@ -92,6 +94,33 @@ TEST(EmbeddedStore, IsNotStartedAnewWhenItsMetadataIsGone) {
     EXPECT_FAILS(Errc::corrupt, open_on(host, do_nothing));
     TRY(host.file_system().remove("/mail/objects"));
     EXPECT_FAILS(Errc::corrupt, open_on(host, do_nothing));
+    return {};
+  });
+}
+
+TEST(EmbeddedStore, ReconcilesFilesWithReferences) {
+  with_embedded([](sim::Host& host, Store& store) -> Result<void> {
+    const auto path_of = [](const std::string& hex) { return "/mail/chunks/" + hex.substr(62) + "/" + hex; };
+    const auto reconcile = [&](std::string_view content, bool repair) {
+      return store.reconcile_chunks(chunks::Address::of(content).part(), repair);
+    };
+    const std::vector stray{chunks::Address::of("stray").hex()};
+    const std::vector lost{chunks::Address::of("lost").hex()};
+    for (const char* content : {"lost", "kept"}) TRY(store.write_one(write_of(content, content)));
+    TRY(sleep_for(5s));
+    sim::FileSystem& files = host.file_system();
+    TRY(files.create(path_of(stray[0]), false));
+    TRY(files.remove(path_of(lost[0])));
+    TRY(files.find_file("/mail/objects/data.mdb"))
+        ->records.erase("R" + std::string(codec::view_of(chunks::Address::of("kept").bytes)));
+    EXPECT_EQ(TRY(reconcile("lost", false)).missing, lost);
+    EXPECT_EQ(TRY(reconcile("stray", false)).stray, stray);
+    EXPECT_EQ(TRY(reconcile("kept", true)).miscounted.size(), 1U);
+    TRY(reconcile("stray", true));
+    TRY(sleep_for(5s));
+    EXPECT_EQ(content(host, path_of(stray[0])), "missing");
+    EXPECT_EQ(TRY(reconcile("kept", false)).miscounted.size(), 0U);
+    EXPECT_EQ(read(store, "kept"), "kept");
     return {};
   });
 }

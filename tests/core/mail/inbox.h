@@ -1,7 +1,11 @@
 #pragma once
 
+#include "core/mail/copy.h"
 #include "core/mail/directory.h"
+#include "core/mail/expunge.h"
 #include "core/mail/mailbox_view.h"
+#include "core/mail/registry.h"
+#include "core/mail/settings.h"
 #include "core/mail/upload.h"
 #include "sim/rados.h"
 #include "tests/support/simulate.h"
@@ -32,14 +36,13 @@ struct Inbox {
     return uid;
   }
 
-  Result<std::vector<Message>> messages() {
+  Result<std::vector<Message>> messages() { return messages_of(ref); }
+  Result<std::vector<Intent>> intents() { return account.list<Intent>(account_key::intents); }
+
+  Result<std::vector<Message>> messages_of(const MailboxRef& mailbox) {
     std::vector<Message> found;
-    MailboxView view = TRY(MailboxView::open({context, ref}));
-    TRY(view.visit([](const auto&) { return true; },
-                   [&](std::uint32_t, const Message& message) -> Result<void> {
-                     found.push_back(message);
-                     return {};
-                   }));
+    MailboxView view = TRY(MailboxView::open(context, mailbox));
+    for (const auto& [uid, message] : TRY(view.read(view.uids()))) found.push_back(message);
     return found;
   }
 

@@ -45,7 +45,7 @@ TEST(Upload, DroppedHalfWayItLeavesNothing) {
     }
     TRY(sleep_for(1s));
     EXPECT_THAT(inbox.data_objects(), IsEmpty());
-    EXPECT_THAT(TRY(inbox.account.list_intents()), IsEmpty());
+    EXPECT_THAT(TRY(inbox.intents()), IsEmpty());
     EXPECT_EQ(TRY(inbox.account.read_header()).reserved, Usage());
     return {};
   });
@@ -53,7 +53,7 @@ TEST(Upload, DroppedHalfWayItLeavesNothing) {
 
 TEST(Upload, OnlyMailThatIsThereCausesABounce) {
   Inbox::with({.chunk_bytes = 4}, [](Inbox& inbox) -> Result<void> {
-    TRY(inbox.account.set_quota({.bytes = 10}));
+    TRY(set_quota(inbox.account, {.bytes = 10}));
     {
       Upload slow(inbox.context, {&inbox.ref, 1});
       slow.write("123456789");
@@ -78,9 +78,10 @@ TEST(MailboxChange, CannotCommitOnceItsBlobHasBeenCollected) {
   Inbox::with({}, [](Inbox& inbox) -> Result<void> {
     const Blob blob{BlobId::draw(inbox.context.ports().random), 4, 100};
     MailboxChange slow(inbox.context, inbox.ref);
-    TRY(slow.announce({blob}));
-    TRY(write_last_chunk(inbox.context.store(), inbox.ref.account, blob, "slow"));
-    TRY(resolve_old_intents(inbox.context, inbox.ref.account, 0s));
+    slow.intent().holdings = {{blob}};
+    TRY(slow.announce());
+    TRY(write_chunk(inbox.context.store(), inbox.ref.account, blob, 0, "slow"));
+    TRY(resolve_old_intents(inbox.account, 0s));
     EXPECT_THAT(inbox.data_objects(), IsEmpty());
     TRY(inbox.deliver("refreshes the cached fence"));
     EXPECT_FAILS(Errc::cancelled, slow.commit(adding(blob)));
@@ -92,7 +93,7 @@ TEST(MailboxChange, CannotCommitOnceItsBlobHasBeenCollected) {
 TEST(MailboxChange, PassesAFenceThatWasRaisedAgainstAnother) {
   Inbox::with({}, [](Inbox& inbox) -> Result<void> {
     MailboxChange change(inbox.context, inbox.ref);
-    TRY(change.announce({}));
+    TRY(change.announce());
     TRY(Mailbox(inbox.context, inbox.ref).raise_fence());
     EXPECT_OK(change.commit(adding({})));
     return {};
@@ -111,10 +112,10 @@ TEST(MailboxChange, TheNextDeliveryCleansUpAfterADeadWriter) {
     TRY(sleep_for(1s));
     writer.kill();
     TRY(inbox.deliver("a"));
-    EXPECT_THAT(TRY(inbox.account.list_intents()), SizeIs(1));
+    EXPECT_THAT(TRY(inbox.intents()), SizeIs(1));
     TRY(sleep_for(inbox.context.limits().grace));
     TRY(inbox.deliver("b"));
-    EXPECT_THAT(TRY(inbox.account.list_intents()), IsEmpty());
+    EXPECT_THAT(TRY(inbox.intents()), IsEmpty());
     EXPECT_THAT(inbox.data_objects(), SizeIs(2));
     return {};
   });

@@ -1,0 +1,120 @@
+#include "core/mail/intents.h"
+
+#include "faults/faults.h"
+
+namespace restante::mail {
+namespace {
+
+namespace key = account_key;
+
+bool exceeds(const Usage& usage, const Usage& quota) {
+  return (quota.bytes > 0 && usage.bytes > quota.bytes) ||
+         (quota.messages > 0 && usage.messages > quota.messages);
+}
+
+// Only mail that is really there may cause a bounce. Another intent can be a dead writer's reservation, or an
+// expunge that `used` does not show yet.
+Result<void> check_quota(const AccountHeader& header, const Usage& wanted) {
+  if (wanted.messages == 0 || !exceeds(header.used + header.reserved + wanted, header.quota)) return {};
+  if (header.intents == 0 || exceeds(wanted, header.quota))
+    return fail(Errc::over_quota, header.name + " is over quota");
+  return fail(Errc::no_space, "the quota of " + header.name + " is used up by changes that are under way");
+}
+
+Result<Usage> reservation_for(AccountEdit& edit, const Intent& intent) {
+  Usage once;
+  for (const Holding& holding : intent.holdings) once = once + Usage{holding.blob.size, 1};
+  Usage all = TRY(edit.open_mailbox(intent.mailbox)).counts ? once : Usage();
+  for (const auto& [mailbox, floor] : intent.also_into) {
+    if (TRY(edit.open_mailbox(mailbox)).counts) all = all + once;
+  }
+  return all;
+}
+
+void assign_pages(AccountEdit& edit, Intent& intent) {
+  AccountHeader& header = edit.header;
+  for (Holding& holding : intent.holdings) {
+    if (holding.blob.page != 0) continue;
+    if (header.blobs_in_page >= edit.context.limits().page_blobs) {
+      ++header.page;
+      header.blobs_in_page = 0;
+    }
+    ++header.blobs_in_page;
+    holding.blob.page = header.page;
+  }
+}
+
+Result<Intent> open_intent(AccountEdit& edit, const IntentId& id) {
+  std::optional<Intent> intent = TRY(edit.draft.find<Intent>(key::of(id)));
+  if (intent && !intent->revoked) return *std::move(intent);
+  faults::probe<"mail.writer_finds_intent_revoked">();
+  return fail(Errc::cancelled, "the write took so long that it was revoked");
+}
+
+void drop(AccountEdit& edit, const Intent& intent) {
+  edit.draft.erase(key::of(intent.id));
+  --edit.header.intents;
+  edit.header.reserved = edit.header.reserved - intent.reserved;
+}
+
+}  // namespace
+
+Result<void> announce_intent(Account& account, Intent& intent, Admission admission, bool renewal,
+                             bool& check_intents) {
+  const Limits& limits = account.context().limits();
+  Intent announced;
+  TRY(account.update([&](AccountEdit& edit) -> Result<void> {
+    AccountHeader& header = edit.header;
+    if (renewal) drop(edit, TRY(open_intent(edit, intent.id)));
+    check_intents = header.intents > 0 && edit.context.is_older(header.intents_checked, limits.grace / 4);
+    if (check_intents) header.intents_checked = intent.renewed;
+    if (header.intents >= limits.max_intents) return fail(Errc::busy, header.name + " has too many writers");
+    announced = intent;
+    announced.reserved = TRY(reservation_for(edit, intent));
+    if (admission == Admission::within_quota) TRY(check_quota(header, announced.reserved));
+    assign_pages(edit, announced);
+    ++header.intents;
+    header.reserved = header.reserved + announced.reserved;
+    edit.draft.put(key::of(intent.id), announced);
+    return {};
+  }));
+  intent = std::move(announced);
+  return {};
+}
+
+Result<void> confirm_intent(Account& account, const IntentId& id) {
+  return account.update([&](AccountEdit& edit) -> Result<void> {
+    TRY(open_intent(edit, id));
+    return {};
+  });
+}
+
+Result<std::optional<Intent>> revoke_intent(Account& account, const IntentId& id) {
+  std::optional<Intent> intent;
+  TRY(account.update([&](AccountEdit& edit) -> Result<void> {
+    intent = TRY(edit.draft.find<Intent>(key::of(id)));
+    if (intent && !std::exchange(intent->revoked, true)) edit.draft.put(key::of(id), *intent);
+    return {};
+  }));
+  return intent;
+}
+
+Result<void> record_intent(Account& account, const IntentId& id, const Outcome& outcome, Duration linger) {
+  const auto record = [&](AccountEdit& edit) -> Result<void> {
+    const std::optional<Intent> intent = TRY(edit.draft.find<Intent>(key::of(id)));
+    if (!intent) return {};
+    drop(edit, *intent);
+    const std::optional<MailboxEntry> entry = TRY(edit.draft.find<MailboxEntry>(key::of(intent->mailbox)));
+    if (entry && outcome.modseq > entry->usage_as_of) {
+      MailboxEntry newer = *entry;
+      newer.usage = outcome.usage;
+      newer.usage_as_of = outcome.modseq;
+      edit.replace(*entry, newer);
+    }
+    if (!outcome.uids || !outcome.uids->empty()) edit.log({intent->mailbox, outcome.uids, intent->uid_floor});
+    return {};
+  };
+  return tolerate(Errc::closed, account.update(record, linger));
+}
+
+}  // namespace restante::mail

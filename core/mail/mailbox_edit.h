@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/mail/mailbox_records.h"
+
+namespace restante::mail {
+
+// One commit to a mailbox, in the making. All that it touches gets the same MODSEQ. Calls may suspend to
+// read; pass any error on.
+class MailboxEdit : Pinned {
+ public:
+  MailboxEdit(Context& context, const MailboxRef& ref, coord::Draft& draft, MailboxHeader header)
+      : context_(context), ref_(ref), draft_(draft), header_(std::move(header)) {}
+
+  const MailboxHeader& header() const { return header_; }
+  bool has_changes() const { return !touched_.empty(); }
+  UidSet touched() const;
+  const Messages& added() const { return added_; }
+
+  // Those of `uids` that exist.
+  Result<Messages> find(const UidSet& uids);
+  // The UID is chosen inside the commit, so UIDs become visible in rising order.
+  Result<Uid> add(Message message);
+  // These take messages from find().
+  Result<void> set_flags(Message& message, Flags flags);
+  Result<void> remove(const Messages& messages);
+
+ private:
+  void touch(Uid uid);
+  void write_to_tail(Message& message);
+  Result<UidSet> gaps_of(std::uint32_t shard);
+  void set_gaps(std::uint32_t shard, UidSet uids);
+
+  Context& context_;
+  const MailboxRef& ref_;
+  coord::Draft& draft_;
+  MailboxHeader header_;
+  std::vector<Uid> touched_;
+  Messages added_;
+  std::set<Uid> in_tail_;  // Of those that find() gave.
+};
+
+}  // namespace restante::mail

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/mail/account.h"
+
+// An account's mailboxes by name. A mailbox keeps its id and UIDVALIDITY for life, and neither is used again.
+// Its parents need not exist. Changes are durable on success.
+//   Errc::not_found, exists    Of a mailbox.
+//   Errc::invalid, too_large   With a reason for the user.
+//   Errc::busy                 The account or the mailbox is locked.
+namespace restante::mail {
+
+Result<std::vector<MailboxEntry>> list_mailboxes(Account& account);  // The active ones, by name.
+Result<MailboxRef> find_mailbox(Account& account, const std::string& name);
+
+Result<MailboxRef> create_mailbox(Account& account, const std::string& name);
+// With all that are under it, at once. Not INBOX.
+Result<void> rename_mailbox(Account& account, const std::string& from, const std::string& to);
+// Leaves those under it. Not INBOX.
+Result<void> delete_mailbox(Account& account, const std::string& name);
+// For a deletion that was planned earlier: locks the mailbox, ends the writes under way, and deletes it only
+// if its MODSEQ is still `planned`. Else Errc::conflict, and the mail stays.
+Result<void> delete_mailbox_if_unchanged(Account& account, const MailboxId& id, ModSeq planned);
+
+// Ends a creation or a deletion whose writer may be dead. Deferred, and safe at any time.
+Result<void> resolve_mailbox(Account& account, const MailboxId& id);
+
+Result<void> set_subscribed(Account& account, const std::string& name, bool subscribed);
+Result<std::vector<std::string>> list_subscriptions(Account& account);
+
+}  // namespace restante::mail

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/mail/account.h"
+#include "core/mail/mailbox_records.h"
+
+namespace restante::mail {
+
+// What an intent owes once its commit has landed or never will, given the messages that it `added`: it
+// releases its other holdings, expunges the originals of a MOVE, and makes a delivery's further copies.
+// Writer and cleaners may all do this, side by side. Deferred.
+//   Errc::cancelled  A copy is missing and can no longer be made.
+Result<void> follow_commit(Account& account, const Intent& intent, const Messages& added);
+
+}  // namespace restante::mail

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/mail/account.h"
+
+namespace restante::mail {
+
+// How a part that keeps objects of its own in an account's namespace names them to the repair tools. The
+// sweep leaves them alone, and a purge removes them.
+class Tenant : public Port {
+ public:
+  // All that may exist, now or after a write that is under way. Missing ones do no harm.
+  virtual Result<std::vector<ObjectId>> objects_of(Account& account) = 0;
+  // For a repairing scrub: drops what is of no more use.
+  virtual Result<void> tidy(Account& account) = 0;
+};
+
+using Tenants = std::span<Tenant* const>;
+
+}  // namespace restante::mail

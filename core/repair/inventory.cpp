@@ -1,0 +1,58 @@
+#include "core/repair/inventory.h"
+
+namespace restante::repair {
+namespace {
+
+Result<void> add_mailbox(Inventory& inventory, mail::Account& account, const mail::MailboxId& id) {
+  mail::MailboxView view = TRY(mail::MailboxView::open_remains(account.context(), {account.id(), id}));
+  for (const mail::Removal& removal : view.removals()) {
+    for (const mail::Holding& holding : removal.holdings) inventory.claimed.insert(holding.key());
+  }
+  TRY(view.visit(view.uids(), [&](const mail::Messages& batch) -> Result<void> {
+    for (const auto& [uid, message] : batch) {
+      inventory.claimed.insert(message.holding().key());
+      if (!view.header().retired) inventory.live.emplace(message.holding().key(), message.holding());
+    }
+    return {};
+  }));
+  inventory.mailboxes.emplace(id, std::move(view));
+  return {};
+}
+
+}  // namespace
+
+Result<Inventory> Inventory::take(mail::Account& account) {
+  Inventory inventory;
+  inventory.state = TRY(account.read_state());
+  for (const mail::Intent& intent : inventory.state.intents) {
+    for (const mail::Holding& holding : intent.holdings) inventory.claimed.insert(holding.key());
+  }
+  for (const mail::MailboxEntry& entry : inventory.state.mailboxes) {
+    const Result<void> added = add_mailbox(inventory, account, entry.id);
+    TRY(tolerate(Errc::not_found, added));
+    if (!added && entry.state == mail::MailboxEntry::State::active && TRY(is_active(account, entry.id))) {
+      return fail(Errc::corrupt, "the head of the mailbox " + entry.name + " is missing");
+    }
+  }
+  return inventory;
+}
+
+Result<std::map<mail::BlobId, mail::HolderRecord>> read_holder_records(mail::Account& account) {
+  std::map<mail::BlobId, mail::HolderRecord> records;
+  for (std::uint32_t page = TRY(account.read_header()).page; page > 0; --page) {
+    for (const mail::HolderRecord& record : TRY(read_holder_page(account.context(), account.id(), page))) {
+      records.emplace(record.blob.id, record);
+    }
+  }
+  return records;
+}
+
+Result<bool> is_active(mail::Account& account, const mail::MailboxId& mailbox) {
+  KeyValues found = TRY(account.read({mail::account_key::of(mailbox)})).keys;
+  if (TRY(codec::decode<mail::AccountHeader>(found[mail::account_key::header])).closed) return false;
+  const auto entry = found.find(mail::account_key::of(mailbox));
+  if (entry == found.end()) return false;
+  return TRY(codec::decode<mail::MailboxEntry>(entry->second)).state == mail::MailboxEntry::State::active;
+}
+
+}  // namespace restante::repair

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/mail/account.h"
+#include "core/mail/mailbox_view.h"
+
+namespace restante::repair {
+
+using HoldingKey = std::pair<mail::BlobId, mail::Holder>;
+
+// All that an account names, read without listing a pool and while others write.
+//
+// A holding is in an intent before it is anywhere else, and then in one mailbox for life. The intents are
+// read first. So one that was in use before the inventory began is in `claimed`, or will never be used again.
+struct Inventory {
+  // Fails unless it could read everything.
+  static Result<Inventory> take(mail::Account& account);
+
+  mail::Account::State state;
+  std::map<mail::MailboxId, mail::MailboxView> mailboxes;  // Those that have a head, retired or not.
+  std::set<HoldingKey> claimed;                            // By intents, messages and removals.
+  std::map<HoldingKey, mail::Holding> live;  // By the messages of mailboxes that are not retired.
+};
+
+Result<std::map<mail::BlobId, mail::HolderRecord>> read_holder_records(mail::Account& account);
+
+// Whether the registry has it as active now. If so, a head that was just found missing has been lost.
+Result<bool> is_active(mail::Account& account, const mail::MailboxId& mailbox);
+
+}  // namespace restante::repair

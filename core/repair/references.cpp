@@ -1,0 +1,115 @@
+#include "core/repair/references.h"
+
+#include <fmt/core.h>
+
+#include "core/mail/registry.h"
+#include "core/repair/inventory.h"
+#include "faults/faults.h"
+
+namespace restante::repair {
+namespace {
+
+constexpr std::uint64_t bytes_per_read = 8ULL << 20;
+constexpr std::size_t blobs_per_read = 128;
+
+struct Mismatch {
+  mail::Holding holding;
+  bool is_in_use = false;  // And not recorded; else the reverse.
+};
+using Mismatches = std::map<std::pair<HoldingKey, bool>, Mismatch>;
+
+// The records come first, so that one that the inventory does not claim is safe to release.
+Result<Mismatches> compare(mail::Account& account) {
+  const auto records = TRY(read_holder_records(account));
+  const Inventory inventory = TRY(Inventory::take(account));
+  Mismatches mismatches;
+  for (const auto& [id, record] : records) {
+    const auto next_claim = inventory.claimed.lower_bound({id, 0});
+    const bool is_claimed = next_claim != inventory.claimed.end() && next_claim->first == id;
+    if (record.holders.empty() && !is_claimed)
+      mismatches[{{id, mail::first_holder}, false}] = {{record.blob}};
+    for (const mail::Holder holder : record.holders) {
+      if (!inventory.claimed.contains({id, holder}))
+        mismatches[{{id, holder}, false}] = {{record.blob, holder}};
+    }
+  }
+  for (const auto& [key, holding] : inventory.live) {
+    const auto record = records.find(key.first);
+    if (record == records.end() ? holding.holder != mail::first_holder
+                                : !record->second.holders.contains(holding.holder)) {
+      mismatches[{key, true}] = {holding, true};
+    }
+  }
+  return mismatches;
+}
+
+Result<void> read_blobs(mail::Context& context, const mail::MailboxRef& mailbox,
+                        std::span<const mail::Message> messages,
+                        const std::function<void(const mail::Message&, const Error&)>& damaged) {
+  std::vector<mail::Blob> blobs;
+  for (const mail::Message& message : messages) blobs.push_back(message.blob);
+  auto readers = mail::BlobReader::open(context.store(), mailbox.account, blobs);
+  for (std::size_t i = 0; i < messages.size(); ++i) {
+    const Result<void> read =
+        readers[i] ? readers[i]->read({0, blobs[i].size}, [](std::string_view) { return true; })
+                   : std::unexpected(readers[i].error());
+    TRY(tolerate(Errc::corrupt, read));
+    if (!read && TRY(mail::MailboxView::open(context, mailbox)).uids().contains(messages[i].uid)) {
+      damaged(messages[i], read.error());
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+// A change that runs beside it can show as a mismatch in two comparisons in a row, but not in three.
+Result<void> check_references(mail::Account& account, const std::string& name, Report& report) {
+  Mismatches lasting = TRY(compare(account));
+  for (int round = 1; round < 3 && !lasting.empty(); ++round) {
+    const Mismatches again = TRY(compare(account));
+    std::erase_if(lasting, [&](const auto& entry) { return !again.contains(entry.first); });
+  }
+  for (const auto& [key, mismatch] : lasting) {
+    const std::span holdings(&mismatch.holding, 1);
+    const std::string blob = "blob " + mismatch.holding.blob.id.hex();
+    if (mismatch.is_in_use) {
+      report.add({name, "missing_holder", blob + " does not know one of its messages"},
+                 [&] { return add_holders(account.context(), account.id(), holdings); });
+    } else {
+      faults::probe<"repair.stray_holder">();
+      report.add({name, "stray_holder", blob + " is held for no message"},
+                 [&] { return release_holders(account.context(), account.id(), holdings); });
+    }
+  }
+  return {};
+}
+
+Result<void> check_blobs(mail::Account& account, const std::string& name, Report& report) {
+  std::set<mail::BlobId> seen;
+  for (const mail::MailboxEntry& entry : TRY(list_mailboxes(account))) {
+    const mail::MailboxRef ref{account.id(), entry.id};
+    const auto damaged = [&](const mail::Message& message, const Error& error) {
+      seen.erase(message.blob.id);  // Its copies are named too.
+      report.add(
+          {name, "damaged_message", fmt::format("UID {} of {}: {}", message.uid, entry.name, error.message)});
+    };
+    const auto check_batch = [&](const mail::Messages& batch) -> Result<void> {
+      std::vector<mail::Message> next;
+      std::uint64_t bytes = 0;
+      for (const auto& [uid, message] : batch) {
+        if (seen.insert(message.blob.id).second) bytes += next.emplace_back(message).blob.size;
+        if (bytes < bytes_per_read && next.size() < blobs_per_read) continue;
+        TRY(read_blobs(account.context(), ref, std::exchange(next, {}), damaged));
+        bytes = 0;
+      }
+      return read_blobs(account.context(), ref, next, damaged);
+    };
+    Result<mail::MailboxView> view = mail::MailboxView::open(account.context(), ref);
+    TRY(tolerate(Errc::not_found, view));
+    if (view) TRY(tolerate(Errc::not_found, view->visit(view->uids(), check_batch)));
+  }
+  return {};
+}
+
+}  // namespace restante::repair

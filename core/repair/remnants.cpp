@@ -1,0 +1,121 @@
+#include "core/repair/remnants.h"
+
+#include <algorithm>
+
+#include "core/coord/removal.h"
+#include "core/mail/directory.h"
+#include "core/mail/sharing.h"
+#include "core/repair/inventory.h"
+#include "core/repair/purge.h"
+#include "faults/faults.h"
+
+namespace restante::repair {
+namespace {
+
+enum class Verdict : std::uint8_t { named, remnant, unknown };
+
+// An object's name, as KIND/ID or KIND/ID/NUMBER.
+struct Name {
+  explicit Name(std::string_view text) : kind(text.substr(0, text.find('/'))) {
+    text.remove_prefix(std::min(kind.size() + 1, text.size()));
+    id = text.substr(0, text.find('/'));
+    has_number = id.size() < text.size();
+    if (has_number) number = parse_number<std::uint32_t>(text.substr(id.size() + 1));
+  }
+
+  std::string_view kind;
+  std::string_view id;
+  bool has_number = false;
+  std::optional<std::uint32_t> number;
+};
+
+class Judge {
+ public:
+  // The holder records come last. A message that is copied and expunged behind the inventory's back has one.
+  Result<void> read(mail::Account& account, mail::Tenants tenants) {
+    inventory_ = TRY(Inventory::take(account));
+    for (const auto& [blob, holder] : inventory_.claimed) blobs_.insert(blob);
+    for (const auto& [blob, record] : TRY(read_holder_records(account))) blobs_.insert(blob);
+    for (ObjectId& object : TRY(loose_objects_of(account, tenants))) loose_.insert(std::move(object));
+    return {};
+  }
+
+  Verdict verdict_on(const ObjectId& object) const {
+    const Name name(object.name);
+    const auto blob = mail::BlobId::from_hex(name.id);
+    const auto mailbox = mail::MailboxId::from_hex(name.id);
+    if (loose_.contains(object)) return Verdict::named;
+    if (object.pool == Pool::data) {
+      if (name.kind != "blob" || !blob || !name.number) return Verdict::unknown;
+      return blobs_.contains(*blob) ? Verdict::named : Verdict::remnant;
+    }
+    if (name.kind == "seen" && mailbox && !name.has_number) return Verdict::remnant;
+    if (name.kind != "mailbox" || !mailbox || name.has_number != name.number.has_value())
+      return Verdict::unknown;
+    if (std::ranges::count(inventory_.state.mailboxes, *mailbox, &mail::MailboxEntry::id) == 0)
+      return Verdict::remnant;
+    const auto view = inventory_.mailboxes.find(*mailbox);
+    const bool is_spent_shard = name.number && view != inventory_.mailboxes.end() &&
+                                view->second.removals().empty() &&
+                                view->second.header().is_spent(*name.number);
+    return is_spent_shard ? Verdict::remnant : Verdict::named;
+  }
+
+ private:
+  Inventory inventory_;
+  std::set<mail::BlobId> blobs_;
+  std::set<ObjectId> loose_;
+};
+
+// An entry is never removed, so an account without one has lost it.
+Result<void> check_directory(mail::Account& account, const mail::AccountHeader& header, Report& report) {
+  if (account.id() == mail::public_account) return {};
+  mail::Directory directory(account.context());
+  const mail::NameRecord entry = TRY(directory.read_entry(header.name));
+  if (entry.revision > 0) return {};
+  report.add(
+      {header.name, "missing_name", "the directory has lost this account, which will need a new password"},
+      [&]() -> Result<void> {
+        TRY(directory.replace_entry(header.name, entry,
+                                    {.account = account.id(), .state = mail::NameRecord::State::active}));
+        return {};
+      });
+  return {};
+}
+
+}  // namespace
+
+Result<void> check_remnants(mail::Account& account, mail::Tenants tenants,
+                            const std::vector<ObjectId>& listed, Report& report) {
+  ObjectStore& store = account.context().store();
+  const Result<mail::AccountHeader> header = account.read_header();
+  if (failed_with(header, Errc::closed)) {
+    if (account.id() != mail::public_account)
+      report.add({account.id().hex(), "unknown_objects", "they belong to no account"});
+    return {};
+  }
+  const bool is_purged = TRY(header).is_tombstone();
+  if (header->closed && !is_purged) return {};
+  Judge judge;
+  if (!is_purged) {
+    TRY(check_directory(account, *header, report));
+    TRY(judge.read(account, tenants));
+  }
+  const std::string name = is_purged ? account.id().hex() : header->name;
+  for (const ObjectId& object : listed) {
+    const Verdict verdict = is_purged ? Verdict::remnant : judge.verdict_on(object);
+    if (verdict == Verdict::named || object == account_object(account.id())) continue;
+    const Result<ObjectView> still_there = store.read_one({.object = object});
+    TRY(tolerate(Errc::not_found, still_there));
+    if (!still_there) continue;
+    if (verdict == Verdict::unknown) {
+      report.add({name, "unknown_objects", object.name});
+    } else {
+      faults::probe<"repair.remnant">();
+      report.add({name, "remnant", object.name}, [&] { return coord::remove_objects(store, {&object, 1}); });
+    }
+  }
+  return {};
+}
+
+}  // namespace restante::repair

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "io/result.h"
+
+namespace restante::repair {
+
+struct Finding {
+  std::string account;  // Its name, or else its namespace.
+  std::string_view kind;
+  std::string detail;
+  bool repaired = false;
+};
+
+// Collects what is wrong and, unless this is a dry run, has it repaired.
+class Report {
+ public:
+  using Listener = std::function<void(const Finding&)>;
+  using Remedy = std::function<Result<void>()>;
+
+  Report(bool repairs, Listener listener) : repairs_(repairs), listener_(std::move(listener)) {}
+
+  bool repairs() const { return repairs_; }
+  // A remedy that fails, or none, leaves it wrong.
+  void add(Finding finding, const Remedy& remedy = nullptr);
+  // "Could not tell" is a finding too.
+  void add_failure(std::string account, const Result<void>& check);
+
+  std::uint64_t found() const { return found_; }
+  std::uint64_t left_wrong() const { return left_wrong_; }
+
+ private:
+  bool repairs_;
+  Listener listener_;
+  std::uint64_t found_ = 0;
+  std::uint64_t left_wrong_ = 0;
+};
+
+}  // namespace restante::repair

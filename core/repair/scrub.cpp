@@ -1,0 +1,158 @@
+#include "core/repair/scrub.h"
+
+#include "core/mail/mailbox.h"
+#include "core/mail/recovery.h"
+#include "core/mail/registry.h"
+#include "core/mail/seen_marks.h"
+#include "core/mail/sharing.h"
+#include "core/repair/inventory.h"
+#include "core/repair/purge.h"
+#include "core/repair/recount.h"
+#include "core/repair/references.h"
+#include "faults/faults.h"
+
+namespace restante::repair {
+namespace {
+
+using mail::MailboxEntry;
+
+constexpr Duration longest_skip = 24h * 7;
+
+class Scrub {
+ public:
+  Scrub(mail::Context& context, const mail::User& user, const ScrubOptions& options, Report& report)
+      : context_(context),
+        account_(context, user.account),
+        name_(user.name),
+        options_(options),
+        report_(report) {}
+
+  Result<void> run() {
+    const mail::AccountHeader header = TRY(account_.read_header());
+    if (header.closed || (options_.skip_idle && is_idle(header))) return {};
+    const std::uint64_t found_before = report_.found();
+    // In this order, since each repair can leave work for the next.
+    report_.add_failure(name_, check_registry());
+    report_.add_failure(name_, check_intents());
+    report_.add_failure(name_, check_removals());
+    report_.add_failure(name_, check_references(account_, name_, report_));
+    report_.add_failure(name_, recount(account_, name_, report_));
+    report_.add_failure(name_, check_blobs(account_, name_, report_));
+    report_.add_failure(name_, tidy());
+    if (!report_.repairs() || report_.found() > found_before || is_work_left_) return {};
+    return account_.update([&](mail::AccountEdit& edit) -> Result<void> {
+      if (edit.header.closed) return {};
+      edit.header.scrubbed = context_.now();
+      edit.header.scrubbed_at_log = header.log_next;
+      return {};
+    });
+  }
+
+ private:
+  bool is_idle(const mail::AccountHeader& header) const {
+    return header.scrubbed_at_log == header.log_next && header.intents == 0 &&
+           !context_.is_older(header.scrubbed, longest_skip);
+  }
+
+  bool is_abandoned(WallTime since) {
+    const bool abandoned = context_.is_older(since, options_.grace);
+    is_work_left_ = is_work_left_ || !abandoned;
+    return abandoned;
+  }
+
+  Result<void> check_registry() {
+    for (const MailboxEntry& entry : TRY(account_.list<MailboxEntry>(mail::account_key::mailboxes))) {
+      if (entry.state == MailboxEntry::State::active || !is_abandoned(entry.since)) continue;
+      faults::probe<"repair.unfinished_mailbox">();
+      const bool is_new = entry.state == MailboxEntry::State::creating;
+      report_.add(
+          {name_, is_new ? "unfinished_creation" : "unfinished_deletion", "of the mailbox " + entry.name},
+          [&] { return resolve_mailbox(account_, entry.id); });
+    }
+    return {};
+  }
+
+  Result<void> check_intents() {
+    for (const mail::Intent& intent : TRY(account_.list<mail::Intent>(mail::account_key::intents))) {
+      if (!is_abandoned(intent.renewed)) continue;
+      report_.add(
+          {name_, intent.moves_from ? "unfinished_move" : "unfinished_change", "intent " + intent.id.hex()},
+          [&] { return resolve_intent(account_, intent.id); });
+    }
+    return {};
+  }
+
+  Result<void> check_removals() {
+    for (const MailboxEntry& entry : TRY(list_mailboxes(account_))) {
+      mail::Mailbox mailbox(context_, {account_.id(), entry.id});
+      const Result<mail::MailboxView> view = mail::MailboxView::open_remains(context_, mailbox.ref());
+      TRY(tolerate(Errc::not_found, view));
+      if (!view || view->removals().empty() || !is_abandoned(view->removals().front().time)) continue;
+      faults::probe<"repair.unfinished_expunge">();
+      report_.add({name_, "unfinished_expunge", "in " + entry.name}, [&]() -> Result<void> {
+        TRY(mailbox.fold());
+        if (TRY(mailbox.read_header()).released < view->header().removals)
+          return fail(Errc::busy, "it was interrupted");
+        return {};
+      });
+    }
+    return {};
+  }
+
+  // What others' deletions leave here in the normal course, and so is no finding.
+  Result<void> tidy() {
+    if (!report_.repairs()) return {};
+    for (const mail::AccountId& owner : TRY(list_sharers(account_))) {
+      if (TRY(mail::Account(context_, owner).read_header()).closed) TRY(drop_sharer(account_, owner));
+    }
+    mail::Account folders(context_, mail::public_account);
+    for (const mail::MailboxId& folder : TRY(list_marked_folders(account_))) {
+      if (!TRY(is_active(folders, folder))) TRY(drop_seen_marks(account_, folder));
+    }
+    for (mail::Tenant* tenant : options_.tenants) TRY(tenant->tidy(account_));
+    return {};
+  }
+
+  mail::Context& context_;
+  mail::Account account_;
+  const std::string& name_;
+  const ScrubOptions& options_;
+  Report& report_;
+  bool is_work_left_ = false;
+};
+
+void scrub_one(mail::Context& context, const mail::User& user, const ScrubOptions& options, Report& report) {
+  if (options.on_account) options.on_account(user.name);
+  const Result<void> scrubbed = Scrub(context, user, options, report).run();
+  if (!failed_with(scrubbed, Errc::closed)) {
+    report.add_failure(user.name, scrubbed);
+  } else if (user.account != mail::public_account) {
+    report.add({user.name, "unreadable", "the account's object is missing"});
+  }
+}
+
+}  // namespace
+
+Result<void> scrub_user(mail::Context& context, const mail::User& user, const ScrubOptions& options,
+                        Report& report) {
+  scrub_one(context, user, options, report);
+  return context.store().sync();
+}
+
+Result<void> scrub_all(mail::Context& context, const ScrubOptions& options, Report& report) {
+  using State = mail::NameRecord::State;
+  TRY(mail::Directory(context).for_each_entry([&](const std::string& name, const mail::NameRecord& entry) {
+    if (entry.state == State::active) {
+      scrub_one(context, {name, entry.account}, options, report);
+    } else if (entry.state != State::purged && context.is_older(entry.since, options.grace)) {
+      faults::probe<"repair.unfinished_account">();
+      report.add({name, entry.state == State::creating ? "unfinished_creation" : "unfinished_purge",
+                  "of the account"},
+                 [&] { return purge_entry(context, options.tenants, name, entry); });
+    }
+    return sleep_for(0s);
+  }));
+  return scrub_user(context, {"~public", mail::public_account}, options, report);
+}
+
+}  // namespace restante::repair

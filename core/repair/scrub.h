@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/mail/directory.h"
+#include "core/mail/tenant.h"
+#include "core/repair/report.h"
+
+namespace restante::repair {
+
+struct ScrubOptions {
+  // Younger work is taken to be under way. No value is unsafe; 0 can make live writers fail.
+  Duration grace = 1h;
+  // Passes over an account that has not changed since a repairing scrub found it sound, up to a week ago.
+  bool skip_idle = false;
+  mail::Tenants tenants;
+  std::function<void(const std::string& account)> on_account;
+};
+
+// Both list no pool, and may run beside any other work. They fail only if they cannot go on; trouble with
+// one account is a finding. Repairs are durable on success.
+Result<void> scrub_user(mail::Context& context, const mail::User& user, const ScrubOptions& options,
+                        Report& report);
+// Every account, the public folders, and the directory itself.
+Result<void> scrub_all(mail::Context& context, const ScrubOptions& options, Report& report);
+
+}  // namespace restante::repair

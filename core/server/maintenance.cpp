@@ -1,0 +1,34 @@
+#include "core/server/maintenance.h"
+
+#include "core/mail/locator.h"
+#include "core/repair/chunk_files.h"
+#include "core/repair/purge.h"
+
+namespace restante::server {
+namespace {
+
+struct AllTenants : Pinned {
+  mail::LocatorTenant locator;
+  std::array<mail::Tenant*, 1> list{&locator};
+};
+
+}  // namespace
+
+Result<void> maintain(mail::Context& context, embedded::Store* chunks, Maintenance options,
+                      repair::Report& report) {
+  AllTenants tenants;
+  options.scrub.tenants = options.sweep.tenants = tenants.list;
+  if (options.user)
+    return scrub_user(context, TRY(mail::Directory(context).find(*options.user)), options.scrub, report);
+  // First, since a release that meets a wrong count can stop the store.
+  if (chunks != nullptr) TRY(check_chunk_files(*chunks, report));
+  TRY(scrub_all(context, options.scrub, report));
+  return options.sweeps ? repair::sweep(context, options.sweep, report) : Result<void>();
+}
+
+Result<void> purge(mail::Context& context, std::string_view user) {
+  AllTenants tenants;
+  return repair::purge_user(context, tenants.list, user);
+}
+
+}  // namespace restante::server

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/embedded/store.h"
+#include "core/repair/scrub.h"
+#include "core/repair/sweep.h"
+
+// The repair tools, with every part plugged in that keeps objects for an account.
+namespace restante::server {
+
+struct Maintenance {
+  std::optional<std::string> user;  // Only this account.
+  bool sweeps = false;
+  repair::ScrubOptions scrub;
+  repair::SweepOptions sweep;
+};
+
+// `chunks` is the Context's store if that is an embedded one.
+Result<void> maintain(mail::Context& context, embedded::Store* chunks, Maintenance options,
+                      repair::Report& report);
+Result<void> purge(mail::Context& context, std::string_view user);
+
+}  // namespace restante::server

@@ -1,0 +1,62 @@
+#include "scenarios/history.h"
+#include "scenarios/scenario.h"
+#include "scenarios/script.h"
+
+namespace restante::scenarios {
+namespace {
+
+using Arrival = History::Arrival;
+using Change = History::Change;
+
+struct Total {
+  void add(const Arrival& arrival) {
+    if (arrival.refused) return;
+    may_be_destroyed = may_be_destroyed || !is_lasting(arrival.mailbox);
+    is_moved = is_moved || arrival.kind == Arrival::Kind::move;
+    if (arrival.kind == Arrival::Kind::one_of_many) ++of_many;
+    if (arrival.kind == Arrival::Kind::move) return;
+    ++most;
+    if (arrival.span.is_answered()) ++least;
+  }
+
+  std::uint64_t least = 0;
+  std::uint64_t most = 0;
+  std::uint64_t of_many = 0;
+  std::uint64_t found = 0;
+  bool was_seen = false;
+  bool is_moved = false;
+  bool may_be_destroyed = false;
+};
+
+}  // namespace
+
+Result<void> judge_totals(const History& history, Moment at_rest) {
+  std::map<std::uint64_t, Total> totals;
+  for (const Arrival& arrival : history.arrivals) totals[arrival.letter].add(arrival);
+  std::set<Place> doomed;
+  for (const Change& change : history.changes) {
+    if (change.kind == Change::Kind::set_flags && (change.flags & deleted_flag) != 0)
+      doomed.insert(change.place);
+  }
+  for (const History::Listing& listing : history.listings) {
+    for (const auto& [uid, message] : listing.messages) {
+      Total& total = totals[message.letter];
+      total.was_seen = true;
+      total.may_be_destroyed = total.may_be_destroyed || doomed.contains({listing.uid_validity, uid});
+      if (listing.span.asked >= at_rest) ++total.found;
+    }
+  }
+  for (auto& [letter, total] : totals) {
+    if (total.was_seen)
+      total.least = std::max({total.least, total.is_moved ? 0 : total.of_many, std::uint64_t{1}});
+    if (total.may_be_destroyed) total.least = 0;
+    if (total.of_many > 0 && (total.is_moved || total.may_be_destroyed)) total.most = UINT64_MAX;
+    if (total.found < total.least || total.found > total.most) {
+      return violation("letter {} is there {} times, and not {} to {}", letter, total.found, total.least,
+                       total.most);
+    }
+  }
+  return {};
+}
+
+}  // namespace restante::scenarios

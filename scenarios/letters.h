@@ -1,0 +1,22 @@
+#pragma once
+
+#include <deque>
+#include <string>
+
+#include "io/result.h"
+
+namespace restante::scenarios {
+
+// The messages of one run. Each is unlike any other, ends in CRLF, and has lines that begin with dots.
+class Letters {
+ public:
+  std::uint64_t write();  // Returns the number of a new one.
+  const std::string& text(std::uint64_t number) const { return texts_.at(number - 1); }
+  // Which one has come back. A violation unless it is that one byte for byte, behind any trace fields.
+  Result<std::uint64_t> identify(std::string_view stored) const;
+
+ private:
+  std::deque<std::string> texts_;
+};
+
+}  // namespace restante::scenarios

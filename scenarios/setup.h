@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/embedded/options.h"
+#include "core/mail/context.h"
+
+namespace restante::scenarios {
+
+enum class Backend : std::uint8_t { embedded, rados };
+
+struct Setup {
+  // Mostly with tiny limits, so that rare paths are common.
+  static Setup draw(Backend backend, Random& random);
+
+  Backend backend = Backend::embedded;
+  std::size_t servers = 1;  // On RADOS each has a host. On the embedded store they are loops of one process.
+  mail::Limits limits;
+  embedded::Options embedded{.directory = "/mail"};
+};
+
+}  // namespace restante::scenarios

@@ -1,0 +1,243 @@
+// The owner of a mailbox and a guest call the mail library directly: they change rights, marks and
+// annotations, and move mail between their accounts, while the nemesis strikes and a scrub with no grace
+// runs. No writer asks for the same value twice, so each thing must hold its last acknowledged value, or one
+// that got no answer.
+
+#include "core/mail/sharing.h"
+
+#include "core/mail/annotations.h"
+#include "core/mail/copy.h"
+#include "core/mail/expunge.h"
+#include "core/mail/locator.h"
+#include "core/mail/mailbox_view.h"
+#include "core/mail/registry.h"
+#include "core/mail/seen_marks.h"
+#include "core/mail/upload.h"
+#include "core/server/maintenance.h"
+#include "scenarios/cluster.h"
+#include "scenarios/nemesis.h"
+#include "scenarios/scenario.h"
+#include "sim/host.h"
+
+namespace restante::scenarios {
+namespace {
+
+using mail::Account;
+using mail::Context;
+using mail::MailboxRef;
+using mail::UidSet;
+
+constexpr std::uint32_t rounds = 4;
+
+struct Register {
+  Result<void> check(Context& context) const {
+    const std::uint32_t value = TRY(read(context));
+    if (value == acknowledged || unanswered.contains(value) || (only_rises && value > acknowledged))
+      return {};
+    return violation("{} is {} instead of {}", name, value, acknowledged);
+  }
+
+  std::string name;
+  std::function<Result<void>(Context&, std::uint32_t)> write;
+  std::function<Result<std::uint32_t>(Context&)> read;
+  bool only_rises = false;  // Then any higher value will do.
+  std::set<std::uint32_t> unanswered;
+  std::uint32_t acknowledged = 0;
+};
+
+class Sharing : Pinned {
+ public:
+  Sharing(sim::World& world, Cluster& cluster) : world_(world), cluster_(cluster) {}
+
+  Result<void> set_up() {
+    TRY(cluster_.wait_until_ready());
+    return cluster_.run_anywhere("set-up", [this](Context& context) -> Result<void> {
+      owner_ = MailboxRef::inbox_of(TRY(mail::Directory(context).add("owner", "hash")).account);
+      guest_ = MailboxRef::inbox_of(TRY(mail::Directory(context).add("guest", "hash")).account);
+      Account folders = TRY(mail::open_public_account(context));
+      folder_ = TRY(create_mailbox(folders, "news")).id;
+      for (std::uint32_t number = 1; number <= rounds; ++number) {
+        mail::Upload upload(context, {&owner_, 1});
+        upload.write(std::string(300UZ * number, 'x'));
+        TRY(upload.commit({}, {}).front());
+      }
+      Account owner(context, owner_.account);
+      trash_ = TRY(create_mailbox(owner, "Trash"));
+      for (std::uint32_t number = 1; number <= rounds; ++number) {
+        mail::Upload upload(context, {&trash_, 1});
+        TRY(upload.commit({}, {}).front());
+      }
+      return {};
+    });
+  }
+
+  Result<void> run(Nemesis& nemesis) {
+    std::vector<Register> registers{rights(),   marks(0),  marks(rounds), annotation(),
+                                    expunged(), created(), created()};
+    in_parallel(registers.size() + 2, [&](std::size_t own) {
+      for (std::uint32_t round = 1; round <= rounds; ++round) {
+        if (own < registers.size()) (void)report_violation(world_, write(registers[own], round));
+        if (own == registers.size()) (void)report_violation(world_, move(round));
+        if (own > registers.size()) (void)report_violation(world_, scrub());
+      }
+    });
+    nemesis.relent();
+    TRY(cluster_.reboot());
+    TRY(sleep_for(3h));  // Every write that is still under way lands.
+    TRY(scrub());
+    return cluster_.run_anywhere("audit", [&](Context& context) -> Result<void> {
+      for (const Register& it : registers) TRY(it.check(context));
+      return check_mail(context);
+    });
+  }
+
+ private:
+  // Read as the guest would, through the pointer.
+  Register rights() {
+    return {"the grant",
+            [this](Context& context, std::uint32_t value) {
+              Account owner(context, owner_.account);
+              return set_rights(owner, owner_.id, guest_.account, {value << 1 | 1});
+            },
+            [this](Context& context) -> Result<std::uint32_t> {
+              Account guest(context, guest_.account);
+              const auto shared = TRY(list_shared_mailboxes(guest));
+              return shared.empty() ? 0 : shared.front().entry.acl.at(guest_.account).bits >> 1;
+            }};
+  }
+
+  // Right behind an answer is the worst moment for what has not been synced.
+  bool cuts_power() {
+    const bool cuts = world_.chance().one_in(8);
+    if (cuts) cluster_.host_of(0).power_cut();
+    return cuts;
+  }
+
+  // Two of these share an object, and race to make it.
+  Register marks(std::uint32_t base) {
+    return {"the highest mark",
+            [this, base](Context& context, std::uint32_t value) {
+              Account guest(context, guest_.account);
+              return set_seen_marks(guest, folder_, {base + value}, true);
+            },
+            [this, base](Context& context) -> Result<std::uint32_t> {
+              Account guest(context, guest_.account);
+              const UidSet seen =
+                  TRY(read_seen_marks(guest, folder_)) & UidSet::between(base + 1, base + rounds);
+              return seen.empty() ? 0 : seen.ranges().back().second - base;
+            }};
+  }
+
+  Register expunged() {
+    return {"the number of expunged messages",
+            [this](Context& context, std::uint32_t value) -> Result<void> {
+              TRY(expunge(context, trash_, UidSet::between(1, value), mail::Expunge::all));
+              return {};
+            },
+            [this](Context& context) -> Result<std::uint32_t> {
+              return rounds -
+                     static_cast<std::uint32_t>(TRY(mail::MailboxView::open(context, trash_)).uids().size());
+            },
+            true};
+  }
+
+  // To be told that a mailbox exists is a promise too.
+  Register created() {
+    return {
+        "the highest mailbox",
+        [this](Context& context, std::uint32_t value) {
+          Account guest(context, guest_.account);
+          return tolerate(Errc::exists, create_mailbox(guest, std::string(value, 'x')));
+        },
+        [this](Context& context) -> Result<std::uint32_t> {
+          Account guest(context, guest_.account);
+          return static_cast<std::uint32_t>(std::ranges::count(TRY(list_mailboxes(guest)).back().name, 'x'));
+        },
+        true};
+  }
+
+  Register annotation() {
+    return {"the annotation",
+            [this](Context& context, std::uint32_t value) {
+              return set_annotations(context, guest_.account, owner_,
+                                     {{"/private/comment", std::string(value, 'x')}});
+            },
+            [this](Context& context) -> Result<std::uint32_t> {
+              return static_cast<std::uint32_t>(
+                  TRY(read_annotations(context, guest_.account, owner_))["/private/comment"].size());
+            }};
+  }
+
+  Result<void> write(Register& it, std::uint32_t value) {
+    return cluster_.run_anywhere("write", [&](Context& context) -> Result<void> {
+      TRY(it.check(context));
+      it.unanswered.insert(value);
+      TRY(it.write(context, value));
+      it.unanswered.erase(it.acknowledged = value);
+      cuts_power();
+      return {};
+    });
+  }
+
+  // Also asks the locator, so that its index is written under faults.
+  Result<void> move(std::uint32_t uid) {
+    return cluster_.run_anywhere("move", [&](Context& context) -> Result<void> {
+      TRY(move_messages(context, owner_, UidSet::between(1, uid), guest_));
+      moved_ = uid;
+      if (cuts_power()) return {};
+      Account guest(context, guest_.account);
+      TRY(locate(guest, {}));
+      return {};
+    });
+  }
+
+  Result<void> scrub() {
+    return cluster_.run_anywhere("scrub", [](Context& context) {
+      repair::Report report(true, [](const repair::Finding&) {});
+      return server::maintain(context, nullptr,
+                              {.sweeps = true, .scrub = {.grace = 0s}, .sweep = {.partitions = 1}}, report);
+    });
+  }
+
+  Result<void> check_mail(Context& context) {
+    std::multiset<std::uint64_t> numbers;
+    for (const MailboxRef& ref : {owner_, guest_}) {
+      Account account(context, ref.account);
+      mail::MailboxView view = TRY(mail::MailboxView::open(context, ref));
+      for (const auto& [uid, message] : TRY(view.read(view.uids()))) {
+        TRY(std::move(mail::BlobReader::open(context.store(), ref.account, {&message.blob, 1}).front()));
+        if (TRY(locate(account, message.blob.id)) != std::vector{mail::Location{ref.id, uid}})
+          return violation("the locator misses UID {}", uid);
+        if (ref == owner_ && uid <= moved_) return violation("UID {} was moved and is back", uid);
+        numbers.insert(message.blob.size / 300);
+      }
+    }
+    if (numbers != std::multiset<std::uint64_t>{1, 2, 3, 4})
+      return violation("a moved message is not in exactly one mailbox");
+    return {};
+  }
+
+  sim::World& world_;
+  Cluster& cluster_;
+  MailboxRef owner_;
+  MailboxRef guest_;
+  MailboxRef trash_;
+  mail::MailboxId folder_;
+  std::uint32_t moved_ = 0;
+};
+
+}  // namespace
+
+Result<void> sharing(Backend backend, sim::Process& director) {
+  sim::World& world = director.world();
+  std::optional<Nemesis> nemesis;
+  const auto haunt = [&](sim::Process& process) { nemesis ? nemesis->haunt(process) : void(); };
+  return Cluster::with(director, Setup::draw(backend, world.workload()), haunt,
+                       [&](Cluster& cluster) -> Result<void> {
+                         Sharing scenario(world, cluster);
+                         TRY(scenario.set_up());
+                         return scenario.run(nemesis.emplace(world));
+                       });
+}
+
+}  // namespace restante::scenarios

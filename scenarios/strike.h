@@ -1,0 +1,38 @@
+#pragma once
+
+#include "scenarios/script.h"
+#include "sim/process.h"
+
+namespace restante::scenarios {
+
+inline constexpr std::array all_strikes = {
+    Step::Action::kill,        Step::Action::power_cut,  Step::Action::terminate,   Step::Action::pause,
+    Step::Action::clock_ahead, Step::Action::clock_back, Step::Action::fill_storage};
+
+// Each seed enables its own subset of the faults, at its own rates, and some enable none.
+struct Faults {
+  static Faults draw(Random& random);
+  // Up to more than two hours, which passes every grace period.
+  static std::uint64_t draw_milliseconds(Random& random);
+
+  sim::FaultOdds odds;
+  std::vector<Step::Action> strikes;
+};
+
+// Carries out strikes, and takes back what lasts of them.
+class Striker : Pinned {
+ public:
+  explicit Striker(sim::World& world) : world_(world) {}
+
+  void strike(sim::Process& process, Step::Action action, std::uint64_t milliseconds);
+  // Ends all faults for good. Writes that are under way can still land.
+  void relent();
+  bool has_relented() const { return relented_; }
+
+ private:
+  sim::World& world_;
+  std::vector<sim::Process*> struck_;
+  bool relented_ = false;
+};
+
+}  // namespace restante::scenarios

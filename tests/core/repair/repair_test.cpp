@@ -1,0 +1,153 @@
+// Damage that no crash can cause, and so no scenario shows.
+
+#include "core/mail/annotations.h"
+#include "core/mail/seen_marks.h"
+#include "core/mail/sharing.h"
+#include "core/server/maintenance.h"
+#include "tests/core/mail/inbox.h"
+
+namespace restante::mail {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+using testing::SizeIs;
+
+Result<std::vector<std::string>> scrub(Inbox& inbox, bool repairs,
+                                       server::Maintenance options = {.sweeps = true}) {
+  std::vector<std::string> kinds;
+  repair::Report report(repairs, [&](const repair::Finding& it) {
+    kinds.push_back(std::string(it.kind) + (it.repaired ? "+" : ""));
+  });
+  TRY(sleep_for(1s));
+  TRY(maintain(inbox.context, nullptr, options, report));
+  return kinds;
+}
+
+TEST(Scrub, RestoresLostHoldersAndWrongSumsButNotInADryRun) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    TRY(inbox.deliver("mail"));
+    TRY(copy_messages(inbox.context, inbox.ref, {1}, inbox.ref));
+    TRY(sleep_for(1s));
+    TRY(inbox.world.rados().write({.object = holder_page(inbox.ref.account, 1), .remove = true}));
+    TRY(Mailbox(inbox.context, inbox.ref).amend_header([](MailboxHeader& header) -> Result<void> {
+      ++header.shards.at(0).counts.unseen;
+      return {};
+    }));
+    TRY(inbox.account.update([](AccountEdit& edit) -> Result<void> {
+      edit.header.used.bytes += 7;
+      return {};
+    }));
+    EXPECT_THAT(TRY(scrub(inbox, false)), ElementsAre("missing_holder", "wrong_count", "wrong_quota"));
+    EXPECT_THAT(TRY(scrub(inbox, true)), ElementsAre("missing_holder+", "wrong_count+", "wrong_quota+"));
+    EXPECT_THAT(TRY(scrub(inbox, false)), IsEmpty());
+    return {};
+  });
+}
+
+TEST(Scrub, SkipsAnAccountOnlyWhileItIsIdle) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    const server::Maintenance if_changed{.scrub = {.skip_idle = true}};
+    TRY(inbox.deliver("mail"));
+    TRY(scrub(inbox, true));
+    TRY(inbox.world.rados().write({.object = inbox.data_objects().front(), .remove = true}));
+    EXPECT_THAT(TRY(scrub(inbox, true, if_changed)), IsEmpty());
+    TRY(inbox.deliver("more"));
+    EXPECT_THAT(TRY(scrub(inbox, true, if_changed)), ElementsAre("damaged_message"));
+    return {};
+  });
+}
+
+TEST(Sweep, LeavesAloneWhatItCannotAccountFor) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    TRY(inbox.deliver("mail"));
+    sim::RadosCluster& rados = inbox.world.rados();
+    TRY(rados.write({.object = chunk_object(inbox.ref.account, {}, 0)}));
+    TRY(rados.write({.object = {Pool::data, inbox.ref.account.hex(), "of a later version"}}));
+    EXPECT_THAT(TRY(scrub(inbox, true)), testing::UnorderedElementsAre("remnant+", "unknown_objects"));
+    for (const ObjectId& lost : {head_object(inbox.ref), account_object(inbox.ref.account)}) {
+      TRY(rados.write({.object = lost, .remove = true}));
+      EXPECT_THAT(TRY(scrub(inbox, true)), testing::Contains("unreadable"));
+      EXPECT_THAT(inbox.data_objects(), SizeIs(2));
+    }
+    return {};
+  });
+}
+
+TEST(Sweep, GivesAnAccountBackItsLostName) {
+  Inbox::with({.directory_shards = 1}, [](Inbox& inbox) -> Result<void> {
+    TRY(inbox.world.rados().write({.object = {Pool::index, "~accounts", "ix.accounts/0"}, .remove = true}));
+    EXPECT_THAT(TRY(scrub(inbox, true)), ElementsAre("missing_name+"));
+    EXPECT_EQ(TRY(Directory(inbox.context).find("kim")).account, inbox.ref.account);
+    return {};
+  });
+}
+
+TEST(Purge, LeavesTheNextUserOfTheNameNoRightsAndTheGuestNoPointer) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    Directory directory(inbox.context);
+    Account lee(inbox.context, TRY(directory.add("lee", "hash")).account);
+    TRY(set_rights(inbox.account, inbox.ref.id, lee.id(), TRY(Rights::parse("lr"))));
+    TRY(set_rights(lee, MailboxRef::inbox_of(lee.id()).id, inbox.ref.account, TRY(Rights::parse("r"))));
+    EXPECT_THAT(TRY(list_shared_mailboxes(lee)), SizeIs(1));
+    EXPECT_THAT(TRY(list_shared_mailboxes(inbox.account)), IsEmpty());
+    TRY(server::purge(inbox.context, "lee"));
+    EXPECT_FAILS(Errc::closed, set_rights(inbox.account, inbox.ref.id, lee.id(), Rights::all()));
+    const AccountId heir = TRY(directory.add("lee", "hash")).account;
+    EXPECT_EQ(rights_on(inbox.ref.account, TRY(list_mailboxes(inbox.account)).front(), heir).text(), "");
+    EXPECT_THAT(TRY(scrub(inbox, true)), IsEmpty());
+    EXPECT_THAT(TRY(list_sharers(inbox.account)), IsEmpty());
+    return {};
+  });
+}
+
+TEST(PublicFolders, MarksAndPrivateAnnotationsAreEachReadersOwnAndGoWithTheFolder) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    Account lee(inbox.context, TRY(Directory(inbox.context).add("lee", "hash")).account);
+    Account folders = TRY(open_public_account(inbox.context));
+    const MailboxRef news = TRY(create_mailbox(folders, "news"));
+    TRY(set_seen_marks(lee, news.id, {1, 2, 70'000}, true));
+    TRY(set_seen_marks(lee, news.id, {2}, false));
+    EXPECT_EQ(read_seen_marks(lee, news.id), (UidSet{1, 70'000}));
+    EXPECT_EQ(read_seen_marks(inbox.account, news.id), UidSet());
+    for (const auto& place : {std::optional(news), std::optional<MailboxRef>()}) {
+      TRY(set_annotations(inbox.context, lee.id(), place, {{"/Private/A", "mine"}, {"/shared/b", "ours"}}));
+      EXPECT_EQ(read_annotations(inbox.context, lee.id(), place),
+                (Annotations{{"/private/a", "mine"}, {"/shared/b", "ours"}}));
+      EXPECT_EQ(read_annotations(inbox.context, inbox.ref.account, place),
+                (Annotations{{"/shared/b", "ours"}}));
+      EXPECT_FAILS(Errc::invalid, set_annotations(inbox.context, lee.id(), place, {{"/other", ""}}));
+      EXPECT_FAILS(Errc::too_large, set_annotations(inbox.context, lee.id(), place,
+                                                    {{"/shared/c", std::string(70'000, 'x')}}));
+    }
+    TRY(delete_mailbox(folders, "news"));
+    EXPECT_THAT(TRY(scrub(inbox, true)), IsEmpty());
+    EXPECT_FALSE(inbox.world.rados().contains(seen_marks_object(lee.id(), news.id)));
+    EXPECT_THAT(TRY(read_annotations(inbox.context, lee.id(), news)), IsEmpty());
+    return {};
+  });
+}
+
+TEST(Locks, KeepOthersOutUntilTheyEndAndAPlannedDeletionSparesNewMail) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    const MailboxRef old = TRY(create_mailbox(inbox.account, "Old"));
+    return Context::with(inbox.context.ports(), inbox.context.store(), {}, [&](Context& own) -> Result<void> {
+      Account job(own, inbox.ref.account);
+      TRY(lock_account(job, 1min));
+      EXPECT_FAILS(Errc::busy, inbox.deliver("mail"));
+      EXPECT_OK(create_mailbox(job, "New"));
+      TRY(sleep_for(1min));
+      TRY(inbox.deliver("mail"));
+      const ModSeq planned = TRY(Mailbox(own, old).read_header()).modseq;
+      TRY(move_messages(inbox.context, inbox.ref, {1}, old));
+      EXPECT_FAILS(Errc::conflict, delete_mailbox_if_unchanged(job, old.id, planned));
+      EXPECT_OK(copy_messages(inbox.context, old, {1}, old));
+      EXPECT_OK(delete_mailbox_if_unchanged(job, old.id, planned + 2));
+      EXPECT_FAILS(Errc::not_found, find_mailbox(job, "Old"));
+      return {};
+    });
+  });
+}
+
+}  // namespace
+}  // namespace restante::mail

@@ -1,0 +1,68 @@
+#include "tools/restante-sim/mutate.h"
+
+namespace restante::simulator {
+namespace {
+
+constexpr std::uint64_t seeds_for_discovery = 20;
+
+struct Site {
+  std::string kind;
+  std::set<const scenarios::Scenario*> met_in;
+};
+
+// Run `n` of a sweep of these scenarios from seed 1.
+Run nth_run(const std::vector<const scenarios::Scenario*>& scenarios, std::uint64_t n,
+            const std::string& site) {
+  return {scenarios[n % scenarios.size()], 1 + n / scenarios.size(), site};
+}
+
+Result<std::map<std::string, Site>> discover(RunPool& pool) {
+  std::vector<const scenarios::Scenario*> all;
+  for (const scenarios::Scenario& scenario : scenarios::all_scenarios()) all.push_back(&scenario);
+  std::map<std::string, Site> sites;
+  std::uint64_t n = 0;
+  const auto next = [&] {
+    return n < seeds_for_discovery * all.size() ? std::optional(nth_run(all, n++, "")) : std::nullopt;
+  };
+  const auto failed = TRY(pool.search(next, [&](const RunPool::Finished& finished) {
+    for (const auto& [place, kind] : finished.outcome.sites) {
+      if (place.starts_with("scenarios/")) continue;
+      sites[place].kind = kind;
+      sites[place].met_in.insert(finished.run.scenario);
+    }
+    return has_failed(finished);
+  }));
+  if (failed)
+    return fail(Errc::corrupt,
+                fmt::format("{} seed {} fails as it is", failed->run.scenario->name, failed->run.seed));
+  return sites;
+}
+
+}  // namespace
+
+Result<bool> mutate(RunPool& pool, unsigned seconds, const std::string& only) {
+  std::map<std::string, Site> sites = TRY(discover(pool));
+  std::erase_if(sites, [&](const auto& entry) { return !entry.first.starts_with(only); });
+  if (sites.empty()) return fail(Errc::invalid, "no sync or guard is at " + only);
+  std::size_t survivors = 0;
+  for (const auto& [place, site] : sites) {
+    const std::vector scenarios(site.met_in.begin(), site.met_in.end());
+    const Stopwatch watch;
+    std::uint64_t n = 0;
+    const auto next = [&, &ignored = place] {
+      return watch.seconds() < seconds ? std::optional(nth_run(scenarios, n++, ignored)) : std::nullopt;
+    };
+    if (const auto found = TRY(pool.search(next, has_failed))) {
+      fmt::print("caught   {:<5} {} by {} seed {}: {}\n", site.kind, place, found->run.scenario->name,
+                 found->run.seed, found->outcome.failure.value());
+    } else {
+      ++survivors;
+      fmt::print("survives {:<5} {} for {} runs\n", site.kind, place, n);
+    }
+  }
+  const bool ok = 20 * survivors < sites.size();
+  fmt::print("{} sites={} survivors={}\n", ok ? "ok" : "FAILED", sites.size(), survivors);
+  return ok;
+}
+
+}  // namespace restante::simulator
