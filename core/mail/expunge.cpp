@@ -6,13 +6,6 @@
 namespace restante::mail {
 
 Result<UidSet> expunge(Context& context, const MailboxRef& mailbox, const UidSet& uids, Expunge which) {
-  UidSet removed = TRY(expunge_deferred(context, mailbox, uids, which));
-  TRY(context.store().sync());
-  return removed;
-}
-
-Result<UidSet> expunge_deferred(Context& context, const MailboxRef& mailbox, const UidSet& uids,
-                                Expunge which) {
   const MailboxView view = TRY(MailboxView::open(context, mailbox));
   const UidSet candidates = uids & (which == Expunge::all ? view.uids() : view.maybe_deleted());
   UidSet removed;
@@ -29,6 +22,7 @@ Result<UidSet> expunge_deferred(Context& context, const MailboxRef& mailbox, con
     }));
     for (const auto& [uid, message] : messages) removed.append(uid);
   }
+  TRY(context.store().sync());
   return removed;
 }
 

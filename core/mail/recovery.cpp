@@ -58,7 +58,17 @@ Result<void> resolve_revoked(Account& account, const Intent& intent) {
   if (added.size() < intent.holdings.size()) faults::probe<"mail.cleaner_removes_blob">();
   if (!added.empty() && intent.moves_from) faults::probe<"mail.cleaner_completes_move">();
   if (!added.empty() && !intent.also_into.empty()) faults::probe<"mail.cleaner_completes_delivery">();
-  TRY(follow_commit(account, intent, added));
+  const Result<void> followed = follow_commit(account, intent, added);
+  if (intent.moves_from &&
+      (followed ? added.size() < intent.holdings.size() : failed_with(followed, Errc::cancelled))) {
+    TRY(tolerate(Errc::not_found, Mailbox(account.context(), intent.moves_from->mailbox).raise_fence()));
+  }
+  // An original that had to stay is missing from `added` next time, unless the target's head outlives its
+  // deletion.
+  if (intent.moves_from && failed_with(followed, Errc::cancelled) && check_deleted(account, intent.mailbox)) {
+    return record_intent(account, intent.id, Outcome());
+  }
+  TRY(followed);
   return record_intent(account, intent.id, outcome.value_or(Outcome()));
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/mail/copy.h"
-#include "core/mail/expunge.h"
+#include "core/mail/mailbox_change.h"
 #include "core/mail/mailbox_view.h"
 
 namespace restante::mail {
@@ -48,24 +48,54 @@ Result<void> ensure_copy(Account& account, const Intent& intent, const Message& 
   return fail(Errc::cancelled, "the delivery could not reach all its mailboxes");
 }
 
+// None if the mailbox has been deleted, even if its head has not learnt of that yet.
+Result<UidSet> uids_in_use(Account& account, const MailboxId& mailbox) {
+  const Result<MailboxView> view = MailboxView::open(account.context(), {account.id(), mailbox});
+  TRY(tolerate(Errc::not_found, view));
+  const KeyValues found = TRY(account.read({account_key::of(mailbox)})).keys;
+  if (TRY(codec::decode<AccountHeader>(found.at(account_key::header))).closed) return UidSet();
+  const auto entry = found.find(account_key::of(mailbox));
+  if (!view || entry == found.end() ||
+      TRY(codec::decode<MailboxEntry>(entry->second)).state != MailboxEntry::State::active)
+    return UidSet();
+  return view->uids();
+}
+
+// A user who has seen both may have removed the copy. So it is looked for inside the commit, and a cleaner
+// that keeps an original raises this mailbox's fence, which makes a stalled writer look again.
+Result<void> expunge_originals(Account& account, const MailboxRef& source, const MailboxId& target,
+                               const std::map<Uid, Uid>& copies) {
+  MailboxChange change(account.context(), source);
+  TRY(change.announce());
+  std::size_t kept = 0;
+  TRY(change.commit([&](MailboxEdit& edit) -> Result<void> {
+    Messages originals = TRY(edit.find(UidSet::keys_of(copies)));
+    const UidSet present = TRY(uids_in_use(account, target));
+    kept = std::erase_if(originals, [&](const auto& it) { return !present.contains(copies.at(it.first)); });
+    return edit.remove(originals);
+  }));
+  if (kept > 0) return fail(Errc::cancelled, "a copy was removed before its move was complete");
+  return {};
+}
+
 }  // namespace
 
 Result<void> follow_commit(Account& account, const Intent& intent, const Messages& added) {
-  std::set<std::pair<BlobId, Holder>> in_use;
-  for (const auto& [uid, message] : added) in_use.insert(message.holding().key());
+  std::map<std::pair<BlobId, Holder>, Uid> in_use;
+  for (const auto& [uid, message] : added) in_use[message.holding().key()] = uid;
   std::vector<Holding> unused;
-  UidSet moved;
+  std::map<Uid, Uid> moved;
   for (std::size_t i = 0; i < intent.holdings.size(); ++i) {
-    if (!in_use.contains(intent.holdings[i].key())) {
+    const auto copy = in_use.find(intent.holdings[i].key());
+    if (copy == in_use.end()) {
       unused.push_back(intent.holdings[i]);
     } else if (intent.moves_from) {
-      moved.append(intent.moves_from->uids.at(i));
+      moved[intent.moves_from->uids.at(i)] = copy->second;
     }
   }
   TRY(release_holders(account.context(), account.id(), unused));
   if (intent.moves_from && !moved.empty()) {
-    const Result<UidSet> gone =
-        expunge_deferred(account.context(), intent.moves_from->mailbox, moved, Expunge::all);
+    const Result<void> gone = expunge_originals(account, intent.moves_from->mailbox, intent.mailbox, moved);
     if (!failed_with(gone, Errc::closed)) TRY(tolerate(Errc::not_found, gone));
   }
   if (added.empty()) return {};

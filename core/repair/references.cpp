@@ -70,17 +70,23 @@ Result<void> check_references(mail::Account& account, const std::string& name, R
     const Mismatches again = TRY(compare(account));
     std::erase_if(lasting, [&](const auto& entry) { return !again.contains(entry.first); });
   }
+  // Until every message has its holder, a release could take a blob that is in use for dead.
+  const std::uint64_t left_before = report.left_wrong();
   for (const auto& [key, mismatch] : lasting) {
+    if (!mismatch.is_in_use) continue;
     const std::span holdings(&mismatch.holding, 1);
-    const std::string blob = "blob " + mismatch.holding.blob.id.hex();
-    if (mismatch.is_in_use) {
-      report.add({name, "missing_holder", blob + " does not know one of its messages"},
-                 [&] { return add_holders(account.context(), account.id(), holdings); });
-    } else {
-      faults::probe<"repair.stray_holder">();
-      report.add({name, "stray_holder", blob + " is held for no message"},
-                 [&] { return release_holders(account.context(), account.id(), holdings); });
-    }
+    report.add({name, "missing_holder",
+                "blob " + mismatch.holding.blob.id.hex() + " does not know one of its messages"},
+               [&] { return add_holders(account.context(), account.id(), holdings); });
+  }
+  if (report.repairs() && report.left_wrong() > left_before)
+    return fail(Errc::busy, "nothing is released while a holder is missing");
+  for (const auto& [key, mismatch] : lasting) {
+    if (mismatch.is_in_use) continue;
+    faults::probe<"repair.stray_holder">();
+    const std::span holdings(&mismatch.holding, 1);
+    report.add({name, "stray_holder", "blob " + mismatch.holding.blob.id.hex() + " is held for no message"},
+               [&] { return release_holders(account.context(), account.id(), holdings); });
   }
   return {};
 }

@@ -31,11 +31,14 @@ class Scrub {
     const mail::AccountHeader header = TRY(account_.read_header());
     if (header.closed || (options_.skip_idle && is_idle(header))) return {};
     const std::uint64_t found_before = report_.found();
-    // In this order, since each repair can leave work for the next.
-    report_.add_failure(name_, check_registry());
-    report_.add_failure(name_, check_intents());
-    report_.add_failure(name_, check_removals());
-    report_.add_failure(name_, check_references(account_, name_, report_));
+    // In this order: releasing is safe only with sound holders, and each repair can leave work for the next.
+    const Result<void> references = check_references(account_, name_, report_);
+    report_.add_failure(name_, references);
+    if (references || !report_.repairs()) {
+      report_.add_failure(name_, check_registry());
+      report_.add_failure(name_, check_intents());
+      report_.add_failure(name_, check_removals());
+    }
     report_.add_failure(name_, recount(account_, name_, report_));
     report_.add_failure(name_, check_blobs(account_, name_, report_));
     report_.add_failure(name_, tidy());

@@ -1,6 +1,7 @@
 // Damage that no crash can cause, and so no scenario shows.
 
 #include "core/mail/annotations.h"
+#include "core/mail/recovery.h"
 #include "core/mail/seen_marks.h"
 #include "core/mail/sharing.h"
 #include "core/server/maintenance.h"
@@ -43,6 +44,51 @@ TEST(Scrub, RestoresLostHoldersAndWrongSumsButNotInADryRun) {
     EXPECT_THAT(TRY(scrub(inbox, false)), IsEmpty());
     return {};
   });
+}
+
+TEST(Scrub, RestoresALostHolderBeforeItReleasesAnything) {
+  Inbox::with({.linger = 10min}, [](Inbox& inbox) -> Result<void> {
+    TRY(inbox.deliver("mail"));
+    TRY(copy_messages(inbox.context, inbox.ref, {1}, inbox.ref));
+    TRY(expunge(inbox.context, inbox.ref, {1}, Expunge::all));
+    TRY(inbox.world.rados().write({.object = holder_page(inbox.ref.account, 1), .remove = true}));
+    EXPECT_THAT(TRY(scrub(inbox, true, {.scrub = {.grace = 0s}})),
+                ElementsAre("missing_holder+", "unfinished_expunge+"));
+    EXPECT_EQ(inbox.read(TRY(inbox.messages()).at(0).blob), "mail");
+    return {};
+  });
+}
+
+TEST(Move, KeepsTheOriginalWhenTheCopyIsRemovedBehindAStalledWriter) {
+  for (const bool by_tombstone : {false, true}) {
+    Inbox::with({}, [&](Inbox& inbox) -> Result<void> {
+      TRY(inbox.deliver("mail"));
+      const MailboxRef target = TRY(create_mailbox(inbox.account, "Target"));
+      sim::Process& mover = inbox.world.add_host("other").start("mover", [&](sim::Process& self) {
+        return Context::with(self.ports(), self.rados(), {}, [&](Context& context) -> Result<void> {
+          TRY(move_messages(context, inbox.ref, {1}, target));
+          return {};
+        });
+      });
+      const ReadOp tail{.object = head_object(target), .keys = {mailbox_key::message(1)}};
+      while (TRY(inbox.world.rados().read(tail)).keys.empty()) TRY(sleep_for(10us));
+      mover.pause(1h);
+      if (!by_tombstone) TRY(expunge(inbox.context, target, {1}, Expunge::all));
+      TRY(inbox.account.update([&](AccountEdit& edit) -> Result<void> {
+        const MailboxEntry before = TRY(edit.open_mailbox(target.id));
+        MailboxEntry after = before;
+        if (by_tombstone) after.state = MailboxEntry::State::deleted;
+        edit.replace(before, after);
+        return {};
+      }));
+      TRY(resolve_old_intents(inbox.account, 0s));
+      TRY(mover.wait_for_end());
+      EXPECT_FALSE(mover.result().value());
+      TRY(scrub(inbox, true, {.scrub = {.grace = 0s}}));
+      EXPECT_EQ(inbox.read(TRY(inbox.messages()).at(0).blob), "mail");
+      return {};
+    });
+  }
 }
 
 TEST(Scrub, SkipsAnAccountOnlyWhileItIsIdle) {
