@@ -28,6 +28,7 @@ Result<void> deliver_many(Cast& cast, const Step& step, User& user) {
   return cast.stage.run_command(step.server, "deliver", [&](mail::Context& context, auto) -> Result<void> {
     mail::Account account(context, user.account);
     std::vector<mail::MailboxId> ids;
+    ids.reserve(arrivals.size());
     for (const Arrival* arrival : arrivals) ids.push_back(TRY(find_mailbox(account, arrival->mailbox)).id);
     mail::Upload upload(context, {user.account, ids.back()}, ids);
     upload.write(cast.letters.text(letter));

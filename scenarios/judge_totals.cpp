@@ -19,6 +19,16 @@ struct Total {
     if (arrival.span.is_answered()) ++least;
   }
 
+  Result<void> check(std::uint64_t letter) {
+    if (was_seen) least = std::max({least, is_moved ? 0 : of_many, std::uint64_t{1}});
+    if (may_be_destroyed) least = 0;
+    if (of_many > 0 && (is_moved || may_be_destroyed)) most = UINT64_MAX;
+    if (found < least || found > most) {
+      return violation("letter {} is there {} times, and not {} to {}", letter, found, least, most);
+    }
+    return {};
+  }
+
   std::uint64_t least = 0;
   std::uint64_t most = 0;
   std::uint64_t of_many = 0;
@@ -46,16 +56,7 @@ Result<void> judge_totals(const History& history, Moment at_rest) {
       if (listing.span.asked >= at_rest) ++total.found;
     }
   }
-  for (auto& [letter, total] : totals) {
-    if (total.was_seen)
-      total.least = std::max({total.least, total.is_moved ? 0 : total.of_many, std::uint64_t{1}});
-    if (total.may_be_destroyed) total.least = 0;
-    if (total.of_many > 0 && (total.is_moved || total.may_be_destroyed)) total.most = UINT64_MAX;
-    if (total.found < total.least || total.found > total.most) {
-      return violation("letter {} is there {} times, and not {} to {}", letter, total.found, total.least,
-                       total.most);
-    }
-  }
+  for (auto& [letter, total] : totals) TRY(total.check(letter));
   return {};
 }
 
