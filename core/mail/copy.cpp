@@ -6,6 +6,7 @@
 #include "core/mail/mailbox_change.h"
 #include "core/mail/mailbox_view.h"
 #include "core/mail/recovery.h"
+#include "core/mail/sequel.h"
 #include "faults/faults.h"
 
 namespace restante::mail {
@@ -48,7 +49,8 @@ class CopyBatch : Pinned {
     Random& random = context_.ports().random;
     for (const auto& [uid, message] : originals_) {
       Holding& holding =
-          intent.holdings.emplace_back(Holding{message.blob, random.between(1, UINT64_MAX - 1)});
+          intent.holdings.emplace_back(Holding{message.blob, random.between(1, further_copy_bit - 1)});
+      if (plan_.wanted) holding.holder |= further_copy_bit;
       if (is_within_account()) continue;
       holding = {{BlobId::draw(random), message.blob.size, message.blob.chunk_bytes}};
     }

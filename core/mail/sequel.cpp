@@ -11,8 +11,10 @@ namespace {
 
 constexpr int max_looks = 8;
 
-bool has_blob(const Messages& messages, const BlobId& blob) {
-  return std::ranges::any_of(messages, [&](const auto& entry) { return entry.second.blob.id == blob; });
+bool has_further_copy(const Messages& messages, const BlobId& blob) {
+  return std::ranges::any_of(messages, [&](const auto& entry) {
+    return entry.second.blob.id == blob && (entry.second.holder & further_copy_bit) != 0;
+  });
 }
 
 // Rivals make no second copy, since each looks again inside its commit. One that has stalled brings back no
@@ -24,7 +26,7 @@ Result<void> ensure_copy(Account& account, const Intent& intent, const Message& 
     MailboxView view = TRY(MailboxView::open(context, {account.id(), into}));
     bool found = false;
     TRY(view.visit(UidSet::from(intent.also_into.at(into)), [&](const Messages& batch) -> Result<void> {
-      found = found || has_blob(batch, original.blob.id);
+      found = found || has_further_copy(batch, original.blob.id);
       return {};
     }));
     if (found) return {};
@@ -34,7 +36,7 @@ Result<void> ensure_copy(Account& account, const Intent& intent, const Message& 
     bool is_outdated = false;
     const auto still_wanted = [&](MailboxEdit& edit) -> Result<bool> {
       is_outdated = edit.header().removals != view.header().removals ||
-                    has_blob(TRY(edit.find(UidSet::from(view.header().uid_next))), original.blob.id);
+                    has_further_copy(TRY(edit.find(UidSet::from(view.header().uid_next))), original.blob.id);
       return !is_outdated;
     };
     const Result<Copies> copies =

@@ -5,6 +5,9 @@
 
 namespace restante::mail {
 
+// Set in the holders of a delivery's further copies, to tell them from what a user copies or moves meanwhile.
+inline constexpr Holder further_copy_bit = 1ULL << 63;
+
 // What an intent owes once its commit has landed or never will, given the messages that it `added`: it
 // releases its other holdings, expunges the originals of a MOVE, and makes a delivery's further copies.
 // Writer and cleaners may all do this, side by side. Deferred.
