@@ -13,11 +13,13 @@ Reply expunge(Session& session) {
   TRY(session.input.end_command());
   Selection& selection = *session.selection;
   if (selection.is_read_only()) return "NO [CANNOT] The mailbox was opened read-only";
-  TRY(selection.catch_up(Selection::Expunges::hold_back));
-  const mail::UidSet uids =
-      set ? TRY(selection.numbering().select(*set, true)) : selection.numbering().uids();
-  TRY(mail::expunge(session.service.mail, selection.ref(), uids, mail::Expunge::if_deleted));
-  (void)selection.catch_up(Selection::Expunges::tell);  // It is done, whether or not the client can be shown.
+  if (set) TRY(selection.catch_up(Selection::Expunges::hold_back));
+  const mail::UidSet uids = set ? TRY(selection.numbering().select(*set, true)) : mail::UidSet::from(1);
+  const Result<mail::UidSet> removed =
+      mail::expunge(session.service.mail, selection.ref(), uids, mail::Expunge::if_deleted);
+  (void)selection.catch_up(
+      Selection::Expunges::tell);  // What is done is done, whether or not the client can be shown.
+  TRY(removed);
   return "OK Done";
 }
 

@@ -119,6 +119,13 @@ Result<Account::State> Account::read_state() {
   return state;
 }
 
+Result<bool> Account::is_active(const MailboxId& mailbox) {
+  KeyValues found = TRY(read({key::of(mailbox)})).keys;
+  if (TRY(codec::decode<AccountHeader>(found[key::header])).closed || !found.contains(key::of(mailbox)))
+    return false;
+  return TRY(codec::decode<MailboxEntry>(found[key::of(mailbox)])).state == MailboxEntry::State::active;
+}
+
 std::uint32_t next_uid_validity(const Context& context, std::uint32_t last) {
   return std::max(static_cast<std::uint32_t>(context.now().time_since_epoch() / 1s), last + 1);
 }

@@ -62,6 +62,8 @@ class Account {
   }
   Result<AccountHeader> read_header();
   Result<State> read_state();
+  // By the registry. If so, a head that was found missing before this call has been lost, not deleted.
+  Result<bool> is_active(const MailboxId& mailbox);
 
  private:
   Context* context_;

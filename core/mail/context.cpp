@@ -35,17 +35,17 @@ void Context::in_background(std::string_view what, Job job) {
   });
 }
 
-void Context::soon(std::string_view what, const ObjectId& object, Job job) {
+void Context::soon(std::string_view what, const ObjectId& object, Duration delay, Job job) {
   if (background_.size() >= max_background_jobs || !due_soon_.insert(object).second) return;
-  in_background(what, [this, object, job = std::move(job)]() mutable {
-    (void)sleep_for(limits_.linger);
+  in_background(what, [this, object, delay, job = std::move(job)]() mutable {
+    (void)sleep_for(delay);
     due_soon_.erase(object);
     return job();
   });
 }
 
-Result<void> Context::once_at_a_time(const ObjectId& object, Job job) {
-  const auto [entry, is_first] = running_.try_emplace(object, std::make_shared<Event>());
+Result<void> Context::once_at_a_time(std::string_view what, const ObjectId& object, Job job) {
+  const auto [entry, is_first] = running_.try_emplace({what, object}, std::make_shared<Event>());
   const std::shared_ptr<Event> finished = entry->second;
   if (!is_first) {
     finished->wait_shielded();

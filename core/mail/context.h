@@ -56,10 +56,10 @@ class Context : Pinned {
   // For work that someone will make up for if it fails or, under overload, is dropped. Does not suspend.
   void in_background(std::string_view what, Job job);
 
-  // Runs `job` in the background after Limits::linger, unless one is waiting for `object` already.
-  void soon(std::string_view what, const ObjectId& object, Job job);
-  // Runs `job`, unless one is running for `object`: then it waits for that one instead.
-  Result<void> once_at_a_time(const ObjectId& object, Job job);
+  // Runs `job` in the background after `delay`, unless one is waiting for `object` already.
+  void soon(std::string_view what, const ObjectId& object, Duration delay, Job job);
+  // Runs `job`, unless one of that kind is running for `object`: then it waits for that one instead.
+  Result<void> once_at_a_time(std::string_view what, const ObjectId& object, Job job);
 
  private:
   Context(const Ports& ports, ObjectStore& store, const Limits& limits);
@@ -68,7 +68,7 @@ class Context : Pinned {
   ObjectStore& store_;
   Limits limits_;
   coord::GuardedObjects objects_;
-  std::map<ObjectId, std::shared_ptr<Event>> running_;
+  std::map<std::pair<std::string_view, ObjectId>, std::shared_ptr<Event>> running_;
   std::set<ObjectId> due_soon_;
   TaskGroup background_;
   coord::WatchHub watches_;

@@ -6,20 +6,22 @@
 namespace restante::mail {
 
 Result<UidSet> expunge(Context& context, const MailboxRef& mailbox, const UidSet& uids, Expunge which) {
-  const MailboxView view = TRY(MailboxView::open(context, mailbox));
-  const UidSet candidates = uids & (which == Expunge::all ? view.uids() : view.maybe_deleted());
+  const UidSet candidates =
+      uids & TRY(MailboxView::look_up_uids(context, mailbox, which == Expunge::if_deleted));
   UidSet removed;
   for (const UidSet& batch : candidates.split(context.limits().batch_messages)) {
     MailboxChange change(context, mailbox);
     TRY(change.announce());
     Messages messages;
-    TRY(change.commit([&](MailboxEdit& edit) -> Result<void> {
-      messages = TRY(edit.find(batch));
-      std::erase_if(messages, [&](const auto& it) {
-        return which != Expunge::all && !it.second.flags.has(Flag::deleted);
-      });
-      return edit.remove(messages);
-    }));
+    TRY(change.commit(
+        [&](MailboxEdit& edit) -> Result<void> {
+          messages = TRY(edit.find(batch));
+          std::erase_if(messages, [&](const auto& it) {
+            return which != Expunge::all && !it.second.flags.has(Flag::deleted);
+          });
+          return edit.remove(messages);
+        },
+        Effect::removes));
     for (const auto& [uid, message] : messages) removed.append(uid);
   }
   TRY(context.store().sync());

@@ -36,7 +36,7 @@ Result<void> Mailbox::fold() {
 }
 
 Result<void> Mailbox::fold_tail() {
-  return context_->once_at_a_time(head_->id(), [this]() -> Result<void> {
+  return context_->once_at_a_time("fold", head_->id(), [this]() -> Result<void> {
     const Backlog backlog = TRY(read_backlog());
     if (backlog.header.folded == backlog.header.modseq) return {};
     TRY(write_shards(backlog));
@@ -51,10 +51,8 @@ Result<Mailbox::Backlog> Mailbox::read_backlog() {
                   .scans = {{.prefix = key::messages}, {.prefix = key::removals}},
                   .durability = Durability::deferred};
   const ObjectView view = TRY(coord::read_whole(context_->store(), op));
-  if (view.keys.empty()) return no_such_mailbox();
   Backlog backlog;
-  backlog.header = TRY(codec::decode<MailboxHeader>(view.keys.begin()->second));
-  if (backlog.header.retired) return no_such_mailbox();
+  backlog.header = TRY(unless_retired(header_in(view)));
   TRY(decode_messages(view.pages[0].entries, backlog.tail));
   backlog.removals = TRY(codec::decode_all<Removal>(view.pages[1].entries));
   return backlog;
@@ -91,7 +89,7 @@ Result<void> Mailbox::trim_tail(const Backlog& folded) {
   for (const auto& [uid, message] : folded.tail) keys.push_back(key::message(uid));
   return head_->update([&](coord::Draft& draft) -> Result<void> {
     TRY(draft.prefetch(keys));
-    MailboxHeader header = TRY(live_header(draft));
+    MailboxHeader header = TRY(unless_retired(header_in(draft)));
     if (header.folded >= folded.header.modseq) return {};
     for (const std::string& name : keys) {
       const std::optional<Message> message = TRY(draft.find<Message>(name));
@@ -108,8 +106,7 @@ Result<void> Mailbox::trim_tail(const Backlog& folded) {
 // Apart from the tail, which writers wait for: this can take thousands of operations.
 Result<void> Mailbox::release_removals() {
   if (const MailboxHeader cached = TRY(recall_header()); cached.released == cached.removals) return {};
-  const ObjectId job = shard_object(ref_, 0);  // Any name of this mailbox but that of its head.
-  return context_->once_at_a_time(job, [this]() -> Result<void> {
+  return context_->once_at_a_time("release", head_->id(), [this]() -> Result<void> {
     const Backlog backlog = TRY(read_backlog());
     const MailboxHeader& folded = backlog.header;
     std::uint64_t released = folded.released;
@@ -125,7 +122,7 @@ Result<void> Mailbox::release_removals() {
     }
     TRY(coord::remove_objects(context_->store(), std::vector(spent_shards.begin(), spent_shards.end())));
     return head_->update([&](coord::Draft& draft) -> Result<void> {
-      MailboxHeader header = TRY(live_header(draft));
+      MailboxHeader header = TRY(unless_retired(header_in(draft)));
       if (header.released >= released) return {};
       while (header.released < released) draft.erase(key::numbered(key::removals, header.released++));
       draft.put(key::header, header);

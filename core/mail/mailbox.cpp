@@ -12,6 +12,18 @@ constexpr std::uint64_t max_unreleased_removals = 64;
 
 std::unexpected<Error> no_such_mailbox() { return fail(Errc::not_found, "there is no such mailbox"); }
 
+Result<MailboxHeader> header_in(const ObjectView& head) {
+  const auto found = head.keys.find(mailbox_key::header);
+  return found == head.keys.end() ? no_such_mailbox() : codec::decode<MailboxHeader>(found->second);
+}
+
+Result<MailboxHeader> header_in(coord::Draft& head) { return head.get<MailboxHeader>(mailbox_key::header); }
+
+Result<MailboxHeader> unless_retired(Result<MailboxHeader> header) {
+  if (header && header->retired) return no_such_mailbox();
+  return header;
+}
+
 Mailbox::Mailbox(Context& context, const MailboxRef& ref)
     : context_(&context), ref_(ref), head_(context.objects().open(head_object(ref), {mailbox_key::header})) {}
 
@@ -24,53 +36,47 @@ Result<void> Mailbox::create(std::uint32_t uid_validity) {
 }
 
 Result<MailboxHeader> Mailbox::read_header() {
-  const KeyValues found =
-      TRY(context_->store().read_one({.object = head_->id(), .keys = {mailbox_key::header}})).keys;
-  if (found.empty()) return no_such_mailbox();
-  MailboxHeader header = TRY(codec::decode<MailboxHeader>(found.begin()->second));
-  if (header.retired) return no_such_mailbox();
-  return header;
+  return unless_retired(
+      header_in(TRY(context_->store().read_one({.object = head_->id(), .keys = {mailbox_key::header}}))));
 }
 
 Result<MailboxHeader> Mailbox::recall_header() { return head_->recall<MailboxHeader>(mailbox_key::header); }
 
-Result<MailboxHeader> Mailbox::live_header(coord::Draft& draft) {
-  std::optional<MailboxHeader> header = TRY(draft.find<MailboxHeader>(mailbox_key::header));
-  if (!header || header->retired) return no_such_mailbox();
-  return *std::move(header);
-}
-
-Result<void> Mailbox::commit(std::uint64_t fence, const Edit& edit) {
+Result<void> Mailbox::commit(std::uint64_t fence, const Edit& edit, Effect effect) {
   const Limits& limits = context_->limits();
+  const auto is_full = [&](const MailboxHeader& header) {
+    return effect == Effect::removes ? header.removals - header.released >= max_unreleased_removals
+                                     : header.tail_messages >= limits.max_tail;
+  };
   for (int waits = 0; waits < max_waits_for_fold; ++waits) {
-    bool tail_is_full = false;
-    bool removals_are_full = false;
+    bool must_wait = false;
     bool wants_fold = false;
+    bool is_bulk = false;
     const Result<void> committed = head_->update([&](coord::Draft& draft) -> Result<void> {
-      tail_is_full = removals_are_full = false;
-      const MailboxHeader before = TRY(live_header(draft));
+      must_wait = false;
+      const MailboxHeader before = TRY(unless_retired(header_in(draft)));
       if (before.fence != fence) return fail(Errc::conflict, "the mailbox's fence has been raised");
+      must_wait = is_full(before);
+      if (must_wait) return fail(Errc::busy);
       MailboxEdit making(*context_, ref_, draft, before);
       TRY(edit(making));
       const MailboxHeader& header = making.header();
-      const bool removes = header.removals > before.removals;
-      tail_is_full = !removes && before.tail_messages >= limits.max_tail;
-      removals_are_full = removes && before.removals - before.released >= max_unreleased_removals;
-      if (tail_is_full || removals_are_full) return fail(Errc::busy);
       // Also if nothing changes: that keeps an earlier, stalled commit from landing on top of this answer.
       draft.put(mailbox_key::header, header);
       wants_fold = header.tail_messages >= limits.fold_at || header.removals > header.released;
+      is_bulk = making.touched().size() >= limits.max_tail;
       return {};
     });
-    if (!failed_with(committed, Errc::busy) || (!tail_is_full && !removals_are_full)) {
+    if (!must_wait || !failed_with(committed, Errc::busy)) {
       TRY(committed);
-      // Not at once: after a large commit it would hold up the answer.
+      // A fold would hold up the answer, and what often follows a bulk change: its EXPUNGE.
+      const Duration delay = (is_bulk ? 10 : 1) * limits.linger;
       if (wants_fold)
-        context_->soon("fold", head_->id(), [mailbox = *this]() mutable { return mailbox.fold(); });
+        context_->soon("fold", head_->id(), delay, [mailbox = *this]() mutable { return mailbox.fold(); });
       return {};
     }
     faults::probe<"mail.tail_is_full">();
-    TRY(removals_are_full ? fold() : fold_tail());
+    TRY(effect == Effect::removes ? fold() : fold_tail());
   }
   return fail(Errc::busy, "the mailbox's tail stays full");
 }
@@ -84,7 +90,7 @@ Result<void> Mailbox::raise_fence() {
 
 Result<void> Mailbox::amend_header(const std::function<Result<void>(MailboxHeader&)>& amend) {
   return head_->update([&](coord::Draft& draft) -> Result<void> {
-    MailboxHeader header = TRY(live_header(draft));
+    MailboxHeader header = TRY(unless_retired(header_in(draft)));
     TRY(amend(header));
     draft.put(mailbox_key::header, header);
     return {};

@@ -7,6 +7,9 @@
 
 namespace restante::mail {
 
+// Which backlog a commit adds to, and so may have to wait for.
+enum class Effect : std::uint8_t { writes, removes };
+
 // The writing side of a mailbox: a handle, cheap to make and to copy. Writes are deferred, with the errors of
 // GuardedObject::update(). Errc::not_found means that the mailbox has been deleted.
 class Mailbox {
@@ -22,7 +25,7 @@ class Mailbox {
   Result<MailboxHeader> recall_header();
 
   // Errc::conflict unless the fence stands at `fence`. Use MailboxChange, which knows what that is for.
-  Result<void> commit(std::uint64_t fence, const Edit& edit);
+  Result<void> commit(std::uint64_t fence, const Edit& edit, Effect effect);
   Result<void> raise_fence();
   // For what changes no message.
   Result<void> amend_header(const std::function<Result<void>(MailboxHeader&)>& amend);
@@ -38,7 +41,6 @@ class Mailbox {
     std::vector<Removal> removals;
   };
 
-  static Result<MailboxHeader> live_header(coord::Draft& draft);
   Result<void> fold_tail();
   Result<Backlog> read_backlog();
   Result<void> write_shards(const Backlog& backlog);
@@ -51,5 +53,9 @@ class Mailbox {
 };
 
 std::unexpected<Error> no_such_mailbox();
+// Each gives no_such_mailbox() where there is no such header.
+Result<MailboxHeader> header_in(const ObjectView& head);
+Result<MailboxHeader> header_in(coord::Draft& head);
+Result<MailboxHeader> unless_retired(Result<MailboxHeader> header);
 
 }  // namespace restante::mail

@@ -42,26 +42,27 @@ Result<void> MailboxChange::announce(Admission admission) {
   return announced;
 }
 
-Result<void> MailboxChange::commit(const Mailbox::Edit& edit) {
+Result<void> MailboxChange::commit(const Mailbox::Edit& edit, Effect effect) {
   INVARIANT(may_be_open_);
   TRY(coord::may_be_interrupted<"mail.before_commit">());
   Outcome outcome;
   Messages added;
-  bool frees_quota = false;
-  TRY(commit_behind_fence([&](MailboxEdit& making) -> Result<void> {
-    const std::uint64_t removals = making.header().removals;
-    TRY(edit(making));
-    outcome = {making.header().modseq, making.header().counts().usage, making.touched()};
-    added = making.added();
-    frees_quota = making.header().removals > removals;
-    return {};
-  }));
+  TRY(commit_behind_fence(
+      [&](MailboxEdit& making) -> Result<void> {
+        TRY(edit(making));
+        outcome = {making.header().modseq, making.header().counts().usage, making.touched()};
+        added = making.added();
+        return {};
+      },
+      effect));
   TRY(coord::may_be_interrupted<"mail.after_commit">());
-  TRY(follow_commit(account_, intent_, added));
+  if (TRY(follow_commit(account_, intent_, added)) == Sequel::originals_kept) {
+    return fail(Errc::cancelled, "a copy was removed before its move was complete");
+  }
   TRY(coord::may_be_interrupted<"mail.before_record">());
   // A cleaner that found this delivery still open would bring back a copy that the user has expunged.
   const bool must_record = !intent_.also_into.empty();
-  if (must_record || frees_quota || intent_.moves_from) {
+  if (must_record || effect == Effect::removes || intent_.moves_from) {
     const Result<void> recorded = record_intent(account_, intent_.id, outcome);
     may_be_open_ = !recorded;
     return must_record ? recorded : Result<void>();
@@ -75,9 +76,9 @@ Result<void> MailboxChange::commit(const Mailbox::Edit& edit) {
 }
 
 // The fence is for the whole mailbox, so it may have been raised against someone else.
-Result<void> MailboxChange::commit_behind_fence(const Mailbox::Edit& edit) {
+Result<void> MailboxChange::commit_behind_fence(const Mailbox::Edit& edit, Effect effect) {
   for (int changes = 0; changes < max_fence_changes; ++changes) {
-    Result<void> committed = mailbox_.commit(fence_, edit);
+    Result<void> committed = mailbox_.commit(fence_, edit, effect);
     if (!failed_with(committed, Errc::conflict)) return committed;
     faults::probe<"mail.writer_meets_raised_fence">();
     fence_ = TRY(mailbox_.recall_header()).fence;

@@ -31,10 +31,10 @@ class MailboxChange : Pinned {
   // Steps 0 and 1. Repeat it as a blob grows, each time before writing the new chunk.
   Result<void> announce(Admission admission = Admission::within_quota);
   // Steps 3 to 5. Where nothing depends on step 5, it follows in the background.
-  Result<void> commit(const Mailbox::Edit& edit);
+  Result<void> commit(const Mailbox::Edit& edit, Effect effect = Effect::writes);
 
  private:
-  Result<void> commit_behind_fence(const Mailbox::Edit& edit);
+  Result<void> commit_behind_fence(const Mailbox::Edit& edit, Effect effect);
 
   Context& context_;
   Account account_;

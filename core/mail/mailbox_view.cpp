@@ -36,15 +36,22 @@ Result<MailboxView> MailboxView::open_remains(Context& context, const MailboxRef
   return view;
 }
 
+Result<UidSet> MailboxView::look_up_uids(Context& context, const MailboxRef& ref, bool only_deleted) {
+  const ObjectView view = TRY(coord::read_whole(
+      context.store(),
+      {.object = head_object(ref), .keys = {key::header}, .scans = {{.prefix = key::gaps}}}));
+  MailboxHeader header = TRY(unless_retired(header_in(view)));
+  std::erase_if(header.shards, [&](const auto& it) { return only_deleted && it.second.counts.deleted == 0; });
+  return existing_uids(header, view.pages.front().entries);
+}
+
 // The gaps grow with the mailbox and seldom change, so a refresh first tries without them.
 Result<void> MailboxView::load(bool with_gaps) {
   ReadOp op{.object = head_object(ref_), .keys = {key::header}, .scans = {{.prefix = key::messages}}};
   if (remains_) op.scans.push_back({.prefix = key::removals});
   if (with_gaps) op.scans.push_back({.prefix = key::gaps});
   const ObjectView view = TRY(coord::read_whole(context_->store(), op));
-  if (view.keys.empty()) return no_such_mailbox();
-  MailboxHeader header = TRY(codec::decode<MailboxHeader>(view.keys.begin()->second));
-  if (header.retired && !remains_) return no_such_mailbox();
+  MailboxHeader header = TRY(remains_ ? header_in(view) : unless_retired(header_in(view)));
   if (!with_gaps && header.gaps_changed != header_.gaps_changed) return load(true);
 
   Messages tail;
@@ -81,26 +88,18 @@ Result<void> MailboxView::visit(const UidSet& wanted, const Visitor& visitor) {
 }
 
 UidSet MailboxView::maybe_changed_since(ModSeq modseq) const {
-  if (modseq < header_.folded) return in_shards([&](const auto& shard) { return shard.modseq > modseq; });
   UidSet changed;
-  for (const auto& [uid, message] : tail_) {
-    if (message.modseq > modseq) changed.append(uid);
+  if (modseq >= header_.folded) {
+    for (const auto& [uid, message] : tail_) {
+      if (message.modseq > modseq) changed.append(uid);
+    }
+    return changed;
   }
-  return changed;
-}
-
-UidSet MailboxView::maybe_deleted() const {
-  return in_shards([](const auto& shard) { return shard.counts.deleted > 0; });
-}
-
-UidSet MailboxView::in_shards(const std::function<bool(const MailboxHeader::Shard&)>& wanted) const {
-  UidSet given_out;
   for (const auto& [number, shard] : header_.shards) {
-    if (!wanted(shard)) continue;
     const UidSet::Range range = header_.uids_given_out_in(number).ranges().front();
-    given_out.append(range.first, range.second);
+    if (shard.modseq > modseq) changed.append(range.first, range.second);
   }
-  return given_out & uids_;
+  return changed & uids_;
 }
 
 Result<UidSet> MailboxView::vanished_since(ModSeq modseq) {

@@ -15,6 +15,8 @@ class MailboxView {
   static Result<MailboxView> open(Context& context, const MailboxRef& ref);
   // For whoever destroys or checks it: also of a retired mailbox, and with the removals that hold blobs.
   static Result<MailboxView> open_remains(Context& context, const MailboxRef& ref);
+  // Without reading the tail. With `only_deleted`, those of the shards in which some message has \Deleted.
+  static Result<UidSet> look_up_uids(Context& context, const MailboxRef& ref, bool only_deleted);
   Result<void> refresh() { return load(false); }
 
   const MailboxRef& ref() const { return ref_; }
@@ -29,7 +31,6 @@ class MailboxView {
 
   // All messages that are newer than `modseq`, and perhaps others.
   UidSet maybe_changed_since(ModSeq modseq) const;
-  UidSet maybe_deleted() const;  // Likewise for the flag \Deleted.
   // All that were expunged after `modseq`; where the log no longer reaches so far, all that ever were.
   Result<UidSet> vanished_since(ModSeq modseq);
 
@@ -38,7 +39,6 @@ class MailboxView {
       : context_(&context), ref_(ref), remains_(remains) {}
 
   Result<void> load(bool with_gaps);
-  UidSet in_shards(const std::function<bool(const MailboxHeader::Shard&)>& wanted) const;
 
   Context* context_;
   MailboxRef ref_;

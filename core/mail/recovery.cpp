@@ -31,17 +31,6 @@ Result<Outcome> fence_and_look(Account& account, const Intent& intent, Messages&
   return Outcome{view.header().modseq, view.header().counts().usage};
 }
 
-// A head that is missing without a deletion has been lost, which is no ground for removing anything.
-Result<void> check_deleted(Account& account, const MailboxId& id) {
-  const KeyValues found = TRY(account.read({account_key::of(id)})).keys;
-  if (!found.contains(account_key::of(id)) ||
-      TRY(codec::decode<AccountHeader>(found.at(account_key::header))).closed ||
-      TRY(codec::decode<MailboxEntry>(found.at(account_key::of(id)))).state == MailboxEntry::State::deleted) {
-    return {};
-  }
-  return fail(Errc::corrupt, "the head of mailbox " + id.hex() + " is missing");
-}
-
 //   After       Durable                       The writer                      Who cleans up
 //   1 revoke    the intent, revoked           may still commit                the next cleaner, from step 1
 //   2 fence     and the raised fence          has committed, or never will    the same
@@ -53,22 +42,18 @@ Result<void> resolve_revoked(Account& account, const Intent& intent) {
   Messages added;
   const Result<Outcome> outcome = fence_and_look(account, intent, added);
   TRY(tolerate(Errc::not_found, outcome));
-  if (!outcome) TRY(check_deleted(account, intent.mailbox));
+  if (!outcome && TRY(account.is_active(intent.mailbox))) {
+    return fail(Errc::corrupt, "the head of mailbox " + intent.mailbox.hex() + " is missing");
+  }
   if (!added.empty()) faults::probe<"mail.cleaner_keeps_blob">();
   if (added.size() < intent.holdings.size()) faults::probe<"mail.cleaner_removes_blob">();
   if (!added.empty() && intent.moves_from) faults::probe<"mail.cleaner_completes_move">();
   if (!added.empty() && !intent.also_into.empty()) faults::probe<"mail.cleaner_completes_delivery">();
-  const Result<void> followed = follow_commit(account, intent, added);
-  if (intent.moves_from &&
-      (followed ? added.size() < intent.holdings.size() : failed_with(followed, Errc::cancelled))) {
+  const std::size_t moved = TRY(follow_commit(account, intent, added)) == Sequel::complete ? added.size() : 0;
+  // A stalled writer must look again before it expunges an original that we keep.
+  if (intent.moves_from && moved < intent.holdings.size()) {
     TRY(tolerate(Errc::not_found, Mailbox(account.context(), intent.moves_from->mailbox).raise_fence()));
   }
-  // An original that had to stay is missing from `added` next time, unless the target's head outlives its
-  // deletion.
-  if (intent.moves_from && failed_with(followed, Errc::cancelled) && check_deleted(account, intent.mailbox)) {
-    return record_intent(account, intent.id, Outcome());
-  }
-  TRY(followed);
   return record_intent(account, intent.id, outcome.value_or(Outcome()));
 }
 

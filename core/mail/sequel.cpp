@@ -54,35 +54,31 @@ Result<void> ensure_copy(Account& account, const Intent& intent, const Message& 
 Result<UidSet> uids_in_use(Account& account, const MailboxId& mailbox) {
   const Result<MailboxView> view = MailboxView::open(account.context(), {account.id(), mailbox});
   TRY(tolerate(Errc::not_found, view));
-  const KeyValues found = TRY(account.read({account_key::of(mailbox)})).keys;
-  if (TRY(codec::decode<AccountHeader>(found.at(account_key::header))).closed) return UidSet();
-  const auto entry = found.find(account_key::of(mailbox));
-  if (!view || entry == found.end() ||
-      TRY(codec::decode<MailboxEntry>(entry->second)).state != MailboxEntry::State::active)
-    return UidSet();
-  return view->uids();
+  return view && TRY(account.is_active(mailbox)) ? view->uids() : UidSet();
 }
 
 // A user who has seen both may have removed the copy. So it is looked for inside the commit, and a cleaner
 // that keeps an original raises this mailbox's fence, which makes a stalled writer look again.
-Result<void> expunge_originals(Account& account, const MailboxRef& source, const MailboxId& target,
-                               const std::map<Uid, Uid>& copies) {
+Result<Sequel> expunge_originals(Account& account, const MailboxRef& source, const MailboxId& target,
+                                 const std::map<Uid, Uid>& copies) {
   MailboxChange change(account.context(), source);
   TRY(change.announce());
   std::size_t kept = 0;
-  TRY(change.commit([&](MailboxEdit& edit) -> Result<void> {
-    Messages originals = TRY(edit.find(UidSet::keys_of(copies)));
-    const UidSet present = TRY(uids_in_use(account, target));
-    kept = std::erase_if(originals, [&](const auto& it) { return !present.contains(copies.at(it.first)); });
-    return edit.remove(originals);
-  }));
-  if (kept > 0) return fail(Errc::cancelled, "a copy was removed before its move was complete");
-  return {};
+  TRY(change.commit(
+      [&](MailboxEdit& edit) -> Result<void> {
+        Messages originals = TRY(edit.find(UidSet::keys_of(copies)));
+        const UidSet present = TRY(uids_in_use(account, target));
+        kept =
+            std::erase_if(originals, [&](const auto& it) { return !present.contains(copies.at(it.first)); });
+        return edit.remove(originals);
+      },
+      Effect::removes));
+  return kept > 0 ? Sequel::originals_kept : Sequel::complete;
 }
 
 }  // namespace
 
-Result<void> follow_commit(Account& account, const Intent& intent, const Messages& added) {
+Result<Sequel> follow_commit(Account& account, const Intent& intent, const Messages& added) {
   std::map<std::pair<BlobId, Holder>, Uid> in_use;
   for (const auto& [uid, message] : added) in_use[message.holding().key()] = uid;
   std::vector<Holding> unused;
@@ -97,14 +93,14 @@ Result<void> follow_commit(Account& account, const Intent& intent, const Message
   }
   TRY(release_holders(account.context(), account.id(), unused));
   if (intent.moves_from && !moved.empty()) {
-    const Result<void> gone = expunge_originals(account, intent.moves_from->mailbox, intent.mailbox, moved);
-    if (!failed_with(gone, Errc::closed)) TRY(tolerate(Errc::not_found, gone));
+    const Result<Sequel> gone = expunge_originals(account, intent.moves_from->mailbox, intent.mailbox, moved);
+    return failed_with(gone, Errc::closed) || failed_with(gone, Errc::not_found) ? Sequel::complete : gone;
   }
-  if (added.empty()) return {};
+  if (added.empty()) return Sequel::complete;
   for (const auto& [mailbox, floor] : intent.also_into) {
     TRY(tolerate(Errc::not_found, ensure_copy(account, intent, added.begin()->second, mailbox)));
   }
-  return {};
+  return Sequel::complete;
 }
 
 }  // namespace restante::mail

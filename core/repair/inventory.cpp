@@ -30,7 +30,7 @@ Result<Inventory> Inventory::take(mail::Account& account) {
   for (const mail::MailboxEntry& entry : inventory.state.mailboxes) {
     const Result<void> added = add_mailbox(inventory, account, entry.id);
     TRY(tolerate(Errc::not_found, added));
-    if (!added && entry.state == mail::MailboxEntry::State::active && TRY(is_active(account, entry.id))) {
+    if (!added && entry.state == mail::MailboxEntry::State::active && TRY(account.is_active(entry.id))) {
       return fail(Errc::corrupt, "the head of the mailbox " + entry.name + " is missing");
     }
   }
@@ -45,14 +45,6 @@ Result<std::map<mail::BlobId, mail::HolderRecord>> read_holder_records(mail::Acc
     }
   }
   return records;
-}
-
-Result<bool> is_active(mail::Account& account, const mail::MailboxId& mailbox) {
-  KeyValues found = TRY(account.read({mail::account_key::of(mailbox)})).keys;
-  if (TRY(codec::decode<mail::AccountHeader>(found[mail::account_key::header])).closed) return false;
-  const auto entry = found.find(mail::account_key::of(mailbox));
-  if (entry == found.end()) return false;
-  return TRY(codec::decode<mail::MailboxEntry>(entry->second)).state == mail::MailboxEntry::State::active;
 }
 
 }  // namespace restante::repair

@@ -23,7 +23,4 @@ struct Inventory {
 
 Result<std::map<mail::BlobId, mail::HolderRecord>> read_holder_records(mail::Account& account);
 
-// Whether the registry has it as active now. If so, a head that was just found missing has been lost.
-Result<bool> is_active(mail::Account& account, const mail::MailboxId& mailbox);
-
 }  // namespace restante::repair

@@ -43,22 +43,31 @@ Result<Mismatches> compare(mail::Account& account) {
   return mismatches;
 }
 
-Result<void> read_blobs(mail::Context& context, const mail::MailboxRef& mailbox,
-                        std::span<const mail::Message> messages,
-                        const std::function<void(const mail::Message&, const Error&)>& damaged) {
-  std::vector<mail::Blob> blobs;
-  for (const mail::Message& message : messages) blobs.push_back(message.blob);
-  auto readers = mail::BlobReader::open(context.store(), mailbox.account, blobs);
-  for (std::size_t i = 0; i < messages.size(); ++i) {
+// What is wrong with each blob that has been read; nothing for a sound one.
+using Verdicts = std::map<mail::BlobId, std::optional<std::string>>;
+
+Result<void> read_blobs(mail::Account& account, const std::vector<mail::Blob>& blobs, Verdicts& verdicts) {
+  auto readers = mail::BlobReader::open(account.context().store(), account.id(), blobs);
+  for (std::size_t i = 0; i < blobs.size(); ++i) {
     const Result<void> read =
         readers[i] ? readers[i]->read({0, blobs[i].size}, [](std::string_view) { return true; })
                    : std::unexpected(readers[i].error());
     TRY(tolerate(Errc::corrupt, read));
-    if (!read && TRY(mail::MailboxView::open(context, mailbox)).uids().contains(messages[i].uid)) {
-      damaged(messages[i], read.error());
-    }
+    if (!read) verdicts[blobs[i].id] = read.error().message;
   }
   return {};
+}
+
+Result<void> read_new_blobs(mail::Account& account, const mail::Messages& messages, Verdicts& verdicts) {
+  std::vector<mail::Blob> next;
+  std::uint64_t bytes = 0;
+  for (const auto& [uid, message] : messages) {
+    if (verdicts.try_emplace(message.blob.id).second) bytes += next.emplace_back(message.blob).size;
+    if (bytes < bytes_per_read && next.size() < blobs_per_read) continue;
+    TRY(read_blobs(account, std::exchange(next, {}), verdicts));
+    bytes = 0;
+  }
+  return read_blobs(account, next, verdicts);
 }
 
 }  // namespace
@@ -92,24 +101,20 @@ Result<void> check_references(mail::Account& account, const std::string& name, R
 }
 
 Result<void> check_blobs(mail::Account& account, const std::string& name, Report& report) {
-  std::set<mail::BlobId> seen;
+  Verdicts verdicts;
   for (const mail::MailboxEntry& entry : TRY(list_mailboxes(account))) {
     const mail::MailboxRef ref{account.id(), entry.id};
-    const auto damaged = [&](const mail::Message& message, const Error& error) {
-      seen.erase(message.blob.id);  // Its copies are named too.
-      report.add(
-          {name, "damaged_message", fmt::format("UID {} of {}: {}", message.uid, entry.name, error.message)});
-    };
-    const auto check_batch = [&](const mail::Messages& batch) -> Result<void> {
-      std::vector<mail::Message> next;
-      std::uint64_t bytes = 0;
+    const auto check_batch = [&](mail::Messages& batch) -> Result<void> {
+      TRY(read_new_blobs(account, batch, verdicts));
+      std::erase_if(batch, [&](const auto& it) { return !verdicts.at(it.second.blob.id); });
+      if (batch.empty()) return {};
+      const mail::UidSet still_there = TRY(mail::MailboxView::look_up_uids(account.context(), ref, false));
       for (const auto& [uid, message] : batch) {
-        if (seen.insert(message.blob.id).second) bytes += next.emplace_back(message).blob.size;
-        if (bytes < bytes_per_read && next.size() < blobs_per_read) continue;
-        TRY(read_blobs(account.context(), ref, std::exchange(next, {}), damaged));
-        bytes = 0;
+        if (!still_there.contains(uid)) continue;
+        report.add({name, "damaged_message",
+                    fmt::format("UID {} of {}: {}", uid, entry.name, verdicts.at(message.blob.id).value())});
       }
-      return read_blobs(account.context(), ref, next, damaged);
+      return {};
     };
     Result<mail::MailboxView> view = mail::MailboxView::open(account.context(), ref);
     TRY(tolerate(Errc::not_found, view));

@@ -110,7 +110,7 @@ class Scrub {
     }
     mail::Account folders(context_, mail::public_account);
     for (const mail::MailboxId& folder : TRY(list_marked_folders(account_))) {
-      if (!TRY(is_active(folders, folder))) TRY(drop_seen_marks(account_, folder));
+      if (!TRY(folders.is_active(folder))) TRY(drop_seen_marks(account_, folder));
     }
     for (mail::Tenant* tenant : options_.tenants) TRY(tenant->tidy(account_));
     return {};

@@ -1,4 +1,4 @@
-// Damage that no crash can cause, and so no scenario shows.
+// Damage that no crash can cause.
 
 #include "core/mail/annotations.h"
 #include "core/mail/recovery.h"
@@ -89,6 +89,16 @@ TEST(Move, KeepsTheOriginalWhenTheCopyIsRemovedBehindAStalledWriter) {
       return {};
     });
   }
+}
+
+TEST(Scrub, NamesEveryCopyOfADamagedMessage) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    TRY(inbox.deliver("mail"));
+    TRY(copy_messages(inbox.context, inbox.ref, {1}, inbox.ref));
+    TRY(inbox.world.rados().write({.object = inbox.data_objects().front(), .remove = true}));
+    EXPECT_THAT(TRY(scrub(inbox, true)), ElementsAre("damaged_message", "damaged_message"));
+    return {};
+  });
 }
 
 TEST(Scrub, SkipsAnAccountOnlyWhileItIsIdle) {
