@@ -40,11 +40,11 @@ class EmbeddedObjects : Pinned {
   }
 
   Result<void> run() {
+    if (random_.one_in(2)) TRY(cut_creation_short());
     Nemesis nemesis(world_);
     for (int life = 0; life < 50 && steps_left_ > 0; ++life) {
       sim::Process& process = start([this](ObjectStore& store) { return work(store); });
       nemesis.haunt(process);
-      if (life == 0 && random_.one_in(2)) cut_creation_short(process);
       TRY(process.wait_for_end());
       TRY(list_intact_files());
       TRY(sleep_for(random_.between(0s, 10s)));
@@ -71,10 +71,17 @@ class EmbeddedObjects : Pinned {
     });
   }
 
-  // Its few last steps come behind the 256 that make the shards, where the nemesis seldom lands.
-  void cut_creation_short(sim::Process& process) {
-    process.after_steps(random_.between(260, 280),
-                        [this, &process] { random_.one_in(2) ? process.kill() : host_.power_cut(); });
+  // Its last steps come behind the 256 that make the shards, where the nemesis seldom lands. What a kill
+  // leaves there in the page cache must not cost the next process its first write.
+  Result<void> cut_creation_short() {
+    sim::Process& first = start([](ObjectStore&) { return Result<void>(); });
+    first.after_steps(random_.between(260, 280),
+                      [&] { random_.one_in(2) ? first.kill() : host_.power_cut(); });
+    TRY(first.wait_for_end());
+    const std::uint64_t usual_odds = std::exchange(power_cut_odds_, 1);
+    TRY(start([this](ObjectStore& store) { return work(store); }).wait_for_end());
+    power_cut_odds_ = usual_odds;
+    return {};
   }
 
   Result<void> work(ObjectStore& store) {
@@ -105,7 +112,7 @@ class EmbeddedObjects : Pinned {
       TRY(store.sync());
     }
     object.possible = {next};
-    if (random_.one_in(64)) host_.power_cut();
+    if (random_.one_in(power_cut_odds_)) host_.power_cut();
     return {};
   }
 
@@ -152,6 +159,7 @@ class EmbeddedObjects : Pinned {
   std::vector<Object> objects_;
   int steps_left_ = 300;
   int writes_ = 0;
+  std::uint64_t power_cut_odds_ = 64;  // Right behind an answer.
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "scenarios/cluster.h"
 #include "scenarios/strike.h"
 
 namespace restante::scenarios {
@@ -20,5 +21,19 @@ class Nemesis : Pinned {
   Faults faults_;
   std::uint64_t usual_truce_;  // In steps of one process.
 };
+
+// For a director that has set_up(), which is left in peace, and run(Nemesis&).
+template <class Director>
+Result<void> direct_under_nemesis(Backend backend, sim::Process& process) {
+  sim::World& world = process.world();
+  std::optional<Nemesis> nemesis;
+  const auto haunt = [&](sim::Process& started) { nemesis ? nemesis->haunt(started) : void(); };
+  return Cluster::with(process, Setup::draw(backend, world.workload()), haunt,
+                       [&](Cluster& cluster) -> Result<void> {
+                         Director director(world, cluster);
+                         TRY(director.set_up());
+                         return director.run(nemesis.emplace(world));
+                       });
+}
 
 }  // namespace restante::scenarios

@@ -15,6 +15,9 @@ constexpr std::array scenarios = {
     Scenario{"accounts-embedded", "of rival adds of one name at most one wins, for good", embedded, nullptr,
              accounts},
     Scenario{"accounts-rados", "the same on RADOS", rados, nullptr, accounts},
+    Scenario{"damage-embedded", "damage to synced data is repaired or named, and never served", embedded,
+             nullptr, damage},
+    Scenario{"damage-rados", "the same on RADOS", rados, nullptr, damage},
     Scenario{"delivery-embedded", "no acknowledged mail or flag is lost, changed or hidden", embedded,
              draw_deliveries},
     Scenario{"delivery-rados", "the same on RADOS", rados, draw_deliveries},
@@ -29,6 +32,9 @@ constexpr std::array scenarios = {
     Scenario{"short-embedded", "one operation, with a crash in it and another in its recovery", embedded,
              draw_short},
     Scenario{"short-rados", "the same on RADOS", rados, draw_short},
+    Scenario{"workers-embedded", "due work is done, followers wake, and a planned deletion spares new mail",
+             embedded, nullptr, workers},
+    Scenario{"workers-rados", "the same on RADOS", rados, nullptr, workers},
 };
 
 }  // namespace

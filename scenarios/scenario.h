@@ -23,6 +23,8 @@ const Scenario* find_scenario(std::string_view name);
 
 Result<void> accounts(Backend backend, sim::Process& director);
 Result<void> sharing(Backend backend, sim::Process& director);
+Result<void> damage(Backend backend, sim::Process& director);
+Result<void> workers(Backend backend, sim::Process& director);
 Result<void> embedded_objects(Backend backend, sim::Process& director);
 
 // The error for a promise that was not kept.

@@ -36,8 +36,7 @@ struct Step {
     sweep,
     purge,
     // Strikes, after `pick` more steps of the process that `box` names: the "server", its next "restart", or
-    // the
-    // next "command". Those that last do so for `amount` milliseconds.
+    // the next "command". Those that last do so for `amount` milliseconds.
     kill,
     power_cut,
     terminate,
@@ -45,6 +44,8 @@ struct Step {
     clock_ahead,
     clock_back,
     fill_storage,
+    mute,  // The two halves of a partition.
+    deafen,
   };
 
   bool operator==(const Step&) const = default;

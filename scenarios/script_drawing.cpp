@@ -139,6 +139,43 @@ Script crashing(Backend backend, const std::vector<Step>& workload, const Crash&
   return script;
 }
 
+std::vector<Step> rival_operations() {
+  return {{Action::deliver},
+          {Action::clear_flags, "INBOX", "", 255, 1},
+          {Action::expunge, "INBOX", "", 255},
+          {Action::copy, "INBOX", "T", 255},
+          {Action::move, "INBOX", "T", 255},
+          {Action::move, "INBOX", "A", 255},
+          {Action::fetch, "INBOX"},
+          {Action::rename, "T", "U"},
+          {Action::remove, "T"},
+          {.action = Action::deliver_many, .pick = 3},
+          {Action::sweep},
+          {Action::purge}};
+}
+
+Script racing(const Step& first, std::uint64_t step, const Step& second) {
+  constexpr std::uint64_t second_of_quiet = 1'000'000;
+  Script script{.setup = {.backend = Backend::rados, .servers = 2}};
+  script.setup.limits = {.shard_uids = 2, .directory_shards = 1, .fold_at = 2};
+  script.steps = {{Action::deliver},
+                  {Action::deliver},
+                  {Action::create, "T"},
+                  {Action::fetch, "INBOX"},
+                  {Action::set_flags, "INBOX", "", 255, 1},
+                  {.action = Action::pause,
+                   .box = first.action >= Action::deliver_many ? "command" : "server",
+                   .pick = step,
+                   .amount = 4000,
+                   .wait = second_of_quiet},
+                  first};
+  Step& rival = script.steps.emplace_back(second);
+  rival.client = rival.server = 1;
+  rival.wait = 3 * second_of_quiet;
+  script.steps.push_back({.action = Action::list, .client = 1, .server = 1, .wait = 5 * second_of_quiet});
+  return script;
+}
+
 Script draw_short(Backend backend, std::uint64_t seed) {
   sim::SeededRandom random(sim::SeededRandom::mix(seed));
   const auto workloads = short_workloads();

@@ -22,4 +22,9 @@ struct Crash {
 // The workload's last operation is cut short by `crash`, and a scrub follows.
 Script crashing(Backend backend, const std::vector<Step>& workload, const Crash& crash);
 
+// Operations that all touch the same two messages, or the mailboxes that they are in or go to.
+std::vector<Step> rival_operations();
+// On RADOS, `first` is held up after `step` steps while `second` runs on another server, from start to end.
+Script racing(const Step& first, std::uint64_t step, const Step& second);
+
 }  // namespace restante::scenarios

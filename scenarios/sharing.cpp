@@ -45,6 +45,10 @@ struct Register {
   std::uint32_t acknowledged = 0;
 };
 
+Result<std::uint32_t> count_gone(Context& context, const MailboxRef& mailbox) {
+  return rounds - static_cast<std::uint32_t>(TRY(mail::MailboxView::open(context, mailbox)).uids().size());
+}
+
 class Sharing : Pinned {
  public:
   Sharing(sim::World& world, Cluster& cluster) : world_(world), cluster_(cluster) {}
@@ -73,12 +77,10 @@ class Sharing : Pinned {
 
   Result<void> run(Nemesis& nemesis) {
     std::vector<Register> registers{rights(),   marks(0),  marks(rounds), annotation(),
-                                    expunged(), created(), created()};
-    in_parallel(registers.size() + 2, [&](std::size_t own) {
+                                    expunged(), created(), created(),     moved()};
+    in_parallel(registers.size() + 1, [&](std::size_t own) {
       for (std::uint32_t round = 1; round <= rounds; ++round) {
-        if (own < registers.size()) (void)report_violation(world_, write(registers[own], round));
-        if (own == registers.size()) (void)report_violation(world_, move(round));
-        if (own > registers.size()) (void)report_violation(world_, scrub());
+        (void)report_violation(world_, own < registers.size() ? write(registers[own], round) : scrub());
       }
     });
     nemesis.relent();
@@ -106,13 +108,6 @@ class Sharing : Pinned {
             }};
   }
 
-  // Right behind an answer is the worst moment for what has not been synced.
-  bool cuts_power() {
-    const bool cuts = world_.chance().one_in(8);
-    if (cuts) cluster_.host_of(0).power_cut();
-    return cuts;
-  }
-
   // Two of these share an object, and race to make it.
   Register marks(std::uint32_t base) {
     return {"the highest mark",
@@ -134,11 +129,19 @@ class Sharing : Pinned {
               TRY(expunge(context, trash_, UidSet::between(1, value), mail::Expunge::all));
               return {};
             },
-            [this](Context& context) -> Result<std::uint32_t> {
-              return rounds -
-                     static_cast<std::uint32_t>(TRY(mail::MailboxView::open(context, trash_)).uids().size());
+            [this](Context& context) { return count_gone(context, trash_); }, true};
+  }
+
+  // Also asks the locator, so that its index is written under faults.
+  Register moved() {
+    return {"the number of moved messages",
+            [this](Context& context, std::uint32_t value) -> Result<void> {
+              Account guest(context, guest_.account);
+              TRY(locate(guest, {}));
+              TRY(move_messages(context, owner_, UidSet::between(1, value), guest_));
+              return {};
             },
-            true};
+            [this](Context& context) { return count_gone(context, owner_); }, true};
   }
 
   // To be told that a mailbox exists is a promise too.
@@ -174,19 +177,8 @@ class Sharing : Pinned {
       it.unanswered.insert(value);
       TRY(it.write(context, value));
       it.unanswered.erase(it.acknowledged = value);
-      cuts_power();
-      return {};
-    });
-  }
-
-  // Also asks the locator, so that its index is written under faults.
-  Result<void> move(std::uint32_t uid) {
-    return cluster_.run_anywhere("move", [&](Context& context) -> Result<void> {
-      TRY(move_messages(context, owner_, UidSet::between(1, uid), guest_));
-      moved_ = uid;
-      if (cuts_power()) return {};
-      Account guest(context, guest_.account);
-      TRY(locate(guest, {}));
+      // Right behind an answer is the worst moment for what has not been synced.
+      if (world_.chance().one_in(8)) cluster_.host_of(0).power_cut();
       return {};
     });
   }
@@ -208,7 +200,6 @@ class Sharing : Pinned {
         TRY(std::move(mail::BlobReader::open(context.store(), ref.account, {&message.blob, 1}).front()));
         if (TRY(locate(account, message.blob.id)) != std::vector{mail::Location{ref.id, uid}})
           return violation("the locator misses UID {}", uid);
-        if (ref == owner_ && uid <= moved_) return violation("UID {} was moved and is back", uid);
         numbers.insert(message.blob.size / 300);
       }
     }
@@ -223,21 +214,12 @@ class Sharing : Pinned {
   MailboxRef guest_;
   MailboxRef trash_;
   mail::MailboxId folder_;
-  std::uint32_t moved_ = 0;
 };
 
 }  // namespace
 
 Result<void> sharing(Backend backend, sim::Process& director) {
-  sim::World& world = director.world();
-  std::optional<Nemesis> nemesis;
-  const auto haunt = [&](sim::Process& process) { nemesis ? nemesis->haunt(process) : void(); };
-  return Cluster::with(director, Setup::draw(backend, world.workload()), haunt,
-                       [&](Cluster& cluster) -> Result<void> {
-                         Sharing scenario(world, cluster);
-                         TRY(scenario.set_up());
-                         return scenario.run(nemesis.emplace(world));
-                       });
+  return direct_under_nemesis<Sharing>(backend, director);
 }
 
 }  // namespace restante::scenarios

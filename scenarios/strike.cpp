@@ -53,6 +53,14 @@ void Striker::strike(sim::Process& process, Step::Action action, std::uint64_t m
       return host.step_wall_clock(2 * duration);
     case Step::Action::clock_back:
       return host.step_wall_clock(-2 * duration);
+    case Step::Action::mute:
+      world_.note(host.name(), "cannot be heard for {} ms", milliseconds);
+      host.partition().mute_until = world_.elapsed() + duration;
+      return;
+    case Step::Action::deafen:
+      world_.note(host.name(), "cannot hear for {} ms", milliseconds);
+      host.partition().deaf_until = world_.elapsed() + duration;
+      return;
     default:
       world_.note(host.name(), "storage fills up");
       host.file_system().set_capacity(host.file_system().used_bytes() + draw_magnitude(world_.chance(), 18));
@@ -67,6 +75,7 @@ void Striker::relent() {
   for (sim::Process* process : struck_) {
     if (process->alive()) process->pause(0s);
     free_storage(process->host());
+    process->host().partition() = {};
   }
 }
 

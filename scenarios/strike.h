@@ -6,8 +6,9 @@
 namespace restante::scenarios {
 
 inline constexpr std::array all_strikes = {
-    Step::Action::kill,        Step::Action::power_cut,  Step::Action::terminate,   Step::Action::pause,
-    Step::Action::clock_ahead, Step::Action::clock_back, Step::Action::fill_storage};
+    Step::Action::kill,         Step::Action::power_cut,   Step::Action::terminate,
+    Step::Action::pause,        Step::Action::clock_ahead, Step::Action::clock_back,
+    Step::Action::fill_storage, Step::Action::mute,        Step::Action::deafen};
 
 // Each seed enables its own subset of the faults, at its own rates, and some enable none.
 struct Faults {

@@ -33,6 +33,13 @@ class Host final : public Clock {
   WallTime wall() override;
   void step_wall_clock(Duration step);
 
+  // One half of a partition: what the host sends, or is sent, is held up until then. RADOS is beyond it too.
+  struct Partition {
+    Duration mute_until{};
+    Duration deaf_until{};
+  };
+  Partition& partition() { return partition_; }
+
   // The process ends when `main` returns.
   Process& start(std::string name, World::Main main);
 
@@ -44,6 +51,7 @@ class Host final : public Clock {
   std::string name_;
   Instant boot_;
   Duration wall_error_{};
+  Partition partition_;
   FileSystem file_system_;
   std::map<std::string, SimListener*> listeners_;  // By port or path.
   std::map<std::string, Program> programs_;

@@ -30,8 +30,13 @@ struct Pipe {
 
 class SimStream final : public Stream {
  public:
-  SimStream(World& world, Endpoint peer, std::shared_ptr<Pipe> in, std::shared_ptr<Pipe> out)
-      : world_(world), peer_(std::move(peer)), in_(std::move(in)), out_(std::move(out)) {}
+  SimStream(Host& here, Host& there, Endpoint peer, std::shared_ptr<Pipe> in, std::shared_ptr<Pipe> out)
+      : world_(here.world()),
+        here_(here),
+        there_(there),
+        peer_(std::move(peer)),
+        in_(std::move(in)),
+        out_(std::move(out)) {}
 
   ~SimStream() override {
     travel([in = in_, out = out_] {
@@ -85,11 +90,15 @@ class SimStream final : public Stream {
   // `arrival` happens at the other end, after all that this end has sent before.
   void travel(Task arrival) {
     const Duration delay = world_.latency(100us, peer_.is_unix() ? 0 : world_.odds().network_stall);
-    out_->last_arrival = std::max(out_->last_arrival, world_.elapsed() + delay);
+    const Duration healed =
+        &here_ == &there_ ? 0s : std::max(here_.partition().mute_until, there_.partition().deaf_until);
+    out_->last_arrival = std::max({out_->last_arrival, world_.elapsed() + delay, healed});
     world_.after(out_->last_arrival - world_.elapsed(), std::move(arrival));
   }
 
   World& world_;
+  Host& here_;
+  Host& there_;
   Endpoint peer_;
   std::shared_ptr<Pipe> in_;
   std::shared_ptr<Pipe> out_;
@@ -161,8 +170,10 @@ Result<std::unique_ptr<Stream>> SimNetwork::connect(const Endpoint& endpoint, In
   const std::shared_ptr<Pipe> there = make_pipe(world.chance());
   const std::shared_ptr<Pipe> back = make_pipe(world.chance());
   const Endpoint caller = endpoint.is_local() ? endpoint : Endpoint{.host = process_.host().name()};
-  host->listeners().at(slot_of(endpoint))->admit(std::make_unique<SimStream>(world, caller, there, back));
-  return std::make_unique<SimStream>(world, endpoint, back, there);
+  host->listeners()
+      .at(slot_of(endpoint))
+      ->admit(std::make_unique<SimStream>(*host, process_.host(), caller, there, back));
+  return std::make_unique<SimStream>(process_.host(), *host, endpoint, back, there);
 }
 
 }  // namespace restante::sim

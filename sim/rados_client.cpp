@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/host.h"
 #include "sim/process.h"
 #include "sim/rados.h"
 
@@ -41,7 +42,9 @@ auto RadosClient::send(std::string_view verb, const ObjectId& object, const Resu
   arrival = std::max(arrival, world.elapsed() + world.latency(300us, world.odds().rados_stall));
   const Duration way = arrival - world.elapsed();
 
-  if (!world.chance().one_in(world.odds().rados_timeout)) {
+  const auto [mute_until, deaf_until] = process_.host().partition();
+  const bool is_cut_off = std::max(mute_until, deaf_until) > arrival;
+  if (!is_cut_off && !world.chance().one_in(world.odds().rados_timeout)) {
     world.after(way, [&world, arrive, reply, way, on_timeout] {
       reply->result = arrive("");
       const Duration way_back = world.latency(300us, world.odds().rados_stall);
@@ -53,8 +56,10 @@ auto RadosClient::send(std::string_view verb, const ObjectId& object, const Resu
     return reply;
   }
 
-  if (world.chance().one_in(2)) world.after(way, [arrive] { (void)arrive("unanswered "); });
-  if (world.chance().one_in(2)) {
+  if (is_cut_off || world.chance().one_in(2)) {
+    world.after(std::max(arrival, mute_until) - world.elapsed(), [arrive] { (void)arrive("unanswered "); });
+  }
+  if (!is_cut_off && world.chance().one_in(2)) {
     const Duration lateness = world.chance().between(0s, Duration(200us) * (1LL << world.chance().below(26)));
     world.after(timeout + lateness, [arrive] { (void)arrive("late "); });
   }

@@ -14,6 +14,8 @@ class Process;
 //  - A request that has been sent arrives even if its sender is killed.
 //  - With FaultOdds::rados_timeout a request times out. It then never arrives, or has arrived, or arrives
 //    up to hours later, or both of the last two: a resend that the OSD no longer recognises.
+//  - During a Host::Partition it times out too: a mute host's requests arrive afterwards, a deaf one's at
+//  once.
 //  - A write that is refused slowly has an unknown outcome, as with librados.
 //  - A notify gets lost, or a watch breaks, at the same odds.
 class RadosClient final : public ObjectStore {

@@ -95,6 +95,19 @@ TEST_F(Judges, WantAnInterruptedMoveInExactlyOneMailbox) {
   EXPECT_THAT(outcome(judge_totals(history, clock)), HasSubstr("0 times"));
 }
 
+TEST_F(Judges, ExcuseAMissingLetterOnlyByAnExpungeOrADeletion) {
+  deliver(1);
+  list({{1, {1}}});
+  change(Change::Kind::set_flags, deleted_flag);
+  history.arrivals.push_back({next(false), Arrival::Kind::move, 1, "T"});
+  EXPECT_THAT(outcome(judge_totals(history, clock)), HasSubstr("0 times"));
+  history.name_requests.push_back({next(), Name::Kind::remove, "T"});
+  EXPECT_OK(judge_totals(history, clock));
+  history.name_requests.clear();
+  change(Change::Kind::expunge);
+  EXPECT_OK(judge_totals(history, clock));
+}
+
 TEST_F(Judges, FollowRenamesAndFindAUidValidityUsedAgain) {
   const auto ask = [&](Name::Kind kind, const char* name, const char* to = "",
                        std::uint32_t uid_validity = 0) {

@@ -6,20 +6,17 @@ namespace restante::simulator {
 namespace {
 
 using scenarios::Backend;
-using scenarios::Crash;
 using scenarios::Step;
 
 struct Enumeration {
-  // Raises `counter` of the crash from 0 until a run ends before its strikes have all landed. Returns how far
-  // it got.
-  Result<std::uint64_t> step_through(Crash crash, std::uint64_t Crash::* counter) {
-    const std::uint64_t strikes = crash.recovery.empty() ? 1 : 2;
+  // Raises the step from 0 until a run ends before its strikes have all landed. Returns how far it got.
+  Result<std::uint64_t> step_through(std::uint64_t strikes,
+                                     const std::function<scenarios::Script(std::uint64_t)>& script_at) {
     std::uint64_t next = 0;
     bool end = false;
     const auto next_run = [&]() -> std::optional<Run> {
       if (failed || end) return std::nullopt;
-      crash.*counter = next++;
-      return Run{.ignored_site = ignored_site, .script = crashing(backend, workload, crash)};
+      return Run{.ignored_site = ignored_site, .script = script_at(next++)};
     };
     TRY(pool.search(next_run, [&](const RunPool::Finished& finished) {
       ++runs;
@@ -30,12 +27,17 @@ struct Enumeration {
     return next;
   }
 
-  Result<void> crash_everywhere(Step::Action action, bool in_recovery) {
-    const std::uint64_t steps = TRY(step_through({action}, &Crash::step));
+  Result<void> crash_everywhere(Backend backend, const std::vector<Step>& workload, Step::Action action,
+                                bool in_recovery) {
+    const std::uint64_t steps =
+        TRY(step_through(1, [&](auto step) { return crashing(backend, workload, {action, step}); }));
     for (std::uint64_t step = 0; in_recovery && step < steps; ++step) {
-      TRY(step_through({action, step, "command"}, &Crash::recovery_step));
-      // A server on RADOS has nothing to recover.
-      if (backend == Backend::embedded) TRY(step_through({action, step, "restart"}, &Crash::recovery_step));
+      for (const std::string recovery : {"command", "restart"}) {
+        if (recovery == "restart" && backend == Backend::rados)
+          continue;  // Such a server has nothing to recover.
+        TRY(step_through(
+            2, [&](auto again) { return crashing(backend, workload, {action, step, recovery, again}); }));
+      }
     }
     return {};
   }
@@ -43,8 +45,6 @@ struct Enumeration {
   RunPool& pool;
   const std::string& ignored_site;
   std::uint64_t& runs;
-  Backend backend = Backend::rados;
-  std::vector<Step> workload;
   std::optional<RunPool::Finished> failed;
 };
 
@@ -55,14 +55,17 @@ Result<std::optional<RunPool::Finished>> enumerate_crashes(RunPool& pool, bool i
                                                            std::uint64_t& runs) {
   Enumeration enumeration{pool, ignored_site, runs};
   for (const std::vector<Step>& workload : scenarios::short_workloads()) {
-    enumeration.workload = workload;
     // A host of RADOS servers keeps nothing on its disk, so there a power cut is a kill.
     for (const auto& [backend, action] : {std::pair(Backend::rados, Step::Action::kill),
                                           {Backend::embedded, Step::Action::kill},
                                           {Backend::embedded, Step::Action::power_cut}}) {
-      enumeration.backend = backend;
-      TRY(enumeration.crash_everywhere(action, in_recovery));
+      TRY(enumeration.crash_everywhere(backend, workload, action, in_recovery));
     }
+  }
+  const std::vector<Step> rivals = scenarios::rival_operations();
+  for (const Step& first : rivals) {
+    for (const Step& second : rivals)
+      TRY(enumeration.step_through(1, [&](auto step) { return racing(first, step, second); }));
   }
   return enumeration.failed;
 }

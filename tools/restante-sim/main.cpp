@@ -27,7 +27,8 @@ int run_command_line(int argc, char** argv) {
   CLI::App* sweep = add("sweep", sweep_command, "Run seeds until the time is up or one fails");
   CLI::App* shrink = add("shrink", shrink_command, "Cut a failing seed down, and save it as a script");
   CLI::App* replay = add("replay", replay_command, "Run a saved script");
-  CLI::App* enumerate = add("enumerate", enumerate_command, "Crash each short workload at every step");
+  CLI::App* enumerate =
+      add("enumerate", enumerate_command, "Crash each short workload, and let a rival in, at every step");
   CLI::App* mutate =
       add("mutate", mutate_command, "Drop each sync and guard in turn, and find a seed that fails");
 
