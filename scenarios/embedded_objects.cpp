@@ -41,6 +41,7 @@ class EmbeddedObjects : Pinned {
 
   Result<void> run() {
     if (random_.one_in(2)) TRY(cut_creation_short());
+    if (random_.one_in(2)) TRY(cut_tidying_short());
     Nemesis nemesis(world_);
     for (int life = 0; life < 50 && steps_left_ > 0; ++life) {
       sim::Process& process = start([this](ObjectStore& store) { return work(store); });
@@ -66,6 +67,7 @@ class EmbeddedObjects : Pinned {
  private:
   sim::Process& start(std::function<Result<void>(ObjectStore&)> body) {
     return host_.start("store", [this, body = std::move(body)](sim::Process& self) {
+      latest_ = &self;
       return report_violation(world_,
                               with_store(self.ports(), options_, embedded::Role::first_command, body));
     });
@@ -81,6 +83,18 @@ class EmbeddedObjects : Pinned {
     const std::uint64_t usual_odds = std::exchange(power_cut_odds_, 1);
     TRY(start([this](ObjectStore& store) { return work(store); }).wait_for_end());
     power_cut_odds_ = usual_odds;
+    return {};
+  }
+
+  // Many small payloads move to their files in one batch, which has syncs of its own.
+  Result<void> cut_tidying_short() {
+    sim::Process& process = start([this](ObjectStore& store) -> Result<void> {
+      for (Object& object : objects_) TRY(write(store, object));
+      latest_->after_steps(random_.below(3 * objects_.size()), [this] { host_.power_cut(); });
+      return {};
+    });
+    TRY(process.wait_for_end());
+    TRY(list_intact_files());
     return {};
   }
 
@@ -154,6 +168,7 @@ class EmbeddedObjects : Pinned {
   sim::World& world_;
   Random& random_;
   sim::Host& host_;
+  sim::Process* latest_ = nullptr;
   embedded::Options options_;
   std::vector<std::string> payloads_;
   std::vector<Object> objects_;

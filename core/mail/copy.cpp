@@ -58,7 +58,8 @@ class CopyBatch : Pinned {
   }
 
   // An earlier MOVE of these messages, or into them, may have stopped half way. Of two that run side by side,
-  // at least one sees the other here. So a message ends up in one place.
+  // at least one sees the other here. So a message ends up in one place, unless the two go to different
+  // accounts.
   Result<void> resolve_other_moves() {
     std::set<std::pair<BlobId, Holder>> ours;
     for (const auto& [uid, message] : originals_) ours.insert(message.holding().key());
@@ -175,7 +176,7 @@ Result<Copies> move_messages(Context& context, const MailboxRef& from, const Uid
 Result<Copies> copy_if(Context& context, const MailboxRef& from, Uid uid, const MailboxRef& to,
                        const CopyCondition& wanted) {
   Copies copies;
-  TRY(copy_batches(context, from, {uid}, {.to = to, .admission = Admission::already_paid, .wanted = wanted},
+  TRY(copy_batches(context, from, {uid}, {.to = to, .admission = Admission::sequel, .wanted = wanted},
                    copies));
   return copies;
 }

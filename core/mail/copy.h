@@ -15,7 +15,7 @@ Result<Copies> copy_messages(Context& context, const MailboxRef& from, const Uid
                              const MailboxRef& to);
 
 // After a failure, some batches may have been moved, and one may be in both mailboxes until its intent is
-// resolved. No message is ever in neither.
+// resolved. None is in neither, unless someone removes its copy.
 Result<Copies> move_messages(Context& context, const MailboxRef& from, const UidSet& uids,
                              const MailboxRef& to);
 

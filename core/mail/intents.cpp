@@ -68,7 +68,9 @@ Result<void> announce_intent(Account& account, Intent& intent, Admission admissi
     if (renewal) drop(edit, TRY(open_intent(edit, intent.id)));
     check_intents = header.intents > 0 && edit.context.is_older(header.intents_checked, limits.grace / 4);
     if (check_intents) header.intents_checked = intent.renewed;
-    if (header.intents >= limits.max_intents) return fail(Errc::busy, header.name + " has too many writers");
+    // Were sequels held to the same limit, intents that all owe one would keep each other open for good.
+    if (header.intents >= (admission == Admission::sequel ? 2 : 1) * limits.max_intents)
+      return fail(Errc::busy, header.name + " has too many writers");
     announced = intent;
     announced.reserved = TRY(reservation_for(edit, intent));
     if (admission == Admission::within_quota) TRY(check_quota(header, announced.reserved));

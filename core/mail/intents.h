@@ -8,6 +8,7 @@ namespace restante::mail {
 enum class Admission : std::uint8_t {
   within_quota,
   already_paid,  // The mail counts elsewhere in this account already.
+  sequel,        // Likewise, and another intent cannot end without it.
 };
 
 // A mailbox's state after a change, and what the log is to say of it.

@@ -62,7 +62,7 @@ Result<UidSet> uids_in_use(Account& account, const MailboxId& mailbox) {
 Result<Sequel> expunge_originals(Account& account, const MailboxRef& source, const MailboxId& target,
                                  const std::map<Uid, Uid>& copies) {
   MailboxChange change(account.context(), source);
-  TRY(change.announce());
+  TRY(change.announce(Admission::sequel));
   std::size_t kept = 0;
   TRY(change.commit(
       [&](MailboxEdit& edit) -> Result<void> {

@@ -91,6 +91,19 @@ TEST(Move, KeepsTheOriginalWhenTheCopyIsRemovedBehindAStalledWriter) {
   }
 }
 
+TEST(Move, AndADeliveryToManyEndWhenNoOtherIntentMayBegin) {
+  Inbox::with({.max_intents = 1}, [](Inbox& inbox) -> Result<void> {
+    TRY(inbox.deliver("mail"));
+    const MailboxRef target = TRY(create_mailbox(inbox.account, "Target"));
+    TRY(move_messages(inbox.context, inbox.ref, {1}, target));
+    Upload upload(inbox.context, inbox.ref, {target.id});
+    TRY(upload.commit({}, {}).front());
+    EXPECT_THAT(TRY(inbox.messages()), SizeIs(1));
+    EXPECT_THAT(TRY(inbox.messages_of(target)), SizeIs(2));
+    return {};
+  });
+}
+
 TEST(Scrub, NamesEveryCopyOfADamagedMessage) {
   Inbox::with({}, [](Inbox& inbox) -> Result<void> {
     TRY(inbox.deliver("mail"));
