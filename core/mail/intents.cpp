@@ -66,7 +66,9 @@ Result<void> announce_intent(Account& account, Intent& intent, Admission admissi
   TRY(account.update([&](AccountEdit& edit) -> Result<void> {
     AccountHeader& header = edit.header;
     if (renewal) drop(edit, TRY(open_intent(edit, intent.id)));
-    check_intents = header.intents > 0 && edit.context.is_older(header.intents_checked, limits.grace / 4);
+    // A cleaner's sequel that is refused would otherwise start the next cleaner, for ever.
+    check_intents = admission != Admission::sequel && header.intents > 0 &&
+                    edit.context.is_older(header.intents_checked, limits.grace / 4);
     if (check_intents) header.intents_checked = intent.renewed;
     // Were sequels held to the same limit, intents that all owe one would keep each other open for good.
     if (header.intents >= (admission == Admission::sequel ? 2 : 1) * limits.max_intents)

@@ -1,10 +1,12 @@
 // Damage that no crash can cause.
 
 #include "core/mail/annotations.h"
+#include "core/mail/intents.h"
 #include "core/mail/recovery.h"
 #include "core/mail/seen_marks.h"
 #include "core/mail/sharing.h"
 #include "core/server/maintenance.h"
+#include "sim/observed_store.h"
 #include "tests/core/mail/inbox.h"
 
 namespace restante::mail {
@@ -101,6 +103,27 @@ TEST(Move, AndADeliveryToManyEndWhenNoOtherIntentMayBegin) {
     EXPECT_THAT(TRY(inbox.messages()), SizeIs(1));
     EXPECT_THAT(TRY(inbox.messages_of(target)), SizeIs(2));
     return {};
+  });
+}
+
+TEST(Move, WhoseSequelIsRefusedDoesNotKeepItsCleanerBusy) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    TRY(inbox.deliver("mail"));
+    const MailboxRef source = TRY(create_mailbox(inbox.account, "Source"));
+    Intent move{.mailbox = inbox.ref.id,
+                .holdings = {TRY(inbox.messages()).at(0).holding()},
+                .moves_from = {{source, {1}}}};
+    bool checks = false;
+    TRY(announce_intent(inbox.account, move, Admission::already_paid, false, checks));
+    TRY(lock_account(inbox.account, 1h));
+    sim::ObservedStore store(inbox.context.store(), inbox.world);
+    return Context::with(inbox.context.ports(), store, {}, [&](Context& context) -> Result<void> {
+      Account account(context, inbox.ref.account);
+      EXPECT_FALSE(resolve_old_intents(account, 0s));
+      TRY(sleep_for(1s));
+      EXPECT_LT(inbox.world.tally().object_operations, 50U);
+      return lock_account(inbox.account, 0s);
+    });
   });
 }
 
