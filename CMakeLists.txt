@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(restante VERSION 0.1.0 LANGUAGES C CXX ASM)
 
 option(RESTANTE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(RESTANTE_FUZZ "Build for libFuzzer; needs clang" OFF)
 option(RESTANTE_TESTS "Build the tests" ON)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/tools/cmake)

@@ -113,6 +113,7 @@ void Fiber::suspend() {
 
 Fiber::Wake Fiber::wait(std::list<Fiber*>& queue, Instant deadline) {
   if (sees_cancellation()) return Wake::cancellation;
+  if (hurried_ && shields_ == 0) return Wake::timeout;
   queue_ = &queue;
   place_in_queue_ = queue.insert(queue.end(), this);
   if (deadline != never) timer_ = scheduler_.timers_.emplace(deadline, this);
@@ -132,6 +133,11 @@ void Fiber::wake(Wake reason) {
   timer_.reset();
   reason_ = reason;
   scheduler_.runnable_.push_back(this);
+}
+
+void Fiber::set_hurried(bool hurried) {
+  hurried_ = hurried;
+  if (hurried_ && shields_ == 0) wake(Wake::timeout);
 }
 
 void Fiber::cancel() {

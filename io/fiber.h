@@ -35,6 +35,7 @@ class Fiber : Pinned {
   // From anywhere. Does nothing unless the fiber waits.
   void wake(Wake reason);
   void cancel();
+  void set_hurried(bool hurried);  // Then waits end as if their deadline had come.
 
   bool sees_cancellation() const { return cancelled_ && shields_ == 0; }
   void add_shields(int count) { shields_ += count; }
@@ -59,6 +60,7 @@ class Fiber : Pinned {
   std::optional<std::multimap<Instant, Fiber*>::iterator> timer_;
   Wake reason_ = Wake::signal;
   bool cancelled_ = false;
+  bool hurried_ = false;
   int shields_ = 0;
 };
 

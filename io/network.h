@@ -41,6 +41,8 @@ class Stream : public Port {
   // All bytes, though success does not say that the peer got them. A failure may have sent any prefix.
   virtual Result<void> write(std::string_view bytes, Instant deadline) = 0;
 
+  // Tells the peer that no more will be written, where closing alone would look like a fault.
+  virtual void end_writing(Instant /*deadline*/) {}
   virtual const Endpoint& peer() const = 0;
 };
 

@@ -47,7 +47,7 @@ Result<void> check_guard(const WriteOp& op, const Guard& guard) {
     case Guard::Kind::key_equals:
     case Guard::Kind::key_below:
       TRY(check_omap_allowed(op.object));
-      if (guard.kind == Guard::Kind::key_below && !std::ranges::all_of(guard.value, is_ascii)) {
+      if (guard.kind == Guard::Kind::key_below && !is_ascii(guard.value)) {
         return fail(Errc::invalid, "the guard 'key_below' takes ASCII only, such as fixed-width hex");
       }
       return check_key(guard.key);

@@ -25,10 +25,16 @@ Result<std::string_view> StreamReader::peek() {
   if (begin_ == end_) {
     // Only a peer that fills the buffer earns a larger one, which keeps idle connections small.
     if (end_ == buffer_.size()) buffer_.resize(std::clamp(end_ * 4, smallest_buffer, largest_buffer));
+    begin_ = end_ = 0;
     end_ = TRY(stream_.read(buffer_, deadline_in(patience_)));
-    begin_ = 0;
   }
   return buffered();
+}
+
+void StreamReader::shrink() {
+  INVARIANT(begin_ == end_);
+  begin_ = end_ = 0;
+  if (buffer_.size() > smallest_buffer) std::string().swap(buffer_);
 }
 
 void StreamReader::skip(std::size_t count) {

@@ -26,6 +26,8 @@ class StreamReader {
   Result<std::string> line(std::size_t limit);
 
   std::string_view buffered() const { return std::string_view(buffer_).substr(begin_, end_ - begin_); }
+  // Gives back the memory that a busy time has earned. The buffer must be empty.
+  void shrink();
   void set_patience(Duration patience) { patience_ = patience; }
 
  private:

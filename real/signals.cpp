@@ -13,6 +13,7 @@ sigset_t stop_signals() {
   ::sigemptyset(&signals);
   ::sigaddset(&signals, SIGTERM);
   ::sigaddset(&signals, SIGINT);
+  ::sigaddset(&signals, SIGHUP);
   return signals;
 }
 
@@ -23,14 +24,15 @@ void block_stop_signals() {
   INVARIANT(::pthread_sigmask(SIG_BLOCK, &signals, nullptr) == 0);
 }
 
-Result<void> wait_for_stop_signal(Loop& loop) {
+Result<void> wait_for_stop_signal(Loop& loop, const std::function<void()>& on_hangup) {
   const sigset_t signals = stop_signals();
   Descriptor descriptor =
       TRY(Descriptor::checked(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd"));
   Pollable source(loop, std::move(descriptor));
-  signalfd_siginfo received{};
-  while (::read(source.get(), &received, sizeof received) < 0) TRY(source.wait_readable(never));
-  return {};
+  for (signalfd_siginfo received{};; on_hangup()) {
+    while (::read(source.get(), &received, sizeof received) < 0) TRY(source.wait_readable(never));
+    if (received.ssi_signo != SIGHUP) return {};
+  }
 }
 
 }  // namespace restante::real

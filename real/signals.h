@@ -4,10 +4,11 @@
 
 namespace restante::real {
 
-// Keeps SIGTERM and SIGINT for wait_for_stop_signal(). Threads inherit this, so call it before any starts.
+// Keeps SIGTERM, SIGINT and SIGHUP for wait_for_stop_signal(). Threads inherit this, so call it before any
+// starts.
 void block_stop_signals();
 
-// Suspends until one of them comes, or the fiber is cancelled.
-Result<void> wait_for_stop_signal(Loop& loop);
+// Suspends until one of the first two comes, or the fiber is cancelled. Calls `on_hangup` for each SIGHUP.
+Result<void> wait_for_stop_signal(Loop& loop, const std::function<void()>& on_hangup);
 
 }  // namespace restante::real

@@ -29,6 +29,8 @@ ImapClient::Uids uids_of(const auto& picked) {
 }  // namespace
 
 Result<void> Client::take(const Step& step) {
+  if (step.action == Action::watch)
+    return watchers_.try_emplace(step.user, cast_, cast_.users.at(step.user)).first->second.take(step);
   if (std::exchange(server_, step.server) != step.server) {
     lmtp_.reset();
     imap_.reset();

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <map>
+
 #include "scenarios/cast.h"
 #include "scenarios/imap_client.h"
 #include "scenarios/lmtp_client.h"
+#include "scenarios/watcher.h"
 
 namespace restante::scenarios {
 
@@ -31,6 +34,7 @@ class Client {
   std::string name_;
   std::unique_ptr<LmtpClient> lmtp_;
   std::unique_ptr<ImapClient> imap_;
+  std::map<std::uint64_t, Watcher> watchers_;  // By user.
   std::uint64_t server_ = 0;
   std::uint64_t user_ = 0;
   std::string selected_;  // By the name that it had then.

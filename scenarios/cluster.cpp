@@ -47,8 +47,8 @@ Result<void> Cluster::serve(sim::Process& process, ObjectStore& store, std::size
     const std::size_t server = first_server + loop;
     const server::Config config{.listen = endpoints_[server],
                                 .hostname = process.host().name(),
-                                .allow_remote_plaintext = true,
-                                .hash_cost = cheap_hash,
+                                .imap = {.allow_remote_plaintext = true},
+                                .auth = {.hash_cost = cheap_hash},
                                 .limits = setup_.limits};
     const Result<void> served = server::serve(config, process.ports(), store, [&](const auto& bound) {
       listening_[server] = &process;

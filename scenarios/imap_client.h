@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <set>
@@ -22,12 +23,28 @@ class ImapClient : Pinned {
     FlagMask flags = 0;
     std::string bytes;
   };
+  struct Line {
+    FlagMask flags() const;
+    Result<std::string_view> text_after(std::string_view label, std::string_view ends) const;
+    Result<std::uint32_t> number_after(std::string_view label) const;
+
+    std::string text;
+    std::string literal;
+  };
+  using Follower = std::function<Result<void>(const Line&)>;
+
+  static Result<Uids> expand(std::string_view set);
 
   static Result<std::unique_ptr<ImapClient>> connect(Network& network, const Endpoint& server,
                                                      std::string_view user, std::string_view password);
   explicit ImapClient(std::unique_ptr<Stream> stream);
 
+  // `follower` gets every line as it comes, and takes over the following of the numbers.
+  void hand_lines_to(Follower follower) { follower_ = std::move(follower); }
+  // All lines of the answer, the tagged one last.
+  Result<std::vector<Line>> execute(std::string_view command);
   Result<void> run(std::string_view command);
+  Result<void> idle(Duration duration);
   Result<std::set<std::string>> list();
   Result<Place> append(std::string_view mailbox, std::string_view message);
   Result<std::uint32_t> select(std::string_view mailbox);  // Returns its UIDVALIDITY.
@@ -37,17 +54,12 @@ class ImapClient : Pinned {
                                                   std::string_view to);
 
  private:
-  struct Line {
-    std::string text;
-    std::string literal;
-  };
-
-  // All lines of the answer, the tagged one last.
-  Result<std::vector<Line>> execute(std::string_view command);
+  Result<std::vector<Line>> read_answer(std::string_view command);
   Result<Line> read_line();
-  Result<void> follow_numbers(std::string_view line);
+  Result<void> follow_numbers(const Line& line);
 
   wire::Connection connection_;
+  Follower follower_;
   Uids uids_;  // By message number; 0 until it is known.
 };
 

@@ -24,13 +24,13 @@ class Nemesis : Pinned {
 
 // For a director that has set_up(), which is left in peace, and run(Nemesis&).
 template <class Director>
-Result<void> direct_under_nemesis(Backend backend, sim::Process& process) {
+Result<void> direct_under_nemesis(Backend backend, sim::Process& process, auto&... extras) {
   sim::World& world = process.world();
   std::optional<Nemesis> nemesis;
   const auto haunt = [&](sim::Process& started) { nemesis ? nemesis->haunt(started) : void(); };
   return Cluster::with(process, Setup::draw(backend, world.workload()), haunt,
                        [&](Cluster& cluster) -> Result<void> {
-                         Director director(world, cluster);
+                         Director director(world, cluster, extras...);
                          TRY(director.set_up());
                          return director.run(nemesis.emplace(world));
                        });

@@ -24,6 +24,7 @@ const Scenario* find_scenario(std::string_view name);
 Result<void> accounts(Backend backend, sim::Process& director);
 Result<void> sharing(Backend backend, sim::Process& director);
 Result<void> damage(Backend backend, sim::Process& director);
+Result<void> uploads(Backend backend, sim::Process& director);
 Result<void> workers(Backend backend, sim::Process& director);
 Result<void> embedded_objects(Backend backend, sim::Process& director);
 

@@ -8,10 +8,10 @@ namespace restante::scenarios {
 namespace {
 
 constexpr std::array action_names = {
-    "deliver", "append",      "fetch",      "set_flags",    "clear_flags", "expunge",      "copy",
-    "move",    "create",      "rename",     "remove",       "list",        "deliver_many", "follow_log",
-    "scrub",   "dry_scrub",   "sweep",      "purge",        "kill",        "power_cut",    "terminate",
-    "pause",   "clock_ahead", "clock_back", "fill_storage", "mute",        "deafen"};
+    "deliver",    "append", "fetch",       "watch",      "set_flags",    "clear_flags", "expunge",
+    "copy",       "move",   "create",      "rename",     "remove",       "list",        "deliver_many",
+    "follow_log", "scrub",  "dry_scrub",   "sweep",      "purge",        "kill",        "power_cut",
+    "terminate",  "pause",  "clock_ahead", "clock_back", "fill_storage", "mute",        "deafen"};
 
 // Calls `visit(name, field, least, most)` for each number of the script.
 void for_each_setting(auto& script, const auto& visit) {

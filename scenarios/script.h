@@ -18,6 +18,7 @@ struct Step {
     deliver,    // Over LMTP, to `user` and to those in the mask `pick`.
     append,     // To `box`.
     fetch,      // All of `box`.
+    watch,      // Keeps a view of `box`, and idles for `amount` milliseconds. `pick` is a Watcher::Habit.
     set_flags,  // `amount` is a mask of flags. This and the next four act on messages of `box`, by the mask
                 // `pick`.
     clear_flags,

@@ -29,6 +29,7 @@ Step draw_step(Action action, Random& random, bool only_inbox) {
   if (action >= Action::append && action <= Action::move) step.box = draw_mailbox(random, only_inbox);
   if (action >= Action::set_flags && action <= Action::move)
     step.pick = random.one_in(2) ? 1 << random.below(8) : random.between(1, 255);
+  if (action == Action::watch) step = {action, step.box, "", random.below(4), draw_magnitude(random, 8) - 1};
   if (action == Action::set_flags || action == Action::clear_flags) step.amount = random.between(1, 7);
   if (action == Action::copy || action == Action::move) step.to = draw_mailbox(random, false);
   if (action >= Action::create && action <= Action::remove) step.box = random.pick(passing_mailboxes);
@@ -87,6 +88,7 @@ Script draw_deliveries(Backend backend, std::uint64_t seed) {
                       {Action::fetch, 3},
                       {Action::set_flags, 3},
                       {Action::clear_flags, 3},
+                      {Action::watch, 2},
                       {Action::scrub, 1}},
                      60, true);
 }
@@ -97,7 +99,7 @@ Script draw_everything(Backend backend, std::uint64_t seed) {
                         {Action::copy, 3},         {Action::move, 6},        {Action::create, 3},
                         {Action::rename, 1},       {Action::remove, 1},      {Action::list, 1},
                         {Action::deliver_many, 2}, {Action::follow_log, 2},  {Action::scrub, 1},
-                        {Action::dry_scrub, 1},    {Action::sweep, 1}};
+                        {Action::dry_scrub, 1},    {Action::sweep, 1},       {Action::watch, 4}};
   Script script = draw_script(backend, seed, weights, 200, false);
   script.setup.servers = 3;
   return script;
@@ -147,6 +149,7 @@ std::vector<Step> rival_operations() {
           {Action::move, "INBOX", "T", 255},
           {Action::move, "INBOX", "A", 255},
           {Action::fetch, "INBOX"},
+          {Action::watch, "INBOX", "", 1},
           {Action::rename, "T", "U"},
           {Action::remove, "T"},
           {.action = Action::deliver_many, .pick = 3},

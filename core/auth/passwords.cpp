@@ -1,13 +1,16 @@
 #include "core/auth/passwords.h"
 
 #include <argon2.h>
+#include <fmt/format.h>
 
+#include "core/auth/schemes.h"
 #include "io/scheduler.h"
 
 namespace restante::auth {
 namespace {
 
 constexpr std::size_t max_password_bytes = 1024;
+constexpr std::size_t max_remembered = 100'000;
 constexpr std::uint32_t salt_bytes = 16;
 constexpr std::uint32_t hash_bytes = 32;
 
@@ -34,20 +37,25 @@ Result<std::string> hash_password(std::string_view password, const HashCost& cos
   return hash;
 }
 
-Result<mail::User> Authenticator::log_in(std::string_view name, std::string_view password) {
-  Result<mail::User> user = directory_.find(name);
-  TRY(tolerate(Errc::not_found, user));
+Result<void> PasswordChecker::check(std::string_view password, const std::string& hash) {
+  const auto pair = chunks::Address::of(fmt::format("{}{}:{}{}", pepper_, hash.size(), hash, password));
+  if (matched_.contains(pair)) return {};
   const Mutex::Lock lock(hashing_);
   if (is_cancelled()) return fail(Errc::cancelled);
-  if (!user) {
-    TRY(hash_password("takes as long as a known name", cost_, random_));
-    return fail(Errc::denied, "there is no such user");
+  if (matched_.contains(pair)) return {};
+  if (!check_password(password) || !TRY(offload([&] { return matches_hash(std::string(password), hash); }))) {
+    return fail(Errc::denied, "the password is wrong");
   }
-  const int status =
-      offload([&] { return argon2id_verify(user->password_hash.c_str(), password.data(), password.size()); });
-  if (status == ARGON2_VERIFY_MISMATCH) return fail(Errc::denied, "the password is wrong");
-  if (status != ARGON2_OK) return fail(Errc::unavailable, argon2_error_message(status));
-  return user;
+  if (matched_.size() == max_remembered) matched_.erase(matched_.begin());
+  matched_.insert(pair);
+  return {};
+}
+
+Result<void> PasswordChecker::take_as_long() {
+  const Mutex::Lock lock(hashing_);
+  if (is_cancelled()) return fail(Errc::cancelled);
+  TRY(hash_password("of nobody", cost_, random_));
+  return {};
 }
 
 }  // namespace restante::auth

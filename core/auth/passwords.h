@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 
-#include "core/mail/directory.h"
+#include "core/chunks/address.h"
 #include "io/random.h"
 #include "io/sync.h"
 
@@ -23,18 +24,23 @@ Result<void> check_password(std::string_view password);
 Result<std::string> hash_password(std::string_view password, const HashCost& cost, Random& random);
 
 // Checks one password at a time, so that a flood of logins leaves workers and memory for deliveries.
-class Authenticator {
+//
+// It remembers which passwords have matched which hashes. Callers read the hash anew for each login, so a
+// changed password takes effect at once, on every server.
+class PasswordChecker {
  public:
-  Authenticator(mail::Directory& directory, const HashCost& cost, Random& random)
-      : directory_(directory), cost_(cost), random_(random) {}
+  PasswordChecker(const HashCost& cost, Random& random)
+      : cost_(cost), random_(random), pepper_(random.bytes(32)) {}
 
-  // Errc::denied for a wrong password and for an unknown name alike, and for nothing else.
-  Result<mail::User> log_in(std::string_view name, std::string_view password);
+  // Errc::denied if it does not match, and for nothing else. See matches_hash().
+  Result<void> check(std::string_view password, const std::string& hash);
+  Result<void> take_as_long();  // As a check, for a name that has no hash.
 
  private:
-  mail::Directory& directory_;
   HashCost cost_;
   Random& random_;
+  std::string pepper_;
+  std::set<chunks::Address> matched_;
   Mutex hashing_;
 };
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <list>
 #include <map>
 #include <memory>
 
+#include "io/doorbell.h"
 #include "io/object_store.h"
 #include "io/task_group.h"
 
@@ -15,7 +17,8 @@ class WatchHub : Pinned {
  public:
   class Follower : Pinned {
    public:
-    Follower(WatchHub& hub, const ObjectId& object);
+    // `bell` is rung whenever next() would return.
+    Follower(WatchHub& hub, const ObjectId& object, Doorbell* bell = nullptr);
     ~Follower();
 
     // Suspends until the object may have changed since the last call: after a notify, after a gap in the
@@ -25,6 +28,7 @@ class WatchHub : Pinned {
    private:
     std::shared_ptr<Watched> watched_;
     std::uint64_t seen_;
+    std::list<Doorbell*>::iterator place_;
   };
 
   // `tasks` runs the watches, and must be joined before the hub ends.

@@ -1,38 +1,54 @@
 #include "core/mail/copy.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "core/imap/session.h"
-#include "core/imap/syntax.h"
+#include "core/imap/commands.h"
+#include "core/mail/seen_marks.h"
 
 namespace restante::imap {
 namespace {
 
 std::string copyuid_code(const mail::Copies& copies) {
-  if (copies.uids.empty()) return "";
   mail::UidSet made;
   for (const auto& [original, copy] : copies.uids) made.append(copy);
   return fmt::format("[COPYUID {} {} {}] ", copies.uid_validity, set_text(mail::UidSet::keys_of(copies.uids)),
                      set_text(made));
 }
 
+Result<mail::Copies> carry_out(Session& session, const mail::UidSet& uids, const Box& target, bool moves) {
+  std::set<mail::Uid> seen;
+  const auto flags_of = [&](const mail::Message& original) {
+    mail::Flags flags = target.flag_scope().of(session.selection->flags_of(original));
+    if (target.has_private_seen() && flags.has(mail::Flag::seen)) seen.insert(original.uid);
+    return flags;
+  };
+  mail::Copies copies = TRY((moves ? mail::move_messages : mail::copy_messages)(
+      session.context(), session.selection->box().ref, uids, target.ref, flags_of));
+  mail::UidSet marks;
+  for (const auto& [original, copy] : copies.uids) {
+    if (seen.contains(original)) marks.append(copy);
+  }
+  if (!marks.empty())
+    (void)set_seen_marks(*session.account, target.ref.id, marks, true);  // The copies are made.
+  return copies;
+}
+
 Reply transfer(Session& session, bool moves) {
   TRY(session.input.expect(' '));
-  const wire::SequenceSet set = TRY(session.input.sequence_set());
-  const std::string name = TRY(read_mailbox_name(session.input));
+  const MessageSet set = TRY(read_message_set(session.input));
+  const std::string name = TRY(session.read_mailbox_name());
   TRY(session.input.end_command());
-
   Selection& selection = *session.selection;
   if (moves && selection.is_read_only()) return "NO [CANNOT] The mailbox was opened read-only";
-  TRY(selection.catch_up(Selection::Expunges::hold_back));
-  const mail::UidSet uids = TRY(selection.numbering().select(set, session.by_uid));
-  const Result<mail::MailboxRef> target = session.find_mailbox(name);
-  if (failed_with(target, Errc::not_found)) return "NO [TRYCREATE] No such mailbox";
-  const auto carry_out = moves ? mail::move_messages : mail::copy_messages;
-  const std::string code =
-      copyuid_code(TRY(carry_out(session.service.mail, selection.ref(), uids, TRY(target))));
+
+  const mail::UidSet uids = TRY(selection.catch_up_and_select(set, session.by_uid));
+  if (moves && (!selection.box().rights.has('t') || !selection.box().rights.has('e'))) return no_permission();
+  const Box target = TRY(find_target(session, name));
+  const mail::Copies copies = TRY(carry_out(session, uids, target, moves));
+  // UIDs would tell how much mail the target has.
+  const std::string code = copies.uids.empty() || !target.rights.has('r') ? "" : copyuid_code(copies);
   if (moves && !code.empty()) TRY(session.untagged("OK " + code + "Moved"));
-  (void)selection.catch_up(Selection::Expunges::tell);  // It is done, whether or not the client can be shown.
+  selection.show_change();
   return moves ? "OK Done" : "OK " + code + "Done";
 }
 

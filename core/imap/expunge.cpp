@@ -1,35 +1,44 @@
 #include "core/mail/expunge.h"
 
-#include "core/imap/session.h"
+#include <fmt/format.h>
+
+#include "core/imap/commands.h"
 
 namespace restante::imap {
 
 Reply expunge(Session& session) {
-  std::optional<wire::SequenceSet> set;
+  MessageSet set;
   if (session.by_uid) {
     TRY(session.input.expect(' '));
-    set = TRY(session.input.sequence_set());
+    set = TRY(read_message_set(session.input));
   }
   TRY(session.input.end_command());
   Selection& selection = *session.selection;
   if (selection.is_read_only()) return "NO [CANNOT] The mailbox was opened read-only";
-  if (set) TRY(selection.catch_up(Selection::Expunges::hold_back));
-  const mail::UidSet uids = set ? TRY(selection.numbering().select(*set, true)) : mail::UidSet::from(1);
+
+  const bool must_look =
+      session.by_uid || !is_personal(selection.box().name);  // For the set, or for the rights.
+  if (must_look) TRY(selection.catch_up(Selection::same_numbers));
+  if (!selection.box().rights.has('e')) return no_permission();
+  const mail::UidSet uids = session.by_uid ? TRY(selection.select(set, true)) : mail::UidSet::from(1);
   const Result<mail::UidSet> removed =
-      mail::expunge(session.service.mail, selection.ref(), uids, mail::Expunge::if_deleted);
-  (void)selection.catch_up(
-      Selection::Expunges::tell);  // What is done is done, whether or not the client can be shown.
+      mail::expunge(session.context(), selection.box().ref, uids, mail::Expunge::if_deleted);
+  selection.show_change();
   TRY(removed);
-  return "OK Done";
+  return session.enabled.qresync ? fmt::format("OK [HIGHESTMODSEQ {}] Done", selection.complete_modseq())
+                                 : "OK Done";
 }
 
 Reply close(Session& session) {
   TRY(session.input.end_command());
-  if (!session.selection->is_read_only()) {
-    const auto all = mail::UidSet::from(1);
-    TRY(tolerate(Errc::not_found, mail::expunge(session.service.mail, session.selection->ref(), all,
-                                                mail::Expunge::if_deleted)));
-  }
+  const auto expunge_silently = [&](Box box) -> Result<void> {
+    TRY(refresh_rights(session, box));
+    if (box.rights.has('e'))
+      TRY(mail::expunge(session.context(), box.ref, mail::UidSet::from(1), mail::Expunge::if_deleted));
+    return {};
+  };
+  if (!session.selection->is_read_only())
+    TRY(tolerate(Errc::not_found, expunge_silently(session.selection->box())));
   session.selection.reset();
   return "OK Done";
 }

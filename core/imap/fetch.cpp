@@ -1,110 +1,57 @@
-#include <fmt/core.h>
+#include "core/imap/fetch.h"
 
-#include <algorithm>
+#include <fmt/format.h>
 
-#include "core/imap/fetch_items.h"
-#include "core/imap/session.h"
-#include "core/imap/syntax.h"
-#include "core/mime/header.h"
+#include "core/imap/commands.h"
+#include "core/imap/structure.h"
+#include "core/mime/summary.h"
+#include "core/wire/imap_text.h"
 
 namespace restante::imap {
 namespace {
 
-using Part = Section::Part;
-
-constexpr std::uint64_t max_header_for_fields = 4ULL << 20;
-
-ByteRange within(ByteRange whole, ByteRange wanted) {
-  const std::uint64_t skipped = std::min(wanted.offset, whole.length);
-  return {whole.offset + skipped, std::min(wanted.length, whole.length - skipped)};
-}
-
-// A literal cannot hold NUL. Dovecot sends the same byte in its place, which keeps the sizes true.
-Result<void> send_literal_bytes(wire::Connection& connection, std::string_view bytes) {
-  if (!bytes.contains('\0')) return connection.send(bytes);
-  std::string safe(bytes);
-  std::ranges::replace(safe, '\0', '\x80');
-  return connection.send(safe);
-}
-
-Result<std::uint64_t> measure_header(mail::BlobReader& blob) {
-  mime::HeaderEnd end;
-  TRY(blob.read({0, blob.size()}, [&](std::string_view bytes) {
-    end.feed(bytes);
-    return !end.found();
-  }));
-  return end.header_bytes();
-}
-
-Result<void> send_fields(wire::Connection& connection, mail::BlobReader& blob, const Section& section) {
-  std::string header;
-  const std::uint64_t length = std::min(TRY(measure_header(blob)), max_header_for_fields);
-  TRY(blob.read({0, length}, [&](std::string_view bytes) { return !header.append(bytes).empty(); }));
-  const std::string fields = mime::select_fields(header, section.fields, section.part == Part::listed_fields);
-  const ByteRange range = within({0, fields.size()}, section.range);
-  TRY(connection.send(fmt::format("{} {{{}}}\r\n", section.label, range.length)));
-  return send_literal_bytes(connection, std::string_view(fields).substr(range.offset, range.length));
-}
-
-Result<void> send_section(wire::Connection& connection, mail::BlobReader& blob, const Section& section) {
-  if (!section.fields.empty()) return send_fields(connection, blob, section);
-  ByteRange part{0, blob.size()};
-  if (section.part == Part::header) part.length = TRY(measure_header(blob));
-  if (section.part == Part::text) part = within(part, ByteRange(TRY(measure_header(blob)), UINT64_MAX));
-  const ByteRange range = within(part, section.range);
-  TRY(connection.send(fmt::format("{} {{{}}}\r\n", section.label, range.length)));
-  return blob.read(range, [&](std::string_view bytes) -> Result<bool> {
-    TRY(send_literal_bytes(connection, bytes));
-    return true;
-  });
-}
-
-Result<void> send_response(wire::Connection& connection, const FetchItems& items,
-                           const NumberedMessage& numbered, mail::BlobReader* blob) {
-  const mail::Message& message = numbered.message;
-  std::string known;
-  if (items.uid) known += fmt::format(" UID {}", message.uid);
-  if (items.flags || numbered.flags_are_news) known += fmt::format(" FLAGS ({})", flags_text(message.flags));
-  if (items.date) known += fmt::format(" INTERNALDATE \"{}\"", wire::imap_date_time(message.received));
-  if (items.size) known += fmt::format(" RFC822.SIZE {}", message.blob.size);
-  TRY(connection.send(fmt::format("* {} FETCH ({}", numbered.number, known.erase(0, 1))));
-  bool is_first = known.empty();
-  for (const Section& section : items.sections) {
-    if (!std::exchange(is_first, false)) TRY(connection.send(" "));
-    TRY(send_section(connection, *blob, section));
-  }
-  return connection.send(")\r\n");
-}
+using Item = FetchItems::Item;
 
 class Fetch {
  public:
-  Fetch(Session& session, FetchItems items) : session_(session), items_(std::move(items)) {}
+  Fetch(Session& session, const FetchItems& items)
+      : session_(session), selection_(*session.selection), items_(items) {}
 
   Result<void> send(Batch& batch) {
     std::vector<Result<mail::BlobReader>> blobs;
-    if (!items_.sections.empty()) blobs = session_.selection->open_blobs(batch);
-    if (items_.marks_seen && !session_.selection->is_read_only()) mark_seen(batch, blobs);
+    std::vector<Result<mime::Summary>> summaries;
+    if (!items_.contents.empty()) blobs = selection_.open_blobs(batch);
+    if (items_.needs_summary()) summaries = selection_.read_summaries(batch);
+    if (items_.marks_seen && !selection_.is_read_only() && selection_.box().rights.has('s'))
+      mark_seen(batch, blobs);
 
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      if (!blobs.empty() && !blobs[i]) {
-        if (!TRY(session_.selection->is_excused(batch[i].message, blobs[i].error())))
-          unread_ = std::unexpected(blobs[i].error());
-        continue;
+      const Result<mime::Summary> none;
+      const Result<mime::Summary>& summary = summaries.empty() ? none : summaries[i];
+      Result<std::vector<Opened>> contents =
+          blobs.empty() ? std::vector<Opened>() : open_contents(blobs[i], summary);
+      if (!summary) contents = std::unexpected(summary.error());
+      if (contents) {
+        TRY(send_response(batch[i], *summary, *contents));
+      } else if (TRY(selection_.is_excused(batch[i].message, contents.error()))) {
+        some_are_gone_ = true;
+      } else {
+        unread_ = std::unexpected(contents.error());
       }
-      Result<void> sent =
-          send_response(session_.connection, items_, batch[i], blobs.empty() ? nullptr : &*blobs[i]);
-      if (!sent) session_.connection.break_off(sent.error());
-      TRY(sent);
-      ++sent_;
     }
     return {};
   }
 
   // A message that cannot be read fails the command, but does not keep the others from the client.
   const Result<void>& unread() const { return unread_; }
-  std::uint64_t sent() const { return sent_; }
+  bool some_are_gone() const { return some_are_gone_; }
 
  private:
+  struct Opened {
+    SectionReader reader;
+    SectionReader::Extent extent;
+  };
+
   // Mail stays readable where nothing can be written, as on a full disk.
   void mark_seen(Batch& batch, const std::vector<Result<mail::BlobReader>>& blobs) {
     mail::FlagRequest request;
@@ -114,7 +61,7 @@ class Fetch {
         request.uids.append(batch[i].message.uid);
     }
     if (request.uids.empty()) return;
-    const Result<mail::FlagChange> change = session_.selection->change_flags({&request, 1});
+    const Result<mail::FlagChange> change = selection_.change_flags({request});
     if (!change) return;
     const mail::Messages& marked = change->answers.front().messages;
     for (NumberedMessage& it : batch) {
@@ -122,30 +69,155 @@ class Fetch {
     }
   }
 
+  // Before the response begins, since a failure in the middle of one ends the connection.
+  Result<std::vector<Opened>> open_contents(Result<mail::BlobReader>& blob,
+                                            const Result<mime::Summary>& summary) {
+    if (!blob || !summary) return std::unexpected(blob ? summary.error() : blob.error());
+    std::vector<Opened> opened;
+    for (const FetchItems::Content& content : items_.contents) {
+      SectionReader reader = TRY(SectionReader::open(*blob, &summary->root, content.section));
+      const SectionReader::Extent extent = TRY(reader.measure());
+      opened.push_back({std::move(reader), extent});
+    }
+    return opened;
+  }
+
+  std::string text_of(Item item, const mail::Message& message, const mime::Summary& summary) {
+    const Describer describer{item == Item::structure, session_.enabled.utf8, session_.enabled.rev2};
+    switch (item) {
+      case Item::uid:
+        return fmt::format("UID {}", message.uid);
+      case Item::flags:
+        return selection_.flags_item(message);
+      case Item::modseq:
+        return selection_.modseq_item(message);
+      case Item::date:
+        return fmt::format(R"(INTERNALDATE "{}")", wire::imap_date_time(message.received));
+      case Item::size:
+        return fmt::format("RFC822.SIZE {}", message.blob.size);
+      case Item::saved:
+        return fmt::format(R"(SAVEDATE "{}")", wire::imap_date_time({message.saved}));
+      case Item::email_id:
+        return "EMAILID (M" + message.lasting_id().hex() + ")";
+      case Item::thread_id:
+        return "THREADID NIL";
+      case Item::envelope:
+        return "ENVELOPE " + describer.envelope(summary.root);
+      case Item::preview:
+        return "PREVIEW " + wire::imap_string(summary.preview, session_.enabled.utf8);
+      default:
+        return (item == Item::body ? "BODY " : "BODYSTRUCTURE ") + describer.body(summary.root);
+    }
+  }
+
+  Result<void> send_response(const NumberedMessage& numbered, const mime::Summary& summary,
+                             std::vector<Opened>& contents) {
+    TRY(selection_.introduce_keywords(numbered.message.flags.keywords));
+    std::set<Item> with_news;
+    if (numbered.flags_are_news) (with_news = items_.simple).insert(Item::flags);
+    if (numbered.flags_are_news && session_.enabled.condstore) with_news.insert({Item::uid, Item::modseq});
+    std::string text = fmt::format("* {} FETCH (", numbered.number);
+    const char* space = "";
+    for (const Item item : numbered.flags_are_news ? with_news : items_.simple) {
+      text += std::exchange(space, " ") + text_of(item, numbered.message, summary);
+    }
+    TRY(session_.connection.send(text));
+    for (std::size_t i = 0; i < contents.size(); ++i) {
+      TRY(session_.connection.send(std::exchange(space, " ")));
+      const Result<void> sent = send_content(items_.contents[i], contents[i]);
+      if (!sent) session_.connection.break_off(sent.error());
+      TRY(sent);
+    }
+    return session_.connection.send(")\r\n");
+  }
+
+  Result<void> send_content(const FetchItems::Content& content, Opened& opened) {
+    wire::Connection& connection = session_.connection;
+    const auto [size, has_nul] = opened.extent;
+    if (content.only_size) return connection.send(fmt::format("{} {}", content.label, size));
+    TRY(connection.send(fmt::format("{} {}{{{}}}\r\n", content.label, has_nul ? "~" : "", size)));
+    return opened.reader.read([&](std::string_view bytes) {
+      return opened.extent.has_nul || !bytes.contains('\0') ? connection.send(bytes)
+                                                            : connection.send(wire::without_nul(bytes));
+    });
+  }
+
   Session& session_;
-  FetchItems items_;
+  Selection& selection_;
+  const FetchItems& items_;
   Result<void> unread_;
-  std::uint64_t sent_ = 0;
+  bool some_are_gone_ = false;
 };
 
+struct Modifiers {
+  std::optional<mail::ModSeq> changed_since;
+  bool vanished = false;
+  std::optional<PartialRange> partial;
+};
+
+Result<Modifiers> read_fetch_modifiers(Session& session) {
+  Modifiers modifiers;
+  TRY(read_modifiers(session.input, [&](const std::string& name) -> Result<void> {
+    if (name == "CHANGEDSINCE") {
+      modifiers.changed_since = TRY(read_modseq(session.input));
+    } else if (name == "VANISHED" && session.by_uid && session.enabled.qresync) {
+      modifiers.vanished = true;
+    } else if (name == "PARTIAL" && session.by_uid && session.input.take(' ')) {
+      modifiers.partial = TRY(PartialRange::read(session.input));
+    } else {
+      return fail(Errc::invalid,
+                  "Expected CHANGEDSINCE; or with UID, PARTIAL, or VANISHED after enabling QRESYNC");
+    }
+    return {};
+  }));
+  if (modifiers.vanished && !modifiers.changed_since)
+    return fail(Errc::invalid, "VANISHED needs CHANGEDSINCE");
+  return modifiers;
+}
+
+Result<mail::UidSet> cut(const mail::UidSet& uids, const PartialRange& range) {
+  const auto [begin, end] = range.within(uids.size());
+  if (begin == end) return mail::UidSet();
+  return Numbering(uids).select(*wire::SequenceSet::parse(fmt::format("{}:{}", begin + 1, end)), false);
+}
+
 }  // namespace
+
+Reply send_messages(Session& session, const mail::UidSet& uids, const FetchItems& items,
+                    mail::ModSeq changed_since) {
+  Fetch fetching(session, items);
+  std::uint64_t found = 0;
+  TRY(session.selection->for_each_batch(uids, [&](Batch& batch) {
+    found += batch.size();
+    std::erase_if(batch, [&](const NumberedMessage& it) { return it.message.modseq <= changed_since; });
+    return fetching.send(batch);
+  }));
+  TRY(fetching.unread());
+  return found < uids.size() || fetching.some_are_gone() ? "OK [EXPUNGEISSUED] Some messages are gone"
+                                                         : "OK Done";
+}
 
 Reply fetch(Session& session) {
   wire::ImapReader& input = session.input;
   TRY(input.expect(' '));
-  const wire::SequenceSet set = TRY(input.sequence_set());
+  const MessageSet set = TRY(read_message_set(input));
   TRY(input.expect(' '));
   FetchItems items = TRY(read_fetch_items(input));
+  const Modifiers modifiers = TRY(read_fetch_modifiers(session));
   TRY(input.end_command());
-  items.uid = items.uid || session.by_uid;
+  if (session.by_uid) items.simple.insert(Item::uid);
+  if (modifiers.changed_since || (session.enabled.condstore && items.simple.contains(Item::flags)))
+    items.simple.insert(Item::modseq);
+  if (items.simple.contains(Item::modseq)) TRY(session.enable_condstore());
 
   Selection& selection = *session.selection;
-  TRY(selection.catch_up(session.by_uid ? Selection::Expunges::tell : Selection::Expunges::hold_back));
-  const mail::UidSet uids = TRY(selection.numbering().select(set, session.by_uid));
-  Fetch fetching(session, std::move(items));
-  TRY(selection.for_each_batch(uids, [&](Batch& batch) { return fetching.send(batch); }));
-  TRY(fetching.unread());
-  return fetching.sent() < uids.size() ? "OK [EXPUNGEISSUED] Some messages are gone" : "OK Done";
+  if (session.by_uid) TRY(selection.catch_up(Selection::all_news));
+  mail::UidSet uids =
+      TRY(session.by_uid ? selection.select(set, true) : selection.catch_up_and_select(set, false));
+  if (modifiers.partial) uids = TRY(cut(uids, *modifiers.partial));
+  if (modifiers.vanished && set) TRY(selection.send_vanished_since(*modifiers.changed_since, *set));
+  if (modifiers.changed_since) uids = uids & selection.view().maybe_changed_since(*modifiers.changed_since);
+  return send_messages(session, uids, items, modifiers.changed_since.value_or(0));
 }
 
 }  // namespace restante::imap

@@ -1,88 +1,94 @@
 #include "core/imap/fetch_items.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/wire/imap_text.h"
 
 namespace restante::imap {
 namespace {
 
-using Part = Section::Part;
+using Item = FetchItems::Item;
+using Content = FetchItems::Content;
 
-constexpr std::size_t max_sections = 64;
+constexpr std::size_t max_contents = 1000;
 
-Result<void> read_field_names(wire::ImapReader& input, Section& section) {
+std::vector<Item> simple_items(const std::string& name) {
+  if (name == "FAST") return {Item::flags, Item::date, Item::size};
+  if (name == "ALL") return {Item::flags, Item::date, Item::size, Item::envelope};
+  if (name == "FULL") return {Item::flags, Item::date, Item::size, Item::envelope, Item::body};
+  constexpr std::array names = {"UID",         "FLAGS",    "MODSEQ",        "INTERNALDATE",
+                                "RFC822.SIZE", "SAVEDATE", "EMAILID",       "THREADID",
+                                "ENVELOPE",    "BODY",     "BODYSTRUCTURE", "PREVIEW"};
+  const auto* const found = std::ranges::find(names, name);
+  return found == names.end() ? std::vector<Item>() : std::vector{static_cast<Item>(found - names.begin())};
+}
+
+Result<void> read_field_names(wire::ImapReader& input, Content& content) {
   TRY(input.expect(' '));
   std::string names;
   TRY(input.list([&]() -> Result<void> {
-    names += " " + wire::imap_astring(section.fields.emplace_back(TRY(input.astring())));
+    names += " " + wire::imap_astring(content.section.fields.emplace_back(TRY(input.astring())));
     return {};
   }));
   if (names.empty()) return fail(Errc::invalid, "Expected a field name");
-  section.label += " (" + names.substr(1) + ")";
+  content.label += " (" + names.substr(1) + ")";
   return {};
 }
 
-// What follows "BODY[".
-Result<Section> read_section(wire::ImapReader& input) {
-  const std::string part = input.peek() == ']' ? "" : TRY(input.name());
-  Section section{.label = "BODY[" + part};
-  if (part == "HEADER") {
-    section.part = Part::header;
-  } else if (part == "TEXT") {
-    section.part = Part::text;
-  } else if (part == "HEADER.FIELDS" || part == "HEADER.FIELDS.NOT") {
-    section.part = part == "HEADER.FIELDS" ? Part::listed_fields : Part::other_fields;
-    TRY(read_field_names(input, section));
-  } else if (!part.empty()) {
-    return fail(Errc::invalid, "Unsupported section");
-  }
+// What follows the "[".
+Result<Content> read_content(wire::ImapReader& input, const std::string& name) {
+  const std::string spec = input.peek() == ']' ? "" : TRY(input.name());
+  Content content{.label = name.substr(0, name.find(".PEEK")) + '[' + spec,
+                  .only_size = name == "BINARY.SIZE"};
+  Section& section = content.section;
+  section = TRY(Section::parse(spec));
+  section.is_decoded = name.starts_with("BINARY");
+  if (section.is_decoded && section.text != Section::Text::all)
+    return fail(Errc::invalid, "BINARY takes only part numbers");
+  if (section.takes_fields()) TRY(read_field_names(input, content));
   TRY(input.expect(']'));
-  section.label += ']';
-  if (!input.take('<')) return section;
-
+  content.label += ']';
+  if (content.only_size || !input.take('<')) return content;
   section.range.offset = TRY(input.number());
   TRY(input.expect('.'));
   section.range.length = TRY(input.number());
   TRY(input.expect('>'));
-  section.label += fmt::format("<{}>", section.range.offset);
-  return section;
+  content.label += fmt::format("<{}>", section.range.offset);
+  return content;
 }
 
 Result<void> read_item(wire::ImapReader& input, FetchItems& items) {
-  if (items.sections.size() == max_sections) return fail(Errc::invalid, "Too many sections");
+  if (items.contents.size() == max_contents) return fail(Errc::too_large, "Too many sections");
   const std::string name = TRY(input.name());
-  if (name == "UID") {
-    items.uid = true;
-  } else if (name == "FLAGS") {
-    items.flags = true;
-  } else if (name == "RFC822.SIZE") {
-    items.size = true;
-  } else if (name == "INTERNALDATE") {
-    items.date = true;
-  } else if (name == "FAST") {
-    items.flags = items.size = items.date = true;
-  } else if (name == "RFC822.HEADER") {
-    items.sections.push_back({name, Part::header});
-  } else if (name == "RFC822" || name == "RFC822.TEXT") {
-    items.sections.push_back({name, name == "RFC822" ? Part::whole : Part::text});
-    items.marks_seen = true;
-  } else if ((name == "BODY" || name == "BODY.PEEK") && input.take('[')) {
-    items.sections.push_back(TRY(read_section(input)));
-    items.marks_seen = items.marks_seen || name == "BODY";
+  if (input.take('[')) {
+    constexpr std::array names = {"BODY", "BODY.PEEK", "BINARY", "BINARY.PEEK", "BINARY.SIZE"};
+    if (std::ranges::count(names, name) == 0) return fail(Errc::invalid, "Unknown fetch item");
+    items.contents.push_back(TRY(read_content(input, name)));
+    items.marks_seen = items.marks_seen || !name.contains('.');
+  } else if (name == "RFC822" || name == "RFC822.TEXT" || name == "RFC822.HEADER") {
+    Section section = TRY(Section::parse(name == "RFC822" ? "" : name.substr(name.find('.') + 1)));
+    items.contents.push_back({name, std::move(section)});
+    items.marks_seen = items.marks_seen || name != "RFC822.HEADER";
   } else {
-    return fail(Errc::invalid, "Unsupported fetch item");
+    const std::vector<Item> named = simple_items(name);
+    if (named.empty()) return fail(Errc::invalid, "Unknown fetch item");
+    items.simple.insert(named.begin(), named.end());
+    // Previews are made at delivery, so none is slow.
+    if (name == "PREVIEW") input.take_text(" (LAZY)");
   }
   return {};
 }
 
 }  // namespace
 
+bool FetchItems::needs_summary() const {
+  return simple.lower_bound(Item::envelope) != simple.end() ||
+         std::ranges::any_of(contents, [](const Content& it) { return it.section.needs_structure(); });
+}
+
 Result<FetchItems> read_fetch_items(wire::ImapReader& input) {
   FetchItems items;
-  const bool is_list = input.take('(');
-  TRY(input.several([&] { return read_item(input, items); }));
-  if (is_list) TRY(input.expect(')'));
+  TRY(input.one_or_list([&] { return read_item(input, items); }));
   return items;
 }
 

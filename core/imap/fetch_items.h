@@ -1,30 +1,38 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
+#include <set>
 
+#include "core/imap/section.h"
 #include "core/wire/imap_reader.h"
-#include "io/object_store.h"
 
 namespace restante::imap {
 
-// Some of a message's bytes, as FETCH asks for them.
-struct Section {
-  enum class Part : std::uint8_t { whole, header, text, listed_fields, other_fields };
-
-  std::string label;  // What the response calls it.
-  Part part = Part::whole;
-  std::vector<std::string> fields;
-  ByteRange range{0, UINT64_MAX};
-};
-
 struct FetchItems {
-  bool uid = false;
-  bool flags = false;
-  bool size = false;
-  bool date = false;
-  std::vector<Section> sections;
+  // In the order of a response. From `envelope` on, they need the message's summary.
+  enum class Item : std::uint8_t {
+    uid,
+    flags,
+    modseq,
+    date,
+    size,
+    saved,
+    email_id,
+    thread_id,
+    envelope,
+    body,
+    structure,
+    preview
+  };
+  struct Content {
+    std::string label;  // What the response calls it.
+    Section section;
+    bool only_size = false;
+  };
+
+  bool needs_summary() const;
+
+  std::set<Item> simple;
+  std::vector<Content> contents;
   bool marks_seen = false;
 };
 

@@ -1,20 +1,25 @@
 #include "core/imap/search_query.h"
 
-#include "core/imap/syntax.h"
-#include "core/mime/header.h"
-#include "io/text.h"
+#include "core/mime/addresses.h"
+#include "core/mime/words.h"
 
 namespace restante::imap {
 namespace {
 
-using Answer = std::optional<bool>;
-using Key = std::function<Answer(const NumberedMessage&)>;
+using Answer = SearchQuery::Answer;
+using Candidate = SearchQuery::Candidate;
+using Key = SearchQuery::Key;
 
-constexpr std::size_t max_keys = 1000;
+constexpr std::size_t max_keys = 20'000;
+constexpr std::size_t max_texts = 1000;
 constexpr std::size_t max_depth = 100;
 
+Key of_message(std::function<bool(const mail::Message&)> test) {
+  return [test = std::move(test)](const Candidate& it) { return test(it.numbered->message); };
+}
+
 Key negation_of(Key key) {
-  return [key = std::move(key)](const NumberedMessage& it) {
+  return [key = std::move(key)](const Candidate& it) {
     const Answer answer = key(it);
     return answer ? Answer(!*answer) : answer;
   };
@@ -22,7 +27,7 @@ Key negation_of(Key key) {
 
 // AND is decided by a key that is false, OR by one that is true.
 Key decided_by(bool decisive, std::vector<Key> keys) {
-  return [decisive, keys = std::move(keys)](const NumberedMessage& it) {
+  return [decisive, keys = std::move(keys)](const Candidate& it) {
     Answer result = !decisive;
     for (const Key& key : keys) {
       const Answer answer = key(it);
@@ -33,113 +38,188 @@ Key decided_by(bool decisive, std::vector<Key> keys) {
   };
 }
 
-Key key_without_argument(std::string_view name) {
-  // No message is ever \Recent.
-  if (name == "ALL" || name == "OLD") return [](const NumberedMessage&) { return true; };
-  if (name == "NEW" || name == "RECENT") return [](const NumberedMessage&) { return false; };
-  const bool wanted = !name.starts_with("UN");
-  for (const auto& known : system_flags) {
-    if (!equals_ignoring_case(name.substr(wanted ? 0 : 2), known.first)) continue;
-    return [wanted, flag = known.second](const NumberedMessage& it) {
-      return it.message.flags.has(flag) == wanted;
-    };
-  }
-  return nullptr;
+// An address also matches as ENVELOPE shows it, without the comments and spaces that it may have been sent
+// with.
+bool field_contains(const mime::Part& header, mime::Field field, const std::string& text) {
+  const auto contains = [&](std::string_view value) {
+    mime::SubstringFinder finder(text);
+    finder.feed(mime::casemap(mime::decode_words(value)));
+    return finder.found();
+  };
+  if (!header.values.contains(field)) return false;
+  if (contains(header.value(field))) return true;
+  return field >= mime::Field::from &&
+         std::ranges::any_of(mime::parse_addresses(header.value(field)), [&](const mime::Address& it) {
+           return contains(it.name + " <" + it.spec() + ">");
+         });
 }
 
 }  // namespace
 
-Result<void> SearchQuery::read(wire::ImapReader& input) {
-  root_ = TRY(read_all_of(input, 0));
-  return {};
+wire::DateTime sent_date(const mail::Message& message, const mime::Summary& summary) {
+  return mime::parse_date(summary.root.value(mime::Field::date)).value_or(message.received);
 }
 
-Result<Key> SearchQuery::read_all_of(wire::ImapReader& input, std::size_t depth) {
+Result<void> SearchQuery::read_charset() {
+  charset_ = TRY(input_.astring());
+  if (!mime::CharsetDecoder::knows(charset_)) return refuse("[BADCHARSET (UTF-8 US-ASCII)] Unknown charset");
+  return input_.expect(' ');
+}
+
+Result<void> SearchQuery::read_keys() {
+  root_ = TRY(read_all_of(0));
+  return input_.end_command();
+}
+
+Result<Key> SearchQuery::read_all_of(std::size_t depth) {
   std::vector<Key> keys;
-  TRY(input.several([&]() -> Result<void> {
-    keys.push_back(TRY(read_key(input, depth)));
+  TRY(input_.several([&]() -> Result<void> {
+    if (!keys.empty() && input_.end_command()) return {};
+    keys.push_back(TRY(read_key(depth)));
     return {};
   }));
   return decided_by(false, std::move(keys));
 }
 
-Result<Key> SearchQuery::read_key(wire::ImapReader& input, std::size_t depth) {
-  if (++keys_ > max_keys || depth > max_depth) return fail(Errc::invalid, "The search is too complex");
-  if (input.take('(')) {
-    Key all = TRY(read_all_of(input, depth + 1));
-    TRY(input.expect(')'));
-    return all;
+// Clients chain thousands of ORs, so those do not count as nesting.
+Result<Key> SearchQuery::read_any_of(std::size_t depth) {
+  std::vector<Key> keys;
+  for (std::size_t missing = 2; missing > 0;) {
+    TRY(input_.expect(' '));
+    const bool branches = input_.take_word("OR");
+    if (!branches) keys.push_back(TRY(read_key(depth)));
+    missing = branches ? missing + 1 : missing - 1;
   }
-  if (is_digit(input.peek()) || input.peek() == '*') return read_set(input, false);
-  const std::string name = TRY(input.name());
+  return decided_by(true, std::move(keys));
+}
+
+Result<Key> SearchQuery::read_key(std::size_t depth) {
+  if (++keys_ > max_keys || depth > max_depth || texts_.size() > max_texts)
+    return fail(Errc::invalid, "The search is too complex");
+  if (input_.take_word("OR")) return read_any_of(depth + 1);
+  if (input_.take_text("NOT ")) return negation_of(TRY(read_key(depth + 1)));
+  if (!input_.take('(')) return read_leaf(depth);
+  Key all = TRY(read_all_of(depth + 1));
+  TRY(input_.expect(')'));
+  return all;
+}
+
+Result<Key> SearchQuery::read_leaf(std::size_t depth) {
+  if (is_digit(input_.peek()) || input_.peek() == '*' || input_.peek() == '$') return read_set(false, depth);
+  const std::string name = TRY(input_.name());
   if (Key key = key_without_argument(name)) return key;
-  TRY(input.expect(' '));
-  return read_key_with_argument(input, name, depth);
+  TRY(input_.expect(' '));
+  const auto is_one_of = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::count(names, name) > 0;
+  };
+  if (name == "UID") return read_set(true, depth);
+  if (is_one_of({"BODY", "TEXT", "HEADER", "SUBJECT", "FROM", "TO", "CC", "BCC"})) return read_text_key(name);
+  if (is_one_of({"LARGER", "SMALLER", "OLDER", "YOUNGER", "MODSEQ"})) return read_number_key(name);
+  if (is_one_of({"KEYWORD", "UNKEYWORD", "EMAILID", "THREADID"})) return read_word_key(name);
+  return read_date_key(name);
 }
 
-Result<Key> SearchQuery::read_key_with_argument(wire::ImapReader& input, const std::string& name,
-                                                std::size_t depth) {
-  if (name == "UID") return read_set(input, true);
-  if (name == "NOT") return negation_of(TRY(read_key(input, depth + 1)));
-  if (name == "OR") {
-    Key first = TRY(read_key(input, depth + 1));
-    TRY(input.expect(' '));
-    Key second = TRY(read_key(input, depth + 1));
-    return decided_by(true, {std::move(first), std::move(second)});
+Key SearchQuery::key_without_argument(std::string_view name) {
+  if (name == "ALL" || name == "SAVEDATESUPPORTED") return [](const Candidate&) { return true; };
+  if (name == "NEW")
+    return decided_by(false, {key_without_argument("RECENT"), key_without_argument("UNSEEN")});
+  if (name == "RECENT" || name == "OLD") {
+    return of_message([this, wanted = name == "RECENT"](const auto& it) {
+      return session_.selection->is_recent(it.uid) == wanted;
+    });
   }
-  if (name == "BODY" || name == "TEXT") {
-    const std::string sought = TRY(input.astring());
-    const Text& text = texts_.emplace_back(Text{mime::SubstringFinder(sought), name == "TEXT"});
-    return [this, &text](const NumberedMessage&) {
-      return texts_were_sought_ ? Answer(text.finder.found()) : Answer();
+  const bool wanted = !take_prefix(name, "UN");
+  for (const auto& known : system_flags) {
+    if (equals_ignoring_case(name, known.first))
+      return of_message(
+          [wanted, flag = known.second](const auto& it) { return it.flags.has(flag) == wanted; });
+  }
+  return nullptr;
+}
+
+Result<Key> SearchQuery::read_set(bool by_uid, std::size_t depth) {
+  MessageSet given = TRY(read_message_set(input_));
+  const Set& set = sets_.emplace_back(Set{std::move(given), by_uid, depth == 0});
+  return [this, &set](const Candidate& it) {
+    const mail::Uid uid = it.numbered->message.uid;
+    return set.given ? set.given->contains(set.by_uid ? uid : it.numbered->number)
+                     : session_.selection->saved().contains(uid);
+  };
+}
+
+Result<Key> SearchQuery::read_text_key(const std::string& name) {
+  const bool is_field = name != "BODY" && name != "TEXT";
+  const std::string field_name = name == "HEADER" ? TRY(input_.astring()) : name;
+  if (name == "HEADER") TRY(input_.expect(' '));
+  const std::string text = mime::casemap(mime::CharsetDecoder(charset_).decode(TRY(input_.astring())));
+
+  const std::optional<mime::Field> field = mime::field_named(field_name);
+  if (field && *field >= mime::Field::date) {
+    needs_summary_ = true;
+    return [text, field = *field](const Candidate& it) {
+      return it.summary != nullptr ? Answer(field_contains(it.summary->root, field, text)) : Answer();
     };
   }
-  if (name == "KEYWORD" || name == "UNKEYWORD") {
-    const std::string keyword = TRY(input.atom());
-    return [keyword, wanted = name == "KEYWORD"](const NumberedMessage& it) {
-      return it.message.flags.has(keyword) == wanted;
-    };
+  TextSearch::Scope scope = name == "BODY" ? TextSearch::Scope::body : TextSearch::Scope::everywhere;
+  if (is_field) scope = TextSearch::Scope::field;
+  const TextSearch::Sought& sought = texts_.add(scope, field_name, text);
+  return [&sought](const Candidate& it) { return it.texts_were_sought ? Answer(sought.is_found) : Answer(); };
+}
+
+Result<Key> SearchQuery::read_date_key(std::string_view name) {
+  const bool is_sent = take_prefix(name, "SENT");
+  const bool is_saved = !is_sent && take_prefix(name, "SAVED");
+  if (name != "BEFORE" && name != "ON" && name != "SINCE") return fail(Errc::invalid, "Unknown search key");
+  const auto given = wire::parse_imap_date_time(TRY(input_.astring()) + " 00:00:00 +0000");
+  if (!given) return fail(Errc::invalid, "Expected a date such as 4-Feb-2024");
+  needs_summary_ = needs_summary_ || is_sent;
+  return [=, day = given->local_day(), relation = name.front()](const Candidate& it) -> Answer {
+    const mail::Message& message = it.numbered->message;
+    if (is_sent && it.summary == nullptr) return std::nullopt;
+    const wire::DateTime stored = is_saved ? wire::DateTime{message.saved} : message.received;
+    const auto own = (is_sent ? sent_date(message, *it.summary) : stored).local_day();
+    return relation == 'O' ? own == day : (own < day) == (relation == 'B');
+  };
+}
+
+Result<Key> SearchQuery::read_number_key(const std::string& name) {
+  if (name == "MODSEQ" && input_.peek() == '"') {  // Of one flag, which has none of its own here.
+    TRY(input_.quoted());
+    TRY(input_.expect(' '));
+    TRY(input_.name());
+    TRY(input_.expect(' '));
   }
-  if (name == "LARGER" || name == "SMALLER") {
-    const std::uint64_t size = TRY(input.number());
-    return [size, larger = name == "LARGER"](const NumberedMessage& it) {
-      return larger ? it.message.blob.size > size : it.message.blob.size < size;
-    };
+  const std::uint64_t number = TRY(input_.number());
+  if (name == "LARGER") return of_message([number](const auto& it) { return it.blob.size > number; });
+  if (name == "SMALLER") return of_message([number](const auto& it) { return it.blob.size < number; });
+  if (name == "MODSEQ") {
+    asks_for_modseq_ = true;
+    return of_message([number](const auto& it) { return it.modseq >= number; });
   }
-  return fail(Errc::invalid, "Unsupported search key");
+  const auto limit = wire::DateTime::at(session_.context().now()).utc -
+                     1s * static_cast<std::int64_t>(std::min<std::uint64_t>(number, 1ULL << 40));
+  return of_message([limit, older = name == "OLDER"](const auto& it) {
+    return older ? it.received.utc <= limit : it.received.utc >= limit;
+  });
 }
 
-Result<Key> SearchQuery::read_set(wire::ImapReader& input, bool by_uid) {
-  wire::SequenceSet parsed = TRY(input.sequence_set());
-  const Set& set = sets_.emplace_back(Set{std::move(parsed), by_uid});
-  return
-      [&set](const NumberedMessage& it) { return set.set.contains(set.by_uid ? it.message.uid : it.number); };
+Result<Key> SearchQuery::read_word_key(const std::string& name) {
+  const std::string word = TRY(input_.atom());
+  if (name == "THREADID") return [](const Candidate&) { return false; };
+  if (name == "EMAILID")
+    return of_message([word](const auto& it) { return word == 'M' + it.lasting_id().hex(); });
+  return of_message(
+      [word, wanted = name == "KEYWORD"](const auto& it) { return it.flags.has(word) == wanted; });
 }
 
-void SearchQuery::resolve_stars(const Numbering& numbering) {
-  for (Set& set : sets_) numbering.resolve(set.set, set.by_uid);
-}
-
-std::optional<bool> SearchQuery::matches_unread(const NumberedMessage& numbered) {
-  texts_were_sought_ = false;
-  return root_(numbered);
-}
-
-Result<bool> SearchQuery::matches(const NumberedMessage& numbered, mail::BlobReader& blob) {
-  for (Text& text : texts_) text.finder.restart();
-  mime::HeaderEnd header;
-  TRY(blob.read({0, blob.size()}, [&](std::string_view bytes) {
-    const std::uint64_t header_before = header.header_bytes();
-    header.feed(bytes);
-    const std::string_view body = bytes.substr(header.header_bytes() - header_before);
-    for (Text& text : texts_) {
-      text.finder.feed(text.includes_header ? bytes : body);
-      if (texts_.size() > 1) yield();
-    }
-    return !std::ranges::all_of(texts_, [](const Text& text) { return text.finder.found(); });
-  }));
-  texts_were_sought_ = true;
-  return root_(numbered) == true;
+mail::UidSet SearchQuery::resolve() {
+  const Selection& selection = *session_.selection;
+  mail::UidSet possible = selection.numbering().uids();
+  for (Set& set : sets_) {
+    if (set.given) selection.numbering().resolve(*set.given, set.by_uid);
+    if (set.is_required) possible = possible & selection.select(set.given, set.by_uid).value_or(possible);
+  }
+  return possible;
 }
 
 }  // namespace restante::imap

@@ -1,47 +1,67 @@
 #pragma once
 
-#include <cstddef>
 #include <deque>
 #include <functional>
-#include <optional>
 
-#include "core/imap/selection.h"
-#include "core/mime/substring.h"
-#include "core/wire/imap_reader.h"
+#include "core/imap/session.h"
+#include "core/imap/text_search.h"
+#include "core/mime/summary.h"
 
 namespace restante::imap {
 
-// The keys of a SEARCH. BODY and TEXT look at the stored bytes as they are, ignoring ASCII case.
+// The keys of a search. They are asked up to three times about a message, as more of it has been read.
 class SearchQuery : Pinned {
  public:
-  Result<void> read(wire::ImapReader& input);
-  void resolve_stars(const Numbering& numbering);
+  struct Candidate {
+    const NumberedMessage* numbered = nullptr;
+    const mime::Summary* summary = nullptr;
+    bool texts_were_sought = false;
+  };
+  using Answer = std::optional<bool>;  // Nothing if it depends on what has not been read.
+  using Key = std::function<Answer(const Candidate&)>;
 
-  // Nothing if that depends on the message's bytes.
-  std::optional<bool> matches_unread(const NumberedMessage& numbered);
-  Result<bool> matches(const NumberedMessage& numbered, mail::BlobReader& blob);
+  explicit SearchQuery(Session& session) : session_(session), input_(session.input) {}
+
+  Result<void> read_charset();
+  Result<void> read_keys();  // To the end of the command.
+  // Gives "*" and "$" their meaning. No message outside of the result can match.
+  mail::UidSet resolve();
+
+  Answer matches(const Candidate& candidate) const { return root_(candidate); }
+  bool needs_summary() const { return needs_summary_; }
+  bool asks_for_modseq() const { return asks_for_modseq_; }
+  TextSearch& texts() { return texts_; }
 
  private:
-  using Key = std::function<std::optional<bool>(const NumberedMessage&)>;
-  struct Text {
-    mime::SubstringFinder finder;
-    bool includes_header = false;
-  };
   struct Set {
-    wire::SequenceSet set;
+    MessageSet given;
     bool by_uid = false;
+    bool is_required = false;
   };
 
-  Result<Key> read_all_of(wire::ImapReader& input, std::size_t depth);
-  Result<Key> read_key(wire::ImapReader& input, std::size_t depth);
-  Result<Key> read_key_with_argument(wire::ImapReader& input, const std::string& name, std::size_t depth);
-  Result<Key> read_set(wire::ImapReader& input, bool by_uid);
+  Result<Key> read_all_of(std::size_t depth);
+  Result<Key> read_any_of(std::size_t depth);
+  Result<Key> read_key(std::size_t depth);
+  Result<Key> read_leaf(std::size_t depth);
+  Key key_without_argument(std::string_view name);
+  Result<Key> read_set(bool by_uid, std::size_t depth);
+  Result<Key> read_text_key(const std::string& name);
+  Result<Key> read_date_key(std::string_view name);
+  Result<Key> read_number_key(const std::string& name);
+  Result<Key> read_word_key(const std::string& name);
 
+  Session& session_;
+  wire::ImapReader& input_;
+  std::string charset_;
   Key root_;
   std::size_t keys_ = 0;
-  std::deque<Text> texts_;  // Keys point into these.
-  std::deque<Set> sets_;
-  bool texts_were_sought_ = false;
+  std::deque<Set> sets_;  // Keys point into these.
+  TextSearch texts_;
+  bool needs_summary_ = false;
+  bool asks_for_modseq_ = false;
 };
+
+// When it was written, or else when it came.
+wire::DateTime sent_date(const mail::Message& message, const mime::Summary& summary);
 
 }  // namespace restante::imap

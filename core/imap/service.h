@@ -1,22 +1,28 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 
-#include "core/auth/passwords.h"
-#include "core/mail/context.h"
-#include "io/network.h"
+#include "core/auth/users.h"
+#include "core/imap/options.h"
+#include "io/tls.h"
 
 namespace restante::imap {
 
+// What the sessions of one loop share.
 struct Service {
   mail::Context& mail;
-  auth::Authenticator& authenticator;
+  auth::Users& users;
+  const Options& options;
+  Tallies& tallies;
+  Tls* tls = nullptr;
   std::uint64_t max_message_bytes = 0;
-  bool allow_remote_plaintext = false;  // Else only loopback and Unix sockets may send a password.
+  std::size_t max_connections = 0;
+  std::size_t connections = 0;
 };
 
+enum class Start : std::uint8_t { plain, tls };
+
 // Speaks IMAP until the client leaves or the fiber is cancelled.
-void serve(const Service& service, std::unique_ptr<Stream> stream);
+void serve(Service& service, Start start, std::unique_ptr<Stream> stream);
 
 }  // namespace restante::imap

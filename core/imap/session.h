@@ -1,62 +1,72 @@
 #pragma once
 
+#include <memory>
 #include <optional>
-#include <string>
-#include <string_view>
 
+#include "core/imap/naming.h"
+#include "core/imap/seat.h"
 #include "core/imap/selection.h"
 #include "core/imap/service.h"
-#include "core/mail/account.h"
 #include "core/wire/imap_reader.h"
 
 namespace restante::imap {
 
+class Vigil;
+
 // A command reads its arguments, does its work and returns its tagged reply, such as "OK Done". An error
 // becomes a BAD if it is Errc::invalid, and else a NO that tells the client nothing of the store's insides.
 using Reply = Result<std::string>;
+// The error for a NO with this text, which begins with a response code.
+std::unexpected<Error> refuse(std::string text);
+
+// What the client has asked for.
+struct Enabled {
+  bool condstore = false;
+  bool qresync = false;
+  bool utf8 = false;
+  bool rev2 = false;
+};
 
 // What the commands of one connection share.
 struct Session : Pinned {
-  Session(const Service& of, std::unique_ptr<Stream> stream);
+  Session(Service& of, std::unique_ptr<Stream> stream);
+  ~Session();
 
   Result<void> untagged(std::string_view text);
-  bool may_send_password();
-  std::string capabilities();
-  Result<mail::MailboxRef> find_mailbox(const std::string& name);
-
+  Result<void> finish(const std::string& command_tag, const Reply& reply);
   Result<void> begin_command();             // Reads its first line, and sets `tag`: "*" if it has none.
   Result<std::string> read_command_name();  // Sets `by_uid`.
-  Result<void> finish(const std::string& command_tag, const Reply& reply);
 
-  const Service& service;
+  Naming naming() const { return {service.options.separator, service.options.inbox_prefix, enabled.utf8}; }
+  Result<std::string> read_mailbox_name();  // With the space before it.
+  mail::Context& context() { return service.mail; }
+
+  bool may_send_password() const { return is_private || service.options.allow_remote_plaintext; }
+  Result<void> start_tls();
+  void forget_user();
+  // Sets `farewell` if the account has been locked or purged. A failure to look changes nothing.
+  void check_account();
+  Result<void> enable_condstore();
+
+  Service& service;
   wire::Connection connection;
   wire::ImapReader input;
-  std::optional<mail::User> user;
+  bool has_tls = false;
+  bool is_private = false;  // Nobody on the way can read it.
+
+  std::optional<auth::Login> login;
   std::optional<mail::Account> account;
+  std::optional<Seat> seat;
+  Instant account_checked;
+  Enabled enabled;
   std::optional<Selection> selection;
+  std::unique_ptr<Vigil> vigil;  // During IDLE and NOTIFY.
+
   std::string tag;
-  bool by_uid = false;  // The command under way began with UID.
+  bool by_uid = false;                        // The command under way began with UID.
+  std::function<Result<void>()> after_reply;  // A change of the connection.
+  std::string farewell;                       // The session ends with this BYE.
   bool logged_out = false;
 };
-
-Reply append(Session& session);
-Reply close(Session& session);
-Reply copy(Session& session);
-Reply create(Session& session);
-Reply delete_mailbox(Session& session);
-Reply examine(Session& session);
-Reply expunge(Session& session);
-Reply fetch(Session& session);
-Reply list(Session& session);
-Reply login(Session& session);
-Reply lsub(Session& session);
-Reply move(Session& session);
-Reply rename(Session& session);
-Reply search(Session& session);
-Reply select(Session& session);
-Reply status(Session& session);
-Reply store(Session& session);
-Reply subscribe(Session& session);
-Reply unsubscribe(Session& session);
 
 }  // namespace restante::imap

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/imap/session.h"
+#include "core/imap/commands.h"
 #include "core/imap/syntax.h"
 #include "io/text.h"
 
@@ -12,7 +12,8 @@ constexpr std::size_t max_together = 256;
 struct Store {
   std::string tag;
   bool by_uid = false;
-  wire::SequenceSet set;
+  MessageSet set;
+  std::optional<mail::ModSeq> unchanged_since;
   mail::FlagEdit edit{.mode = mail::FlagEdit::Mode::replace};
   bool silent = false;
 };
@@ -21,7 +22,14 @@ Result<Store> read_store(Session& session) {
   wire::ImapReader& input = session.input;
   Store store{.tag = session.tag, .by_uid = session.by_uid};
   TRY(input.expect(' '));
-  store.set = TRY(input.sequence_set());
+  store.set = TRY(read_message_set(input));
+  if (input.looks_at(" (")) {
+    TRY(read_modifiers(input, [&](const std::string& modifier) -> Result<void> {
+      if (modifier != "UNCHANGEDSINCE") return fail(Errc::invalid, "Expected UNCHANGEDSINCE");
+      store.unchanged_since = TRY(read_modseq(input));
+      return session.enable_condstore();
+    }));
+  }
   TRY(input.expect(' '));
   if (input.take('+')) {
     store.edit.mode = mail::FlagEdit::Mode::add;
@@ -45,37 +53,77 @@ bool begins_with_store(std::string_view buffered) {
          (command.starts_with(" STORE ") || command == " UID STORE ");
 }
 
-Result<void> send_answer(Selection& selection, const Store& store, const mail::FlagChange::Answer& answer) {
-  if (store.silent) return {};
-  for (const auto& [uid, message] : answer.messages) TRY(selection.send_flags(message, store.by_uid));
-  return {};
+Result<void> check_rights(const Selection& selection, const Store& store) {
+  if (selection.is_read_only()) return refuse("[CANNOT] The mailbox was opened read-only");
+  const mail::Flags named =
+      store.edit.mode == mail::FlagEdit::Mode::replace ? mail::Flags{0xff} : store.edit.flags;
+  return named != mail::Flags() && selection.box().flag_scope().of(named) == mail::Flags() ? no_permission()
+                                                                                           : Result<void>();
 }
+
+// Tells the client of the answers to one STORE, which may come in several parts.
+class Outcome {
+ public:
+  Outcome(Session& session, const Store& store) : session_(session), store_(store) {}
+
+  Result<void> add(const mail::UidSet& asked, const mail::FlagChange::Answer& answer) {
+    using Items = Selection::Items;
+    Selection& selection = *session_.selection;
+    some_are_gone_ = some_are_gone_ || answer.messages.size() + answer.left_alone.size() < asked.size();
+    for (const mail::Uid uid : answer.left_alone.list())
+      left_alone_.append(store_.by_uid ? uid : selection.numbering().number_of(uid));
+    if (store_.silent && !session_.enabled.condstore) return {};
+    const Items told = store_.by_uid ? Items::uid_and_flags : Items::flags;
+    // A MODSEQ alone would vouch for flags that the client may not have: another's, or those it has no right
+    // to.
+    const bool is_as_asked = store_.silent && store_.unchanged_since && is_personal(selection.box().name);
+    for (const auto& [uid, message] : answer.messages)
+      TRY(selection.send_flags(message, is_as_asked ? Items::modseq : told));
+    return {};
+  }
+
+  std::string reply() const {
+    if (!left_alone_.empty()) return "OK [MODIFIED " + set_text(left_alone_) + "] Some messages have changed";
+    return some_are_gone_ ? "OK [EXPUNGEISSUED] Some messages are gone" : "OK Done";
+  }
+
+ private:
+  Session& session_;
+  const Store& store_;
+  mail::UidSet left_alone_;
+  bool some_are_gone_ = false;
+};
 
 Reply store_alone(Session& session, const Store& store) {
   Selection& selection = *session.selection;
-  if (selection.is_read_only()) return "NO [CANNOT] The mailbox was opened read-only";
-  TRY(selection.catch_up(Selection::Expunges::hold_back));
-  const mail::UidSet uids = TRY(selection.numbering().select(store.set, store.by_uid));
-  for (const mail::UidSet& batch : uids.split(session.service.mail.limits().batch_messages)) {
-    const mail::FlagRequest request{batch, store.edit};
-    TRY(send_answer(selection, store, TRY(selection.change_flags({&request, 1})).answers.front()));
+  const mail::UidSet uids = TRY(selection.catch_up_and_select(store.set, store.by_uid));
+  TRY(check_rights(selection, store));
+  Outcome outcome(session, store);
+  for (const mail::UidSet& batch : uids.split(session.context().limits().batch_messages)) {
+    TRY(outcome.add(
+        batch, TRY(selection.change_flags({{batch, store.edit, store.unchanged_since}})).answers.front()));
   }
-  return "OK Done";
+  return outcome.reply();
 }
 
 // Errc::invalid and Errc::too_large change nothing, and need not be the fault of all.
-Result<mail::FlagChange> store_together(Session& session, const std::vector<Store>& stores) {
+Result<mail::FlagChange> store_together(Session& session, const std::vector<Store>& stores,
+                                        std::vector<mail::FlagRequest>& requests) {
   Selection& selection = *session.selection;
-  if (stores.size() == 1 || selection.is_read_only()) return fail(Errc::invalid);
-  TRY(selection.catch_up(Selection::Expunges::hold_back));
-  std::vector<mail::FlagRequest> requests;
+  if (stores.size() == 1 || selection.box().has_private_seen()) return fail(Errc::invalid);
+  TRY(selection.catch_up(Selection::same_numbers));
   std::uint64_t messages = 0;
+  mail::UidSet named;
   for (const Store& store : stores) {
-    mail::UidSet uids = TRY(selection.numbering().select(store.set, store.by_uid));
+    if (!check_rights(selection, store)) return fail(Errc::invalid);
+    mail::UidSet uids = TRY(selection.select(store.set, store.by_uid));
     messages += uids.size();
-    requests.push_back({std::move(uids), store.edit});
+    // One commit has one MODSEQ, which must not stand for two states of a message.
+    if (session.enabled.condstore && !(named & uids).empty()) return fail(Errc::invalid);
+    if (session.enabled.condstore) named = named | uids;
+    requests.push_back({std::move(uids), store.edit, store.unchanged_since});
   }
-  if (messages > session.service.mail.limits().batch_messages) return fail(Errc::too_large);
+  if (messages > session.context().limits().batch_messages) return fail(Errc::too_large);
   return selection.change_flags(requests);
 }
 
@@ -86,6 +134,7 @@ Reply store(Session& session) {
   std::vector<Store> stores;
   Result<Store> next = read_store(session);
   while (next) {
+    if (next->set) session.selection->numbering().resolve(*next->set, next->by_uid);
     stores.push_back(*next);
     if (stores.size() == max_together || !begins_with_store(session.connection.input().buffered())) break;
     TRY(session.begin_command());
@@ -94,12 +143,15 @@ Reply store(Session& session) {
   }
   if (stores.empty()) return std::unexpected(next.error());
 
-  const Result<mail::FlagChange> together = store_together(session, stores);
+  std::vector<mail::FlagRequest> requests;
+  const Result<mail::FlagChange> together = store_together(session, stores, requests);
   const bool one_by_one = failed_with(together, Errc::invalid) || failed_with(together, Errc::too_large);
   for (std::size_t i = 0; i < stores.size(); ++i) {
-    Reply reply = "OK Done";
+    Reply reply;
     if (together) {
-      TRY(send_answer(*session.selection, stores[i], together->answers[i]));
+      Outcome outcome(session, stores[i]);
+      TRY(outcome.add(requests[i].uids, together->answers[i]));
+      reply = outcome.reply();
     } else {
       reply = one_by_one ? store_alone(session, stores[i]) : std::unexpected(together.error());
     }

@@ -1,5 +1,7 @@
 #include "core/imap/syntax.h"
 
+#include <fmt/format.h>
+
 #include "io/text.h"
 
 namespace restante::imap {
@@ -37,9 +39,39 @@ std::string set_text(const mail::UidSet& uids) {
   return text.erase(0, 1);
 }
 
-Result<std::string> read_mailbox_name(wire::ImapReader& input) {
+Result<MessageSet> read_message_set(wire::ImapReader& input) {
+  if (input.take('$')) return std::nullopt;
+  return TRY(input.sequence_set());
+}
+
+Result<PartialRange> PartialRange::read(wire::ImapReader& input) {
+  PartialRange range{.from_end = input.take('-')};
+  range.first = TRY(input.nonzero_number());
+  TRY(input.expect(':'));
+  if (range.from_end) TRY(input.expect('-'));
+  range.last = TRY(input.nonzero_number());
+  return range;
+}
+
+std::string PartialRange::text() const {
+  return fmt::format("{0}{1}:{0}{2}", from_end ? "-" : "", first, last);
+}
+
+std::pair<std::size_t, std::size_t> PartialRange::within(std::size_t size) const {
+  const std::size_t near = std::min<std::size_t>(std::min(first, last) - 1, size);
+  const std::size_t far = std::min<std::size_t>(std::max(first, last), size);
+  return from_end ? std::pair(size - far, size - near) : std::pair(near, far);
+}
+
+Result<void> read_modifiers(wire::ImapReader& input,
+                            const std::function<Result<void>(const std::string&)>& read) {
+  if (!input.take(' ') || input.peek() == '\0') return {};
+  return input.list([&]() -> Result<void> { return read(TRY(input.name())); });
+}
+
+Result<mail::ModSeq> read_modseq(wire::ImapReader& input) {
   TRY(input.expect(' '));
-  return mail::with_canonical_inbox(TRY(input.astring()));
+  return input.number();
 }
 
 }  // namespace restante::imap

@@ -101,7 +101,7 @@ class Session {
     if (!path->parameters.empty()) return "555 5.5.4 Unsupported parameter";
     if (transaction_->recipients() == max_recipients) return "452 4.5.3 Too many recipients";
 
-    const Result<mail::User> user = service_.directory.find_recipient(path->mailbox);
+    const Result<mail::User> user = service_.users.find_recipient(path->mailbox);
     if (failed_with(user, Errc::not_found)) return fmt::format("550 5.1.1 <{}> No such user", path->address);
     if (!user) {
       service_.mail.ports().log.warn("lookup_failed",

@@ -4,15 +4,15 @@
 #include <memory>
 #include <string>
 
+#include "core/auth/users.h"
 #include "core/mail/context.h"
-#include "core/mail/directory.h"
 #include "io/network.h"
 
 namespace restante::lmtp {
 
 struct Service {
   mail::Context& mail;
-  mail::Directory& directory;
+  auth::Users& users;
   std::string hostname;
   std::uint64_t max_message_bytes = 0;
 };

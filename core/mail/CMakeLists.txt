@@ -5,4 +5,4 @@ restante_library(restante_core_mail
     mailbox_name.cpp mailbox_records.cpp mailbox_view.cpp recovery.cpp registry.cpp rights.cpp
     seen_marks.cpp sequel.cpp settings.cpp shards.cpp sharing.cpp uid_set.cpp upload.cpp
   USES restante_core_coord restante_core_wire
-  HIDES restante_core_chunks PkgConfig::icu)
+  HIDES restante_core_chunks restante_core_mime PkgConfig::icu)

@@ -46,6 +46,7 @@ Result<void> AccountEdit::count_listed(bool added) {
   if (added && header.listed_keys >= max_listed_keys) {
     return fail(Errc::too_large, "Too many subscriptions and shared folders");
   }
+  is_news = true;
   header.listed_keys = added ? header.listed_keys + 1 : header.listed_keys - 1;
   return {};
 }
@@ -81,8 +82,9 @@ Result<void> Account::update(const Edit& edit, Duration linger) {
     AccountEdit making{*context_, draft, *before};
     TRY(edit(making));
     if (codec::encode(making.header) != codec::encode(*before)) draft.put(key::header, making.header);
-    notifies =
-        making.header.log_next != before->log_next && !context_->is_older(before->watched, watch_lifetime);
+    notifies = (making.is_news || making.header.log_next != before->log_next ||
+                making.header.closed != before->closed) &&
+               !context_->is_older(before->watched, watch_lifetime);
     return {};
   };
   TRY(object_->update(change, linger));
@@ -119,11 +121,19 @@ Result<Account::State> Account::read_state() {
   return state;
 }
 
-Result<bool> Account::is_active(const MailboxId& mailbox) {
+Result<MailboxEntry> Account::read_entry(const MailboxId& mailbox) {
   KeyValues found = TRY(read({key::of(mailbox)})).keys;
   if (TRY(codec::decode<AccountHeader>(found[key::header])).closed || !found.contains(key::of(mailbox)))
-    return false;
-  return TRY(codec::decode<MailboxEntry>(found[key::of(mailbox)])).state == MailboxEntry::State::active;
+    return no_such_mailbox();
+  MailboxEntry entry = TRY(codec::decode<MailboxEntry>(found[key::of(mailbox)]));
+  if (entry.state != MailboxEntry::State::active) return no_such_mailbox();
+  return entry;
+}
+
+Result<bool> Account::is_active(const MailboxId& mailbox) {
+  const Result<MailboxEntry> entry = read_entry(mailbox);
+  TRY(tolerate(Errc::not_found, entry));
+  return entry.has_value();
 }
 
 std::uint32_t next_uid_validity(const Context& context, std::uint32_t last) {

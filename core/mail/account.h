@@ -29,6 +29,7 @@ struct AccountEdit {
   Context& context;
   coord::Draft& draft;
   AccountHeader header;
+  bool is_news = false;  // For followers, though it logs nothing.
 };
 
 // A handle, cheap to make and to copy. Reads are settled. Writes are deferred, with the errors of
@@ -62,6 +63,7 @@ class Account {
   }
   Result<AccountHeader> read_header();
   Result<State> read_state();
+  Result<MailboxEntry> read_entry(const MailboxId& mailbox);  // Errc::not_found unless it is active.
   // By the registry. If so, a head that was found missing before this call has been lost, not deleted.
   Result<bool> is_active(const MailboxId& mailbox);
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -70,7 +71,7 @@ struct MailboxEntry {
   static constexpr codec::Format format{"registry entry", 1};
   static auto fields(auto& self) {
     return std::tie(self.id, self.name, self.state, self.since, self.lock, self.counts, self.usage,
-                    self.usage_as_of, self.acl);
+                    self.usage_as_of, self.acl, self.uses, self.annotated);
   }
   Usage counted_usage() const { return state == State::active && counts ? usage : Usage(); }
 
@@ -84,6 +85,8 @@ struct MailboxEntry {
   Usage usage;
   ModSeq usage_as_of = 0;
   std::map<AccountId, Rights> acl;
+  std::set<std::string> uses;   // Of RFC 6154, such as "Sent".
+  std::uint64_t annotated = 0;  // How often its annotations have changed.
 };
 
 // A change of a mailbox that may be under way. It reserves quota, and tells a cleaner what to look for.

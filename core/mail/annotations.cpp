@@ -7,7 +7,6 @@ namespace restante::mail {
 namespace {
 
 constexpr std::size_t max_entries = 256;
-constexpr std::size_t max_bytes = 64UZ << 10;
 
 // All of one place in one key, which goes with its mailbox's entry. The server's are under the empty id:
 // the private ones in the user's account, the shared ones in the public account.
@@ -22,8 +21,7 @@ using ChangesByUser = std::map<AccountId, AnnotationChanges>;
 Result<ChangesByUser> sort_out(const AccountId& user, const AnnotationChanges& changes) {
   ChangesByUser sorted;
   for (const auto& [given, value] : changes) {
-    std::string name = given;
-    for (char& c : name) c = to_lower(c);
+    const std::string name = to_lower(given);
     const bool is_private = name.starts_with("/private/");
     if ((!is_private && !name.starts_with("/shared/")) || name.contains("//") || name.ends_with('/') ||
         std::ranges::any_of(name,
@@ -43,7 +41,7 @@ Result<void> apply(Annotations& annotations, const AnnotationChanges& changes) {
   }
   std::size_t bytes = 0;
   for (const auto& [name, value] : annotations) bytes += name.size() + value.size();
-  if (annotations.size() > max_entries || bytes > max_bytes)
+  if (annotations.size() > max_entries || bytes > max_annotation_bytes)
     return fail(Errc::too_large, "Too much metadata");
   return {};
 }
@@ -51,7 +49,12 @@ Result<void> apply(Annotations& annotations, const AnnotationChanges& changes) {
 Result<void> write(Account account, const MailboxId& place, const ChangesByUser& changes) {
   return account.update_durably([&](AccountEdit& edit) -> Result<void> {
     TRY(edit.check_open());
-    if (place != MailboxId()) TRY(edit.open_mailbox(place));
+    edit.is_news = true;
+    if (place != MailboxId()) {
+      MailboxEntry entry = TRY(edit.open_mailbox(place));
+      ++entry.annotated;
+      edit.replace(entry, entry);
+    }
     Stored stored = TRY(edit.draft.find<Stored>(account_key::annotations_of(place))).value_or(Stored());
     for (const auto& [user, own] : changes) TRY(apply(stored.by_user[user], own));
     std::erase_if(stored.by_user, [](const auto& entry) { return entry.second.empty(); });

@@ -6,6 +6,7 @@
 // private entries of their own. Without a mailbox they are the server's.
 namespace restante::mail {
 
+inline constexpr std::size_t max_annotation_bytes = 64UZ << 10;
 using Annotations = std::map<std::string, std::string>;
 using AnnotationChanges = std::map<std::string, std::optional<std::string>>;
 

@@ -6,18 +6,42 @@
 
 #include "core/codec/record.h"
 #include "core/coord/removal.h"
+#include "core/mime/summary.h"
+#include "io/scheduler.h"
 
 namespace restante::mail {
 namespace {
 
 constexpr const char* seal_xattr = "seal";
+constexpr const char* summary_xattr = "summary";
+constexpr std::size_t max_summary_bytes = 64UZ << 10;
+constexpr std::size_t light_work_bytes = 64UZ << 10;
 
 struct Seal {
   static constexpr codec::Format format{"blob chunk", 1};
-  static auto fields(auto& self) { return std::tie(self.crc32c); }
+  static auto fields(auto& self) { return std::tie(self.crc32c, self.summary_crc32c); }
 
   std::uint32_t crc32c = 0;
+  std::uint32_t summary_crc32c = 0;
 };
+
+// Empty unless it is there and sound.
+std::string summary_in(KeyValues& xattrs) {
+  const Result<Seal> seal = codec::decode<Seal>(xattrs[seal_xattr]);
+  return seal && seal->summary_crc32c == codec::crc32c(xattrs[summary_xattr])
+             ? std::move(xattrs[summary_xattr])
+             : "";
+}
+
+Result<mime::Summary> summarize(ObjectStore& store, const AccountId& account, const Blob& blob) {
+  BlobReader reader = TRY(std::move(BlobReader::open(store, account, {&blob, 1}).front()));
+  mime::Summarizer summarizer;
+  TRY(reader.read({0, blob.size}, [&](std::string_view bytes) {
+    crunch(bytes.size(), [&] { summarizer.feed(bytes); });
+    return true;
+  }));
+  return summarizer.finish();
+}
 
 }  // namespace
 
@@ -26,10 +50,12 @@ ObjectId chunk_object(const AccountId& account, const Blob& blob, std::uint64_t 
 }
 
 Result<void> write_chunk(ObjectStore& store, const AccountId& account, const Blob& blob, std::uint64_t chunk,
-                         std::string_view bytes) {
+                         std::string_view bytes, std::string_view summary) {
+  if (summary.size() > max_summary_bytes) summary = {};
   WriteOp op{.object = chunk_object(account, blob, chunk), .durability = Durability::deferred};
   op.data = bytes;
-  op.xattrs[seal_xattr] = codec::encode(Seal{codec::crc32c(bytes)});
+  op.xattrs[seal_xattr] = codec::encode(Seal{codec::crc32c(bytes), codec::crc32c(summary)});
+  if (!summary.empty()) op.xattrs[summary_xattr] = summary;
   Result<Version> written = store.write_one(op);
   if (failed_with(written, Errc::outcome_unknown)) written = store.write_one(op);
   TRY(written);
@@ -42,6 +68,30 @@ Result<void> remove_blobs(ObjectStore& store, const AccountId& account, std::spa
     for (std::uint64_t i = 0; i < blob.chunk_count(); ++i) chunks.push_back(chunk_object(account, blob, i));
   }
   return coord::remove_objects(store, chunks);
+}
+
+std::vector<Result<mime::Summary>> read_summaries(ObjectStore& store, const AccountId& account,
+                                                  std::span<const Blob> blobs) {
+  std::vector<ReadOp> ops;
+  for (const Blob& blob : blobs) {
+    ops.push_back({.object = chunk_object(account, blob, std::max<std::uint64_t>(blob.chunk_count(), 1) - 1),
+                   .xattrs = true});
+  }
+  std::vector<Result<mime::Summary>> summaries;
+  for (Result<ObjectView>& view : store.read(ops)) {
+    const std::string stored = view ? summary_in(view->xattrs) : "";
+    if (!view && !failed_with(view, Errc::not_found)) {
+      summaries.emplace_back(std::unexpected(view.error()));
+    } else {
+      summaries.push_back(stored.empty() ? summarize(store, account, blobs[summaries.size()])
+                                         : codec::decode<mime::Summary>(stored));
+    }
+  }
+  return summaries;
+}
+
+void crunch(std::size_t bytes, const std::function<void()>& work) {
+  bytes > light_work_bytes ? Scheduler::current().workers().run(work) : work();
 }
 
 std::vector<Result<BlobReader>> BlobReader::open(ObjectStore& store, const AccountId& account,
@@ -91,6 +141,7 @@ Result<void> BlobReader::accept(std::uint64_t chunk, Result<ObjectView> view) {
     return damaged("fails its checksum");
   }
   chunk_ = chunk;
+  summary_ = summary_in(view->xattrs);
   bytes_ = std::move(view->data);
   return {};
 }

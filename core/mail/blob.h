@@ -10,9 +10,14 @@
 #include "core/mail/ids.h"
 #include "io/ports.h"
 
+namespace restante::mime {
+struct Summary;
+}
+
 namespace restante::mail {
 
-// The bytes of a message, which never change: the data objects "blob/ID/0", "blob/ID/1" and so on.
+// The bytes of a message, which never change: the data objects "blob/ID/0", "blob/ID/1" and so on. The last
+// has the message's summary in an attribute, so that needs no write and no clean-up of its own.
 struct Blob {
   static auto fields(auto& self) { return std::tie(self.id, self.size, self.chunk_bytes, self.page); }
   bool operator==(const Blob&) const = default;
@@ -27,10 +32,17 @@ struct Blob {
 
 // Both are deferred, and safe to repeat.
 Result<void> write_chunk(ObjectStore& store, const AccountId& account, const Blob& blob, std::uint64_t chunk,
-                         std::string_view bytes);
+                         std::string_view bytes, std::string_view summary = {});
 Result<void> remove_blobs(ObjectStore& store, const AccountId& account, std::span<const Blob> blobs);
 
 ObjectId chunk_object(const AccountId& account, const Blob& blob, std::uint64_t chunk);
+
+// Reads no payload, unless a summary was too large to store. Errors are BlobReader's.
+std::vector<Result<mime::Summary>> read_summaries(ObjectStore& store, const AccountId& account,
+                                                  std::span<const Blob> blobs);
+
+// Runs `work`, which parses that many bytes, where it holds up no other fiber for long. See Workers::run.
+void crunch(std::size_t bytes, const std::function<void()>& work);
 
 // Reads a blob with one chunk in memory. Missing or damaged bytes are Errc::corrupt, never passed on.
 class BlobReader {
@@ -43,6 +55,7 @@ class BlobReader {
 
   std::uint64_t size() const { return blob_.size; }
 
+  const std::string& stored_summary() const { return summary_; }  // Of the chunk that was read last.
   // The range is cut short at the blob's end.
   Result<void> read(ByteRange range, const Sink& sink);
 
@@ -58,6 +71,7 @@ class BlobReader {
   Blob blob_;
   std::uint64_t chunk_ = 0;
   std::string bytes_;
+  std::string summary_;
 };
 
 }  // namespace restante::mail

@@ -30,18 +30,24 @@ Result<Changes> changes_since(Account& account, const LogPosition& position) {
   return changes;
 }
 
-ChangeFollower::ChangeFollower(Account account)
-    : account_(std::move(account)), follower_(account_.context().watches(), account_object(account_.id())) {}
+ChangeFollower::ChangeFollower(Account account, Doorbell* bell)
+    : account_(std::move(account)),
+      follower_(account_.context().watches(), account_object(account_.id()), bell) {}
 
 Result<void> ChangeFollower::wait(Instant deadline) {
   if (deadline_in(0s) < asked_until_) return follower_.next(deadline);
+  keep_asking();
+  return {};  // A change before this may have notified nobody.
+}
+
+void ChangeFollower::keep_asking() {
+  if (deadline_in(0s) < asked_until_) return;
   const Result<void> asked = account_.update([](AccountEdit& edit) -> Result<void> {
     if (edit.context.is_older(edit.header.watched, watch_lifetime / 4))
       edit.header.watched = edit.context.now();
     return {};
   });
   asked_until_ = deadline_in(asked ? watch_lifetime / 4 : account_.context().limits().poll);
-  return {};  // A change before this may have notified nobody.
 }
 
 }  // namespace restante::mail

@@ -28,7 +28,9 @@ inline constexpr Duration watch_lifetime = 30min;
 
 class ChangeFollower {
  public:
-  explicit ChangeFollower(Account account);
+  // With `bell`, call keep_asking() in place of wait(): at first, and before each look after it has rung.
+  explicit ChangeFollower(Account account, Doorbell* bell = nullptr);
+  void keep_asking();
 
   // Suspends until changes_since() may have news: at once after a change on any server, and else within
   // Limits::poll. Errc::timed_out, Errc::cancelled.

@@ -17,6 +17,7 @@ struct Plan {
   bool moves = false;
   Admission admission = Admission::within_quota;
   CopyCondition wanted;
+  FlagsOfCopy flags_of;
 };
 
 // One MailboxChange of the target. Its step 2 is to hold the blobs and then look at the originals again.
@@ -96,7 +97,7 @@ class CopyBatch : Pinned {
     BlobReader reader = TRY(std::move(BlobReader::open(store, source_.ref().account, {&from, 1}).front()));
     std::uint64_t chunk = 0;
     return reader.read({0, from.size}, [&](std::string_view bytes) -> Result<bool> {
-      TRY(write_chunk(store, plan_.to.account, to, chunk++, bytes));
+      TRY(write_chunk(store, plan_.to.account, to, chunk++, bytes, reader.stored_summary()));
       return true;
     });
   }
@@ -112,6 +113,8 @@ class CopyBatch : Pinned {
         const Holding& holding = *next_holding++;
         if (!present.contains(uid)) continue;
         Message copy = present.at(uid);
+        if (plan_.flags_of) copy.flags = plan_.flags_of(copy);
+        if (!is_within_account()) copy.origin = copy.lasting_id();
         copy.blob = holding.blob;
         copy.holder = holding.holder;
         made[uid] = TRY(edit.add(std::move(copy)));
@@ -141,19 +144,16 @@ Result<void> copy_batches(Context& context, const MailboxRef& from, const UidSet
 // A full account can still sort its mail.
 Result<Admission> admission_of_move(Context& context, const MailboxRef& from, const MailboxRef& to) {
   if (from.account != to.account) return Admission::within_quota;
-  const std::string key = account_key::of(from.id);
-  const KeyValues found = TRY(Account(context, from.account).read({key})).keys;
-  if (!found.contains(key)) return no_such_mailbox();
-  return TRY(codec::decode<MailboxEntry>(found.at(key))).counts ? Admission::already_paid
-                                                                : Admission::within_quota;
+  return TRY(Account(context, from.account).read_entry(from.id)).counts ? Admission::already_paid
+                                                                        : Admission::within_quota;
 }
 
 }  // namespace
 
 Result<Copies> copy_messages(Context& context, const MailboxRef& from, const UidSet& uids,
-                             const MailboxRef& to) {
+                             const MailboxRef& to, const FlagsOfCopy& flags_of) {
   Copies copies;
-  const Result<void> copied = copy_batches(context, from, uids, {.to = to}, copies);
+  const Result<void> copied = copy_batches(context, from, uids, {.to = to, .flags_of = flags_of}, copies);
   if (!copied) {
     UidSet made;
     for (const auto& [original, copy] : copies.uids) made.append(copy);
@@ -165,10 +165,11 @@ Result<Copies> copy_messages(Context& context, const MailboxRef& from, const Uid
 }
 
 Result<Copies> move_messages(Context& context, const MailboxRef& from, const UidSet& uids,
-                             const MailboxRef& to) {
+                             const MailboxRef& to, const FlagsOfCopy& flags_of) {
   const Admission admission = TRY(admission_of_move(context, from, to));
   Copies copies;
-  TRY(copy_batches(context, from, uids, {.to = to, .moves = true, .admission = admission}, copies));
+  TRY(copy_batches(context, from, uids,
+                   {.to = to, .moves = true, .admission = admission, .flags_of = flags_of}, copies));
   TRY(context.store().sync());
   return copies;
 }

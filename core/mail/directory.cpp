@@ -59,14 +59,18 @@ Result<User> Directory::find(std::string_view name) {
 }
 
 Result<User> Directory::find_recipient(std::string_view address) {
+  return first_of(TRY(names_for_recipient(address)));
+}
+
+Result<std::vector<std::string>> Directory::names_for_recipient(std::string_view address) {
   const std::size_t at = std::min(address.rfind('@'), address.size());
   const Result<std::string> local =
       canonical_account_name(address.substr(0, std::min(address.find('+'), at)));
   TRY(tolerate(Errc::invalid, local));
-  if (!local || local->contains('@')) return first_of({});
+  if (!local || local->contains('@')) return {};
   const Result<std::string> whole = canonical_account_name(*local + std::string(address.substr(at)));
   TRY(tolerate(Errc::invalid, whole));
-  return first_of({whole.value_or(*local), *local});
+  return std::vector{whole.value_or(*local), *local};
 }
 
 Result<User> Directory::first_of(const std::vector<std::string>& names) {

@@ -48,6 +48,8 @@ class Directory {
   Result<User> find(std::string_view name);
   // "local+detail@domain" is for the account "local@domain", or else for "local".
   Result<User> find_recipient(std::string_view address);
+  static Result<std::vector<std::string>> names_for_recipient(std::string_view address);  // In that order.
+
   // In the order of their names.
   Result<void> for_each(const std::function<void(const User&)>& visit);
 

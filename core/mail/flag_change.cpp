@@ -15,7 +15,8 @@ Result<FlagChange::Answer> carry_out(const FlagRequest& request, Messages& messa
         continue;
       }
       Flags flags = TRY(request.edit.applied_to(message.flags));
-      TRY(edit.set_flags(message, std::move(flags)));
+      if (flags != message.flags || request.renewed.contains(message.uid))
+        TRY(edit.set_flags(message, std::move(flags)));
       answer.messages.insert(answer.messages.end(), *it);
     }
   }

@@ -10,6 +10,8 @@ struct FlagRequest {
   UidSet uids;
   FlagEdit edit;
   std::optional<ModSeq> unchanged_since;  // Messages that are newer are left alone.
+  // Get a new MODSEQ even if their flags stay, as something that is kept elsewhere has changed.
+  UidSet renewed;
 };
 
 struct FlagChange {

@@ -19,16 +19,16 @@ Result<void> Flags::add(std::string_view keyword) {
 
 Result<Flags> FlagEdit::applied_to(const Flags& before) const {
   Flags after = before;
-  if (mode == Mode::remove) {
-    after.system &= static_cast<std::uint8_t>(~flags.system);
-    std::erase_if(after.keywords, [this](const std::string& keyword) { return flags.has(keyword); });
-    return after;
+  const std::uint8_t cleared = mode == Mode::replace ? scope.system : flags.system & scope.system;
+  after.system &= static_cast<std::uint8_t>(~cleared);
+  if (mode != Mode::remove) after.system |= flags.system & scope.system;
+  if (!scope.keywords) return after;
+  if (mode != Mode::add) {
+    std::erase_if(after.keywords, [this](const std::string& keyword) {
+      return flags.has(keyword) == (mode == Mode::remove);
+    });
   }
-  if (mode == Mode::replace) {
-    after.system = 0;
-    std::erase_if(after.keywords, [this](const std::string& keyword) { return !flags.has(keyword); });
-  }
-  after.system |= flags.system;
+  if (mode == Mode::remove) return after;
   for (const std::string& keyword : flags.keywords) TRY(after.add(keyword));
   return after;
 }

@@ -29,6 +29,17 @@ struct Flags {
   std::vector<std::string> keywords;
 };
 
+// Which flags someone may change.
+struct FlagScope {
+  Flags of(Flags flags) const {
+    return {static_cast<std::uint8_t>(flags.system & system),
+            keywords ? std::move(flags.keywords) : std::vector<std::string>()};
+  }
+
+  std::uint8_t system = 0xff;
+  bool keywords = true;
+};
+
 struct FlagEdit {
   enum class Mode : std::uint8_t { add, remove, replace };
 
@@ -36,6 +47,7 @@ struct FlagEdit {
 
   Mode mode = Mode::add;
   Flags flags;
+  FlagScope scope;  // The others stay as they are.
 };
 
 }  // namespace restante::mail

@@ -14,8 +14,11 @@ bool exceeds(const Usage& usage, const Usage& quota) {
 
 // Only mail that is really there may cause a bounce. Another intent can be a dead writer's reservation, or an
 // expunge that `used` does not show yet.
-Result<void> check_quota(const AccountHeader& header, const Usage& wanted) {
-  if (wanted.messages == 0 || !exceeds(header.used + header.reserved + wanted, header.quota)) return {};
+Result<void> check_quota(const AccountHeader& header, const Usage& wanted, const Usage& credit) {
+  const Usage total = header.used + header.reserved + wanted;
+  const Usage net =
+      total - Usage{std::min(credit.bytes, total.bytes), std::min(credit.messages, total.messages)};
+  if (wanted.messages == 0 || !exceeds(net, header.quota)) return {};
   if (header.intents == 0 || exceeds(wanted, header.quota))
     return fail(Errc::over_quota, header.name + " is over quota");
   return fail(Errc::no_space, "the quota of " + header.name + " is used up by changes that are under way");
@@ -60,7 +63,7 @@ void drop(AccountEdit& edit, const Intent& intent) {
 }  // namespace
 
 Result<void> announce_intent(Account& account, Intent& intent, Admission admission, bool renewal,
-                             bool& check_intents) {
+                             bool& check_intents, const Usage& credit) {
   const Limits& limits = account.context().limits();
   Intent announced;
   TRY(account.update([&](AccountEdit& edit) -> Result<void> {
@@ -75,7 +78,7 @@ Result<void> announce_intent(Account& account, Intent& intent, Admission admissi
       return fail(Errc::busy, header.name + " has too many writers");
     announced = intent;
     announced.reserved = TRY(reservation_for(edit, intent));
-    if (admission == Admission::within_quota) TRY(check_quota(header, announced.reserved));
+    if (admission == Admission::within_quota) TRY(check_quota(header, announced.reserved, credit));
     assign_pages(edit, announced);
     ++header.intents;
     header.reserved = header.reserved + announced.reserved;

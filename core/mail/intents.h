@@ -19,12 +19,13 @@ struct Outcome {
 };
 
 // Records a new intent or, with `renewal`, replaces an open one. Fills in its reservation and the pages of
-// its new blobs. Sets `check_intents` if it is the caller's turn to look for those of dead writers.
+// its new blobs. Sets `check_intents` if it is the caller's turn to look for those of dead writers. `credit`
+// is what its sequel will free.
 //   Errc::over_quota  The mail does not fit.
 //   Errc::no_space    It might, once other intents have ended.
 //   Errc::cancelled   The intent has been revoked.
 Result<void> announce_intent(Account& account, Intent& intent, Admission admission, bool renewal,
-                             bool& check_intents);
+                             bool& check_intents, const Usage& credit = {});
 // Errc::cancelled unless the intent is open now.
 Result<void> confirm_intent(Account& account, const IntentId& id);
 // From here on it can be neither renewed nor confirmed. Nothing if there is no such intent.

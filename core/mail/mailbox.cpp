@@ -88,6 +88,16 @@ Result<void> Mailbox::raise_fence() {
   });
 }
 
+Result<UidSet> Mailbox::claim_recent(Uid end) {
+  UidSet claimed;
+  TRY(amend_header([&](MailboxHeader& header) -> Result<void> {
+    claimed = UidSet::between(header.first_recent, end - 1);
+    header.first_recent = std::max(header.first_recent, end);
+    return {};
+  }));
+  return claimed;
+}
+
 Result<void> Mailbox::amend_header(const std::function<Result<void>(MailboxHeader&)>& amend) {
   return head_->update([&](coord::Draft& draft) -> Result<void> {
     MailboxHeader header = TRY(unless_retired(header_in(draft)));

@@ -27,6 +27,8 @@ class Mailbox {
   // Errc::conflict unless the fence stands at `fence`. Use MailboxChange, which knows what that is for.
   Result<void> commit(std::uint64_t fence, const Edit& edit, Effect effect);
   Result<void> raise_fence();
+  // The UIDs below `end` that no earlier call has been given.
+  Result<UidSet> claim_recent(Uid end);
   // For what changes no message.
   Result<void> amend_header(const std::function<Result<void>(MailboxHeader&)>& amend);
 

@@ -23,7 +23,7 @@ MailboxChange::~MailboxChange() {
   });
 }
 
-Result<void> MailboxChange::announce(Admission admission) {
+Result<void> MailboxChange::announce(Admission admission, const Usage& credit) {
   const bool renewal = may_be_open_;
   if (!renewal) {
     const MailboxHeader header = TRY(mailbox_.recall_header());
@@ -32,7 +32,7 @@ Result<void> MailboxChange::announce(Admission admission) {
   }
   intent_.renewed = context_.now();
   bool check_intents = false;
-  Result<void> announced = announce_intent(account_, intent_, admission, renewal, check_intents);
+  Result<void> announced = announce_intent(account_, intent_, admission, renewal, check_intents, credit);
   may_be_open_ = renewal || announced || failed_with(announced, Errc::outcome_unknown);
   if (check_intents) {
     context_.in_background("recover", [account = account_]() mutable {

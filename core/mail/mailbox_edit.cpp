@@ -59,6 +59,7 @@ Result<Messages> MailboxEdit::find(const UidSet& uids) {
 Result<Uid> MailboxEdit::add(Message message) {
   if (header_.uid_next == UINT32_MAX) return fail(Errc::no_space, "the mailbox has run out of UIDs");
   message.uid = header_.uid_next;
+  message.saved = std::chrono::floor<std::chrono::seconds>(context_.now());
   touch(message.uid);
   const std::uint32_t shard = header_.shard_of(message.uid);
   if (UidSet gone = header_.uids_given_out_in(shard); !gone.empty() && !header_.shards.contains(shard)) {
@@ -71,7 +72,6 @@ Result<Uid> MailboxEdit::add(Message message) {
 }
 
 Result<void> MailboxEdit::set_flags(Message& message, Flags flags) {
-  if (flags == message.flags) return {};
   touch(message.uid);
   if (in_tail_.insert(message.uid).second) ++header_.tail_messages;
   header_.shards.at(header_.shard_of(message.uid)).counts.subtract(message);

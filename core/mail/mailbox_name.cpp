@@ -1,6 +1,7 @@
 #include "core/mail/mailbox_name.h"
 
 #include "core/chunks/address.h"
+#include "core/wire/imap_text.h"
 #include "io/text.h"
 
 namespace restante::mail {
@@ -19,6 +20,7 @@ Result<void> check_mailbox_name(std::string_view name) {
   if (std::ranges::any_of(name, [](char c) { return is_control(c) || c == '*' || c == '%'; })) {
     return fail(Errc::invalid, "A mailbox name has no control character, * or %");
   }
+  if (!wire::is_utf8(name)) return fail(Errc::invalid, "A mailbox name is valid UTF-8");
   const std::string framed = hierarchy_separator + std::string(name) + hierarchy_separator;
   if (framed.contains(std::string(2, hierarchy_separator)))
     return fail(Errc::invalid, "A mailbox name has no empty part");

@@ -24,10 +24,12 @@ namespace restante::mail {
 struct Message {
   static constexpr codec::Format format{"message", 1};
   static auto fields(auto& self) {
-    return std::tie(self.uid, self.modseq, self.blob, self.holder, self.received, self.flags);
+    return std::tie(self.uid, self.modseq, self.blob, self.holder, self.received, self.flags, self.saved,
+                    self.origin);
   }
   bool operator==(const Message&) const = default;
   Holding holding() const { return {blob, holder}; }
+  BlobId lasting_id() const { return origin.value_or(blob.id); }
 
   Uid uid = 0;
   ModSeq modseq = 0;
@@ -35,6 +37,8 @@ struct Message {
   Holder holder = first_holder;
   wire::DateTime received;
   Flags flags;
+  std::chrono::sys_seconds saved;  // Into this mailbox.
+  std::optional<BlobId> origin;    // The id of the message in another account that it is a copy of.
 };
 
 using Messages = std::map<Uid, Message>;
@@ -61,7 +65,7 @@ struct MailboxHeader {
   static auto fields(auto& self) {
     return std::tie(self.uid_validity, self.uid_next, self.modseq, self.fence, self.retired, self.shard_uids,
                     self.shards, self.gaps_changed, self.tail_messages, self.folded, self.removals,
-                    self.released, self.forgotten, self.keywords);
+                    self.released, self.forgotten, self.keywords, self.first_recent);
   }
 
   MailboxCounts counts() const;
@@ -85,6 +89,7 @@ struct MailboxHeader {
   std::uint64_t released = 0;
   std::uint64_t forgotten = 0;
   std::vector<std::string> keywords;  // The first few that were used here, for clients to offer.
+  Uid first_recent = 1;               // From here on, no session that may write has been told of a message.
 };
 
 // The UIDs of a shard that were given out and do not exist. Not the reverse, so a delivery leaves it alone.

@@ -22,6 +22,16 @@ Result<UidSet> existing_uids(const MailboxHeader& header, const KeyValues& gaps)
   return uids;
 }
 
+UidSet given_out_in(const MailboxHeader& header,
+                    const std::function<bool(const MailboxHeader::Shard&)>& wanted) {
+  UidSet uids;
+  for (const auto& [number, shard] : header.shards) {
+    const UidSet::Range range = header.uids_given_out_in(number).ranges().front();
+    if (wanted(shard)) uids.append(range.first, range.second);
+  }
+  return uids;
+}
+
 }  // namespace
 
 Result<MailboxView> MailboxView::open(Context& context, const MailboxRef& ref) {
@@ -88,18 +98,17 @@ Result<void> MailboxView::visit(const UidSet& wanted, const Visitor& visitor) {
 }
 
 UidSet MailboxView::maybe_changed_since(ModSeq modseq) const {
+  if (modseq < header_.folded)
+    return uids_ & given_out_in(header_, [&](const auto& shard) { return shard.modseq > modseq; });
   UidSet changed;
-  if (modseq >= header_.folded) {
-    for (const auto& [uid, message] : tail_) {
-      if (message.modseq > modseq) changed.append(uid);
-    }
-    return changed;
+  for (const auto& [uid, message] : tail_) {
+    if (message.modseq > modseq) changed.append(uid);
   }
-  for (const auto& [number, shard] : header_.shards) {
-    const UidSet::Range range = header_.uids_given_out_in(number).ranges().front();
-    if (shard.modseq > modseq) changed.append(range.first, range.second);
-  }
-  return changed & uids_;
+  return changed;
+}
+
+UidSet MailboxView::in_shards(const std::function<bool(const MailboxCounts&)>& wanted) const {
+  return uids_ & given_out_in(header_, [&](const auto& shard) { return wanted(shard.counts); });
 }
 
 Result<UidSet> MailboxView::vanished_since(ModSeq modseq) {

@@ -31,6 +31,8 @@ class MailboxView {
 
   // All messages that are newer than `modseq`, and perhaps others.
   UidSet maybe_changed_since(ModSeq modseq) const;
+  // Likewise for those of the shards whose counts are `wanted`.
+  UidSet in_shards(const std::function<bool(const MailboxCounts&)>& wanted) const;
   // All that were expunged after `modseq`; where the log no longer reaches so far, all that ever were.
   Result<UidSet> vanished_since(ModSeq modseq);
 

@@ -98,16 +98,28 @@ Result<MailboxRef> find_mailbox(Account& account, const std::string& name) {
   return MailboxRef{account.id(), entry.id};
 }
 
+Result<MailboxRef> find_delivery_target(Account& account, const std::string& name) {
+  const auto if_open = [&]() -> Result<MailboxRef> {
+    const MailboxRef named = TRY(find_mailbox(account, name));
+    if (TRY(account.read_entry(named.id)).lock.keeps_out(account.context())) return no_such_mailbox();
+    return named;
+  };
+  const Result<MailboxRef> target = if_open();
+  return failed_with(target, Errc::not_found) ? MailboxRef::inbox_of(account.id()) : target;
+}
+
 //   After       Durable                A reader sees  Who cleans up
 //   1 register  an entry, "creating"   nothing        resolve_mailbox(), which makes step 3 fail
 //   2 head      and the head           nothing        the same
 //   3 activate  the entry and its name the mailbox    nobody
-Result<MailboxRef> create_mailbox(Account& account, const std::string& name) {
+Result<MailboxRef> create_mailbox(Account& account, const std::string& name, const MailboxEntry& model) {
   Context& context = account.context();
   const MailboxEntry entry{.id = MailboxId::draw(context.ports().random),
                            .name = name,
                            .state = State::creating,
-                           .since = context.now()};
+                           .since = context.now(),
+                           .acl = model.acl,
+                           .uses = model.uses};
   std::uint32_t uid_validity = 0;
   TRY(account.update([&](AccountEdit& edit) -> Result<void> {
     TRY(edit.check_open());
@@ -125,14 +137,17 @@ Result<MailboxRef> create_mailbox(Account& account, const std::string& name) {
   return MailboxRef{account.id(), entry.id};
 }
 
-Result<void> rename_mailbox(Account& account, const std::string& from, const std::string& to) {
+Result<void> rename_mailbox(Account& account, const std::string& from, const std::string& to,
+                            const std::optional<MailboxId>& expected) {
   if (from == inbox_name) return fail(Errc::invalid, "INBOX cannot be renamed");
   if (from != to && is_at_or_under(to, from)) return fail(Errc::invalid, "A mailbox cannot go under itself");
   return account.update_durably([&](AccountEdit& edit) -> Result<void> {
     std::vector<MailboxEntry> moving = TRY(edit.draft.list<MailboxEntry>(key::mailboxes));
     std::erase_if(
         moving, [&](const auto& it) { return it.state != State::active || !is_at_or_under(it.name, from); });
-    if (moving.empty()) return no_such_mailbox();
+    const auto named = std::ranges::find(moving, from, &MailboxEntry::name);
+    if (moving.empty() || (expected && (named == moving.end() || named->id != *expected)))
+      return no_such_mailbox();
     std::vector<std::string> keys{name_key(to)};
     for (const MailboxEntry& entry : moving) {
       keys.push_back(key::of(entry.id));
@@ -153,11 +168,12 @@ Result<void> rename_mailbox(Account& account, const std::string& from, const std
   });
 }
 
-Result<void> delete_mailbox(Account& account, const std::string& name) {
+Result<void> delete_mailbox(Account& account, const std::string& name,
+                            const std::optional<MailboxId>& expected) {
   return bury(account, [&](AccountEdit& edit) -> Result<MailboxEntry> {
     if (name == inbox_name) return edit.open_mailbox(MailboxRef::inbox_of(account.id()).id);
     const std::optional<NameEntry> named = TRY(edit.draft.find<NameEntry>(name_key(name)));
-    if (!named) return no_such_mailbox();
+    if (!named || named->id != expected.value_or(named->id)) return no_such_mailbox();
     return edit.open_mailbox(named->id);
   });
 }

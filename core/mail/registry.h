@@ -12,11 +12,18 @@ namespace restante::mail {
 Result<std::vector<MailboxEntry>> list_mailboxes(Account& account);  // The active ones, by name.
 Result<MailboxRef> find_mailbox(Account& account, const std::string& name);
 
-Result<MailboxRef> create_mailbox(Account& account, const std::string& name);
+// Where mail for that name goes: INBOX, unless the mailbox exists and is not locked.
+Result<MailboxRef> find_delivery_target(Account& account, const std::string& name);
+
+// Takes its ACL and its uses from `model`.
+Result<MailboxRef> create_mailbox(Account& account, const std::string& name, const MailboxEntry& model = {});
+// With `expected`, the next two take no other mailbox that has the name by then.
 // With all that are under it, at once. Not INBOX.
-Result<void> rename_mailbox(Account& account, const std::string& from, const std::string& to);
+Result<void> rename_mailbox(Account& account, const std::string& from, const std::string& to,
+                            const std::optional<MailboxId>& expected = {});
 // Leaves those under it. Not INBOX.
-Result<void> delete_mailbox(Account& account, const std::string& name);
+Result<void> delete_mailbox(Account& account, const std::string& name,
+                            const std::optional<MailboxId>& expected = {});
 // For a deletion that was planned earlier: locks the mailbox, ends the writes under way, and deletes it only
 // if its MODSEQ is still `planned`. Else Errc::conflict, and the mail stays.
 Result<void> delete_mailbox_if_unchanged(Account& account, const MailboxId& id, ModSeq planned);

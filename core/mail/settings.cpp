@@ -29,10 +29,15 @@ Result<void> set_counted(Account& account, const MailboxId& mailbox, bool counts
   return amend_entry(account, mailbox, [&](MailboxEntry& entry) { entry.counts = counts; });
 }
 
+Result<void> set_uses(Account& account, const MailboxId& mailbox, const std::set<std::string>& uses) {
+  return amend_entry(account, mailbox, [&](MailboxEntry& entry) { entry.uses = uses; });
+}
+
 Result<void> lock_account(Account& account, Duration lifetime) {
   return account.update_durably([&](AccountEdit& edit) -> Result<void> {
     TRY(edit.check_open());
     edit.header.lock = lock_for(edit.context, lifetime);
+    edit.is_news = true;
     return {};
   });
 }

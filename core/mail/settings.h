@@ -7,6 +7,7 @@ namespace restante::mail {
 
 Result<void> set_quota(Account& account, const Usage& quota);
 Result<void> set_counted(Account& account, const MailboxId& mailbox, bool counts);
+Result<void> set_uses(Account& account, const MailboxId& mailbox, const std::set<std::string>& uses);
 
 // Take, renew or, with no lifetime, give up a lock. Errc::busy while another Context holds it. Changes that
 // were announced before can still commit.

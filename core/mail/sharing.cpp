@@ -43,21 +43,26 @@ Rights rights_on(const AccountId& owner, const MailboxEntry& mailbox, const Acco
 //   2 ACL      and the rights                      the mailbox       the same
 //
 // The pointer only says where to look, and outlives the grant. So no race can leave a grant without one.
-Result<void> set_rights(Account& owner, const MailboxId& mailbox, const AccountId& grantee, Rights rights) {
-  if (!rights.empty() && grantee != anyone && grantee != owner.id() && owner.id() != public_account) {
+Result<void> edit_rights(Account& owner, const MailboxId& mailbox, const AccountId& grantee,
+                         const std::function<Rights(Rights)>& change) {
+  if (!change({}).empty() && grantee != anyone && grantee != owner.id() && owner.id() != public_account) {
     Account user(owner.context(), grantee);
     TRY(set_pointer(user, owner.id(), true));
   }
   return owner.update_durably([&](AccountEdit& edit) -> Result<void> {
     const MailboxEntry before = TRY(edit.open_mailbox(mailbox));
     MailboxEntry after = before;
-    after.acl[grantee] = rights;
-    if (rights.empty()) after.acl.erase(grantee);
+    after.acl[grantee] = change(after.acl[grantee]);
+    if (after.acl[grantee].empty()) after.acl.erase(grantee);
     if (after.acl.size() > max_grantees) return fail(Errc::too_large, "Too many grantees");
     edit.replace(before, after);
     edit.log_change_of(mailbox);
     return {};
   });
+}
+
+Result<void> set_rights(Account& owner, const MailboxId& mailbox, const AccountId& grantee, Rights rights) {
+  return edit_rights(owner, mailbox, grantee, [&](Rights) { return rights; });
 }
 
 Result<std::vector<SharedMailbox>> list_shared_mailboxes(Account& user) {

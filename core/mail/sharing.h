@@ -15,6 +15,8 @@ Result<Account> open_public_account(Context& context);  // Creates it if need be
 Rights rights_on(const AccountId& owner, const MailboxEntry& mailbox, const AccountId& user);
 // Durable on success. No rights remove the grantee from the ACL. Errc::closed for a purged grantee.
 Result<void> set_rights(Account& owner, const MailboxId& mailbox, const AccountId& grantee, Rights rights);
+Result<void> edit_rights(Account& owner, const MailboxId& mailbox, const AccountId& grantee,
+                         const std::function<Rights(Rights before)>& change);
 
 struct SharedMailbox {
   AccountId owner;

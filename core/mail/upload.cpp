@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/mime/summary.h"
+
 namespace restante::mail {
 namespace {
 
@@ -9,26 +11,58 @@ constexpr std::size_t max_bytes_in_flight = 8UZ << 20;
 
 }  // namespace
 
-Upload::Target::Target(Context& context, const MailboxRef& ref) : account(ref.account), change(context, ref) {
-  const Blob blob{.id = BlobId::draw(context.ports().random), .chunk_bytes = context.limits().chunk_bytes};
-  change.intent().holdings = {{blob}};
-}
-
 Upload::Upload(Context& context, std::span<const MailboxRef> mailboxes) : context_(context) {
   for (const MailboxRef& ref : mailboxes) targets_.emplace_back(context, ref);
+  begin_blobs();
 }
 
 Upload::Upload(Context& context, const MailboxRef& first, std::vector<MailboxId> others)
     : context_(context), others_(std::move(others)) {
   targets_.emplace_back(context, first);
   std::erase(others_, first.id);
+  begin_blobs();
+}
+
+Upload::~Upload() = default;
+
+void Upload::replace(const MailboxRef& mailbox, Uid uid, const Usage& credit) {
+  targets_.front().change.intent().moves_from = {mailbox, {uid}};
+  credit_ = credit;
+}
+
+void Upload::begin_blobs() {
+  summarizer_ = std::make_unique<mime::Summarizer>();
+  for (Target& target : targets_) {
+    const Blob blob{.id = BlobId::draw(context_.ports().random),
+                    .chunk_bytes = context_.limits().chunk_bytes};
+    target.change.intent().holdings.push_back({blob});
+  }
+}
+
+void Upload::summarize_buffer() {
+  crunch(buffer_.size(), [this] { summarizer_->feed(buffer_); });
+}
+
+// Returns its summary.
+std::string Upload::add_message(const Flags& flags, const wire::DateTime& received) {
+  messages_.push_back({.received = received, .flags = flags});
+  summarize_buffer();
+  return codec::encode(summarizer_->finish());
+}
+
+void Upload::end_message(const Flags& flags, const wire::DateTime& received) {
+  const std::string summary = add_message(flags, received);
+  for_each_target([&](Target& target) { return store_buffer(target, summary); });
+  buffer_.clear();
+  begin_blobs();
 }
 
 void Upload::write(std::string_view bytes) {
   const std::size_t chunk_bytes = context_.limits().chunk_bytes;
   while (!bytes.empty()) {
     if (buffer_.size() == chunk_bytes) {
-      for_each_target([this](Target& target) { return store_buffer(target); });
+      summarize_buffer();
+      for_each_target([this](Target& target) { return store_buffer(target, ""); });
       buffer_.clear();
     }
     const std::string_view piece = bytes.substr(0, chunk_bytes - buffer_.size());
@@ -38,11 +72,16 @@ void Upload::write(std::string_view bytes) {
 }
 
 std::vector<Result<Upload::Receipt>> Upload::commit(const Flags& flags, const wire::DateTime& received) {
+  const std::string summary = add_message(flags, received);
   for_each_target([&](Target& target) -> Result<void> {
-    TRY(store_buffer(target));
+    TRY(store_buffer(target, summary));
     return target.change.commit([&](MailboxEdit& edit) -> Result<void> {
-      const Uid uid = TRY(edit.add({.blob = target.blob(), .received = received, .flags = flags}));
-      target.result = Receipt{edit.header().uid_validity, uid};
+      target.result = Receipt{edit.header().uid_validity, edit.header().uid_next};
+      auto holding = target.change.intent().holdings.begin();
+      for (Message message : messages_) {
+        message.blob = holding++->blob;
+        TRY(edit.add(std::move(message)));
+      }
       return {};
     });
   });
@@ -68,16 +107,16 @@ void Upload::for_each_target(const std::function<Result<void>(Target&)>& step) {
   });
 }
 
-Result<void> Upload::store_buffer(Target& target) {
+Result<void> Upload::store_buffer(Target& target, std::string_view summary) {
   for (const MailboxId& other : std::exchange(others_, {})) {
     target.change.intent().also_into[other] =
         TRY(Mailbox(context_, {target.account, other}).recall_header()).uid_next;
   }
   target.blob().size += buffer_.size();
-  TRY(target.change.announce());
+  TRY(target.change.announce(Admission::within_quota, credit_));
   if (buffer_.empty()) return {};
   return write_chunk(context_.store(), target.account, target.blob(), target.blob().chunk_count() - 1,
-                     buffer_);
+                     buffer_, summary);
 }
 
 }  // namespace restante::mail

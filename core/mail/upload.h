@@ -9,6 +9,10 @@
 
 #include "core/mail/mailbox_change.h"
 
+namespace restante::mime {
+class Summarizer;
+}
+
 namespace restante::mail {
 
 // One new message on its way into some mailboxes, each of which succeeds or fails on its own. It holds one
@@ -17,7 +21,7 @@ class Upload : Pinned {
  public:
   struct Receipt {
     std::uint32_t uid_validity = 0;
-    Uid uid = 0;
+    Uid uid = 0;  // Of the first message. Any others follow it.
   };
 
   Upload(Context& context, std::span<const MailboxRef> mailboxes);
@@ -25,8 +29,17 @@ class Upload : Pinned {
   // clean-up, the message is in all of them or in none.
   Upload(Context& context, const MailboxRef& first, std::vector<MailboxId> others);
 
+  ~Upload();
+
+  // For an upload of one message into one mailbox, before its first byte. The sequel expunges the old
+  // message, as it does for a MOVE. `credit` is what that gives back to this account's quota.
+  void replace(const MailboxRef& mailbox, Uid uid, const Usage& credit);
+
   // May suspend. Failures are kept for commit(), since the sender has to be heard out anyway.
   void write(std::string_view bytes);
+
+  // Another message follows, and the commit adds all or none. Not for a delivery into several mailboxes.
+  void end_message(const Flags& flags, const wire::DateTime& received);
 
   // One answer for each mailbox. With a receipt, the message survives any crash or power cut.
   //   Errc::over_quota  It was not stored, and trying again will not help.
@@ -35,9 +48,9 @@ class Upload : Pinned {
 
  private:
   struct Target {
-    Target(Context& context, const MailboxRef& ref);
+    Target(Context& context, const MailboxRef& ref) : account(ref.account), change(context, ref) {}
 
-    Blob& blob() { return change.intent().holdings.front().blob; }
+    Blob& blob() { return change.intent().holdings.back().blob; }
 
     AccountId account;
     MailboxChange change;
@@ -45,12 +58,18 @@ class Upload : Pinned {
   };
 
   void for_each_target(const std::function<Result<void>(Target&)>& step);
-  Result<void> store_buffer(Target& target);
+  Result<void> store_buffer(Target& target, std::string_view summary);
+  void begin_blobs();
+  void summarize_buffer();
+  std::string add_message(const Flags& flags, const wire::DateTime& received);
 
   Context& context_;
   std::deque<Target> targets_;
   std::vector<MailboxId> others_;  // Until they are in the intent.
   std::string buffer_;
+  std::unique_ptr<mime::Summarizer> summarizer_;
+  std::vector<Message> messages_;
+  Usage credit_;
 };
 
 }  // namespace restante::mail

@@ -30,6 +30,7 @@ std::string select_fields(std::string_view header, std::span<const std::string> 
     if (wanted) selected += line;
     header.remove_prefix(line.size());
   }
+  if (!selected.empty() && !selected.ends_with('\n')) selected += "\r\n";
   return selected + "\r\n";
 }
 

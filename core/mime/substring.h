@@ -13,6 +13,7 @@ class SubstringFinder {
  public:
   explicit SubstringFinder(std::string_view text);
 
+  bool is_empty() const { return text_.empty(); }
   void restart() { matched_ = 0; }
   void feed(std::string_view bytes);
   bool found() const { return matched_ == text_.size(); }

@@ -10,25 +10,37 @@ namespace restante::server {
 Result<void> serve(const Config& config, const Ports& ports, ObjectStore& store,
                    const std::function<Result<void>(const Endpoints&)>& while_serving) {
   return mail::Context::with(ports, store, config.limits, [&](mail::Context& context) {
-    mail::Directory directory(context);
-    auth::Authenticator authenticator(directory, config.hash_cost, ports.random);
-    const imap::Service imap{context, authenticator, config.max_message_bytes, config.allow_remote_plaintext};
-    const lmtp::Service lmtp{context, directory, config.hostname, config.max_message_bytes};
+    auth::Users users(context, config.auth);
+    imap::Service imap{context,
+                       users,
+                       config.imap,
+                       *config.tallies,
+                       config.tls,
+                       config.max_message_bytes,
+                       config.max_connections};
+    const lmtp::Service lmtp{context, users, config.hostname, config.max_message_bytes};
 
     return with_tasks([&](TaskGroup& front_ends) -> Result<void> {
-      const auto start = [&](std::optional<Endpoint>& endpoint, auto session) -> Result<void> {
+      TRY(users.check_sources());
+      if (config.listen.imaps && config.tls == nullptr)
+        return fail(Errc::invalid, "IMAP over TLS needs a certificate");
+      const auto start = [&](std::optional<Endpoint>& endpoint, std::size_t limit,
+                             auto session) -> Result<void> {
         if (!endpoint) return {};
         std::unique_ptr<Listener> listener = TRY(ports.network.listen(*endpoint));
         endpoint = listener->endpoint();
-        front_ends.spawn([&config, &ports, session, listener = std::move(listener)] {
-          wire::accept_connections(*listener, config.max_connections, ports.log, session);
+        front_ends.spawn([&ports, limit, session, listener = std::move(listener)] {
+          wire::accept_connections(*listener, limit, ports.log, session);
         });
         return {};
       };
       Endpoints bound = config.listen;
-      TRY(start(bound.imap, std::bind_front(imap::serve, std::cref(imap))));
-      TRY(start(bound.lmtp, std::bind_front(lmtp::serve, std::cref(lmtp))));
-      TRY(start(bound.admin, admin::serve));
+      // IMAP turns clients away itself, so that they learn why. The others wait their turn.
+      const std::size_t with_refusals = config.max_connections + 64;
+      TRY(start(bound.imap, with_refusals, std::bind_front(imap::serve, std::ref(imap), imap::Start::plain)));
+      TRY(start(bound.imaps, with_refusals, std::bind_front(imap::serve, std::ref(imap), imap::Start::tls)));
+      TRY(start(bound.lmtp, config.max_connections, std::bind_front(lmtp::serve, std::cref(lmtp))));
+      TRY(start(bound.admin, config.max_connections, admin::serve));
       return while_serving(bound);
     });
   });

@@ -6,10 +6,12 @@
 #include <optional>
 #include <string>
 
-#include "core/auth/passwords.h"
+#include "core/auth/users.h"
+#include "core/imap/options.h"
 #include "core/mail/context.h"
 #include "io/object_store.h"
 #include "io/ports.h"
+#include "io/tls.h"
 
 namespace restante::server {
 
@@ -17,6 +19,7 @@ struct Endpoints {
   std::optional<Endpoint> imap;
   std::optional<Endpoint> lmtp;
   std::optional<Endpoint> admin;
+  std::optional<Endpoint> imaps;  // TLS from the first byte.
 };
 
 struct Config {
@@ -24,9 +27,12 @@ struct Config {
   std::string hostname = "localhost";
   std::uint64_t max_message_bytes = 256ULL << 20;
   std::size_t max_connections = 10'000;  // For each listener and loop.
-  bool allow_remote_plaintext = false;
-  auth::HashCost hash_cost;
+  imap::Options imap;
+  auth::Options auth;
   mail::Limits limits;
+  Tls* tls = nullptr;
+  // Copies of a Config share them, and so do the loops that they start.
+  std::shared_ptr<imap::Tallies> tallies = std::make_shared<imap::Tallies>();
 };
 
 // One whole server on one loop, in production and in the simulator alike. Once it listens, it calls

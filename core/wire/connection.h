@@ -6,7 +6,9 @@
 #include <string>
 #include <string_view>
 
+#include "core/wire/deflate.h"
 #include "io/stream_reader.h"
+#include "io/tls.h"
 
 namespace restante::wire {
 
@@ -18,7 +20,16 @@ class Connection : Pinned {
 
   StreamReader& input() { return input_; }
   Stream& stream() { return *stream_; }
+  const Endpoint& peer() const { return peer_; }
   void set_patience(Duration patience);
+  // No wait for input lasts beyond this, however lively the peer is.
+  void set_deadline(Instant deadline) { deadline_ = deadline; }
+
+  // Each flushes first. TLS drops what has been read ahead, which anyone on the way could have put there.
+  Result<void> start_tls(Tls& tls);
+  Result<void> start_compression();
+  Result<void> stop_compression();
+  bool is_compressed() const { return deflate_ != nullptr; }
 
   // Hands `sink` the next `count` bytes, piece by piece.
   Result<void> receive(std::uint64_t count, const std::function<void(std::string_view)>& sink);
@@ -26,6 +37,7 @@ class Connection : Pinned {
   // After a failure the peer has some prefix of the output, so all later calls fail too.
   Result<void> send(std::string_view bytes);
   Result<void> flush();
+  void finish();  // Flushes for the last time.
   // For output that cannot be completed: later calls fail, so the peer sees it cut short.
   void break_off(const Error& cause) { written_ = std::unexpected(cause); }
 
@@ -33,17 +45,25 @@ class Connection : Pinned {
   class FlushingStream final : public Stream {
    public:
     explicit FlushingStream(Connection& connection) : connection_(connection) {}
-    Result<std::size_t> read(std::span<char> buffer, Instant deadline) override;
+    Result<std::size_t> read(std::span<char> buffer, Instant deadline) override {
+      return connection_.read(buffer, deadline);
+    }
     Result<void> write(std::string_view bytes, Instant) override { return connection_.send(bytes); }
-    const Endpoint& peer() const override { return connection_.stream_->peer(); }
+    const Endpoint& peer() const override { return connection_.peer(); }
 
    private:
     Connection& connection_;
   };
 
   Result<void> write(std::string_view bytes);
+  Result<std::size_t> read(std::span<char> buffer, Instant deadline);
+  std::string take_unread();
 
   std::unique_ptr<Stream> stream_;
+  std::unique_ptr<Deflate> deflate_;
+  Endpoint peer_;
+  std::string unread_;  // Of `stream_`, since the end of compression.
+  Instant deadline_ = never;
   Duration patience_;
   FlushingStream flushing_;
   StreamReader input_;

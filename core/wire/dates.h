@@ -15,6 +15,7 @@ struct DateTime {
   static auto fields(auto& self) { return std::tie(self.utc, self.offset); }
   static DateTime at(WallTime time) { return {.utc = std::chrono::floor<std::chrono::seconds>(time)}; }
   bool operator==(const DateTime&) const = default;
+  std::chrono::sys_days local_day() const { return std::chrono::floor<std::chrono::days>(utc + offset); }
 
   std::chrono::sys_seconds utc;
   std::chrono::minutes offset{};

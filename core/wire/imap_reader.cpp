@@ -40,15 +40,25 @@ Result<void> ImapReader::end_command() {
 }
 
 // What follows a LITERAL+ is on its way, and must not be taken for commands.
-Result<void> ImapReader::skip_rest() {
+Result<void> ImapReader::skip_rest(std::uint64_t most) {
   TRY(connected_);
   while (!closing_literal().value_or(Literal{}).waits) {
     position_ = line_.rfind('{');
+    if (TRY(peek_literal()).size > most) return fail(Errc::too_large);
     TRY(stream_literal([](std::string_view) {}));
   }
   line_.clear();
   position_ = 0;
   return {};
+}
+
+Result<std::string> ImapReader::continuation() {
+  TRY(read_line());
+  return std::exchange(line_, {});
+}
+
+bool ImapReader::looks_at(std::string_view text) const {
+  return equals_ignoring_case(std::string_view(line_).substr(position_, text.size()), text);
 }
 
 bool ImapReader::take(char c) {
@@ -57,9 +67,15 @@ bool ImapReader::take(char c) {
   return true;
 }
 
+bool ImapReader::take_text(std::string_view text) {
+  if (!looks_at(text)) return false;
+  position_ += text.size();
+  return true;
+}
+
 bool ImapReader::take_word(std::string_view word) {
   const std::string_view rest = std::string_view(line_).substr(position_);
-  if (!equals_ignoring_case(rest.substr(0, word.size()), word)) return false;
+  if (!looks_at(word)) return false;
   if (rest.size() > word.size() && is_atom_char(rest[word.size()])) return false;
   position_ += word.size();
   return true;
@@ -84,9 +100,8 @@ Result<std::string> ImapReader::tag() {
 Result<std::string> ImapReader::atom() { return run_of("an atom", is_atom_char); }
 
 Result<std::string> ImapReader::name() {
-  return to_upper(TRY(run_of("a name", [](char c) {
-    return is_digit(c) || c == '.' || (to_upper(c) >= 'A' && to_upper(c) <= 'Z');
-  })));
+  return to_upper(
+      TRY(run_of("a name", [](char c) { return is_digit(c) || is_letter(c) || c == '.' || c == '-'; })));
 }
 
 Result<std::string> ImapReader::astring() { return string_or("a string", is_astring_char); }
@@ -98,12 +113,21 @@ Result<std::string> ImapReader::list_pattern() {
 Result<std::string> ImapReader::string_or(std::string_view what, bool (*allowed)(char)) {
   if (peek() == '"') return quoted();
   if (peek() != '{') return run_of(what, allowed);
+  return literal();
+}
+
+Result<std::optional<std::string>> ImapReader::nstring() {
+  if (take_word("NIL")) return std::nullopt;
+  return TRY(peek() == '"' ? quoted() : literal());
+}
+
+Result<std::string> ImapReader::literal() {
   const Literal literal = TRY(peek_literal());
   if (literal.size > budget_) return fail(Errc::invalid, "The literal is too long");
   budget_ -= literal.size;
   std::string text;
   TRY(stream_literal([&](std::string_view bytes) { text += bytes; }));
-  if (text.contains('\0')) return fail(Errc::invalid, "A string must not hold NUL");
+  if (!literal.is_binary && text.contains('\0')) return fail(Errc::invalid, "A string must not hold NUL");
   return text;
 }
 
@@ -122,6 +146,12 @@ Result<std::uint64_t> ImapReader::number() {
   const auto value = parse_number<std::uint64_t>(TRY(run_of("a number", is_digit)));
   if (!value || *value > INT64_MAX) return fail(Errc::invalid, "The number is too large");
   return *value;
+}
+
+Result<std::uint32_t> ImapReader::nonzero_number() {
+  const std::uint64_t value = TRY(number());
+  if (value == 0 || value > UINT32_MAX) return expected("a number from 1 to 4294967295");
+  return static_cast<std::uint32_t>(value);
 }
 
 Result<SequenceSet> ImapReader::sequence_set() {
@@ -145,6 +175,12 @@ Result<void> ImapReader::list(const std::function<Result<void>()>& item) {
   return expect(')');
 }
 
+Result<void> ImapReader::one_or_list(const std::function<Result<void>()>& item) {
+  if (!take('(')) return item();
+  TRY(several(item));
+  return expect(')');
+}
+
 std::optional<ImapReader::Literal> ImapReader::closing_literal() const {
   const std::size_t brace = line_.rfind('{');
   if (brace == std::string::npos || !line_.ends_with('}')) return std::nullopt;
@@ -155,8 +191,9 @@ std::optional<ImapReader::Literal> ImapReader::closing_literal() const {
 }
 
 Result<ImapReader::Literal> ImapReader::peek_literal() const {
-  const std::optional<Literal> literal = closing_literal();
-  if (!literal || position_ != line_.rfind('{')) return expected("a literal");
+  std::optional<Literal> literal = closing_literal();
+  if (!literal || position_ + (peek() == '~' ? 1 : 0) != line_.rfind('{')) return expected("a literal");
+  literal->is_binary = peek() == '~';
   return *literal;
 }
 

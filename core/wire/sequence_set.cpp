@@ -29,6 +29,7 @@ std::optional<SequenceSet> SequenceSet::parse(std::string_view text) {
 }
 
 void SequenceSet::resolve(std::uint32_t star) {
+  if (std::exchange(is_resolved_, true)) return;
   auto ranges = std::exchange(ranges_, {});
   for (auto& [first, last] : ranges) {
     if (first == 0) first = star;

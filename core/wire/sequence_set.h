@@ -13,7 +13,7 @@ class SequenceSet {
  public:
   static std::optional<SequenceSet> parse(std::string_view text);
 
-  // Gives "*" its meaning. Call it before any of the questions below.
+  // Gives "*" its meaning, for good. Call it before any of the questions below.
   void resolve(std::uint32_t star);
 
   bool contains(std::uint32_t number) const { return overlaps(number, number); }
@@ -23,6 +23,7 @@ class SequenceSet {
  private:
   // 0 stands for "*". Once resolved, they are sorted and apart.
   std::vector<std::pair<std::uint32_t, std::uint32_t>> ranges_;
+  bool is_resolved_ = false;
 };
 
 }  // namespace restante::wire

@@ -1,6 +1,6 @@
 restante_test(core_test
   SOURCES chunks/file_store_test.cpp codec/record_test.cpp coord/guarded_object_test.cpp
     coord/sorted_index_test.cpp coord/workers_test.cpp embedded/embedded_store_test.cpp
-    mail/directory_test.cpp mail/mailbox_test.cpp mail/upload_test.cpp mime/message_test.cpp
+    imap/threads_test.cpp mail/directory_test.cpp mail/mailbox_test.cpp mail/upload_test.cpp mime/message_test.cpp
     repair/repair_test.cpp wire/syntax_test.cpp
-  USES restante_core_embedded restante_core_server restante_core_mime restante_sim)
+  USES restante_core_embedded restante_core_server restante_core_imap restante_core_mime restante_sim)

@@ -20,24 +20,37 @@ def without_trace(message):
     return message[TRACE_FIELDS.match(message).end() :]
 
 
+def as_bytes(data):
+    return data.encode() if isinstance(data, str) else data
+
+
+def literal(data):
+    """With the space before it."""
+    return b" {%d+}\r\n%s" % (len(as_bytes(data)), as_bytes(data))
+
+
 class Line:
     """A connection for exact bytes."""
 
-    def __init__(self, address):
+    def __init__(self, address, prepare=lambda connected: connected):
         if isinstance(address, int):
-            self.socket = socket.create_connection(("127.0.0.1", address), PATIENCE)
+            self.socket = prepare(socket.create_connection(("127.0.0.1", address), PATIENCE))
         else:
             self.socket = socket.socket(socket.AF_UNIX)
             self.socket.connect(address)
         self.file = self.socket.makefile("rb")
-        self.greeting = self.read()
+        try:
+            self.greeting = self.read()
+        except ConnectionResetError:
+            self.close()
+            raise
 
     def close(self):
         self.file.close()
         self.socket.close()
 
     def send(self, data):
-        self.socket.sendall(data.encode() if isinstance(data, str) else data)
+        self.socket.sendall(as_bytes(data))
 
     def read(self):
         line = self.file.readline()
@@ -71,8 +84,27 @@ class Lmtp(Line):
 class Imap(Line):
     def ask(self, command):
         """All lines of the answer; the last without its tag."""
-        self.send(f"t {command}\r\n")
+        self.send(b"t " + as_bytes(command) + b"\r\n")
         return self.answer()
+
+    def ok(self, command):
+        """The untagged answer to a command that must succeed, as one text."""
+        *lines, reply = self.ask(command)
+        assert reply.startswith("OK "), (command[:200], reply)
+        return "\n".join(lines)
+
+    def refusal(self, command):
+        """The status and the response code, such as "NO LIMIT"."""
+        return re.match(r"\w+( \[[\w-]+)?", self.ask(command)[-1])[0].replace("[", "")
+
+    def append(self, mailbox, *messages):
+        self.ok(b"APPEND " + as_bytes(mailbox) + b"".join(map(literal, messages)))
+
+    def wait_for(self, pattern):
+        """The next line that matches, of those that the server sends unasked."""
+        while not re.search(pattern, line := self.read()):
+            pass
+        return line
 
     def answer(self):
         lines = [self.read()]
@@ -111,8 +143,8 @@ class Server:
         self.test.addCleanup(client.close)
         return client
 
-    def imap(self, user=None):
-        client = Imap(self.addresses["imap"])
+    def imap(self, user=None, listener="imap", **options):
+        client = Imap(self.addresses[listener], **options)
         self.test.addCleanup(client.close)
         if user:
             self.test.assertEqual(client.ask(f"LOGIN {user} {PASSWORD}"), ["OK Logged in"])
@@ -144,8 +176,11 @@ class StoreTest(unittest.TestCase):
 
     def configure(self, text):
         file = self.directory / "restante.toml"
-        file.write_bytes(text.encode() if isinstance(text, str) else text)
+        file.write_bytes(as_bytes(text))
         self.store = ["--config", file]
+
+    def configure_embedded(self, text):
+        self.configure(f'[embedded]\ndirectory = "data"\n{text}')
 
     def command(self, *arguments, given=b""):
         """Returns the exit status, the output and the error output."""
@@ -159,3 +194,25 @@ class StoreTest(unittest.TestCase):
 
     def serve(self, *flags, wrapper=()):
         return Server(self, [*wrapper, PROGRAM, *self.store, "serve", *(flags or ("--imap", "0", "--lmtp", "0"))])
+
+
+class SessionTest(StoreTest):
+    """Each test begins with the user kim logged in."""
+
+    def setUp(self):
+        super().setUp()
+        self.add_user("kim")
+        self.server = self.serve()
+        self.client = self.server.imap("kim")
+
+    def fill(self, *messages):
+        self.client.append("INBOX", *messages)
+        self.assertIn(f"* {len(messages)} EXISTS", self.client.ask("SELECT INBOX"))
+
+    def assert_answers(self, *pairs):
+        for command, answer in pairs:
+            self.assertEqual(self.client.ok(command), answer, command)
+
+    def assert_refusals(self, *pairs):
+        for command, refusal in pairs:
+            self.assertEqual(self.client.refusal(command), refusal, command[:200])

@@ -1,28 +1,19 @@
 """IMAP as a client sees it."""
 
+import re
 import unittest
 
-from harness import PASSWORD, StoreTest
+from harness import PASSWORD, SessionTest
 
 LETTER = "To: a,\r\n b\r\nSubject: rain\r\n\r\nsnow\r\n"
 DONE = "OK Done"
 
 
-class Imap(StoreTest):
-    def setUp(self):
-        super().setUp()
-        self.add_user("kim")
-        self.server = self.serve()
-        self.client = self.server.imap("kim")
-
-    def append(self, message=LETTER, options=""):
-        reply = self.client.ask(f"APPEND inbox {options}{{{len(message)}+}}\r\n{message}")
-        self.assertRegex(reply[-1], r"^OK \[APPENDUID \d+ \d+\]")
-
+class Imap(SessionTest):
     def fill(self, *messages):
-        for message in messages:
-            self.append(message)
-        self.assertIn(f"* {len(messages)} EXISTS", self.client.ask("SELECT INBOX"))
+        self.client.append("INBOX", *messages)
+        self.client.ok("SELECT INBOX")
+        self.assertIn("* 0 RECENT", self.client.ask("SELECT INBOX"))
 
     def test_a_wrong_name_and_a_wrong_password_look_alike_and_stay_text_in_the_log(self):
         stranger = self.server.imap()
@@ -36,11 +27,21 @@ class Imap(StoreTest):
         stranger.send(f"{PASSWORD}\r\n")
         self.assertEqual(stranger.answer(), ["OK Logged in"])
 
-    def test_append_keeps_flags_and_date(self):
-        self.append(options=r'(\Seen $Work) " 4-Feb-2024 08:00:00 +0100" ')
-        self.client.ask("EXAMINE INBOX")
-        fetched = r'* 1 FETCH (FLAGS (\Seen $Work) INTERNALDATE "04-Feb-2024 08:00:00 +0100" RFC822.SIZE 35)'
-        self.assertEqual(self.client.ask("FETCH 1 FAST"), [fetched, DONE])
+    def test_append_keeps_flags_and_the_date_however_it_is_spelt(self):
+        self.client.ok("EXAMINE INBOX")
+        for day in [" 4", "04", "4"]:
+            self.client.append(rf'inbox (\Seen $Work) "{day}-Feb-2024 08:00:00 +0100"', LETTER)
+            fetched = r'FETCH (FLAGS (\Seen $Work \Recent) INTERNALDATE "04-Feb-2024 08:00:00 +0100" RFC822.SIZE 35)'
+            self.assertIn(fetched, self.client.ok("FETCH * FAST"))
+
+    def test_a_new_keyword_is_offered_before_it_is_shown(self):
+        self.fill(LETTER)
+        self.assertRegex(self.client.ok("STORE 1 +FLAGS Work"), r"(?s)^\* FLAGS \([^)]* Work\).*FETCH")
+
+    def test_a_message_is_recent_for_one_session(self):
+        self.client.append("INBOX", LETTER)
+        for command, count in [("EXAMINE", 1), ("SELECT", 1), ("SELECT", 0)]:
+            self.assertIn(f"* {count} RECENT", self.server.imap("kim").ask(f"{command} INBOX"))
 
     def test_a_refused_literal_is_neither_invited_nor_executed(self):
         self.assertRegex(self.client.ask("APPEND INBOX {999999999999}")[0], r"^NO \[TOOBIG\]")
@@ -80,7 +81,7 @@ class Imap(StoreTest):
         self.assertEqual(self.client.ask("uid fetch 9:* uid"), ["* 4 FETCH (UID 4)", DONE])
         self.assertEqual(self.client.ask(r"STORE 1 +FLAGS \Seen \Draft"), [r"* 1 FETCH (FLAGS (\Seen \Draft))", DONE])
         self.assertEqual(self.client.ask("STORE 1 FLAGS ()"), ["* 1 FETCH (FLAGS ())", DONE])
-        self.assertEqual(self.client.ask('list "" inb%'), ['* LIST () "/" INBOX', DONE])
+        self.assertEqual(self.client.ask('list "" inb%'), [r'* LIST (\HasNoChildren) "/" INBOX', DONE])
 
     def test_search_tells_body_from_header(self):
         self.fill(LETTER, "Subject: snow\r\n\r\nRAIN\r\n", "Subject: sun\r\n\r\n")
@@ -94,7 +95,7 @@ class Imap(StoreTest):
         other.ask("SELECT INBOX")
         other.ask(r"STORE 1 +FLAGS.SILENT (\Flagged)")
         self.server.lmtp().deliver(LETTER.encode(), "kim")
-        self.assertEqual(self.client.ask("NOOP"), [r"* 1 FETCH (UID 1 FLAGS (\Flagged))", "* 2 EXISTS", DONE])
+        self.assertEqual(self.client.ask("NOOP"), [r"* 1 FETCH (UID 1 FLAGS (\Flagged))", "* 2 EXISTS", "* 1 RECENT", DONE])
 
     def test_bad_commands_leave_the_session_usable(self):
         self.fill(LETTER)
@@ -104,11 +105,11 @@ class Imap(StoreTest):
         self.assertEqual(self.client.ask("FETCH 1 UID"), ["* 1 FETCH (UID 1)", DONE])
 
     def names(self, command='LIST "" *'):
-        return [line.split(" ", 2)[2].replace(' "/"', "") for line in self.client.ask(command)[:-1]]
+        return [re.sub(r' "/"| ?\\Has\w+', "", line.split(" ", 2)[2]) for line in self.client.ask(command)[:-1]]
 
     def test_mailboxes_are_created_renamed_with_their_children_and_deleted(self):
         for command in ["CREATE Work/", "CREATE Work/a/b", "SUBSCRIBE Work/a/b", "RENAME Work Past"]:
-            self.assertEqual(self.client.ask(command), [DONE], command)
+            self.assertEqual(self.client.ok(command), "", command)
         self.assertEqual(self.names(), ["() INBOX", "() Past", r"(\Noselect) Past/a", "() Past/a/b"])
         self.assertEqual(self.names('list "" Past/%'), [r"(\Noselect) Past/a"])
         self.assertEqual(self.names('LSUB "" *'), ["() Work/a/b"])

@@ -68,7 +68,7 @@ class RoundTrip(StoreTest):
         upload = self.directory / "draft.eml"
         upload.write_bytes(b"Subject: draft\r\n\r\nsunshine\r\n")
         curl("INBOX", "-T", upload)
-        self.assertEqual(curl(""), b'* LIST () "/" INBOX\r\n')
+        self.assertEqual(curl(""), b'* LIST (\\HasNoChildren) "/" INBOX\r\n')
         self.assertIn(b"\r\n\r\nrainfall\r\n", curl("INBOX;UID=1"))
         self.assertEqual(curl("INBOX;UID=2"), upload.read_bytes())
         self.assertEqual(curl("INBOX?BODY%20sunshine"), b"* SEARCH 2\r\n")
@@ -79,7 +79,7 @@ class RoundTrip(StoreTest):
             self.assertEqual(client.status("INBOX", "(MESSAGES UNSEEN)"), ("OK", [b"INBOX (MESSAGES 3 UNSEEN 1)"]))
             self.assertEqual(client.select(), ("OK", [b"3"]))
             self.assertEqual(client.search(None, "BODY", "INFAL"), ("OK", [b"1 3"]))
-            self.assertEqual(client.fetch("3", "FLAGS"), ("OK", [b"3 (FLAGS (\\Draft))"]))
+            self.assertEqual(client.fetch("3", "FLAGS"), ("OK", [b"3 (FLAGS (\\Draft \\Recent))"]))
 
 
 if __name__ == "__main__":

@@ -43,7 +43,7 @@ TEST(Loop, HearsAStopSignal) {
     run_real([](Machine& machine) -> Result<void> {
       in_parallel(2, [&](std::size_t i) {
         if (i == 0) {
-          EXPECT_OK(wait_for_stop_signal(machine.loop()));
+          EXPECT_OK(wait_for_stop_signal(machine.loop(), [] {}));
         } else {
           EXPECT_EQ(std::raise(SIGTERM), 0);
         }

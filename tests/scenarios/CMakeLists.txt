@@ -1,4 +1,5 @@
-restante_test(scenarios_test SOURCES cost_test.cpp judges_test.cpp scale_test.cpp USES restante_scenarios)
+restante_test(scenarios_test SOURCES cost_test.cpp judges_test.cpp scale_test.cpp session_test.cpp
+  USES restante_scenarios)
 
 add_executable(restante-faulty faulty_start.cpp)
 set_target_properties(restante-faulty PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

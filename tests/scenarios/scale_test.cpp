@@ -98,7 +98,7 @@ TEST(Cost, OfEachCallIsTheSameAt100AndAt200000Messages) {
                           {"change flags", 5},
                           {"create", 7},
                           {"copy 30", 9},
-                          {"move 5", 26},
+                          {"move 5", 25},
                           {"expunge 1", 12},
                           {"changes", 2},
                           {"rename", 3},

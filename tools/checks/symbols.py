@@ -30,6 +30,9 @@ PURE = re.compile(
     | bcmp | explicit_bzero | (ceil|floor|l?l?round|trunc|sqrt)f?
     # Libraries.
     | blake3_\w+ | crc32_iscsi | argon2\w+ | unorm2_\w+ | u_\w+ | ucnv_\w+ | utf8_\w+ | icu_\d+::.*
+    | g_mime_(init|utils_header_decode_(text|date)) | g_free | g_date_time_(to_unix|get_utc_offset|unref)
+    | gumbo_\w+ | kGumboDefaultOptions | (in|de)flate(Init2_|End)? | crypt_rn | CRYPTO_memcmp
+    | EVP_(Digest|MD_get_size|(En|De)codeBlock|md5|sha\d+)
     """,
     re.VERBOSE,
 )

@@ -25,6 +25,12 @@ if(RESTANTE_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(RESTANTE_FUZZ)
+  # The fibers look for the macro, which only g++ defines. Warnings are the business of the other builds.
+  add_compile_options(-fsanitize=address,fuzzer-no-link -D__SANITIZE_ADDRESS__ -O1 -w)
+  add_link_options(-fsanitize=address)
+endif()
+
 add_library(restante_options INTERFACE)
 target_include_directories(restante_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(restante_options INTERFACE fmt::fmt)

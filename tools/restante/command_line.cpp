@@ -14,8 +14,10 @@ struct Flags {
   std::string ceph;
   std::string config;
   std::string imap;
+  std::string imaps;
   std::string lmtp;
   std::string admin;
+  real::Certificate certificate;
   std::size_t threads = 0;
 };
 
@@ -39,13 +41,15 @@ Result<void> apply_flags(const Flags& flags, Settings& settings) {
         Errc::invalid,
         "choose a store: --data DIR, --ceph CONF, or --config FILE with embedded.directory or ceph.conf");
   }
+  if (!flags.certificate.chain_file.empty()) settings.certificates = {flags.certificate};
   if (flags.threads > 0) settings.threads = flags.threads;
 
   server::Endpoints& listen = settings.server.listen;
   TRY(override_endpoint(listen.imap, flags.imap));
+  TRY(override_endpoint(listen.imaps, flags.imaps));
   TRY(override_endpoint(listen.lmtp, flags.lmtp));
   TRY(override_endpoint(listen.admin, flags.admin));
-  if (!listen.imap && !listen.lmtp) {
+  if (!listen.imap && !listen.imaps && !listen.lmtp) {
     listen.imap = {"127.0.0.1", 1143};
     listen.lmtp = {"127.0.0.1", 2424};
   }
@@ -89,6 +93,14 @@ int run_command_line(int argc, char** argv) {
 
   CLI::App* serving = app.add_subcommand("serve", "Take deliveries and serve mail until SIGTERM or Ctrl-C");
   serving->add_option("--imap", flags.imap, "Listen for IMAP")->type_name("ADDR");
+  serving->add_option("--imaps", flags.imaps, "Listen for IMAP over TLS")->type_name("ADDR");
+  auto* chain = serving
+                    ->add_option("--tls-certificate", flags.certificate.chain_file,
+                                 "With its chain, in PEM; read again on SIGHUP")
+                    ->type_name("FILE");
+  serving->add_option("--tls-key", flags.certificate.key_file, "Unless that file holds it too")
+      ->type_name("FILE")
+      ->needs(chain);
   serving->add_option("--lmtp", flags.lmtp, "Listen for LMTP")->type_name("ADDR");
   serving->add_option("--admin", flags.admin, "Serve /healthz over HTTP")->type_name("ADDR");
   serving->add_option("--threads", flags.threads, "Event loops; one for each core by default")

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 
+#include "core/mail/account_name.h"
 #include "io/text.h"
 #include "tools/restante/settings.h"
 
@@ -66,6 +67,50 @@ Setter truth(bool& target) {
   };
 }
 
+Setter each(Setter of_item) {
+  return [of_item = std::move(of_item)](const toml::node& node) -> Result<void> {
+    if (!node.is_array()) return of_item(node);
+    for (const toml::node& item : *node.as_array()) TRY(of_item(item));
+    return {};
+  };
+}
+
+Setter one_more_network(std::vector<Subnet>& target) {
+  return [&target](const toml::node& node) -> Result<void> {
+    target.push_back(TRY(Subnet::parse(TRY(text_of(node)))));
+    return {};
+  };
+}
+
+Setter one_more_name(std::set<std::string>& target) {
+  return [&target](const toml::node& node) -> Result<void> {
+    target.insert(TRY(mail::canonical_account_name(TRY(text_of(node)))));
+    return {};
+  };
+}
+
+Setter separator(char& target) {
+  return [&target](const toml::node& node) -> Result<void> {
+    const auto given = node.value_or(std::string_view());
+    if (given != "/" && given != ".") return fail(Errc::invalid, R"(expected "/" or ".")");
+    target = given.front();
+    return {};
+  };
+}
+
+Result<void> apply_table(const toml::table& table, const std::string& prefix, const Keys& keys);
+
+Setter one_more_certificate(std::vector<real::Certificate>& target, const fs::path& base) {
+  return [&target, base](const toml::node& node) -> Result<void> {
+    real::Certificate& added = target.emplace_back();
+    const Keys keys{{"certificate", path(added.chain_file, base)}, {"key", path(added.key_file, base)}};
+    if (node.is_table()) TRY(apply_table(*node.as_table(), "", keys));
+    if (added.chain_file.empty())
+      return fail(Errc::invalid, "expected a section, with the keys certificate and key");
+    return {};
+  };
+}
+
 // Paths are relative to `base`.
 Keys keys_of(Settings& settings, const fs::path& base) {
   server::Config& server = settings.server;
@@ -81,7 +126,18 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"ceph.connect_timeout_seconds", number(settings.ceph.connect_timeout, 1, 3600)},
       {"ceph.operation_timeout_seconds", number(settings.ceph.operation_timeout, 1, 3600)},
       {"imap.listen", endpoint(server.listen.imap, base)},
-      {"imap.allow_remote_plaintext", truth(server.allow_remote_plaintext)},
+      {"imap.allow_remote_plaintext", truth(server.imap.allow_remote_plaintext)},
+      {"imap.listen_tls", endpoint(server.listen.imaps, base)},
+      {"imap.separator", separator(server.imap.separator)},
+      {"imap.inbox_prefix", truth(server.imap.inbox_prefix)},
+      {"imap.proxy_networks", each(one_more_network(server.imap.proxy_networks))},
+      {"tls", each(one_more_certificate(settings.certificates, base))},
+      {"auth.passwd_file", path(server.auth.passwd_file, base)},
+      {"auth.master_users", each(one_more_name(server.auth.master_users))},
+      {"limits.connections_per_user", number(server.imap.connections_per_user, 1, 1'000'000)},
+      {"limits.connections_per_address", number(server.imap.connections_per_address, 1, 1'000'000)},
+      {"limits.login_seconds", number(server.imap.login_time, 1, 3600)},
+      {"limits.idle_seconds", number(server.imap.idle_time, 1, 604'800)},
       {"lmtp.listen", endpoint(server.listen.lmtp, base)},
       {"admin.listen", endpoint(server.listen.admin, base)},
       {"limits.message_bytes", number(server.max_message_bytes, 1, 4'000'000'000)},

@@ -22,16 +22,18 @@ Result<std::string> read_piece() {
   return piece;
 }
 
-// Mail for a mailbox that is not there goes to INBOX rather than back to its sender.
+// Mail for a mailbox that cannot take it goes to INBOX rather than back to its sender.
 Result<std::vector<mail::MailboxId>> find_targets(mail::Account account,
                                                   const std::vector<std::string>& names) {
   const auto inbox = mail::MailboxRef::inbox_of(account.id());
   std::vector<mail::MailboxId> targets;
   for (const std::string& name : names) {
-    const Result<mail::MailboxRef> mailbox = find_mailbox(account, mail::with_canonical_inbox(name));
-    TRY(tolerate(Errc::not_found, mailbox));
-    if (!mailbox) complain({.message = fmt::format("there is no mailbox {:?}; using INBOX", name)}, EX_OK);
-    targets.push_back(mailbox.value_or(inbox).id);
+    const std::string canonical = mail::with_canonical_inbox(name);
+    targets.push_back(TRY(find_delivery_target(account, canonical)).id);
+    if (targets.back() == inbox.id && canonical != mail::inbox_name) {
+      complain({.message = fmt::format("there is no mailbox {:?}, or it is locked; using INBOX", name)},
+               EX_OK);
+    }
   }
   if (targets.empty()) targets.push_back(inbox.id);
   return targets;
@@ -65,7 +67,7 @@ int deliver(const Settings& settings, const std::string& name, const std::vector
 
   bool is_unknown = false;
   const Result<void> delivered = with_mail(settings, embedded::Role::command, [&](mail::Context& context) {
-    const Result<mail::User> user = mail::Directory(context).find_recipient(name);
+    const Result<mail::User> user = auth::Users(context, settings.server.auth).find_recipient(name);
     is_unknown = failed_with(user, Errc::not_found);
     if (!user) return Result<void>(fail(fmt::format("{:?}", name), user.error()));
     return upload_input(context, *user, mailboxes, message, *first_piece, settings.server.max_message_bytes);

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -32,8 +33,10 @@ struct FurtherLoop {
 
 void print_ready_line(const server::Endpoints& bound) {
   std::string line = "ready";
-  for (const auto& [name, endpoint] :
-       {std::pair("imap", bound.imap), {"lmtp", bound.lmtp}, {"admin", bound.admin}}) {
+  for (const auto& [name, endpoint] : {std::pair("imap", bound.imap),
+                                       {"lmtp", bound.lmtp},
+                                       {"admin", bound.admin},
+                                       {"imaps", bound.imaps}}) {
     if (!endpoint) continue;
     line +=
         fmt::format(" {}={}", name, endpoint->is_unix() ? endpoint->path : std::to_string(endpoint->port));
@@ -44,20 +47,25 @@ void print_ready_line(const server::Endpoints& bound) {
 
 class Daemon {
  public:
-  explicit Daemon(const Settings& settings)
-      : settings_(settings),
-        threads_(settings.threads > 0 ? settings.threads : std::max(std::thread::hardware_concurrency(), 1U)),
+  explicit Daemon(Settings settings)
+      : settings_(std::move(settings)),
+        threads_(settings_.threads > 0 ? settings_.threads
+                                       : std::max(std::thread::hardware_concurrency(), 1U)),
         pool_(4 + 2 * threads_),
         first_(pool_) {}
 
   Result<void> run() {
+    if (!settings_.certificates.empty()) {
+      TRY(tls_.load(settings_.certificates));
+      settings_.server.tls = &tls_;
+    }
     Result<void> result;
     first_.loop().run([&] {
       TaskGroup signals;
       serving_.emplace().spawn(
           [&] { result = settings_.uses_ceph() ? serve_on_ceph() : serve_on_embedded(); });
       signals.spawn([&] {
-        if (real::wait_for_stop_signal(first_.loop())) stop();
+        if (real::wait_for_stop_signal(first_.loop(), [this] { reload(); })) stop();
       });
       serving_->join();
       signals.cancel_and_join();
@@ -66,6 +74,13 @@ class Daemon {
   }
 
  private:
+  void reload() {
+    Log& log = first_.ports().log;
+    const Result<void> loaded = offload([this] { return tls_.load(settings_.certificates); });
+    loaded ? log.info("certificates_loaded", {{"count", std::to_string(settings_.certificates.size())}})
+           : log.warn("certificates_kept", {{"error", loaded.error().message}});
+  }
+
   void stop() {
     ::alarm(shutdown_seconds);
     serving_->cancel();
@@ -123,7 +138,8 @@ class Daemon {
     });
   }
 
-  const Settings& settings_;
+  Settings settings_;
+  real::OpensslTls tls_;
   std::size_t threads_;
   real::WorkerPool pool_;
   real::Machine first_;
@@ -143,7 +159,9 @@ void allow_many_connections() {
 int serve(const Settings& settings) {
   real::block_stop_signals();
   allow_many_connections();
-  return exit_status(Daemon(settings).run());
+// Left to itself, the allocator keeps a few freed chunks of mail for every thread.
+::mallopt(M_MMAP_THRESHOLD, 2 << 20);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet.
+return exit_status(Daemon(settings).run());
 }
 
 }  // namespace restante::program

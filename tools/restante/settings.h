@@ -5,6 +5,7 @@
 
 #include "core/embedded/options.h"
 #include "core/server/server.h"
+#include "real/openssl_tls.h"
 #include "real/rados_cluster.h"
 
 namespace restante::program {
@@ -16,6 +17,7 @@ struct Settings {
   embedded::Options embedded;
   real::RadosOptions ceph;
   server::Config server;
+  std::vector<real::Certificate> certificates;
   std::size_t threads = 0;  // 0 is one for each core.
 };
 

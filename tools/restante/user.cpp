@@ -38,7 +38,7 @@ int with_new_password(const Settings& settings, embedded::Role role, const std::
   return exit_status(with_mail(settings, role, [&](mail::Context& context) -> Result<void> {
     mail::Directory directory(context);
     return use(directory,
-               TRY(auth::hash_password(password, settings.server.hash_cost, context.ports().random)));
+               TRY(auth::hash_password(password, settings.server.auth.hash_cost, context.ports().random)));
   }));
 }
 

@@ -1,0 +1,102 @@
+#include "core/auth/users.h"
+
+#include "core/auth/passwd_file.h"
+#include "core/auth/schemes.h"
+#include "core/auth/throttle.h"
+#include "core/mail/account_name.h"
+
+namespace restante::auth {
+namespace {
+
+constexpr char master_separator = '*';
+constexpr int max_tries_to_add = 4;
+
+// Empty for what cannot be a name.
+Result<std::string> canonical(std::string_view name) {
+  const Result<std::string> folded = mail::canonical_account_name(name);
+  return failed_with(folded, Errc::invalid) ? "" : folded;
+}
+
+}  // namespace
+
+Users::Users(mail::Context& context, Options options)
+    : options_(std::move(options)),
+      directory_(context),
+      checker_(options_.hash_cost, context.ports().random) {
+  if (!options_.passwd_file.empty())
+    sources_.push_back(std::make_unique<PasswdFile>(context.ports(), options_.passwd_file, checker_));
+}
+
+Result<void> Users::check_sources() {
+  TRY(source_of(""));
+  return {};
+}
+
+Result<Source*> Users::source_of(const std::string& name) {
+  for (const auto& source : sources_) {
+    if (TRY(source->knows(name))) return source.get();
+  }
+  return nullptr;
+}
+
+Result<mail::User> Users::find(std::string_view name) {
+  const std::string key = TRY(canonical(name));
+  return TRY(source_of(key)) != nullptr ? provide_account(key) : directory_.find(key);
+}
+
+Result<mail::User> Users::find_recipient(std::string_view address) {
+  if (sources_.empty()) return directory_.find_recipient(address);
+  for (const std::string& name : TRY(mail::Directory::names_for_recipient(address))) {
+    if (Result<mail::User> user = find(name); !failed_with(user, Errc::not_found)) return user;
+  }
+  return fail(Errc::not_found, "there is no such user");
+}
+
+Result<mail::User> Users::provide_account(const std::string& name) {
+  for (int tries = 0; tries < max_tries_to_add; ++tries) {
+    Result<mail::User> user = directory_.find(name);
+    if (failed_with(user, Errc::not_found)) user = directory_.add(name, no_password);
+    if (!failed_with(user, Errc::exists) && !failed_with(user, Errc::busy)) return user;
+  }
+  return fail(Errc::unavailable, "the account of " + name + " is being made or purged");
+}
+
+Result<Login> Users::log_in(Credentials credentials, const Endpoint& peer, SharedCounts& failures) {
+  if (const std::size_t split = credentials.name.rfind(master_separator);
+      split != std::string::npos &&
+      options_.master_users.contains(TRY(canonical(credentials.name.substr(split + 1))))) {
+    credentials.acting_for = credentials.name.substr(0, split);
+    credentials.name.erase(0, split + 1);
+  }
+  const std::string name = TRY(canonical(credentials.name));
+  Throttle throttle(failures, peer, name);
+  TRY(throttle.admit());
+  const Result<void> verified = verify(name, credentials.password);
+  TRY(tolerate(Errc::denied, verified));
+  TRY(throttle.take_turn(!verified));
+  TRY(verified);
+  return authorize(name, credentials);
+}
+
+Result<void> Users::verify(const std::string& name, std::string_view password) {
+  if (Source* source = TRY(source_of(name))) return source->verify(name, password);
+  const Result<mail::User> user = directory_.find(name);
+  if (user && user->password_hash != no_password) return checker_.check(password, user->password_hash);
+  if (failed_with(user, Errc::denied))
+    return fail(Errc::unavailable, user.error().message);  // By the store, to us.
+  TRY(tolerate(Errc::not_found, user));
+  TRY(checker_.take_as_long());
+  return fail(Errc::denied, "there is no such user");
+}
+
+Result<Login> Users::authorize(const std::string& name, const Credentials& credentials) {
+  const std::string acting_for =
+      credentials.acting_for.empty() ? name : TRY(canonical(credentials.acting_for));
+  const bool is_master = options_.master_users.contains(name);
+  if (acting_for != name && !is_master) return fail(Errc::denied, "only a master user may act for another");
+  Result<mail::User> user = find(acting_for);
+  if (user) return Login{*std::move(user), is_master};
+  return fail(failed_with(user, Errc::not_found) ? Errc::denied : Errc::unavailable, user.error().message);
+}
+
+}  // namespace restante::auth

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <set>
+
+#include "core/auth/passwords.h"
+#include "core/auth/source.h"
+#include "core/mail/directory.h"
+#include "io/shared_counts.h"
+
+namespace restante::auth {
+
+struct Options {
+  HashCost hash_cost;
+  std::string passwd_file;
+  std::set<std::string> master_users;  // By canonical name.
+};
+
+struct Credentials {
+  std::string name;
+  std::string password;
+  std::string acting_for;  // Only a master user may name another.
+};
+
+struct Login {
+  mail::User user;
+  bool is_master = false;  // Whoever gave the password.
+};
+
+// Who may log in and who gets mail. A name that another source knows is that source's, and gets an account
+// when it is first used. Errc::not_found and Errc::denied never stand for "could not tell".
+class Users : Pinned {
+ public:
+  Users(mail::Context& context, Options options);
+
+  Result<void> check_sources();
+  Result<mail::User> find(std::string_view name);
+  Result<mail::User> find_recipient(std::string_view address);  // As Directory does.
+  // Errc::denied for a wrong password and for an unknown name alike. Errc::busy; see Throttle.
+  Result<Login> log_in(Credentials credentials, const Endpoint& peer, SharedCounts& failures);
+
+ private:
+  Result<Source*> source_of(const std::string& name);
+  Result<mail::User> provide_account(const std::string& name);
+  Result<void> verify(const std::string& name, std::string_view password);
+  Result<Login> authorize(const std::string& name, const Credentials& credentials);
+
+  Options options_;
+  mail::Directory directory_;
+  PasswordChecker checker_;
+  std::vector<std::unique_ptr<Source>> sources_;
+};
+
+}  // namespace restante::auth

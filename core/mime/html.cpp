@@ -1,0 +1,134 @@
+#include "core/mime/html.h"
+
+#include <gumbo.h>
+
+#include <array>
+#include <utility>
+
+#include "io/text.h"
+
+namespace restante::mime {
+namespace {
+
+constexpr std::size_t max_token_bytes = 40;
+constexpr std::size_t max_cached_references = 256;
+
+// Any other leaves a word whole.
+constexpr std::array separating_tags = {
+    "address", "article", "blockquote", "body", "br",  "caption", "center", "dd", "div",    "dl", "dt",
+    "footer",  "form",    "h1",         "h2",   "h3",  "h4",      "h5",     "h6", "header", "hr", "img",
+    "li",      "ol",      "option",     "p",    "pre", "section", "table",  "td", "th",     "tr", "ul"};
+
+std::string resolve_reference(const std::string& reference) {
+  const std::string html = "<p>" + reference;
+  GumboOutput* output = gumbo_parse_with_options(&kGumboDefaultOptions, html.data(), html.size());
+  const GumboNode* node = output->root;
+  // NOLINTBEGIN(*-union-access,*-pointer-arithmetic): Gumbo's tree is C.
+  while (node->type == GUMBO_NODE_ELEMENT && node->v.element.children.length > 0) {
+    node = static_cast<const GumboNode*>(node->v.element.children.data[node->v.element.children.length - 1]);
+  }
+  const std::string text = node->type == GUMBO_NODE_TEXT ? node->v.text.text : " ";
+  // NOLINTEND(*-union-access,*-pointer-arithmetic)
+  gumbo_destroy_output(&kGumboDefaultOptions, output);
+  if (text == "\u00ad" || text == "\u200b" || text == "\u200c") return "";  // These have no width.
+  return text == "\u00a0" ? " " : text;
+}
+
+}  // namespace
+
+std::string HtmlText::extract(std::string_view html) {
+  for (const char c : html) take(c);
+  return std::exchange(out_, {});
+}
+
+std::string HtmlText::finish() { return state_ == State::reference ? extract(" ") : ""; }
+
+void HtmlText::take(char c) {
+  switch (state_) {
+    case State::text:
+      return take_text(c);
+    case State::reference:
+      return take_reference(c);
+    case State::tag_name:
+      return take_tag_name(c);
+    case State::comment:
+    case State::hidden:
+      return take_unseen(c);
+    default:
+      return take_tag(c);
+  }
+}
+
+void HtmlText::take_text(char c) {
+  state_ = State::text;
+  if (c != '<' && c != '&') return show({&c, 1});
+  state_ = c == '<' ? State::tag_name : State::reference;
+  token_ = c == '<' ? "" : "&";
+}
+
+void HtmlText::take_reference(char c) {
+  const bool belongs =
+      (is_letter(c) || is_digit(c) || c == '#' || c == ';') && token_.size() < max_token_bytes;
+  if (belongs) token_ += c;
+  if (belongs && c != ';') return;
+  if (references_.size() == max_cached_references) references_.clear();
+  const auto [known, is_new] = references_.try_emplace(token_);
+  if (is_new) known->second = resolve_reference(token_);
+  show(known->second);
+  state_ = State::text;
+  if (!belongs) take_text(c);
+}
+
+void HtmlText::take_tag_name(char c) {
+  if (token_.empty() && !is_letter(c) && c != '/' && c != '!' && c != '?') {
+    show("<");
+    return take_text(c);
+  }
+  if (is_space(c) || c == '>' || (c == '/' && !token_.empty()) || token_.size() == max_token_bytes) {
+    state_ = State::tag;
+    return take_tag(c);
+  }
+  token_ += to_lower(c);
+  if (token_ != "!--") return;
+  state_ = State::comment;
+  closer_ = "-->";
+}
+
+void HtmlText::take_tag(char c) {
+  if (state_ == State::quoted) {
+    if (closer_.starts_with(c)) state_ = State::tag;
+  } else if (c == '>') {
+    end_tag();
+  } else if (state_ == State::value && (c == '"' || c == '\'')) {
+    state_ = State::quoted;
+    closer_ = c;
+  } else if (!is_space(c)) {
+    state_ = c == '=' && state_ == State::tag ? State::value : State::tag;
+  }
+}
+
+void HtmlText::end_tag() {
+  state_ = State::text;
+  if (token_ == "script" || token_ == "style" || token_ == "title") {
+    state_ = State::hidden;
+    closer_ = "</" + std::exchange(token_, {});
+  } else if (std::ranges::binary_search(separating_tags,
+                                        std::string_view(token_).substr(token_.starts_with('/') ? 1 : 0),
+                                        std::less<std::string_view>())) {
+    show(" ");
+  }
+}
+
+void HtmlText::take_unseen(char c) {
+  token_ += to_lower(c);
+  if (token_.ends_with(closer_)) state_ = state_ == State::comment ? State::text : State::tag;
+  if (token_.size() >= max_token_bytes) token_.erase(0, token_.size() - closer_.size());
+}
+
+void HtmlText::show(std::string_view text) {
+  for (const char c : text) {
+    if (!std::exchange(after_space_, is_space(c)) || !is_space(c)) out_ += is_space(c) ? ' ' : c;
+  }
+}
+
+}  // namespace restante::mime

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "io/tls.h"
+
+namespace restante::real {
+
+struct Certificate {
+  std::string chain_file;  // Both in PEM.
+  std::string key_file;    // Empty if the chain's file holds the key.
+};
+
+// TLS 1.2 and later. A client gets the first certificate that fits the name it asks for, or else the first.
+class OpensslTls final : public Tls {
+ public:
+  // From any thread. Errc::invalid, naming the file; then the certificates from before stay in use.
+  Result<void> load(const std::vector<Certificate>& certificates);
+
+  Result<std::unique_ptr<Stream>> accept(std::unique_ptr<Stream> plain, Instant deadline) override;
+
+  struct Contexts;
+
+ private:
+  std::mutex mutex_;
+  std::shared_ptr<const Contexts> contexts_;
+};
+
+}  // namespace restante::real

@@ -1,0 +1,15 @@
+restante_library(restante_fuzz_targets
+  SOURCES parsers.cpp sessions.cpp
+  USES restante_core_server restante_core_imap restante_core_mime restante_sim)
+
+restante_test(fuzz_seeds_test SOURCES seeds_test.cpp USES restante_fuzz_targets)
+target_compile_definitions(fuzz_seeds_test PRIVATE RESTANTE_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/seeds")
+
+# Every build compiles the entry point; only libFuzzer gives it a main().
+add_library(restante_fuzz_entry OBJECT entry.cpp)
+target_link_libraries(restante_fuzz_entry PUBLIC restante_fuzz_targets)
+if(RESTANTE_FUZZ)
+  add_executable(restante-fuzz)
+  target_link_libraries(restante-fuzz PRIVATE restante_fuzz_entry)
+  target_link_options(restante-fuzz PRIVATE -fsanitize=fuzzer)
+endif()

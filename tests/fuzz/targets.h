@@ -1,0 +1,20 @@
+#pragma once
+
+#include <map>
+#include <string_view>
+
+#include "io/result.h"
+
+// Each takes any bytes, and fails if the code under test has broken a promise.
+namespace restante::fuzz {
+
+Result<void> imap(std::string_view input);
+Result<void> lmtp(std::string_view input);
+Result<void> mime(std::string_view input);
+Result<void> proxy(std::string_view input);
+
+inline std::map<std::string_view, Result<void> (*)(std::string_view)> targets() {
+  return {{"imap", imap}, {"lmtp", lmtp}, {"mime", mime}, {"proxy", proxy}};
+}
+
+}  // namespace restante::fuzz

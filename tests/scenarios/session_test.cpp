@@ -1,0 +1,125 @@
+// What only virtual time can show of IMAP sessions.
+
+#include "core/mail/directory.h"
+#include "core/mail/registry.h"
+#include "core/mail/settings.h"
+#include "scenarios/cluster.h"
+#include "scenarios/imap_client.h"
+#include "tests/support/simulate.h"
+
+namespace restante::scenarios {
+namespace {
+
+// Two servers on RADOS, and the user kim.
+struct Sessions {
+  static void with(const std::function<Result<void>(Sessions&)>& body) {
+    simulate_seeds(3, [&](sim::Process& self) {
+      return Cluster::with(self, {.backend = Backend::rados, .servers = 2}, nullptr, [&](Cluster& cluster) {
+        Sessions sessions{self, cluster};
+        const Result<void> ready = sessions.set_up();
+        return ready ? body(sessions) : ready;
+      });
+    });
+  }
+
+  Result<void> set_up() {
+    TRY(cluster.wait_until_ready());
+    return cluster.run_anywhere("user-add", [this](mail::Context& context) -> Result<void> {
+      account = TRY(mail::Directory(context).add("kim", "{PLAIN}secret")).account;
+      return {};
+    });
+  }
+
+  Result<std::unique_ptr<ImapClient>> log_in(std::size_t server, const char* password = "secret") {
+    return ImapClient::connect(self.ports().network, *cluster.endpoints(server).imap, "kim", password);
+  }
+
+  Result<std::unique_ptr<wire::Connection>> idle() {
+    auto idler = std::make_unique<wire::Connection>(
+        TRY(self.ports().network.connect(*cluster.endpoints(0).imap, never)), 10min);
+    TRY(idler->send("a LOGIN kim secret\r\na SELECT INBOX\r\na IDLE\r\n"));
+    TRY(time_until(*idler, "+ "));
+    TRY(sleep_for(5s));
+    return idler;
+  }
+
+  Result<Duration> time_until(wire::Connection& idler, std::string_view beginning) {
+    const Duration began = self.world().elapsed();
+    for (std::string line; !line.starts_with(beginning);) line = TRY(idler.input().line(1000));
+    return self.world().elapsed() - began;
+  }
+
+  sim::Process& self;
+  Cluster& cluster;
+  mail::AccountId account;
+};
+
+TEST(Idle, TellsOfAnotherServersMailAtOnce) {
+  Sessions::with([](Sessions& it) -> Result<void> {
+    const auto idler = TRY(it.idle());
+    TRY(TRY(it.log_in(1))->append("INBOX", "x"));
+    EXPECT_LT(TRY(it.time_until(*idler, "* 1 EXISTS")), 1s);
+    return {};
+  });
+}
+
+TEST(Idle, OutlastsAnOutageAndTellsWithinAPollOfMailThatNobodyAnnounced) {
+  Sessions::with([](Sessions& it) -> Result<void> {
+    const auto idler = TRY(it.idle());
+    it.self.world().odds().rados_timeout = 1;
+    EXPECT_FAILS(Errc::unavailable, it.log_in(0));
+    TRY(sleep_for(5min));
+    it.self.world().odds().rados_timeout = 0;
+    TRY(TRY(it.log_in(1))->append("INBOX", "x"));
+    it.cluster.host_of(1).power_cut();
+    EXPECT_LE(TRY(it.time_until(*idler, "* 1 EXISTS")), mail::Limits().poll + 1s);
+    return {};
+  });
+}
+
+TEST(Idle, EndsWhenTheAccountIsLocked) {
+  Sessions::with([](Sessions& it) -> Result<void> {
+    const auto idler = TRY(it.idle());
+    TRY(it.cluster.run_anywhere("lock", [&](mail::Context& context) {
+      mail::Account account(context, it.account);
+      return lock_account(account, 1h);
+    }));
+    EXPECT_LT(TRY(it.time_until(*idler, "* BYE [UNAVAILABLE]")), 1s);
+    EXPECT_FAILS(Errc::unavailable, it.log_in(1));
+    return {};
+  });
+}
+
+TEST(Delivery, ToALockedMailboxGoesToInbox) {
+  Sessions::with([](Sessions& it) -> Result<void> {
+    mail::MailboxRef locked;
+    TRY(it.cluster.run_anywhere("lock", [&](mail::Context& context) -> Result<void> {
+      mail::Account account(context, it.account);
+      locked = TRY(create_mailbox(account, "A"));
+      EXPECT_EQ(TRY(find_delivery_target(account, "A")), locked);
+      return lock_mailbox(account, locked.id, 1h);
+    }));
+    return it.cluster.run_anywhere("deliver", [&](mail::Context& context) -> Result<void> {
+      mail::Account account(context, it.account);
+      EXPECT_EQ(TRY(find_delivery_target(account, "A")), mail::MailboxRef::inbox_of(it.account));
+      return {};
+    });
+  });
+}
+
+TEST(Throttle, LetsFewGuessesThroughHoweverManyComeAtOnceAndThenForgets) {
+  Sessions::with([](Sessions& it) -> Result<void> {
+    int answered = 0;
+    in_parallel(100,
+                [&](std::size_t) { answered += failed_with(it.log_in(0, "wrong"), Errc::denied) ? 1 : 0; });
+    EXPECT_THAT(answered, testing::AllOf(testing::Ge(3), testing::Le(10)));
+    TRY(sleep_for(20min));
+    const Duration began = it.self.world().elapsed();
+    TRY(it.log_in(0));
+    EXPECT_LT(it.self.world().elapsed() - began, 1s);
+    return {};
+  });
+}
+
+}  // namespace
+}  // namespace restante::scenarios
