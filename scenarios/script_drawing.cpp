@@ -24,11 +24,14 @@ std::string draw_mailbox(Random& random, bool only_inbox) {
   return random.one_in(3) ? random.pick(passing_mailboxes) : random.pick(lasting_mailboxes);
 }
 
+std::uint64_t draw_messages(Random& random) {
+  return random.one_in(2) ? 1ULL << random.below(8) : random.between(1, 255);
+}
+
 Step draw_step(Action action, Random& random, bool only_inbox) {
   Step step{action};
   if (action >= Action::append && action <= Action::move) step.box = draw_mailbox(random, only_inbox);
-  if (action >= Action::set_flags && action <= Action::move)
-    step.pick = random.one_in(2) ? 1 << random.below(8) : random.between(1, 255);
+  if (action >= Action::set_flags && action <= Action::move) step.pick = draw_messages(random);
   if (action == Action::watch) step = {action, step.box, "", random.below(4), draw_magnitude(random, 8) - 1};
   if (action == Action::set_flags || action == Action::clear_flags) step.amount = random.between(1, 7);
   if (action == Action::copy || action == Action::move) step.to = draw_mailbox(random, false);

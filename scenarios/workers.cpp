@@ -1,5 +1,5 @@
 // Background work under the nemesis, built as a job runner would build it. A job is a record with a hint and
-// an entry in a due queue. JobRunner take a lease, and each job deletes a mailbox unless mail has come since
+// an entry in a due queue. Runners take a lease, and each job deletes a mailbox unless mail has come since
 // it was planned. Meanwhile mail does come, and a follower waits for it.
 
 #include "core/coord/due_queue.h"

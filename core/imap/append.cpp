@@ -40,8 +40,7 @@ class Appending : Pinned {
     const mail::Upload::Receipt receipt = TRY(upload_.commit(flags_, received_).front());
     mail::UidSet marks;
     for (const std::uint32_t place : seen_) marks.append(receipt.uid + place);
-    if (!marks.empty())
-      (void)set_seen_marks(*session_.account, target_.ref.id, marks, true);  // The mail is stored.
+    (void)mark_arrivals_seen(*session_.account, target_.ref, marks);  // The mail is stored.
     if (!target_.rights.has('r')) return "";  // UIDs would tell how much mail is there.
     return fmt::format("[APPENDUID {} {}] ", receipt.uid_validity,
                        set_text(mail::UidSet::between(receipt.uid, receipt.uid + count_ - 1)));
@@ -78,10 +77,16 @@ class Appending : Pinned {
     if (literal.size == 0 && literal.waits && !in_parts_) return {};
     std::optional<mime::BinaryEncoder> encoder;
     if (literal.is_binary && !in_parts_) encoder.emplace();
-    TRY(input_.stream_literal([&](std::string_view bytes) {
-      encoder ? upload_.write(encoder->encode(bytes)) : upload_.write(bytes);
-    }));
-    if (encoder) upload_.write(encoder->finish());
+    size_ -= literal.size;  // Encoding can make it longer.
+    Result<void> counted;
+    const auto write = [&](std::string_view bytes) {
+      if (counted) counted = count_bytes(bytes.size());
+      if (counted) upload_.write(bytes);
+    };
+    TRY(input_.stream_literal(
+        [&](std::string_view bytes) { encoder ? write(encoder->encode(bytes)) : write(bytes); }));
+    if (encoder) write(encoder->finish());
+    TRY(counted);
     return is_wrapped ? input_.expect(')') : Result<void>();
   }
 
@@ -91,11 +96,13 @@ class Appending : Pinned {
     TRY(input_.list([&]() -> Result<void> {
       if (input_.take_text("TEXT ") || input_.looks_at("UTF8 (")) return read_text();
       if (!input_.take_text("URL ")) return fail(Errc::invalid, "Expected TEXT or URL");
-      return read_url(session_, TRY(input_.astring()), [&](std::string_view bytes) -> Result<void> {
-        TRY(count_bytes(bytes.size()));
-        upload_.write(bytes);
-        return {};
+      Result<void> counted;
+      const Result<void> read = read_url(session_, TRY(input_.astring()), [&](std::string_view bytes) {
+        counted = count_bytes(bytes.size());
+        if (counted) upload_.write(bytes);
+        return counted;
       });
+      return counted ? read : counted;
     }));
     in_parts_ = false;
     return {};

@@ -28,8 +28,7 @@ Result<mail::Copies> carry_out(Session& session, const mail::UidSet& uids, const
   for (const auto& [original, copy] : copies.uids) {
     if (seen.contains(original)) marks.append(copy);
   }
-  if (!marks.empty())
-    (void)set_seen_marks(*session.account, target.ref.id, marks, true);  // The copies are made.
+  (void)mark_arrivals_seen(*session.account, target.ref, marks);  // The copies are made.
   return copies;
 }
 

@@ -12,6 +12,8 @@ namespace {
 
 using Item = FetchItems::Item;
 
+constexpr std::size_t max_held_bytes = 4UZ << 20;  // Of the header fields that one response selects.
+
 class Fetch {
  public:
   Fetch(Session& session, const FetchItems& items)
@@ -74,8 +76,12 @@ class Fetch {
                                             const Result<mime::Summary>& summary) {
     if (!blob || !summary) return std::unexpected(blob ? summary.error() : blob.error());
     std::vector<Opened> opened;
+    std::size_t held = 0;
     for (const FetchItems::Content& content : items_.contents) {
       SectionReader reader = TRY(SectionReader::open(*blob, &summary->root, content.section));
+      held += reader.held_bytes();
+      if (held > max_held_bytes) return fail(Errc::too_large, "Too many header fields for one response");
+      if (opened.size() % 4 == 3) yield();
       const SectionReader::Extent extent = TRY(reader.measure());
       opened.push_back({std::move(reader), extent});
     }

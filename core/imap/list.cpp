@@ -12,9 +12,10 @@ namespace {
 
 constexpr std::size_t max_patterns = 1000;
 constexpr std::size_t max_pattern_bytes = 2048;
+constexpr std::size_t max_bytes_of_all_patterns = 32UZ << 10;
 
 struct Request {
-  bool matches(const std::string& path) const {
+  bool matches(std::string_view path) const {
     return std::ranges::any_of(patterns, [&](const std::string& pattern) {
       return wire::matches_list_pattern(path, path == mail::inbox_name ? to_upper(pattern) : pattern, '/');
     });
@@ -63,9 +64,12 @@ Result<void> read_patterns(Session& session, Request& request) {
   const std::string reference = TRY(input.astring());
   TRY(input.expect(' '));
   request.is_extended = request.is_extended || input.peek() == '(';
+  std::size_t bytes = 0;
   return input.one_or_list([&]() -> Result<void> {
     const std::string pattern = TRY(input.list_pattern());
-    if (reference.size() + pattern.size() > max_pattern_bytes || request.patterns.size() == max_patterns) {
+    bytes += reference.size() + pattern.size();
+    if (bytes > max_bytes_of_all_patterns || reference.size() + pattern.size() > max_pattern_bytes ||
+        request.patterns.size() == max_patterns) {
       return fail(Errc::too_large, "Too long a pattern, or too many");
     }
     // One that cannot be decoded matches nothing.
@@ -97,18 +101,19 @@ Result<Request> read_request(Session& session) {
 }
 
 // The paths under which there is a subscription that the client would not otherwise hear of.
-std::set<std::string_view> above_hidden_subscriptions(const Hierarchy& all, const Request& request) {
+Result<std::set<std::string_view>> above_hidden_subscriptions(const Hierarchy& all, const Request& request) {
   std::set<std::string_view> paths;
   for (const auto& [path, node] : all.nodes) {
-    if (!node.is_subscribed || request.matches(path)) continue;
+    if (!node.is_subscribed) continue;
+    TRY(sleep_for(0s));
+    if (request.matches(path)) continue;
     for (std::string_view above = parent_of(path); !above.empty() && paths.insert(above).second;)
       above = parent_of(above);
-    yield();
   }
   return paths;
 }
 
-Result<void> send_node(Session& session, const Request& request, const std::string& path,
+Result<void> send_node(Session& session, const Request& request, std::string_view path,
                        const Hierarchy::Node& node, bool has_child_info) {
   const bool has_status = node.box && node.box->rights.has('r');
   std::string attributes = node.attributes();
@@ -134,14 +139,14 @@ Reply list(Session& session) {
   }
   const Hierarchy all = TRY(Hierarchy::read(session, request.shows_subscribed));
   const auto above_hidden =
-      request.is_recursive ? above_hidden_subscriptions(all, request) : std::set<std::string_view>();
+      request.is_recursive ? TRY(above_hidden_subscriptions(all, request)) : std::set<std::string_view>();
   for (const auto& [path, node] : all.nodes) {
     const bool has_child_info = above_hidden.contains(path);
     const bool is_selected =
         request.only_subscribed ? node.is_subscribed || has_child_info : node.box || node.has_children;
     if (!is_selected || (request.only_special && (!node.box || node.box->entry.uses.empty()))) continue;
     if (request.matches(path)) TRY(send_node(session, request, path, node, has_child_info));
-    yield();
+    TRY(sleep_for(0s));
   }
   return "OK Done";
 }
@@ -152,10 +157,12 @@ Reply lsub(Session& session) {
   TRY(read_patterns(session, request));
   TRY(session.input.end_command());
   const Hierarchy all = TRY(Hierarchy::read(session, true));
-  const auto above_hidden = above_hidden_subscriptions(all, request);
+  const auto above_hidden = TRY(above_hidden_subscriptions(all, request));
   for (const auto& [path, node] : all.nodes) {
-    if ((!node.is_subscribed && !above_hidden.contains(path)) || !request.matches(path)) continue;
-    TRY(send_path_line(session, "LSUB", path, node.is_subscribed ? "" : " \\Noselect"));
+    if (!node.is_subscribed && !above_hidden.contains(path)) continue;
+    if (request.matches(path))
+      TRY(send_path_line(session, "LSUB", path, node.is_subscribed ? "" : " \\Noselect"));
+    TRY(sleep_for(0s));
   }
   return "OK Done";
 }

@@ -16,9 +16,10 @@ std::string Hierarchy::Node::attributes() const {
 Result<Hierarchy> Hierarchy::read(Session& session, bool with_subscriptions) {
   Hierarchy all;
   const auto add = [&](const std::string& name, bool exists) -> Node& {
-    const std::string path = session.naming().path_of(name);
+    const std::string_view path = all.paths->emplace_back(session.naming().path_of(name));
+    if (all.paths->size() % 256 == 0) yield();
     for (std::string_view above = parent_of(path); !above.empty(); above = parent_of(above)) {
-      const auto [entry, is_new] = all.nodes.try_emplace(std::string(above));
+      const auto [entry, is_new] = all.nodes.try_emplace(above);
       if (!is_new && entry->second.has_children) break;
       entry->second.has_children = exists;
     }
@@ -26,7 +27,7 @@ Result<Hierarchy> Hierarchy::read(Session& session, bool with_subscriptions) {
   };
   for (ListedBox& box : TRY(list_boxes(session))) {
     Node& node = add(box.name, true);
-    node.box = std::move(box);
+    node.box = std::make_unique<ListedBox>(std::move(box));
   }
   if (!with_subscriptions) return all;
   for (const std::string& name : TRY(list_subscriptions(*session.account)))

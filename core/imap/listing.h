@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 
 #include "core/imap/session.h"
@@ -12,14 +13,15 @@ struct Hierarchy {
     // About its children and its uses. Each has a space before it.
     std::string attributes() const;
 
-    std::optional<ListedBox> box;
+    std::unique_ptr<ListedBox> box;
     bool is_subscribed = false;
     bool has_children = false;  // That exist.
   };
 
   static Result<Hierarchy> read(Session& session, bool with_subscriptions);
 
-  std::map<std::string, Node> nodes;
+  std::unique_ptr<std::deque<std::string>> paths = std::make_unique<std::deque<std::string>>();
+  std::map<std::string_view, Node> nodes;  // An ancestor borrows the path of its first child.
 };
 
 std::string_view parent_of(std::string_view path);  // Empty at the top.

@@ -99,7 +99,10 @@ Reply rename(Session& session) {
   const Place target = TRY(find_place(session, to));
   if (source.owner.id() != target.owner.id()) return "NO [CANNOT] A mailbox stays with its owner";
   if (from != mail::inbox_name) {
-    TRY(refusing_bad_names(rename_mailbox(source.owner, source.name, target.name, expected)));
+    const auto stays = [&](const mail::MailboxEntry& entry) {
+      return !rights_of(session, source.owner.id(), entry).has('x');
+    };
+    TRY(refusing_bad_names(rename_mailbox(source.owner, source.name, target.name, expected, stays)));
     return "OK Done";
   }
   // As RFC 3501 has it: the messages go, and INBOX and the mailboxes under it stay.

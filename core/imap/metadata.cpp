@@ -51,7 +51,7 @@ std::optional<mail::MailboxRef> ref_of(const std::optional<Box>& box) {
 }
 
 Result<std::string> read_entry_name(wire::ImapReader& input) {
-  const std::string name = to_lower(TRY(input.astring()));
+  std::string name = to_lower(TRY(input.astring()));
   if (!mail::is_at_or_under(name, "/private") && !mail::is_at_or_under(name, "/shared")) {
     return fail(Errc::invalid, "An entry is named like /shared/comment or /private/comment");
   }
@@ -72,10 +72,10 @@ std::string value_text(const std::string& value) {
   return value.contains('\0') ? fmt::format("~{{{}}}\r\n{}", value.size(), value) : wire::imap_string(value);
 }
 
-Result<void> change_uses(Session& session, const Box& box, std::string_view attributes) {
+Result<std::set<std::string>> uses_in(std::string_view attributes) {
   std::set<std::string> uses;
   while (!attributes.empty()) uses.insert(TRY(special_use_named(take_until(attributes, ' '))));
-  return set_uses(*session.account, box.ref.id, uses);
+  return uses;
 }
 
 }  // namespace
@@ -136,12 +136,13 @@ Reply set_metadata(Session& session) {
   }));
   TRY(input.end_command());
 
-  if (box && is_personal(box->name) && changes.contains(use_entry)) {
-    TRY(change_uses(session, *box, changes.extract(use_entry).mapped().value_or("")));
-  }
+  std::optional<std::set<std::string>> uses;
+  if (box && is_personal(box->name) && changes.contains(use_entry))
+    uses = TRY(uses_in(changes.extract(use_entry).mapped().value_or("")));
   const Result<void> done = set_annotations(session.context(), session.account->id(), ref_of(box), changes);
   if (failed_with(done, Errc::too_large)) return "NO [METADATA TOOMANY] Too much metadata";
   TRY(done);
+  if (uses) TRY(set_uses(*session.account, box->ref.id, *uses));  // Last, as nothing in it can be refused.
   return "OK Done";
 }
 

@@ -27,8 +27,7 @@ Result<std::string> Naming::name_of(std::string_view wire) const { return name_a
 
 Result<std::string> Naming::name_at(const std::string& path) const {
   if (!inbox_prefix || !is_personal(path) || path == mail::inbox_name) return path;
-  const std::string name =
-      path.starts_with(prefix) ? mail::with_canonical_inbox(path.substr(prefix.size())) : "";
+  std::string name = path.starts_with(prefix) ? mail::with_canonical_inbox(path.substr(prefix.size())) : "";
   if (name.empty() || name == mail::inbox_name || !is_personal(name))
     return refuse("[NONEXISTENT] Mailboxes are under INBOX here");
   return name;

@@ -37,13 +37,14 @@ class BatchSearch {
           blobs[i] ? query_.texts().look_through(*blobs[i]) : std::unexpected(blobs[i].error());
       if (TRY(is_readable(session_, batch[i], read)))
         decide({&batch[i], summaries_.empty() ? nullptr : &summaries_[i], true});
-      if (i % 16 == 15) yield();
     }
     return {};
   }
 
  private:
   bool decide(const Candidate& candidate) {
+    if (candidate.summary != nullptr) query_.texts().look_through(candidate.summary->root);
+    if (++decisions_ % 16 == 0) yield();
     const SearchQuery::Answer answer = query_.matches(candidate);
     if (answer == true) hits_.push_back(hit_of(session_, *candidate.numbered));
     return answer.has_value();
@@ -65,6 +66,7 @@ class BatchSearch {
   SearchQuery& query_;
   std::vector<Hit>& hits_;
   std::vector<mime::Summary> summaries_;
+  std::size_t decisions_ = 0;
 };
 
 // In their order, with ranges only for rising runs.

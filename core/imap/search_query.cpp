@@ -1,6 +1,5 @@
 #include "core/imap/search_query.h"
 
-#include "core/mime/addresses.h"
 #include "core/mime/words.h"
 
 namespace restante::imap {
@@ -36,22 +35,6 @@ Key decided_by(bool decisive, std::vector<Key> keys) {
     }
     return result;
   };
-}
-
-// An address also matches as ENVELOPE shows it, without the comments and spaces that it may have been sent
-// with.
-bool field_contains(const mime::Part& header, mime::Field field, const std::string& text) {
-  const auto contains = [&](std::string_view value) {
-    mime::SubstringFinder finder(text);
-    finder.feed(mime::casemap(mime::decode_words(value)));
-    return finder.found();
-  };
-  if (!header.values.contains(field)) return false;
-  if (contains(header.value(field))) return true;
-  return field >= mime::Field::from &&
-         std::ranges::any_of(mime::parse_addresses(header.value(field)), [&](const mime::Address& it) {
-           return contains(it.name + " <" + it.spec() + ">");
-         });
 }
 
 }  // namespace
@@ -156,8 +139,8 @@ Result<Key> SearchQuery::read_text_key(const std::string& name) {
   const std::optional<mime::Field> field = mime::field_named(field_name);
   if (field && *field >= mime::Field::date) {
     needs_summary_ = true;
-    return [text, field = *field](const Candidate& it) {
-      return it.summary != nullptr ? Answer(field_contains(it.summary->root, field, text)) : Answer();
+    return [&sought = texts_.add(*field, text)](const Candidate& it) {
+      return it.summary != nullptr ? Answer(sought.is_found) : Answer();
     };
   }
   TextSearch::Scope scope = name == "BODY" ? TextSearch::Scope::body : TextSearch::Scope::everywhere;

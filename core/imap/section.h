@@ -33,6 +33,7 @@ class SectionReader {
   // `root` is needed only if the section says so. A refusal if it cannot be decoded.
   static Result<SectionReader> open(mail::BlobReader& blob, const mime::Part* root, const Section& section);
   bool exists() const { return exists_; }
+  std::size_t held_bytes() const { return fields_ ? fields_->size() : 0; }
   Result<Extent> measure();
   Result<void> read(const Sink& sink);  // In small pieces.
 

@@ -242,6 +242,7 @@ Result<void> Selection::change_marks(mail::FlagRequest& request) {
     if (message.modseq <= request.unchanged_since.value_or(UINT64_MAX)) request.renewed.append(uid);
   }
   if (request.renewed.empty()) return {};
+  unrenewed_ = unrenewed_ | request.renewed;
   TRY(set_seen_marks(*session_.account, box_.ref.id, request.renewed, seen));
   marks_ = seen ? marks_ | request.renewed : marks_ - request.renewed;
   return {};
@@ -251,8 +252,10 @@ Result<mail::FlagChange> Selection::change_flags(std::vector<mail::FlagRequest> 
   for (mail::FlagRequest& request : requests) {
     request.edit.scope = box_.flag_scope();
     if (box_.has_private_seen()) TRY(change_marks(request));
+    request.renewed = request.uids & unrenewed_;
   }
   mail::FlagChange change = TRY(mail::change_flags(session_.context(), box_.ref, requests));
+  for (const mail::FlagRequest& request : requests) unrenewed_ = unrenewed_ - request.renewed;
   if (change.modseq == told_modseq_ + 1) {
     if (complete_modseq_ == told_modseq_) ++complete_modseq_;
     ++told_modseq_;

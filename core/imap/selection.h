@@ -91,7 +91,8 @@ class Selection : Pinned {
   bool read_only_;
   Numbering known_;
   mail::UidSet recent_;
-  mail::UidSet marks_;  // Where \Seen is private.
+  mail::UidSet marks_;      // Where \Seen is private.
+  mail::UidSet unrenewed_;  // Whose marks may have changed, without the commit that tells of it.
   mail::UidSet saved_;
   mail::UidSet arrivals_;
   mail::Uid told_uid_next_;

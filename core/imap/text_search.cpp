@@ -1,15 +1,51 @@
 #include "core/imap/text_search.h"
 
+#include "core/mime/addresses.h"
+#include "core/mime/words.h"
 #include "io/scheduler.h"
 #include "io/text.h"
 
 namespace restante::imap {
 namespace {
 constexpr std::size_t slice_bytes = 256UZ << 10;
+
+// An address also matches as ENVELOPE shows it, without the comments and spaces that it may have been sent
+// with.
+std::vector<std::string> texts_of(const mime::Part& header, mime::Field field) {
+  if (!header.values.contains(field)) return {};
+  std::vector<std::string> texts{std::string(header.value(field))};
+  if (field >= mime::Field::from) {
+    for (const mime::Address& it : mime::parse_addresses(header.value(field)))
+      texts.push_back(it.name + " <" + it.spec() + ">");
+  }
+  for (std::string& text : texts) text = mime::casemap(mime::decode_words(text));
+  return texts;
 }
+
+}  // namespace
 
 const TextSearch::Sought& TextSearch::add(Scope scope, std::string field, std::string_view text) {
   return sought_.emplace_back(Sought{scope, std::move(field), mime::SubstringFinder(text)});
+}
+
+const TextSearch::Sought& TextSearch::add(mime::Field field, std::string_view text) {
+  return sought_in_summary_.emplace_back(field, Sought{Scope::field, "", mime::SubstringFinder(text)}).second;
+}
+
+void TextSearch::look_through(const mime::Part& header) {
+  std::size_t work = 0;
+  for (const auto& [field, it] : sought_in_summary_) work += header.value(field).size();
+  mail::crunch(work, [&] {
+    std::map<mime::Field, std::vector<std::string>> texts;
+    for (auto& [field, it] : sought_in_summary_) {
+      if (!texts.contains(field)) texts[field] = texts_of(header, field);
+      it.is_found = std::ranges::any_of(texts[field], [&finder = it.finder](const std::string& text) {
+        finder.restart();
+        finder.feed(text);
+        return finder.found();
+      });
+    }
+  });
 }
 
 Result<void> TextSearch::look_through(mail::BlobReader& blob) {

@@ -21,13 +21,16 @@ class TextSearch : Pinned {
 
   // `text` is casemapped. The result lasts as long as this object.
   const Sought& add(Scope scope, std::string field, std::string_view text);
-  std::size_t size() const { return sought_.size(); }
+  const Sought& add(mime::Field field, std::string_view text);  // For one that a summary holds.
+  std::size_t size() const { return sought_.size() + sought_in_summary_.size(); }
   Result<void> look_through(mail::BlobReader& blob);
+  void look_through(const mime::Part& header);
 
  private:
   bool take(const mime::Passage& passage);
 
   std::deque<Sought> sought_;
+  std::deque<std::pair<mime::Field, Sought>> sought_in_summary_;
 };
 
 }  // namespace restante::imap

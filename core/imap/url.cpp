@@ -52,12 +52,20 @@ Result<Url> parse(std::string_view text) {
   return url;
 }
 
-Result<void> read(Session& session, const Url& url, const SectionReader::Sink& sink) {
+// The selected mailbox may have lost its name to another.
+Result<Box> box_of(Session& session, const Url& url) {
   Naming naming = session.naming();
   naming.utf8 = true;
-  const bool is_relative = url.mailbox.empty() && session.selection;
-  const Box box = TRY(
-      find_box(session, is_relative ? session.selection->box().name : TRY(naming.name_of(url.mailbox)), "r"));
+  if (!url.mailbox.empty() || !session.selection)
+    return find_box(session, TRY(naming.name_of(url.mailbox)), "r");
+  Box box = session.selection->box();
+  TRY(refresh_rights(session, box));
+  if (!box.rights.has('r')) return no_permission();
+  return box;
+}
+
+Result<void> read(Session& session, const Url& url, const SectionReader::Sink& sink) {
+  const Box box = TRY(box_of(session, url));
   mail::MailboxView view = TRY(mail::MailboxView::open(session.context(), box.ref));
   const mail::Messages found = TRY(view.read({url.uid}));
   if (found.empty() || url.uid_validity.value_or(view.header().uid_validity) != view.header().uid_validity)

@@ -101,8 +101,9 @@ Result<UidSet> Mailbox::claim_recent(Uid end) {
 Result<void> Mailbox::amend_header(const std::function<Result<void>(MailboxHeader&)>& amend) {
   return head_->update([&](coord::Draft& draft) -> Result<void> {
     MailboxHeader header = TRY(unless_retired(header_in(draft)));
+    const std::string before = codec::encode(header);
     TRY(amend(header));
-    draft.put(mailbox_key::header, header);
+    if (codec::encode(header) != before) draft.put(mailbox_key::header, header);
     return {};
   });
 }

@@ -7,7 +7,8 @@
 namespace restante::mail {
 namespace {
 constexpr std::size_t max_name_bytes = 1024;
-}
+constexpr std::ptrdiff_t max_levels = 32;  // LIST shows every parent, whether or not it exists.
+}  // namespace
 
 std::string with_canonical_inbox(std::string name) {
   const std::size_t first_part = std::min(name.find(hierarchy_separator), name.size());
@@ -17,6 +18,8 @@ std::string with_canonical_inbox(std::string name) {
 
 Result<void> check_mailbox_name(std::string_view name) {
   if (name.size() > max_name_bytes) return fail(Errc::too_large, "A mailbox name has at most 1024 bytes");
+  if (std::ranges::count(name, hierarchy_separator) >= max_levels)
+    return fail(Errc::too_large, "A mailbox name has at most 32 levels");
   if (std::ranges::any_of(name, [](char c) { return is_control(c) || c == '*' || c == '%'; })) {
     return fail(Errc::invalid, "A mailbox name has no control character, * or %");
   }

@@ -138,13 +138,15 @@ Result<MailboxRef> create_mailbox(Account& account, const std::string& name, con
 }
 
 Result<void> rename_mailbox(Account& account, const std::string& from, const std::string& to,
-                            const std::optional<MailboxId>& expected) {
+                            const std::optional<MailboxId>& expected,
+                            const std::function<bool(const MailboxEntry&)>& stays) {
   if (from == inbox_name) return fail(Errc::invalid, "INBOX cannot be renamed");
   if (from != to && is_at_or_under(to, from)) return fail(Errc::invalid, "A mailbox cannot go under itself");
   return account.update_durably([&](AccountEdit& edit) -> Result<void> {
     std::vector<MailboxEntry> moving = TRY(edit.draft.list<MailboxEntry>(key::mailboxes));
-    std::erase_if(
-        moving, [&](const auto& it) { return it.state != State::active || !is_at_or_under(it.name, from); });
+    std::erase_if(moving, [&](const auto& it) {
+      return it.state != State::active || !is_at_or_under(it.name, from) || (stays && stays(it));
+    });
     const auto named = std::ranges::find(moving, from, &MailboxEntry::name);
     if (moving.empty() || (expected && (named == moving.end() || named->id != *expected)))
       return no_such_mailbox();

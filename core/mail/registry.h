@@ -18,9 +18,10 @@ Result<MailboxRef> find_delivery_target(Account& account, const std::string& nam
 // Takes its ACL and its uses from `model`.
 Result<MailboxRef> create_mailbox(Account& account, const std::string& name, const MailboxEntry& model = {});
 // With `expected`, the next two take no other mailbox that has the name by then.
-// With all that are under it, at once. Not INBOX.
+// With all that are under it, at once, except those that `stays`. Not INBOX.
 Result<void> rename_mailbox(Account& account, const std::string& from, const std::string& to,
-                            const std::optional<MailboxId>& expected = {});
+                            const std::optional<MailboxId>& expected = {},
+                            const std::function<bool(const MailboxEntry&)>& stays = nullptr);
 // Leaves those under it. Not INBOX.
 Result<void> delete_mailbox(Account& account, const std::string& name,
                             const std::optional<MailboxId>& expected = {});

@@ -2,6 +2,7 @@
 
 #include "core/coord/removal.h"
 #include "core/coord/whole_read.h"
+#include "core/mail/flag_change.h"
 
 namespace restante::mail {
 namespace {
@@ -52,6 +53,15 @@ Result<void> set_seen_marks(Account& reader, const MailboxId& folder, const UidS
     return {};
   }));
   return reader.context().store().sync();
+}
+
+Result<void> mark_arrivals_seen(Account& reader, const MailboxRef& folder, const UidSet& uids) {
+  for (const UidSet& part : uids.split(reader.context().limits().batch_messages)) {
+    TRY(set_seen_marks(reader, folder.id, part, true));
+    const FlagRequest request{.uids = part, .edit = {.mode = FlagEdit::Mode::add}, .renewed = part};
+    TRY(change_flags(reader.context(), folder, {&request, 1}));
+  }
+  return {};
 }
 
 Result<std::vector<MailboxId>> list_marked_folders(Account& reader) {

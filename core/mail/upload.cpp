@@ -43,17 +43,26 @@ void Upload::summarize_buffer() {
   crunch(buffer_.size(), [this] { summarizer_->feed(buffer_); });
 }
 
-// Returns its summary.
-std::string Upload::add_message(const Flags& flags, const wire::DateTime& received) {
-  messages_.push_back({.received = received, .flags = flags});
+void Upload::end_piece(std::string summary) {
+  waiting_bytes_ += buffer_.size() + summary.size();
+  pieces_.push_back({messages_.size(), std::exchange(buffer_, {}), std::move(summary)});
+}
+
+void Upload::store_for_all() {
+  for_each_target([this](Target& target) { return store_pieces(target); });
+  pieces_.clear();
+  waiting_bytes_ = 0;
+}
+
+void Upload::add_message(const Flags& flags, const wire::DateTime& received) {
   summarize_buffer();
-  return codec::encode(summarizer_->finish());
+  end_piece(codec::encode(summarizer_->finish()));
+  messages_.push_back({.received = received, .flags = flags});
 }
 
 void Upload::end_message(const Flags& flags, const wire::DateTime& received) {
-  const std::string summary = add_message(flags, received);
-  for_each_target([&](Target& target) { return store_buffer(target, summary); });
-  buffer_.clear();
+  add_message(flags, received);
+  if (waiting_bytes_ >= context_.limits().chunk_bytes) store_for_all();
   begin_blobs();
 }
 
@@ -62,8 +71,8 @@ void Upload::write(std::string_view bytes) {
   while (!bytes.empty()) {
     if (buffer_.size() == chunk_bytes) {
       summarize_buffer();
-      for_each_target([this](Target& target) { return store_buffer(target, ""); });
-      buffer_.clear();
+      end_piece("");
+      store_for_all();
     }
     const std::string_view piece = bytes.substr(0, chunk_bytes - buffer_.size());
     buffer_ += piece;
@@ -72,9 +81,9 @@ void Upload::write(std::string_view bytes) {
 }
 
 std::vector<Result<Upload::Receipt>> Upload::commit(const Flags& flags, const wire::DateTime& received) {
-  const std::string summary = add_message(flags, received);
+  add_message(flags, received);
   for_each_target([&](Target& target) -> Result<void> {
-    TRY(store_buffer(target, summary));
+    TRY(store_pieces(target));
     return target.change.commit([&](MailboxEdit& edit) -> Result<void> {
       target.result = Receipt{edit.header().uid_validity, edit.header().uid_next};
       auto holding = target.change.intent().holdings.begin();
@@ -94,9 +103,9 @@ std::vector<Result<Upload::Receipt>> Upload::commit(const Flags& flags, const wi
   return results;
 }
 
-// Side by side, as far as the copies of the buffer that this takes stay small.
+// Side by side, as far as the copies of the pieces that this takes stay small.
 void Upload::for_each_target(const std::function<Result<void>(Target&)>& step) {
-  const std::size_t width = std::max<std::size_t>(max_bytes_in_flight / (buffer_.size() + 1), 1);
+  const std::size_t width = std::max<std::size_t>(max_bytes_in_flight / (waiting_bytes_ + 1), 1);
   std::size_t next = 0;
   in_parallel(std::min(width, targets_.size()), [&](std::size_t) {
     while (next < targets_.size()) {
@@ -107,16 +116,22 @@ void Upload::for_each_target(const std::function<Result<void>(Target&)>& step) {
   });
 }
 
-Result<void> Upload::store_buffer(Target& target, std::string_view summary) {
+Result<void> Upload::store_pieces(Target& target) {
   for (const MailboxId& other : std::exchange(others_, {})) {
     target.change.intent().also_into[other] =
         TRY(Mailbox(context_, {target.account, other}).recall_header()).uid_next;
   }
-  target.blob().size += buffer_.size();
+  const std::vector<Holding>& holdings = target.change.intent().holdings;
+  for (const Piece& piece : pieces_)
+    target.change.intent().holdings[piece.message].blob.size += piece.bytes.size();
   TRY(target.change.announce(Admission::within_quota, credit_));
-  if (buffer_.empty()) return {};
-  return write_chunk(context_.store(), target.account, target.blob(), target.blob().chunk_count() - 1,
-                     buffer_, summary);
+  for (const Piece& piece : pieces_) {
+    const Blob& blob = holdings[piece.message].blob;
+    if (!piece.bytes.empty())
+      TRY(write_chunk(context_.store(), target.account, blob, blob.chunk_count() - 1, piece.bytes,
+                      piece.summary));
+  }
+  return {};
 }
 
 }  // namespace restante::mail

@@ -15,8 +15,8 @@ class Summarizer;
 
 namespace restante::mail {
 
-// One new message on its way into some mailboxes, each of which succeeds or fails on its own. It holds one
-// chunk in memory. Dropped before its commit, it leaves nothing behind.
+// One new message on its way into some mailboxes, each of which succeeds or fails on its own. It holds up
+// to two chunks in memory. Dropped before its commit, it leaves nothing behind.
 class Upload : Pinned {
  public:
   struct Receipt {
@@ -50,23 +50,32 @@ class Upload : Pinned {
   struct Target {
     Target(Context& context, const MailboxRef& ref) : account(ref.account), change(context, ref) {}
 
-    Blob& blob() { return change.intent().holdings.back().blob; }
-
     AccountId account;
     MailboxChange change;
     Result<Receipt> result = Receipt();
   };
 
+  struct Piece {
+    std::size_t message = 0;
+    std::string bytes;
+    std::string summary;
+  };
+
   void for_each_target(const std::function<Result<void>(Target&)>& step);
-  Result<void> store_buffer(Target& target, std::string_view summary);
+  Result<void> store_pieces(Target& target);
+  void store_for_all();
+  void end_piece(std::string summary);
   void begin_blobs();
   void summarize_buffer();
-  std::string add_message(const Flags& flags, const wire::DateTime& received);
+  void add_message(const Flags& flags, const wire::DateTime& received);
 
   Context& context_;
   std::deque<Target> targets_;
   std::vector<MailboxId> others_;  // Until they are in the intent.
   std::string buffer_;
+  // Each announcement repeats the whole intent, so small messages wait to share one.
+  std::vector<Piece> pieces_;
+  std::size_t waiting_bytes_ = 0;
   std::unique_ptr<mime::Summarizer> summarizer_;
   std::vector<Message> messages_;
   Usage credit_;

@@ -35,12 +35,12 @@ Result<void> purge_user(mail::Context& context, mail::Tenants tenants, std::stri
   return purge_entry(context, tenants, canonical, entry);
 }
 
-//   After        Durable                        A reader sees                      Who cleans up
-//   1 withdraw   the entry, "purging"           no such user                       a purge or scrub, from
-//   step 2 2 close      and the account, closed        open sessions can change nothing   the same 3 empty
-//   mailboxes and blobs gone       no such mailbox                    the same 4 tombstone  the account's
-//   header alone     the same                           the same 5 free       the entry, "purged" a name that
-//   can be added           a sweep, after late writes
+//   After        Durable                     A reader sees                Who cleans up
+//   1 withdraw   the entry, "purging"        no such user                 a purge or scrub, from step 2
+//   2 close      and the account, closed     sessions can change nothing  the same
+//   3 empty      mailboxes and blobs gone    no such mailbox              the same
+//   4 tombstone  the account's header alone  the same                     the same
+//   5 free       the entry, "purged"         a name that can be added     a sweep, after late writes
 Result<void> purge_entry(mail::Context& context, mail::Tenants tenants, const std::string& name,
                          mail::NameRecord entry) {
   mail::Directory directory(context);

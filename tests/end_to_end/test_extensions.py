@@ -23,6 +23,36 @@ class Extensions(SessionTest):
         self.assertEqual(self.server.messages("kim")[1], b"A: b\r\n\r\nsnow\r\n")
         self.assert_refusals(('APPEND INBOX CATENATE (URL "/INBOX/;UID=9")', "NO BADURL"))
 
+    def test_a_relative_url_stays_with_the_selected_mailbox(self):
+        self.client.ok("CREATE Drafts")
+        self.client.append("Drafts", LETTER)
+        for command in ["SELECT Drafts", "RENAME Drafts Old", "CREATE Drafts", "APPEND Drafts {1+}\r\nx",
+                        'APPEND INBOX CATENATE (URL ";UID=1")']:
+            self.client.ok(command)
+        self.assertEqual(self.server.messages("kim"), [LETTER.encode()])
+
+    def test_a_message_that_grows_past_the_limit_is_too_big(self):
+        self.server.stop()
+        self.configure_embedded("[limits]\nmessage_bytes = 1000")
+        self.client = self.serve().imap("kim")
+        self.fill("A: b\r\n\r\n" + "x" * 600)
+        binary = b"Content-Transfer-Encoding: binary\r\n\r\n" + bytes(900)
+        self.assert_refusals(('APPEND INBOX CATENATE (URL ";UID=1" URL ";UID=1")', "NO TOOBIG"),
+                             (b"APPEND INBOX ~" + literal(binary)[1:], "NO TOOBIG"))
+
+    def test_a_refused_setmetadata_changes_no_special_use(self):
+        self.assert_refusals((r'SETMETADATA INBOX (/private/specialuse "\\Sent" "/private/a*" "x")', "BAD"))
+        self.assert_answers(('LIST (SPECIAL-USE) "" *', ""))
+
+    def test_short_commands_that_would_cost_much_are_refused(self):
+        self.fill("A: b\r\n" * 200_000)
+        self.client.ok("CREATE " + "/".join("a" * 32))
+        self.assert_refusals(
+            *((f"{verb} " + "/".join("a" * 33), "NO LIMIT") for verb in ["CREATE", "SUBSCRIBE"]),
+            ("FETCH 1 (" + " ".join(f"BODY.PEEK[HEADER.FIELDS.NOT (x{n})]" for n in range(1000)) + ")", "NO LIMIT"),
+            (f'LIST "{"*" * 2000}" (' + " ".join("b" * 1000) + ")", "NO LIMIT"),
+            ("SEARCH " + "OR TO zz " * 2000 + "ALL", "BAD"))
+
     def test_replace_works_in_a_full_account_and_keeps_the_old_draft_on_failure(self):
         self.command("user", "quota", "kim", "--messages", "1", "--bytes", "2048")
         self.fill(LETTER)

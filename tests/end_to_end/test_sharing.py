@@ -38,6 +38,13 @@ class Sharing(SessionTest):
         self.assertEqual(guest.refusal("FETCH 1 BODY[]"), "NO NONEXISTENT")
         self.assertRegex(guest.read(), r"^\* BYE")
 
+    def test_a_guest_renames_no_hidden_child(self):
+        guest = self.server.imap(self.add_user("lee"))
+        for command in ["CREATE a", "CREATE a/secret", "CREATE a/open", "CREATE b", "SETACL a lee lx", "SETACL a/open lee lx", "SETACL b lee lk"]:
+            self.client.ok(command)
+        guest.ok("RENAME #shared/kim/a #shared/kim/b/new")
+        self.assertEqual(re.findall(r'"/" (.*/.*)', self.client.ok('LIST "" *')), ["a/secret", "b/new", "b/new/open"])
+
     def test_each_reader_of_a_public_folder_has_seen_marks_of_their_own(self):
         self.add_user("boss")
         self.server.stop()
@@ -51,6 +58,12 @@ class Sharing(SessionTest):
         kim.ok("FETCH 1 BODY[]")
         for client, unseen in [(kim, 0), (boss, 1)]:
             self.assertIn(f"UNSEEN {unseen}", client.ok("STATUS #public/news (UNSEEN)"))
+
+        # The marks come after the message, so they need a MODSEQ of their own.
+        modseq = lambda: int(re.search(r"(\d+)\)", boss.ok("STATUS #public/news (HIGHESTMODSEQ)"))[1])
+        before = modseq()
+        boss.ok("APPEND #public/news (\\Seen) {1+}\r\nx")
+        self.assertEqual(modseq(), before + 2)
 
     def transcript(self, grants, secret):
         """What a new guest is told about a new owner, whose mail and mailboxes beyond `grants` come from `secret`."""

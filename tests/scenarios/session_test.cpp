@@ -3,6 +3,7 @@
 #include "core/mail/directory.h"
 #include "core/mail/registry.h"
 #include "core/mail/settings.h"
+#include "core/mail/sharing.h"
 #include "scenarios/cluster.h"
 #include "scenarios/imap_client.h"
 #include "tests/support/simulate.h"
@@ -104,6 +105,33 @@ TEST(Delivery, ToALockedMailboxGoesToInbox) {
       EXPECT_EQ(TRY(find_delivery_target(account, "A")), mail::MailboxRef::inbox_of(it.account));
       return {};
     });
+  });
+}
+
+TEST(SeenMarks, GetTheirModSeqWhenAFailedStoreIsRepeated) {
+  Sessions::with([](Sessions& it) -> Result<void> {
+    const auto client = TRY(it.log_in(0));
+    mail::MailboxRef news;
+    TRY(it.cluster.run_anywhere("create", [&](mail::Context& context) -> Result<void> {
+      mail::Account folders = TRY(open_public_account(context));
+      news = TRY(create_mailbox(folders, "news", {.acl = {{mail::anyone, mail::Rights::all()}}}));
+      return {};
+    }));
+    TRY(client->append("#public/news", "x"));
+    TRY(client->select("#public/news"));
+    TRY(it.cluster.run_anywhere("lock", [&](mail::Context& context) {
+      mail::Account folders(context, mail::public_account);
+      return lock_mailbox(folders, news.id, 1min);
+    }));
+    const auto status = [&]() -> Result<std::string> {
+      return TRY(TRY(it.log_in(1))->execute("STATUS #public/news (HIGHESTMODSEQ)")).front().text;
+    };
+    const std::string before = TRY(status());
+    EXPECT_FALSE(client->run("STORE 1 +FLAGS \\Seen"));
+    TRY(sleep_for(2min));
+    TRY(client->run("STORE 1 +FLAGS \\Seen"));
+    EXPECT_NE(TRY(status()), before);
+    return {};
   });
 }
 

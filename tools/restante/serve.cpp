@@ -159,9 +159,9 @@ void allow_many_connections() {
 int serve(const Settings& settings) {
   real::block_stop_signals();
   allow_many_connections();
-// Left to itself, the allocator keeps a few freed chunks of mail for every thread.
-::mallopt(M_MMAP_THRESHOLD, 2 << 20);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet.
-return exit_status(Daemon(settings).run());
+  // Left to itself, the allocator keeps a few freed chunks of mail for every thread.
+  ::mallopt(M_MMAP_THRESHOLD, 2 << 20);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet.
+  return exit_status(Daemon(settings).run());
 }
 
 }  // namespace restante::program

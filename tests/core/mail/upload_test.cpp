@@ -21,6 +21,25 @@ TEST(Upload, AnyRangeOfAChunkedBlobReadsBack) {
   });
 }
 
+TEST(Upload, SmallMessagesOfOneAppendShareTheirAnnouncements) {
+  Inbox::with({.chunk_bytes = 10'000}, [](Inbox& inbox) -> Result<void> {
+    Upload upload(inbox.context, {&inbox.ref, 1});
+    std::set<WallTime> announcements;
+    for (int i = 0; i < 500; ++i) {
+      upload.write(fmt::format("{:100}", i));
+      upload.end_message({}, {});
+      for (const Intent& intent : TRY(inbox.intents())) announcements.insert(intent.renewed);
+    }
+    upload.write(std::string(25'000, 'x'));
+    TRY(upload.commit({}, {}).front());
+    EXPECT_THAT(announcements, SizeIs(testing::AllOf(testing::Ge(5U), testing::Le(15U))));
+    const std::vector<Message> stored = TRY(inbox.messages());
+    for (std::size_t i = 0; i < 500; ++i) EXPECT_EQ(inbox.read(stored.at(i).blob), fmt::format("{:100}", i));
+    EXPECT_EQ(inbox.read(stored.at(500).blob), std::string(25'000, 'x'));
+    return {};
+  });
+}
+
 TEST(Upload, DamageIsNeverServedAsMail) {
   Inbox::with({}, [](Inbox& inbox) -> Result<void> {
     TRY(inbox.deliver("letter"));
