@@ -218,6 +218,7 @@ Result<void> resolve_mailbox(Account& account, const MailboxId& id) {
     edit.draft.erase(key::of(id));
     edit.draft.erase(key::annotations_of(id));
     --edit.header.mailboxes;
+    edit.is_news = true;  // A follower that the tombstone woke may have found the head not yet retired.
     return {};
   }));
 }

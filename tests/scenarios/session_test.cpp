@@ -35,10 +35,10 @@ struct Sessions {
     return ImapClient::connect(self.ports().network, *cluster.endpoints(server).imap, "kim", password);
   }
 
-  Result<std::unique_ptr<wire::Connection>> idle() {
+  Result<std::unique_ptr<wire::Connection>> idle(const std::string& mailbox = "INBOX") {
     auto idler = std::make_unique<wire::Connection>(
         TRY(self.ports().network.connect(*cluster.endpoints(0).imap, never)), 10min);
-    TRY(idler->send("a LOGIN kim secret\r\na SELECT INBOX\r\na IDLE\r\n"));
+    TRY(idler->send("a LOGIN kim secret\r\na SELECT " + mailbox + "\r\na IDLE\r\n"));
     TRY(time_until(*idler, "+ "));
     TRY(sleep_for(5s));
     return idler;
@@ -87,6 +87,21 @@ TEST(Idle, EndsWhenTheAccountIsLocked) {
     }));
     EXPECT_LT(TRY(it.time_until(*idler, "* BYE [UNAVAILABLE]")), 1s);
     EXPECT_FAILS(Errc::unavailable, it.log_in(1));
+    return {};
+  });
+}
+
+TEST(Idle, EndsAtOnceWhenItsMailboxIsDeleted) {
+  Sessions::with([](Sessions& it) -> Result<void> {
+    const auto client = TRY(it.log_in(1));
+    for (int round = 0; round < 20; ++round) {
+      TRY(client->run("CREATE A"));
+      const auto idler = TRY(it.idle("A"));
+      it.self.world().odds().rados_stall = 8;  // So the wake-up can overtake the last steps of the deletion.
+      TRY(client->run("DELETE A"));
+      it.self.world().odds().rados_stall = 0;
+      EXPECT_LT(TRY(it.time_until(*idler, "* BYE")), mail::Limits().poll / 3);
+    }
     return {};
   });
 }
