@@ -89,6 +89,9 @@ class Disk : public Port {
   virtual std::vector<Result<std::string>> read(std::span<const FileRange> ranges) = 0;
   Result<std::string> read_one(const FileRange& range);
 
+  // With the errors of read().
+  virtual Result<std::uint64_t> size_of(const std::string& path) = 0;
+
   // In no particular order.
   virtual Result<std::vector<DirectoryEntry>> list(const std::string& directory) = 0;
 

@@ -142,6 +142,15 @@ std::vector<Result<std::string>> PosixDisk::read(std::span<const FileRange> rang
   });
 }
 
+Result<std::uint64_t> PosixDisk::size_of(const std::string& path) {
+  return offload([&]() -> Result<std::uint64_t> {
+    struct stat status{};
+    if (::stat(path.c_str(), &status) != 0) return system_failure(path);
+    if (!S_ISREG(status.st_mode)) return fail(Errc::invalid, path + " is not a regular file");
+    return status.st_size;
+  });
+}
+
 Result<std::vector<DirectoryEntry>> PosixDisk::list(const std::string& directory) {
   return offload([&] { return list_directory(directory); });
 }

@@ -105,6 +105,11 @@ Result<std::string> SimDisk::read_range(const FileRange& range) {
   return file->bytes.substr(std::min(range.offset, file->bytes.size()), range.length);
 }
 
+Result<std::uint64_t> SimDisk::size_of(const std::string& path) {
+  take_time(10us);
+  return TRY(files().find_file(path))->bytes.size();
+}
+
 Result<std::vector<DirectoryEntry>> SimDisk::list(const std::string& directory) {
   take_time(50us);
   const NodeRef node = TRY(files().find_directory(directory));

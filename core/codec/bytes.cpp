@@ -36,11 +36,11 @@ std::string sortable(std::uint64_t number, std::size_t width) {
   return hex;
 }
 
-std::uint32_t crc32c(std::string_view bytes) {
+std::uint32_t crc32c(std::string_view bytes, std::uint32_t before) {
   INVARIANT(std::in_range<int>(bytes.size()));
   // ISA-L only reads the buffer, and leaves the inversions to its caller.
   auto* data = reinterpret_cast<unsigned char*>(const_cast<char*>(bytes.data()));
-  return ~crc32_iscsi(data, static_cast<int>(bytes.size()), ~0U);
+  return ~crc32_iscsi(data, static_cast<int>(bytes.size()), ~before);
 }
 
 }  // namespace restante::codec

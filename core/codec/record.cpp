@@ -4,16 +4,6 @@
 
 namespace restante::codec {
 
-void Writer::put(const std::string& text) {
-  varint(text.size());
-  out_ += text;
-}
-
-void Writer::varint(std::uint64_t number) {
-  for (; number >= 0x80; number >>= 7) out_ += static_cast<char>(number | 0x80);
-  out_ += static_cast<char>(number);
-}
-
 Result<void> Reader::expect(const Format& format) {
   const std::uint64_t version = varint();
   if (version > format.version) {

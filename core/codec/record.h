@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/codec/bytes.h"
 #include "io/result.h"
 
 // A record is its format number followed by its fields, with no names or padding. A record type says
@@ -54,7 +55,7 @@ class Writer {
       std::apply([this](const auto&... field) { (put(field), ...); }, Layout<T>::fields(value));
     }
   }
-  void put(const std::string& text);
+  void put(const std::string& text) { put_counted(out_, text); }
 
   template <std::size_t Size>
   void put(const std::array<char, Size>& bytes) {
@@ -75,7 +76,7 @@ class Writer {
   }
 
  private:
-  void varint(std::uint64_t number);
+  void varint(std::uint64_t number) { put_varint(out_, number); }
 
   std::string out_;
 };
@@ -87,6 +88,19 @@ class Reader {
 
   Result<void> expect(const Format& format);
   Result<void> finish(const Format& format) const;
+  bool is_intact() const { return intact_; }
+  bool has_more() const { return intact_ && !rest_.empty(); }
+
+  std::uint64_t varint();
+  std::string_view take(std::uint64_t count);
+  std::string_view counted() { return take(varint()); }
+  template <std::unsigned_integral T>
+  T fixed() {
+    std::uint64_t number = 0;
+    for (int shift = 0; const char byte : take(sizeof(T)))
+      number |= std::uint64_t{static_cast<unsigned char>(byte)} << std::exchange(shift, shift + 8);
+    return static_cast<T>(number);
+  }
 
   template <class T>
   void get(T& value) {
@@ -106,7 +120,7 @@ class Reader {
       std::apply([this](auto&... field) { (get(field), ...); }, Layout<T>::fields(value));
     }
   }
-  void get(std::string& text) { text = take(varint()); }
+  void get(std::string& text) { text = counted(); }
 
   template <std::size_t Size>
   void get(std::array<char, Size>& bytes) {
@@ -140,9 +154,6 @@ class Reader {
     intact_ = intact_ && static_cast<std::uint64_t>(static_cast<T>(bits)) == bits;
     return static_cast<T>(bits);
   }
-
-  std::uint64_t varint();
-  std::string_view take(std::uint64_t count);
 
   std::string_view rest_;
   bool intact_ = true;

@@ -59,6 +59,8 @@ TEST_P(DiskContract, NamesWhatIsWrongWithAPath) {
     EXPECT_FAILS(Errc::not_found, disk.apply(DiskBatch().sync_file_system(missing)));
     EXPECT_FAILS(Errc::not_found, disk.list(missing));
     EXPECT_FAILS(Errc::not_found, disk.free_bytes(missing));
+    EXPECT_FAILS(Errc::not_found, disk.size_of(missing));
+    EXPECT_FAILS(Errc::invalid, disk.size_of(folder));
     EXPECT_FAILS(Errc::not_found, disk.open_kv(missing));
     EXPECT_FAILS(Errc::exists, disk.apply(DiskBatch().make_directory(file)));
     EXPECT_FAILS(Errc::exists, disk.apply(DiskBatch().create(folder, "")));
@@ -112,7 +114,8 @@ TEST_P(DiskContract, ListsNamesWithTheirKinds) {
     TRY(ports.disk.apply(DiskBatch()
                              .create(directory + "/.f", "")
                              .make_directory(directory + "/d")
-                             .create(directory + "/d/inner", "")));
+                             .create(directory + "/d/inner", "12345")));
+    EXPECT_EQ(ports.disk.size_of(directory + "/d/inner"), 5U);
     std::map<std::string, Kind> listed;
     for (const DirectoryEntry& entry : TRY(ports.disk.list(directory))) listed[entry.name] = entry.kind;
     EXPECT_EQ(listed, (std::map<std::string, Kind>{{".f", Kind::file}, {"d", Kind::directory}}));

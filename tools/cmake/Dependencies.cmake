@@ -14,7 +14,9 @@ pkg_check_modules(lmdb REQUIRED IMPORTED_TARGET lmdb)
 pkg_check_modules(ssl REQUIRED IMPORTED_TARGET openssl)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 find_library(RADOS_LIBRARY rados REQUIRED)
+find_library(STEMMER_LIBRARY stemmer REQUIRED)
 
 # Debian 12 has no BLAKE3 library, but ships the official C sources inside the Rust crate.
 pkg_check_modules(blake3 QUIET IMPORTED_TARGET libblake3)
