@@ -2,6 +2,7 @@
 
 #include "core/mail/account.h"
 #include "core/mail/mailbox_view.h"
+#include "core/search/service.h"
 #include "scenarios/scenario.h"
 
 namespace restante::scenarios {
@@ -74,7 +75,11 @@ Result<void> audit_account(mail::Context& context, const mail::AccountId& id) {
   if (header.used != used)
     return violation("{} holds {} messages, and is charged for {}", header.name, used.messages,
                      header.used.messages);
-  if (!header.closed) TRY(check_holders(context, id, header.page, expected));
+  if (!header.closed) {
+    TRY(check_holders(context, id, header.page, expected));
+    for (const ObjectId& object : TRY(search::Service(context, {}).storage_of(id).objects()))
+      expected.objects.insert(object);
+  }
   return check_objects(context.store(), id, expected);
 }
 

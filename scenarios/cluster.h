@@ -20,6 +20,7 @@ class Cluster : Pinned {
   static Result<void> with(sim::Process& director, const Setup& setup, OnStart on_start,
                            const std::function<Result<void>(Cluster&)>& body);
 
+  const Setup& setup() const { return setup_; }
   std::size_t size() const { return setup_.servers; }
   const server::Endpoints& endpoints(std::size_t server) const { return endpoints_.at(server); }
   sim::Host& host_of(std::size_t server) { return *hosts_[server % hosts_.size()]; }

@@ -22,18 +22,20 @@ class Nemesis : Pinned {
   std::uint64_t usual_truce_;  // In steps of one process.
 };
 
-// For a director that has set_up(), which is left in peace, and run(Nemesis&).
+// For a director that has set_up(), which is left in peace, and run(Nemesis&). The servers index mail only if
+// it has a member `indexes`.
 template <class Director>
 Result<void> direct_under_nemesis(Backend backend, sim::Process& process, auto&... extras) {
   sim::World& world = process.world();
   std::optional<Nemesis> nemesis;
   const auto haunt = [&](sim::Process& started) { nemesis ? nemesis->haunt(started) : void(); };
-  return Cluster::with(process, Setup::draw(backend, world.workload()), haunt,
-                       [&](Cluster& cluster) -> Result<void> {
-                         Director director(world, cluster, extras...);
-                         TRY(director.set_up());
-                         return director.run(nemesis.emplace(world));
-                       });
+  Setup setup = Setup::draw(backend, world.workload());
+  if constexpr (requires { Director::indexes; }) setup.search = Setup::draw_indexing(world.workload());
+  return Cluster::with(process, setup, haunt, [&](Cluster& cluster) -> Result<void> {
+    Director director(world, cluster, extras...);
+    TRY(director.set_up());
+    return director.run(nemesis.emplace(world));
+  });
 }
 
 }  // namespace restante::scenarios

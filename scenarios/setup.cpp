@@ -27,4 +27,20 @@ Setup Setup::draw(Backend backend, Random& random) {
   return setup;
 }
 
+search::Options Setup::draw_indexing(Random& random) {
+  search::Options options;
+  options.batch_changes = static_cast<std::uint32_t>(draw_magnitude(random, 3));
+  options.delay = 1ms * draw_magnitude(random, 6);
+  if (random.one_in(8)) return options;
+  options.cache_bytes = draw_magnitude(random, 18);
+  options.text_bytes = 150 * draw_magnitude(random, 6);
+  options.flush_bytes = 2000 * draw_magnitude(random, 5);
+  options.piece_bytes = 200 * static_cast<std::uint32_t>(draw_magnitude(random, 6));
+  options.tuning = {.block_bytes = 8 * draw_magnitude(random, 8),
+                    .pack_bytes = 64 * draw_magnitude(random, 8),
+                    .smallest_tier_bytes = draw_magnitude(random, 12),
+                    .merge_width = random.between(2, 5)};
+  return options;
+}
+
 }  // namespace restante::scenarios

@@ -2,6 +2,7 @@
 
 #include "core/embedded/options.h"
 #include "core/mail/context.h"
+#include "core/search/options.h"
 
 namespace restante::scenarios {
 
@@ -10,10 +11,12 @@ enum class Backend : std::uint8_t { embedded, rados };
 struct Setup {
   // Mostly with tiny limits, so that rare paths are common.
   static Setup draw(Backend backend, Random& random);
+  static search::Options draw_indexing(Random& random);
 
   Backend backend = Backend::embedded;
   std::size_t servers = 1;  // On RADOS each has a host. On the embedded store they are loops of one process.
   mail::Limits limits;
+  search::Options search{.indexes = false};
   embedded::Options embedded{.directory = "/mail"};
 };
 

@@ -41,8 +41,9 @@ Result<std::vector<DueQueue::Entry>> DueQueue::due(WallTime now, std::uint32_t l
   for (const Result<ObjectView>& view : store_.read(ops)) {
     TRY(tolerate(Errc::not_found, view));
     if (!view) continue;
-    for (const StoredEntry& entry : TRY(codec::decode_all<StoredEntry>(view->pages.front().entries))) {
-      if (entry.due <= now) entries.push_back(entry);
+    for (const auto& [key, bytes] : view->pages.front().entries) {
+      const Result<StoredEntry> entry = codec::decode<StoredEntry>(bytes);
+      if (entry && entry->due <= now) entries.push_back(*entry);
     }
   }
   std::ranges::sort(entries);

@@ -29,7 +29,8 @@ class DueQueue {
   Result<void> move(const Entry& from, const Entry& to) { return replace(from, to); }
   Result<void> remove(const Entry& entry) { return replace(entry, std::nullopt); }
 
-  // The earliest entries that are due at `now`, in order: at most `limit`, which is at most a page.
+  // The earliest entries that are due at `now`, in order: at most `limit`, which is at most a page. One that
+  // is damaged or of a newer format is passed over, so that it holds up no other.
   Result<std::vector<Entry>> due(WallTime now, std::uint32_t limit);
 
  private:

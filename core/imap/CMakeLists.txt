@@ -3,6 +3,6 @@ restante_library(restante_core_imap
     fetch.cpp fetch_items.cpp list.cpp listing.cpp login.cpp mailboxes.cpp metadata.cpp naming.cpp
     notifier.cpp notify_request.cpp numbering.cpp quota.cpp search.cpp search_query.cpp section.cpp select.cpp
     selection.cpp service.cpp session.cpp sort.cpp status.cpp store.cpp structure.cpp syntax.cpp
-    text_search.cpp threads.cpp url.cpp vigil.cpp
+    text_keys.cpp threads.cpp url.cpp vigil.cpp
   USES restante_core_auth
-  HIDES restante_core_mime)
+  HIDES restante_core_mime restante_core_search)

@@ -28,13 +28,16 @@ class BatchSearch {
   BatchSearch(Session& session, SearchQuery& query, std::vector<Hit>& hits)
       : session_(session), query_(query), hits_(hits) {}
 
+  std::size_t decided() const { return decided_; }
+
   Result<void> run(Batch& batch) {
     std::erase_if(batch, [&](const NumberedMessage& it) { return decide({&it}); });
+    if (batch.empty()) return {};
     if (query_.needs_summary()) TRY(try_summaries(batch));
     std::vector<Result<mail::BlobReader>> blobs = session_.selection->open_blobs(batch);
     for (std::size_t i = 0; i < batch.size(); ++i) {
       const Result<void> read =
-          blobs[i] ? query_.texts().look_through(*blobs[i]) : std::unexpected(blobs[i].error());
+          blobs[i] ? query_.texts().scan().look_through(*blobs[i]) : std::unexpected(blobs[i].error());
       if (TRY(is_readable(session_, batch[i], read)))
         decide({&batch[i], summaries_.empty() ? nullptr : &summaries_[i], true});
     }
@@ -43,9 +46,10 @@ class BatchSearch {
 
  private:
   bool decide(const Candidate& candidate) {
-    if (candidate.summary != nullptr) query_.texts().look_through(candidate.summary->root);
-    if (++decisions_ % 16 == 0) yield();
+    if (candidate.summary != nullptr) query_.texts().scan().look_through(candidate.summary->root);
+    if ((candidate.summary != nullptr || candidate.texts_were_sought) && ++messages_read_ % 16 == 0) yield();
     const SearchQuery::Answer answer = query_.matches(candidate);
+    if (answer) ++decided_;
     if (answer == true) hits_.push_back(hit_of(session_, *candidate.numbered));
     return answer.has_value();
   }
@@ -66,7 +70,8 @@ class BatchSearch {
   SearchQuery& query_;
   std::vector<Hit>& hits_;
   std::vector<mime::Summary> summaries_;
-  std::size_t decisions_ = 0;
+  std::size_t messages_read_ = 0;
+  std::size_t decided_ = 0;
 };
 
 // In their order, with ranges only for rising runs.
@@ -87,6 +92,14 @@ mail::UidSet uids_of(std::vector<Hit> hits) {
   return uids;
 }
 
+void rate(std::vector<Hit>& hits, const TextKeys& texts) {
+  float best = 0;
+  for (const Hit& hit : hits) best = std::max(best, texts.score_of(hit.uid));
+  for (Hit& hit : hits)
+    hit.relevancy =
+        best > 0 ? std::max(1U, static_cast<unsigned>(texts.score_of(hit.uid) / best * 100)) : 100;
+}
+
 std::span<const Hit> cut(std::span<const Hit> hits, const PartialRange& range) {
   const auto [begin, end] = range.within(hits.size());
   return hits.subspan(begin, end - begin);
@@ -99,9 +112,19 @@ Result<std::vector<Hit>> find_hits(Session& session, SearchQuery& query) {
   if (query.asks_for_modseq()) TRY(session.enable_condstore());
   TRY(session.selection->catch_up(Selection::same_numbers));
   std::vector<Hit> hits;
-  TRY(session.selection->for_each_batch(
-      query.resolve(), [&](Batch& batch) { return BatchSearch(session, query, hits).run(batch); }));
+  Selection& selection = *session.selection;
+  const mail::UidSet possible = TRY(query.resolve());
+  std::uint64_t decided = 0;
+  TRY(selection.for_each_batch(possible, [&](Batch& batch) -> Result<void> {
+    BatchSearch search(session, query, hits);
+    TRY(search.run(batch));
+    decided += search.decided();
+    return {};
+  }));
+  query.some_are_gone() =
+      decided < possible.size() || !(selection.numbering().uids() - selection.view().uids()).empty();
   std::ranges::sort(hits, {}, &Hit::uid);
+  if (query.has_fuzzy_key()) rate(hits, query.texts());
   return hits;
 }
 
@@ -112,7 +135,8 @@ Result<void> visit_hits(Session& session, const std::vector<Hit>& hits, bool wit
                                           : std::vector<Result<mime::Summary>>(batch.size());
     for (std::size_t i = 0; i < batch.size(); ++i) {
       if (TRY(is_readable(session, batch[i], summaries[i])))
-        visit(hit_of(session, batch[i]), batch[i].message, *summaries[i]);
+        visit(*std::ranges::lower_bound(hits, batch[i].message.uid, {}, &Hit::uid), batch[i].message,
+              *summaries[i]);
     }
     return {};
   });
@@ -120,7 +144,8 @@ Result<void> visit_hits(Session& session, const std::vector<Hit>& hits, bool wit
 
 Result<void> Results::read_option(wire::ImapReader& input) {
   const std::string option = TRY(input.name());
-  if (std::ranges::count(std::array{"MIN", "MAX", "ALL", "COUNT", "SAVE", "PARTIAL"}, option) == 0)
+  if (std::ranges::count(std::array{"MIN", "MAX", "ALL", "COUNT", "SAVE", "PARTIAL", "RELEVANCY"}, option) ==
+      0)
     return fail(Errc::invalid, "Unknown return option");
   if ((option == "ALL" && has("PARTIAL")) || (option == "PARTIAL" && (has("ALL") || has("PARTIAL"))))
     return fail(Errc::invalid, "Either ALL or one PARTIAL");
@@ -135,7 +160,8 @@ Result<void> Results::read_options(Session& session) {
   wire::ImapReader& input = session.input;
   if (!input.take_text("RETURN ")) return {};
   TRY(input.list([&] { return read_option(input); }));
-  if (options_.empty()) options_ = {"ALL"};
+  // Scores mean nothing without the messages that they are of.
+  if (options_.empty() || (has("RELEVANCY") && options_.size() == 1)) options_.insert("ALL");
   return input.expect(' ');
 }
 
@@ -158,30 +184,35 @@ std::string Results::extended_data(const std::vector<Hit>& hits) const {
   if (has("PARTIAL"))
     text += fmt::format(" PARTIAL ({} {})", partial_.text(), labels_text(cut(hits, partial_)));
   if (has("COUNT")) text += fmt::format(" COUNT {}", hits.size());
-  return text;
+  if (!has("RELEVANCY")) return text;
+  std::string scores;
+  for (const Hit& hit : has("PARTIAL") ? cut(hits, partial_) : hits)
+    scores += fmt::format(" {}", hit.relevancy);
+  return text + fmt::format(" RELEVANCY ({})", trim(scores));
 }
 
 Reply Results::send(Session& session, std::string_view verb, const Result<std::vector<Hit>>& found,
-                    bool with_modseq) const {
+                    const SearchQuery& query) const {
+  if (found && has("RELEVANCY") && !query.has_fuzzy_key()) return needs_fuzzy_key();
   if (has("SAVE") && !found && !failed_with(found, Errc::invalid)) session.selection->saved() = {};
   if (!found) return std::unexpected(found.error());
   const std::vector<Hit> named = named_in_answer(*found);
   if (has("SAVE")) session.selection->saved() = uids_of(named);
-  if (has("SAVE") && options_.size() == 1) return "OK Done";
+  if (has("SAVE") && options_.size() == 1) return query.reply();
 
-  const std::string modseq = with_modseq && !named.empty()
+  const std::string modseq = query.asks_for_modseq() && !named.empty()
                                  ? fmt::format("MODSEQ {}", std::ranges::max(named, {}, &Hit::modseq).modseq)
                                  : "";
   if (!options_.empty() || (session.enabled.rev2 && verb == "SEARCH")) {
     TRY(session.untagged(fmt::format("ESEARCH (TAG {}){}{}{}", wire::imap_string(session.tag),
                                      session.by_uid ? " UID" : "", extended_data(*found),
                                      modseq.empty() ? "" : " " + modseq)));
-    return "OK Done";
+    return query.reply();
   }
   TRY(session.connection.send(fmt::format("* {}", verb)));
   for (const Hit& hit : *found) TRY(session.connection.send(" " + std::to_string(hit.label)));
   TRY(session.connection.send(modseq.empty() ? "\r\n" : " (" + modseq + ")\r\n"));
-  return "OK Done";
+  return query.reply();
 }
 
 Reply search(Session& session) {
@@ -192,7 +223,7 @@ Reply search(Session& session) {
   const Result<void> charset = session.input.take_text("CHARSET ") ? query.read_charset() : Result<void>();
   const Result<std::vector<Hit>> hits =
       charset ? find_hits(session, query) : std::unexpected(charset.error());
-  return results.send(session, "SEARCH", hits, query.asks_for_modseq());
+  return results.send(session, "SEARCH", hits, query);
 }
 
 }  // namespace restante::imap

@@ -8,7 +8,10 @@ struct Hit {
   mail::Uid uid = 0;
   std::uint32_t label = 0;  // What the client is told: its UID or its number.
   mail::ModSeq modseq = 0;
+  unsigned relevancy = 0;  // From 1 to 100, if the search has a FUZZY key.
 };
+
+inline std::unexpected<Error> needs_fuzzy_key() { return fail(Errc::invalid, "RELEVANCY needs a FUZZY key"); }
 
 // In the order of the mailbox.
 Result<std::vector<Hit>> find_hits(Session& session, SearchQuery& query);
@@ -24,7 +27,7 @@ class Results {
   Result<void> read_options(Session& session);  // RETURN and the space behind it, if it comes next.
   // `verb` names the response for a client that has asked for no other.
   Reply send(Session& session, std::string_view verb, const Result<std::vector<Hit>>& found,
-             bool with_modseq) const;
+             const SearchQuery& query) const;
 
  private:
   Result<void> read_option(wire::ImapReader& input);

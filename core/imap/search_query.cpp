@@ -1,5 +1,7 @@
 #include "core/imap/search_query.h"
 
+#include <ranges>
+
 #include "core/mime/words.h"
 
 namespace restante::imap {
@@ -18,23 +20,39 @@ Key of_message(std::function<bool(const mail::Message&)> test) {
 }
 
 Key negation_of(Key key) {
-  return [key = std::move(key)](const Candidate& it) {
-    const Answer answer = key(it);
+  Key negation([test = std::move(key.test)](const Candidate& it) {
+    const Answer answer = test(it);
     return answer ? Answer(!*answer) : answer;
-  };
+  });
+  if (key.verdict) negation.verdict = [verdict = std::move(key.verdict)] { return !verdict(); };
+  return negation;
 }
 
 // AND is decided by a key that is false, OR by one that is true.
-Key decided_by(bool decisive, std::vector<Key> keys) {
-  return [decisive, keys = std::move(keys)](const Candidate& it) {
+Key decided_by(bool decisive, std::vector<Key> given) {
+  const auto keys = std::make_shared<const std::vector<Key>>(std::move(given));
+  Key joined([decisive, keys](const Candidate& it) {
     Answer result = !decisive;
-    for (const Key& key : keys) {
-      const Answer answer = key(it);
+    for (const Key& key : *keys) {
+      const Answer answer = key.test(it);
       if (answer == decisive) return answer;
       if (!answer) result.reset();
     }
     return result;
+  });
+  const auto has_verdict = [](const Key& key) { return key.verdict != nullptr; };
+  if (std::ranges::none_of(*keys, has_verdict)) return joined;
+  joined.verdict = [=] {
+    std::optional<search::Verdict> all;
+    if (!std::ranges::all_of(*keys, has_verdict)) all.emplace();
+    for (const Key& key : *keys | std::views::filter(has_verdict)) {
+      const search::Verdict own = key.verdict();
+      if (!all) all = own;
+      all = decisive ? *all | own : *all & own;
+    }
+    return all.value();
   };
+  return joined;
 }
 
 }  // namespace
@@ -81,16 +99,26 @@ Result<Key> SearchQuery::read_key(std::size_t depth) {
     return fail(Errc::invalid, "The search is too complex");
   if (input_.take_word("OR")) return read_any_of(depth + 1);
   if (input_.take_text("NOT ")) return negation_of(TRY(read_key(depth + 1)));
+  if (input_.take_text("FUZZY ")) return read_fuzzy_key(depth + 1);
   if (!input_.take('(')) return read_leaf(depth);
   Key all = TRY(read_all_of(depth + 1));
   TRY(input_.expect(')'));
   return all;
 }
 
+// It changes the text keys within, and leaves all others exact.
+Result<Key> SearchQuery::read_fuzzy_key(std::size_t depth) {
+  const bool was_inside = std::exchange(in_fuzzy_key_, true);
+  has_fuzzy_key_ = true;
+  Result<Key> key = read_key(depth);
+  in_fuzzy_key_ = was_inside;
+  return key;
+}
+
 Result<Key> SearchQuery::read_leaf(std::size_t depth) {
   if (is_digit(input_.peek()) || input_.peek() == '*' || input_.peek() == '$') return read_set(false, depth);
   const std::string name = TRY(input_.name());
-  if (Key key = key_without_argument(name)) return key;
+  if (Key key = key_without_argument(name); key.test) return key;
   TRY(input_.expect(' '));
   const auto is_one_of = [&](std::initializer_list<std::string_view> names) {
     return std::ranges::count(names, name) > 0;
@@ -117,7 +145,7 @@ Key SearchQuery::key_without_argument(std::string_view name) {
       return of_message(
           [wanted, flag = known.second](const auto& it) { return it.flags.has(flag) == wanted; });
   }
-  return nullptr;
+  return {};
 }
 
 Result<Key> SearchQuery::read_set(bool by_uid, std::size_t depth) {
@@ -131,22 +159,30 @@ Result<Key> SearchQuery::read_set(bool by_uid, std::size_t depth) {
 }
 
 Result<Key> SearchQuery::read_text_key(const std::string& name) {
-  const bool is_field = name != "BODY" && name != "TEXT";
-  const std::string field_name = name == "HEADER" ? TRY(input_.astring()) : name;
-  if (name == "HEADER") TRY(input_.expect(' '));
-  const std::string text = mime::casemap(mime::CharsetDecoder(charset_).decode(TRY(input_.astring())));
-
-  const std::optional<mime::Field> field = mime::field_named(field_name);
-  if (field && *field >= mime::Field::date) {
-    needs_summary_ = true;
-    return [&sought = texts_.add(*field, text)](const Candidate& it) {
-      return it.summary != nullptr ? Answer(sought.is_found) : Answer();
-    };
+  using Scope = search::TextKey::Scope;
+  search::TextKey key{Scope::field, name};
+  if (name == "BODY" || name == "TEXT") key = {name == "BODY" ? Scope::body : Scope::everywhere};
+  if (name == "HEADER") {
+    key.field = TRY(input_.astring());
+    TRY(input_.expect(' '));
   }
-  TextSearch::Scope scope = name == "BODY" ? TextSearch::Scope::body : TextSearch::Scope::everywhere;
-  if (is_field) scope = TextSearch::Scope::field;
-  const TextSearch::Sought& sought = texts_.add(scope, field_name, text);
-  return [&sought](const Candidate& it) { return it.texts_were_sought ? Answer(sought.is_found) : Answer(); };
+  key.text = mime::casemap(mime::CharsetDecoder(charset_).decode(TRY(input_.astring()), true));
+
+  if (in_fuzzy_key_ && search::WordQuery::suits(key)) {
+    const std::size_t place = TRY(texts_.add_words(key));
+    return Key(
+        [this, place](const Candidate& it) { return texts_.on_words(place).on(it.numbered->message.uid); },
+        [this, place] { return texts_.on_words(place); });
+  }
+  const bool is_in_summary = key.summary_field().has_value();
+  needs_summary_ = needs_summary_ || is_in_summary;
+  const std::size_t place = texts_.add_substring(std::move(key));
+  const auto test = [this, place, is_in_summary](const Candidate& it) {
+    const Answer known = texts_.on_substring(place).on(it.numbered->message.uid);
+    const bool was_sought = is_in_summary ? it.summary != nullptr : it.texts_were_sought;
+    return known || !was_sought ? known : Answer(texts_.scan().has_found(place));
+  };
+  return Key(test, [this, place] { return texts_.on_substring(place); });
 }
 
 Result<Key> SearchQuery::read_date_key(std::string_view name) {
@@ -195,14 +231,16 @@ Result<Key> SearchQuery::read_word_key(const std::string& name) {
       [word, wanted = name == "KEYWORD"](const auto& it) { return it.flags.has(word) == wanted; });
 }
 
-mail::UidSet SearchQuery::resolve() {
-  const Selection& selection = *session_.selection;
+Result<mail::UidSet> SearchQuery::resolve() {
+  Selection& selection = *session_.selection;
   mail::UidSet possible = selection.numbering().uids();
   for (Set& set : sets_) {
     if (set.given) selection.numbering().resolve(*set.given, set.by_uid);
     if (set.is_required) possible = possible & selection.select(set.given, set.by_uid).value_or(possible);
   }
-  return possible;
+  if (!root_.verdict) return possible;
+  TRY(texts_.look_up(selection.view(), possible));
+  return possible & root_.verdict().possible;
 }
 
 }  // namespace restante::imap

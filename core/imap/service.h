@@ -6,11 +6,16 @@
 #include "core/imap/options.h"
 #include "io/tls.h"
 
+namespace restante::search {
+class Service;
+}
+
 namespace restante::imap {
 
 // What the sessions of one loop share.
 struct Service {
   mail::Context& mail;
+  search::Service& search;
   auth::Users& users;
   const Options& options;
   Tallies& tallies;

@@ -14,7 +14,18 @@ using mime::Field;
 
 constexpr std::size_t max_key_bytes = 256;
 
-enum class By : std::uint8_t { arrival, size, date, subject, from, to, cc, display_from, display_to };
+enum class By : std::uint8_t {
+  relevancy,
+  arrival,
+  size,
+  date,
+  subject,
+  from,
+  to,
+  cc,
+  display_from,
+  display_to
+};
 
 struct Criterion {
   By by = By::arrival;
@@ -22,8 +33,8 @@ struct Criterion {
 };
 
 Result<std::vector<Criterion>> read_criteria(wire::ImapReader& input) {
-  constexpr std::array names = {"ARRIVAL", "SIZE", "DATE",        "SUBJECT",  "FROM",
-                                "TO",      "CC",   "DISPLAYFROM", "DISPLAYTO"};
+  constexpr std::array names = {"RELEVANCY", "ARRIVAL", "SIZE", "DATE",        "SUBJECT",
+                                "FROM",      "TO",      "CC",   "DISPLAYFROM", "DISPLAYTO"};
   std::vector<Criterion> criteria;
   TRY(input.list([&]() -> Result<void> {
     const bool is_reversed = input.take_text("REVERSE ");
@@ -52,8 +63,10 @@ std::string address_key(const mime::Summary& summary, Field field, bool as_displ
   return mime::casemap(name.empty() ? plain : name);
 }
 
-std::string key_of(By by, const mail::Message& message, const mime::Summary& summary) {
+std::string key_of(By by, const Hit& hit, const mail::Message& message, const mime::Summary& summary) {
   switch (by) {
+    case By::relevancy:
+      return codec::sortable(100 - hit.relevancy);
     case By::arrival:
       return time_key(message.received);
     case By::size:
@@ -76,11 +89,14 @@ Result<std::vector<Hit>> find_sorted(Session& session, SearchQuery& query,
   std::vector<std::pair<std::vector<std::string>, Hit>> rows;
   const bool needs_summaries =
       std::ranges::any_of(criteria, [](const Criterion& it) { return it.by >= By::date; });
-  TRY(visit_hits(session, TRY(find_hits(session, query)), needs_summaries,
+  const std::vector<Hit> found = TRY(find_hits(session, query));
+  if (std::ranges::count(criteria, By::relevancy, &Criterion::by) > 0 && !query.has_fuzzy_key())
+    return needs_fuzzy_key();
+  TRY(visit_hits(session, found, needs_summaries,
                  [&](const Hit& hit, const auto& message, const auto& summary) {
                    std::vector<std::string>& keys = rows.emplace_back(std::vector<std::string>(), hit).first;
                    for (const Criterion& it : criteria)
-                     keys.push_back(key_of(it.by, message, summary).substr(0, max_key_bytes));
+                     keys.push_back(key_of(it.by, hit, message, summary).substr(0, max_key_bytes));
                  }));
   mail::crunch(rows.size() * 16, [&] {
     std::ranges::stable_sort(rows, [&](const auto& a, const auto& b) {
@@ -115,7 +131,7 @@ Reply sort(Session& session) {
   TRY(session.input.expect(' '));
   TRY(results.read_options(session));
   const Result<std::vector<Hit>> hits = find_sorted(session, query, TRY(read_criteria(session.input)));
-  return results.send(session, "SORT", hits, query.asks_for_modseq());
+  return results.send(session, "SORT", hits, query);
 }
 
 Reply thread(Session& session) {
@@ -135,7 +151,7 @@ Reply thread(Session& session) {
   mail::crunch(hits.size() * 16,
                [&] { text = by_references ? threads.by_references() : threads.by_subject(); });
   TRY(session.untagged(text.empty() ? "THREAD" : "THREAD " + text));
-  return "OK Done";
+  return query.reply();
 }
 
 }  // namespace restante::imap

@@ -37,6 +37,9 @@ void AccountEdit::replace(const MailboxEntry& before, const MailboxEntry& after)
 
 void AccountEdit::log(const LogEntry& entry) {
   draft.put_uncached(key::log_entry(header.log_next++), entry);
+  logged.next = header.log_next;
+  logged.messages += entry.uids ? entry.uids->size() : 0;
+  logged.is_partial = logged.is_partial || !entry.uids;
   while (header.log_next - header.log_first > context.limits().log_entries) {
     draft.erase(key::log_entry(header.log_first++));
   }
@@ -76,11 +79,13 @@ Result<void> Account::create(const std::string& name, std::uint32_t last_uid_val
 
 Result<void> Account::update(const Edit& edit, Duration linger) {
   bool notifies = false;
+  LogGrowth logged;
   const auto change = [&](coord::Draft& draft) -> Result<void> {
     const std::optional<AccountHeader> before = TRY(draft.find<AccountHeader>(key::header));
     if (!before) return account_is_gone();
-    AccountEdit making{*context_, draft, *before};
+    AccountEdit making{*context_, draft, *before, false, {id_, before->log_next, before->log_next}};
     TRY(edit(making));
+    logged = making.logged;
     if (codec::encode(making.header) != codec::encode(*before)) draft.put(key::header, making.header);
     notifies = (making.is_news || making.header.log_next != before->log_next ||
                 making.header.closed != before->closed) &&
@@ -88,6 +93,7 @@ Result<void> Account::update(const Edit& edit, Duration linger) {
     return {};
   };
   TRY(object_->update(change, linger));
+  if (logged.next != logged.next_before && context_->listener()) context_->listener()(logged);
   if (notifies) {
     context_->in_background(
         "notify", [&store = context_->store(), object = object_->id()] { return store.notify(object); });

@@ -30,6 +30,7 @@ struct AccountEdit {
   coord::Draft& draft;
   AccountHeader header;
   bool is_news = false;  // For followers, though it logs nothing.
+  LogGrowth logged;
 };
 
 // A handle, cheap to make and to copy. Reads are settled. Writes are deferred, with the errors of

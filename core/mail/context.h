@@ -10,6 +10,7 @@
 
 #include "core/coord/guarded_objects.h"
 #include "core/coord/watch_hub.h"
+#include "core/mail/ids.h"
 #include "io/ports.h"
 #include "io/task_group.h"
 
@@ -33,6 +34,15 @@ struct Limits {
   Duration grace = 1h;     // After this, an open intent is taken for a dead writer's.
 };
 
+// One write's additions to an account's change log.
+struct LogGrowth {
+  AccountId account;
+  std::uint64_t next_before = 0;  // Sequence numbers.
+  std::uint64_t next = 0;
+  std::uint64_t messages = 0;  // That the entries name.
+  bool is_partial = false;     // One of them names none.
+};
+
 // What the mail code of one loop shares.
 class Context : Pinned {
  public:
@@ -53,6 +63,9 @@ class Context : Pinned {
   // A lock lets the Context that took it through, so a job that locks runs in one of its own.
   std::uint64_t id() const { return id_; }
 
+  // Hears of the changes that are made through this Context, until its end. It must not suspend.
+  std::function<void(const LogGrowth&)>& listener() { return listener_; }
+
   // For work that someone will make up for if it fails or, under overload, is dropped. Does not suspend.
   void in_background(std::string_view what, Job job);
 
@@ -70,6 +83,7 @@ class Context : Pinned {
   coord::GuardedObjects objects_;
   std::map<std::pair<std::string_view, ObjectId>, std::shared_ptr<Event>> running_;
   std::set<ObjectId> due_soon_;
+  std::function<void(const LogGrowth&)> listener_;
   TaskGroup background_;
   coord::WatchHub watches_;
   std::uint64_t id_;

@@ -13,6 +13,12 @@ class Tenant : public Port {
  public:
   // All that may exist, now or after a write that is under way. Missing ones do no harm.
   virtual Result<std::vector<ObjectId>> objects_of(Account& account) = 0;
+  // Whether the name is one of its kind. Then the object is a remnant unless objects_of(), called after the
+  // object was seen, names it.
+  virtual bool could_own(Account& /*account*/, const ObjectId& /*object*/) { return false; }
+  // For derived data. Errc::corrupt if it is damaged, which mend() then undoes.
+  virtual Result<void> check(Account& /*account*/) { return {}; }
+  virtual Result<void> mend(Account& /*account*/) { return {}; }
   // For a repairing scrub: drops what is of no more use.
   virtual Result<void> tidy(Account& account) = 0;
 };

@@ -42,7 +42,7 @@ bool CharsetDecoder::knows(std::string_view charset) {
   return icu::LocalUConverterPointer(open_converter(charset)).isValid() != 0;
 }
 
-std::string CharsetDecoder::decode(std::string_view bytes) {
+std::string CharsetDecoder::decode(std::string_view bytes, bool is_last) {
   auto* converter = static_cast<UConverter*>(converter_.get());
   UErrorCode status = U_ZERO_ERROR;
   if (bytes.empty() || (extends_ascii_ && is_ascii(bytes) && ucnv_toUCountPending(converter, &status) == 0))
@@ -54,7 +54,7 @@ std::string CharsetDecoder::decode(std::string_view bytes) {
     UChar* end = buffer.data();
     status = U_ZERO_ERROR;
     ucnv_toUnicode(converter, &end, std::to_address(buffer.end()), &next, std::to_address(bytes.end()),
-                   nullptr, 0, &status);
+                   nullptr, is_last ? 1 : 0, &status);
     units.append(buffer.data(), static_cast<int>(end - buffer.data()));
   } while (status == U_BUFFER_OVERFLOW_ERROR);
   std::string text;

@@ -12,7 +12,8 @@ class CharsetDecoder {
   explicit CharsetDecoder(std::string_view charset);
   static bool knows(std::string_view charset);
 
-  std::string decode(std::string_view bytes);
+  // With `is_last`, a character that is cut short becomes U+FFFD.
+  std::string decode(std::string_view bytes, bool is_last = false);
 
  private:
   std::shared_ptr<void> converter_;

@@ -90,6 +90,7 @@ void HtmlText::take_tag_name(char c) {
   }
   token_ += to_lower(c);
   if (token_ != "!--") return;
+  show(" ");
   state_ = State::comment;
   closer_ = "-->";
 }

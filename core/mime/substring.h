@@ -13,10 +13,14 @@ class SubstringFinder {
  public:
   explicit SubstringFinder(std::string_view text);
 
-  bool is_empty() const { return text_.empty(); }
   void restart() { matched_ = 0; }
   void feed(std::string_view bytes);
   bool found() const { return matched_ == text_.size(); }
+  bool is_in(std::string_view bytes) {
+    restart();
+    feed(bytes);
+    return found();
+  }
 
  private:
   std::size_t advance(std::size_t matched, char c) const;

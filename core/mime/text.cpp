@@ -14,6 +14,7 @@ constexpr std::size_t piece_bytes = 2048;
 void TextExtractor::field(Parser::Header of, std::string_view name, std::string_view value) {
   end_text();
   if (!wants_fields_ || !wants_more_ || of == Parser::Header::of_part) return;
+  if (skips_signatures_ && of != Parser::Header::own && is_signature_field(name)) return;
   emit({of == Parser::Header::own ? Origin::header : Origin::label, name, decode_words(value)});
 }
 
@@ -33,6 +34,7 @@ void TextExtractor::begin(const Part& part) {
   decoding_ = {is_shown ? Origin::body : Origin::attachment, TransferDecoder(part.encoding()),
                CharsetDecoder(type.parameter("charset"))};
   if (type.subtype == "html") decoding_->html.emplace();
+  if (type.subtype == "rfc822-headers" && skips_signatures_) decoding_->filter.emplace();
 }
 
 void TextExtractor::content(std::string_view bytes) {
@@ -62,6 +64,7 @@ void TextExtractor::decode(Decoding& decoding, bool is_last) {
   text = decoding.charset.decode(text);
   if (decoding.html) text = decoding.html->extract(text);
   if (decoding.html && is_last) text += decoding.html->finish();
+  if (decoding.filter) text = decoding.filter->pass(text, is_last);
   emit({decoding.origin, "", text, std::exchange(decoding.has_begun, true)});
 }
 

@@ -6,6 +6,7 @@
 #include "core/mime/charset.h"
 #include "core/mime/html.h"
 #include "core/mime/parser.h"
+#include "core/mime/signatures.h"
 
 namespace restante::mime {
 
@@ -30,7 +31,9 @@ class TextExtractor final : public Parser::Listener {
  public:
   using Sink = std::function<bool(const Passage&)>;  // Returns whether it wants more.
 
-  TextExtractor(Sink sink, bool wants_fields) : sink_(std::move(sink)), wants_fields_(wants_fields) {}
+  // `skips_signatures` leaves out the signature and trace fields of attached messages and of quoted headers.
+  TextExtractor(Sink sink, bool wants_fields, bool skips_signatures = false)
+      : sink_(std::move(sink)), wants_fields_(wants_fields), skips_signatures_(skips_signatures) {}
   bool wants_more() const { return wants_more_; }
 
   void field(Parser::Header of, std::string_view name, std::string_view value) override;
@@ -44,6 +47,7 @@ class TextExtractor final : public Parser::Listener {
     TransferDecoder transfer;
     CharsetDecoder charset;
     std::optional<HtmlText> html;
+    std::optional<SignatureFilter> filter;
     std::string waiting;
     bool has_begun = false;
   };
@@ -54,6 +58,7 @@ class TextExtractor final : public Parser::Listener {
 
   Sink sink_;
   bool wants_fields_;
+  bool skips_signatures_;
   bool wants_more_ = true;
   bool in_leaf_ = false;
   std::optional<Decoding> decoding_;

@@ -33,6 +33,9 @@ class Judge {
  public:
   // The holder records come last. A message that is copied and expunged behind the inventory's back has one.
   Result<void> read(mail::Account& account, mail::Tenants tenants) {
+    is_a_tenants_ = [&account, tenants](const ObjectId& object) {
+      return std::ranges::any_of(tenants, [&](mail::Tenant* it) { return it->could_own(account, object); });
+    };
     inventory_ = TRY(Inventory::take(account));
     for (const auto& [blob, holder] : inventory_.claimed) blobs_.insert(blob);
     for (const auto& [blob, record] : TRY(read_holder_records(account))) blobs_.insert(blob);
@@ -45,6 +48,7 @@ class Judge {
     const auto blob = mail::BlobId::from_hex(name.id);
     const auto mailbox = mail::MailboxId::from_hex(name.id);
     if (loose_.contains(object)) return Verdict::named;
+    if (is_a_tenants_(object)) return Verdict::remnant;
     if (object.pool == Pool::data) {
       if (name.kind != "blob" || !blob || !name.number) return Verdict::unknown;
       return blobs_.contains(*blob) ? Verdict::named : Verdict::remnant;
@@ -62,6 +66,7 @@ class Judge {
   }
 
  private:
+  std::function<bool(const ObjectId&)> is_a_tenants_;
   Inventory inventory_;
   std::set<mail::BlobId> blobs_;
   std::set<ObjectId> loose_;

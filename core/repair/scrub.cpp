@@ -41,6 +41,7 @@ class Scrub {
     }
     report_.add_failure(name_, recount(account_, name_, report_));
     report_.add_failure(name_, check_blobs(account_, name_, report_));
+    report_.add_failure(name_, check_tenants());
     report_.add_failure(name_, tidy());
     if (!report_.repairs() || report_.found() > found_before || is_work_left_) return {};
     return account_.update([&](mail::AccountEdit& edit) -> Result<void> {
@@ -98,6 +99,17 @@ class Scrub {
           return fail(Errc::busy, "it was interrupted");
         return {};
       });
+    }
+    return {};
+  }
+
+  Result<void> check_tenants() {
+    for (mail::Tenant* tenant : options_.tenants) {
+      const Result<void> checked = tenant->check(account_);
+      TRY(tolerate(Errc::corrupt, checked));
+      if (!checked)
+        report_.add({name_, "damaged_index", checked.error().message},
+                    [&] { return tenant->mend(account_); });
     }
     return {};
   }

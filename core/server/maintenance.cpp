@@ -3,20 +3,24 @@
 #include "core/mail/locator.h"
 #include "core/repair/chunk_files.h"
 #include "core/repair/purge.h"
+#include "core/search/tenant.h"
 
 namespace restante::server {
 namespace {
 
 struct AllTenants : Pinned {
+  AllTenants(mail::Context& context, const search::Options& options) : index(context, options) {}
+
   mail::LocatorTenant locator;
-  std::array<mail::Tenant*, 1> list{&locator};
+  search::IndexTenant index;
+  std::array<mail::Tenant*, 2> list{&locator, &index};
 };
 
 }  // namespace
 
 Result<void> maintain(mail::Context& context, embedded::Store* chunks, Maintenance options,
                       repair::Report& report) {
-  AllTenants tenants;
+  AllTenants tenants(context, options.search);
   options.scrub.tenants = options.sweep.tenants = tenants.list;
   if (options.user)
     return scrub_user(context, TRY(mail::Directory(context).find(*options.user)), options.scrub, report);
@@ -27,7 +31,7 @@ Result<void> maintain(mail::Context& context, embedded::Store* chunks, Maintenan
 }
 
 Result<void> purge(mail::Context& context, std::string_view user) {
-  AllTenants tenants;
+  AllTenants tenants(context, {});
   return repair::purge_user(context, tenants.list, user);
 }
 

@@ -3,6 +3,7 @@
 #include "core/embedded/store.h"
 #include "core/repair/scrub.h"
 #include "core/repair/sweep.h"
+#include "core/search/options.h"
 
 // The repair tools, with every part plugged in that keeps objects for an account.
 namespace restante::server {
@@ -12,6 +13,7 @@ struct Maintenance {
   bool sweeps = false;
   repair::ScrubOptions scrub;
   repair::SweepOptions sweep;
+  search::Options search;
 };
 
 // `chunks` is the Context's store if that is an embedded one.

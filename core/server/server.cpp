@@ -3,6 +3,7 @@
 #include "core/admin/session.h"
 #include "core/imap/service.h"
 #include "core/lmtp/session.h"
+#include "core/search/worker.h"
 #include "core/wire/acceptor.h"
 
 namespace restante::server {
@@ -11,7 +12,10 @@ Result<void> serve(const Config& config, const Ports& ports, ObjectStore& store,
                    const std::function<Result<void>(const Endpoints&)>& while_serving) {
   return mail::Context::with(ports, store, config.limits, [&](mail::Context& context) {
     auth::Users users(context, config.auth);
+    search::Service search(context, config.search);
+    search.listen();
     imap::Service imap{context,
+                       search,
                        users,
                        config.imap,
                        *config.tallies,
@@ -41,6 +45,7 @@ Result<void> serve(const Config& config, const Ports& ports, ObjectStore& store,
       TRY(start(bound.imaps, with_refusals, std::bind_front(imap::serve, std::ref(imap), imap::Start::tls)));
       TRY(start(bound.lmtp, config.max_connections, std::bind_front(lmtp::serve, std::cref(lmtp))));
       TRY(start(bound.admin, config.max_connections, admin::serve));
+      front_ends.spawn([&] { index_in_background(search); });
       return while_serving(bound);
     });
   });

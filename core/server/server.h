@@ -9,6 +9,7 @@
 #include "core/auth/users.h"
 #include "core/imap/options.h"
 #include "core/mail/context.h"
+#include "core/search/options.h"
 #include "io/object_store.h"
 #include "io/ports.h"
 #include "io/tls.h"
@@ -30,6 +31,7 @@ struct Config {
   imap::Options imap;
   auth::Options auth;
   mail::Limits limits;
+  search::Options search;
   Tls* tls = nullptr;
   // Copies of a Config share them, and so do the loops that they start.
   std::shared_ptr<imap::Tallies> tallies = std::make_shared<imap::Tallies>();

@@ -4,3 +4,8 @@ restante_test(core_test
     imap/threads_test.cpp mail/directory_test.cpp mail/mailbox_test.cpp mail/upload_test.cpp mime/message_test.cpp
     repair/repair_test.cpp wire/syntax_test.cpp
   USES restante_core_embedded restante_core_server restante_core_imap restante_core_mime restante_sim)
+
+restante_test(search_test
+  SOURCES index/commit_protocol_test.cpp index/format_test.cpp index/writer_test.cpp search/equality_test.cpp
+    search/word_query_test.cpp
+  USES restante_core_server restante_sim)

@@ -23,6 +23,8 @@ class Configuration(StoreTest):
             (GOOD + "lisen = 1", 'line 7: "lmtp.lisen": unknown key; known here: listen'),
             (GOOD + "[imapp]", 'line 7: "imapp": unknown key'),
             (GOOD + '[limits]\nmessage_bytes = "1M"', '"limits.message_bytes": expected a number'),
+            (GOOD + '[search]\nsynonyms = ["car", "auto"]', '"search.synonyms": expected a list of groups'),
+            (GOOD + "[search.typos]\none_from = 10", "must not be more than search.typos.two_from"),
             (GOOD + '[ceph]\nconf = "ceph.conf"', "not both"),
             (GOOD.replace('"data"', "data"), "line 4"),
             (GOOD.encode("utf-16"), "utf-8"),

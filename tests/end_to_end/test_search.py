@@ -26,6 +26,7 @@ class Search(SessionTest):
             f"Content-Type: message/rfc822\r\n\r\nSubject: {word}\r\n\r\n",
             "A: b\r\n\r\n" + "x" * ((4 << 20) - 11) + word,
             "A: b\r\n\r\nGrusse",
+            "Content-Type: text/html\r\n\r\nGr<!-- hidden -->üße",
         )
         self.assertEqual(self.hits("TEXT", "GRÜßE"), [1, 2, 3, 4, 5, 6, 7])
         self.assertEqual(self.hits("BODY", "gru\u0308ße"), [2, 3, 4, 5, 6, 7])
@@ -33,6 +34,10 @@ class Search(SessionTest):
         self.assertEqual(self.hits("BODY hidden"), [])
         self.assertEqual(self.client.ok(b"SEARCH CHARSET ISO-8859-1 SUBJECT" + literal(b"\xfc")), "* SEARCH 1")
         self.assert_refusals(("SEARCH CHARSET nonesuch ALL", "NO BADCHARSET"))
+
+    def test_a_folded_subject_matches_as_it_reads_and_half_a_character_matches_nothing(self):
+        self.fill("Subject: heavy\r\n\train\r\n\r\n")
+        self.assertEqual((self.hits("SUBJECT", "heavy rain"), self.hits("SUBJECT", b"\xe4")), ([1], []))
 
     def test_extended_results(self):
         self.fill(*(f"Subject: {subject}\r\n\r\n" for subject in ["d", "Re: a", "c", "b"]))
@@ -43,6 +48,15 @@ class Search(SessionTest):
             self.assert_answers((command, f'* ESEARCH (TAG "t") {answer}'))
         self.assert_answers(("SEARCH RETURN (SAVE) SUBJECT c", ""), ("FETCH $ UID", "* 3 FETCH (UID 3)"),
                             ("UID FETCH 1:* UID (PARTIAL -1:-1)", "* 4 FETCH (UID 4)"))
+
+    def test_the_reply_says_when_a_message_was_left_out_as_expunged(self):
+        self.fill("A: b\r\n", "A: c\r\n")
+        other = self.server.imap("kim")
+        for command in ["SELECT INBOX", r"STORE 1 +FLAGS \Deleted", "EXPUNGE"]:
+            other.ok(command)
+        self.assertEqual(self.client.ask("SEARCH TEXT a"), ["* SEARCH 2", "OK [EXPUNGEISSUED] Some messages are gone"])
+        self.client.ok("NOOP")
+        self.assertEqual(self.client.ask("SEARCH TEXT a"), ["* SEARCH 1", "OK Done"])
 
     def test_a_long_chain_of_ors_is_no_nesting(self):
         self.fill("A: b\r\n", "A: c\r\n")

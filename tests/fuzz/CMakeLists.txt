@@ -1,5 +1,5 @@
 restante_library(restante_fuzz_targets
-  SOURCES parsers.cpp sessions.cpp
+  SOURCES index_files.cpp parsers.cpp sessions.cpp
   USES restante_core_server restante_core_imap restante_core_mime restante_sim)
 
 restante_test(fuzz_seeds_test SOURCES seeds_test.cpp USES restante_fuzz_targets)

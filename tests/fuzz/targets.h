@@ -8,13 +8,16 @@
 // Each takes any bytes, and fails if the code under test has broken a promise.
 namespace restante::fuzz {
 
+Result<void> commit(std::string_view input);
 Result<void> imap(std::string_view input);
 Result<void> lmtp(std::string_view input);
 Result<void> mime(std::string_view input);
 Result<void> proxy(std::string_view input);
+Result<void> segment(std::string_view input);
 
 inline std::map<std::string_view, Result<void> (*)(std::string_view)> targets() {
-  return {{"imap", imap}, {"lmtp", lmtp}, {"mime", mime}, {"proxy", proxy}};
+  return {{"commit", commit}, {"imap", imap},   {"lmtp", lmtp},
+          {"mime", mime},     {"proxy", proxy}, {"segment", segment}};
 }
 
 }  // namespace restante::fuzz

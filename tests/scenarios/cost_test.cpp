@@ -1,7 +1,12 @@
 // What a delivery costs in a running server with the shipped limits.
 
+#include "core/index/commit_protocol.h"
+#include "core/mail/copy.h"
+#include "core/mail/upload.h"
+#include "core/search/indexer.h"
 #include "scenarios/cluster.h"
 #include "scenarios/lmtp_client.h"
+#include "tests/scenarios/large_mailbox.h"
 #include "tests/support/simulate.h"
 
 namespace restante::scenarios {
@@ -9,14 +14,29 @@ namespace {
 
 using Deliver = std::function<Result<void>()>;
 
-void with_running_server(Backend backend,
-                         const std::function<Result<void>(sim::Host&, const Deliver&)>& body) {
-  simulate_seeds(3, [&](sim::Process& self) {
-    return Cluster::with(self, {.backend = backend}, nullptr, [&](Cluster& cluster) -> Result<void> {
+// By copying, which is quick.
+Result<void> fill_and_index(mail::Context& context, const mail::AccountId& id, mail::Uid messages) {
+  const auto inbox = mail::MailboxRef::inbox_of(id);
+  for (mail::Uid count = 0; count < messages / 200; ++count) {
+    mail::Upload upload(context, {&inbox, 1});
+    upload.write(fmt::format("Subject: old{}\r\n\r\n", count));
+    TRY(upload.commit({}, {}).front());
+  }
+  for (mail::Uid count = messages / 200; count < messages; count *= 2)
+    TRY(copy_messages(context, inbox, mail::UidSet::between(1, std::min(count, messages - count)), inbox));
+  search::Service service(context, {});
+  mail::Account account(context, id);
+  return messages == 0 ? Result<void>() : complete_index(service, account, search::Task::update);
+}
+
+void with_running_server(const Setup& setup,
+                         const std::function<Result<void>(sim::Host&, const Deliver&)>& body,
+                         mail::Uid messages = 0) {
+  simulate_seeds(setup.search.indexes ? 1 : 3, [&](sim::Process& self) {
+    return Cluster::with(self, setup, nullptr, [&](Cluster& cluster) -> Result<void> {
       TRY(cluster.wait_until_ready());
-      TRY(cluster.run_anywhere("user-add", [](mail::Context& context) -> Result<void> {
-        TRY(mail::Directory(context).add("kim", "hash"));
-        return {};
+      TRY(cluster.run_anywhere("user-add", [&](mail::Context& context) -> Result<void> {
+        return fill_and_index(context, TRY(mail::Directory(context).add("kim", "hash")).account, messages);
       }));
       const auto client = TRY(LmtpClient::connect(self.ports().network, *cluster.endpoints(0).lmtp));
       int count = 0;
@@ -32,9 +52,25 @@ void with_running_server(Backend backend,
   });
 }
 
+Result<std::uint64_t> documents_indexed(sim::Host& host) {
+  std::uint64_t documents = 0;
+  sim::Process& process = host.start("count", [&](sim::Process& self) {
+    return mail::Context::with(self.ports(), self.rados(), {}, [&](mail::Context& context) -> Result<void> {
+      index::ObjectStorage storage =
+          search::Service(context, {}).storage_of(TRY(mail::Directory(context).find("kim")).account);
+      const index::Commit commit = TRY(open_latest(storage)).value_or(index::Commit());
+      for (const index::Segment& segment : commit.segments) documents += segment.live();
+      return {};
+    });
+  });
+  TRY(process.wait_for_end());
+  TRY(process.result().value());
+  return documents;
+}
+
 TEST(Cost, ADeliveryTakesAtMostSixObjectOperationsWithItsShareOfTheFolds) {
   for (const Backend backend : {Backend::rados, Backend::embedded}) {
-    with_running_server(backend, [](sim::Host& host, const Deliver& deliver) -> Result<void> {
+    with_running_server({.backend = backend}, [](sim::Host& host, const Deliver& deliver) -> Result<void> {
       const std::uint64_t& operations = host.world().tally().object_operations;
       const std::uint32_t deliveries = 3 * mail::Limits().fold_at;
       std::map<std::uint64_t, std::uint64_t> by_cost;
@@ -53,8 +89,26 @@ TEST(Cost, ADeliveryTakesAtMostSixObjectOperationsWithItsShareOfTheFolds) {
   }
 }
 
+TEST(Cost, ADeliveryTakesAtMostEightObjectOperationsWithItsShareOfIndexing) {
+  for (const mail::Uid messages : {0U, large_mailbox}) {
+    const auto measure = [&](sim::Host& host, const Deliver& deliver) -> Result<void> {
+      const std::uint64_t before = host.world().tally().object_operations;
+      for (int i = 0; i < 1000; ++i) {
+        TRY(deliver());
+        TRY(sleep_for(2s));
+      }
+      const std::uint64_t operations = host.world().tally().object_operations - before;
+      EXPECT_LE(operations, 8000U);
+      RecordProperty(fmt::format("operations_at_{}", messages), std::to_string(operations));
+      EXPECT_GT(TRY(documents_indexed(host)), messages + 1000 - search::Options().batch_changes);
+      return {};
+    };
+    with_running_server({.backend = Backend::rados, .search = {}}, measure, messages);
+  }
+}
+
 TEST(Cost, ASmallDeliveryTakesOneCommitBeforeItsAcknowledgement) {
-  with_running_server(Backend::embedded, [](sim::Host& host, const Deliver& deliver) -> Result<void> {
+  with_running_server({}, [](sim::Host& host, const Deliver& deliver) -> Result<void> {
     for (int i = 0; i < 100; ++i) {
       const std::uint64_t before = host.kv_commits();
       TRY(deliver());

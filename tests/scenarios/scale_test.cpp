@@ -4,15 +4,10 @@
 #include "core/mail/flag_change.h"
 #include "sim/observed_store.h"
 #include "tests/core/mail/inbox.h"
+#include "tests/scenarios/large_mailbox.h"
 
 namespace restante::mail {
 namespace {
-
-#ifdef __SANITIZE_ADDRESS__
-constexpr Uid large_mailbox = 10'000;  // The release build has the full size, which would take minutes here.
-#else
-constexpr Uid large_mailbox = 200'000;
-#endif
 
 using Costs = std::map<std::string, std::uint64_t>;
 

@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <fmt/format.h>
 #include <sysexits.h>
 #include <unistd.h>
 
@@ -77,6 +78,61 @@ void add_scrub_options(CLI::App& command, server::Maintenance& options) {
       ->type_name("SECONDS");
 }
 
+// The commands "search" and "index".
+class SearchCommands : Pinned {
+ public:
+  explicit SearchCommands(CLI::App& app)
+      : searching_(
+            app.add_subcommand("search", "Find words in all of an account's mailboxes, the best hit first")) {
+    CLI::App* index = app.add_subcommand("index", "Manage an account's search index, or look at index files")
+                          ->require_subcommand(1);
+    updating_ = index->add_subcommand("update", "Check the index, and return once it holds all mail");
+    rebuilding_ =
+        index->add_subcommand("rebuild", "Index all mail again with the configured settings, online");
+    exporting_ = index->add_subcommand("export", "Write the newest commit and its files into a directory");
+    inspecting_ = index->add_subcommand("inspect", "Check and describe one index file");
+    verifying_ = index->add_subcommand("verify", "Check every byte of the newest commit in a directory");
+    for (CLI::App* command : {searching_, updating_, rebuilding_, exporting_})
+      command->add_option("name", name_, "An account, or #public")->required();
+    searching_->add_option("query", words_, "Words, all of which a message must have in some form")
+        ->required();
+    searching_->add_option("--limit", limit_, "Print only the best")->check(CLI::PositiveNumber);
+    exporting_->add_option("directory", path_, "New or empty")->required();
+    inspecting_->add_option("file", path_)->required();
+    verifying_->add_option("directory", path_)->required();
+    for (CLI::App* command : {searching_, inspecting_, verifying_})
+      command->add_flag("--json", as_json_, "Print JSON");
+  }
+
+  std::optional<int> run_without_store() const {
+    if (inspecting_->parsed()) return inspect_index_file(path_, as_json_);
+    if (verifying_->parsed()) return verify_index(path_, as_json_);
+    return std::nullopt;
+  }
+
+  std::optional<int> run(const Settings& settings) const {
+    if (searching_->parsed())
+      return search_mail(settings, name_, fmt::to_string(fmt::join(words_, " ")), limit_, as_json_);
+    if (updating_->parsed()) return index_account(settings, name_, search::Task::mend);
+    if (rebuilding_->parsed()) return index_account(settings, name_, search::Task::rebuild);
+    if (exporting_->parsed()) return export_index(settings, name_, path_);
+    return std::nullopt;
+  }
+
+ private:
+  CLI::App* searching_;
+  CLI::App* updating_;
+  CLI::App* rebuilding_;
+  CLI::App* exporting_;
+  CLI::App* inspecting_;
+  CLI::App* verifying_;
+  std::string name_;
+  std::string path_;
+  std::vector<std::string> words_;
+  std::size_t limit_ = SIZE_MAX;
+  bool as_json_ = false;
+};
+
 }  // namespace
 
 int run_command_line(int argc, char** argv) {
@@ -134,11 +190,15 @@ int run_command_line(int argc, char** argv) {
   delivering->add_option("--mailbox", mailboxes, "Instead of INBOX; repeatable")->allow_extra_args(false);
   delivering->add_option("name", name, "An account, or an address that LMTP would accept")->required();
 
+  SearchCommands search_commands(app);
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? EX_OK : EX_USAGE;
   }
+
+  if (const std::optional<int> status = search_commands.run_without_store()) return *status;
 
   Settings settings;
   settings.server.hostname = machine_name();
@@ -155,6 +215,7 @@ int run_command_line(int argc, char** argv) {
   if (purging->parsed()) return purge_user(settings, name);
   if (limiting->parsed()) return change_quota(settings, name, quota, as_json);
   if (scrubbing->parsed()) return scrub(settings, maintenance, repairs, as_json);
+  if (const std::optional<int> status = search_commands.run(settings)) return *status;
   return deliver(settings, name, mailboxes);
 }
 

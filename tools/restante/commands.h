@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "core/search/service.h"
 #include "core/server/maintenance.h"
 #include "tools/restante/settings.h"
 
@@ -23,11 +24,21 @@ int purge_user(const Settings& settings, const std::string& name);
 int change_quota(const Settings& settings, const std::string& name, const QuotaChange& change, bool as_json);
 int deliver(const Settings& settings, const std::string& name, const std::vector<std::string>& mailboxes);
 int scrub(const Settings& settings, server::Maintenance options, bool repairs, bool as_json);
+int search_mail(const Settings& settings, const std::string& name, const std::string& query,
+                std::size_t limit, bool as_json);
+int index_account(const Settings& settings, const std::string& name, search::Task task);
+int export_index(const Settings& settings, const std::string& name, const std::string& directory);
+// These two need no store.
+int inspect_index_file(const std::string& path, bool as_json);
+int verify_index(const std::string& directory, bool as_json);
 
 int run_command_line(int argc, char** argv);
 
 // Prints the error, and returns `status`, or else the one that fits it.
 int complain(const Error& error, int status);
 int exit_status(const Result<void>& result);
+
+// One line on a terminal, which the next replaces.
+void show_progress(const std::string& text);
 
 }  // namespace restante::program

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "core/mail/account_name.h"
+#include "core/search/mail_schema.h"
 #include "io/text.h"
 #include "tools/restante/settings.h"
 
@@ -98,7 +99,55 @@ Setter separator(char& target) {
   };
 }
 
+Setter one_more_text(std::vector<std::string>& target) {
+  return [&target](const toml::node& node) -> Result<void> {
+    target.push_back(TRY(text_of(node)));
+    return {};
+  };
+}
+
+Setter one_of(bool& target, std::string_view off, std::string_view on) {
+  return [&target, off, on](const toml::node& node) -> Result<void> {
+    const auto given = node.value_or(std::string_view());
+    if (given != off && given != on)
+      return fail(Errc::invalid, fmt::format("expected {:?} or {:?}", off, on));
+    target = given == on;
+    return {};
+  };
+}
+
+Setter identifier_length(std::uint32_t& target) {
+  return [&target](const toml::node& node) -> Result<void> {
+    if (!node.is_boolean()) return number(target, 13, 40)(node);
+    target = node.value_or(false) ? 25 : 0;
+    return {};
+  };
+}
+
+Setter one_more_field(std::vector<std::string>& target) {
+  return [&target](const toml::node& node) -> Result<void> {
+    const std::string name = to_lower(TRY(text_of(node)));
+    if (std::ranges::count(search::mail_schema({}, {}).fields, name, &index::Field::name) == 0)
+      return fail(Errc::invalid, "expected subject, from, sender, reply-to, to, cc, bcc or body");
+    target.push_back(name);
+    return {};
+  };
+}
+
 Result<void> apply_table(const toml::table& table, const std::string& prefix, const Keys& keys);
+
+Setter one_more_synonym_rule(std::vector<index::TextSettings::Synonyms>& target) {
+  return [&target](const toml::node& node) -> Result<void> {
+    index::TextSettings::Synonyms& rule = target.emplace_back();
+    const Keys keys{{"from", each(one_more_text(rule.from))}, {"to", each(one_more_text(rule.to))}};
+    TRY(node.is_table() ? apply_table(*node.as_table(), "", keys) : keys.at("from")(node));
+    if (rule.to.empty() ? rule.from.size() < 2 : rule.from.size() != 1)
+      return fail(
+          Errc::invalid,
+          R"(expected a list of groups such as ["car", "auto"], and of rules such as {from = "pet", to = ["cat"]})");
+    return {};
+  };
+}
 
 Setter one_more_certificate(std::vector<real::Certificate>& target, const fs::path& base) {
   return [&target, base](const toml::node& node) -> Result<void> {
@@ -114,6 +163,7 @@ Setter one_more_certificate(std::vector<real::Certificate>& target, const fs::pa
 // Paths are relative to `base`.
 Keys keys_of(Settings& settings, const fs::path& base) {
   server::Config& server = settings.server;
+  index::TextSettings& words = server.search.text;
   return {
       {"hostname", text(server.hostname)},
       {"threads", number(settings.threads, 1, max_threads)},
@@ -138,6 +188,19 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"limits.connections_per_address", number(server.imap.connections_per_address, 1, 1'000'000)},
       {"limits.login_seconds", number(server.imap.login_time, 1, 3600)},
       {"limits.idle_seconds", number(server.imap.idle_time, 1, 604'800)},
+      {"search.index", truth(server.search.indexes)},
+      {"search.cache_bytes", number(server.search.cache_bytes, 1LL << 20, 1LL << 40)},
+      {"search.identifier_filter", identifier_length(server.search.preparation.identifier_characters)},
+      {"search.attached_headers", one_of(server.search.preparation.skips_signatures, "all", "nosig")},
+      {"search.prefixes", truth(words.prefixes)},
+      {"search.stop_words", each(one_more_text(words.stop_words))},
+      {"search.synonyms", each(one_more_synonym_rule(words.synonyms))},
+      {"search.typos.enabled", truth(words.typos)},
+      {"search.typos.on_numbers", truth(words.typos_on_numbers)},
+      {"search.typos.one_from", number(words.one_typo_from, 0, 255)},
+      {"search.typos.two_from", number(words.two_typos_from, 0, 255)},
+      {"search.typos.except_words", each(one_more_text(words.words_without_typos))},
+      {"search.typos.except_fields", each(one_more_field(words.fields_without_typos))},
       {"lmtp.listen", endpoint(server.listen.lmtp, base)},
       {"admin.listen", endpoint(server.listen.admin, base)},
       {"limits.message_bytes", number(server.max_message_bytes, 1, 4'000'000'000)},
@@ -189,6 +252,8 @@ Result<void> read(const std::string& path, Settings& settings) {
   if (settings.uses_ceph() && !settings.embedded.directory.empty()) {
     return fail(Errc::invalid, "set either embedded.directory or ceph.conf, not both");
   }
+  if (settings.server.search.text.one_typo_from > settings.server.search.text.two_typos_from)
+    return fail(Errc::invalid, "search.typos.one_from must not be more than search.typos.two_from");
   return {};
 }
 

@@ -67,6 +67,7 @@ int deliver(const Settings& settings, const std::string& name, const std::vector
 
   bool is_unknown = false;
   const Result<void> delivered = with_mail(settings, embedded::Role::command, [&](mail::Context& context) {
+    search::Service(context, settings.server.search).listen();
     const Result<mail::User> user = auth::Users(context, settings.server.auth).find_recipient(name);
     is_unknown = failed_with(user, Errc::not_found);
     if (!user) return Result<void>(fail(fmt::format("{:?}", name), user.error()));

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <sysexits.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -40,6 +41,10 @@ int complain(const Error& error, int status) {
 
 int exit_status(const Result<void>& result) {
   return result ? EX_OK : complain(result.error(), status_for(result.error().code));
+}
+
+void show_progress(const std::string& text) {
+  if (::isatty(STDERR_FILENO) != 0) (void)std::fputs(("\r\033[K" + text).c_str(), stderr);
 }
 
 }  // namespace restante::program

@@ -1,22 +1,14 @@
 #include <fmt/format.h>
 #include <sysexits.h>
-#include <unistd.h>
 
 #include "tools/restante/commands.h"
 #include "tools/restante/json.h"
 #include "tools/restante/store.h"
 
 namespace restante::program {
-namespace {
-
-// One line on a terminal, which the next replaces.
-void show_progress(const std::string& text) {
-  if (::isatty(STDERR_FILENO) != 0) std::cerr << "\r\033[K" << text << std::flush;
-}
-
-}  // namespace
 
 int scrub(const Settings& settings, server::Maintenance options, bool repairs, bool as_json) {
+  options.search = settings.server.search;
   std::uint64_t accounts = 0;
   options.scrub.on_account = [&](const std::string& name) {
     show_progress(fmt::format("account {}: {}", ++accounts, name));

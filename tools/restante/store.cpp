@@ -28,19 +28,27 @@ Result<void> with_store(const Settings& settings, real::Machine& machine, embedd
   return body(*store);
 }
 
-}  // namespace
-
-Result<void> with_mail(const Settings& settings, embedded::Role role,
-                       const std::function<Result<void>(mail::Context&)>& body) {
+Result<void> on_machine(const std::function<Result<void>(real::Machine&)>& body) {
   real::WorkerPool pool(2);
   real::Machine machine(pool);
   Result<void> result;
-  machine.loop().run([&] {
-    result = with_store(settings, machine, role, [&](ObjectStore& store) {
+  machine.loop().run([&] { result = body(machine); });
+  return result;
+}
+
+}  // namespace
+
+Result<void> with_ports(const std::function<Result<void>(const Ports&)>& body) {
+  return on_machine([&](real::Machine& machine) { return body(machine.ports()); });
+}
+
+Result<void> with_mail(const Settings& settings, embedded::Role role,
+                       const std::function<Result<void>(mail::Context&)>& body) {
+  return on_machine([&](real::Machine& machine) {
+    return with_store(settings, machine, role, [&](ObjectStore& store) {
       return mail::Context::with(machine.ports(), store, settings.server.limits, body);
     });
   });
-  return result;
 }
 
 embedded::Store* as_embedded(mail::Context& context) {

@@ -8,7 +8,9 @@
 
 namespace restante::program {
 
-// Runs a command's `body` in a fiber, on the store that the settings name.
+// Runs a command's `body` in a fiber.
+Result<void> with_ports(const std::function<Result<void>(const Ports&)>& body);
+// The same, on the store that the settings name.
 Result<void> with_mail(const Settings& settings, embedded::Role role,
                        const std::function<Result<void>(mail::Context&)>& body);
 // The Context's store if that is an embedded one, else null.

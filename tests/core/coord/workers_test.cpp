@@ -42,6 +42,7 @@ TEST(DueQueue, GivesTheEarliestFirstAndKeepsASuccessorFromALateRemoval) {
       return DueQueue::Entry{WallTime(1s * second), std::to_string(second % 100), generation};
     };
     for (int second = 40; second > 0; --second) TRY(queue.add(entry(second)));
+    TRY(self.rados().write_one({.object = {Pool::index, "space", "due.test/0"}, .keys = {{"0", "damaged"}}}));
     TRY(queue.move(entry(1), entry(101)));
     TRY(queue.move(entry(2), entry(2, 1)));
     TRY(queue.remove(entry(2)));

@@ -16,15 +16,17 @@ namespace restante::mail {
 struct Inbox {
   using Body = std::function<Result<void>(Inbox&)>;
 
-  static void with(const Limits& limits, const Body& body) {
-    simulate([&](sim::Process& self) {
-      return Context::with(self.ports(), self.rados(), limits, [&](Context& context) -> Result<void> {
-        const User user = TRY(Directory(context).add("kim", "hash"));
-        Inbox inbox{self.world(), context, MailboxRef::inbox_of(user.account),
-                    Account(context, user.account)};
-        return body(inbox);
-      });
-    });
+  static void with(const Limits& limits, const Body& body, std::uint64_t seed = 1) {
+    simulate(
+        [&](sim::Process& self) {
+          return Context::with(self.ports(), self.rados(), limits, [&](Context& context) -> Result<void> {
+            const User user = TRY(Directory(context).add("kim", "hash"));
+            Inbox inbox{self.world(), context, MailboxRef::inbox_of(user.account),
+                        Account(context, user.account)};
+            return body(inbox);
+          });
+        },
+        seed);
   }
 
   // Returns once the bookkeeping is done too.

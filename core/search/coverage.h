@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/index/commit.h"
+#include "core/mail/change_log.h"
+
+namespace restante::search {
+
+// Which messages an index holds. A mailbox is indexed in the order of its UIDs, and no UID ever appears below
+// another, so one number says it. It is in the commit, so a search needs neither the change log nor any
+// segment to know what is left to read.
+struct Coverage {
+  struct Mailbox {
+    static auto fields(auto& self) { return std::tie(self.end, self.documents, self.removals); }
+    mail::UidSet uids() const { return mail::UidSet::between(1, end - 1); }
+
+    mail::Uid end = 1;            // Every message below it is held, unless it has been expunged.
+    std::uint64_t documents = 0;  // If as many messages exist, none has been.
+    std::uint64_t removals = 0;   // The mailbox's count of them, as far as the index has followed.
+  };
+
+  static constexpr codec::Format format{"index coverage", 1};
+  static constexpr const char* user_data_key = "mailboxes";
+  static auto fields(auto& self) { return std::tie(self.mailboxes); }
+  static Result<Coverage> of(const index::Commit& commit);
+  std::string text() const;
+
+  std::map<mail::MailboxId, Mailbox> mailboxes;
+};
+
+// A commit's applied position: the index has followed every change up to here.
+struct Applied {
+  static constexpr codec::Format format{"index position", 1};
+  static auto fields(auto& self) { return std::tie(self.log); }
+  static Result<Applied> of(const index::Commit& commit);
+
+  mail::LogPosition log;
+};
+
+}  // namespace restante::search

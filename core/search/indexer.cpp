@@ -1,0 +1,285 @@
+#include "core/search/indexer.h"
+
+#include "core/coord/lease.h"
+#include "core/index/commit_protocol.h"
+#include "core/index/snapshot.h"
+#include "core/index/writer.h"
+#include "core/mail/registry.h"
+#include "core/search/coverage.h"
+#include "core/search/document.h"
+#include "core/search/mail_schema.h"
+#include "faults/faults.h"
+
+namespace restante::search {
+namespace {
+
+using mail::UidSet;
+
+constexpr Duration lease_lifetime = 15s;
+constexpr int flushes_in_a_turn = 8;
+
+class Indexing : Pinned {
+ public:
+  Indexing(Service& service, mail::Account& account, index::Writer writer, const Progress& progress)
+      : context_(service.context()),
+        options_(service.options()),
+        account_(account),
+        writer_(std::move(writer)),
+        progress_(progress) {}
+
+  Result<bool> advance(Task& task) {
+    preparation_ = TRY(preparation_of(writer_.schema()));
+    coverage_ = TRY(Coverage::of(writer_.state()));
+    if (task == Task::rebuild && writer_.state().generation > 0) {
+      TRY(writer_.begin_rebuild(mail_schema(options_.preparation, options_.text)));
+      TRY(writer_.commit());
+    }
+    task = Task::update;
+    if (!TRY(catch_up())) return false;
+    // To the end, or new segments could come faster than old ones are rebuilt.
+    while (const std::optional<index::Schema> pending = writer_.pending_schema()) {
+      preparation_ = TRY(preparation_of(*pending));
+      TRY(writer_.advance_rebuild(std::bind_front(&Indexing::reindex, this)));
+      TRY(commit());
+    }
+    return true;
+  }
+
+ private:
+  // The log only says where to look. So a gap in it costs a look at every mailbox, and no more.
+  Result<bool> catch_up() {
+    const mail::Changes changes = TRY(changes_since(account_, TRY(Applied::of(writer_.state())).log));
+    std::set<mail::MailboxId> changed;
+    for (const mail::LogEntry& entry : changes.entries) changed.insert(entry.mailbox);
+    // A deleted mailbox leaves the registry before its head says so.
+    std::optional<std::set<mail::MailboxId>> active;
+    if (changes.resynchronise ||
+        std::ranges::any_of(changes.entries, [](const auto& it) { return !it.uids; })) {
+      active.emplace();
+      for (const mail::MailboxEntry& entry : TRY(list_mailboxes(account_))) active->insert(entry.id);
+    }
+    if (changes.resynchronise) {
+      changed = active.value();
+      for (const auto& [id, covered] : coverage_.mailboxes) changed.insert(id);
+    }
+    for (const mail::MailboxId& id : changed) {
+      TRY(follow(id, !active || active->contains(id)));
+      if (flushes_ >= flushes_in_a_turn) return false;
+    }
+    writer_.set_position(codec::encode(Applied{changes.position}));
+    TRY(flush());
+    return true;
+  }
+
+  // A damaged mailbox must not hold up the others. What it has left unindexed, a search reads or reports.
+  Result<void> pass_over_damage(const Result<void>& read) const {
+    if (failed_with(read, Errc::corrupt))
+      context_.ports().log.warn("mailbox_not_indexed",
+                                {{"account", account_.id().hex()}, {"error", read.error().message}});
+    return tolerate(Errc::corrupt, tolerate(Errc::not_found, read));
+  }
+
+  Result<void> follow(const mail::MailboxId& id, bool is_active) {
+    Result<mail::MailboxView> view =
+        is_active ? mail::MailboxView::open(context_, {account_.id(), id}) : fail(Errc::not_found);
+    if (!view && !failed_with(view, Errc::not_found)) return pass_over_damage(std::unexpected(view.error()));
+    Coverage::Mailbox& covered = coverage_.mailboxes[id];
+    const UidSet kept = view ? view->uids() & covered.uids() : UidSet();
+    if (std::exchange(covered.documents, kept.size()) != kept.size()) survivors_[id.hex()] = kept;
+    if (view) return add_new_messages(*view, covered);
+    coverage_.mailboxes.erase(id);
+    return {};
+  }
+
+  Result<void> add_new_messages(mail::MailboxView& view, Coverage::Mailbox& covered) {
+    const std::string hex = view.ref().id.hex();
+    // A message of the view that has not come was taken by a later removal.
+    const auto count_removals = [&] {
+      covered.removals =
+          view.header().removals + (covered.documents < (view.uids() & covered.uids()).size() ? 1 : 0);
+    };
+    const auto add = [&](mail::Uid uid, Result<mail::BlobReader>& blob) -> Result<void> {
+      TRY(add_document(*documents_, {hex, uid}, blob));
+      covered.end = uid + 1;
+      ++covered.documents;
+      if (documents_->memory_bytes() < options_.flush_bytes) return {};
+      count_removals();
+      return flush();
+    };
+    Result<void> added;  // Kept apart, since no failure of the index may be passed over.
+    const Result<void> read =
+        for_each_blob(context_.store(), view, UidSet::from(covered.end), [&](mail::Uid uid, auto& blob) {
+          added = add(uid, blob);
+          return added && flushes_ < flushes_in_a_turn;
+        });
+    count_removals();
+    return added ? pass_over_damage(read) : added;
+  }
+
+  // A message that is damaged, or has just been expunged, is left for each search to judge.
+  Result<void> add_document(index::SegmentBuilder& documents, const DocumentId& id,
+                            Result<mail::BlobReader>& blob) {
+    const Result<bool> is_whole =
+        blob ? analyse(*blob, preparation_, options_.text_bytes, documents) : std::unexpected(blob.error());
+    TRY(tolerate(Errc::corrupt, is_whole));
+    if (!is_whole.value_or(false)) {
+      faults::probe<"search.message_left_unread">();
+      documents.add_term(field::unread, "1");
+    }
+    documents.end_document(id.text());
+    if (progress_) progress_();
+    return {};
+  }
+
+  Result<void> flush() {
+    ++flushes_;
+    if (!survivors_.empty()) {
+      TRY(writer_.erase_if([this](std::string_view text) {
+        const DocumentId id = DocumentId::parse(text);
+        const auto left = survivors_.find(id.mailbox);
+        return left != survivors_.end() && !left->second.contains(id.uid);
+      }));
+      survivors_.clear();
+    }
+    TRY(writer_.add(*std::exchange(documents_, std::make_unique<index::SegmentBuilder>())));
+    writer_.set_user_data(Coverage::user_data_key, coverage_.text());
+    return commit();
+  }
+
+  Result<void> commit() {
+    do {
+      TRY(writer_.commit());
+    } while (TRY(writer_.merge_some()));
+    return {};
+  }
+
+  Result<void> reindex(std::span<const std::string> ids, index::SegmentBuilder& documents) {
+    std::map<std::string_view, Result<mail::MailboxView>> views;
+    while (documents.documents() < ids.size() &&
+           (documents.documents() == 0 || documents.memory_bytes() < options_.flush_bytes)) {
+      const std::span<const std::string> left = ids.subspan(documents.documents());
+      const std::string_view hex = DocumentId::parse(left.front()).mailbox;
+      const mail::MailboxRef ref{account_.id(), mail::MailboxId::from_hex(hex).value_or(mail::MailboxId())};
+      if (!views.contains(hex)) views.emplace(hex, mail::MailboxView::open(context_, ref));
+      TRY(reindex_run(views.at(hex), rising_run(left), documents));
+    }
+    return {};
+  }
+
+  static std::span<const std::string> rising_run(std::span<const std::string> ids) {
+    constexpr std::size_t longest = 256;
+    std::size_t count = 1;
+    const std::string_view mailbox = DocumentId::parse(ids.front()).mailbox;
+    while (count < std::min(ids.size(), longest) && ids[count] > ids[count - 1] &&
+           ids[count].starts_with(mailbox))
+      ++count;
+    return ids.first(count);
+  }
+
+  // Those that have been expunged keep their documents until the next catch-up, so that the coverage stays
+  // true.
+  Result<void> reindex_run(Result<mail::MailboxView>& view, std::span<const std::string> ids,
+                           index::SegmentBuilder& documents) {
+    if (!view) TRY(pass_over_damage(std::unexpected(view.error())));
+    UidSet uids;
+    for (const std::string& id : ids) uids.append(DocumentId::parse(id).uid);
+    const auto add_next = [&](Result<mail::BlobReader> blob) {
+      return add_document(documents, DocumentId::parse(std::exchange(ids, ids.subspan(1)).front()), blob);
+    };
+    bool has_room = true;
+    const auto add = [&](mail::Uid uid, Result<mail::BlobReader>& blob) -> Result<bool> {
+      while (DocumentId::parse(ids.front()).uid < uid) TRY(add_next(fail(Errc::corrupt)));
+      TRY(add_next(std::move(blob)));
+      has_room = documents.memory_bytes() < options_.flush_bytes;
+      return has_room;
+    };
+    if (view) TRY(pass_over_damage(for_each_blob(context_.store(), *view, uids, add)));
+    while (has_room && !ids.empty()) TRY(add_next(fail(Errc::corrupt)));
+    return {};
+  }
+
+  mail::Context& context_;
+  const Options& options_;
+  mail::Account& account_;
+  index::Writer writer_;
+  const Progress& progress_;
+  Preparation preparation_;
+  Coverage coverage_;  // With what the next flush brings.
+  std::unique_ptr<index::SegmentBuilder> documents_ = std::make_unique<index::SegmentBuilder>();
+  std::map<std::string, UidSet, std::less<>> survivors_;  // Of the mailboxes that have lost messages.
+  int flushes_ = 0;
+};
+
+Result<bool> advance_alone(Service& service, mail::Account& account, Task& task, const Progress& progress) {
+  const Options& options = service.options();
+  const index::Schema schema = mail_schema(options.preparation, options.text);
+  if (task != Task::mend) {
+    index::ObjectStorage storage = service.storage_of(account.id());
+    Result<index::Writer> writer = index::Writer::open(storage, service.cache(), options.tuning, schema);
+    Result<bool> done = writer ? Indexing(service, account, *std::move(writer), progress).advance(task)
+                               : std::unexpected(writer.error());
+    // The damage can be the mail's too.
+    if (!failed_with(done, Errc::corrupt) || check_index(service, account.id())) return done;
+  }
+  const Result<void> checked = check_index(service, account.id());
+  TRY(tolerate(Errc::corrupt, checked));
+  if (!checked) {
+    faults::probe<"search.index_starts_anew">();
+    service.context().ports().log.warn("index_started_anew",
+                                       {{"account", account.id().hex()}, {"error", checked.error().message}});
+    index::ObjectStorage storage = service.storage_of(account.id());
+    TRY(index::Writer::start_anew(storage, service.cache(), options.tuning, schema));
+  }
+  if (!checked || task == Task::mend) task = Task::update;
+  return false;
+}
+
+}  // namespace
+
+Result<bool> advance_index(Service& service, mail::Account& account, Task& task, const Progress& progress) {
+  mail::Context& context = service.context();
+  if (TRY(account.read_header()).closed) return fail(Errc::closed, "the account is gone");
+  bool is_done = false;
+  TRY(coord::with_lease(context.store(), context.ports().random, Service::directory_of(account.id()),
+                        lease_lifetime, [&]() -> Result<void> {
+                          is_done = TRY(advance_alone(service, account, task, progress));
+                          return {};
+                        }));
+  return is_done;
+}
+
+Result<void> complete_index(Service& service, mail::Account& account, Task task, const Progress& progress) {
+  for (Result<bool> done = false; !done.value_or(false);) {
+    done = advance_index(service, account, task, progress);
+    TRY(tolerate(Errc::busy, done));
+    TRY(sleep_for(done ? 0ms : 250ms));
+  }
+  return {};
+}
+
+Result<void> check_index(Service& service, const mail::AccountId& account) {
+  index::ObjectStorage storage = service.storage_of(account);
+  TRY(read_newest(storage, service.cache(), [&](const index::Snapshot& snapshot) -> Result<void> {
+    const index::Commit& commit = snapshot.commit();
+    const std::string name = index::commit_name(commit.generation);
+    TRY(preparation_of(TRY(index::parse_schema(name, commit.schema))));
+    if (commit.pending) TRY(preparation_of(TRY(index::parse_schema(name, commit.pending->schema))));
+    TRY(Coverage::of(commit));
+    TRY(Applied::of(commit));
+    return verify_files(storage, commit);
+  }));
+  return {};
+}
+
+Result<void> export_index(Service& service, const mail::AccountId& account, index::Storage& to) {
+  if (!TRY(to.list()).empty()) return fail(Errc::exists, to.place() + " is not empty");
+  index::ObjectStorage storage = service.storage_of(account);
+  const bool is_there =
+      TRY(read_newest(storage, service.cache(), [&](const index::Snapshot& snapshot) -> Result<void> {
+        TRY(to.remove(TRY(to.list())));
+        return copy_commit(storage, snapshot.commit(), to);
+      }));
+  return is_there ? Result<void>() : fail(Errc::not_found, "the account has no index yet");
+}
+
+}  // namespace restante::search

@@ -1,0 +1,67 @@
+#include "core/search/service.h"
+
+namespace restante::search {
+namespace {
+
+coord::DueQueue queue_in(ObjectStore& store) { return {store, "~accounts", "index"}; }
+
+// Counting, and not a timer, keeps a delivery's share of the cost the same at any pace. What is left over is
+// read by the next search, which then asks for an update itself.
+bool makes_due(const mail::LogGrowth& growth, std::uint32_t batch) {
+  return growth.is_partial || growth.messages >= batch || growth.next / batch != growth.next_before / batch;
+}
+
+}  // namespace
+
+class Service::Requests : public std::enable_shared_from_this<Requests> {
+ public:
+  Requests(mail::Context& context, Options options) : context_(context), options_(std::move(options)) {}
+
+  void add(Task task, const mail::AccountId& account) {
+    const ObjectId waiting_for{Pool::index, account.hex(),
+                               task == Task::mend ? "mend index" : "update index"};
+    context_.soon("queue for indexing", waiting_for, options_.delay,
+                  [self = shared_from_this(), task, account]() -> Result<void> {
+                    TRY(queue_in(self->context_.store())
+                            .add({due_at(self->context_.now(), self->options_), account.hex(),
+                                  std::to_underlying(task)}));
+                    self->has_added_ = true;
+                    self->added_.wake_all();
+                    return {};
+                  });
+  }
+
+  Result<void> wait(Instant deadline) {
+    return added_.wait_until([this] { return std::exchange(has_added_, false); }, deadline);
+  }
+
+ private:
+  mail::Context& context_;
+  Options options_;
+  bool has_added_ = false;
+  WaitQueue added_;
+};
+
+Service::Service(mail::Context& context, Options options)
+    : context_(context),
+      options_(std::move(options)),
+      cache_(options_.cache_bytes),
+      requests_(std::make_shared<Requests>(context, options_)) {}
+
+void Service::listen() {
+  if (!options_.indexes) return;
+  context_.listener() = [requests = requests_,
+                         batch = options_.batch_changes](const mail::LogGrowth& growth) {
+    if (makes_due(growth, batch)) requests->add(Task::update, growth.account);
+  };
+}
+
+index::ObjectStorage Service::storage_of(const mail::AccountId& account) const {
+  return {context_.store(), context_.ports().random, directory_of(account), options_.piece_bytes};
+}
+
+void Service::ask_for(Task task, const mail::AccountId& account) { requests_->add(task, account); }
+coord::DueQueue Service::queue() const { return queue_in(context_.store()); }
+Result<void> Service::wait_for_work(Instant deadline) { return requests_->wait(deadline); }
+
+}  // namespace restante::search
