@@ -45,12 +45,13 @@ struct Query {
     }
     const std::string text = draw_text(random, random.between(1, 4));
     const std::size_t scope = random.below(3);
-    return {
-        fmt::format("{} {:?}", std::array{"SUBJECT", "BODY", "TEXT"}.at(scope), text),
-        [=](std::string_view letter) {
-          const std::size_t body = letter.find("\r\n\r\n");
-          return std::array{letter.substr(9, body - 9), letter.substr(body), letter}.at(scope).contains(text);
-        }};
+    return {fmt::format("{} {:?}", std::array{"SUBJECT", "BODY", "TEXT"}.at(scope), text),
+            [=](std::string_view letter) {
+              const std::size_t body = letter.find("\r\n\r\n");
+              const std::string_view subject = letter.substr(9, body - 9);
+              if (scope == 0) return subject.contains(text) || collapse_spaces(subject).contains(text);
+              return letter.substr(scope == 1 ? body : 0).contains(text);
+            }};
   }
 
   std::string keys;

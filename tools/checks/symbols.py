@@ -29,7 +29,7 @@ PURE = re.compile(
     | (__)?(mem(chr|rchr|cmp|cpy|move|set|mem)|str(n?len|n?cmp|r?chr|str|c?spn))(_chk)?
     | bcmp | explicit_bzero | (ceil|floor|l?l?round|trunc|sqrt|log)f?
     # Libraries.
-    | blake3_\w+ | crc32_iscsi | argon2\w+ | unorm2_\w+ | u_\w+ | ucnv_\w+ | utf8_\w+ | icu_\d+::.*
+    | blake3_\w+ | crc32_iscsi | argon2\w+ | unorm2_\w+ | u_\w+ | u(cnv|block)_\w+ | utf8_\w+ | icu_\d+::.*
     | g_mime_(init|utils_header_decode_(text|date)) | g_free | g_date_time_(to_unix|get_utc_offset|unref)
     | gumbo_\w+ | kGumboDefaultOptions | (in|de)flate(Init2_|End)? | crypt_rn | CRYPTO_memcmp
     | EVP_(Digest|MD_get_size|(En|De)codeBlock|md5|sha\d+) | ZSTD_\w+ | sb_stemmer_\w+
