@@ -32,8 +32,10 @@ Result<mail::MailboxEntry> check_new_name(Session& session, const std::string& n
     return refuse("[CANNOT] A mailbox name is in Unicode's form NFC");
   for (std::string_view above = parent_of(name); !above.empty(); above = parent_of(above)) {
     const Result<Box> parent = find_box(session, std::string(above), "k");
-    if (!failed_with(parent, Errc::not_found))
-      return mail::Account(session.context(), TRY(parent).ref.account).read_entry(parent->ref.id);
+    if (failed_with(parent, Errc::not_found)) continue;
+    Result<mail::MailboxEntry> entry =
+        mail::Account(session.context(), TRY(parent).ref.account).read_entry(parent->ref.id);
+    if (!failed_with(entry, Errc::not_found)) return entry;  // It can be deleted between the two reads.
   }
   if (is_personal(name)) return mail::MailboxEntry();
   if (!session.login->is_master || !mail::is_at_or_under(name, public_root)) return no_permission();
