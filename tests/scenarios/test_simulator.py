@@ -48,7 +48,7 @@ class Simulator(unittest.TestCase):
             ("delivery-embedded", "sync", "mail/upload.cpp"),
             ("delivery-embedded", "sync", "mail/flag_change.cpp"),
             ("delivery-embedded", "sync", "embedded/staged_kv.cpp"),
-            ("mail-embedded", "sync", "mail/expunge.cpp"),
+            ("sharing-embedded", "sync", "mail/expunge.cpp"),  # Over IMAP, the read before the reply syncs too.
             ("delivery-rados", "guard", "mail/fold.cpp"),
         ]:
             with self.subTest(file):
