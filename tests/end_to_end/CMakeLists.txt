@@ -1,5 +1,16 @@
-foreach(area commands configuration connections extensions failures imap index lmtp login messages news repair
-    round_trip search sharing tls)
-  add_test(NAME end_to_end_${area} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${area}.py)
-  set_tests_properties(end_to_end_${area} PROPERTIES TIMEOUT 600 ENVIRONMENT RESTANTE=$<TARGET_FILE:restante>)
+function(add_end_to_end_test name area)
+  add_test(NAME end_to_end_${name} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${area}.py ${ARGN})
+  set_tests_properties(end_to_end_${name} PROPERTIES TIMEOUT 600 ENVIRONMENT RESTANTE=$<TARGET_FILE:restante>)
+endfunction()
+
+foreach(area chunk_peers chunks commands configuration connections extensions failures imap index lmtp login
+    messages migration news repair round_trip search sharing tls)
+  add_end_to_end_test(${area} ${area})
+endforeach()
+
+# One each, so that CTest shows which of them the machine cannot mount.
+foreach(class Ext4 Xfs Btrfs)
+  string(TOLOWER ${class} name)
+  add_end_to_end_test(${name} file_systems ${class})
+  set_tests_properties(end_to_end_${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
