@@ -64,6 +64,7 @@ struct FileRange {
   std::string path;
   std::uint64_t offset = 0;
   std::uint64_t length = 0;
+  bool follows_link = true;  // Else a symbolic link at `path` is no regular file.
 };
 
 struct DirectoryEntry {
@@ -92,7 +93,10 @@ class Disk : public Port {
   // With the errors of read().
   virtual Result<std::uint64_t> size_of(const std::string& path) = 0;
 
-  // In no particular order.
+  // What the file takes of the disk, which for a sparse one is less than its size. A link is not followed.
+  virtual Result<std::uint64_t> space_of(const std::string& path) = 0;
+
+  // In no particular order. A symbolic link is of Kind::other, and an entry of unknown kind is a failure.
   virtual Result<std::vector<DirectoryEntry>> list(const std::string& directory) = 0;
 
   // Does not suspend.
@@ -100,6 +104,10 @@ class Disk : public Port {
 
   // Creates the file if need be. Errc::busy if any process, this one included, holds it.
   virtual Result<std::unique_ptr<FileLock>> lock(const std::string& path) = 0;
+
+  // One lock for the whole file system that holds `directory`, whoever asks and by whichever path.
+  // Errc::busy if it is held; any other error says that there is no such lock here.
+  virtual Result<std::unique_ptr<FileLock>> lock_volume(const std::string& directory) = 0;
 
   // Opens the Kv in an existing directory, or creates one there. Whatever it then reads is durable, once
   // the caller has synced the directory. At most one Kv may be open on a directory.

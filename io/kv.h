@@ -1,11 +1,14 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "io/port.h"
 #include "io/result.h"
@@ -13,7 +16,7 @@
 namespace restante {
 
 // A sorted, transactional map on a Disk. Keys are 1 to `max_key_bytes` bytes and sort as unsigned bytes.
-// Reads do not suspend. They see every finished commit, and all or none of one that is under way.
+// get() and scan() do not suspend. They see every finished commit, and all or none of one that is under way.
 class Kv : public Port {
  public:
   static constexpr std::size_t max_key_bytes = 511;
@@ -28,10 +31,22 @@ class Kv : public Port {
   // Visits the keys from `first` on, in order. The visitor must not suspend.
   virtual Result<void> scan(std::string_view first, const Visitor& visit) = 0;
 
+  struct ValueRange {
+    std::string_view key;
+    std::uint64_t offset = 0;
+    std::uint64_t length = 0;
+  };
+  // For values that are too large or too cold to read in the loop: suspends, and ignores cancellation. One
+  // answer for each range, cut short only by the end of the value, or Errc::not_found.
+  virtual std::vector<Result<std::string>> read(std::span<const ValueRange> ranges) = 0;
+
   // Applies all changes or none. On success they survive a power cut. Suspends, and ignores cancellation.
   //   Errc::invalid  A key is empty or too long; nothing was changed.
   //   any other      The changes may or may not be there after the next open. Stop using this Kv.
   virtual Result<void> commit(const Changes& changes, Site site = Site::current()) = 0;
+
+  // The same if that takes no new space of the disk. Else false, and nothing was changed.
+  virtual Result<bool> commit_in_place(const Changes& changes, Site site = Site::current()) = 0;
 
  protected:
   static Result<void> check_keys(const Changes& changes) {

@@ -37,6 +37,33 @@ class Mutex {
   WaitQueue waiters_;
 };
 
+// Many sharers or one owner, first come, first served: a waiting owner holds off later sharers, so a sharer
+// must not come twice. Waiting ignores cancellation.
+class SharedMutex {
+ public:
+  class Shared : Pinned {
+   public:
+    explicit Shared(SharedMutex& mutex);
+    ~Shared();
+
+   private:
+    SharedMutex& mutex_;
+  };
+
+  class Exclusive : Pinned {
+   public:
+    explicit Exclusive(SharedMutex& mutex);
+
+   private:
+    Mutex::Lock entrance_;
+  };
+
+ private:
+  Mutex entrance_;
+  std::size_t sharers_ = 0;
+  WaitQueue emptied_;
+};
+
 // A bounded queue between fibers. After close(), sending fails with Errc::closed, and so does receiving
 // once the queue is empty.
 template <class T>

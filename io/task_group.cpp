@@ -40,4 +40,17 @@ void in_parallel(std::size_t count, const std::function<void(std::size_t)>& body
   group.join();
 }
 
+Result<void> for_each_index(std::size_t count, std::size_t width,
+                            const std::function<Result<void>(std::size_t)>& body) {
+  Result<void> result;
+  std::size_t next = 0;
+  in_parallel(std::min(count, width), [&](std::size_t) {
+    while (result && next < count) {
+      Result<void> done = body(next++);
+      if (result) result = std::move(done);
+    }
+  });
+  return result;
+}
+
 }  // namespace restante

@@ -51,4 +51,8 @@ auto with_tasks(const Body& body) {
 // Calls `body(0)` to `body(count - 1)` side by side and waits for all of them.
 void in_parallel(std::size_t count, const std::function<void(std::size_t)>& body);
 
+// The same in order, and at most `width` at once. After a failure, which it returns, it starts no more.
+Result<void> for_each_index(std::size_t count, std::size_t width,
+                            const std::function<Result<void>(std::size_t)>& body);
+
 }  // namespace restante

@@ -2,13 +2,18 @@
 
 #include <fmt/core.h>
 #include <lmdb.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "io/sync.h"
+#include "real/bus_errors.h"
 
 namespace restante::real {
 namespace {
 
 constexpr std::size_t first_map_bytes = 16UZ << 20;
+constexpr std::size_t only_used_pages = 1;  // LMDB rounds a map's size up to those.
 
 MDB_val value_of(std::string_view bytes) {
   // NOLINTNEXTLINE(*-const-cast): LMDB has one type for input and output.
@@ -17,6 +22,28 @@ MDB_val value_of(std::string_view bytes) {
 
 std::string_view view_of(const MDB_val& value) {
   return {static_cast<const char*>(value.mv_data), value.mv_size};
+}
+
+// The map has no read-ahead, so a large value would come from the disk one page at a time.
+void prefetch(std::string_view bytes) {
+  static const auto page = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+  if (bytes.size() < page / 2) return;
+  const std::size_t skew = reinterpret_cast<std::uintptr_t>(bytes.data()) % page;
+  ::madvise(static_cast<char*>(value_of(bytes).mv_data) - skew, bytes.size() + skew, MADV_WILLNEED);
+}
+
+int look_up(MDB_txn* transaction, MDB_dbi database, std::string_view key, MDB_val& value) {
+  MDB_val name = value_of(key);
+  const auto get = [&] { return mdb_get(transaction, database, &name, &value); };
+  return catching_bus_errors(std::cref(get));
+}
+
+int copy_from_map(std::string_view mapped, std::string& copy) {
+  copy.resize(mapped.size());
+  return catching_bus_errors([&] {
+    mapped.copy(copy.data(), copy.size());
+    return 0;
+  });
 }
 
 class LmdbKv final : public Kv {
@@ -32,6 +59,9 @@ class LmdbKv final : public Kv {
   Result<void> open() {
     return offload(
         [this]() -> Result<void> {
+          // LMDB would take it for a new one.
+          if (struct stat data{}; ::stat((directory_ + "/data.mdb").c_str(), &data) == 0 && data.st_size == 0)
+            return fail(Errc::corrupt, directory_ + "/data.mdb has been cut to nothing");
           TRY(check(mdb_env_create(&environment_)));
           TRY(check(mdb_env_set_mapsize(environment_, first_map_bytes)));
           TRY(check(mdb_env_open(environment_, directory_.c_str(), MDB_NOTLS | MDB_NORDAHEAD, 0600)));
@@ -49,11 +79,9 @@ class LmdbKv final : public Kv {
     if (key.empty() || key.size() > max_key_bytes) return std::nullopt;
     std::optional<std::string> found;
     TRY(in_snapshot([&] {
-      MDB_val name = value_of(key);
       MDB_val value{};
-      const int status = mdb_get(reader_, database_, &name, &value);
-      if (status == 0) found = view_of(value);
-      return status;
+      const int status = look_up(reader_, database_, key, value);
+      return status == 0 ? copy_from_map(view_of(value), found.emplace()) : status;
     }));
     return found;
   }
@@ -65,31 +93,85 @@ class LmdbKv final : public Kv {
       if (status != 0) return status;
       MDB_val key = value_of(first);
       MDB_val value{};
-      status = mdb_cursor_get(cursor, &key, &value, first.empty() ? MDB_FIRST : MDB_SET_RANGE);
-      while (status == 0 && visit(view_of(key), view_of(value))) {
-        status = mdb_cursor_get(cursor, &key, &value, MDB_NEXT);
-      }
+      MDB_cursor_op move = first.empty() ? MDB_FIRST : MDB_SET_RANGE;
+      const auto advance = [&] {
+        return mdb_cursor_get(cursor, &key, &value, std::exchange(move, MDB_NEXT));
+      };
+      do {
+        status = catching_bus_errors(std::cref(advance));
+      } while (status == 0 && visit(view_of(key), view_of(value)));
       mdb_cursor_close(cursor);
       return status;
     });
   }
 
+  std::vector<Result<std::string>> read(std::span<const ValueRange> ranges) override {
+    const Mutex::Lock lock(using_thread_);
+    return offload([&] { return copy_out(ranges); }, writer_);
+  }
+
   Result<void> commit(const Changes& changes, Site /*site*/) override {
     TRY(check_keys(changes));
-    const Mutex::Lock lock(committing_);
+    const Mutex::Lock lock(using_thread_);
+    TRY(mapped_);
     while (true) {
       const int status = offload([&] { return write(changes); }, writer_);
       if (status != MDB_MAP_FULL) return check(status);
-      // Growing needs all transactions ended. Reads never suspend, so here none is open.
       MDB_envinfo info{};
       TRY(check(mdb_env_info(environment_, &info)));
-      TRY(check(mdb_env_set_mapsize(environment_, info.me_mapsize * 2)));
+      TRY(resize_map(info.me_mapsize * 2));
     }
   }
 
+  Result<bool> commit_in_place(const Changes& changes, Site /*site*/) override {
+    TRY(check_keys(changes));
+    const Mutex::Lock lock(using_thread_);
+    TRY(mapped_);
+    if (map_bytes_ != only_used_pages) TRY(resize_map(only_used_pages));
+    const int status = offload([&] { return write(changes); }, writer_);
+    if (status == MDB_MAP_FULL) return false;
+    TRY(check(status));
+    return true;
+  }
+
  private:
+  // Needs all transactions ended. Those of the loop never suspend, and the caller holds off the others.
+  Result<void> resize_map(std::size_t bytes) {
+    map_bytes_ = bytes;
+    return mapped_ = check(mdb_env_set_mapsize(environment_, bytes));
+  }
+
+  std::vector<Result<std::string>> copy_out(std::span<const ValueRange> ranges) {
+    MDB_txn* transaction = nullptr;
+    const Result<void> begun =
+        mapped_ ? check(mdb_txn_begin(environment_, nullptr, MDB_RDONLY, &transaction)) : mapped_;
+    if (!begun) return {ranges.size(), std::unexpected(begun.error())};
+    std::vector<Result<std::string_view>> views;
+    views.reserve(ranges.size());
+    for (const ValueRange& range : ranges)
+      prefetch(views.emplace_back(find(transaction, range)).value_or(""));
+    std::vector<Result<std::string>> answers(views.size());
+    for (std::size_t i = 0; i < views.size(); ++i) {
+      const Result<void> copied =
+          views[i] ? check(copy_from_map(*views[i], *answers[i])) : std::unexpected(views[i].error());
+      if (!copied) answers[i] = std::unexpected(copied.error());
+    }
+    mdb_txn_abort(transaction);
+    return answers;
+  }
+
+  Result<std::string_view> find(MDB_txn* transaction, const ValueRange& range) const {
+    MDB_val value{};
+    const int status = look_up(transaction, database_, range.key, value);
+    if (status == MDB_NOTFOUND || status == MDB_BAD_VALSIZE) return fail(Errc::not_found);
+    TRY(check(status));
+    return view_of(value).substr(std::min(range.offset, value.mv_size), range.length);
+  }
+
   Result<void> check(int status) const {
     if (status == 0) return {};
+    if (status == EIO)
+      return fail(Errc::io, directory_ + "/data.mdb has been cut short, or its disk has failed");
     if (status > 0) return system_failure(directory_, status);
     return fail(status == MDB_VERSION_MISMATCH ? Errc::unsupported : Errc::corrupt,
                 fmt::format("{}: {}", directory_, mdb_strerror(status)));
@@ -97,6 +179,7 @@ class LmdbKv final : public Kv {
 
   // A visitor may read again, inside the same snapshot.
   Result<void> in_snapshot(const auto& read) {
+    TRY(mapped_);
     if (read_depth_ == 0) TRY(check(mdb_txn_renew(reader_)));
     ++read_depth_;
     const int status = read();
@@ -123,7 +206,9 @@ class LmdbKv final : public Kv {
   std::string directory_;
   WorkerPool writer_thread_{1};
   PoolWorkers writer_;
-  Mutex committing_;
+  Mutex using_thread_;
+  std::size_t map_bytes_ = first_map_bytes;  // As last asked for.
+  Result<void> mapped_;                      // A failed resize leaves no map at all.
   MDB_env* environment_ = nullptr;
   MDB_dbi database_ = 0;
   MDB_txn* reader_ = nullptr;  // Reset between reads, so that it pins no old pages.

@@ -1,5 +1,6 @@
 #include "real/posix_disk.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -87,7 +88,11 @@ class BatchRun {
 
 Result<std::string> read_range(const FileRange& range) {
   // Without O_NONBLOCK, opening a FIFO would wait for a writer.
-  const Descriptor file = TRY(open_path(range.path, O_RDONLY | O_NONBLOCK));
+  const int flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC | (range.follows_link ? 0 : O_NOFOLLOW);
+  const int number = uninterrupted([&] { return ::open(range.path.c_str(), flags); });
+  const bool is_special = number < 0 && (errno == ENXIO || (errno == ELOOP && !range.follows_link));
+  if (is_special) return fail(Errc::invalid, range.path + ": not a regular file");
+  const Descriptor file = TRY(Descriptor::checked(number, range.path));
   struct stat status{};
   if (::fstat(file.get(), &status) != 0) return system_failure(range.path);
   if (!S_ISREG(status.st_mode)) return fail(Errc::invalid, range.path + ": not a regular file");
@@ -105,19 +110,51 @@ Result<std::string> read_range(const FileRange& range) {
   return bytes;
 }
 
-Result<std::vector<DirectoryEntry>> list_directory(const std::string& directory) {
-  std::vector<DirectoryEntry> entries;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(directory, error), end; !error && entry != end;
-       entry.increment(error)) {
-    DirectoryEntry& listed = entries.emplace_back(entry->path().filename());
-    std::error_code vanished;
-    if (entry->is_symlink(vanished)) continue;
-    if (entry->is_regular_file(vanished)) listed.kind = DirectoryEntry::Kind::file;
-    if (entry->is_directory(vanished)) listed.kind = DirectoryEntry::Kind::directory;
+Result<DirectoryEntry::Kind> kind_of(DIR* directory, const dirent& entry) {
+  unsigned type = entry.d_type;
+  if (type == DT_UNKNOWN) {
+    struct stat status{};
+    if (::fstatat(::dirfd(directory), std::data(entry.d_name), &status, AT_SYMLINK_NOFOLLOW) != 0)
+      return system_failure(std::data(entry.d_name));
+    type = IFTODT(status.st_mode);
   }
+  if (type == DT_REG) return DirectoryEntry::Kind::file;
+  return type == DT_DIR ? DirectoryEntry::Kind::directory : DirectoryEntry::Kind::other;
+}
+
+// std::filesystem takes twice as long, and a chunk store lists millions of names.
+Result<std::vector<DirectoryEntry>> list_directory(const std::string& path) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> directory(::opendir(path.c_str()), ::closedir);
+  if (!directory) return system_failure(path);
+  std::vector<DirectoryEntry> entries;
+  for (;;) {
+    errno = 0;
+    const dirent* entry = ::readdir(directory.get());  // NOLINT(concurrency-mt-unsafe): the stream is ours.
+    if (entry == nullptr && errno != 0) return system_failure(path);
+    if (entry == nullptr) return entries;
+    const std::string_view name = std::data(entry->d_name);
+    if (name == "." || name == "..") continue;
+    const auto kind = kind_of(directory.get(), *entry);
+    TRY(tolerate(Errc::not_found, kind));
+    if (kind) entries.push_back({std::string(name), *kind});
+  }
+}
+
+Result<struct stat> status_of(const std::string& path) {
+  struct stat status{};
+  if (::lstat(path.c_str(), &status) != 0) return system_failure(path);
+  return status;
+}
+
+// The highest directory above `directory` that is still on its file system.
+Result<std::filesystem::path> top_of_volume(const std::string& directory) {
+  std::error_code error;
+  std::filesystem::path top = std::filesystem::canonical(directory, error);
   if (error) return system_failure(directory, error.value());
-  return entries;
+  const dev_t volume = TRY(status_of(top)).st_dev;
+  while (top.has_relative_path() && TRY(status_of(top.parent_path())).st_dev == volume)
+    top = top.parent_path();
+  return top;
 }
 
 class PosixFileLock final : public FileLock {
@@ -127,6 +164,12 @@ class PosixFileLock final : public FileLock {
  private:
   Descriptor file_;
 };
+
+Result<std::unique_ptr<FileLock>> take_lock(const std::string& path, int flags) {
+  Descriptor file = TRY(open_path(path, flags));
+  if (::flock(file.get(), LOCK_EX | LOCK_NB) != 0) return system_failure(path);
+  return std::make_unique<PosixFileLock>(std::move(file));
+}
 
 }  // namespace
 
@@ -151,6 +194,10 @@ Result<std::uint64_t> PosixDisk::size_of(const std::string& path) {
   });
 }
 
+Result<std::uint64_t> PosixDisk::space_of(const std::string& path) {
+  return TRY(offload([&] { return status_of(path); })).st_blocks * S_BLKSIZE;
+}
+
 Result<std::vector<DirectoryEntry>> PosixDisk::list(const std::string& directory) {
   return offload([&] { return list_directory(directory); });
 }
@@ -162,10 +209,13 @@ Result<std::uint64_t> PosixDisk::free_bytes(const std::string& directory) {
 }
 
 Result<std::unique_ptr<FileLock>> PosixDisk::lock(const std::string& path) {
+  return offload([&] { return take_lock(path, O_RDWR | O_CREAT); });
+}
+
+// A directory needs no creating, so users who share the volume need not share a writable place.
+Result<std::unique_ptr<FileLock>> PosixDisk::lock_volume(const std::string& directory) {
   return offload([&]() -> Result<std::unique_ptr<FileLock>> {
-    Descriptor file = TRY(open_path(path, O_RDWR | O_CREAT));
-    if (::flock(file.get(), LOCK_EX | LOCK_NB) != 0) return system_failure(path);
-    return std::make_unique<PosixFileLock>(std::move(file));
+    return take_lock(TRY(top_of_volume(directory)), O_RDONLY | O_DIRECTORY);
   });
 }
 

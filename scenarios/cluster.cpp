@@ -96,6 +96,11 @@ Result<void> Cluster::reboot() {
   return wait_until_ready();
 }
 
+void Cluster::restart_with(embedded::Options options) {
+  for (sim::Host* host : hosts_) host->power_cut();
+  setup_.embedded = std::move(options);
+}
+
 Result<void> Cluster::wait_until_ready() {
   const Duration deadline = world_.elapsed() + 1min;
   while (!std::ranges::all_of(listening_, [](auto* process) { return process && process->alive(); })) {

@@ -33,6 +33,8 @@ class Cluster : Pinned {
   // Cuts the power of every host, and waits until all servers listen again.
   Result<void> reboot();
   Result<void> wait_until_ready();
+  // Cuts the power too, and does not wait.
+  void restart_with(embedded::Options options);
 
  private:
   Cluster(sim::World& world, Setup setup, OnStart on_start);

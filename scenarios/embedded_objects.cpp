@@ -77,8 +77,14 @@ class EmbeddedObjects : Pinned {
   // lands. What a kill leaves there in the page cache must not cost the next process its first write.
   Result<void> cut_creation_short() {
     sim::Process& first = start([](ObjectStore&) { return Result<void>(); });
-    first.after_steps(random_.one_in(3) ? random_.between(260, 270) : random_.between(522, 532),
-                      [&] { random_.one_in(2) ? first.kill() : host_.power_cut(); });
+    constexpr std::array signs = {"/chunks/ff", "/objects.new", "/objects"};
+    const std::string sign = options_.directory + random_.pick(signs);
+    as_soon_as(
+        first, [&] { return exists(host_, sign); },
+        [&] {
+          first.after_steps(draw_magnitude(random_, 4) - 1,
+                            [&] { random_.one_in(2) ? first.kill() : host_.power_cut(); });
+        });
     TRY(first.wait_for_end());
     const std::uint64_t usual_odds = std::exchange(power_cut_odds_, 1);
     TRY(start([this](ObjectStore& store) { return work(store); }).wait_for_end());

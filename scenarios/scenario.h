@@ -29,6 +29,13 @@ Result<void> index_files(Backend backend, sim::Process& director);
 Result<void> searches(Backend backend, sim::Process& director);
 Result<void> workers(Backend backend, sim::Process& director);
 Result<void> embedded_objects(Backend backend, sim::Process& director);
+Result<void> chunk_migration(Backend backend, sim::Process& director);
+Result<void> chunk_group(Backend backend, sim::Process& director);
+Result<void> mail_migration(Backend backend, sim::Process& director);
+
+// The workload of chunk_migration(), with one power cut after that many steps. Errc::not_found if it has
+// fewer.
+Result<void> cut_chunk_migration(sim::Process& director, std::uint64_t steps);
 
 // The error for a promise that was not kept.
 template <class... Args>

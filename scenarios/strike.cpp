@@ -35,6 +35,16 @@ std::uint64_t Faults::draw_milliseconds(Random& random) {
   return random.one_in(4) ? random.between(1, 9'000'000) : draw_magnitude(random, 14);
 }
 
+void as_soon_as(sim::Process& process, std::function<bool()> holds, std::function<void()> then) {
+  process.after_steps(0, [&process, holds = std::move(holds), then = std::move(then)]() mutable {
+    holds() ? then() : as_soon_as(process, std::move(holds), std::move(then));
+  });
+}
+
+bool exists(sim::Host& host, std::string_view path) {
+  return !failed_with(host.file_system().find_file(path), Errc::not_found);
+}
+
 void Striker::strike(sim::Process& process, Step::Action action, std::uint64_t milliseconds) {
   if (relented_) return;
   struck_.push_back(&process);

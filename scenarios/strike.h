@@ -20,6 +20,11 @@ struct Faults {
   std::vector<Step::Action> strikes;
 };
 
+// Calls `then` right behind the first step of the process after which `holds()`. This aims at moments that
+// are too brief for chance to hit.
+void as_soon_as(sim::Process& process, std::function<bool()> holds, std::function<void()> then);
+bool exists(sim::Host& host, std::string_view path);
+
 // Carries out strikes, and takes back what lasts of them.
 class Striker : Pinned {
  public:

@@ -110,6 +110,11 @@ Result<std::uint64_t> SimDisk::size_of(const std::string& path) {
   return TRY(files().find_file(path))->bytes.size();
 }
 
+Result<std::uint64_t> SimDisk::space_of(const std::string& path) {
+  take_time(10us);
+  return TRY(files().find_file(path))->allocated;
+}
+
 Result<std::vector<DirectoryEntry>> SimDisk::list(const std::string& directory) {
   take_time(50us);
   const NodeRef node = TRY(files().find_directory(directory));
@@ -135,8 +140,17 @@ Result<std::unique_ptr<FileLock>> SimDisk::lock(const std::string& path) {
   return std::make_unique<SimFileLock>(file);
 }
 
+Result<std::unique_ptr<FileLock>> SimDisk::lock_volume(const std::string& directory) {
+  take_time(20us);
+  TRY(files().find_directory(directory));
+  const NodeRef top = TRY(files().find_directory("/"));
+  if (top->locked) return fail(Errc::busy, "the volume is locked");
+  return std::make_unique<SimFileLock>(top);
+}
+
 Result<std::unique_ptr<Kv>> SimDisk::open_kv(const std::string& directory) {
   take_time(400us);
+  if (breaks()) return fail(Errc::io);
   const NodeRef file = TRY(find_or_create_file(files(), directory + "/data.mdb"));
   files().sync(file);
   return std::make_unique<SimKv>(process_, file);

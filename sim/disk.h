@@ -17,9 +17,11 @@ class SimDisk final : public Disk {
   Result<void> apply(const DiskBatch& batch) override;
   std::vector<Result<std::string>> read(std::span<const FileRange> ranges) override;
   Result<std::uint64_t> size_of(const std::string& path) override;
+  Result<std::uint64_t> space_of(const std::string& path) override;
   Result<std::vector<DirectoryEntry>> list(const std::string& directory) override;
   Result<std::uint64_t> free_bytes(const std::string& directory) override;
   Result<std::unique_ptr<FileLock>> lock(const std::string& path) override;
+  Result<std::unique_ptr<FileLock>> lock_volume(const std::string& directory) override;
   Result<std::unique_ptr<Kv>> open_kv(const std::string& directory) override;
 
  private:

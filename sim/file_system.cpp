@@ -117,10 +117,14 @@ Result<void> FileSystem::append(const NodeRef& file, std::string_view bytes) {
   return {};
 }
 
-Result<void> FileSystem::change_records(const NodeRef& file, const Kv::Changes& changes) {
-  std::uint64_t needed = file->record_bytes;
+std::uint64_t FileSystem::bytes_for(const Node& file, const Kv::Changes& changes) {
+  std::uint64_t needed = file.record_bytes;
   for (const auto& [key, value] : changes) needed += value ? key.size() + value->size() : 0;
-  TRY(allocate(file, needed));
+  return needed;
+}
+
+Result<void> FileSystem::change_records(const NodeRef& file, const Kv::Changes& changes) {
+  TRY(allocate(file, bytes_for(*file, changes)));
   for (const auto& [key, value] : changes) file->undo.try_emplace(key, assign_record(*file, key, value));
   return {};
 }

@@ -56,6 +56,7 @@ class FileSystem : Pinned {
 
   Result<NodeRef> create(std::string_view path, bool is_directory);
   Result<void> append(const NodeRef& file, std::string_view bytes);
+  static std::uint64_t bytes_for(const Node& file, const Kv::Changes& changes);
   Result<void> change_records(const NodeRef& file, const Kv::Changes& changes);
   Result<void> rename(std::string_view from, std::string_view to);
   Result<void> remove(std::string_view path);

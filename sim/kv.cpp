@@ -18,9 +18,38 @@ Result<void> SimKv::scan(std::string_view first, const Visitor& visit) {
   return {};
 }
 
+std::vector<Result<std::string>> SimKv::read(std::span<const ValueRange> ranges) {
+  World& world = process_.world();
+  Process::spend(world.latency(100us, world.odds().disk_stall));
+  std::vector<Result<std::string>> answers;
+  for (const auto& [key, offset, length] : ranges) {
+    const auto found = file_->records.find(key);
+    if (world.chance().one_in(world.odds().disk_error)) {
+      answers.emplace_back(fail(Errc::io));
+    } else if (found == file_->records.end()) {
+      answers.emplace_back(fail(Errc::not_found));
+    } else {
+      answers.emplace_back(found->second.substr(std::min(offset, found->second.size()), length));
+    }
+  }
+  return answers;
+}
+
 Result<void> SimKv::commit(const Changes& changes, Site site) {
   TRY(check_keys(changes));
   const Mutex::Lock lock(writer_);
+  return write(changes, site);
+}
+
+Result<bool> SimKv::commit_in_place(const Changes& changes, Site site) {
+  TRY(check_keys(changes));
+  const Mutex::Lock lock(writer_);
+  if (FileSystem::bytes_for(*file_, changes) > file_->allocated) return false;
+  TRY(write(changes, site));
+  return true;
+}
+
+Result<void> SimKv::write(const Changes& changes, Site site) {
   World& world = process_.world();
   FileSystem& files = process_.host().file_system();
 

@@ -16,9 +16,13 @@ class SimKv final : public Kv {
 
   Result<std::optional<std::string>> get(std::string_view key) override;
   Result<void> scan(std::string_view first, const Visitor& visit) override;
+  std::vector<Result<std::string>> read(std::span<const ValueRange> ranges) override;
   Result<void> commit(const Changes& changes, Site site) override;
+  Result<bool> commit_in_place(const Changes& changes, Site site) override;
 
  private:
+  Result<void> write(const Changes& changes, Site site);
+
   Process& process_;
   FileSystem::NodeRef file_;
   Mutex writer_;

@@ -1,2 +1,3 @@
 add_subdirectory(restante)
 add_subdirectory(restante-sim)
+add_subdirectory(benchmarks)

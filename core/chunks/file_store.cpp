@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "core/chunks/drafts.h"
+
 namespace restante::chunks {
 namespace {
 
 constexpr std::string_view layout = "restante chunks 1: 256 shards by the last byte of a BLAKE3 address\n";
-constexpr unsigned shard_count = 256;
+
+constexpr const char* staging_name = "chunks.tmp";
 
 // Up to here each file gets its own syncs. Beyond it, two syncs of the whole file system cost less.
 constexpr std::size_t few = 4;
@@ -16,19 +19,26 @@ constexpr std::size_t few = 4;
 FileStore::FileStore(Disk& disk, std::string root, std::unique_ptr<FileLock> lock)
     : disk_(disk),
       root_(std::move(root)),
-      staging_(root_ + "/chunks.tmp"),
       marker_(root_ + "/chunks.layout"),
-      lock_(std::move(lock)) {}
+      lock_(std::move(lock)),
+      shards_(disk, root_),
+      quarantine_(disk, root_),
+      reserve_(disk, root_) {}
 
 Result<std::unique_ptr<FileStore>> FileStore::open(Disk& disk, std::string root) {
   std::unique_ptr<FileLock> lock = TRY(disk.lock(root + "/lock"));
   auto store = std::make_unique<FileStore>(disk, std::move(root), std::move(lock));
   const Result<void> checked = store->check_layout();
   TRY(tolerate(Errc::not_found, checked));
-  TRY(store->empty_staging());
-  if (!checked) TRY(store->create_layout());
-  // Also for a marker that a killed process left in the page cache.
-  TRY(disk.apply(DiskBatch().sync_directory(store->root_)));
+  TRY(make_empty_directory(disk, store->root_, staging_name));
+  // Tools that copy or clean a tree may drop its empty directories.
+  if (!checked || !TRY(store->shards_.check(store->strangers_))) TRY(store->create_layout());
+  // Also for names that a killed process left in the page cache.
+  DiskBatch names;
+  for (const std::string& directory : {store->root_, store->shards_.top()}) names.sync_directory(directory);
+  TRY(disk.apply(names));
+  TRY(store->quarantine_.load());
+  store->doubts_ = store->quarantine_.addresses();
   return store;
 }
 
@@ -39,59 +49,105 @@ Result<void> FileStore::check_layout() {
 }
 
 Result<void> FileStore::create_layout() {
-  const std::string draft = staging_ + "/layout";
+  const std::string draft = new_draft();
   DiskBatch batch;
-  batch.make_directory(root_ + "/chunks");
-  for (unsigned shard = 0; shard < shard_count; ++shard) {
-    batch.make_directory(shard_path(static_cast<unsigned char>(shard)));
-  }
+  shards_.create(batch);
   batch.create(draft, layout).sync_file_system(root_).rename(draft, marker_);
   return disk_.apply(batch);
 }
 
-Result<void> FileStore::empty_staging() {
-  TRY(disk_.apply(DiskBatch().make_directory(staging_)));
-  DiskBatch batch;
-  for (const DirectoryEntry& entry : TRY(disk_.list(staging_))) batch.remove(staging_ + "/" + entry.name);
-  return disk_.apply(batch);
-}
+std::string FileStore::new_draft() { return fmt::format("{}/{}/{}", root_, staging_name, ++files_staged_); }
 
-Result<void> FileStore::put(std::span<const Chunk> chunks) {
-  const bool one_by_one = chunks.size() <= few;
-  std::vector<std::string> drafts;
-  DiskBatch batch;
+Result<void> FileStore::put(std::span<const Chunk> chunks, std::uint64_t keep_free) {
   for (const Chunk& chunk : chunks) {
     if (chunk.bytes.size() > max_chunk_bytes) return fail(Errc::too_large, "a chunk holds at most 4 MiB");
-    batch.create(drafts.emplace_back(fmt::format("{}/{}", staging_, ++files_staged_)), chunk.bytes);
-    if (one_by_one) batch.sync_file(drafts.back());
   }
-  if (!one_by_one) batch.sync_file_system(root_);
-  for (std::size_t i = 0; i < chunks.size(); ++i) {
-    batch.rename(drafts[i], path_of(chunks[i].address));
-    if (one_by_one) batch.sync_directory(shard_of(chunks[i].address));
+  const std::vector<Address> addresses = addresses_of(chunks);
+  std::vector<std::string> drafts(chunks.size());
+  std::uint64_t space = 0;
+  for (std::size_t i = 0; const Content& found : read(addresses)) {
+    if (found != chunks[i].bytes) {
+      drafts[i] = new_draft();
+      space += space_for(chunks[i].bytes.size());
+    }
+    // A rename does not replace a directory.
+    if (failed_with(found, Errc::invalid)) TRY(tolerate(Errc::not_found, set_aside(addresses[i])));
+    ++i;
   }
-  if (!one_by_one) batch.sync_file_system(root_);
+  TRY(reserve_.spend(space, keep_free, [&] { return publish(chunks, drafts); }));
+  return settle(addresses, true);
+}
 
-  Result<void> published = disk_.apply(batch);
+// A chunk without a draft has its file. It gets the syncs too, which whoever wrote it may not have lived to
+// do.
+Result<void> FileStore::publish(std::span<const Chunk> chunks, std::span<const std::string> drafts) {
+  const bool one_by_one = chunks.size() <= few;
+  DiskBatch batch;
+  for (std::size_t i = 0; i < chunks.size(); ++i) {
+    if (!drafts[i].empty()) batch.create(drafts[i], chunks[i].bytes);
+    if (one_by_one) batch.sync_file(drafts[i].empty() ? shards_.path_of(chunks[i].address) : drafts[i]);
+  }
+  if (!one_by_one) batch.sync_file_system(root_);
+  Result<void> published = apply(std::exchange(batch, {}));
+
+  for (std::size_t i = 0; i < chunks.size(); ++i) {
+    if (!drafts[i].empty()) batch.rename(drafts[i], shards_.path_of(chunks[i].address));
+    if (one_by_one) batch.sync_directory(shards_.directory(chunks[i].address.shard()));
+  }
+  if (!one_by_one) batch.sync_file_system(root_);
+  if (published) published = apply(batch);
+
   if (!published) {
     // On a full disk the drafts hold space that others need now. What stays goes at the next open.
     DiskBatch tidy;
-    for (std::string& draft : drafts) tidy.remove(std::move(draft));
+    for (const std::string& draft : drafts) {
+      if (!draft.empty()) tidy.remove(draft);
+    }
     (void)disk_.apply(tidy);
   }
   return published;
 }
 
-std::vector<Result<std::string>> FileStore::get(std::span<const Address> addresses) {
-  std::vector<FileRange> files;
+// A failed sync of the file system can have spoilt any batch's drafts, whose own sync then succeeds.
+Result<void> FileStore::apply(const DiskBatch& batch) {
+  TRY(all_syncs_);
+  Result<void> applied = disk_.apply(batch);
+  if (failed_with(applied, Errc::outcome_unknown)) all_syncs_ = applied;
+  return all_syncs_ ? applied : all_syncs_;
+}
+
+Result<void> FileStore::settle(std::span<const Address> addresses, bool have_files) {
   for (const Address& address : addresses) {
-    files.push_back({.path = path_of(address), .length = max_chunk_bytes + 1});
+    TRY(quarantine_.release(address));
+    index_.note(address, have_files);
+    doubts_.erase(address);
   }
-  std::vector<Result<std::string>> contents = disk_.read(files);
-  for (std::size_t i = 0; i < contents.size(); ++i) {
-    if (contents[i] && Address::of(*contents[i]) != addresses[i]) {
-      contents[i] = fail(Errc::corrupt, files[i].path + " does not match its address");
-    }
+  return {};
+}
+
+std::vector<Content> FileStore::read(std::span<const Address> addresses) {
+  std::vector<FileRange> files;
+  files.reserve(addresses.size());
+  for (const Address& address : addresses)
+    files.push_back({.path = shards_.path_of(address), .length = max_chunk_bytes + 1, .follows_link = false});
+  return disk_.read(files);
+}
+
+std::vector<Content> FileStore::get(std::span<const Address> addresses) {
+  std::vector<Content> contents = read(addresses);
+  for (Content& content : contents) {
+    if (failed_with(content, Errc::invalid)) content.error().code = Errc::corrupt;
+  }
+  check_hashes(addresses, contents, [this](const Address& address) { return shards_.path_of(address); });
+  return contents;
+}
+
+std::vector<Content> FileStore::check(std::span<const Address> addresses) {
+  std::vector<Content> contents = get(addresses);
+  for (std::size_t i = 0; i < addresses.size(); ++i) {
+    const bool was_never_there =
+        verdict_of(contents[i]) == Verdict::absent && !names().contains(addresses[i]);
+    if (!contents[i] && !was_never_there) doubts_.insert(addresses[i]);
   }
   return contents;
 }
@@ -100,42 +156,53 @@ Result<void> FileStore::remove(std::span<const Address> addresses) {
   const bool one_by_one = addresses.size() <= few;
   DiskBatch batch;
   for (const Address& address : addresses) {
-    batch.remove(path_of(address));
-    if (one_by_one) batch.sync_directory(shard_of(address));
+    index_.note(address, false);  // A failure may leave the file or not, and either way it is not claimed.
+    batch.remove(shards_.path_of(address));
+    if (one_by_one) batch.sync_directory(shards_.directory(address.shard()));
   }
   if (!one_by_one) batch.sync_file_system(root_);
-  return disk_.apply(batch);
+  TRY(apply(batch));
+  return settle(addresses, false);
 }
+
+Result<void> FileStore::set_aside(const Address& address) {
+  const std::string path = shards_.path_of(address);
+  // What is no regular file may hold other things, so it is not thrown away with the chunk.
+  const bool is_file = !failed_with(read({&address, 1}).front(), Errc::invalid);
+  TRY(quarantine_.take(path, is_file ? address.hex() : "not-a-file-" + address.hex()));
+  index_.note(address, false);
+  doubts_.insert(address);
+  return {};
+}
+
+Result<void> FileStore::keep_in_quarantine(const std::string& path, const std::string& name) {
+  TRY(quarantine_.take(path, name));
+  if (const auto address = Address::from_hex(name)) doubts_.insert(*address);
+  return {};
+}
+
+Result<void> FileStore::make_durable() { return apply(DiskBatch().sync_file_system(root_)); }
 
 Result<std::set<Address>> FileStore::list(std::uint8_t part) {
   std::set<Address> addresses;
   for (unsigned shard = part; shard < shard_count; shard += 16) {
-    const std::string directory = shard_path(static_cast<unsigned char>(shard));
-    for (const DirectoryEntry& entry : TRY(disk_.list(directory))) {
-      const std::optional<Address> address = Address::from_hex(entry.name);
-      if (address && shard_of(*address) == directory) addresses.insert(*address);
-    }
+    const std::vector<Address> sorted = TRY(shards_.list(shard)).sorted;
+    addresses.insert(sorted.begin(), sorted.end());
   }
   return addresses;
 }
 
 Result<bool> FileStore::is_empty() {
   for (unsigned shard = 0; shard < shard_count; ++shard) {
-    if (!TRY(disk_.list(shard_path(static_cast<unsigned char>(shard)))).empty()) return false;
+    if (!TRY(disk_.list(shards_.directory(shard))).empty()) return false;
   }
   return true;
 }
 
-std::string FileStore::shard_path(unsigned char shard) const {
-  return fmt::format("{}/chunks/{:02x}", root_, shard);
-}
-
-std::string FileStore::shard_of(const Address& address) const {
-  return shard_path(static_cast<unsigned char>(address.bytes.back()));
-}
-
-std::string FileStore::path_of(const Address& address) const {
-  return shard_of(address) + "/" + address.hex();
+Refusals FileStore::refusals() const {
+  Refusals all = strangers_;
+  all.add(index_.refusals());
+  return all;
 }
 
 }  // namespace restante::chunks

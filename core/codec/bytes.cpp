@@ -2,16 +2,25 @@
 
 #include <isa-l/crc.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "io/result.h"
-#include "io/text.h"
 
 namespace restante::codec {
 
 namespace {
+
 constexpr std::string_view digits = "0123456789abcdef";
-}
+constexpr std::uint8_t no_digit = 16;
+constexpr auto values = [] {
+  std::array<std::uint8_t, 256> table{};
+  for (std::size_t c = 0; c < table.size(); ++c)
+    table[c] = static_cast<std::uint8_t>(std::min<std::size_t>(digits.find(static_cast<char>(c)), no_digit));
+  return table;
+}();
+
+}  // namespace
 
 std::string to_hex(std::string_view bytes) {
   std::string hex(bytes.size() * 2, '0');
@@ -24,10 +33,14 @@ std::string to_hex(std::string_view bytes) {
 
 bool from_hex(std::string_view hex, std::span<char> bytes) {
   if (hex.size() != 2 * bytes.size()) return false;
+  unsigned seen = 0;
   for (std::size_t i = 0; i < bytes.size(); ++i) {
-    bytes[i] = static_cast<char>(parse_number<std::uint8_t>(hex.substr(2 * i, 2), 16).value_or(0));
+    const unsigned high = values[static_cast<unsigned char>(hex[2 * i])];
+    const unsigned low = values[static_cast<unsigned char>(hex[2 * i + 1])];
+    bytes[i] = static_cast<char>(high << 4 | low);
+    seen |= high | low;
   }
-  return to_hex({bytes.data(), bytes.size()}) == hex;
+  return seen < no_digit;
 }
 
 std::string sortable(std::uint64_t number, std::size_t width) {

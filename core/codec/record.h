@@ -164,6 +164,11 @@ struct Layout<std::pair<Key, Value>> {
   static auto fields(auto& self) { return std::tie(self.first, self.second); }
 };
 
+template <>
+struct Layout<Error> {
+  static auto fields(auto& self) { return std::tie(self.code, self.message); }
+};
+
 template <class Record>
 std::string encode(const Record& record) {
   Writer writer;

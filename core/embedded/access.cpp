@@ -18,7 +18,10 @@ Result<void> run_as_owner(const Ports& ports, EmbeddedStore& store, Listener* so
   TaskGroup answering;
   TaskGroup working;
   tidying.spawn([&] { store.keep_tidy(); });
-  if (socket != nullptr) answering.spawn([&] { serve_socket(ports, *socket, store); });
+  if (socket != nullptr) {
+    answering.spawn([&] { serve_socket(ports, *socket, store); });
+    answering.spawn([&] { store.keep_chunks(); });
+  }
   answering.spawn([&] {
     if (store.wait_for_failure()) working.cancel();
   });

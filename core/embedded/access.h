@@ -11,7 +11,7 @@
 namespace restante::embedded {
 
 enum class Role : std::uint8_t {
-  server,         // Opens or creates the store, and answers commands at ROOT/socket. Errc::busy for a second.
+  server,  // Opens or creates the store, migrates its chunks, and answers commands. Errc::busy for a second.
   first_command,  // Goes through the server if there is one, else opens or creates the store.
   command,        // Likewise, but Errc::not_found where there is no store.
 };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/chunks/drafts.h"
+#include "core/chunks/keeper.h"
 #include "core/codec/bytes.h"
 #include "core/codec/record.h"
 #include "io/scheduler.h"
@@ -42,37 +44,24 @@ std::string key_of(const ObjectId& object) {
   return prefix_of(object.pool) + object.space + '\0' + object.name;
 }
 
-// A Kv that a power cut interrupts at birth may not open again, so it is made under another name.
-Result<void> create_kv(Disk& disk, const std::string& root) {
-  const std::string draft = root + "/objects.new";
-  TRY(disk.apply(DiskBatch().make_directory(draft)));
-  DiskBatch leftovers;
-  for (const DirectoryEntry& entry : TRY(disk.list(draft))) leftovers.remove(draft + "/" + entry.name);
-  TRY(disk.apply(leftovers));
-  TRY(TRY(disk.open_kv(draft))->commit({{std::string(meta_key), codec::encode(Meta{})}}));
-  DiskBatch publish;
-  publish.sync_directory(draft).rename(draft, root + "/objects");
-  publish.sync_directory(root);
-  return disk.apply(publish);
-}
-
 }  // namespace
 
-EmbeddedStore::EmbeddedStore(const Ports& ports, Options options, std::unique_ptr<chunks::FileStore> files,
+EmbeddedStore::EmbeddedStore(const Ports& ports, Options options, std::unique_ptr<chunks::ChunkStore> chunks,
                              std::unique_ptr<Kv> kv)
     : ports_(ports),
       options_(std::move(options)),
-      files_(std::move(files)),
+      chunks_(std::move(chunks)),
       kv_(std::move(kv)),
-      payloads_(kv_, *files_, ports.disk, options_) {}
+      payloads_(kv_, *chunks_, ports.disk, options_) {}
 
 Result<std::unique_ptr<EmbeddedStore>> EmbeddedStore::open(const Ports& ports, const Options& options) {
-  auto files = TRY(chunks::FileStore::open(ports.disk, options.directory));
+  auto payload = TRY(chunks::ChunkStore::open(ports.disk, options.directory, options.of_chunks()));
   const std::string objects = options.directory + "/objects";
   const auto listed = ports.disk.list(objects);
   TRY(tolerate(Errc::not_found, listed));
-  if (!listed && TRY(files->is_empty())) {
-    TRY(create_kv(ports.disk, options.directory));
+  if (!listed && TRY(payload->is_empty())) {
+    TRY(chunks::create_kv(ports.disk, options.directory, "objects",
+                          {{std::string(meta_key), codec::encode(Meta{})}}));
   } else if (!listed || listed->empty()) {
     // An empty store in its place would pass for "no such user", and mail would bounce.
     return fail(Errc::corrupt, objects + " is missing or empty, but the store is not new");
@@ -80,7 +69,7 @@ Result<std::unique_ptr<EmbeddedStore>> EmbeddedStore::open(const Ports& ports, c
 
   auto kv = TRY(ports.disk.open_kv(objects));
   const Meta meta = TRY(codec::decode<Meta>(TRY(kv->get(meta_key)).value_or("")));
-  auto store = std::make_unique<EmbeddedStore>(ports, options, std::move(files), std::move(kv));
+  auto store = std::make_unique<EmbeddedStore>(ports, options, std::move(payload), std::move(kv));
   store->last_version_ = meta.last_version;
   TRY(store->payloads_.load_backlog());
   return store;
@@ -334,6 +323,14 @@ void EmbeddedStore::keep_tidy() {
     if (in_trouble && is_cancelled()) return;
     untidy_ = untidy_ || worked.value_or(true);
   }
+}
+
+void EmbeddedStore::keep_chunks() {
+  const Result<void> kept =
+      chunks::Keeper(ports_, *chunks_, options_.directory, options_.of_chunks()).serve([] {
+        return tolerate(Errc::cancelled, WaitQueue().wait());
+      });
+  if (!kept) kv_.give_up(kept.error());
 }
 
 Result<void> EmbeddedStore::check_running() const {

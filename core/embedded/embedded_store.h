@@ -30,6 +30,9 @@ class EmbeddedStore final : public Store {
   // what it can of that, so cancel it after the last write.
   void keep_tidy();
 
+  // Migrates the chunks off LMDB and answers `restante chunks`, until the fiber is cancelled.
+  void keep_chunks();
+
   // A failed commit or sync stops the store for good: the page cache can no longer be believed.
   const std::optional<Error>& failure() const { return kv_.failure(); }
   Result<void> wait_for_failure() { return kv_.wait_for_failure(); }
@@ -43,7 +46,7 @@ class EmbeddedStore final : public Store {
   Result<void> notify(const ObjectId& object) override;
   Result<Reconciliation> reconcile_chunks(std::uint8_t part, bool repair) override;
 
-  EmbeddedStore(const Ports& ports, Options options, std::unique_ptr<chunks::FileStore> files,
+  EmbeddedStore(const Ports& ports, Options options, std::unique_ptr<chunks::ChunkStore> chunks,
                 std::unique_ptr<Kv> kv);
 
  private:
@@ -63,7 +66,7 @@ class EmbeddedStore final : public Store {
 
   Ports ports_;
   Options options_;
-  std::unique_ptr<chunks::FileStore> files_;
+  std::unique_ptr<chunks::ChunkStore> chunks_;
   StagedKv kv_;
   Payloads payloads_;
   ObjectSignals signals_;

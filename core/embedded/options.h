@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "core/chunks/options.h"
 #include "io/clock.h"
 
 namespace restante::embedded {
@@ -18,6 +19,17 @@ struct Options {
   std::size_t inline_bytes = 256UZ << 10;  // A payload up to this size rides in its commit,
   std::size_t backlog_bytes = 16UZ << 20;  // while no more than this waits to be moved to files.
   Duration tidy_delay = 1s;                // How long such work may wait, to be done in one batch.
+
+  chunks::Engine engine = chunks::Engine::files;
+  chunks::MigrationOptions migration;
+
+  // Payloads guards the reserve itself, and may use half of it for the backlog. A migration's copies stop
+  // well short of where mail is refused.
+  chunks::Options of_chunks() const {
+    chunks::Options options{engine, reserve_bytes / 4, migration};
+    options.migration.headroom_bytes += 2 * reserve_bytes;
+    return options;
+  }
 };
 
 }  // namespace restante::embedded

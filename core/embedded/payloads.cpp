@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "core/codec/bytes.h"
 #include "core/codec/record.h"
 #include "faults/faults.h"
 
@@ -17,7 +16,7 @@ constexpr std::uint64_t block_bytes = 4096;  // What even the smallest file take
 enum class Key : char { references = 'R', pending = 'P', garbage = 'G' };
 
 std::string key_of(Key kind, const Address& address) {
-  return std::to_underlying(kind) + std::string(codec::view_of(address.bytes));
+  return std::to_underlying(kind) + std::string(address.view());
 }
 
 Result<void> scan_addresses(StagedKv& kv, Key kind, const auto& visit) {
@@ -87,7 +86,7 @@ Result<void> Payloads::publish(std::span<const Chunk> chunks) {
   }
   publishing_bytes_ += bytes;
   Result<void> published = kv_.settle(kv_.newest_group());
-  if (published) published = stop_if_sync_failed(files_.put(chunks));
+  if (published) published = stop_if_sync_failed(chunks_.put(chunks));
   publishing_bytes_ -= bytes;
   return published;
 }
@@ -138,11 +137,9 @@ std::vector<Result<std::string>> Payloads::read(std::span<const Address> address
   if (in_files.empty()) return contents;
 
   const Pin pin(*this, in_files);
-  std::vector<Result<std::string>> found = files_.get(in_files);
+  std::vector<Result<std::string>> found = chunks_.get(in_files);
   for (std::size_t i = 0; i < found.size(); ++i) {
-    if (failed_with(found[i], Errc::not_found) || failed_with(found[i], Errc::invalid)) {
-      found[i] = fail(Errc::corrupt, found[i].error().message);
-    }
+    if (failed_with(found[i], Errc::not_found)) found[i].error().code = Errc::corrupt;
     contents[places[i]] = std::move(found[i]);
   }
   return contents;
@@ -177,7 +174,7 @@ Result<bool> Payloads::move_backlog() {
     if (!contents[i]) return std::unexpected(contents[i].error());
     chunks.push_back({addresses[i], *contents[i]});
   }
-  TRY(stop_if_sync_failed(files_.put(chunks)));
+  TRY(stop_if_sync_failed(chunks_.put(chunks)));
   for (const Address& address : addresses) leave_backlog(address);
   return true;
 }
@@ -195,7 +192,7 @@ Result<bool> Payloads::remove_garbage() {
   faults::probe<"embedded.remove_garbage">();
   std::ranges::sort(garbage);
   being_removed_ = garbage;
-  const Result<void> removed = stop_if_sync_failed(files_.remove(garbage));
+  const Result<void> removed = stop_if_sync_failed(chunks_.remove(garbage));
   being_removed_.clear();
   removed_.wake_all();
   TRY(removed);
@@ -207,7 +204,7 @@ Result<bool> Payloads::remove_garbage() {
 Result<Reconciliation> Payloads::reconcile(std::uint8_t part, const std::function<Result<Uses>()>& count_uses,
                                            bool repair) {
   const Mutex::Lock lock(tidying_);
-  const std::set<Address> files = TRY(files_.list(part));
+  const std::set<Address> files = TRY(chunks_.list(part));
   Uses uses = TRY(count_uses());
   TRY(scan_addresses(kv_, Key::references, [&](const Address& address, std::string_view) {
     if (address.part() == part) uses.try_emplace(address);
@@ -231,9 +228,9 @@ Result<Reconciliation> Payloads::reconcile(std::uint8_t part, const std::functio
   }
   std::erase_if(unlisted, [this](const Address& address) { return backlog_.contains(address); });
   for (const Address& address : unlisted) {
-    const Result<std::string> content = files_.get({&address, 1}).front();
-    if (failed_with(content, Errc::not_found) && TRY(count_references(address)) > 0 &&
-        !backlog_.contains(address)) {
+    const Result<std::string> content = chunks_.get({&address, 1}).front();
+    const bool is_lost = failed_with(content, Errc::not_found) || failed_with(content, Errc::corrupt);
+    if (is_lost && TRY(count_references(address)) > 0 && !backlog_.contains(address)) {
       found.missing.push_back(address.hex());
     }
   }

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/chunks/file_store.h"
+#include "core/chunks/chunk_store.h"
 #include "core/embedded/options.h"
 #include "core/embedded/staged_kv.h"
 #include "core/embedded/store.h"
@@ -19,7 +19,8 @@ namespace restante::embedded {
 using chunks::Address;
 using chunks::Chunk;
 
-// The data of objects, as counted references to chunks. Three kinds of key follow an address:
+// The data of objects, as counted references to chunks. "File" stands for either engine of the chunk
+// store. Three kinds of key follow an address:
 //
 //   R  How many references it has.
 //   P  Its bytes, until tidy() has moved them to their file.
@@ -43,8 +44,8 @@ class Payloads : Pinned {
     std::vector<Address> addresses_;
   };
 
-  Payloads(StagedKv& kv, chunks::FileStore& files, Disk& disk, const Options& options)
-      : kv_(kv), files_(files), disk_(disk), options_(options) {}
+  Payloads(StagedKv& kv, chunks::ChunkStore& chunks, Disk& disk, const Options& options)
+      : kv_(kv), chunks_(chunks), disk_(disk), options_(options) {}
 
   Result<void> load_backlog();
 
@@ -80,7 +81,7 @@ class Payloads : Pinned {
   Result<void> stop_if_sync_failed(Result<void> result);
 
   StagedKv& kv_;
-  chunks::FileStore& files_;
+  chunks::ChunkStore& chunks_;
   Disk& disk_;
   const Options& options_;
 

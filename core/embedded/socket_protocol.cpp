@@ -1,8 +1,7 @@
 #include "core/embedded/socket_protocol.h"
 
-#include "core/codec/bytes.h"
 #include "core/codec/record.h"
-#include "io/text.h"
+#include "core/wire/frame.h"
 
 namespace restante::codec {
 
@@ -12,7 +11,6 @@ namespace restante::codec {
     static auto fields(auto& it) { return std::tie(__VA_ARGS__); } \
   }
 
-LAYOUT(Error, it.code, it.message);
 LAYOUT(ObjectId, it.pool, it.space, it.name);
 LAYOUT(Guard, it.kind, it.version, it.key, it.value);
 LAYOUT(KeyRange, it.begin, it.end);
@@ -41,23 +39,17 @@ constexpr std::uint64_t max_frame_bytes = 1ULL << 30;
 
 }  // namespace
 
-// A frame is its length in hex on a line of its own, then a record.
 template <class Message>
 Result<void> send(wire::Connection& connection, const Message& message) {
   codec::Writer writer;
   writer.put(protocol.version);
   writer.put(message);
-  const std::string frame = std::move(writer).finish();
-  TRY(connection.send(codec::sortable(frame.size()) + "\n"));
-  TRY(connection.send(frame));
-  return connection.flush();
+  return wire::send_frame(connection, std::move(writer).finish());
 }
 
 template <class Message>
 Result<Message> receive(wire::Connection& connection) {
-  const auto length = parse_number<std::uint64_t>(TRY(connection.input().line(16)), 16);
-  if (!length || *length > max_frame_bytes) return fail(Errc::invalid, "a bad frame on the store's socket");
-  const std::string frame = TRY(connection.input().exactly(*length));
+  const std::string frame = TRY(wire::receive_frame(connection, max_frame_bytes));
   codec::Reader reader(frame);
   TRY(reader.expect(protocol));
   Message message;

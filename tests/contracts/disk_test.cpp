@@ -31,6 +31,24 @@ TEST_P(DiskContract, AppliesStepsInOrder) {
   });
 }
 
+TEST_P(DiskContract, HasOneLockForAllOfAVolume) {
+  with_ports([](const Ports& ports, const std::string& directory) -> Result<void> {
+    TRY(ports.disk.apply(DiskBatch().make_directory(directory + "/a").make_directory(directory + "/b")));
+    const auto take = [&](const std::string& path) {
+      auto lock = ports.disk.lock_volume(path);
+      // Other tests migrate on this volume.
+      while (failed_with(lock, Errc::busy) && sleep_for(50ms)) lock = ports.disk.lock_volume(path);
+      return lock;
+    };
+    auto first = TRY(take(directory + "/a"));
+    EXPECT_FAILS(Errc::busy, ports.disk.lock_volume(directory + "/b"));
+    first.reset();
+    EXPECT_OK(take(directory + "/b"));
+    EXPECT_FAILS(Errc::not_found, ports.disk.lock_volume(directory + "/c"));
+    return {};
+  });
+}
+
 TEST_P(DiskContract, StopsAtTheFirstFailure) {
   with_ports([](const Ports& ports, const std::string& directory) -> Result<void> {
     EXPECT_FAILS(Errc::exists, ports.disk.apply(DiskBatch()

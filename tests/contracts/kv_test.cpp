@@ -37,6 +37,40 @@ TEST_P(KvContract, SetsReplacesAndErasesAcrossReopening) {
   });
 }
 
+TEST_P(KvContract, ReadsRangesOfValues) {
+  with_ports([](const Ports& ports, const std::string& directory) -> Result<void> {
+    const auto kv = TRY(ports.disk.open_kv(directory));
+    TRY(kv->commit({{"a", std::string(10'000, 'x') + "end"}}));
+    const auto answers =
+        kv->read(std::vector<Kv::ValueRange>{{"a", 9999, 3}, {"a", 10'001, 99}, {"a", 20'000, 1}, {"b"}});
+    EXPECT_EQ(answers.at(0), "xen");
+    EXPECT_EQ(answers.at(1), "nd");
+    EXPECT_EQ(answers.at(2), "");
+    EXPECT_FAILS(Errc::not_found, answers.at(3));
+    return {};
+  });
+}
+
+TEST_P(KvContract, CommitsInPlaceOnlyIntoSpaceThatItHas) {
+  with_ports([](const Ports& ports, const std::string& directory) -> Result<void> {
+    const auto kv = TRY(ports.disk.open_kv(directory));
+    const std::string value(20'000, 'x');
+    TRY(kv->commit({{"large", std::string(500'000, 'x')}}));
+    EXPECT_EQ(kv->commit_in_place({{"new", value}}), false);
+    EXPECT_EQ(value_of(*kv, "new"), "absent");
+    TRY(kv->commit({{"large", std::nullopt}}));
+    TRY(kv->commit({{"later", ""}}));  // LMDB uses a page again two commits after it was freed.
+
+    const std::uint64_t space = TRY(ports.disk.space_of(directory + "/data.mdb"));
+    EXPECT_GE(space, 500'000);
+    EXPECT_EQ(kv->commit_in_place({{"new", value}}), true);
+    EXPECT_EQ(kv->commit_in_place({{"large", std::string(600'000, 'x')}}), false);
+    EXPECT_EQ(value_of(*kv, "new"), value);
+    EXPECT_EQ(ports.disk.space_of(directory + "/data.mdb"), space);
+    return {};
+  });
+}
+
 TEST_P(KvContract, ScansInUnsignedByteOrder) {
   with_ports([](const Ports& ports, const std::string& directory) -> Result<void> {
     const auto kv = TRY(ports.disk.open_kv(directory));

@@ -1,9 +1,14 @@
 restante_test(core_test
-  SOURCES chunks/file_store_test.cpp codec/record_test.cpp coord/guarded_object_test.cpp
+  SOURCES codec/record_test.cpp coord/guarded_object_test.cpp
     coord/sorted_index_test.cpp coord/workers_test.cpp embedded/embedded_store_test.cpp
     imap/threads_test.cpp mail/directory_test.cpp mail/mailbox_test.cpp mail/upload_test.cpp mime/message_test.cpp
     repair/repair_test.cpp wire/syntax_test.cpp
   USES restante_core_embedded restante_core_server restante_core_imap restante_core_mime restante_sim)
+
+restante_test(chunks_test
+  SOURCES chunks/address_set_test.cpp chunks/chunk_store_test.cpp chunks/file_store_test.cpp
+    chunks/migration_test.cpp chunks/peers_test.cpp
+  USES restante_scenarios)
 
 restante_test(search_test
   SOURCES index/commit_protocol_test.cpp index/format_test.cpp index/writer_test.cpp search/equality_test.cpp

@@ -132,20 +132,20 @@ class Migration(ChunkTest):
     def test_an_environment_truncated_to_nothing_does_not_pass_for_an_empty_one(self):
         self.assert_damage_is_named_and_kept(b"")
 
-    def assert_files_are_served_beside(self, damaged):
+    def assert_files_are_served_beside(self, damaged, status, cause):
         new = random_chunks(1)
         self.chunks.put(new)
         self.data_file.write_bytes(damaged)
         server = self.chunks.serve()
-        self.wait_until(lambda: self.chunks.status("migration") == "retrying", server.log)
+        self.wait_until(lambda: self.chunks.json("status", status=status)["migration"] == "retrying", server.log)
         self.assertEqual(self.chunks.ok("get", *new), *new.values())
-        self.chunks.refuses(os.EX_UNAVAILABLE, "out of reach", "get", min(self.old))
+        self.chunks.refuses(status, cause, "get", min(self.old))
 
     def test_files_are_served_beside_garbage(self):
-        self.assert_files_are_served_beside(b"garbage!" * 8192)
+        self.assert_files_are_served_beside(b"garbage!" * 8192, os.EX_UNAVAILABLE, "out of reach")
 
     def test_files_are_served_beside_a_truncated_environment(self):
-        self.assert_files_are_served_beside(self.written[:8192])
+        self.assert_files_are_served_beside(self.written[:8192], os.EX_IOERR, "chunks.mdb/data.mdb has been cut short")
 
 
 class UnusableRecords(ChunkTest):

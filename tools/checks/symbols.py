@@ -33,6 +33,9 @@ PURE = re.compile(
     | g_mime_(init|utils_header_decode_(text|date)) | g_free | g_date_time_(to_unix|get_utc_offset|unref)
     | gumbo_\w+ | kGumboDefaultOptions | (in|de)flate(Init2_|End)? | crypt_rn | CRYPTO_memcmp
     | EVP_(Digest|MD_get_size|(En|De)codeBlock|md5|sha\d+) | ZSTD_\w+ | sb_stemmer_\w+
+    # Ed25519, which draws no random numbers.
+    | EVP_PKEY_(new_raw_(private|public)_key|get_raw_public_key|free) | EVP_MD_CTX_(new|free)
+    | EVP_Digest(Sign|Verify)(Init)?
     """,
     re.VERBOSE,
 )

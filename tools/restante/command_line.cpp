@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "tools/restante/chunk_commands.h"
 #include "tools/restante/commands.h"
 
 namespace restante::program {
@@ -33,10 +34,6 @@ Result<void> override_endpoint(std::optional<Endpoint>& endpoint, const std::str
 }
 
 Result<void> apply_flags(const Flags& flags, Settings& settings) {
-  if (!flags.data.empty() || !flags.ceph.empty()) {
-    settings.embedded.directory = flags.data;
-    settings.ceph.conf = flags.ceph;
-  }
   if (!settings.uses_ceph() && settings.embedded.directory.empty()) {
     return fail(
         Errc::invalid,
@@ -191,6 +188,7 @@ int run_command_line(int argc, char** argv) {
   delivering->add_option("name", name, "An account, or an address that LMTP would accept")->required();
 
   SearchCommands search_commands(app);
+  ChunkCommands chunk_commands(app);
 
   try {
     app.parse(argc, argv);
@@ -206,6 +204,11 @@ int run_command_line(int argc, char** argv) {
     if (const auto read = read_config_file(flags.config, settings); !read)
       return complain(read.error(), EX_CONFIG);
   }
+  if (!flags.data.empty() || !flags.ceph.empty()) {
+    settings.embedded.directory = flags.data;
+    settings.ceph.conf = flags.ceph;
+  }
+  if (chunk_commands.is_chosen()) return chunk_commands.run(settings);
   if (const auto applied = apply_flags(flags, settings); !applied) return complain(applied.error(), EX_USAGE);
 
   if (serving->parsed()) return serve(settings);

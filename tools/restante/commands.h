@@ -38,6 +38,14 @@ int run_command_line(int argc, char** argv);
 int complain(const Error& error, int status);
 int exit_status(const Result<void>& result);
 
+// After this long, SIGALRM ends a shutdown that storage holds up. That loses nothing acknowledged.
+inline constexpr unsigned shutdown_seconds = 60;
+
+// For the line that says "ready".
+inline std::string port_of(const Endpoint& bound) {
+  return bound.is_unix() ? bound.path : std::to_string(bound.port);
+}
+
 // One line on a terminal, which the next replaces.
 void show_progress(const std::string& text);
 

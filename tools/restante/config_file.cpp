@@ -60,6 +60,24 @@ Setter number(T& target, std::int64_t least, std::int64_t most) {
   };
 }
 
+Setter seconds(Duration& target, std::int64_t least) {
+  return [&target, least](const toml::node& node) -> Result<void> {
+    std::chrono::seconds value{};
+    TRY(number(value, least, 100'000'000)(node));
+    target = value;
+    return {};
+  };
+}
+
+Setter one_more_endpoint(std::vector<Endpoint>& target, const fs::path& base) {
+  return [&target, base](const toml::node& node) -> Result<void> {
+    std::optional<Endpoint> added;
+    TRY(endpoint(added, base)(node));
+    target.push_back(added.value());
+    return {};
+  };
+}
+
 Setter truth(bool& target) {
   return [&target](const toml::node& node) -> Result<void> {
     if (!node.is_boolean()) return fail(Errc::invalid, "expected true or false");
@@ -106,12 +124,13 @@ Setter one_more_text(std::vector<std::string>& target) {
   };
 }
 
-Setter one_of(bool& target, std::string_view off, std::string_view on) {
+template <class Choice>
+Setter one_of(Choice& target, std::string_view off, std::string_view on) {
   return [&target, off, on](const toml::node& node) -> Result<void> {
     const auto given = node.value_or(std::string_view());
     if (given != off && given != on)
       return fail(Errc::invalid, fmt::format("expected {:?} or {:?}", off, on));
-    target = given == on;
+    target = Choice(given == on);
     return {};
   };
 }
@@ -164,11 +183,28 @@ Setter one_more_certificate(std::vector<real::Certificate>& target, const fs::pa
 Keys keys_of(Settings& settings, const fs::path& base) {
   server::Config& server = settings.server;
   index::TextSettings& words = server.search.text;
+  chunks::MigrationOptions& migration = settings.embedded.migration;
+  chunks::peers::Options& peers = settings.peers;
   return {
       {"hostname", text(server.hostname)},
       {"threads", number(settings.threads, 1, max_threads)},
       {"embedded.directory", path(settings.embedded.directory, base)},
       {"embedded.reserve_bytes", number(settings.embedded.reserve_bytes, 1LL << 20, 1LL << 50)},
+      {"chunks.engine", one_of(settings.embedded.engine, "files", "lmdb")},
+      {"chunks.migration.copy", truth(migration.copies)},
+      {"chunks.migration.retire", truth(migration.retires)},
+      {"chunks.migration.bytes_per_second", number(migration.bytes_per_second, 0, 1LL << 40)},
+      {"chunks.migration.retention_seconds", seconds(migration.retention, 0)},
+      {"chunks.migration.hold_seconds", seconds(migration.hold, 0)},
+      {"chunks.migration.wave_seconds", seconds(migration.wave, 0)},
+      {"chunks.migration.retry_seconds", seconds(migration.second_look, 1)},
+      {"chunks.peers.nodes", each(one_more_endpoint(peers.nodes, base))},
+      {"chunks.peers.name", endpoint(peers.name, base)},
+      {"chunks.peers.listen", endpoint(peers.listen, base)},
+      {"chunks.peers.key_file", path(peers.key_file, base)},
+      {"chunks.peers.group_size", number(peers.group_size, 1, chunks::peers::max_nodes)},
+      {"chunks.peers.shedding", truth(peers.allows_shedding)},
+      {"chunks.peers.round_seconds", seconds(peers.round, 1)},
       {"ceph.conf", path(settings.ceph.conf, base)},
       {"ceph.user", text(settings.ceph.user)},
       {"ceph.index_pool", text(settings.ceph.index_pool)},

@@ -16,9 +16,6 @@
 namespace restante::program {
 namespace {
 
-// After this long, SIGALRM ends a shutdown that storage holds up. That loses nothing acknowledged.
-constexpr unsigned shutdown_seconds = 60;
-
 using OpenStore = std::function<Result<std::unique_ptr<ObjectStore>>(real::Loop&)>;
 
 // A further server on a thread of its own, which shares only the listeners and the store with the first.
@@ -37,9 +34,7 @@ void print_ready_line(const server::Endpoints& bound) {
                                        {"lmtp", bound.lmtp},
                                        {"admin", bound.admin},
                                        {"imaps", bound.imaps}}) {
-    if (!endpoint) continue;
-    line +=
-        fmt::format(" {}={}", name, endpoint->is_unix() ? endpoint->path : std::to_string(endpoint->port));
+    if (endpoint) line += fmt::format(" {}={}", name, port_of(*endpoint));
   }
   (void)std::puts(line.c_str());
   (void)std::fflush(stdout);

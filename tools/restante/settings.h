@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 
+#include "core/chunks/peers/options.h"
 #include "core/embedded/options.h"
 #include "core/server/server.h"
 #include "real/openssl_tls.h"
@@ -15,6 +16,7 @@ struct Settings {
   bool uses_ceph() const { return !ceph.conf.empty(); }
 
   embedded::Options embedded;
+  chunks::peers::Options peers;
   real::RadosOptions ceph;
   server::Config server;
   std::vector<real::Certificate> certificates;

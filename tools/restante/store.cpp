@@ -9,14 +9,6 @@
 namespace restante::program {
 namespace {
 
-// Under sudo, a command would otherwise leave files that the server cannot read.
-Result<void> become_owner_of(const std::string& directory) {
-  struct stat status{};
-  if (::geteuid() != 0 || ::stat(directory.c_str(), &status) != 0 || status.st_uid == 0) return {};
-  if (::setgid(status.st_gid) == 0 && ::setuid(status.st_uid) == 0) return {};
-  return real::system_failure("cannot become the owner of " + directory);
-}
-
 Result<void> with_store(const Settings& settings, real::Machine& machine, embedded::Role role,
                         const std::function<Result<void>(ObjectStore&)>& body) {
   if (!settings.uses_ceph()) {
@@ -37,6 +29,13 @@ Result<void> on_machine(const std::function<Result<void>(real::Machine&)>& body)
 }
 
 }  // namespace
+
+Result<void> become_owner_of(const std::string& directory) {
+  struct stat status{};
+  if (::geteuid() != 0 || ::stat(directory.c_str(), &status) != 0 || status.st_uid == 0) return {};
+  if (::setgid(status.st_gid) == 0 && ::setuid(status.st_uid) == 0) return {};
+  return real::system_failure("cannot become the owner of " + directory);
+}
 
 Result<void> with_ports(const std::function<Result<void>(const Ports&)>& body) {
   return on_machine([&](real::Machine& machine) { return body(machine.ports()); });

@@ -112,7 +112,7 @@ TEST(EmbeddedStore, ReconcilesFilesWithReferences) {
     TRY(files.create(path_of(stray[0]), false));
     TRY(files.remove(path_of(lost[0])));
     TRY(files.find_file("/mail/objects/data.mdb"))
-        ->records.erase("R" + std::string(codec::view_of(chunks::Address::of("kept").bytes)));
+        ->records.erase("R" + std::string(chunks::Address::of("kept").view()));
     EXPECT_EQ(TRY(reconcile("lost", false)).missing, lost);
     EXPECT_EQ(TRY(reconcile("stray", false)).stray, stray);
     EXPECT_EQ(TRY(reconcile("kept", true)).miscounted.size(), 1U);

@@ -1,0 +1,158 @@
+#include "core/chunks/keeper.h"
+
+#include "core/chunks/control_socket.h"
+#include "io/task_group.h"
+
+namespace restante::chunks {
+namespace {
+
+using Verb = Command::Verb;
+
+constexpr std::size_t listed_at_once = 4096;
+constexpr std::size_t verified_at_once = 256;
+constexpr std::size_t read_at_once = 16;
+
+void name(Refusals& list, std::string text) {
+  if (++list.count <= Refusals::most_named) list.named.push_back(std::move(text));
+}
+
+}  // namespace
+
+Keeper::Keeper(const Ports& ports, ChunkStore& store, std::string root, const Options& options,
+               peers::Node* node)
+    : ports_(ports),
+      store_(store),
+      root_(std::move(root)),
+      node_(node),
+      migration_(ports, store, root_, options, node != nullptr ? &node->gates() : nullptr) {}
+
+Result<void> Keeper::serve(const std::function<Result<void>()>& body) {
+  const auto listener = TRY(ports_.network.listen(control_socket(root_)));
+  Result<void> result;
+  TaskGroup working;
+  TaskGroup helping;
+  helping.spawn([&] { migration_.run(); });
+  helping.spawn([&] { answer_commands(*listener, ports_.log, std::bind_front(&Keeper::execute, this)); });
+  if (node_ != nullptr) helping.spawn([&] { node_->run(); });
+  helping.spawn([&] {
+    if (store_.wait_for_failure()) working.cancel();
+  });
+  working.spawn([&] { result = body(); });
+  working.join();
+  helping.cancel_and_join();
+  if (const std::optional<Error>& failure = store_.failure()) return fail(Errc::io, failure->message);
+  return result;
+}
+
+Result<Outcome> Keeper::execute(const Command& command) {
+  switch (command.verb) {
+    case Verb::put: {
+      const Chunk chunk{Address::of(command.bytes), command.bytes};
+      TRY(store_.put({&chunk, 1}));
+      return Outcome{.addresses = {chunk.address}};
+    }
+    case Verb::get:
+      return get(command.address.value_or(Address{}));
+    case Verb::remove:
+      return remove(command.address.value_or(Address{}));
+    case Verb::list: {
+      std::vector<Address> page = TRY(store_.page(command.address, listed_at_once));
+      return Outcome{.addresses = std::move(page)};
+    }
+    case Verb::verify:
+      return verify(command.address);
+    case Verb::status: {
+      Status found = TRY(status());
+      return Outcome{.status = std::move(found), .progress = migration_.progress()};
+    }
+    case Verb::hurry:
+      migration_.hurry(command.bytes_per_second);
+      [[fallthrough]];
+    case Verb::progress:
+      return Outcome{.progress = migration_.progress()};
+  }
+  return fail(Errc::unsupported, "the server does not know this command");
+}
+
+void Keeper::repair(const Address& address, Content& content) {
+  if (content || node_ == nullptr ||
+      (verdict_of(content) == Verdict::absent && !store_.files().doubts().contains(address)))
+    return;
+  node_->repair(address);
+  if (Content fetched = std::move(store_.get({&address, 1}).front())) content = std::move(fetched);
+}
+
+Result<Outcome> Keeper::get(const Address& address) {
+  Content content = std::move(store_.mend({&address, 1}).front());
+  repair(address, content);
+  if (failed_with(content, Errc::not_found))
+    return fail(Errc::not_found, "there is no chunk " + address.hex());
+  if (!content) return std::unexpected(content.error());
+  return Outcome{.bytes = std::move(*content)};
+}
+
+Result<Outcome> Keeper::remove(const Address& address) {
+  if (TRY(belongs_to_mail(ports_.disk, root_)))
+    return fail(Errc::denied,
+                root_ + " is a mail store, which removes its chunks itself once their mail is gone");
+  if (node_ != nullptr)
+    return fail(Errc::denied, "this node would fetch the chunk again: stop all nodes, and remove it on each");
+  TRY(store_.remove({&address, 1}));
+  return Outcome{};
+}
+
+Result<Outcome> Keeper::verify(const std::optional<Address>& after) {
+  Outcome outcome;
+  outcome.addresses = TRY(store_.page(after, verified_at_once));
+  for (std::span<const Address> rest = outcome.addresses; !rest.empty();) {
+    const std::span<const Address> some = rest.first(std::min(rest.size(), read_at_once));
+    rest = rest.subspan(some.size());
+    const std::vector<Content> contents = store_.get(some);
+    for (std::size_t i = 0; i < some.size(); ++i) {
+      const bool is_doubted = store_.files().doubts().contains(some[i]);
+      if (!is_doubted && (contents[i] || verdict_of(contents[i]) == Verdict::absent)) continue;
+      Content mended = std::move(store_.mend(some.subspan(i, 1)).front());
+      repair(some[i], mended);
+      outcome.flaws.push_back({some[i], contents[i] ? "its file had failed" : contents[i].error().message,
+                               mended && !store_.files().doubts().contains(some[i])});
+    }
+  }
+  return outcome;
+}
+
+Result<Status> Keeper::status() {
+  FileStore& files = store_.files();
+  TRY(files.load_index());
+  const Result<Survey> survey = take_survey(store_);
+  const bool has_lmdb = !survey || store_.environments().has_live;
+  Status status{.engine = "files",
+                .in_files = files.names().size(),
+                .refused = files.refusals(),
+                .warnings = store_.environments().strays};
+  if (has_lmdb) status.engine = store_.is_on_lmdb() || status.in_files == 0 ? "lmdb" : "both";
+  status.chunks = status.in_files;
+  status.free_bytes = TRY(files.reserve().available());
+  if (node_ != nullptr) status.peers = node_->standings();
+  for (const std::string& retired : store_.environments().retired)
+    status.warnings.push_back(root_ + "/" + retired + " is retired, and not yet deleted");
+  if (!survey) {
+    status.lmdb_error = survey.error();
+    return status;
+  }
+
+  status.only_in_lmdb = survey->uncopied.size();
+  for (const SizedChunk& chunk : survey->uncopied)
+    status.chunks += files.names().contains(chunk.address) ? 0 : 1;
+  status.space_to_add = TRY(migration_.space_to_add(*survey));
+  for (const Unusable& record : survey->unusable) name(status.unusable, record.describe());
+  for (const Address& address : TRY(store_.damaged())) name(status.damaged, address.hex());
+  if (has_lmdb)
+    status.lmdb_bytes = ports_.disk.space_of(root_ + "/" + live_environment + "/data.mdb").value_or(0);
+  return status;
+}
+
+Result<bool> belongs_to_mail(Disk& disk, const std::string& root) {
+  return std::ranges::count(TRY(disk.list(root)), "objects", &DirectoryEntry::name) > 0;
+}
+
+}  // namespace restante::chunks
