@@ -249,8 +249,7 @@ class ChunkMigration : Pinned {
     item.has_rotted = true;
     if (!random_.one_in(4)) return disk_.rot_file(item.address, random_);
     disk_.host().file_system().sync_everything();
-    disk_.plant_record(std::string(item.address.view()), std::string(item.bytes.size(), '\0'));
-    pinned_bytes_ = disk_.environment()->allocated;
+    std::ranges::fill(disk_.environment()->records.find(item.address.view())->second, '\0');
   }
 
   Result<void> conclude() {
