@@ -1,0 +1,37 @@
+#include "core/jobs/records.h"
+
+namespace restante::jobs {
+
+ObjectId RecordObjects::object_of(const std::string& id) const {
+  return {Pool::index, admin_space, "kv." + kind_ + "/" + id};
+}
+
+Result<std::optional<std::string>> RecordObjects::read(const std::string& id) {
+  Result<ObjectView> view = context_.store().read_one({.object = object_of(id), .keys = {key}});
+  TRY(tolerate(Errc::not_found, view));
+  if (!view || view->keys.empty()) return std::nullopt;
+  return std::move(view->keys.begin()->second);
+}
+
+Result<void> RecordObjects::update(const std::string& id, const coord::GuardedObject::Change& change) {
+  TRY(coord::GuardedObject(context_.store(), context_.ports().random, object_of(id), {key}).update(change));
+  return context_.store().sync();
+}
+
+Result<void> RecordObjects::remove(const std::string& id) {
+  return tolerate(Errc::not_found, context_.store().write_one({.object = object_of(id), .remove = true}));
+}
+
+Result<std::vector<std::string>> RecordObjects::list_pool() {
+  const std::string prefix = object_of("").name;
+  std::vector<std::string> ids;
+  for (Listing listing{.cursor = ""}; listing.cursor;) {
+    listing = TRY(context_.store().list({.space = admin_space, .cursor = *listing.cursor}));
+    for (const ObjectId& object : listing.objects) {
+      if (object.name.starts_with(prefix)) ids.push_back(object.name.substr(prefix.size()));
+    }
+  }
+  return ids;
+}
+
+}  // namespace restante::jobs
