@@ -50,7 +50,8 @@ Result<void> Cluster::serve(sim::Process& process, ObjectStore& store, std::size
                                 .imap = {.allow_remote_plaintext = true},
                                 .auth = {.hash_cost = cheap_hash},
                                 .limits = setup_.limits,
-                                .search = setup_.search};
+                                .search = setup_.search,
+                                .jobs = setup_.jobs};
     const Result<void> served = server::serve(config, process.ports(), store, [&](const auto& bound) {
       listening_[server] = &process;
       return server::until_cancelled(bound);

@@ -30,6 +30,7 @@ Result<void> searches(Backend backend, sim::Process& director);
 Result<void> workers(Backend backend, sim::Process& director);
 Result<void> embedded_objects(Backend backend, sim::Process& director);
 Result<void> chunk_migration(Backend backend, sim::Process& director);
+Result<void> maintenance_jobs(Backend backend, sim::Process& director);
 Result<void> chunk_group(Backend backend, sim::Process& director);
 Result<void> mail_migration(Backend backend, sim::Process& director);
 

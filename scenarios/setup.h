@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/embedded/options.h"
+#include "core/jobs/options.h"
 #include "core/mail/context.h"
 #include "core/search/options.h"
 
@@ -17,6 +18,7 @@ struct Setup {
   std::size_t servers = 1;  // On RADOS each has a host. On the embedded store they are loops of one process.
   mail::Limits limits;
   search::Options search{.indexes = false};
+  jobs::Options jobs{.runs = false};
   embedded::Options embedded{.directory = "/mail"};
 };
 

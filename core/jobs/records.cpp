@@ -22,6 +22,16 @@ Result<void> RecordObjects::remove(const std::string& id) {
   return tolerate(Errc::not_found, context_.store().write_one({.object = object_of(id), .remove = true}));
 }
 
+Result<void> RecordObjects::remove_if(const std::string& id,
+                                      const std::function<Result<bool>(std::string_view)>& is_spent) {
+  Result<ObjectView> view = context_.store().read_one({.object = object_of(id), .keys = {key}});
+  if (failed_with(view, Errc::not_found)) return {};
+  if (!TRY(is_spent(TRY(view).keys[key]))) return fail(Errc::conflict, "the record is in use again");
+  WriteOp op{.object = object_of(id), .remove = true};
+  op.guards = {Guard::at_version(view->version)};
+  return tolerate(Errc::not_found, context_.store().write_one(op));
+}
+
 Result<std::vector<std::string>> RecordObjects::list_pool() {
   const std::string prefix = object_of("").name;
   std::vector<std::string> ids;

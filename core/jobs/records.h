@@ -20,19 +20,21 @@ class RecordObjects {
   Result<std::optional<std::string>> read(const std::string& id);
   Result<void> update(const std::string& id, const coord::GuardedObject::Change& change);
   Result<void> remove(const std::string& id);
+  // Errc::conflict if `is_spent` says no, or the record changes meanwhile.
+  Result<void> remove_if(const std::string& id,
+                         const std::function<Result<bool>(std::string_view)>& is_spent);
   Result<std::vector<std::string>> list_pool();
+  ObjectId object_of(const std::string& id) const;
 
   static constexpr const char* key = "r";
 
  private:
-  ObjectId object_of(const std::string& id) const;
-
   mail::Context& context_;
   std::string kind_;
 };
 
 // The admin store's records of one kind, an object each, with a hint index over them. A Record says what the
-// index keeps of it with `std::string hint() const`. Ids are never used again. Answers are settled.
+// index keeps of it with `std::string hint() const`. Answers are settled.
 template <class Record>
 class Records : Pinned {
  public:
@@ -69,11 +71,20 @@ class Records : Pinned {
     return *std::move(record);
   }
 
-  // For a record that no change can bring back to life. Fine if it is gone.
+  // For a record that no change can bring back to life, and whose id is never used again. Fine if it is gone.
   Result<void> remove(const std::string& id) {
     TRY(hints_.withdraw(id));
     return objects_.remove(id);
   }
+
+  // The same for one whose id may be used again. Errc::conflict unless it still `is_spent`.
+  Result<void> remove_if(const std::string& id, const std::function<bool(const Record&)>& is_spent) {
+    TRY(hints_.withdraw(id));
+    return objects_.remove_if(id, [&](std::string_view bytes) -> Result<bool> {
+      return is_spent(TRY(codec::decode<Record>(bytes)));
+    });
+  }
+  ObjectId object_of(const std::string& id) const { return objects_.object_of(id); }
 
   // In the order of their ids, and without listing a pool.
   Result<void> for_each(const std::function<bool(const std::string& hint)>& wanted, const Visitor& visit) {

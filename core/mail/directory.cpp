@@ -95,10 +95,11 @@ Result<NameRecord> Directory::read_entry(const std::string& name) {
   return found.empty() ? NameRecord() : codec::decode<NameRecord>(found.at(name));
 }
 
-Result<void> Directory::for_each_entry(const EntryVisitor& visit) {
-  return index_.for_each("", [&](const std::string& name, const std::string& bytes) -> Result<void> {
-    return visit(name, TRY(codec::decode<NameRecord>(bytes)));
-  });
+Result<void> Directory::for_each_entry(const EntryVisitor& visit, std::string after) {
+  return index_.for_each(std::move(after),
+                         [&](const std::string& name, const std::string& bytes) -> Result<void> {
+                           return visit(name, TRY(codec::decode<NameRecord>(bytes)));
+                         });
 }
 
 Result<NameRecord> Directory::replace_entry(const std::string& name, const NameRecord& before,

@@ -55,7 +55,7 @@ class Directory {
 
   // For repair, by canonical name and in every state.
   Result<NameRecord> read_entry(const std::string& name);
-  Result<void> for_each_entry(const EntryVisitor& visit);
+  Result<void> for_each_entry(const EntryVisitor& visit, std::string after = "");
   // Returns what it has stored. Errc::busy unless the entry is still `before`.
   Result<NameRecord> replace_entry(const std::string& name, const NameRecord& before, NameRecord after);
 

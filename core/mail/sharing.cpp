@@ -88,6 +88,7 @@ Result<std::vector<AccountId>> list_sharers(Account& user) {
   return owners;
 }
 
+Result<void> add_sharer(Account& user, const AccountId& owner) { return set_pointer(user, owner, true); }
 Result<void> drop_sharer(Account& user, const AccountId& owner) { return set_pointer(user, owner, false); }
 
 }  // namespace restante::mail

@@ -30,6 +30,7 @@ Result<std::vector<SharedMailbox>> list_shared_mailboxes(Account& user);
 
 // The accounts that have ever granted `user` anything. Drop one only once it has been purged.
 Result<std::vector<AccountId>> list_sharers(Account& user);
+Result<void> add_sharer(Account& user, const AccountId& owner);
 Result<void> drop_sharer(Account& user, const AccountId& owner);
 
 }  // namespace restante::mail

@@ -19,6 +19,8 @@ class Tenant : public Port {
   // For derived data. Errc::corrupt if it is damaged, which mend() then undoes.
   virtual Result<void> check(Account& /*account*/) { return {}; }
   virtual Result<void> mend(Account& /*account*/) { return {}; }
+  // For a purge, once the account is closed and before it is emptied: removes what is kept of it elsewhere.
+  virtual Result<void> forget(Account& /*account*/) { return {}; }
   // For a repairing scrub: drops what is of no more use.
   virtual Result<void> tidy(Account& account) = 0;
 };

@@ -56,6 +56,7 @@ Result<void> purge_entry(mail::Context& context, mail::Tenants tenants, const st
     edit.header.closed = true;
     return {};
   }));
+  for (mail::Tenant* tenant : tenants) TRY(tenant->forget(account));
   TRY(empty_out(account, tenants));
   std::uint32_t last_uid_validity = 0;
   TRY(account.update([&](mail::AccountEdit& edit) -> Result<void> {

@@ -29,7 +29,11 @@ class Scrub {
 
   Result<void> run() {
     const mail::AccountHeader header = TRY(account_.read_header());
-    if (header.closed || (options_.skip_idle && is_idle(header))) return {};
+    if (header.closed) return {};
+    if (options_.skip_idle && is_idle(header)) {
+      if (options_.on_idle) options_.on_idle();
+      return {};
+    }
     const std::uint64_t found_before = report_.found();
     // In this order: releasing is safe only with sound holders, and each repair can leave work for the next.
     const Result<void> references = check_references(account_, name_, report_);
@@ -154,17 +158,22 @@ Result<void> scrub_user(mail::Context& context, const mail::User& user, const Sc
   return context.store().sync();
 }
 
-Result<void> scrub_all(mail::Context& context, const ScrubOptions& options, Report& report) {
+void scrub_entry(mail::Context& context, const std::string& name, const mail::NameRecord& entry,
+                 const ScrubOptions& options, Report& report) {
   using State = mail::NameRecord::State;
+  if (entry.state == State::active) {
+    scrub_one(context, {name, entry.account}, options, report);
+  } else if (entry.state != State::purged && context.is_older(entry.since, options.grace)) {
+    faults::probe<"repair.unfinished_account">();
+    report.add(
+        {name, entry.state == State::creating ? "unfinished_creation" : "unfinished_purge", "of the account"},
+        [&] { return purge_entry(context, options.tenants, name, entry); });
+  }
+}
+
+Result<void> scrub_all(mail::Context& context, const ScrubOptions& options, Report& report) {
   TRY(mail::Directory(context).for_each_entry([&](const std::string& name, const mail::NameRecord& entry) {
-    if (entry.state == State::active) {
-      scrub_one(context, {name, entry.account}, options, report);
-    } else if (entry.state != State::purged && context.is_older(entry.since, options.grace)) {
-      faults::probe<"repair.unfinished_account">();
-      report.add({name, entry.state == State::creating ? "unfinished_creation" : "unfinished_purge",
-                  "of the account"},
-                 [&] { return purge_entry(context, options.tenants, name, entry); });
-    }
+    scrub_entry(context, name, entry, options, report);
     return sleep_for(0s);
   }));
   return scrub_user(context, {"~public", mail::public_account}, options, report);

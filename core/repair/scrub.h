@@ -13,12 +13,16 @@ struct ScrubOptions {
   bool skip_idle = false;
   mail::Tenants tenants;
   std::function<void(const std::string& account)> on_account;
+  std::function<void()> on_idle;  // For each that is passed over.
 };
 
 // Both list no pool, and may run beside any other work. They fail only if they cannot go on; trouble with
 // one account is a finding. Repairs are durable on success.
 Result<void> scrub_user(mail::Context& context, const mail::User& user, const ScrubOptions& options,
                         Report& report);
+// One entry of the directory, in any state. Its repairs are deferred.
+void scrub_entry(mail::Context& context, const std::string& name, const mail::NameRecord& entry,
+                 const ScrubOptions& options, Report& report);
 // Every account, the public folders, and the directory itself.
 Result<void> scrub_all(mail::Context& context, const ScrubOptions& options, Report& report);
 

@@ -35,4 +35,15 @@ Result<void> purge(mail::Context& context, std::string_view user) {
   return repair::purge_user(context, tenants.list, user);
 }
 
+jobs::WithWorkshop workshops(mail::Context& context, const search::Options& search) {
+  return [&](const auto& body) {
+    return mail::Context::with(context.ports(), context.store(), context.limits(), [&](mail::Context& own) {
+      AllTenants tenants(own, search);
+      search::Service service(own, search);
+      service.listen();
+      return body(jobs::Workshop{own, service, tenants.list});
+    });
+  };
+}
+
 }  // namespace restante::server

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/embedded/store.h"
+#include "core/jobs/work.h"
 #include "core/repair/scrub.h"
 #include "core/repair/sweep.h"
 #include "core/search/options.h"
@@ -20,5 +21,7 @@ struct Maintenance {
 Result<void> maintain(mail::Context& context, embedded::Store* chunks, Maintenance options,
                       repair::Report& report);
 Result<void> purge(mail::Context& context, std::string_view user);
+// On the store of `context`. It borrows both.
+jobs::WithWorkshop workshops(mail::Context& context, const search::Options& search);
 
 }  // namespace restante::server

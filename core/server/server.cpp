@@ -2,8 +2,10 @@
 
 #include "core/admin/session.h"
 #include "core/imap/service.h"
+#include "core/jobs/runner.h"
 #include "core/lmtp/session.h"
 #include "core/search/worker.h"
+#include "core/server/maintenance.h"
 #include "core/wire/acceptor.h"
 
 namespace restante::server {
@@ -46,6 +48,7 @@ Result<void> serve(const Config& config, const Ports& ports, ObjectStore& store,
       TRY(start(bound.lmtp, config.max_connections, std::bind_front(lmtp::serve, std::cref(lmtp))));
       TRY(start(bound.admin, config.max_connections, admin::serve));
       front_ends.spawn([&] { index_in_background(search); });
+      front_ends.spawn([&] { jobs::run_jobs(context, config.jobs, workshops(context, config.search)); });
       return while_serving(bound);
     });
   });

@@ -7,6 +7,7 @@
 
 #include "tools/restante/chunk_commands.h"
 #include "tools/restante/commands.h"
+#include "tools/restante/job_commands.h"
 
 namespace restante::program {
 namespace {
@@ -189,6 +190,7 @@ int run_command_line(int argc, char** argv) {
 
   SearchCommands search_commands(app);
   ChunkCommands chunk_commands(app);
+  JobCommands job_commands(app);
 
   try {
     app.parse(argc, argv);
@@ -212,6 +214,7 @@ int run_command_line(int argc, char** argv) {
   if (const auto applied = apply_flags(flags, settings); !applied) return complain(applied.error(), EX_USAGE);
 
   if (serving->parsed()) return serve(settings);
+  if (job_commands.is_chosen()) return job_commands.run(settings);
   if (adding->parsed()) return add_user(settings, name);
   if (listing->parsed()) return list_users(settings, as_json);
   if (rekeying->parsed()) return change_password(settings, name);

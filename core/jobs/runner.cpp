@@ -1,0 +1,126 @@
+#include "core/jobs/runner.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "core/jobs/alarm.h"
+#include "core/jobs/attempt.h"
+
+namespace restante::jobs {
+namespace {
+
+constexpr Duration longest_warm_up = 1h;
+
+void warn(mail::Context& context, const std::string& id, const Result<void>& result) {
+  if (!result && !failed_with(result, Errc::busy) && !is_cancelled())
+    context.ports().log.warn("job_delayed", {{"id", id}, {"error", result.error().message}});
+}
+
+// Every server posts it, and the key makes that one job.
+Result<void> post_scrub(Board& board, std::int64_t period) {
+  const Request request{.kind = Kind::scrub, .repairs = true, .skips_idle = true};
+  bool is_under_way = false;
+  for (const State state : {State::queued, State::running}) {
+    TRY(board.for_each("", state, [&](const std::string&, const Job& job) -> Result<void> {
+      is_under_way = is_under_way || job.plan.request == request;
+      return {};
+    }));
+  }
+  if (!is_under_way)
+    TRY(board.post(request, true,
+                   fmt::format("scheduled scrub {} of {}", period, board.options().scrub_interval.count())));
+  return {};
+}
+
+// A server that was down when a scrub was due makes up for it, though not while it is warming up.
+void keep_scheduling(Board& board) {
+  const Options& options = board.options();
+  mail::Context& context = board.context();
+  const auto elapsed = [&] { return context.now().time_since_epoch() - options.scrub_offset; };
+  const auto until_next = [&] { return options.scrub_interval - elapsed() % options.scrub_interval; };
+  for (Duration pause = std::min(longest_warm_up, until_next()); sleep_for(pause);) {
+    const Result<void> posted = post_scrub(board, elapsed() / options.scrub_interval);
+    warn(context, "scheduled scrub", posted);
+    pause = posted ? until_next() : options.poll;
+  }
+}
+
+class Runner : Pinned {
+ public:
+  Runner(Board& board, const WithWorkshop& with_workshop, TaskGroup& tasks)
+      : board_(board), with_workshop_(with_workshop), tasks_(tasks) {}
+
+  void run() {
+    Alarm alarm(board_.context(), Board::queue_name);
+    do {
+      warn(board_.context(), "", take_what_is_due());
+    } while (alarm.wait(board_.options().poll));
+  }
+
+ private:
+  Result<void> take_what_is_due() {
+    for (bool has_more = true; has_more;) {
+      const auto entries = TRY(board_.due());
+      has_more = entries.size() > board_.options().jobs_at_once;
+      for (const coord::DueQueue::Entry& entry : entries) {
+        // Meanwhile the entries stay due, for a server that has room.
+        TRY(ended_.wait_until([this] { return running_.size() < board_.options().jobs_at_once; }));
+        TRY(sleep_for(0s));
+        const Result<bool> needs_runner = board_.visit(entry);
+        if (!needs_runner) {
+          warn(board_.context(), entry.id, std::unexpected(needs_runner.error()));
+          has_more = false;
+        } else if (*needs_runner && running_.insert(entry.id).second) {
+          tasks_.spawn([this, id = entry.id] { run_one(id); });
+        }
+      }
+    }
+    return {};
+  }
+
+  void run_one(const std::string& id) {
+    warn(board_.context(), id, attempt(board_, with_workshop_, id));
+    running_.erase(id);
+    ended_.wake_all();
+  }
+
+  Board& board_;
+  const WithWorkshop& with_workshop_;
+  TaskGroup& tasks_;
+  std::set<std::string> running_;
+  WaitQueue ended_;
+};
+
+}  // namespace
+
+void run_jobs(mail::Context& context, const Options& options, const WithWorkshop& with_workshop) {
+  if (!options.runs) return;
+  Board board(context, options);
+  TaskGroup tasks;
+  Runner runner(board, with_workshop, tasks);
+  if (options.scrub_interval > 0s) tasks.spawn([&] { keep_scheduling(board); });
+  runner.run();
+  tasks.cancel_and_join();
+}
+
+Result<Job> see_through(Board& board, const WithWorkshop& with_workshop, const std::string& id,
+                        const std::function<void(const Job&)>& show) {
+  return with_tasks([&](TaskGroup& tasks) -> Result<Job> {
+    for (Duration pause = 2ms;; pause = std::min<Duration>(2 * pause, 250ms)) {
+      Job job = TRY(board.find(id));
+      if (has_ended(job.state)) return job;
+      if (job.state == State::planned) return fail(Errc::conflict, "the job is only planned; apply it first");
+      show(job);
+      if (tasks.size() == 0) {
+        tasks.spawn([&] {
+          warn(board.context(), id, attempt(board, with_workshop, id));
+          (void)sleep_for(board.options().lease / 6);
+        });
+      }
+      TRY(sleep_for(pause));
+    }
+  });
+}
+
+}  // namespace restante::jobs

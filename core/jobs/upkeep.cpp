@@ -1,0 +1,119 @@
+#include "core/jobs/upkeep.h"
+
+#include <fmt/core.h>
+
+#include "core/mail/sharing.h"
+#include "core/repair/grants.h"
+#include "core/repair/recount.h"
+#include "core/repair/scrub.h"
+#include "core/search/indexer.h"
+
+namespace restante::jobs {
+namespace {
+
+using NameState = mail::NameRecord::State;
+using Named = std::pair<std::string, mail::NameRecord>;
+
+class Upkeep : Pinned {
+ public:
+  Upkeep(const Workshop& workshop, const Request& request, Checkpoint& checkpoint)
+      : workshop_(workshop),
+        request_(request),
+        checkpoint_(checkpoint),
+        report_(request.repairs || request.kind == Kind::quota_recount || request.kind == Kind::acl_reconcile,
+                std::bind_front(&Upkeep::note, this)),
+        scrub_{.grace = workshop.context.limits().grace,
+               .skip_idle = request.skips_idle,
+               .tenants = workshop.tenants,
+               .on_idle = [&checkpoint] { ++checkpoint.skipped; }} {}
+
+  Result<void> on_entry(const std::string& name, const mail::NameRecord& entry) {
+    TRY(sleep_for(0s));
+    const bool is_active = entry.state == NameState::active;
+    checkpoint_.accounts += is_active ? 1 : 0;
+    if (request_.kind == Kind::scrub) {
+      scrub_entry(workshop_.context, name, entry, scrub_, report_);
+      return {};
+    }
+    mail::Account account(workshop_.context, entry.account);
+    return is_active ? tolerate(Errc::closed, on_account(account, name)) : Result<void>();
+  }
+
+  // The directory is walked in the order of its names, so the last one that is done says where to go on.
+  Result<void> on_all(const Options& options, const Save& save) {
+    std::vector<Named> page;
+    const auto do_page = [&]() -> Result<void> {
+      TRY(for_each_index(page.size(), options.accounts_at_once,
+                         [&](std::size_t i) { return on_one_of_many(page[i]); }));
+      if (!page.empty()) checkpoint_.after = page.back().first;
+      page.clear();
+      return save(checkpoint_);
+    };
+    const auto take = [&](const std::string& name, const mail::NameRecord& entry) {
+      if (entry.state != NameState::purged) page.emplace_back(name, entry);
+      return page.size() < options.accounts_per_checkpoint ? Result<void>() : do_page();
+    };
+    TRY(mail::Directory(workshop_.context).for_each_entry(take, checkpoint_.after));
+    if (!page.empty()) TRY(do_page());
+    TRY(on_one_of_many({"~public", {.account = mail::public_account, .state = NameState::active}}));
+    --checkpoint_.accounts;  // The public folders are none.
+    return {};
+  }
+
+ private:
+  // One account's trouble does not stop the others.
+  Result<void> on_one_of_many(const Named& named) {
+    const Result<void> done = on_entry(named.first, named.second);
+    if (is_cancelled()) return fail(Errc::cancelled);
+    report_.add_failure(named.first, done);
+    return {};
+  }
+
+  Result<void> on_account(mail::Account& account, const std::string& name) {
+    switch (request_.kind) {
+      case Kind::index_check: {
+        Result<void> checked = check_index(workshop_.search, account.id());
+        if (!failed_with(checked, Errc::corrupt)) return checked;
+        report_.add({name, "damaged_index", checked.error().message},
+                    [&] { return complete_index(workshop_.search, account, search::Task::mend); });
+        return {};
+      }
+      case Kind::index_rebuild:
+        return complete_index(workshop_.search, account, search::Task::rebuild);
+      case Kind::quota_recount:
+        return recount(account, name, report_);
+      case Kind::acl_reconcile:
+        return reconcile_grants(account, name, report_);
+      default:
+        return fail(Errc::unsupported, "this program does not know the kind of the job");
+    }
+  }
+
+  void note(const repair::Finding& it) {
+    ++checkpoint_.findings;
+    checkpoint_.left_wrong += it.repaired ? 0 : 1;
+    checkpoint_.note(fmt::format("{} {} account={:?} {:?}", it.repaired ? "repaired" : "wrong", it.kind,
+                                 it.account, it.detail));
+  }
+
+  const Workshop& workshop_;
+  const Request& request_;
+  Checkpoint& checkpoint_;
+  repair::Report report_;
+  repair::ScrubOptions scrub_;
+};
+
+}  // namespace
+
+Result<void> keep_up(const Workshop& workshop, const Options& options, const Plan& plan,
+                     Checkpoint& checkpoint, const Save& save) {
+  Upkeep upkeep(workshop, plan.request, checkpoint);
+  if (plan.request.is_batch()) return upkeep.on_all(options, save);
+  const mail::NameRecord entry = TRY(mail::Directory(workshop.context).read_entry(plan.request.user));
+  if (entry.state != NameState::active || entry.account != plan.account)
+    return fail(Errc::conflict, "the account has been purged");
+  TRY(upkeep.on_entry(plan.request.user, entry));
+  return sleep_for(0s);  // What a cancelled scrub has found says nothing of the account.
+}
+
+}  // namespace restante::jobs

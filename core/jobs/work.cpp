@@ -1,0 +1,80 @@
+#include "core/jobs/work.h"
+
+#include "core/jobs/plan.h"
+#include "core/jobs/upkeep.h"
+#include "core/mail/expunge.h"
+#include "core/mail/mailbox_view.h"
+#include "core/mail/registry.h"
+#include "core/repair/purge.h"
+
+namespace restante::jobs {
+namespace {
+
+// A mailbox or an account that has gone meanwhile is work done.
+Result<void> unless_gone(const auto& result) {
+  return tolerate(Errc::closed, tolerate(Errc::not_found, result));
+}
+
+Result<void> expunge_targets(mail::Context& context, const Plan& plan) {
+  for (const Target& target : plan.targets) {
+    for (const mail::UidSet& batch : target.uids.split(context.limits().batch_messages)) {
+      TRY(sleep_for(0s));
+      TRY(unless_gone(expunge(context, {plan.account, target.mailbox}, batch, mail::Expunge::all)));
+    }
+  }
+  return {};
+}
+
+Result<void> delete_target(mail::Context& context, const Plan& plan) {
+  const Target& target = plan.targets.at(0);
+  mail::Account account(context, plan.account);
+  const Result<void> deleted = delete_mailbox_if_unchanged(account, target.mailbox, target.modseq);
+  if (!failed_with(deleted, Errc::conflict)) return unless_gone(deleted);
+  // Only a higher MODSEQ is final. A write that is under way may come to nothing, and a rival runner then
+  // succeed.
+  const mail::MailboxView view = TRY(mail::MailboxView::open(context, {plan.account, target.mailbox}));
+  return fail(view.header().modseq > target.modseq ? Errc::conflict : Errc::busy, deleted.error().message);
+}
+
+Result<void> purge_account(const Workshop& workshop, const Plan& plan) {
+  const mail::NameRecord entry = TRY(mail::Directory(workshop.context).read_entry(plan.request.user));
+  if (entry.account != plan.account || entry.state == mail::NameRecord::State::purged) return {};
+  return repair::purge_entry(workshop.context, workshop.tenants, plan.request.user, entry);
+}
+
+// A guard that fails inside the work is no drift.
+Result<void> without_drift(Result<void> result) {
+  if (failed_with(result, Errc::conflict)) result.error().code = Errc::busy;
+  return result;
+}
+
+}  // namespace
+
+//   After       Durable                    A runner that takes over
+//   1 check     nothing                    checks again
+//   2 confirm   the checkpoint, confirmed  goes on with 3
+//   3 remove    any part of the plan       the same
+//
+// Only the job's current runner can confirm. So once one has ended it as drifted, no earlier one removes
+// anything.
+Result<void> carry_out(const Workshop& workshop, const Options& options, const Plan& plan,
+                       Checkpoint& checkpoint, const Save& save) {
+  if (!removes_mail(plan.request.kind)) return keep_up(workshop, options, plan, checkpoint, save);
+  if (!checkpoint.is_confirmed) {
+    TRY(check_plan(workshop.context, plan));
+    checkpoint = {.is_confirmed = true, .accounts = 1};
+    TRY(save(checkpoint));
+  }
+  switch (plan.request.kind) {
+    case Kind::expunge:
+      return without_drift(expunge_targets(workshop.context, plan));
+    case Kind::mailbox_delete:
+      return delete_target(workshop.context, plan);
+    case Kind::purge:
+      return without_drift(purge_account(workshop, plan));
+    default:
+      return fail(Errc::unsupported, "this program does not know the kind of the job");
+  }
+}
+
+}  // namespace restante::jobs

@@ -1,0 +1,191 @@
+#include "core/jobs/runner.h"
+#include "core/mail/registry.h"
+#include "core/mail/sharing.h"
+#include "core/server/maintenance.h"
+#include "tests/scenarios/large_mailbox.h"
+#include "tests/support/simulate.h"
+
+namespace restante::jobs {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+class CountingStore final : public ObjectStore {
+ public:
+  explicit CountingStore(ObjectStore& store) : store_(store) {}
+
+  std::vector<Result<Version>> write(std::span<const WriteOp> ops) override {
+    writes += ops.size();
+    return store_.write(ops);
+  }
+  std::vector<Result<ObjectView>> read(std::span<const ReadOp> ops) override {
+    reads += ops.size();
+    return store_.read(ops);
+  }
+  Result<Listing> list(const ListOp& op) override {
+    ++listings;
+    return store_.list(op);
+  }
+  Result<void> sync(Site site) override { return store_.sync(site); }
+  Result<void> lock(const LockOp& op) override { return store_.lock(op); }
+  Result<std::unique_ptr<Watch>> watch(const ObjectId& object) override { return store_.watch(object); }
+  Result<void> notify(const ObjectId& object) override { return store_.notify(object); }
+
+  std::uint64_t reads = 0;
+  std::uint64_t writes = 0;
+  std::uint64_t listings = 0;
+
+ private:
+  ObjectStore& store_;
+};
+
+struct Office {
+  Result<Job> run(const Request& request) {
+    return see_through(board, server::workshops(context, search), TRY(board.post(request, true)).id,
+                       [](const Job&) {});
+  }
+  Result<void> beside_runners(std::size_t count, const std::function<Result<void>()>& body) {
+    return with_tasks([&](TaskGroup& runners) {
+      for (std::size_t i = 0; i < count; ++i)
+        runners.spawn([&] { run_jobs(context, board.options(), server::workshops(context, search)); });
+      return body();
+    });
+  }
+  Result<std::vector<Job>> all() {
+    std::vector<Job> found;
+    TRY(board.for_each("", std::nullopt, [&](const std::string&, const Job& job) -> Result<void> {
+      found.push_back(job);
+      return {};
+    }));
+    return found;
+  }
+  Result<mail::Account> add(const std::string& name) {
+    return mail::Account(context, TRY(mail::Directory(context).add(name, "hash")).account);
+  }
+
+  CountingStore& store;
+  mail::Context& context;
+  Board board;
+  search::Options search;
+};
+
+void in_office(const Options& options, const std::function<Result<void>(Office&)>& body) {
+  simulate([&](sim::Process& self) {
+    CountingStore store(self.rados());
+    return mail::Context::with(self.ports(), store, {}, [&](mail::Context& context) {
+      Office office{store, context, {context, options}};
+      return body(office);
+    });
+  });
+}
+
+TEST(Jobs, ANightlyBatchReadsEachIdleAccountOnce) {
+  constexpr std::uint64_t accounts = large_mailbox >= 100'000 ? 100'000 : 2000;
+  in_office({}, [&](Office& it) -> Result<void> {
+    for (std::uint64_t i = 0; i < accounts; ++i) {
+      // As a scrub leaves them, which is quicker than one.
+      TRY(TRY(it.add(fmt::format("user{}", i))).update([&](mail::AccountEdit& edit) -> Result<void> {
+        edit.header.scrubbed = it.context.now();
+        edit.header.scrubbed_at_log = edit.header.log_next;
+        return {};
+      }));
+    }
+    it.store.reads = it.store.writes = 0;
+    const Job job = TRY(it.run({.repairs = true, .skips_idle = true}));
+    EXPECT_EQ(job.checkpoint.accounts, accounts);
+    EXPECT_EQ(job.checkpoint.skipped, accounts);
+    EXPECT_LE(it.store.reads, accounts * 3 / 2);
+    EXPECT_LE(it.store.writes, accounts / 32);
+    EXPECT_EQ(it.store.listings, 0);
+    return {};
+  });
+}
+
+TEST(Jobs, ServersScrubOnceADayWithNoListingAndForgetOldJobs) {
+  in_office({.poll = 20min}, [](Office& it) -> Result<void> {
+    TRY(it.add("kim"));
+    const std::string plan = TRY(it.board.post({.user = "kim"}, false)).id;
+    return it.beside_runners(3, [&]() -> Result<void> {
+      TRY(sleep_for(4h));
+      EXPECT_EQ(TRY(it.board.find(plan)).state, State::cancelled);
+      EXPECT_FAILS(Errc::conflict, it.board.apply(plan));
+      TRY(sleep_for(24h * 9));
+      const std::vector<Job> kept = TRY(it.all());
+      EXPECT_EQ(kept.size(), 7);
+      for (const Job& job : kept) EXPECT_EQ(job.state, State::done);
+      EXPECT_GE(std::ranges::count(kept, 1, [](const Job& job) { return job.checkpoint.skipped; }), 6);
+      EXPECT_EQ(it.store.listings, 0);
+      return {};
+    });
+  });
+}
+
+TEST(Jobs, ARunnerWakesAtOnceAndHeedsACancel) {
+  in_office({.scrub_interval = 0s, .accounts_per_checkpoint = 1}, [](Office& it) -> Result<void> {
+    for (int i = 0; i < 100; ++i) TRY(it.add(fmt::format("user{}", i)));
+    return it.beside_runners(1, [&]() -> Result<void> {
+      TRY(sleep_for(5s));
+      const std::string id = TRY(it.board.post({}, true)).id;
+      TRY(sleep_for(100ms));
+      EXPECT_EQ(TRY(it.board.cancel(id)).state, State::running);
+      TRY(sleep_for(1s));
+      const Job job = TRY(it.board.find(id));
+      EXPECT_EQ(job.state, State::cancelled);
+      EXPECT_LT(job.checkpoint.accounts, 100);
+      return {};
+    });
+  });
+}
+
+TEST(Jobs, TheQueueAndTheListAreRebuiltFromTheRecords) {
+  in_office({.scrub_interval = 0s}, [](Office& it) -> Result<void> {
+    const std::string id = TRY(it.board.post({}, true)).id;
+    for (const ObjectId& object : TRY(it.store.list({.space = admin_space})).objects) {
+      if (object.name.starts_with("due.") || object.name.starts_with("ix.job/"))
+        TRY(it.store.write_one({.object = object, .remove = true}));
+    }
+    return it.beside_runners(1, [&]() -> Result<void> {
+      TRY(sleep_for(1h));
+      EXPECT_EQ(TRY(it.board.find(id)).state, State::queued);
+      EXPECT_EQ(TRY(it.all()).size(), 0);
+      EXPECT_EQ(it.board.rebuild(), 1);
+      TRY(sleep_for(1s));
+      EXPECT_EQ(TRY(it.all()).at(0).state, State::done);
+      return {};
+    });
+  });
+}
+
+TEST(Jobs, AJobThatGetsNoFurtherFails) {
+  in_office({.scrub_interval = 0s}, [](Office& it) -> Result<void> {
+    const WithWorkshop broken = [](const auto&) { return fail(Errc::unavailable, "no answer"); };
+    const Job job = TRY(see_through(it.board, broken, TRY(it.board.post({}, true)).id, [](const Job&) {}));
+    EXPECT_EQ(job.state, State::failed);
+    EXPECT_THAT(job.error, HasSubstr("no answer"));
+    return {};
+  });
+}
+
+TEST(Jobs, ReconcilingDropsGrantsToPurgedAccountsAndListsTheOthers) {
+  in_office({}, [](Office& it) -> Result<void> {
+    mail::Account owner = TRY(it.add("kim"));
+    mail::Account reader = TRY(it.add("lee"));
+    const mail::MailboxId inbox = mail::MailboxRef::inbox_of(owner.id()).id;
+    TRY(set_rights(owner, inbox, reader.id(), mail::Rights::all()));
+    TRY(set_rights(owner, inbox, TRY(it.add("max")).id(), mail::Rights::all()));
+    TRY(it.run({.kind = Kind::purge, .user = "max"}));
+    TRY(drop_sharer(reader, owner.id()));
+
+    const Job job = TRY(it.run({.kind = Kind::acl_reconcile}));
+    EXPECT_THAT(job.checkpoint.notes, ::testing::UnorderedElementsAre(HasSubstr("repaired stale_grant"),
+                                                                      HasSubstr("repaired unlisted_grant")));
+    EXPECT_EQ(TRY(owner.read_entry(inbox)).acl.size(), 1);
+    EXPECT_EQ(TRY(list_shared_mailboxes(reader)).size(), 1);
+    EXPECT_THAT(TRY(it.run({.kind = Kind::acl_reconcile})).checkpoint.notes, ElementsAre());
+    return {};
+  });
+}
+
+}  // namespace
+}  // namespace restante::jobs
