@@ -206,6 +206,8 @@ Result<void> ChunkStore::for_each_record(const std::function<void(const LmdbStor
         last = record.key;
         return true;
       }));
+      // The next page is found through the tree, which may be damaged where the order is not.
+      if (ascends && has_more) ascends = TRY(lmdb->find(last)).has_value();
       return ascends ? Result<void>() : disordered();
     }));
   }

@@ -120,7 +120,15 @@ Result<bool> Migration::copy_what_fits(const Survey& survey) {
   });
   // Others use the disk too. The next pass sees what fits then.
   TRY(progress_.chunks_copied > before ? tolerate(Errc::no_space, copied) : copied);
-  return !plan.empty();
+  if (plan.empty()) return false;
+  const bool is_fruitless = progress_.chunks_copied == before;
+  if (std::exchange(fruitless_, is_fruitless ? std::optional(plan.front().address) : std::nullopt) ==
+          plan.front().address &&
+      is_fruitless) {
+    return fail(Errc::corrupt, fmt::format("{}/{} is damaged: it lists {}, and cannot find it", root_,
+                                           live_environment, plan.front().address.hex()));
+  }
+  return true;
 }
 
 Result<Migration::Pause> Migration::give_room_back(const Survey& survey) {

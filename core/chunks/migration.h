@@ -68,7 +68,8 @@ class Migration : Pinned {
   bool is_called_ = false;  // By hurry(), since the pass began.
   WaitQueue called_;
   Instant link_verified_until_ = Instant::min();
-  std::set<std::string> saved_;  // Keys of unusable records.
+  std::optional<Address> fruitless_;  // The first of a plan of which the last pass copied nothing.
+  std::set<std::string> saved_;       // Keys of unusable records.
   Phase announced_ = Phase::idle;
   Instant warn_again_at_ = Instant::min();
 };

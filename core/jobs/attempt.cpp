@@ -51,8 +51,7 @@ class Attempt : Pinned {
   }
 
   Result<void> claim(Job& job) const {
-    if (job.state != State::queued && job.state != State::running)
-      return fail(Errc::busy, "the job needs no runner");
+    if (!needs_runner(job.state)) return fail(Errc::busy, "the job needs no runner");
     if (job.state == State::running) {
       faults::probe<"jobs.takeover">();
       ++job.takeovers;
@@ -108,11 +107,8 @@ class Attempt : Pinned {
       end(job, State::drifted, outcome.error().message);
     } else if (is_lasting(outcome.error())) {
       end(job, State::failed, outcome.error().message);
-    } else if (is_cancelled()) {
-      --job.attempts;  // A shutdown is no fault of the job's.
-      end(job, State::queued, "");
     } else {
-      end(job, State::queued, outcome.error().message);
+      end(job, State::queued, is_cancelled() ? "" : outcome.error().message);
     }
   }
 
@@ -142,8 +138,14 @@ Result<void> attempt(Board& board, const WithWorkshop& with_workshop, const std:
   Result<void> attempted =
       coord::with_lease(context.store(), context.ports().random, board.lease_of(id), board.options().lease,
                         [&] { return Attempt(board, id).run(with_workshop); });
-  // Now that the lease is free, another server can go on at once.
-  if (attempted && is_cancelled()) (void)board.call_for_runner(id);
+  if (attempted && is_cancelled()) {
+    // A shutdown, unlike a lost lease, is no fault of the job's. Another server can go on at once.
+    (void)board.update(id, [](Job& job) -> Result<void> {
+      if (job.state == State::queued && job.attempts > 0) --job.attempts;
+      return {};
+    });
+    (void)board.call_for_runner(id);
+  }
   return attempted;
 }
 

@@ -87,6 +87,9 @@ Result<Job> Board::cancel(const std::string& id) {
     if (job.state == State::cancelled) return {};
     if (has_ended(job.state))
       return fail(Errc::conflict, fmt::format("the job has ended as {}", name_of(job.state)));
+    // Neither can be stopped half way, and a stalled runner would still see it through.
+    if (job.checkpoint.is_confirmed && job.plan.request.kind != Kind::expunge)
+      return fail(Errc::conflict, "the job has begun, and runs to its end");
     job.is_cancelling = true;
     if (job.state == State::running) return {};
     job.state = State::cancelled;
@@ -138,26 +141,15 @@ Result<void> Board::call_for_runner(const std::string& id) {
 
 Result<std::vector<Entry>> Board::due() { return queue_.due(context_.now(), entries_at_once); }
 
-// Returns the job as it then is.
-Result<std::optional<Job>> Board::expire(const std::string& id) {
-  const std::optional<Job> job = TRY(records_.find(id));
-  const auto has_run_out = [this](const Job& it) {
-    return it.state == State::planned && context_.is_older(it.since, options_.plan_lifetime);
-  };
-  if (!job || !has_run_out(*job)) return job;
-  return TRY(update(id, [&](Job& it) -> Result<void> {
-    if (!has_run_out(it)) return {};
-    it.state = State::cancelled;
-    it.since = context_.now();
-    it.error = "the plan was not applied in time";
-    return {};
-  }));
+// A plan that was never applied is kept as long as a job.
+Duration Board::lifetime_of(const Job& job) const {
+  return options_.retention + (job.state == State::planned ? options_.plan_lifetime : 0s);
 }
 
 // A move always leaves an entry, however late it lands, and entries of one job that meet become one.
 Result<bool> Board::visit(const Entry& entry) {
   const WallTime now = context_.now();
-  const Result<std::optional<Job>> found = expire(entry.id);
+  const Result<std::optional<Job>> found = records_.find(entry.id);
   if (!found) TRY(queue_.move(entry, {now + options_.lease, entry.id}));  // So that it holds up no other.
   const std::optional<Job> job = TRY(found);
   if (!job) {
@@ -169,7 +161,7 @@ Result<bool> Board::visit(const Entry& entry) {
   }
 
   const auto is_spent = [this](const Job& it) {
-    return has_ended(it.state) && context_.is_older(it.since, options_.retention);
+    return !needs_runner(it.state) && context_.is_older(it.since, lifetime_of(it));
   };
   if (is_spent(*job)) {
     faults::probe<"jobs.expired">();
@@ -177,14 +169,10 @@ Result<bool> Board::visit(const Entry& entry) {
     TRY(queue_.remove(entry));
     return false;
   }
-  TRY(records_.refresh_hint(entry.id));
-  const bool needs_runner = job->state != State::planned && !has_ended(job->state);
+  const bool can_rest = records_.refresh_hint(entry.id) && !needs_runner(job->state);
   const WallTime next_lease = now - now.time_since_epoch() % options_.lease + options_.lease;
-  const WallTime next =
-      needs_runner ? next_lease
-                   : job->since + (has_ended(job->state) ? options_.retention : options_.plan_lifetime);
-  TRY(queue_.move(entry, {next, entry.id}));
-  return needs_runner;
+  TRY(queue_.move(entry, {can_rest ? job->since + lifetime_of(*job) : next_lease, entry.id}));
+  return needs_runner(job->state);
 }
 
 }  // namespace restante::jobs

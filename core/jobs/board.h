@@ -12,8 +12,7 @@
 namespace restante::jobs {
 
 // The jobs of a store. Each has an entry in one due queue from before its record to after it, and is visited
-// when its plan runs out, when it may need a runner, and when its retention ends. Changes are durable on
-// success.
+// when it may need a runner and when its retention ends. Changes are durable on success.
 //   Errc::not_found  There is no such job.
 class Board : Pinned {
  public:
@@ -31,8 +30,7 @@ class Board : Pinned {
   Result<Posted> post(const Request& request, bool applies, const std::string& key = "");
   // Fine for a job that has been applied before. Errc::conflict if it was cancelled or has run out.
   Result<Job> apply(const std::string& id);
-  // A running job stops at its next chance, with any part of it done. Errc::conflict if it has ended
-  // otherwise.
+  // A running job stops at its next chance, with any part of it done. Errc::conflict if it is too late.
   Result<Job> cancel(const std::string& id);
 
   Result<Job> find(const std::string& id);
@@ -56,7 +54,7 @@ class Board : Pinned {
   Result<bool> visit(const coord::DueQueue::Entry& entry);
 
  private:
-  Result<std::optional<Job>> expire(const std::string& id);
+  Duration lifetime_of(const Job& job) const;
 
   mail::Context& context_;
   Options options_;

@@ -33,6 +33,7 @@ std::optional<State> state_named(std::string_view name);
 
 // These remove mail, so they take one account, and only what their plan names.
 constexpr bool removes_mail(Kind kind) { return kind >= Kind::expunge; }
+constexpr bool needs_runner(State state) { return state == State::queued || state == State::running; }
 constexpr bool has_ended(State state) { return state >= State::done; }
 
 // What an operator asks for.

@@ -43,11 +43,13 @@ class Records : Pinned {
   using Visitor = std::function<Result<void>(const std::string& id, const Record&)>;
 
   Records(mail::Context& context, const std::string& kind)
-      : objects_(context, kind),
+      : log_(context.ports().log),
+        objects_(context, kind),
         hints_(context.store(), {.space = admin_space, .name = kind, .shards = 16},
                [this](const std::string& id) -> Result<std::optional<std::string>> {
-                 const std::optional<Record> record = TRY(find(id));
-                 return record ? std::optional(record->hint()) : std::nullopt;
+                 const Result<std::optional<Record>> record = find(id);
+                 if (is_unreadable(record)) return "unreadable";
+                 return TRY(record) ? std::optional(record->value().hint()) : std::nullopt;
                }) {}
 
   Result<std::optional<Record>> find(const std::string& id) {
@@ -89,7 +91,7 @@ class Records : Pinned {
   // In the order of their ids, and without listing a pool.
   Result<void> for_each(const std::function<bool(const std::string& hint)>& wanted, const Visitor& visit) {
     return hints_.for_each(wanted, [&](const std::string& id, const std::string&) -> Result<void> {
-      const std::optional<Record> record = TRY(find(id));
+      const std::optional<Record> record = TRY(find_readable(id));
       return record ? visit(id, *record) : Result<void>();
     });
   }
@@ -99,12 +101,25 @@ class Records : Pinned {
   Result<void> rebuild(const Visitor& visit) {
     for (const std::string& id : TRY(objects_.list_pool())) {
       TRY(refresh_hint(id));
-      if (const std::optional<Record> record = TRY(find(id))) TRY(visit(id, *record));
+      if (const std::optional<Record> record = TRY(find_readable(id))) TRY(visit(id, *record));
     }
     return {};
   }
 
  private:
+  static bool is_unreadable(const Result<std::optional<Record>>& record) {
+    return failed_with(record, Errc::corrupt) || failed_with(record, Errc::unsupported);
+  }
+
+  // One that is damaged, or of a newer format, must not hide the others.
+  Result<std::optional<Record>> find_readable(const std::string& id) {
+    Result<std::optional<Record>> record = find(id);
+    if (!is_unreadable(record)) return record;
+    log_.warn("record_unreadable", {{"object", object_of(id).name}, {"error", record.error().message}});
+    return std::nullopt;
+  }
+
+  Log& log_;
   RecordObjects objects_;
   coord::HintIndex hints_;
 };

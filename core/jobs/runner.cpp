@@ -67,11 +67,11 @@ class Runner : Pinned {
         // Meanwhile the entries stay due, for a server that has room.
         TRY(ended_.wait_until([this] { return running_.size() < board_.options().jobs_at_once; }));
         TRY(sleep_for(0s));
-        const Result<bool> needs_runner = board_.visit(entry);
-        if (!needs_runner) {
-          warn(board_.context(), entry.id, std::unexpected(needs_runner.error()));
+        const Result<bool> is_wanted = board_.visit(entry);
+        if (!is_wanted) {
+          warn(board_.context(), entry.id, std::unexpected(is_wanted.error()));
           has_more = false;
-        } else if (*needs_runner && running_.insert(entry.id).second) {
+        } else if (*is_wanted && running_.insert(entry.id).second) {
           tasks_.spawn([this, id = entry.id] { run_one(id); });
         }
       }

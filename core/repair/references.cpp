@@ -105,6 +105,7 @@ Result<void> check_blobs(mail::Account& account, const std::string& name, Report
   for (const mail::MailboxEntry& entry : TRY(list_mailboxes(account))) {
     const mail::MailboxRef ref{account.id(), entry.id};
     const auto check_batch = [&](mail::Messages& batch) -> Result<void> {
+      TRY(sleep_for(0s));  // Reading all mail takes too long for a shutdown to wait.
       TRY(read_new_blobs(account, batch, verdicts));
       std::erase_if(batch, [&](const auto& it) { return !verdicts.at(it.second.blob.id); });
       if (batch.empty()) return {};

@@ -132,6 +132,12 @@ class Migration(ChunkTest):
     def test_an_environment_truncated_to_nothing_does_not_pass_for_an_empty_one(self):
         self.assert_damage_is_named_and_kept(b"")
 
+    def test_a_damaged_key_stops_the_migration(self):
+        key = bytes.fromhex(min(self.old))
+        self.data_file.write_bytes(self.written.replace(key, b"\xff\xff" + key[2:]))
+        self.chunks.refuses(os.EX_DATAERR, "out of order", "migrate")
+        self.assertTrue(self.data_file.exists())
+
     def assert_files_are_served_beside(self, damaged, status, cause):
         new = random_chunks(1)
         self.chunks.put(new)

@@ -108,7 +108,6 @@ TEST(Jobs, ServersScrubOnceADayWithNoListingAndForgetOldJobs) {
     const std::string plan = TRY(it.board.post({.user = "kim"}, false)).id;
     return it.beside_runners(3, [&]() -> Result<void> {
       TRY(sleep_for(4h));
-      EXPECT_EQ(TRY(it.board.find(plan)).state, State::cancelled);
       EXPECT_FAILS(Errc::conflict, it.board.apply(plan));
       TRY(sleep_for(24h * 9));
       const std::vector<Job> kept = TRY(it.all());
@@ -152,6 +151,30 @@ TEST(Jobs, TheQueueAndTheListAreRebuiltFromTheRecords) {
       EXPECT_EQ(it.board.rebuild(), 1);
       TRY(sleep_for(1s));
       EXPECT_EQ(TRY(it.all()).at(0).state, State::done);
+      return {};
+    });
+  });
+}
+
+TEST(Jobs, ADamagedRecordHoldsUpNoOther) {
+  in_office({}, [](Office& it) -> Result<void> {
+    const std::string id = TRY(it.board.post({}, true)).id;
+    TRY(it.store.write_one({.object = it.board.lease_of(id), .keys = {{RecordObjects::key, "\x7f"}}}));
+    TRY(it.beside_runners(1, [] { return sleep_for(2h); }));
+    EXPECT_EQ(TRY(it.all()).at(0).state, State::done);
+    EXPECT_EQ(it.board.rebuild(), 1);
+    EXPECT_FAILS(Errc::unsupported, it.board.find(id));
+    return {};
+  });
+}
+
+TEST(Jobs, APurgeThatHasBegunCannotBeCancelled) {
+  in_office({}, [](Office& it) -> Result<void> {
+    TRY(it.add("kim"));
+    const std::string id = TRY(it.board.post({.kind = Kind::purge, .user = "kim"}, true)).id;
+    return it.beside_runners(1, [&]() -> Result<void> {
+      while (!TRY(it.board.find(id)).checkpoint.is_confirmed) TRY(sleep_for(100us));
+      EXPECT_THAT(outcome(it.board.cancel(id)), HasSubstr("runs to its end"));
       return {};
     });
   });
