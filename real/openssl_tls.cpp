@@ -1,12 +1,9 @@
 #include "real/openssl_tls.h"
 
-#include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
-#include <array>
-
-#include "io/scheduler.h"
+#include "real/openssl_stream.h"
 
 namespace restante::real {
 
@@ -17,17 +14,6 @@ struct OpensslTls::Contexts {
 };
 
 namespace {
-
-constexpr std::size_t record_bytes = 16UZ << 10;
-constexpr std::size_t read_bytes = 4UZ << 10;
-
-// The queue of errors is the thread's, so it is emptied before any fiber suspends.
-std::string take_error() {
-  std::array<char, 256> text{};
-  ::ERR_error_string_n(::ERR_get_error(), text.data(), text.size());
-  ::ERR_clear_error();
-  return text.data();
-}
 
 int choose_by_name(SSL* ssl, int* /*alert*/, void* contexts) {
   const char* name = ::SSL_get_servername(ssl, TLSEXT_NAMETYPE_host_name);
@@ -43,7 +29,7 @@ int choose_by_name(SSL* ssl, int* /*alert*/, void* contexts) {
 
 Result<Context> make_context(const Certificate& certificate) {
   Context context(::SSL_CTX_new(::TLS_server_method()), ::SSL_CTX_free);
-  if (!context) return fail(Errc::unavailable, take_error());
+  if (!context) return fail(Errc::unavailable, take_openssl_error());
   SSL_CTX* raw = context.get();
   SSL_CTX_set_min_proto_version(raw, TLS1_2_VERSION);
   SSL_CTX_set_mode(raw, SSL_MODE_RELEASE_BUFFERS);
@@ -51,94 +37,17 @@ Result<Context> make_context(const Certificate& certificate) {
   ::SSL_CTX_set_default_passwd_cb(raw, [](char*, int, int, void*) { return 0; });  // Else it would prompt.
   if (::SSL_CTX_use_certificate_chain_file(raw, certificate.chain_file.c_str()) != 1) {
     return fail(Errc::invalid,
-                certificate.chain_file + " cannot be read as a certificate in PEM: " + take_error());
+                certificate.chain_file + " cannot be read as a certificate in PEM: " + take_openssl_error());
   }
   const std::string& key_file = certificate.key_file.empty() ? certificate.chain_file : certificate.key_file;
   if (::SSL_CTX_use_PrivateKey_file(raw, key_file.c_str(), SSL_FILETYPE_PEM) != 1 ||
       ::SSL_CTX_check_private_key(raw) != 1) {
     return fail(Errc::invalid,
                 key_file + " cannot be read as its certificate's key, in PEM and with no passphrase: " +
-                    take_error());
+                    take_openssl_error());
   }
   return context;
 }
-
-// OpenSSL sees only memory, so no fiber ever suspends inside it.
-class TlsStream final : public Stream {
- public:
-  TlsStream(std::shared_ptr<const OpensslTls::Contexts> contexts, std::unique_ptr<Stream> plain)
-      : contexts_(std::move(contexts)),
-        plain_(std::move(plain)),
-        ssl_(::SSL_new(contexts_->all.front().get()), ::SSL_free) {
-    INVARIANT(ssl_ != nullptr);
-    ::SSL_set_bio(ssl_.get(), ::BIO_new(::BIO_s_mem()), ::BIO_new(::BIO_s_mem()));
-  }
-
-  Result<void> shake_hands(Instant deadline) {
-    for (;;) {
-      const Result<bool> done = outcome_of(::SSL_accept(ssl_.get()));
-      TRY(send_output(deadline));  // An alert, too.
-      if (TRY(done)) return {};
-      TRY(receive_input(deadline));
-    }
-  }
-
-  Result<std::size_t> read(std::span<char> buffer, Instant deadline) override {
-    std::size_t count = 0;
-    while (!TRY(outcome_of(::SSL_read_ex(ssl_.get(), buffer.data(), buffer.size(), &count))))
-      TRY(receive_input(deadline));
-    return count;
-  }
-
-  Result<void> write(std::string_view bytes, Instant deadline) override {
-    for (std::size_t count = 0; !bytes.empty(); bytes.remove_prefix(count)) {
-      if (!TRY(outcome_of(
-              ::SSL_write_ex(ssl_.get(), bytes.data(), std::min(bytes.size(), record_bytes), &count))))
-        return fail(Errc::closed);
-      TRY(send_output(deadline));
-    }
-    return {};
-  }
-
-  void end_writing(Instant deadline) override {
-    ::SSL_shutdown(ssl_.get());
-    ::ERR_clear_error();
-    (void)send_output(deadline);
-  }
-
-  const Endpoint& peer() const override { return plain_->peer(); }
-
- private:
-  // False if it needs more input.
-  Result<bool> outcome_of(int returned) {
-    if (returned == 1 || ::SSL_get_error(ssl_.get(), returned) == SSL_ERROR_WANT_READ) return returned == 1;
-    return fail(Errc::closed, take_error());
-  }
-
-  Result<void> receive_input(Instant deadline) {
-    yield();  // Records can be empty, and come without end.
-    if (is_cancelled()) return fail(Errc::cancelled);
-    if (deadline_in(0s) > deadline) return fail(Errc::timed_out);
-    if (::BIO_ctrl_pending(::SSL_get_wbio(ssl_.get())) > record_bytes)
-      return fail(Errc::closed, "the peer only asks for new keys");
-    std::string piece(read_bytes, '\0');
-    ::BIO_write(::SSL_get_rbio(ssl_.get()), piece.data(),
-                static_cast<int>(TRY(plain_->read(piece, deadline))));
-    return {};
-  }
-
-  Result<void> send_output(Instant deadline) {
-    BIO* output = ::SSL_get_wbio(ssl_.get());
-    std::string bytes(::BIO_ctrl_pending(output), '\0');
-    if (bytes.empty()) return {};
-    ::BIO_read(output, bytes.data(), static_cast<int>(bytes.size()));
-    return plain_->write(bytes, deadline);
-  }
-
-  std::shared_ptr<const OpensslTls::Contexts> contexts_;
-  std::unique_ptr<Stream> plain_;
-  std::unique_ptr<SSL, void (*)(SSL*)> ssl_;
-};
 
 }  // namespace
 
@@ -158,9 +67,10 @@ Result<std::unique_ptr<Stream>> OpensslTls::accept(std::unique_ptr<Stream> plain
   std::unique_lock lock(mutex_);
   std::shared_ptr<const Contexts> contexts = contexts_;
   lock.unlock();
-  auto stream = std::make_unique<TlsStream>(std::move(contexts), std::move(plain));
-  TRY(stream->shake_hands(deadline));
-  return stream;
+  Ssl ssl(::SSL_new(contexts->all.front().get()), ::SSL_free);
+  INVARIANT(ssl != nullptr);
+  ::SSL_set_accept_state(ssl.get());
+  return shake_hands(std::move(ssl), std::move(contexts), std::move(plain), deadline);
 }
 
 }  // namespace restante::real

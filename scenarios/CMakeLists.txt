@@ -3,5 +3,5 @@ restante_library(restante_scenarios
     commands.cpp damage.cpp embedded_objects.cpp history.cpp imap_client.cpp index_files.cpp jobs.cpp
     judge_messages.cpp judge_names.cpp judge_totals.cpp letters.cpp lmtp_client.cpp log_mirror.cpp lying_peer.cpp mail_migration.cpp
     nemesis.cpp play.cpp scenario.cpp script.cpp script_drawing.cpp searches.cpp setup.cpp sharing.cpp
-    simulated_stage.cpp strike.cpp uploads.cpp watcher.cpp workers.cpp
+    simulated_relay.cpp simulated_stage.cpp strike.cpp submissions.cpp uploads.cpp watcher.cpp workers.cpp
   USES restante_sim restante_core_embedded restante_core_server)

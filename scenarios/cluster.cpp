@@ -51,7 +51,8 @@ Result<void> Cluster::serve(sim::Process& process, ObjectStore& store, std::size
                                 .auth = {.hash_cost = cheap_hash},
                                 .limits = setup_.limits,
                                 .search = setup_.search,
-                                .jobs = setup_.jobs};
+                                .jobs = setup_.jobs,
+                                .submissions = setup_.submissions};
     const Result<void> served = server::serve(config, process.ports(), store, [&](const auto& bound) {
       listening_[server] = &process;
       return server::until_cancelled(bound);

@@ -2,6 +2,7 @@
 
 #include "core/embedded/options.h"
 #include "core/jobs/options.h"
+#include "core/jobs/submissions/options.h"
 #include "core/mail/context.h"
 #include "core/search/options.h"
 
@@ -19,6 +20,7 @@ struct Setup {
   mail::Limits limits;
   search::Options search{.indexes = false};
   jobs::Options jobs{.runs = false};
+  jobs::submissions::Options submissions;
   embedded::Options embedded{.directory = "/mail"};
 };
 

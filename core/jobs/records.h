@@ -100,6 +100,10 @@ class Records : Pinned {
   // Lists the pool, gives each record its hint again, and has `visit` do the same for its queues.
   Result<void> rebuild(const Visitor& visit) {
     for (const std::string& id : TRY(objects_.list_pool())) {
+      // A writer that died before its first write has left an empty object. One that lives makes it again.
+      TRY(tolerate(Errc::conflict, objects_.remove_if(id, [](std::string_view bytes) -> Result<bool> {
+        return bytes.empty();
+      })));
       TRY(refresh_hint(id));
       if (const std::optional<Record> record = TRY(find_readable(id))) TRY(visit(id, *record));
     }

@@ -1,5 +1,7 @@
 #include "core/server/maintenance.h"
 
+#include "core/jobs/submissions/submissions.h"
+#include "core/jobs/submissions/tenant.h"
 #include "core/mail/locator.h"
 #include "core/repair/chunk_files.h"
 #include "core/repair/purge.h"
@@ -13,7 +15,8 @@ struct AllTenants : Pinned {
 
   mail::LocatorTenant locator;
   search::IndexTenant index;
-  std::array<mail::Tenant*, 2> list{&locator, &index};
+  jobs::submissions::SubmissionTenant submissions;
+  std::array<mail::Tenant*, 3> list{&locator, &index, &submissions};
 };
 
 }  // namespace
@@ -27,6 +30,7 @@ Result<void> maintain(mail::Context& context, embedded::Store* chunks, Maintenan
   // First, since a release that meets a wrong count can stop the store.
   if (chunks != nullptr) TRY(check_chunk_files(*chunks, report));
   TRY(scrub_all(context, options.scrub, report));
+  if (options.sweeps && report.repairs()) report.add_failure("~admin", jobs::submissions::rebuild(context));
   return options.sweeps ? repair::sweep(context, options.sweep, report) : Result<void>();
 }
 

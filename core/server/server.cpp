@@ -3,6 +3,8 @@
 #include "core/admin/session.h"
 #include "core/imap/service.h"
 #include "core/jobs/runner.h"
+#include "core/jobs/submissions/relay.h"
+#include "core/jobs/submissions/worker.h"
 #include "core/lmtp/session.h"
 #include "core/search/worker.h"
 #include "core/server/maintenance.h"
@@ -28,6 +30,7 @@ Result<void> serve(const Config& config, const Ports& ports, ObjectStore& store,
 
     return with_tasks([&](TaskGroup& front_ends) -> Result<void> {
       TRY(users.check_sources());
+      TRY(check_relay(ports, config.submissions.relay));
       if (config.listen.imaps && config.tls == nullptr)
         return fail(Errc::invalid, "IMAP over TLS needs a certificate");
       const auto start = [&](std::optional<Endpoint>& endpoint, std::size_t limit,
@@ -49,6 +52,7 @@ Result<void> serve(const Config& config, const Ports& ports, ObjectStore& store,
       TRY(start(bound.admin, config.max_connections, admin::serve));
       front_ends.spawn([&] { index_in_background(search); });
       front_ends.spawn([&] { jobs::run_jobs(context, config.jobs, workshops(context, config.search)); });
+      front_ends.spawn([&] { work(context, config.submissions); });
       return while_serving(bound);
     });
   });

@@ -9,6 +9,7 @@
 #include "core/auth/users.h"
 #include "core/imap/options.h"
 #include "core/jobs/options.h"
+#include "core/jobs/submissions/options.h"
 #include "core/mail/context.h"
 #include "core/search/options.h"
 #include "io/object_store.h"
@@ -37,6 +38,7 @@ struct Config {
   // Copies of a Config share them, and so do the loops that they start.
   std::shared_ptr<imap::Tallies> tallies = std::make_shared<imap::Tallies>();
   jobs::Options jobs;
+  jobs::submissions::Options submissions;
 };
 
 // One whole server on one loop, in production and in the simulator alike. Once it listens, it calls

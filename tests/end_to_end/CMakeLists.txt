@@ -4,7 +4,7 @@ function(add_end_to_end_test name area)
 endfunction()
 
 foreach(area chunk_peers chunks commands configuration connections extensions failures imap index jobs lmtp login
-    messages migration news repair round_trip search sharing tls)
+    messages migration news repair round_trip search sharing submissions tls)
   add_end_to_end_test(${area} ${area})
 endforeach()
 

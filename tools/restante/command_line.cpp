@@ -8,6 +8,7 @@
 #include "tools/restante/chunk_commands.h"
 #include "tools/restante/commands.h"
 #include "tools/restante/job_commands.h"
+#include "tools/restante/submission_commands.h"
 
 namespace restante::program {
 namespace {
@@ -191,6 +192,7 @@ int run_command_line(int argc, char** argv) {
   SearchCommands search_commands(app);
   ChunkCommands chunk_commands(app);
   JobCommands job_commands(app);
+  SubmissionCommands submission_commands(app);
 
   try {
     app.parse(argc, argv);
@@ -221,6 +223,7 @@ int run_command_line(int argc, char** argv) {
   if (purging->parsed()) return purge_user(settings, name);
   if (limiting->parsed()) return change_quota(settings, name, quota, as_json);
   if (scrubbing->parsed()) return scrub(settings, maintenance, repairs, as_json);
+  if (submission_commands.is_chosen()) return submission_commands.run(settings);
   if (const std::optional<int> status = search_commands.run(settings)) return *status;
   return deliver(settings, name, mailboxes);
 }

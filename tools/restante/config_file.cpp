@@ -135,6 +135,18 @@ Setter one_of(Choice& target, std::string_view off, std::string_view on) {
   };
 }
 
+Setter relay_security(jobs::submissions::Security& target) {
+  return [&target](const toml::node& node) -> Result<void> {
+    using enum jobs::submissions::Security;
+    const std::map<std::string_view, jobs::submissions::Security> choices{
+        {"starttls", starttls}, {"implicit", implicit}, {"none", none}};
+    const auto chosen = choices.find(node.value_or(std::string_view()));
+    if (chosen == choices.end()) return fail(Errc::invalid, R"(expected "starttls", "implicit" or "none")");
+    target = chosen->second;
+    return {};
+  };
+}
+
 Setter identifier_length(std::uint32_t& target) {
   return [&target](const toml::node& node) -> Result<void> {
     if (!node.is_boolean()) return number(target, 13, 40)(node);
@@ -185,6 +197,7 @@ Keys keys_of(Settings& settings, const fs::path& base) {
   index::TextSettings& words = server.search.text;
   chunks::MigrationOptions& migration = settings.embedded.migration;
   chunks::peers::Options& peers = settings.peers;
+  jobs::submissions::Options& submissions = server.submissions;
   return {
       {"hostname", text(server.hostname)},
       {"threads", number(settings.threads, 1, max_threads)},
@@ -245,6 +258,22 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"jobs.lease_seconds", seconds(server.jobs.lease, 1)},
       {"jobs.poll_seconds", seconds(server.jobs.poll, 1)},
       {"jobs.retention_seconds", seconds(server.jobs.retention, 3600)},
+      {"submission.relay", endpoint(submissions.relay.address, base)},
+      {"submission.tls", relay_security(submissions.relay.security)},
+      {"submission.tls_name", text(submissions.relay.tls_name)},
+      {"submission.ca_file", path(settings.relay_ca_file, base)},
+      {"submission.user", text(submissions.relay.user)},
+      {"submission.password_file", path(submissions.relay.password_file, base)},
+      {"submission.timeout_seconds", seconds(submissions.relay.patience, 1)},
+      {"submission.sending_timeout_seconds", seconds(submissions.sending_timeout, 1)},
+      {"submission.attempts", number(submissions.attempts, 1, 1000)},
+      {"submission.retry_seconds", seconds(submissions.first_retry, 1)},
+      {"submission.retention_seconds", seconds(submissions.retention, 0)},
+      {"submission.poll_seconds", seconds(submissions.poll, 1)},
+      {"submission.lease_seconds", seconds(submissions.lease, 1)},
+      {"submission.concurrency", number(submissions.concurrency, 1, 64)},
+      {"submission.message_bytes", number(submissions.max_message_bytes, 1, 1LL << 30)},
+      {"submission.per_account", number(submissions.max_per_account, 1, 50'000)},
       {"lmtp.listen", endpoint(server.listen.lmtp, base)},
       {"admin.listen", endpoint(server.listen.admin, base)},
       {"limits.message_bytes", number(server.max_message_bytes, 1, 4'000'000'000)},

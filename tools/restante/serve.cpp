@@ -8,6 +8,7 @@
 
 #include "core/embedded/access.h"
 #include "real/machine.h"
+#include "real/openssl_tls_client.h"
 #include "real/queued_store.h"
 #include "real/rados_store.h"
 #include "real/signals.h"
@@ -53,6 +54,11 @@ class Daemon {
     if (!settings_.certificates.empty()) {
       TRY(tls_.load(settings_.certificates));
       settings_.server.tls = &tls_;
+    }
+    if (jobs::submissions::RelayOptions& relay = settings_.server.submissions.relay; relay.address) {
+      relay_tls_ = TRY(real::make_tls_client(settings_.relay_ca_file));
+      relay.tls = relay_tls_.get();
+      relay.hostname = settings_.server.hostname;
     }
     Result<void> result;
     first_.loop().run([&] {
@@ -135,6 +141,7 @@ class Daemon {
 
   Settings settings_;
   real::OpensslTls tls_;
+  std::unique_ptr<TlsClient> relay_tls_;
   std::size_t threads_;
   real::WorkerPool pool_;
   real::Machine first_;

@@ -20,6 +20,7 @@ struct Settings {
   real::RadosOptions ceph;
   server::Config server;
   std::vector<real::Certificate> certificates;
+  std::string relay_ca_file;
   std::size_t threads = 0;  // 0 is one for each core.
 };
 

@@ -148,7 +148,10 @@ TEST(Jobs, TheQueueAndTheListAreRebuiltFromTheRecords) {
       TRY(sleep_for(1h));
       EXPECT_EQ(TRY(it.board.find(id)).state, State::queued);
       EXPECT_EQ(TRY(it.all()).size(), 0);
+      const ObjectId empty = it.board.lease_of(Board::id_for("never written"));
+      TRY(it.store.write_one({.object = empty}));
       EXPECT_EQ(it.board.rebuild(), 1);
+      EXPECT_FAILS(Errc::not_found, it.store.read_one({.object = empty}));
       TRY(sleep_for(1s));
       EXPECT_EQ(TRY(it.all()).at(0).state, State::done);
       return {};

@@ -1,0 +1,79 @@
+#include "core/jobs/submissions/envelope.h"
+
+#include <fmt/format.h>
+
+#include "core/wire/imap_text.h"
+#include "io/ip_address.h"
+#include "io/text.h"
+
+namespace restante::jobs::submissions {
+namespace {
+
+constexpr std::size_t max_address_bytes = 254;
+
+// Letters, digits, other scripts and `marks`, in runs with single dots between them.
+bool is_dotted(std::string_view text, std::string_view marks) {
+  const auto fits = [&](char c) {
+    return is_letter(c) || is_digit(c) || !is_ascii(c) || c == '.' || marks.contains(c);
+  };
+  return !text.empty() && !text.starts_with('.') && !text.ends_with('.') && !text.contains("..") &&
+         std::ranges::all_of(text, fits);
+}
+
+// SMTP allows brackets and escapes in quotes too, but relays differ in how they read them.
+bool is_quoted(std::string_view text) {
+  return text.size() > 2 && text.starts_with('"') && text.find_first_of("\"\\<>", 1) == text.size() - 1 &&
+         text.ends_with('"');
+}
+
+bool is_address_literal(std::string_view text) {
+  if (!take_prefix(text, "[") || !text.ends_with(']')) return false;
+  text.remove_suffix(1);
+  const bool is_v6 = take_prefix(text, "IPv6:");
+  return is_v6 == text.contains(':') && IpAddress::parse(std::string(text));
+}
+
+Result<void> check_address(std::string_view address) {
+  const std::size_t at = address.rfind('@');
+  if (at != std::string_view::npos && address.size() <= max_address_bytes && wire::is_utf8(address) &&
+      std::ranges::none_of(address, is_control)) {
+    const std::string_view local = address.substr(0, at);
+    const std::string_view domain = address.substr(at + 1);
+    if ((is_dotted(local, "!#$%&'*+-/=?^_`{|}~") || is_quoted(local)) &&
+        (is_dotted(domain, "-") || is_address_literal(domain)))
+      return {};
+  }
+  return fail(Errc::invalid, fmt::format("{:?} is not an address such as kim@example.org",
+                                         address.substr(0, max_address_bytes)));
+}
+
+// A relay that takes a lone CR or LF for a line's end could be made to see the message end early.
+Result<void> check_message(std::string_view message) {
+  if (!message.ends_with("\r\n")) return fail(Errc::invalid, "the message does not end in CRLF");
+  char previous = '\0';
+  for (const char c : message) {
+    if (c == '\0') return fail(Errc::invalid, "the message holds a NUL byte, which SMTP cannot carry");
+    if ((previous == '\r') != (c == '\n'))
+      return fail(Errc::invalid, "the message holds a lone CR or LF, which SMTP cannot carry");
+    previous = c;
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Needs> check_mail(const Envelope& envelope, std::string_view message) {
+  if (envelope.recipients.empty() || envelope.recipients.size() > max_recipients)
+    return fail(Errc::invalid, fmt::format("a submission has from 1 to {} recipients", max_recipients));
+  if (!envelope.sender.empty()) TRY(check_address(envelope.sender));
+  TRY(check_message(message));
+  const std::string_view header = message.substr(0, message.find("\r\n\r\n"));
+  Needs needs{!is_ascii(message), !is_ascii(header) || !is_ascii(envelope.sender)};
+  for (const std::string& recipient : envelope.recipients) {
+    TRY(check_address(recipient));
+    needs.smtp_utf8 = needs.smtp_utf8 || !is_ascii(recipient);
+  }
+  return needs;
+}
+
+}  // namespace restante::jobs::submissions

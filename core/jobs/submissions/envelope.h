@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "io/result.h"
+
+namespace restante::jobs::submissions {
+
+inline constexpr std::size_t max_recipients = 100;  // What every SMTP server has to take at once.
+
+struct Envelope {
+  std::string sender;  // Empty for a mail that must cause no bounce.
+  std::vector<std::string> recipients;
+};
+
+// The extensions of SMTP without which a mail cannot go.
+struct Needs {
+  static auto fields(auto& self) { return std::tie(self.eight_bit_mime, self.smtp_utf8); }
+
+  bool eight_bit_mime = false;
+  bool smtp_utf8 = false;
+};
+
+// Errc::invalid, naming the cause, for whatever a relay could take for more than an address or a message.
+Result<Needs> check_mail(const Envelope& envelope, std::string_view message);
+
+}  // namespace restante::jobs::submissions

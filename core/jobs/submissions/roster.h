@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/mail/account.h"
+#include "core/mail/blob.h"
+
+// The roster names an account's submissions by their copies. It lives in the account object, so the write
+// that closes an account also shuts out new submissions. A name enters after its record is made and before
+// its copy is, and stays until the record is discarded. Writes are deferred.
+namespace restante::jobs::submissions {
+
+// Errc::over_quota if it holds `limit` already, and the errors of AccountEdit::check_open().
+Result<void> enroll(mail::Account& account, const mail::Blob& copy, std::uint32_t limit);
+// Removes the copy and then its name. Fine if they are gone.
+Result<void> strike_off(mail::Account& account, const mail::Blob& copy);
+Result<std::vector<mail::Blob>> read_roster(mail::Account& account);
+
+}  // namespace restante::jobs::submissions

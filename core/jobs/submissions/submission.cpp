@@ -1,0 +1,22 @@
+#include "core/jobs/submissions/submission.h"
+
+namespace restante::jobs::submissions {
+
+void Submission::end(State outcome, WallTime now, Duration retention) {
+  state = outcome;
+  due = ended = now;
+  expires = now + retention;
+}
+
+std::string_view name_of(State state) {
+  constexpr std::array names{"draft",  "pending", "sending",   "sent",
+                             "failed", "unknown", "cancelled", "discarded"};
+  return std::to_underlying(state) < names.size() ? names.at(std::to_underlying(state)) : "?";
+}
+
+std::string_view name_of(Recipient::Outcome outcome) {
+  constexpr std::array names{"unsent", "accepted", "refused", "unknown"};
+  return std::to_underlying(outcome) < names.size() ? names.at(std::to_underlying(outcome)) : "?";
+}
+
+}  // namespace restante::jobs::submissions

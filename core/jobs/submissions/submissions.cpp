@@ -1,0 +1,143 @@
+#include "core/jobs/submissions/submissions.h"
+
+#include <fmt/core.h>
+
+#include "core/jobs/alarm.h"
+#include "core/jobs/submissions/ledger.h"
+#include "core/jobs/submissions/roster.h"
+
+namespace restante::jobs::submissions {
+namespace {
+
+std::unexpected<Error> no_such_submission() { return fail(Errc::not_found, "there is no such submission"); }
+
+// An id becomes part of an object's name, so only a well-formed one may pass.
+Result<std::string> canonical_id(const std::string& id) {
+  const std::optional<mail::BlobId> parsed = mail::BlobId::from_hex(id);
+  if (!parsed) return no_such_submission();
+  return parsed->hex();
+}
+
+std::vector<Recipient> without_repeats(const std::vector<std::string>& addresses) {
+  std::vector<Recipient> recipients;
+  for (const std::string& address : addresses) {
+    if (std::ranges::count(recipients, address, &Recipient::address) == 0) recipients.push_back({address});
+  }
+  return recipients;
+}
+
+Result<void> prepare(Ledger& ledger, const Options& options, const Submission& draft,
+                     std::string_view message) {
+  TRY(ledger.create(draft));
+  mail::Account account(ledger.context(), draft.account);
+  TRY(enroll(account, draft.copy, options.max_per_account));
+  for (std::uint64_t chunk = 0; chunk < draft.copy.chunk_count(); ++chunk) {
+    TRY(write_chunk(ledger.context().store(), draft.account, draft.copy, chunk,
+                    message.substr(chunk * draft.copy.chunk_bytes, draft.copy.chunk_bytes)));
+  }
+  return {};
+}
+
+// Whatever this fails to remove is left to a worker or a scrub.
+void withdraw(Ledger& ledger, const Submission& draft) {
+  const Result<void> discarded =
+      ledger.discard(draft.id(), [](const Submission& it) { return it.state == State::draft; });
+  mail::Account account(ledger.context(), draft.account);
+  if (failed_with(discarded, Errc::not_found)) (void)strike_off(account, draft.copy);
+}
+
+}  // namespace
+
+// A cleaner discards the draft before it touches the copy, and that makes the commit fail.
+Result<Submission> submit(mail::Context& context, const Options& options, const mail::User& user,
+                          const Envelope& envelope, std::string_view message, WallTime hold_until) {
+  if (message.size() > options.max_message_bytes)
+    return fail(Errc::too_large, fmt::format("a message has at most {} bytes", options.max_message_bytes));
+  Result<Needs> checked;
+  mail::crunch(message.size(), [&] { checked = check_mail(envelope, message); });
+  const Needs needs = TRY(checked);
+  const WallTime now = context.now();
+  if (hold_until > now + longest_hold) return fail(Errc::invalid, "a mail is held for at most 366 days");
+
+  Ledger ledger(context);
+  const Submission draft{
+      .account = user.account,
+      .copy = {mail::BlobId::draw(context.ports().random), message.size(), context.limits().chunk_bytes},
+      .created = now,
+      .due = now + options.draft_grace};
+  if (const Result<void> prepared = prepare(ledger, options, draft, message); !prepared) {
+    withdraw(ledger, draft);
+    const Error& error = prepared.error();
+    return fail(error.code == Errc::outcome_unknown ? Errc::unavailable : error.code, error.message);
+  }
+  bool may_have_landed = false;
+  Result<Submission> committed = ledger.change(draft.id(), [&](Submission& it) -> Result<void> {
+    if (it.state != State::draft) return fail(Errc::conflict, "it is no longer a draft");
+    may_have_landed = true;
+    it.state = State::pending;
+    it.user = user.name;
+    it.sender = envelope.sender;
+    it.recipients = without_repeats(envelope.recipients);
+    it.needs = needs;
+    it.due = it.hold_until = std::max(hold_until, now);
+    return {};
+  });
+  if (committed) {
+    Alarm::ring(context, queue_name(partition_of(draft.copy.id)));
+    return committed;
+  }
+  withdraw(ledger, draft);
+  if (!may_have_landed)
+    return fail(Errc::unavailable, "the submission was not made: " + committed.error().message);
+  return fail(Errc::outcome_unknown, fmt::format("cannot tell whether the submission {} was made: {}",
+                                                 draft.id(), committed.error().message));
+}
+
+Result<Submission> cancel(mail::Context& context, const Options& options, const std::string& id) {
+  Ledger ledger(context);
+  const std::string canonical = TRY(canonical_id(id));
+  Submission cancelled = TRY(ledger.change(canonical, [&](Submission& it) -> Result<void> {
+    if (!it.is_visible()) return no_such_submission();
+    if (it.state == State::pending) it.end(State::cancelled, context.now(), options.retention);
+    if (it.state == State::cancelled) return {};
+    return fail(Errc::conflict, fmt::format("too late: the submission's state is {}", name_of(it.state)));
+  }));
+  (void)ledger.tidy(cancelled);  // Else a worker does.
+  return cancelled;
+}
+
+Result<Submission> show(mail::Context& context, const std::string& id) {
+  const std::string canonical = TRY(canonical_id(id));
+  std::optional<Submission> found = TRY(Ledger(context).records().find(canonical));
+  if (!found || !found->is_visible()) return no_such_submission();
+  return *std::move(found);
+}
+
+Result<void> list(mail::Context& context, const Visitor& visit) {
+  return Ledger(context).records().for_each([](const std::string&) { return true; },
+                                            [&](const std::string&, const Submission& it) -> Result<void> {
+                                              if (it.is_visible()) visit(it);
+                                              return {};
+                                            });
+}
+
+Result<void> list(mail::Context& context, const mail::AccountId& account, const Visitor& visit) {
+  Ledger ledger(context);
+  mail::Account owner(context, account);
+  for (const mail::Blob& copy : TRY(read_roster(owner))) {
+    const std::optional<Submission> found = TRY(ledger.records().find(copy.id.hex()));
+    if (found && found->is_visible()) visit(*found);
+  }
+  return {};
+}
+
+Result<void> rebuild(mail::Context& context) {
+  Ledger ledger(context);
+  TRY(ledger.records().rebuild([&](const std::string&, const Submission& it) -> Result<void> {
+    TRY(ledger.queue_of(it).add(Ledger::entry_of(it)));
+    return ledger.tidy(it);
+  }));
+  return list(context, [](const Submission&) {});  // A walk drops the hints that have outlived their records.
+}
+
+}  // namespace restante::jobs::submissions

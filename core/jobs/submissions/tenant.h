@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/mail/tenant.h"
+
+namespace restante::jobs::submissions {
+
+// Copies are named like any blob, so the sweep knows one that the roster does not name for a remnant.
+class SubmissionTenant final : public mail::Tenant {
+ public:
+  Result<std::vector<ObjectId>> objects_of(mail::Account& account) override;
+  Result<void> tidy(mail::Account& account) override;
+  Result<void> forget(mail::Account& account) override;
+};
+
+}  // namespace restante::jobs::submissions
