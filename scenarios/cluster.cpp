@@ -52,7 +52,8 @@ Result<void> Cluster::serve(sim::Process& process, ObjectStore& store, std::size
                                 .limits = setup_.limits,
                                 .search = setup_.search,
                                 .jobs = setup_.jobs,
-                                .submissions = setup_.submissions};
+                                .submissions = setup_.submissions,
+                                .learning = setup_.learning};
     const Result<void> served = server::serve(config, process.ports(), store, [&](const auto& bound) {
       listening_[server] = &process;
       return server::until_cancelled(bound);

@@ -26,6 +26,7 @@ Result<void> sharing(Backend backend, sim::Process& director);
 Result<void> damage(Backend backend, sim::Process& director);
 Result<void> uploads(Backend backend, sim::Process& director);
 Result<void> submissions(Backend backend, sim::Process& director);
+Result<void> learning(Backend backend, sim::Process& director);
 Result<void> index_files(Backend backend, sim::Process& director);
 Result<void> searches(Backend backend, sim::Process& director);
 Result<void> workers(Backend backend, sim::Process& director);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/embedded/options.h"
+#include "core/jobs/learning/options.h"
 #include "core/jobs/options.h"
 #include "core/jobs/submissions/options.h"
 #include "core/mail/context.h"
@@ -21,6 +22,7 @@ struct Setup {
   search::Options search{.indexes = false};
   jobs::Options jobs{.runs = false};
   jobs::submissions::Options submissions;
+  jobs::learning::Options learning;
   embedded::Options embedded{.directory = "/mail"};
 };
 

@@ -5,4 +5,4 @@ restante_library(restante_core_imap
     selection.cpp service.cpp session.cpp sort.cpp status.cpp store.cpp structure.cpp syntax.cpp
     text_keys.cpp threads.cpp url.cpp vigil.cpp
   USES restante_core_auth
-  HIDES restante_core_mime restante_core_search)
+  HIDES restante_core_learning restante_core_mime restante_core_search)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/imap/commands.h"
+#include "core/jobs/learning/transfer.h"
 #include "core/mail/seen_marks.h"
 
 namespace restante::imap {
@@ -22,8 +23,13 @@ Result<mail::Copies> carry_out(Session& session, const mail::UidSet& uids, const
     if (target.has_private_seen() && flags.has(mail::Flag::seen)) seen.insert(original.uid);
     return flags;
   };
-  mail::Copies copies = TRY((moves ? mail::move_messages : mail::copy_messages)(
-      session.context(), session.selection->box().ref, uids, target.ref, flags_of));
+  const mail::MailboxRef source = session.selection->box().ref;
+  const auto copy_or_move = [&](const mail::UidSet& chosen) {
+    return (moves ? mail::move_messages : mail::copy_messages)(session.context(), source, chosen, target.ref,
+                                                               flags_of);
+  };
+  mail::Copies copies = TRY(jobs::learning::transfer_and_teach(session.context(), session.service.learning,
+                                                               source, uids, target.ref, copy_or_move));
   mail::UidSet marks;
   for (const auto& [original, copy] : copies.uids) {
     if (seen.contains(original)) marks.append(copy);

@@ -6,6 +6,9 @@
 #include "core/imap/options.h"
 #include "io/tls.h"
 
+namespace restante::jobs::learning {
+struct Options;
+}
 namespace restante::search {
 class Service;
 }
@@ -18,6 +21,7 @@ struct Service {
   search::Service& search;
   auth::Users& users;
   const Options& options;
+  const jobs::learning::Options& learning;
   Tallies& tallies;
   Tls* tls = nullptr;
   std::uint64_t max_message_bytes = 0;

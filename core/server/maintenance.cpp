@@ -1,5 +1,7 @@
 #include "core/server/maintenance.h"
 
+#include "core/jobs/learning/queue.h"
+#include "core/jobs/learning/tenant.h"
 #include "core/jobs/submissions/submissions.h"
 #include "core/jobs/submissions/tenant.h"
 #include "core/mail/locator.h"
@@ -16,7 +18,8 @@ struct AllTenants : Pinned {
   mail::LocatorTenant locator;
   search::IndexTenant index;
   jobs::submissions::SubmissionTenant submissions;
-  std::array<mail::Tenant*, 3> list{&locator, &index, &submissions};
+  jobs::learning::Tenant learning;
+  std::array<mail::Tenant*, 4> list{&locator, &index, &submissions, &learning};
 };
 
 }  // namespace
@@ -30,7 +33,10 @@ Result<void> maintain(mail::Context& context, embedded::Store* chunks, Maintenan
   // First, since a release that meets a wrong count can stop the store.
   if (chunks != nullptr) TRY(check_chunk_files(*chunks, report));
   TRY(scrub_all(context, options.scrub, report));
-  if (options.sweeps && report.repairs()) report.add_failure("~admin", jobs::submissions::rebuild(context));
+  if (options.sweeps && report.repairs()) {
+    report.add_failure("~admin", jobs::submissions::rebuild(context));
+    report.add_failure("~admin", jobs::learning::Queue(context).rebuild());
+  }
   return options.sweeps ? repair::sweep(context, options.sweep, report) : Result<void>();
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/admin/session.h"
 #include "core/imap/service.h"
+#include "core/jobs/learning/worker.h"
 #include "core/jobs/runner.h"
 #include "core/jobs/submissions/relay.h"
 #include "core/jobs/submissions/worker.h"
@@ -22,6 +23,7 @@ Result<void> serve(const Config& config, const Ports& ports, ObjectStore& store,
                        search,
                        users,
                        config.imap,
+                       config.learning,
                        *config.tallies,
                        config.tls,
                        config.max_message_bytes,
@@ -53,6 +55,8 @@ Result<void> serve(const Config& config, const Ports& ports, ObjectStore& store,
       front_ends.spawn([&] { index_in_background(search); });
       front_ends.spawn([&] { jobs::run_jobs(context, config.jobs, workshops(context, config.search)); });
       front_ends.spawn([&] { work(context, config.submissions); });
+      if (config.learning.is_enabled())
+        front_ends.spawn([&] { jobs::learning::work(context, config.learning); });
       return while_serving(bound);
     });
   });

@@ -8,6 +8,7 @@
 
 #include "core/auth/users.h"
 #include "core/imap/options.h"
+#include "core/jobs/learning/options.h"
 #include "core/jobs/options.h"
 #include "core/jobs/submissions/options.h"
 #include "core/mail/context.h"
@@ -39,6 +40,7 @@ struct Config {
   std::shared_ptr<imap::Tallies> tallies = std::make_shared<imap::Tallies>();
   jobs::Options jobs;
   jobs::submissions::Options submissions;
+  jobs::learning::Options learning;
 };
 
 // One whole server on one loop, in production and in the simulator alike. Once it listens, it calls

@@ -3,8 +3,8 @@ function(add_end_to_end_test name area)
   set_tests_properties(end_to_end_${name} PROPERTIES TIMEOUT 600 ENVIRONMENT RESTANTE=$<TARGET_FILE:restante>)
 endfunction()
 
-foreach(area chunk_peers chunks commands configuration connections extensions failures imap index jobs lmtp login
-    messages migration news repair round_trip search sharing submissions tls)
+foreach(area chunk_peers chunks commands configuration connections extensions failures imap index jobs learning
+    lmtp login messages migration news repair round_trip search sharing submissions tls)
   add_end_to_end_test(${area} ${area})
 endforeach()
 

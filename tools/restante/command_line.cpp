@@ -8,6 +8,7 @@
 #include "tools/restante/chunk_commands.h"
 #include "tools/restante/commands.h"
 #include "tools/restante/job_commands.h"
+#include "tools/restante/learning_commands.h"
 #include "tools/restante/submission_commands.h"
 
 namespace restante::program {
@@ -193,6 +194,7 @@ int run_command_line(int argc, char** argv) {
   ChunkCommands chunk_commands(app);
   JobCommands job_commands(app);
   SubmissionCommands submission_commands(app);
+  LearningCommands learning_commands(app);
 
   try {
     app.parse(argc, argv);
@@ -225,6 +227,7 @@ int run_command_line(int argc, char** argv) {
   if (scrubbing->parsed()) return scrub(settings, maintenance, repairs, as_json);
   if (submission_commands.is_chosen()) return submission_commands.run(settings);
   if (const std::optional<int> status = search_commands.run(settings)) return *status;
+  if (learning_commands.is_chosen()) return learning_commands.run(settings);
   return deliver(settings, name, mailboxes);
 }
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "core/mail/account_name.h"
+#include "core/mail/mailbox_name.h"
 #include "core/search/mail_schema.h"
 #include "io/text.h"
 #include "tools/restante/settings.h"
@@ -124,6 +125,23 @@ Setter one_more_text(std::vector<std::string>& target) {
   };
 }
 
+// There is no shell to split a line into words, so only a list will do.
+Setter program_with_arguments(std::vector<std::string>& target, const fs::path& base) {
+  return [&target, base](const toml::node& node) -> Result<void> {
+    if (!node.is_array()) return fail(Errc::invalid, R"(expected a list such as ["rspamc", "learn_spam"])");
+    TRY(each(one_more_text(target))(node));
+    if (!target.empty() && target.front().contains('/')) target.front() = base / target.front();
+    return {};
+  };
+}
+
+Setter one_more_mailbox(std::vector<std::string>& target) {
+  return [&target](const toml::node& node) -> Result<void> {
+    target.push_back(mail::with_canonical_inbox(TRY(text_of(node))));
+    return mail::check_mailbox_name(target.back());
+  };
+}
+
 template <class Choice>
 Setter one_of(Choice& target, std::string_view off, std::string_view on) {
   return [&target, off, on](const toml::node& node) -> Result<void> {
@@ -198,6 +216,7 @@ Keys keys_of(Settings& settings, const fs::path& base) {
   chunks::MigrationOptions& migration = settings.embedded.migration;
   chunks::peers::Options& peers = settings.peers;
   jobs::submissions::Options& submissions = server.submissions;
+  jobs::learning::Options& learning = server.learning;
   return {
       {"hostname", text(server.hostname)},
       {"threads", number(settings.threads, 1, max_threads)},
@@ -274,6 +293,17 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"submission.concurrency", number(submissions.concurrency, 1, 64)},
       {"submission.message_bytes", number(submissions.max_message_bytes, 1, 1LL << 30)},
       {"submission.per_account", number(submissions.max_per_account, 1, 50'000)},
+      {"learning.spam_program", program_with_arguments(learning.spam_program, base)},
+      {"learning.ham_program", program_with_arguments(learning.ham_program, base)},
+      {"learning.junk_mailboxes", each(one_more_mailbox(learning.junk_mailboxes))},
+      {"learning.trash_mailboxes", each(one_more_mailbox(learning.trash_mailboxes))},
+      {"learning.message_bytes", number(learning.message_bytes, 1, 1LL << 30)},
+      {"learning.messages_per_move", number(learning.messages_per_move, 1, 1000)},
+      {"learning.jobs_per_account", number(learning.jobs_per_account, 1, 50'000)},
+      {"learning.attempts", number(learning.attempts, 1, 1000)},
+      {"learning.timeout_seconds", seconds(learning.timeout, 1)},
+      {"learning.first_delay_seconds", seconds(learning.first_delay, 1)},
+      {"learning.longest_delay_seconds", seconds(learning.longest_delay, 1)},
       {"lmtp.listen", endpoint(server.listen.lmtp, base)},
       {"admin.listen", endpoint(server.listen.admin, base)},
       {"limits.message_bytes", number(server.max_message_bytes, 1, 4'000'000'000)},

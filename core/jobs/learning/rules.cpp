@@ -1,0 +1,48 @@
+#include "core/jobs/learning/rules.h"
+
+#include <algorithm>
+
+namespace restante::jobs::learning {
+namespace {
+
+constexpr std::string_view placeholder = "{account}";
+
+bool serves_as(const mail::MailboxEntry& mailbox, const char* use, const std::vector<std::string>& names) {
+  return mailbox.uses.contains(use) || std::ranges::count(names, mailbox.name) > 0;
+}
+
+const std::vector<std::string>& program_for(const Options& options, Lesson lesson) {
+  return lesson == Lesson::spam ? options.spam_program : options.ham_program;
+}
+
+}  // namespace
+
+std::optional<Lesson> lesson_of(const Options& options, const mail::MailboxEntry& from,
+                                const mail::MailboxEntry& to) {
+  const bool into_junk = serves_as(to, "Junk", options.junk_mailboxes);
+  if (into_junk == serves_as(from, "Junk", options.junk_mailboxes)) return std::nullopt;
+  if (!into_junk && serves_as(to, "Trash", options.trash_mailboxes)) return std::nullopt;
+  const Lesson lesson = into_junk ? Lesson::spam : Lesson::ham;
+  return program_for(options, lesson).empty() ? std::nullopt : std::optional(lesson);
+}
+
+std::vector<std::string> command_for(const Options& options, Lesson lesson, std::string_view account_name) {
+  std::vector<std::string> command = program_for(options, lesson);
+  // Not in the first word: a name never chooses the program.
+  for (std::size_t i = 1; i < command.size(); ++i) {
+    std::string& word = command[i];
+    for (std::size_t at = word.find(placeholder); at != std::string::npos;
+         at = word.find(placeholder, at + account_name.size())) {
+      word.replace(at, placeholder.size(), account_name);
+    }
+  }
+  return command;
+}
+
+Duration delay_after(const Options& options, std::uint32_t failures) {
+  Duration delay = options.first_delay;
+  for (; failures > 1 && delay < options.longest_delay; --failures) delay *= 2;
+  return std::min(delay, options.longest_delay);
+}
+
+}  // namespace restante::jobs::learning

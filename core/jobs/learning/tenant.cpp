@@ -1,0 +1,40 @@
+#include "core/jobs/learning/tenant.h"
+
+#include "core/jobs/learning/queue.h"
+
+namespace restante::jobs::learning {
+namespace {
+
+Result<void> discard_all(mail::Account& account, const std::vector<Claim>& claims, Claim::State furthest) {
+  Queue queue(account.context());
+  return for_each_index(claims.size(), jobs_at_once, [&](std::size_t i) {
+    return queue.discard_with_entries({account.id(), claims[i].copy.id}, furthest);
+  });
+}
+
+}  // namespace
+
+Result<std::vector<ObjectId>> Tenant::objects_of(mail::Account& account) {
+  std::vector<ObjectId> objects;
+  for (const Claim& claim : TRY(Claims(account.context(), account.id()).list())) {
+    for (std::uint64_t chunk = 0; chunk < claim.copy.chunk_count(); ++chunk)
+      objects.push_back(chunk_object(account.id(), claim.copy, chunk));
+  }
+  return objects;
+}
+
+// No entry leads a worker to a claim whose writer died right after it, or to a dead job that is half deleted.
+Result<void> Tenant::tidy(mail::Account& account) {
+  std::vector<Claim> claims = TRY(Claims(account.context(), account.id()).list());
+  std::erase_if(claims, [now = account.context().now()](const Claim& claim) {
+    return claim.state == Claim::State::confirmed ||
+           (claim.state == Claim::State::preparing && now < claim.held_until);
+  });
+  return discard_all(account, claims, Claim::State::preparing);
+}
+
+Result<void> Tenant::forget(mail::Account& account) {
+  return discard_all(account, TRY(Claims(account.context(), account.id()).list()), Claim::State::confirmed);
+}
+
+}  // namespace restante::jobs::learning
