@@ -119,6 +119,7 @@ class ChunkGroup : Pinned {
 
   void supervise(Member& member, Nemesis& nemesis) {
     std::vector<Address> addresses;
+    addresses.reserve(chunks_.size());
     for (const auto& [address, bytes] : chunks_) addresses.push_back(address);
     const auto main = [&, addresses](sim::Process& self) -> Result<void> {
       if (member.lies) return lie_to_peers(self, member.options, addresses);
@@ -127,20 +128,21 @@ class ChunkGroup : Pinned {
             self, [&] { return exists(member.disk.host(), "/store/chunks.key"); },
             [&] { member.disk.host().power_cut(); });
       return report_violation(
-          world_, chunks::serve(
-                      self.ports(), member.disk.root(), options_, member.options, [&](auto) -> Result<void> {
-                        const std::string key =
-                            TRY(member.disk.host().file_system().find_file("/store/chunks.key"))->bytes;
-                        if (!member.key.empty() && key != member.key)
-                          return violation("a node's key has changed");
-                        member.key = key;
-                        if (member.disk.environment())
-                          as_soon_as(
-                              self, [&] { return !member.disk.environment(); },
-                              [&] { (void)report_violation(world_, judge_retirement(member)); });
-                        if (random_.one_in(2)) nemesis.haunt(self);
-                        return tolerate(Errc::cancelled, WaitQueue().wait());
-                      }));
+          world_,
+          chunks::serve(self.ports(), member.disk.root(), options_, member.options,
+                        [&](const auto&) -> Result<void> {
+                          const std::string key =
+                              TRY(member.disk.host().file_system().find_file("/store/chunks.key"))->bytes;
+                          if (!member.key.empty() && key != member.key)
+                            return violation("a node's key has changed");
+                          member.key = key;
+                          if (member.disk.environment())
+                            as_soon_as(
+                                self, [&] { return !member.disk.environment(); },
+                                [&] { (void)report_violation(world_, judge_retirement(member)); });
+                          if (random_.one_in(2)) nemesis.haunt(self);
+                          return tolerate(Errc::cancelled, WaitQueue().wait());
+                        }));
     };
     while (member.disk.host().start("node", main).wait_for_end() &&
            sleep_for(random_.between(0s, has_relented_ ? 1s : round))) {

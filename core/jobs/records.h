@@ -12,6 +12,10 @@ namespace restante::jobs {
 
 inline constexpr const char* admin_space = "~admin";
 
+bool is_unreadable(const auto& result) {
+  return failed_with(result, Errc::corrupt) || failed_with(result, Errc::unsupported);
+}
+
 // The part of Records that does not depend on their type.
 class RecordObjects {
  public:
@@ -54,6 +58,14 @@ class Records : Pinned {
 
   Result<std::optional<Record>> find(const std::string& id) {
     return codec::decode_if_present<Record>(TRY(objects_.read(id)));
+  }
+
+  // One that is damaged, or of a newer format, must not hide the others.
+  Result<std::optional<Record>> find_readable(const std::string& id) {
+    Result<std::optional<Record>> record = find(id);
+    if (!is_unreadable(record)) return record;
+    log_.warn("record_unreadable", {{"object", object_of(id).name}, {"error", record.error().message}});
+    return std::nullopt;
   }
 
   // Atomic, and returns what it has stored. Errors are the change's and GuardedObject::update()'s. A hint
@@ -111,18 +123,6 @@ class Records : Pinned {
   }
 
  private:
-  static bool is_unreadable(const Result<std::optional<Record>>& record) {
-    return failed_with(record, Errc::corrupt) || failed_with(record, Errc::unsupported);
-  }
-
-  // One that is damaged, or of a newer format, must not hide the others.
-  Result<std::optional<Record>> find_readable(const std::string& id) {
-    Result<std::optional<Record>> record = find(id);
-    if (!is_unreadable(record)) return record;
-    log_.warn("record_unreadable", {{"object", object_of(id).name}, {"error", record.error().message}});
-    return std::nullopt;
-  }
-
   Log& log_;
   RecordObjects objects_;
   coord::HintIndex hints_;

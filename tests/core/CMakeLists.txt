@@ -10,7 +10,9 @@ restante_test(chunks_test
     chunks/migration_test.cpp chunks/peers_test.cpp
   USES restante_scenarios)
 
-restante_test(jobs_test SOURCES jobs/jobs_test.cpp USES restante_core_server restante_sim)
+restante_test(jobs_test
+  SOURCES jobs/jobs_test.cpp jobs/submissions_test.cpp
+  USES restante_core_server restante_sim)
 
 restante_test(search_test
   SOURCES index/commit_protocol_test.cpp index/format_test.cpp index/writer_test.cpp search/equality_test.cpp

@@ -149,8 +149,8 @@ int put_chunks(const Settings& settings, const std::vector<std::string>& files) 
                                              : exit_status(std::unexpected(bytes.error()));
   return exit_status(with_chunks(settings, Purpose::add, [&](const Control& control) -> Result<void> {
     for (const std::string& file : files) {
-      std::string chunk =
-          TRY(&file == &files.front() ? std::move(bytes) : offload([&] { return read_chunk_file(file); }));
+      if (&file != &files.front()) bytes = offload([&] { return read_chunk_file(file); });
+      std::string chunk = TRY(bytes);
       const Outcome stored = TRY(control({.verb = Verb::put, .bytes = std::move(chunk)}));
       std::cout << stored.addresses.at(0).hex() << '\n' << std::flush;
     }

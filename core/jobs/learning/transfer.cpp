@@ -65,7 +65,8 @@ class Batch : Pinned {
     if (items_.empty()) return;
     (void)for_each_index(items_.size(), jobs_at_once, [&](std::size_t i) {
       const JobId id = id_of(items_[i]);
-      return queue_.entries().move(Queue::held_entry(id, items_[i].claim), Queue::entry_of(id, job_));
+      (void)queue_.entries().move(Queue::held_entry(id, items_[i].claim), Queue::entry_of(id, job_));
+      return Result<void>();
     });
     context_.in_background("learning alarm", [&context = context_] {
       Alarm::ring(context, queue_name);
@@ -133,7 +134,8 @@ class Batch : Pinned {
     (void)for_each_index(items_.size(), jobs_at_once, [&](std::size_t i) {
       if (!is_unwanted(items_[i])) return Result<void>();
       faults::probe<"learning.job_is_withdrawn">();
-      return queue_.discard_with_entries(id_of(items_[i]));
+      (void)queue_.discard_with_entries(id_of(items_[i]));  // One failure must not keep the others.
+      return Result<void>();
     });
     std::erase_if(items_, is_unwanted);
   }

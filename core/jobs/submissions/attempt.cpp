@@ -105,7 +105,10 @@ class Attempt {
     if (const std::optional<Verdict> verdict = TRY(name_recipients())) return *verdict;
     if (const std::optional<Relay::Reply> refusal = TRY(relay_->begin_data()))
       return verdict_on("DATA", *refusal);
-    TRY(write_copy());
+    const Result<void> written = write_copy();
+    if (failed_with(written, Errc::corrupt))
+      return Verdict{State::failed, "damage in the store: " + written.error().message};
+    TRY(written);
     if (TRY(is_owner_purged(context_, mail_))) return Verdict{State::failed, "the account is being purged"};
     if (is_cancelled()) return fail(Errc::cancelled);
     return hand_over();
@@ -167,7 +170,6 @@ class Attempt {
 
   // Any failure comes before the line that ends the message.
   static Verdict verdict_on_failure(const Error& error) {
-    if (error.code == Errc::corrupt) return {State::failed, "damage in the store: " + error.message};
     return {State::pending, error.message, error.code != Errc::cancelled};
   }
 

@@ -97,8 +97,10 @@ Result<Submission> cancel(mail::Context& context, const Options& options, const 
   Ledger ledger(context);
   const std::string canonical = TRY(canonical_id(id));
   Submission cancelled = TRY(ledger.change(canonical, [&](Submission& it) -> Result<void> {
-    if (!it.is_visible()) return no_such_submission();
-    if (it.state == State::pending) it.end(State::cancelled, context.now(), options.retention);
+    if (it.state == State::discarded) return no_such_submission();
+    // A draft too, since a commit that has timed out may yet make it pending.
+    if (it.state == State::pending || it.state == State::draft)
+      it.end(State::cancelled, context.now(), options.retention);
     if (it.state == State::cancelled) return {};
     return fail(Errc::conflict, fmt::format("too late: the submission's state is {}", name_of(it.state)));
   }));
@@ -109,6 +111,8 @@ Result<Submission> cancel(mail::Context& context, const Options& options, const 
 Result<Submission> show(mail::Context& context, const std::string& id) {
   const std::string canonical = TRY(canonical_id(id));
   std::optional<Submission> found = TRY(Ledger(context).records().find(canonical));
+  if (found && found->state == State::draft)
+    return fail(Errc::busy, "the submission may yet be made; cancel it to be sure");
   if (!found || !found->is_visible()) return no_such_submission();
   return *std::move(found);
 }
@@ -125,7 +129,7 @@ Result<void> list(mail::Context& context, const mail::AccountId& account, const 
   Ledger ledger(context);
   mail::Account owner(context, account);
   for (const mail::Blob& copy : TRY(read_roster(owner))) {
-    const std::optional<Submission> found = TRY(ledger.records().find(copy.id.hex()));
+    const std::optional<Submission> found = TRY(ledger.records().find_readable(copy.id.hex()));
     if (found && found->is_visible()) visit(*found);
   }
   return {};

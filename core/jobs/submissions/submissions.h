@@ -27,7 +27,7 @@ Result<Submission> submit(mail::Context& context, const Options& options, const 
 // and after any other end; Errc::not_found.
 Result<Submission> cancel(mail::Context& context, const Options& options, const std::string& id);
 
-// Errc::not_found.
+// Errc::not_found if it is not, and will never be, made. Errc::busy while that is open.
 Result<Submission> show(mail::Context& context, const std::string& id);
 
 // In the order of their ids. The first goes by hints, so after a crash it can miss one until that is due.

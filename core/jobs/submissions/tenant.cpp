@@ -18,16 +18,21 @@ Result<std::vector<ObjectId>> SubmissionTenant::objects_of(mail::Account& accoun
 Result<void> SubmissionTenant::tidy(mail::Account& account) {
   Ledger ledger(account.context());
   for (const mail::Blob& copy : TRY(read_roster(account))) {
-    const std::optional<Submission> found = TRY(ledger.records().find(copy.id.hex()));
-    TRY(found ? ledger.tidy(*found) : strike_off(account, copy));
+    const Result<std::optional<Submission>> found = ledger.records().find(copy.id.hex());
+    if (is_unreadable(found)) continue;
+    TRY(TRY(found) ? ledger.tidy(found->value()) : strike_off(account, copy));
   }
   return {};
 }
 
 Result<void> SubmissionTenant::forget(mail::Account& account) {
   Ledger ledger(account.context());
-  for (const mail::Blob& copy : TRY(read_roster(account)))
-    TRY(tolerate(Errc::not_found, ledger.discard(copy.id.hex(), [](const Submission&) { return true; })));
+  for (const mail::Blob& copy : TRY(read_roster(account))) {
+    const Result<void> discarded = ledger.discard(copy.id.hex(), [](const Submission&) { return true; });
+    // A damaged record can never be sent, and must not keep the account alive.
+    TRY(failed_with(discarded, Errc::corrupt) ? ledger.records().remove(copy.id.hex())
+                                              : tolerate(Errc::not_found, discarded));
+  }
   return {};
 }
 

@@ -32,7 +32,7 @@ class Group : Pinned {
       Options settings = with;
       if (settings.name == settings.nodes[0]) settings.name = settings.nodes[peer];
       TRY(self.ports().disk.apply(DiskBatch().remove("/key").create("/key", key)));
-      return serve(self.ports(), "/store", {}, settings, [](auto) { return WaitQueue().wait(); });
+      return serve(self.ports(), "/store", {}, settings, [](const auto&) { return WaitQueue().wait(); });
     });
   }
 
