@@ -108,6 +108,9 @@ class Attempt : Pinned {
     } else if (is_lasting(outcome.error())) {
       end(job, State::failed, outcome.error().message);
     } else {
+      // A job outwaits a store that does not answer.
+      const Errc code = outcome.error().code;
+      if (code == Errc::unavailable || code == Errc::outcome_unknown) --job.attempts;
       end(job, State::queued, is_cancelled() ? "" : outcome.error().message);
     }
   }

@@ -14,7 +14,6 @@ using Entry = coord::DueQueue::Entry;
 
 constexpr std::size_t id_digits = 24;
 constexpr std::uint32_t entries_at_once = 64;
-constexpr std::uint64_t found_no_record = 1;  // As the generation of an entry.
 
 Result<void> check_id(const std::string& id) {
   std::array<char, id_digits / 2> bytes{};
@@ -39,10 +38,10 @@ std::string Board::id_for(const std::string& key) {
   return chunks::Address::hash(key).hex().substr(0, id_digits);
 }
 
-//   After      Durable                  A reader sees   Who cleans up
-//   1 entry    an entry, due later      nothing         a runner, a retention after it has first found no
-//   record 2 record   and the job              the job         a runner, when the entry is due 3 call     and
-//   an entry, due now    the same        the same
+//   After     Durable                A reader sees  Who cleans up
+//   1 entry   an entry, due later    nothing        a runner that finds no record for a retention
+//   2 record  and the job            the job        a runner, when the entry is due
+//   3 call    and an entry, due now  the same       the same
 //
 // The key is the id, so one write both takes it and stores the job.
 Result<Board::Posted> Board::post(const Request& request, bool applies, const std::string& key) {
@@ -132,9 +131,10 @@ Result<std::uint64_t> Board::rebuild() {
   return count;
 }
 
-// Due at the beginning of time, so that calls merge, and no wrong clock delays one.
+// Due at the beginning of time, so that no wrong clock delays it. Each is an entry of its own, or a runner
+// that has just read the record would put off the new call with the old.
 Result<void> Board::call_for_runner(const std::string& id) {
-  TRY(queue_.add({WallTime(), id}));
+  TRY(queue_.add({WallTime(), id, context_.ports().random.next()}));
   Alarm::ring(context_, queue_name);
   return {};
 }
@@ -154,9 +154,10 @@ Result<bool> Board::visit(const Entry& entry) {
   const std::optional<Job> job = TRY(found);
   if (!job) {
     faults::probe<"jobs.entry_without_record">();
-    TRY(entry.generation == found_no_record
-            ? queue_.remove(entry)
-            : queue_.move(entry, {now + options_.retention, entry.id, found_no_record}));
+    // Its write may yet land. The generation counts the looks, each twice as late as the last.
+    const Duration wait = options_.lease * (1LL << std::min<std::uint64_t>(entry.generation, 30));
+    TRY(wait > 2 * options_.retention ? queue_.remove(entry)
+                                      : queue_.move(entry, {now + wait, entry.id, entry.generation + 1}));
     return false;
   }
 
@@ -169,7 +170,10 @@ Result<bool> Board::visit(const Entry& entry) {
     TRY(queue_.remove(entry));
     return false;
   }
-  const bool can_rest = records_.refresh_hint(entry.id) && !needs_runner(job->state);
+  // Whoever applies a plan may die before the call.
+  const bool may_be_applied =
+      job->state == State::planned && !context_.is_older(job->since, 2 * options_.plan_lifetime);
+  const bool can_rest = records_.refresh_hint(entry.id) && !needs_runner(job->state) && !may_be_applied;
   const WallTime next_lease = now - now.time_since_epoch() % options_.lease + options_.lease;
   TRY(queue_.move(entry, {can_rest ? job->since + lifetime_of(*job) : next_lease, entry.id}));
   return needs_runner(job->state);

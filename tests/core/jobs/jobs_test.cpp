@@ -159,6 +159,21 @@ TEST(Jobs, TheQueueAndTheListAreRebuiltFromTheRecords) {
   });
 }
 
+TEST(Jobs, ARecordThatLandsLateStillRuns) {
+  in_office({.scrub_interval = 0s}, [](Office& it) -> Result<void> {
+    const std::string id = Board::id_for("late");
+    TRY(coord::DueQueue(it.store, admin_space, Board::queue_name).add({WallTime(), id}));
+    return it.beside_runners(1, [&]() -> Result<void> {
+      TRY(sleep_for(1h));
+      const std::string record = codec::encode(Job{.state = State::queued});
+      TRY(it.store.write_one({.object = it.board.lease_of(id), .keys = {{RecordObjects::key, record}}}));
+      TRY(sleep_for(2h));
+      EXPECT_EQ(TRY(it.board.find(id)).state, State::done);
+      return {};
+    });
+  });
+}
+
 TEST(Jobs, ADamagedRecordHoldsUpNoOther) {
   in_office({}, [](Office& it) -> Result<void> {
     const std::string id = TRY(it.board.post({}, true)).id;
@@ -185,9 +200,13 @@ TEST(Jobs, APurgeThatHasBegunCannotBeCancelled) {
 
 TEST(Jobs, AJobThatGetsNoFurtherFails) {
   in_office({.scrub_interval = 0s}, [](Office& it) -> Result<void> {
-    const WithWorkshop broken = [](const auto&) { return fail(Errc::unavailable, "no answer"); };
+    int attempts = 0;
+    const WithWorkshop broken = [&](const auto&) {
+      return fail(++attempts <= 30 ? Errc::unavailable : Errc::io, "no answer");
+    };
     const Job job = TRY(see_through(it.board, broken, TRY(it.board.post({}, true)).id, [](const Job&) {}));
     EXPECT_EQ(job.state, State::failed);
+    EXPECT_EQ(attempts, 30 + 20);
     EXPECT_THAT(job.error, HasSubstr("no answer"));
     return {};
   });
