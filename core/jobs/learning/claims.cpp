@@ -1,61 +1,31 @@
 #include "core/jobs/learning/claims.h"
 
+#include "core/jobs/copy_list.h"
 #include "faults/faults.h"
 
 namespace restante::jobs::learning {
 namespace {
 
-constexpr const char* claim_keys = "learning/";
-constexpr const char* count_key = "learning";
-
-struct Count {
-  static constexpr codec::Format format{"count of learning claims", 1};
-  static auto fields(auto& self) { return std::tie(self.claims); }
-
-  std::uint64_t claims = 0;
-};
-
-std::string key_of(const mail::BlobId& copy) { return claim_keys + copy.hex(); }
-
-Result<std::uint64_t> count_in(coord::Draft& draft) {
-  return TRY(draft.find<Count>(count_key)).value_or(Count()).claims;
-}
+constexpr CopyList<Claim> owner_index("learning");
 
 }  // namespace
 
 Result<Claims::Standing> Claims::look_up(const mail::BlobId& copy) {
-  const std::string key = key_of(copy);
-  Result<ObjectView> view = account_.read({key});
-  if (failed_with(view, Errc::closed)) return Standing();
-  KeyValues found = TRY(std::move(view)).keys;
-  const auto header = TRY(codec::decode<mail::AccountHeader>(found[mail::account_key::header]));
-  Standing standing{header.name, !header.closed};
-  if (found.contains(key)) standing.claim = TRY(codec::decode<Claim>(found[key]));
-  return standing;
+  const auto found = owner_index.look_up(account_, copy);
+  if (failed_with(found, Errc::closed)) return Standing();
+  TRY(found);
+  return Standing{found->header.name, !found->header.closed, found->entry};
 }
 
-// Page by page, since a busy account would never hold still for one long read.
-Result<std::vector<Claim>> Claims::list() {
-  std::vector<Claim> claims;
-  ReadOp op{.object = account_object(account_.id()), .scans = {{.prefix = claim_keys}}};
-  for (bool has_more = true; has_more;) {
-    const Page page = TRY(account_.context().store().read_one(op)).pages.front();
-    for (const auto& [key, bytes] : page.entries) {
-      claims.push_back(TRY(codec::decode<Claim>(bytes)));
-      op.scans.front().after = key;
-    }
-    has_more = page.more;
-  }
-  return claims;
-}
+Result<std::vector<Claim>> Claims::list() { return owner_index.list(account_); }
+
+Result<std::vector<ObjectId>> Claims::chunks() { return owner_index.chunks(account_); }
 
 Result<void> Claims::add(std::span<const Claim> claims, std::uint32_t limit) {
   return account_.update([&](mail::AccountEdit& edit) -> Result<void> {
     TRY(edit.check_open());
-    const std::uint64_t count = TRY(count_in(edit.draft)) + claims.size();
-    if (count > limit) return fail(Errc::too_large, "Too many messages are waiting for the spam filter");
-    edit.draft.put(count_key, Count{count});
-    for (const Claim& claim : claims) edit.draft.put_uncached(key_of(claim.copy.id), claim);
+    if (!TRY(owner_index.add(edit.draft, claims, limit)))
+      return fail(Errc::too_large, "Too many messages are waiting for the spam filter");
     return {};
   });
 }
@@ -63,7 +33,7 @@ Result<void> Claims::add(std::span<const Claim> claims, std::uint32_t limit) {
 Result<void> Claims::confirm(std::span<const Claim> claims) {
   std::vector<std::string> keys;
   keys.reserve(claims.size());
-  for (const Claim& claim : claims) keys.push_back(key_of(claim.copy.id));
+  for (const Claim& claim : claims) keys.push_back(owner_index.key_of(claim.copy.id));
   return account_.update([&](mail::AccountEdit& edit) -> Result<void> {
     TRY(edit.check_open());
     TRY(edit.draft.prefetch(keys));
@@ -74,7 +44,7 @@ Result<void> Claims::confirm(std::span<const Claim> claims) {
         return fail(Errc::conflict, "a learning job took so long to write that it was given up");
       }
       claim->state = Claim::State::confirmed;
-      edit.draft.put_uncached(key, *claim);
+      owner_index.replace(edit.draft, *claim);
     }
     return {};
   });
@@ -83,10 +53,10 @@ Result<void> Claims::confirm(std::span<const Claim> claims) {
 Result<std::optional<Claim>> Claims::end(const mail::BlobId& copy, Claim::State furthest) {
   std::optional<Claim> claim;
   TRY(tolerate(Errc::closed, account_.update([&](mail::AccountEdit& edit) -> Result<void> {
-    claim = TRY(edit.draft.find<Claim>(key_of(copy)));
+    claim = TRY(owner_index.find(edit.draft, copy));
     if (!claim || claim->state > furthest) return {};
     claim->state = Claim::State::ended;
-    edit.draft.put(key_of(copy), *claim);
+    edit.draft.put(owner_index.key_of(copy), *claim);  // Cached, since erase() follows.
     return {};
   })));
   return claim;
@@ -94,10 +64,7 @@ Result<std::optional<Claim>> Claims::end(const mail::BlobId& copy, Claim::State 
 
 Result<void> Claims::erase(const mail::BlobId& copy) {
   return account_.update([&](mail::AccountEdit& edit) -> Result<void> {
-    if (!TRY(edit.draft.find<Claim>(key_of(copy)))) return {};
-    const std::uint64_t count = TRY(count_in(edit.draft));
-    count > 1 ? edit.draft.put(count_key, Count{count - 1}) : edit.draft.erase(count_key);
-    edit.draft.erase(key_of(copy));
+    TRY(owner_index.erase(edit.draft, copy));
     return {};
   });
 }

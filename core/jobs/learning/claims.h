@@ -33,7 +33,8 @@ class Claims {
   Claims(mail::Context& context, const mail::AccountId& account) : account_(context, account) {}
 
   Result<Standing> look_up(const mail::BlobId& copy);
-  Result<std::vector<Claim>> list();  // At least those that exist throughout the call.
+  Result<std::vector<Claim>> list();       // At least those that exist throughout the call.
+  Result<std::vector<ObjectId>> chunks();  // Of their copies.
 
   // Both are for all or none. Errc::too_large if the account would have more than `limit`.
   Result<void> add(std::span<const Claim> claims, std::uint32_t limit);

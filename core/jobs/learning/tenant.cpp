@@ -15,12 +15,7 @@ Result<void> discard_all(mail::Account& account, const std::vector<Claim>& claim
 }  // namespace
 
 Result<std::vector<ObjectId>> Tenant::objects_of(mail::Account& account) {
-  std::vector<ObjectId> objects;
-  for (const Claim& claim : TRY(Claims(account.context(), account.id()).list())) {
-    for (std::uint64_t chunk = 0; chunk < claim.copy.chunk_count(); ++chunk)
-      objects.push_back(chunk_object(account.id(), claim.copy, chunk));
-  }
-  return objects;
+  return Claims(account.context(), account.id()).chunks();
 }
 
 // No entry leads a worker to a claim whose writer died right after it, or to a dead job that is half deleted.

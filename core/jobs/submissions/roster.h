@@ -16,5 +16,6 @@ Result<void> enroll(mail::Account& account, const mail::Blob& copy, std::uint32_
 // Removes the copy and then its name. Fine if they are gone.
 Result<void> strike_off(mail::Account& account, const mail::Blob& copy);
 Result<std::vector<mail::Blob>> read_roster(mail::Account& account);
+Result<std::vector<ObjectId>> chunks_on_roster(mail::Account& account);
 
 }  // namespace restante::jobs::submissions

@@ -6,12 +6,7 @@
 namespace restante::jobs::submissions {
 
 Result<std::vector<ObjectId>> SubmissionTenant::objects_of(mail::Account& account) {
-  std::vector<ObjectId> objects;
-  for (const mail::Blob& copy : TRY(read_roster(account))) {
-    for (std::uint64_t chunk = 0; chunk < copy.chunk_count(); ++chunk)
-      objects.push_back(chunk_object(account.id(), copy, chunk));
-  }
-  return objects;
+  return chunks_on_roster(account);
 }
 
 // A record is made before its name enters the roster, so one that is missing now is gone for good.
