@@ -95,6 +95,7 @@ class Records : Pinned {
   Result<void> remove_if(const std::string& id, const std::function<bool(const Record&)>& is_spent) {
     TRY(hints_.withdraw(id));
     return objects_.remove_if(id, [&](std::string_view bytes) -> Result<bool> {
+      if (bytes.empty()) return false;  // A writer is making it anew.
       return is_spent(TRY(codec::decode<Record>(bytes)));
     });
   }
