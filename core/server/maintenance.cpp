@@ -1,9 +1,12 @@
 #include "core/server/maintenance.h"
 
+#include "core/jobs/board.h"
 #include "core/jobs/learning/queue.h"
 #include "core/jobs/learning/tenant.h"
 #include "core/jobs/submissions/submissions.h"
 #include "core/jobs/submissions/tenant.h"
+#include "core/jobs/uploads/tenant.h"
+#include "core/jobs/uploads/uploads.h"
 #include "core/mail/locator.h"
 #include "core/repair/chunk_files.h"
 #include "core/repair/purge.h"
@@ -19,8 +22,20 @@ struct AllTenants : Pinned {
   search::IndexTenant index;
   jobs::submissions::SubmissionTenant submissions;
   jobs::learning::Tenant learning;
-  std::array<mail::Tenant*, 4> list{&locator, &index, &submissions, &learning};
+  jobs::uploads::Tenant uploads;
+  std::array<mail::Tenant*, 5> list{&locator, &index, &submissions, &learning, &uploads};
 };
+
+Result<void> rebuild_jobs(mail::Context& context) {
+  TRY(jobs::Board(context, {}).rebuild());
+  return {};
+}
+
+Result<void> rebuild_learning(mail::Context& context) { return jobs::learning::Queue(context).rebuild(); }
+
+// Each gives the records of one kind their queue entries and hints again.
+constexpr std::array queue_rebuilds{rebuild_jobs, jobs::submissions::rebuild, rebuild_learning,
+                                    jobs::uploads::rebuild};
 
 }  // namespace
 
@@ -34,8 +49,7 @@ Result<void> maintain(mail::Context& context, embedded::Store* chunks, Maintenan
   if (chunks != nullptr) TRY(check_chunk_files(*chunks, report));
   TRY(scrub_all(context, options.scrub, report));
   if (options.sweeps && report.repairs()) {
-    report.add_failure("~admin", jobs::submissions::rebuild(context));
-    report.add_failure("~admin", jobs::learning::Queue(context).rebuild());
+    for (const auto rebuild : queue_rebuilds) report.add_failure(jobs::admin_space, rebuild(context));
   }
   return options.sweeps ? repair::sweep(context, options.sweep, report) : Result<void>();
 }
