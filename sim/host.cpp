@@ -18,6 +18,7 @@ WallTime Host::wall() {
 void Host::step_wall_clock(Duration step) {
   world_.note(name_, "wall clock steps by {} us", step.count());
   wall_error_ += step;
+  wall_steps_ += abs(step);
 }
 
 Process& Host::start(std::string name, World::Main main) {

@@ -32,6 +32,7 @@ class Host final : public Clock {
   Instant now() override { return boot_ + world_.elapsed(); }
   WallTime wall() override;
   void step_wall_clock(Duration step);
+  Duration wall_steps() const { return wall_steps_; }  // All so far, forth and back added up.
 
   // One half of a partition: what the host sends, or is sent, is held up until then. RADOS is beyond it too.
   struct Partition {
@@ -51,6 +52,7 @@ class Host final : public Clock {
   std::string name_;
   Instant boot_;
   Duration wall_error_{};
+  Duration wall_steps_{};
   Partition partition_;
   FileSystem file_system_;
   std::map<std::string, SimListener*> listeners_;  // By port or path.
