@@ -125,8 +125,15 @@ class Jobs : Pinned {
     }));
     world_.odds() = {.disk_stall = 4, .rados_stall = 4};
     bool is_planned = false;
-    in_parallel(3, [&](std::size_t) {
+    // It posts nothing itself, which would hide what it has removed.
+    const auto expire_slowly = [&](Context& context) {
+      return jobs::Records<Job>(context, "job").remove_if(id, [this](const Job& job) {
+        return sleep_for(1ms * draw_magnitude(random_, 16)) && has_ended(job.state);
+      });
+    };
+    in_parallel(3, [&](std::size_t rival) {
       (void)cluster_.run_anywhere("rival", [&](Context& context) -> Result<void> {
+        if (rival == 0) return expire_slowly(context);
         Board board(context, {.retention = 0s});
         (void)board.visit({WallTime(), id});
         is_planned = TRY(board.post(request, false, "again")).job.state == State::planned || is_planned;

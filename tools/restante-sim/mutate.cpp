@@ -16,6 +16,11 @@ Run nth_run(const std::vector<const scenarios::Scenario*>& scenarios, std::uint6
   return {scenarios[n % scenarios.size()], 1 + n / scenarios.size(), site};
 }
 
+std::unexpected<Error> fails_as_it_is(const RunPool::Finished& failed) {
+  return fail(Errc::corrupt, fmt::format("{} seed {} fails as it is: {}", failed.run.scenario->name,
+                                         failed.run.seed, failed.outcome.failure.value()));
+}
+
 Result<std::map<std::string, Site>> discover(RunPool& pool) {
   std::vector<const scenarios::Scenario*> all;
   for (const scenarios::Scenario& scenario : scenarios::all_scenarios()) all.push_back(&scenario);
@@ -32,10 +37,16 @@ Result<std::map<std::string, Site>> discover(RunPool& pool) {
     }
     return has_failed(finished);
   }));
-  if (failed)
-    return fail(Errc::corrupt,
-                fmt::format("{} seed {} fails as it is", failed->run.scenario->name, failed->run.seed));
+  if (failed) return fails_as_it_is(*failed);
   return sites;
+}
+
+// A run that fails with the site in place says nothing of the site, and is a bug.
+Result<void> check_passes_unmutated(RunPool& pool, const Run& mutated) {
+  std::optional<Run> left = Run{mutated.scenario, mutated.seed};
+  const auto failed = TRY(pool.search([&] { return std::exchange(left, std::nullopt); }, has_failed));
+  if (failed) return fails_as_it_is(*failed);
+  return {};
 }
 
 }  // namespace
@@ -53,6 +64,7 @@ Result<bool> mutate(RunPool& pool, unsigned seconds, const std::string& only) {
       return watch.seconds() < seconds ? std::optional(nth_run(scenarios, n++, ignored)) : std::nullopt;
     };
     if (const auto found = TRY(pool.search(next, has_failed))) {
+      TRY(check_passes_unmutated(pool, found->run));
       fmt::print("caught   {:<5} {} by {} seed {}: {}\n", site.kind, place, found->run.scenario->name,
                  found->run.seed, found->outcome.failure.value());
     } else {
