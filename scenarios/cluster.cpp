@@ -53,7 +53,8 @@ Result<void> Cluster::serve(sim::Process& process, ObjectStore& store, std::size
                                 .search = setup_.search,
                                 .jobs = setup_.jobs,
                                 .submissions = setup_.submissions,
-                                .learning = setup_.learning};
+                                .learning = setup_.learning,
+                                .uploads = setup_.uploads};
     const Result<void> served = server::serve(config, process.ports(), store, [&](const auto& bound) {
       listening_[server] = &process;
       return server::until_cancelled(bound);

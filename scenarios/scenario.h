@@ -25,6 +25,7 @@ Result<void> accounts(Backend backend, sim::Process& director);
 Result<void> sharing(Backend backend, sim::Process& director);
 Result<void> damage(Backend backend, sim::Process& director);
 Result<void> uploads(Backend backend, sim::Process& director);
+Result<void> upload_expiry(Backend backend, sim::Process& director);
 Result<void> submissions(Backend backend, sim::Process& director);
 Result<void> learning(Backend backend, sim::Process& director);
 Result<void> index_files(Backend backend, sim::Process& director);

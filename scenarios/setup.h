@@ -4,6 +4,7 @@
 #include "core/jobs/learning/options.h"
 #include "core/jobs/options.h"
 #include "core/jobs/submissions/options.h"
+#include "core/jobs/uploads/options.h"
 #include "core/mail/context.h"
 #include "core/search/options.h"
 
@@ -23,6 +24,7 @@ struct Setup {
   jobs::Options jobs{.runs = false};
   jobs::submissions::Options submissions;
   jobs::learning::Options learning;
+  jobs::uploads::Options uploads{.removes_expired = false};
   embedded::Options embedded{.directory = "/mail"};
 };
 

@@ -6,6 +6,7 @@
 #include "core/jobs/runner.h"
 #include "core/jobs/submissions/relay.h"
 #include "core/jobs/submissions/worker.h"
+#include "core/jobs/uploads/uploads.h"
 #include "core/lmtp/session.h"
 #include "core/search/worker.h"
 #include "core/server/maintenance.h"
@@ -55,6 +56,7 @@ Result<void> serve(const Config& config, const Ports& ports, ObjectStore& store,
       front_ends.spawn([&] { index_in_background(search); });
       front_ends.spawn([&] { jobs::run_jobs(context, config.jobs, workshops(context, config.search)); });
       front_ends.spawn([&] { work(context, config.submissions); });
+      front_ends.spawn([&] { work(context, config.uploads); });
       if (config.learning.is_enabled())
         front_ends.spawn([&] { jobs::learning::work(context, config.learning); });
       return while_serving(bound);

@@ -11,6 +11,7 @@
 #include "core/jobs/learning/options.h"
 #include "core/jobs/options.h"
 #include "core/jobs/submissions/options.h"
+#include "core/jobs/uploads/options.h"
 #include "core/mail/context.h"
 #include "core/search/options.h"
 #include "io/object_store.h"
@@ -41,6 +42,7 @@ struct Config {
   jobs::Options jobs;
   jobs::submissions::Options submissions;
   jobs::learning::Options learning;
+  jobs::uploads::Options uploads;
 };
 
 // One whole server on one loop, in production and in the simulator alike. Once it listens, it calls
