@@ -1,5 +1,6 @@
 restante_library(restante_scenarios
-  SOURCES accounts.cpp audit.cpp chunk_disk.cpp chunk_group.cpp chunk_migration.cpp client.cpp cluster.cpp
+  SOURCES accounts.cpp administration.cpp
+    audit.cpp chunk_disk.cpp chunk_group.cpp chunk_migration.cpp client.cpp cluster.cpp
     commands.cpp damage.cpp embedded_objects.cpp history.cpp imap_client.cpp index_files.cpp jobs.cpp
     judge_messages.cpp judge_names.cpp judge_totals.cpp learning.cpp letters.cpp lmtp_client.cpp log_mirror.cpp
     lying_peer.cpp mail_migration.cpp nemesis.cpp play.cpp scenario.cpp script.cpp script_drawing.cpp

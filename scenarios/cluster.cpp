@@ -45,16 +45,17 @@ Result<void> Cluster::serve(sim::Process& process, ObjectStore& store, std::size
   Result<void> result;
   in_parallel(size() / hosts_.size(), [&](std::size_t loop) {
     const std::size_t server = first_server + loop;
-    const server::Config config{.listen = endpoints_[server],
-                                .hostname = process.host().name(),
-                                .imap = {.allow_remote_plaintext = true},
-                                .auth = {.hash_cost = cheap_hash},
-                                .limits = setup_.limits,
-                                .search = setup_.search,
-                                .jobs = setup_.jobs,
-                                .submissions = setup_.submissions,
-                                .learning = setup_.learning,
-                                .uploads = setup_.uploads};
+    server::Config config{.listen = endpoints_[server],
+                          .hostname = process.host().name(),
+                          .imap = {.allow_remote_plaintext = true},
+                          .auth = {.hash_cost = cheap_hash},
+                          .limits = setup_.limits,
+                          .search = setup_.search,
+                          .jobs = setup_.jobs,
+                          .submissions = setup_.submissions,
+                          .learning = setup_.learning,
+                          .uploads = setup_.uploads};
+    if (setup_.has_admin && loop == 0) config.admin = {.socket = admin_socket(), .interval = 1min};
     const Result<void> served = server::serve(config, process.ports(), store, [&](const auto& bound) {
       listening_[server] = &process;
       return server::until_cancelled(bound);

@@ -23,6 +23,7 @@ class Cluster : Pinned {
   const Setup& setup() const { return setup_; }
   std::size_t size() const { return setup_.servers; }
   const server::Endpoints& endpoints(std::size_t server) const { return endpoints_.at(server); }
+  static Endpoint admin_socket() { return {.path = "/admin.socket"}; }  // On each host.
   sim::Host& host_of(std::size_t server) { return *hosts_[server % hosts_.size()]; }
 
   // Runs `command` in a process of its own, as the command line would. Errc::outcome_unknown if it is killed.

@@ -23,7 +23,7 @@ class Nemesis : Pinned {
 };
 
 // For a director that has set_up(), which is left in peace, and run(Nemesis&). The servers index mail only if
-// it has a member `indexes`, and run jobs only if it has draw_jobs().
+// it has a member `indexes`, run jobs only if it has draw_jobs(), and serve the admin API with `has_admin`.
 template <class Director>
 Result<void> direct_under_nemesis(Backend backend, sim::Process& process, auto&... extras) {
   sim::World& world = process.world();
@@ -32,6 +32,7 @@ Result<void> direct_under_nemesis(Backend backend, sim::Process& process, auto&.
   Setup setup = Setup::draw(backend, world.workload());
   if constexpr (requires { Director::indexes; }) setup.search = Setup::draw_indexing(world.workload());
   if constexpr (requires { Director::draw_jobs; }) setup.jobs = Director::draw_jobs(world.workload());
+  setup.has_admin = requires { Director::has_admin; };
   return Cluster::with(process, setup, haunt, [&](Cluster& cluster) -> Result<void> {
     Director director(world, cluster, extras...);
     TRY(director.set_up());

@@ -22,6 +22,7 @@ std::span<const Scenario> all_scenarios();
 const Scenario* find_scenario(std::string_view name);
 
 Result<void> accounts(Backend backend, sim::Process& director);
+Result<void> administration(Backend backend, sim::Process& director);
 Result<void> sharing(Backend backend, sim::Process& director);
 Result<void> damage(Backend backend, sim::Process& director);
 Result<void> uploads(Backend backend, sim::Process& director);

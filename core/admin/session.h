@@ -2,12 +2,11 @@
 
 #include <memory>
 
-#include "io/network.h"
+#include "core/admin/service.h"
 
 namespace restante::admin {
 
-// Answers one HTTP request. /healthz says that the server's loop runs. It does not ask the store, since
-// restarting a server cures no outage of that.
-void serve(std::unique_ptr<Stream> stream);
+// Answers one HTTP request, for a Service with a monitor. Without `needs_token` the client has the full role.
+void serve(Service& service, bool needs_token, std::unique_ptr<Stream> stream);
 
 }  // namespace restante::admin

@@ -34,6 +34,25 @@ Result<void> DueQueue::replace(const std::optional<Entry>& from, const std::opti
 }
 
 Result<std::vector<DueQueue::Entry>> DueQueue::due(WallTime now, std::uint32_t limit) {
+  std::vector<Entry> entries = TRY(first_of_each_shard(limit));
+  std::erase_if(entries, [now](const Entry& entry) { return entry.due > now; });
+  std::ranges::sort(entries);
+  entries.resize(std::min<std::size_t>(entries.size(), limit));
+  return entries;
+}
+
+Result<DueQueue::Depth> DueQueue::depth(WallTime now) {
+  Depth depth;
+  for (const Entry& entry : TRY(first_of_each_shard(object_limits::page_entries))) {
+    ++depth.entries;
+    if (entry.due > now) continue;
+    ++depth.due;
+    depth.delay = std::max(depth.delay, now - entry.due);
+  }
+  return depth;
+}
+
+Result<std::vector<DueQueue::Entry>> DueQueue::first_of_each_shard(std::uint32_t limit) {
   std::vector<ReadOp> ops;
   ops.reserve(shards);
   for (std::uint32_t i = 0; i < shards; ++i) ops.push_back({.object = shard(i), .scans = {{.limit = limit}}});
@@ -43,11 +62,9 @@ Result<std::vector<DueQueue::Entry>> DueQueue::due(WallTime now, std::uint32_t l
     if (!view) continue;
     for (const auto& [key, bytes] : view->pages.front().entries) {
       const Result<StoredEntry> entry = codec::decode<StoredEntry>(bytes);
-      if (entry && entry->due <= now) entries.push_back(*entry);
+      if (entry) entries.push_back(*entry);
     }
   }
-  std::ranges::sort(entries);
-  entries.resize(std::min<std::size_t>(entries.size(), limit));
   return entries;
 }
 

@@ -33,7 +33,15 @@ class DueQueue {
   // is damaged or of a newer format is passed over, so that it holds up no other.
   Result<std::vector<Entry>> due(WallTime now, std::uint32_t limit);
 
+  struct Depth {
+    std::uint64_t entries = 0;  // Up to a page of each shard, the earliest first.
+    std::uint64_t due = 0;
+    Duration delay{};  // Of the entry that has been due the longest.
+  };
+  Result<Depth> depth(WallTime now);
+
  private:
+  Result<std::vector<Entry>> first_of_each_shard(std::uint32_t limit);
   Result<void> replace(const std::optional<Entry>& from, const std::optional<Entry>& to);
   ObjectId shard(std::uint32_t number) const;
 

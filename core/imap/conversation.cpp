@@ -81,7 +81,10 @@ Reply dispatch(Session& session) {
   if (session.login && deadline_in(0s) > session.account_checked + account_check_interval)
     session.check_account();
   if (!session.farewell.empty()) return "NO [UNAVAILABLE] The session is ending";
+  const Instant began = deadline_in(0s);
   Reply reply = command->run(session);
+  if (session.service.meters != nullptr && name != "IDLE")
+    session.service.meters->note_imap_command(name, deadline_in(0s) - began);
   if (session.login && (failed_with(reply, Errc::closed) || failed_with(reply, Errc::busy)))
     session.check_account();
   return reply;

@@ -1,5 +1,6 @@
 
 #include "core/imap/commands.h"
+#include "core/mail/kicks.h"
 #include "core/mime/transfer_encoding.h"
 
 namespace restante::imap {
@@ -19,8 +20,8 @@ Reply log_in(Session& session, const auth::Credentials& credentials) {
                                             : "NO [UNAVAILABLE] Too many failed logins, try again later";
   }
   mail::Account account(service.mail, TRY(login).user.account);
-  if (TRY(account.read_header()).lock.keeps_out(service.mail))
-    return "NO [UNAVAILABLE] The account is locked for now";
+  const mail::Standing standing = TRY(read_standing(account));
+  if (standing.header.lock.keeps_out(service.mail)) return "NO [UNAVAILABLE] The account is locked for now";
   if (session.seat.emplace(service.tallies.connections, "of " + account.id().hex()).number() >
       service.options.connections_per_user) {
     session.seat.reset();
@@ -29,6 +30,9 @@ Reply log_in(Session& session, const auth::Credentials& credentials) {
   if (login->is_master)
     log.info("master_login", {{"master", credentials.name}, {"user", login->user.name}, {"from", from}});
 
+  session.on_roll.emplace(service.tallies.roll, Roll::Visitor{login->user.name, from, service.mail.now(),
+                                                              session.has_tls, login->is_master});
+  session.kicks_at_login = standing.kicks;
   session.login = *std::move(login);
   session.account = std::move(account);
   session.account_checked = deadline_in(0s);

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/imap/roll.h"
 #include "io/ip_address.h"
 #include "io/shared_counts.h"
 
@@ -22,6 +23,7 @@ struct Options {
 struct Tallies {
   SharedCounts connections;
   SharedCounts failed_logins{100'000};
+  Roll roll;
 };
 
 }  // namespace restante::imap

@@ -4,6 +4,7 @@
 
 #include "core/auth/users.h"
 #include "core/imap/options.h"
+#include "core/metrics/meters.h"
 #include "io/tls.h"
 
 namespace restante::jobs::learning {
@@ -27,6 +28,7 @@ struct Service {
   std::uint64_t max_message_bytes = 0;
   std::size_t max_connections = 0;
   std::size_t connections = 0;
+  metrics::Meters* meters = nullptr;
 };
 
 enum class Start : std::uint8_t { plain, tls };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/imap/vigil.h"
+#include "core/mail/kicks.h"
 
 namespace restante::imap {
 namespace {
@@ -74,6 +75,7 @@ void Session::forget_user() {
   vigil.reset();
   selection.reset();
   seat.reset();
+  on_roll.reset();
   account.reset();
   login.reset();
   enabled = {};
@@ -82,10 +84,12 @@ void Session::forget_user() {
 }
 
 void Session::check_account() {
-  const Result<mail::AccountHeader> header = account->read_header();
+  const Result<mail::Standing> standing = read_standing(*account);
   account_checked = deadline_in(0s);
-  if (header && header->lock.keeps_out(context())) farewell = "[UNAVAILABLE] The account is locked for now";
-  if (header && header->closed) farewell = "The account is gone";
+  if (!standing) return;
+  if (standing->kicks != kicks_at_login) farewell = "An administrator has ended the session";
+  if (standing->header.lock.keeps_out(context())) farewell = "[UNAVAILABLE] The account is locked for now";
+  if (standing->header.closed) farewell = "The account is gone";
 }
 
 Result<void> Session::enable_condstore() {

@@ -44,7 +44,7 @@ struct Session : Pinned {
   bool may_send_password() const { return is_private || service.options.allow_remote_plaintext; }
   Result<void> start_tls();
   void forget_user();
-  // Sets `farewell` if the account has been locked or purged. A failure to look changes nothing.
+  // Sets `farewell` if the account has been locked, kicked or purged. A failure to look changes nothing.
   void check_account();
   Result<void> enable_condstore();
 
@@ -57,6 +57,8 @@ struct Session : Pinned {
   std::optional<auth::Login> login;
   std::optional<mail::Account> account;
   std::optional<Seat> seat;
+  std::optional<Roll::Entry> on_roll;
+  std::uint64_t kicks_at_login = 0;
   Instant account_checked;
   Enabled enabled;
   std::optional<Selection> selection;

@@ -28,15 +28,20 @@ void Transaction::write(std::string_view bytes) {
 }
 
 std::vector<std::string> Transaction::finish() {
+  Clock& clock = service_.mail.ports().clock;
+  const Instant began = clock.now();
   write("");
   std::vector<Result<mail::Upload::Receipt>> results;
-  if (upload_) results = upload_->commit({}, wire::DateTime::at(service_.mail.ports().clock.wall()));
+  if (upload_) results = upload_->commit({}, wire::DateTime::at(clock.wall()));
+  metrics::Meters::Outcomes outcomes{.all = recipients_.size()};
   std::vector<std::string> replies;
   replies.reserve(recipients_.size());
   for (const Recipient& recipient : recipients_) {
     replies.push_back(upload_ ? reply_for(recipient, results[recipient.mailbox])
                               : fmt::format("552 5.3.4 <{}> Message is too large", recipient.address));
+    if (!upload_ || !results[recipient.mailbox]) ++outcomes.failures;
   }
+  if (service_.meters != nullptr) service_.meters->note_delivery(outcomes, size_, clock.now() - began);
   return replies;
 }
 

@@ -1,6 +1,11 @@
 #include "core/server/server.h"
 
+#include <fmt/core.h>
+
+#include "core/admin/monitor.h"
 #include "core/admin/session.h"
+#include "core/admin/tokens.h"
+#include "core/auth/passwd_file.h"
 #include "core/imap/service.h"
 #include "core/jobs/learning/worker.h"
 #include "core/jobs/runner.h"
@@ -8,59 +13,143 @@
 #include "core/jobs/submissions/worker.h"
 #include "core/jobs/uploads/uploads.h"
 #include "core/lmtp/session.h"
+#include "core/metrics/metered_store.h"
 #include "core/search/worker.h"
+#include "core/server/administration.h"
 #include "core/server/maintenance.h"
 #include "core/wire/acceptor.h"
 
 namespace restante::server {
+namespace {
+
+using WhileServing = std::function<Result<void>(const Endpoints&)>;
+
+Result<void> check_settings(const Config& config, const Ports& ports) {
+  TRY(check_relay(ports, config.submissions.relay));
+  TRY(check_token_files(ports.disk, config.admin));
+  if (config.listen.imaps && config.tls == nullptr)
+    return fail(Errc::invalid, "IMAP over TLS needs a certificate");
+  return {};
+}
+
+class Server : Pinned {
+ public:
+  Server(const Config& config, mail::Context& context)
+      : config_(config),
+        context_(context),
+        users_(context, config.auth),
+        search_(context, config.search),
+        bound_(config.listen) {}
+
+  Result<void> run(const WhileServing& while_serving) {
+    TRY(users_.check_sources());
+    TRY(check_settings(config_, context_.ports()));
+    search_.listen();
+    imap_ = TRY(listen(bound_.imap));
+    imaps_ = TRY(listen(bound_.imaps));
+    lmtp_ = TRY(listen(bound_.lmtp));
+    std::optional<Endpoint> socket = config_.admin.socket;
+    std::array<std::unique_ptr<Listener>, 2> admin_listeners;
+    admin_listeners.front() = TRY(listen(bound_.admin));
+    admin_listeners.back() = TRY(listen(socket));
+    if (!bound_.admin && !socket) return serve_mail(while_serving);
+
+    admin::Monitor monitor(context_, config_.admin, *config_.meters, config_.tallies->roll, config_.hostname,
+                           addresses());
+    admin::Service admin = administration(config_, context_, users_);
+    admin.monitor = &monitor;
+    // The admin listeners are the last to close, so a drain can be watched.
+    return monitor.watch([&] {
+      return with_tasks([&](TaskGroup& tasks) {
+        for (std::unique_ptr<Listener>& listener : admin_listeners) {
+          const bool needs_token = listener && !listener->endpoint().is_unix();
+          accept(tasks, listener, config_.max_connections,
+                 std::bind_front(admin::serve, std::ref(admin), needs_token));
+        }
+        return serve_mail(while_serving);
+      });
+    });
+  }
+
+ private:
+  // Null for no endpoint. Else that is set to the one that it got.
+  Result<std::unique_ptr<Listener>> listen(std::optional<Endpoint>& endpoint) {
+    if (!endpoint) return nullptr;
+    std::unique_ptr<Listener> listener = TRY(context_.ports().network.listen(*endpoint));
+    endpoint = listener->endpoint();
+    return listener;
+  }
+
+  void accept(TaskGroup& tasks, std::unique_ptr<Listener>& listener, std::size_t limit,
+              std::function<void(std::unique_ptr<Stream>)> session) {
+    if (!listener) return;
+    tasks.spawn([this, limit, session = std::move(session), listener = std::move(listener)] {
+      wire::accept_connections(*listener, limit, context_.ports().log, session);
+    });
+  }
+
+  std::string addresses() const {
+    std::string all;
+    for (const auto& [name, endpoint] :
+         {std::pair("imap", bound_.imap), {"imaps", bound_.imaps}, {"lmtp", bound_.lmtp}}) {
+      if (endpoint) all += fmt::format("{}{}={}", all.empty() ? "" : " ", name, endpoint->text());
+    }
+    return all;
+  }
+
+  Result<void> serve_mail(const WhileServing& while_serving) {
+    imap::Service imap{.mail = context_,
+                       .search = search_,
+                       .users = users_,
+                       .options = config_.imap,
+                       .learning = config_.learning,
+                       .tallies = *config_.tallies,
+                       .tls = config_.tls,
+                       .max_message_bytes = config_.max_message_bytes,
+                       .max_connections = config_.max_connections,
+                       .meters = config_.meters.get()};
+    const lmtp::Service lmtp{context_, users_, config_.hostname, config_.max_message_bytes,
+                             config_.meters.get()};
+    return with_tasks([&](TaskGroup& tasks) {
+      // IMAP turns clients away itself, so that they learn why. The others wait their turn.
+      const std::size_t with_refusals = config_.max_connections + 64;
+      accept(tasks, imap_, with_refusals, std::bind_front(imap::serve, std::ref(imap), imap::Start::plain));
+      accept(tasks, imaps_, with_refusals, std::bind_front(imap::serve, std::ref(imap), imap::Start::tls));
+      accept(tasks, lmtp_, config_.max_connections, std::bind_front(lmtp::serve, std::cref(lmtp)));
+      tasks.spawn([this] { index_in_background(search_); });
+      tasks.spawn([this] { jobs::run_jobs(context_, config_.jobs, workshops(context_, config_.search)); });
+      tasks.spawn([this] { work(context_, config_.submissions); });
+      tasks.spawn([this] { work(context_, config_.uploads); });
+      if (config_.learning.is_enabled()) tasks.spawn([this] { work(context_, config_.learning); });
+      return while_serving(bound_);
+    });
+  }
+
+  const Config& config_;
+  mail::Context& context_;
+  auth::Users users_;
+  search::Service search_;
+  Endpoints bound_;
+  std::unique_ptr<Listener> imap_;
+  std::unique_ptr<Listener> imaps_;
+  std::unique_ptr<Listener> lmtp_;
+};
+
+}  // namespace
+
+Result<void> check_config(const Config& config, const Ports& ports) {
+  TRY(check_settings(config, ports));
+  if (config.auth.passwd_file.empty()) return {};
+  auth::PasswordChecker checker(config.auth.hash_cost, ports.random);
+  TRY(auth::PasswdFile(ports, config.auth.passwd_file, checker).knows(""));
+  return {};
+}
 
 Result<void> serve(const Config& config, const Ports& ports, ObjectStore& store,
-                   const std::function<Result<void>(const Endpoints&)>& while_serving) {
-  return mail::Context::with(ports, store, config.limits, [&](mail::Context& context) {
-    auth::Users users(context, config.auth);
-    search::Service search(context, config.search);
-    search.listen();
-    imap::Service imap{context,
-                       search,
-                       users,
-                       config.imap,
-                       config.learning,
-                       *config.tallies,
-                       config.tls,
-                       config.max_message_bytes,
-                       config.max_connections};
-    const lmtp::Service lmtp{context, users, config.hostname, config.max_message_bytes};
-
-    return with_tasks([&](TaskGroup& front_ends) -> Result<void> {
-      TRY(users.check_sources());
-      TRY(check_relay(ports, config.submissions.relay));
-      if (config.listen.imaps && config.tls == nullptr)
-        return fail(Errc::invalid, "IMAP over TLS needs a certificate");
-      const auto start = [&](std::optional<Endpoint>& endpoint, std::size_t limit,
-                             auto session) -> Result<void> {
-        if (!endpoint) return {};
-        std::unique_ptr<Listener> listener = TRY(ports.network.listen(*endpoint));
-        endpoint = listener->endpoint();
-        front_ends.spawn([&ports, limit, session, listener = std::move(listener)] {
-          wire::accept_connections(*listener, limit, ports.log, session);
-        });
-        return {};
-      };
-      Endpoints bound = config.listen;
-      // IMAP turns clients away itself, so that they learn why. The others wait their turn.
-      const std::size_t with_refusals = config.max_connections + 64;
-      TRY(start(bound.imap, with_refusals, std::bind_front(imap::serve, std::ref(imap), imap::Start::plain)));
-      TRY(start(bound.imaps, with_refusals, std::bind_front(imap::serve, std::ref(imap), imap::Start::tls)));
-      TRY(start(bound.lmtp, config.max_connections, std::bind_front(lmtp::serve, std::cref(lmtp))));
-      TRY(start(bound.admin, config.max_connections, admin::serve));
-      front_ends.spawn([&] { index_in_background(search); });
-      front_ends.spawn([&] { jobs::run_jobs(context, config.jobs, workshops(context, config.search)); });
-      front_ends.spawn([&] { work(context, config.submissions); });
-      front_ends.spawn([&] { work(context, config.uploads); });
-      if (config.learning.is_enabled())
-        front_ends.spawn([&] { jobs::learning::work(context, config.learning); });
-      return while_serving(bound);
-    });
+                   const WhileServing& while_serving) {
+  metrics::MeteredStore metered(store, ports.clock, *config.meters);
+  return mail::Context::with(ports, metered, config.limits, [&](mail::Context& context) {
+    return Server(config, context).run(while_serving);
   });
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "core/admin/options.h"
 #include "core/auth/users.h"
 #include "core/imap/options.h"
 #include "core/jobs/learning/options.h"
@@ -13,6 +14,7 @@
 #include "core/jobs/submissions/options.h"
 #include "core/jobs/uploads/options.h"
 #include "core/mail/context.h"
+#include "core/metrics/meters.h"
 #include "core/search/options.h"
 #include "io/object_store.h"
 #include "io/ports.h"
@@ -43,7 +45,14 @@ struct Config {
   jobs::submissions::Options submissions;
   jobs::learning::Options learning;
   jobs::uploads::Options uploads;
+  // With `admin.socket` or `listen.admin`, the server also watches and registers its process. So give them to
+  // only one of its loops.
+  admin::Options admin;
+  std::shared_ptr<metrics::Meters> meters = std::make_shared<metrics::Meters>();  // Shared like the tallies.
 };
+
+// All that serve() checks of its settings and their files before it listens. It needs no store.
+Result<void> check_config(const Config& config, const Ports& ports);
 
 // One whole server on one loop, in production and in the simulator alike. Once it listens, it calls
 // `while_serving` with the ports that it got, and it serves until that returns. Then the sessions say goodbye

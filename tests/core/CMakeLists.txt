@@ -11,7 +11,7 @@ restante_test(chunks_test
   USES restante_scenarios)
 
 restante_test(jobs_test
-  SOURCES jobs/copy_list_test.cpp jobs/jobs_test.cpp jobs/submissions_test.cpp jobs/uploads_test.cpp
+  SOURCES admin/monitor_test.cpp jobs/copy_list_test.cpp jobs/jobs_test.cpp jobs/submissions_test.cpp jobs/uploads_test.cpp
     server/maintenance_test.cpp
   USES restante_core_server restante_sim)
 

@@ -1,9 +1,11 @@
+# The Python modules that Debian installs serve only its own interpreter.
 function(add_end_to_end_test name area)
-  add_test(NAME end_to_end_${name} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${area}.py ${ARGN})
+  add_test(NAME end_to_end_${name} COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${area}.py ${ARGN})
   set_tests_properties(end_to_end_${name} PROPERTIES TIMEOUT 600 ENVIRONMENT RESTANTE=$<TARGET_FILE:restante>)
 endfunction()
 
-foreach(area chunk_peers chunks commands configuration connections extensions failures imap index jobs learning
+foreach(area admin_api admin_listener status_page
+    chunk_peers chunks commands configuration connections extensions failures imap index jobs learning
     lmtp login messages migration news repair round_trip search sharing submissions tls)
   add_end_to_end_test(${area} ${area})
 endforeach()

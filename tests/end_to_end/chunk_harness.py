@@ -5,7 +5,6 @@ import os
 import secrets
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 from harness import PATIENCE, PROGRAM, Server, StoreTest
@@ -137,10 +136,3 @@ class ChunkTest(StoreTest):
     def setUp(self):
         super().setUp()
         self.chunks = Store(self, self.data)
-
-    def wait_until(self, condition, explain=lambda: "", pause=0.02):
-        deadline = time.monotonic() + PATIENCE
-        while not condition():
-            if time.monotonic() > deadline:
-                self.fail(f"it never happened: {explain()}")
-            time.sleep(pause)

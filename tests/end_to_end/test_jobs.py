@@ -2,9 +2,7 @@
 
 import json
 import os
-import secrets
 import signal
-import subprocess
 import time
 import unittest
 
@@ -16,13 +14,6 @@ class JobTest(StoreTest):
         found, output, complaint = self.command("job", *arguments, "--json")
         self.assertEqual(found, status, (output, complaint))
         return json.loads(output)
-
-    def wait_until(self, condition):
-        deadline = time.monotonic() + PATIENCE
-        while not (answer := condition()):
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.02)
-        return answer
 
 
 class Jobs(JobTest):
@@ -119,13 +110,10 @@ class Jobs(JobTest):
 
 class OnCeph(JobTest):
     def test_a_batch_is_taken_over_from_a_server_that_was_killed(self):
-        # A pool of its own, or the servers of other tests would take the job.
-        conf, pool = os.environ["RESTANTE_CEPH_CONF"], "jobs-" + secrets.token_hex(4)
-        subprocess.run(["ceph", "-c", conf, "osd", "pool", "create", pool, "4", "4"], check=True, capture_output=True)
         users = [f"user{number}" for number in range(320)]
         (self.directory / "users").write_text("".join(f"{user}:{{PLAIN}}secret\n" for user in users))
-        self.configure(
-            f'[ceph]\nconf = "{conf}"\nindex_pool = "{pool}"\ndata_pool = "{pool}"\n[auth]\npasswd_file = "users"\n'
+        self.configure_own_pool(
+            '[auth]\npasswd_file = "users"\n'
             "[jobs]\naccounts_at_once = 1\nlease_seconds = 10\npoll_seconds = 1\nscrub_interval_seconds = 0\n"
         )
         first = self.serve()

@@ -7,7 +7,7 @@ import sys
 import time
 import unittest
 
-from harness import PASSWORD, PATIENCE, StoreTest, literal
+from harness import PASSWORD, StoreTest, literal
 
 # Keeps each run in a file of its own, and fails while the file "broken" exists.
 FILTER = """
@@ -49,12 +49,6 @@ class LearningTest(StoreTest):
     def fill(self, mailbox, *messages):
         self.client.append(mailbox, *messages)
         self.client.ok(f"SELECT {mailbox}")
-
-    def wait_until(self, holds):
-        deadline = time.monotonic() + PATIENCE
-        while not holds():
-            self.assertLess(time.monotonic(), deadline, self.server.log()[-2000:])
-            time.sleep(0.05)
 
     def jobs(self, *arguments):
         status, output, complaint = self.command("learning", "list", "--json", *arguments)

@@ -7,7 +7,7 @@ import time
 import unittest
 from pathlib import Path
 
-from harness import PATIENCE, StoreTest
+from harness import StoreTest
 
 MESSAGE = "Subject: later\r\n\r\n.\r\n..dots\r\nend\r\n"
 LOGIN = 'user = "store"\npassword_file = "password"\n'
@@ -48,13 +48,6 @@ class Submissions(StoreTest):
         self.use_relay(keys)
         self.user = self.add_user()
         self.server = self.serve()
-
-    def wait_until(self, condition):
-        deadline = time.monotonic() + PATIENCE
-        while not (found := condition()):
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.05)
-        return found
 
     def try_to_add(self, *flags, to=("ann@example.net",), sender="kim@example.org", message=MESSAGE):
         recipients = [f"--to={it}" for it in to]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # From the ground up: a part may include itself and those before it.
-CORE_PARTS = """codec wire mime chunks embedded coord placement index mail search repair transfer jobs
+CORE_PARTS = """codec metrics wire mime chunks embedded coord placement index mail search repair transfer jobs
     auth imap lmtp admin server""".split()
 
 # What the files under each folder may include, as path prefixes. The first match counts.

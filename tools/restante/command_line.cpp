@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "tools/restante/admin_commands.h"
 #include "tools/restante/chunk_commands.h"
 #include "tools/restante/commands.h"
 #include "tools/restante/job_commands.h"
@@ -22,6 +23,9 @@ struct Flags {
   std::string imaps;
   std::string lmtp;
   std::string admin;
+  std::string admin_socket;
+  std::string server;
+  std::string token_file;
   real::Certificate certificate;
   std::size_t threads = 0;
 };
@@ -37,7 +41,9 @@ Result<void> override_endpoint(std::optional<Endpoint>& endpoint, const std::str
 }
 
 Result<void> apply_flags(const Flags& flags, Settings& settings) {
-  if (!settings.uses_ceph() && settings.embedded.directory.empty()) {
+  TRY(override_endpoint(settings.remote, flags.server));
+  settings.remote_token_file = flags.token_file;
+  if (!settings.remote && !settings.uses_ceph() && settings.embedded.directory.empty()) {
     return fail(
         Errc::invalid,
         "choose a store: --data DIR, --ceph CONF, or --config FILE with embedded.directory or ceph.conf");
@@ -50,6 +56,7 @@ Result<void> apply_flags(const Flags& flags, Settings& settings) {
   TRY(override_endpoint(listen.imaps, flags.imaps));
   TRY(override_endpoint(listen.lmtp, flags.lmtp));
   TRY(override_endpoint(listen.admin, flags.admin));
+  if (!flags.admin_socket.empty()) settings.server.admin.socket = {.path = flags.admin_socket};
   if (!listen.imap && !listen.imaps && !listen.lmtp) {
     listen.imap = {"127.0.0.1", 1143};
     listen.lmtp = {"127.0.0.1", 2424};
@@ -142,10 +149,17 @@ int run_command_line(int argc, char** argv) {
   Flags flags;
   auto* data =
       app.add_option("--data", flags.data, "Use the embedded store in this directory")->type_name("DIR");
-  app.add_option("--ceph", flags.ceph, "Use the cluster of this ceph.conf")
-      ->type_name("CONF")
-      ->excludes(data);
-  app.add_option("--config", flags.config, "Read settings from this TOML file; flags win")->type_name("FILE");
+  auto* ceph = app.add_option("--ceph", flags.ceph, "Use the cluster of this ceph.conf")
+                   ->type_name("CONF")
+                   ->excludes(data);
+  auto* config = app.add_option("--config", flags.config, "Read settings from this TOML file; flags win")
+                     ->type_name("FILE");
+  auto* remote = app.add_option("--server", flags.server, "Instead of a store, use this server's admin API")
+                     ->type_name("ADDR")
+                     ->excludes(data, ceph, config);
+  app.add_option("--token-file", flags.token_file, "Holds the token for --server over TCP")
+      ->type_name("FILE")
+      ->needs(remote);
 
   CLI::App* serving = app.add_subcommand("serve", "Take deliveries and serve mail until SIGTERM or Ctrl-C");
   serving->add_option("--imap", flags.imap, "Listen for IMAP")->type_name("ADDR");
@@ -158,12 +172,20 @@ int run_command_line(int argc, char** argv) {
       ->type_name("FILE")
       ->needs(chain);
   serving->add_option("--lmtp", flags.lmtp, "Listen for LMTP")->type_name("ADDR");
-  serving->add_option("--admin", flags.admin, "Serve /healthz over HTTP")->type_name("ADDR");
+  serving->add_option("--admin", flags.admin, "Serve health, metrics and the admin API over HTTP")
+      ->type_name("ADDR");
+  serving->add_option("--admin-socket", flags.admin_socket, "Where the admin API always is")
+      ->type_name("PATH");
   serving->add_option("--threads", flags.threads, "Event loops; one for each core by default")
       ->check(CLI::Range(1UZ, max_threads));
   serving->footer(
       "ADDR is HOST:PORT, a PORT on 127.0.0.1, or the path of a Unix socket. Port 0 picks a free one.\n"
       "If neither IMAP nor LMTP is given one, they listen on the ports 1143 and 2424.");
+
+  CLI::App* checking = app.add_subcommand("config", "Look at a configuration file")
+                           ->require_subcommand(1)
+                           ->add_subcommand("check", "Check it and the files that it names; opens no store");
+  checking->add_option("file", flags.config, "Or give --config");
 
   std::string name;
   bool as_json = false;
@@ -195,6 +217,7 @@ int run_command_line(int argc, char** argv) {
   JobCommands job_commands(app);
   SubmissionCommands submission_commands(app);
   LearningCommands learning_commands(app);
+  AdminCommands admin_commands(app);
 
   try {
     app.parse(argc, argv);
@@ -203,9 +226,11 @@ int run_command_line(int argc, char** argv) {
   }
 
   if (const std::optional<int> status = search_commands.run_without_store()) return *status;
+  if (const std::optional<int> status = admin_commands.run_without_store()) return *status;
 
   Settings settings;
   settings.server.hostname = machine_name();
+  settings.server.admin.version = RESTANTE_VERSION;
   if (!flags.config.empty()) {
     if (const auto read = read_config_file(flags.config, settings); !read)
       return complain(read.error(), EX_CONFIG);
@@ -215,9 +240,16 @@ int run_command_line(int argc, char** argv) {
     settings.ceph.conf = flags.ceph;
   }
   if (chunk_commands.is_chosen()) return chunk_commands.run(settings);
-  if (const auto applied = apply_flags(flags, settings); !applied) return complain(applied.error(), EX_USAGE);
+  if (const auto applied = apply_flags(flags, settings); !applied)
+    return complain(applied.error(), checking->parsed() && !flags.config.empty() ? EX_CONFIG : EX_USAGE);
+  for (const char* command : {"serve", "config", "scrub", "deliver", "search", "index"}) {
+    if (settings.remote && app.got_subcommand(command))
+      return complain({.message = fmt::format("{} needs a store, not --server", command)}, EX_USAGE);
+  }
 
   if (serving->parsed()) return serve(settings);
+  if (checking->parsed()) return check_config(settings);
+  if (const std::optional<int> status = admin_commands.run(settings)) return *status;
   if (job_commands.is_chosen()) return job_commands.run(settings);
   if (adding->parsed()) return add_user(settings, name);
   if (listing->parsed()) return list_users(settings, as_json);

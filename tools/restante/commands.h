@@ -17,6 +17,7 @@ struct QuotaChange {
 namespace restante::program {
 
 int serve(const Settings& settings);
+int check_config(Settings settings);
 int add_user(const Settings& settings, const std::string& name);
 int list_users(const Settings& settings, bool as_json);
 int change_password(const Settings& settings, const std::string& name);

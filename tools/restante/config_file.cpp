@@ -49,6 +49,12 @@ Setter endpoint(std::optional<Endpoint>& target, const fs::path& base) {
   };
 }
 
+Setter socket_path(std::optional<Endpoint>& target, const fs::path& base) {
+  return [&target, base](const toml::node& node) -> Result<void> {
+    return path(target.emplace().path, base)(node);
+  };
+}
+
 template <class T>
 Setter number(T& target, std::int64_t least, std::int64_t most) {
   return [&target, least, most](const toml::node& node) -> Result<void> {
@@ -306,7 +312,16 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"learning.longest_delay_seconds", seconds(learning.longest_delay, 1)},
       {"lmtp.listen", endpoint(server.listen.lmtp, base)},
       {"admin.listen", endpoint(server.listen.admin, base)},
-      {"limits.message_bytes", number(server.max_message_bytes, 1, 4'000'000'000)},
+      {"admin.socket", socket_path(server.admin.socket, base)},
+      {"admin.token_file", path(server.admin.token_file, base)},
+      {"admin.read_token_file", path(server.admin.read_token_file, base)},
+      {"admin.interval_seconds", seconds(server.admin.interval, 1)},
+      {"admin.drain_seconds", seconds(settings.drain, 0)},
+      {"uploads.lifetime_seconds", seconds(server.uploads.lifetime, 1)},
+      {"uploads.per_account", number(server.uploads.per_account, 1, 1000)},
+      {"uploads.bytes_per_account", number(server.uploads.bytes_per_account, 1, 1LL << 40)},
+      {"uploads.poll_seconds", seconds(server.uploads.poll, 1)},
+      {"limits.message_bytes", number(server.max_message_bytes, 1, max_message_limit)},
       {"limits.connections", number(server.max_connections, 1, 1'000'000)},
   };
 }

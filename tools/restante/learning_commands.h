@@ -18,8 +18,6 @@ class LearningCommands : Pinned {
   int run(const Settings& settings) const;
 
  private:
-  Result<void> run_on(mail::Context& context) const;
-
   CLI::App* learning_;
   std::optional<std::string> name_;
   std::vector<std::string> ids_;

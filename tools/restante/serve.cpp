@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <malloc.h>
 #include <sys/resource.h>
+#include <sysexits.h>
 #include <unistd.h>
 
 #include <deque>
@@ -12,7 +13,10 @@
 #include "real/queued_store.h"
 #include "real/rados_store.h"
 #include "real/signals.h"
+#include "tools/restante/admin_socket.h"
 #include "tools/restante/commands.h"
+#include "tools/restante/store.h"
+#include "tools/restante/store_facts.h"
 
 namespace restante::program {
 namespace {
@@ -41,6 +45,26 @@ void print_ready_line(const server::Endpoints& bound) {
   (void)std::fflush(stdout);
 }
 
+// Both sides of a server's TLS.
+struct Certificates {
+  // The settings borrow them from then on.
+  Result<void> load_into(Settings& settings) {
+    if (!settings.certificates.empty()) {
+      TRY(own.load(settings.certificates));
+      settings.server.tls = &own;
+    }
+    if (jobs::submissions::RelayOptions& relay = settings.server.submissions.relay; relay.address) {
+      for_relay = TRY(real::make_tls_client(settings.relay_ca_file));
+      relay.tls = for_relay.get();
+      relay.hostname = settings.server.hostname;
+    }
+    return {};
+  }
+
+  real::OpensslTls own;
+  std::unique_ptr<TlsClient> for_relay;
+};
+
 class Daemon {
  public:
   explicit Daemon(Settings settings)
@@ -51,22 +75,25 @@ class Daemon {
         first_(pool_) {}
 
   Result<void> run() {
-    if (!settings_.certificates.empty()) {
-      TRY(tls_.load(settings_.certificates));
-      settings_.server.tls = &tls_;
-    }
-    if (jobs::submissions::RelayOptions& relay = settings_.server.submissions.relay; relay.address) {
-      relay_tls_ = TRY(real::make_tls_client(settings_.relay_ca_file));
-      relay.tls = relay_tls_.get();
-      relay.hostname = settings_.server.hostname;
-    }
+    TRY(tls_.load_into(settings_));
+    admin::Options& admin = settings_.server.admin;
+    admin.socket = TRY(admin_socket_.choose(settings_));
+    admin.is_only_server = !settings_.uses_ceph();
+    admin.is_draining = [this] { return is_draining_; };
     Result<void> result;
     first_.loop().run([&] {
       TaskGroup signals;
       serving_.emplace().spawn(
           [&] { result = settings_.uses_ceph() ? serve_on_ceph() : serve_on_embedded(); });
       signals.spawn([&] {
-        if (real::wait_for_stop_signal(first_.loop(), [this] { reload(); })) stop();
+        if (!wait_for_stop_signal()) return;
+        is_draining_ = true;
+        first_.ports().log.info("draining", {{"seconds", std::to_string(settings_.drain / 1s)}});
+        signals.spawn([&] {
+          if (wait_for_stop_signal()) stop();
+        });
+        (void)sleep_for(settings_.drain);
+        stop();
       });
       serving_->join();
       signals.cancel_and_join();
@@ -75,14 +102,20 @@ class Daemon {
   }
 
  private:
+  Result<void> wait_for_stop_signal() {
+    return real::wait_for_stop_signal(first_.loop(), [this] { reload(); });
+  }
+
   void reload() {
     Log& log = first_.ports().log;
-    const Result<void> loaded = offload([this] { return tls_.load(settings_.certificates); });
+    const Result<void> loaded = offload([this] { return tls_.own.load(settings_.certificates); });
     loaded ? log.info("certificates_loaded", {{"count", std::to_string(settings_.certificates.size())}})
            : log.warn("certificates_kept", {{"error", loaded.error().message}});
   }
 
   void stop() {
+    if (std::exchange(is_stopping_, true)) return;
+    is_draining_ = true;
     ::alarm(shutdown_seconds);
     serving_->cancel();
   }
@@ -94,6 +127,9 @@ class Daemon {
   }
 
   Result<void> serve_on_embedded() {
+    settings_.server.admin.describe_store = [this] {
+      return describe_embedded(first_.ports(), settings_.embedded.directory);
+    };
     return embedded::with_store(first_.ports(), settings_.embedded, embedded::Role::server,
                                 [&](ObjectStore& store) {
                                   TaskGroup calls;
@@ -114,9 +150,13 @@ class Daemon {
           }
           server::Config config = settings_.server;
           config.listen = bound;
+          config.listen.admin.reset();
+          config.admin = {};
           for (FurtherLoop& loop : further_)
             loop.thread = std::jthread([&] { run_further(loop, config, open); });
 
+          first_.ports().log.info("started", {{"version", settings_.server.admin.version},
+                                              {"admin_socket", settings_.server.admin.socket.value().path}});
           print_ready_line(bound);
           TRY(server::until_cancelled(bound));
 
@@ -140,8 +180,10 @@ class Daemon {
   }
 
   Settings settings_;
-  real::OpensslTls tls_;
-  std::unique_ptr<TlsClient> relay_tls_;
+  Certificates tls_;
+  AdminSocket admin_socket_;
+  bool is_draining_ = false;
+  bool is_stopping_ = false;
   std::size_t threads_;
   real::WorkerPool pool_;
   real::Machine first_;
@@ -157,6 +199,15 @@ void allow_many_connections() {
 }
 
 }  // namespace
+
+int check_config(Settings settings) {
+  Certificates tls;
+  Result<void> checked = tls.load_into(settings);
+  if (checked) checked = with_ports([&](const Ports& ports) { return check_config(settings.server, ports); });
+  if (!checked) return complain(checked.error(), EX_CONFIG);
+  (void)std::puts("ok");
+  return EX_OK;
+}
 
 int serve(const Settings& settings) {
   real::block_stop_signals();

@@ -22,9 +22,14 @@ struct Settings {
   std::vector<real::Certificate> certificates;
   std::string relay_ca_file;
   std::size_t threads = 0;  // 0 is one for each core.
+  Duration drain{};         // From SIGTERM to the shutdown.
+  // A command that has this calls that server's admin API, and opens no store.
+  std::optional<Endpoint> remote;
+  std::string remote_token_file;
 };
 
 inline constexpr std::size_t max_threads = 256;
+inline constexpr std::int64_t max_message_limit = 4'000'000'000;
 
 // Errc::invalid, naming the file, the line and the key, for anything that it does not understand.
 Result<void> read_config_file(const std::string& path, Settings& settings);

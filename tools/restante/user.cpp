@@ -6,12 +6,8 @@
 #include <iostream>
 
 #include "core/mail/account_name.h"
-#include "core/mail/mailbox_name.h"
-#include "core/mail/registry.h"
-#include "core/mail/settings.h"
+#include "tools/restante/api_client.h"
 #include "tools/restante/commands.h"
-#include "tools/restante/json.h"
-#include "tools/restante/store.h"
 
 namespace restante::program {
 namespace {
@@ -27,106 +23,69 @@ std::string read_password() {
   return password;
 }
 
-using PasswordUse = std::function<Result<void>(mail::Directory&, const std::string& hash)>;
-
-int with_new_password(const Settings& settings, embedded::Role role, const std::string& name,
-                      const PasswordUse& use) {
+int send_password(const Settings& settings, std::string_view operation, const std::string& name,
+                  embedded::Role role) {
   if (const auto valid = mail::canonical_account_name(name); !valid)
     return complain(valid.error(), EX_DATAERR);
   const std::string password = read_password();
   if (const auto valid = auth::check_password(password); !valid) return complain(valid.error(), EX_DATAERR);
-  return exit_status(with_mail(settings, role, [&](mail::Context& context) -> Result<void> {
-    mail::Directory directory(context);
-    return use(directory,
-               TRY(auth::hash_password(password, settings.server.auth.hash_cost, context.ports().random)));
-  }));
+  return report(call_api(settings, operation, {{"name", name}, {"password", password}}, role), false);
 }
 
-Result<void> apply(mail::Account& account, const QuotaChange& change) {
-  for (const bool counts : {false, true}) {
-    for (const std::string& name : counts ? change.counted : change.exempt) {
-      const Result<mail::MailboxRef> mailbox = find_mailbox(account, mail::with_canonical_inbox(name));
-      if (!mailbox) return fail(fmt::format("{:?}", name), mailbox.error());
-      TRY(set_counted(account, mailbox->id, counts));
-    }
+void print_quota(const Json& quota) {
+  for (const char* unit : {"bytes", "messages"}) {
+    const Json& limit = quota.at(unit).at("limit");
+    std::cout << fmt::format("{} {}, {}\n", plain(quota.at(unit).at("used")), unit,
+                             limit == 0 ? "no limit" : "limit " + plain(limit));
   }
-  if (!change.bytes && !change.messages) return {};
-  const mail::Usage before = TRY(account.read_header()).quota;
-  return set_quota(account, {change.bytes.value_or(before.bytes), change.messages.value_or(before.messages)});
-}
-
-void print_quota(const mail::Account::State& state, bool as_json) {
-  const mail::Usage& used = state.header.used;
-  const mail::Usage& quota = state.header.quota;
-  std::vector<std::string> exempt;
-  for (const mail::MailboxEntry& entry : state.mailboxes) {
-    if (!entry.counts && entry.state == mail::MailboxEntry::State::active) exempt.push_back(entry.name);
-  }
-  if (as_json) {
-    return print_json({{"bytes", {{"used", used.bytes}, {"limit", quota.bytes}}},
-                       {"messages", {{"used", used.messages}, {"limit", quota.messages}}},
-                       {"exempt", exempt}});
-  }
-  const auto limit = [](std::uint64_t value) {
-    return value == 0 ? "no limit" : fmt::format("limit {}", value);
-  };
-  std::cout << fmt::format("{} bytes, {}\n{} messages, {}\n", used.bytes, limit(quota.bytes), used.messages,
-                           limit(quota.messages));
-  for (const std::string& name : exempt) std::cout << fmt::format("exempt: {:?}\n", name);
+  for (const Json& name : quota.at("exempt")) std::cout << fmt::format("exempt: {:?}\n", plain(name));
 }
 
 }  // namespace
 
 int add_user(const Settings& settings, const std::string& name) {
-  return with_new_password(settings, embedded::Role::first_command, name,
-                           [&](mail::Directory& directory, const std::string& hash) -> Result<void> {
-                             TRY(directory.add(name, hash));
-                             return {};
-                           });
+  return send_password(settings, "add_account", name, embedded::Role::first_command);
 }
 
 int change_password(const Settings& settings, const std::string& name) {
-  return with_new_password(settings, embedded::Role::command, name,
-                           [&](mail::Directory& directory, const std::string& hash) {
-                             return directory.set_password(name, hash);
-                           });
+  return send_password(settings, "set_password", name, embedded::Role::command);
 }
 
 int purge_user(const Settings& settings, const std::string& name) {
   if (const auto valid = mail::canonical_account_name(name); !valid)
     return complain(valid.error(), EX_DATAERR);
-  return exit_status(with_mail(settings, embedded::Role::command,
-                               [&](mail::Context& context) { return server::purge(context, name); }));
+  return report(call_api(settings, "purge_account", {{"name", name}}), false);
 }
 
 int change_quota(const Settings& settings, const std::string& name, const QuotaChange& change, bool as_json) {
-  return exit_status(
-      with_mail(settings, embedded::Role::command, [&](mail::Context& context) -> Result<void> {
-        mail::Account account(context, TRY(mail::Directory(context).find(name)).account);
-        TRY(apply(account, change));
-        print_quota(TRY(account.read_state()), as_json);
-        return {};
-      }));
+  Json arguments{{"name", name}};
+  if (change.bytes) arguments["bytes"] = *change.bytes;
+  if (change.messages) arguments["messages"] = *change.messages;
+  if (!change.exempt.empty()) arguments["exempt"] = change.exempt;
+  if (!change.counted.empty()) arguments["count"] = change.counted;
+  if (arguments.size() > 1) return report(call_api(settings, "set_quota", arguments), as_json, print_quota);
+  const Result<Json> account = call_api(settings, "get_account", arguments);
+  return report(account ? account->at("quota") : account, as_json, print_quota);
 }
 
 int list_users(const Settings& settings, bool as_json) {
-  nlohmann::json users = nlohmann::json::array();
+  Json users = Json::array();
+  const auto read_pages = [&](admin::Client& client) -> Result<void> {
+    for (Json after = ""; !after.is_null();) {
+      const Json page = TRY(client.call("list_accounts", {{"after", after}, {"limit", 10'000U}}));
+      users.insert(users.end(), page.at("accounts").begin(), page.at("accounts").end());
+      after = page.at("next");
+    }
+    return {};
+  };
   std::error_code ignored;
-  if (settings.uses_ceph() || !std::filesystem::is_empty(settings.embedded.directory, ignored)) {
-    const Result<void> listed = with_mail(settings, embedded::Role::command, [&](mail::Context& context) {
-      return mail::Directory(context).for_each([&](const mail::User& user) {
-        users.push_back({{"name", user.name}, {"id", user.account.hex()}});
-      });
-    });
-    if (!listed) return exit_status(listed);
+  if (settings.remote || settings.uses_ceph() ||
+      !std::filesystem::is_empty(settings.embedded.directory, ignored)) {
+    if (const Result<void> listed = with_api(settings, read_pages); !listed) return exit_status(listed);
   }
-
-  if (as_json) {
-    print_json(users);
-  } else {
-    for (const nlohmann::json& user : users) std::cout << user["name"].get<std::string>() << '\n';
-  }
-  return std::cout.flush() ? EX_OK : EX_IOERR;
+  return report(users, as_json, [](const Json& all) {
+    for (const Json& user : all) std::cout << plain(user.at("name")) << '\n';
+  });
 }
 
 }  // namespace restante::program

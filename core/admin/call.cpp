@@ -1,0 +1,94 @@
+#include "core/admin/call.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "core/mail/mailbox_name.h"
+#include "core/mail/registry.h"
+#include "core/mail/sharing.h"
+#include "core/mime/saved_message.h"
+#include "core/wire/rfc3339.h"
+
+namespace restante::admin {
+
+Result<Json> Call::run(Service& service, const Operation& operation, const Json& arguments,
+                       const Content& content) {
+  TRY(check_arguments(operation.argument_shape(), arguments));
+  Call call(service, arguments, content);
+  return operation.run(call);
+}
+
+bool Call::has(const char* name) const { return arguments_.contains(name); }
+std::string Call::text(const char* name) const { return arguments_.value(name, ""); }
+bool Call::truth(const char* name) const { return arguments_.value(name, false); }
+
+std::vector<std::string> Call::texts(const char* name) const {
+  return arguments_.value(name, std::vector<std::string>());
+}
+
+std::uint64_t Call::number(const char* name, std::uint64_t fallback) const {
+  return arguments_.value(name, fallback);
+}
+
+Result<std::uint32_t> Call::number_within(const char* name, std::uint32_t least, std::uint32_t most,
+                                          std::uint32_t fallback) const {
+  const std::uint64_t given = number(name, fallback);
+  if (given < least || given > most)
+    return fail(Errc::invalid, fmt::format("{} must be from {} to {}", name, least, most));
+  return static_cast<std::uint32_t>(given);
+}
+
+Result<wire::DateTime> Call::time(const char* name) const {
+  return has(name) ? wire::parse_rfc3339(text(name)) : wire::DateTime::at(service_.mail.now());
+}
+
+Result<mail::Account> Call::account() {
+  const std::string name = text("name");
+  const mail::AccountId id =
+      name == public_name ? mail::public_account : TRY(mail::Directory(context()).find(name)).account;
+  return mail::Account(context(), id);
+}
+
+Result<mail::MailboxEntry> Call::mailbox(mail::Account& account) const {
+  const std::string given = text("mailbox");
+  if (const std::optional<mail::MailboxId> id = mail::MailboxId::from_hex(given)) {
+    Result<mail::MailboxEntry> entry = account.read_entry(*id);
+    if (!failed_with(entry, Errc::not_found)) return entry;
+  }
+  return account.read_entry(TRY(find_mailbox(account, mail::with_canonical_inbox(given))).id);
+}
+
+Result<Json> done(const Result<void>& result) {
+  TRY(result);
+  return Json::object();
+}
+
+Result<void> convert_mail(const Feed& feed, std::uint64_t limit,
+                          const std::function<void(std::string_view)>& take) {
+  constexpr std::size_t batch_bytes = 64UZ << 10;  // The first must hold the first line.
+  mime::SavedMessage saved;
+  std::string waiting;
+  std::uint64_t size = 0;
+  const auto pass_on = [&]() -> Result<void> {
+    const std::string converted = TRY(saved.convert(std::exchange(waiting, {})));
+    size += converted.size();
+    if (size > limit) return fail(Errc::too_large, fmt::format("a message has at most {} bytes", limit));
+    take(converted);
+    return {};
+  };
+  TRY(feed([&](std::string_view bytes) {
+    waiting += bytes;
+    return waiting.size() < batch_bytes ? Result<void>() : pass_on();
+  }));
+  return pass_on();
+}
+
+Feed feed_of(const Content& content) {
+  return [&content](const Sink& sink) -> Result<void> {
+    for (std::string piece = TRY(content.next()); !piece.empty(); piece = TRY(content.next()))
+      TRY(sink(piece));
+    return {};
+  };
+}
+
+}  // namespace restante::admin

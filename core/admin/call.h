@@ -1,0 +1,66 @@
+#pragma once
+
+#include <vector>
+
+#include "core/admin/operation.h"
+#include "core/admin/service.h"
+#include "core/mail/account.h"
+#include "core/wire/dates.h"
+
+namespace restante::admin {
+
+inline constexpr const char* public_name = "#public";  // In place of an account's.
+
+// One run of an operation, whose arguments have been checked against its shape.
+class Call : Pinned {
+ public:
+  static Result<Json> run(Service& service, const Operation& operation, const Json& arguments,
+                          const Content& content);
+
+  Service& service() { return service_; }
+  mail::Context& context() { return service_.mail; }
+  const Content& content() const { return content_; }
+
+  // A missing argument is empty or false, unless a fallback is given.
+  bool has(const char* name) const;
+  std::string text(const char* name) const;
+  std::vector<std::string> texts(const char* name) const;
+  bool truth(const char* name) const;
+  std::uint64_t number(const char* name, std::uint64_t fallback) const;
+  Result<std::uint32_t> number_within(const char* name, std::uint32_t least, std::uint32_t most,
+                                      std::uint32_t fallback = 0) const;
+  Result<wire::DateTime> time(const char* name) const;  // Else now.
+
+  // By the argument "name".
+  Result<mail::Account> account();
+  // By the argument "mailbox", which is an id or else a name.
+  Result<mail::MailboxEntry> mailbox(mail::Account& account) const;
+
+ private:
+  Call(Service& service, const Json& arguments, const Content& content)
+      : service_(service), arguments_(arguments), content_(content) {}
+
+  Service& service_;
+  const Json& arguments_;
+  const Content& content_;
+};
+
+// The answer of an operation that has nothing to say.
+Result<Json> done(const Result<void>& result);
+
+// Passes mail on as IMAP serves it, however it was saved: see mime::SavedMessage. Errc::too_large past
+// `limit`.
+using Feed = std::function<Result<void>(const Sink&)>;
+Result<void> convert_mail(const Feed& feed, std::uint64_t limit,
+                          const std::function<void(std::string_view)>& take);
+Feed feed_of(const Content& content);
+
+std::vector<Operation> account_operations();
+std::vector<Operation> mailbox_operations();
+std::vector<Operation> message_operations();
+std::vector<Operation> job_operations();
+std::vector<Operation> submission_operations();
+std::vector<Operation> learning_operations();
+std::vector<Operation> cluster_operations();
+
+}  // namespace restante::admin

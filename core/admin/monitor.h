@@ -1,0 +1,63 @@
+#pragma once
+
+#include <deque>
+
+#include "core/admin/options.h"
+#include "core/admin/queues.h"
+#include "core/admin/register.h"
+#include "core/imap/roll.h"
+#include "core/metrics/meters.h"
+
+namespace restante::admin {
+
+// Watches one server process and keeps it registered. What it has seen is at hand without asking the store,
+// so health and metrics answer at once during an outage.
+class Monitor : Pinned {
+ public:
+  // What was done in one interval.
+  struct Sample {
+    WallTime ended;
+    Duration length{};
+    metrics::Meters::Totals done;
+  };
+  static constexpr std::size_t kept_samples = 240;
+  static constexpr int intervals_per_report = 4;  // To the register.
+
+  Monitor(mail::Context& context, const Options& options, metrics::Meters& meters, imap::Roll& roll,
+          std::string hostname, std::string addresses);
+
+  // Runs `serve` while it watches. If the cluster has a mark that this release lacks, `serve` is cancelled or
+  // never called, and the result is Errc::unsupported. A store that does not answer stops nothing.
+  Result<void> watch(const std::function<Result<void>()>& serve);
+
+  Result<void> readiness() const;  // Else why the server should get no new clients.
+  Result<void> store_health() const;
+  std::string prometheus_text();
+
+  const Registration& self();  // As of now.
+  imap::Roll& roll() { return roll_; }
+  const std::deque<Sample>& samples() const { return samples_; }
+  const Result<StoreFacts>& store_facts() const { return store_facts_; }
+
+ private:
+  void keep_sampling();
+  void keep_probing();
+  void keep_surveying();
+  Result<void> keep_registered();
+  Result<void> report(bool is_first);
+
+  mail::Context& context_;
+  const Options& options_;
+  metrics::Meters& meters_;
+  imap::Roll& roll_;
+  Register register_;
+  Registration self_;
+
+  std::deque<Sample> samples_;
+  Result<void> probed_;
+  Instant asked_ = never;  // When the probe that is under way began.
+  std::vector<QueueDepth> queues_;
+  Result<StoreFacts> store_facts_;
+};
+
+}  // namespace restante::admin

@@ -1,0 +1,151 @@
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "core/admin/call.h"
+#include "core/imap/syntax.h"
+#include "core/mail/account_name.h"
+#include "core/mail/change_log.h"
+#include "core/mail/kicks.h"
+#include "core/mail/registry.h"
+#include "core/mail/settings.h"
+
+namespace restante::admin {
+namespace {
+
+Result<Json> list_accounts(Call& call) {
+  const std::uint32_t limit = TRY(call.number_within("limit", 1, 10'000, 1000));
+  Json accounts = Json::array();
+  Json next;
+  const auto take = [&](const std::string& name, const mail::NameRecord& entry) -> Result<void> {
+    if (entry.state != mail::NameRecord::State::active) return {};
+    if (accounts.size() == limit) {
+      next = accounts.back()["name"];
+      return fail(Errc::too_large);
+    }
+    accounts.push_back({{"name", name}, {"id", entry.account.hex()}});
+    return {};
+  };
+  const std::string after =
+      call.text("after").empty() ? "" : TRY(mail::canonical_account_name(call.text("after")));
+  const Result<void> walked = mail::Directory(call.context()).for_each_entry(take, after);
+  if (next.is_null()) TRY(walked);
+  return Json{{"accounts", accounts}, {"next", next}};
+}
+
+Result<std::string> hash_of_password(Call& call) {
+  TRY(mail::canonical_account_name(call.text("name")));
+  TRY(auth::check_password(call.text("password")));
+  return auth::hash_password(call.text("password"), call.service().hash_cost, call.context().ports().random);
+}
+
+Result<Json> add_account(Call& call) {
+  const mail::User user =
+      TRY(mail::Directory(call.context()).add(call.text("name"), TRY(hash_of_password(call))));
+  return Json{{"name", user.name}, {"id", user.account.hex()}};
+}
+
+Result<Json> set_password(Call& call) {
+  return done(mail::Directory(call.context()).set_password(call.text("name"), TRY(hash_of_password(call))));
+}
+
+Result<Json> purge_account(Call& call) {
+  TRY(mail::canonical_account_name(call.text("name")));
+  return done(call.service().purge(call.text("name")));
+}
+
+Json quota_of(const mail::Account::State& state) {
+  const mail::Usage& used = state.header.used;
+  const mail::Usage& quota = state.header.quota;
+  Json exempt = Json::array();
+  for (const mail::MailboxEntry& entry : state.mailboxes) {
+    if (!entry.counts && entry.state == mail::MailboxEntry::State::active) exempt.push_back(entry.name);
+  }
+  return {{"bytes", {{"used", used.bytes}, {"limit", quota.bytes}}},
+          {"messages", {{"used", used.messages}, {"limit", quota.messages}}},
+          {"exempt", exempt}};
+}
+
+Result<Json> get_account(Call& call) {
+  mail::Account account = TRY(call.account());
+  const mail::Account::State state = TRY(account.read_state());
+  return Json{{"name", state.header.name}, {"id", account.id().hex()}, {"quota", quota_of(state)}};
+}
+
+Result<Json> set_quota(Call& call) {
+  mail::Account account = TRY(call.account());
+  for (const bool counts : {false, true}) {
+    for (const std::string& name : call.texts(counts ? "count" : "exempt")) {
+      const Result<mail::MailboxRef> mailbox = find_mailbox(account, mail::with_canonical_inbox(name));
+      if (!mailbox) return fail(fmt::format("{:?}", name), mailbox.error());
+      TRY(set_counted(account, mailbox->id, counts));
+    }
+  }
+  if (call.has("bytes") || call.has("messages")) {
+    const mail::Usage before = TRY(account.read_header()).quota;
+    TRY(mail::set_quota(account,
+                        {call.number("bytes", before.bytes), call.number("messages", before.messages)}));
+  }
+  return quota_of(TRY(account.read_state()));
+}
+
+Result<mail::LogPosition> parse_token(std::string_view token) {
+  if (token.empty()) return mail::LogPosition();
+  const auto epoch = parse_number<std::uint64_t>(take_until(token, '-'), 16);
+  const auto sequence = parse_number<std::uint64_t>(token);
+  if (!epoch || !sequence) return fail(Errc::invalid, "since must be a token from an earlier answer");
+  return mail::LogPosition{*epoch, *sequence};
+}
+
+Result<Json> list_changes(Call& call) {
+  mail::Account account = TRY(call.account());
+  const mail::Changes changes = TRY(changes_since(account, TRY(parse_token(call.text("since")))));
+  std::map<mail::MailboxId, std::optional<mail::UidSet>> changed;
+  for (const mail::LogEntry& entry : changes.entries) {
+    std::optional<mail::UidSet>& uids = changed.try_emplace(entry.mailbox, mail::UidSet()).first->second;
+    uids = uids && entry.uids ? std::optional(*uids | *entry.uids) : std::nullopt;
+  }
+  Json mailboxes = Json::array();
+  for (const auto& [id, uids] : changed)
+    mailboxes.push_back({{"id", id.hex()}, {"uids", uids ? Json(imap::set_text(*uids)) : Json()}});
+  return Json{{"token", fmt::format("{:x}-{}", changes.position.epoch, changes.position.sequence)},
+              {"resynchronise", changes.resynchronise},
+              {"mailboxes", mailboxes}};
+}
+
+Result<Json> kick(Call& call) {
+  mail::Account account = TRY(call.account());
+  return done(kick_sessions(account));
+}
+
+}  // namespace
+
+std::vector<Operation> account_operations() {
+  const std::string usage = R"({"used": "integer", "limit": "integer: 0 is none"})";
+  const std::string quota = R"({"exempt": ["string"], "bytes": )" + usage + R"(, "messages": )" + usage + "}";
+  return {
+      {"list_accounts", "GET", "/v1/accounts", "List accounts by name",
+       R"({"after?": "string: The answer's next, for the next page", "limit?": "integer: 1000 by default"})",
+       R"({"accounts": [{"name": "string", "id": "string"}], "next?": "string"})", list_accounts},
+      {"add_account", "POST", "/v1/accounts", "Create an account",
+       R"({"name": "string", "password": "string"})", R"({"name": "string", "id": "string"})", add_account},
+      {"get_account", "GET", "/v1/accounts/{name}", "Show an account, with its usage and quota", "{}",
+       R"({"name": "string", "id": "string", "quota": )" + quota + "}", get_account},
+      {"purge_account", "DELETE", "/v1/accounts/{name}", "Remove an account and all its mail, for good", "{}",
+       "{}", purge_account},
+      {"set_password", "PUT", "/v1/accounts/{name}/password", "Set a password", R"({"password": "string"})",
+       "{}", set_password},
+      {"set_quota", "PATCH", "/v1/accounts/{name}/quota", "Change what is given of a quota",
+       R"({"bytes?": "integer: 0 is no limit", "messages?": "integer: 0 is no limit",
+           "exempt?": ["string: A mailbox that does not count"], "count?": ["string: One that counts again"]})",
+       quota, set_quota},
+      {"list_changes", "GET", "/v1/accounts/{name}/changes", "Say what may have changed since a token",
+       R"({"since?": "string: The token of the last answer"})",
+       R"({"token": "string", "resynchronise": "boolean: Anything may have changed",
+           "mailboxes": [{"id": "string", "uids?": "string: Such as 2,4:7; null for anything in or of it"}]})",
+       list_changes},
+      {"kick", "POST", "/v1/accounts/{name}/kick", "End an account's IMAP sessions on all servers", "{}",
+       "{}", kick},
+  };
+}
+
+}  // namespace restante::admin

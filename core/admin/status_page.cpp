@@ -1,0 +1,209 @@
+#include "core/admin/status_page.h"
+
+#include <fmt/format.h>
+
+#include "core/admin/chart.h"
+#include "core/admin/monitor.h"
+#include "core/jobs/board.h"
+#include "core/wire/rfc3339.h"
+
+namespace restante::admin {
+namespace {
+
+using Rows = std::vector<std::vector<Html>>;
+using Posted = jobs::Board::Posted;
+
+constexpr std::size_t shown_jobs = 12;
+constexpr std::size_t shown_findings = 50;
+
+constexpr const char* style = R"(
+:root { color-scheme: light dark; --page: #f5f5f2; --card: #fff; --ink: #1c2126; --quiet: #626b74; --rule: #e0e2e4;
+  --first: #1f66b3; --second: #b8590a; --good: #1b7a43; --bad: #b3261e }
+@media (prefers-color-scheme: dark) { :root { --page: #14171a; --card: #1d2125; --ink: #e4e7ea; --quiet: #98a1aa;
+  --rule: #31373d; --first: #6cb0f5; --second: #f0a35c; --good: #62c98c; --bad: #f28b82 } }
+body { font: 14px/1.45 system-ui, sans-serif; background: var(--page); color: var(--ink); max-width: 1180px;
+  margin: 0 auto; padding: 20px }
+h1 { font-size: 22px; margin: 0 } h2 { font-size: 15px; margin: 0 0 8px } p { margin: 4px 0 }
+header { display: flex; flex-wrap: wrap; gap: 4px 16px; align-items: baseline; margin-bottom: 14px }
+main, .charts { display: grid; gap: 12px; grid-template-columns: repeat(auto-fit, minmax(min(330px, 100%), 1fr)) }
+main { grid-template-columns: repeat(auto-fit, minmax(min(440px, 100%), 1fr)) }
+section { background: var(--card); border: 1px solid var(--rule); border-radius: 6px; padding: 12px 14px;
+  grid-column: 1 / -1; min-width: 0 }
+section.half { grid-column: auto } .scrolls { overflow-x: auto }
+table { border-collapse: collapse; width: 100% }
+th { color: var(--quiet); font-weight: 500 } td { border-top: 1px solid var(--rule); overflow-wrap: anywhere }
+th, td { text-align: left; vertical-align: top; padding: 4px 14px 4px 0; min-width: 4em }
+.number { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap }
+.quiet { color: var(--quiet) } .good { color: var(--good) } .bad { color: var(--bad) } b { font-weight: 600 }
+figure { margin: 0 } figcaption span { margin-left: 10px; font-size: 12px; white-space: nowrap }
+text { fill: var(--quiet); font-size: 10px } .grid { stroke: var(--rule) }
+.line0, .line1 { fill: none; stroke-width: 1.8; stroke-linecap: round; stroke-linejoin: round }
+.line0 { stroke: var(--first) } .key0 { color: var(--first) }
+.line1 { stroke: var(--second); stroke-dasharray: 4 3 } .key1 { color: var(--second) }
+)";
+
+Html number(std::uint64_t value) { return std::to_string(value); }
+Html alarming_if(bool is_alarming, const Html& content) {
+  return is_alarming ? element("b class=bad", content) : content;
+}
+Html trouble(const Error& error) { return element("p class=bad", "Unknown: " + error.message); }
+
+Html section(std::string_view id, std::string_view title, const Result<Html>& content, bool is_half = false) {
+  return element(fmt::format("section id={}{}", id, is_half ? " class=half" : ""),
+                 element("h2", title) + (content ? *content : trouble(content.error())));
+}
+
+Html charts(const std::deque<Monitor::Sample>& samples) {
+  using Totals = metrics::Meters::Totals;
+  if (samples.empty()) return element("p class=quiet", "The first interval has not ended yet.");
+  const Duration span = samples.back().length * samples.size();
+  const auto rate = [&](std::string_view title, const auto& count_of) {
+    Series series{"now"};
+    for (const Monitor::Sample& it : samples)
+      series.values.emplace_back(static_cast<double>(count_of(it.done)) /
+                                 std::chrono::duration<double>(it.length).count());
+    return chart(title, "a second", {series}, span);
+  };
+  const auto latency = [&](std::string_view title, metrics::Distribution Totals::* of) {
+    std::vector<Series> lines{{"median"}, {"p99"}};
+    for (const Monitor::Sample& it : samples) {
+      for (std::size_t line = 0; const double share : {0.5, 0.99}) {
+        const std::optional<double> seconds = (it.done.*of).quantile(share);
+        lines[line++].values.push_back(seconds ? std::optional(1000 * *seconds) : std::nullopt);
+      }
+    }
+    return chart(title, "ms", lines, span);
+  };
+  return element("div class=charts",
+                 rate("Deliveries", [](const Totals& it) { return it.deliveries.count(); }) +
+                     rate("IMAP commands", [](const Totals& it) { return it.imap_commands.count(); }) +
+                     rate("Object operations", [](const Totals& it) { return it.object_operations; }) +
+                     latency("Delivery time", &Totals::deliveries) +
+                     latency("Command time", &Totals::imap_commands));
+}
+
+Result<Html> servers(Service& service) {
+  Register::Contents contents = TRY(Register(service.mail).read());
+  std::ranges::stable_sort(contents.servers, {}, &Registration::hostname);
+  const WallTime now = service.mail.now();
+  const Registration& self = service.monitor->self();
+  Rows rows;
+  for (Registration& it : contents.servers) {
+    const bool is_self = it.id == self.id;
+    if (is_self) it = self;
+    const bool is_silent = now - it.seen > 3 * Monitor::intervals_per_report * service.options.interval;
+    rows.push_back({Html(it.hostname) + element("span class=quiet", is_self ? " (this one)" : ""),
+                    it.addresses, it.version, brief(now - it.started),
+                    alarming_if(is_silent, brief(now - it.seen) + (is_silent ? " ago: silent" : " ago")),
+                    number(it.sessions), number(it.deliveries)});
+  }
+  const std::string marks = contents.marks.empty() ? "none" : fmt::to_string(fmt::join(contents.marks, ", "));
+  return table({"Host", "Listens on", "Release", ">Up for", ">Reported", ">Sessions", ">Deliveries"}, rows,
+               "None is registered.") +
+         element("p class=quiet", "Cluster marks: " + marks);
+}
+
+Result<Html> queues(mail::Context& context) {
+  Rows rows;
+  for (const QueueDepth& it : TRY(measure_queues(context)))
+    rows.push_back({it.name, number(it.entries), number(it.due),
+                    it.due == 0 ? "–" : alarming_if(it.delay > 10min, brief(it.delay))});
+  return table({"Queue", ">Entries", ">Due", ">Longest delay"}, rows, "");
+}
+
+Result<Html> storage(const Result<StoreFacts>& known) {
+  const StoreFacts facts = TRY(known);
+  Rows rows{{"Store", facts.kind}};
+  if (facts.free_bytes)
+    rows.push_back({"Free", fmt::format("{:.1f} GiB", static_cast<double>(*facts.free_bytes) / (1U << 30U))});
+  if (!facts.placement.empty()) rows.push_back({"Store-wide state", facts.placement});
+  Html migration = facts.migration.empty() ? "none" : facts.migration;
+  if (facts.total > 0) {
+    migration += fmt::format(", {} of {} ", facts.done, facts.total);
+    migration += element(fmt::format("progress value={} max={}", facts.done, facts.total), {});
+  }
+  rows.push_back({"Migration", migration});
+  return table({"", ""}, rows, "");
+}
+
+// Those that are under way, and then the newest.
+Result<std::vector<Posted>> read_jobs(Service& service) {
+  std::vector<Posted> all;
+  TRY(jobs::Board(service.mail, service.jobs)
+          .for_each("", {}, [&](const std::string& id, const jobs::Job& job) {
+            all.emplace_back(id, job).job.plan.targets.clear();
+            return Result<void>();
+          }));
+  std::ranges::stable_sort(all, std::greater(), [](const Posted& it) {
+    return std::pair(needs_runner(it.job.state), it.job.since);
+  });
+  return all;
+}
+
+Html job_table(const std::vector<Posted>& all, WallTime now) {
+  Rows rows;
+  for (const auto& [id, job] : std::span(all).first(std::min(all.size(), shown_jobs))) {
+    const jobs::Request& request = job.plan.request;
+    rows.push_back({name_of(request.kind),
+                    request.is_batch() ? element("span class=quiet", "all accounts") : request.user,
+                    alarming_if(job.state == jobs::State::failed, name_of(job.state)) +
+                        element("span class=quiet", job.error.empty() ? "" : ": " + job.error),
+                    brief(now - job.since) + " ago", number(job.checkpoint.accounts),
+                    number(job.checkpoint.findings),
+                    alarming_if(job.checkpoint.left_wrong > 0, number(job.checkpoint.left_wrong)),
+                    element("code class=quiet", id)});
+  }
+  Html jobs = table({"Kind", "Account", "State", ">Since", ">Accounts", ">Found", ">Left wrong", "Id"}, rows,
+                    "There are none.");
+  if (all.size() > shown_jobs)
+    jobs += element("p class=quiet", fmt::format("And {} more.", all.size() - shown_jobs));
+  return jobs;
+}
+
+Html findings(const std::vector<Posted>& all, WallTime now) {
+  Rows rows;
+  bool has_scrubbed = false;
+  for (const auto& [id, job] : all) {
+    if (job.plan.request.kind != jobs::Kind::scrub) continue;
+    has_scrubbed = has_scrubbed || job.state == jobs::State::done;
+    for (const std::string& note : job.checkpoint.notes) {
+      if (rows.size() < shown_findings)
+        rows.push_back({brief(now - job.since) + " ago", alarming_if(note.starts_with("wrong"), note)});
+    }
+  }
+  return table({">When", "Finding"}, rows,
+               has_scrubbed ? "The scrubs have found nothing." : "No scrub job has ended lately.");
+}
+
+}  // namespace
+
+std::string status_page(Service& service) {
+  Monitor& monitor = *service.monitor;
+  // A store that is known to be down is not asked: each question would hold the page up for a timeout.
+  const Result<void> answers = monitor.store_health();
+  const auto if_up = [&](const auto& ask) { return answers ? ask() : std::unexpected(answers.error()); };
+  const Result<std::vector<Posted>> posted = if_up([&] { return read_jobs(service); });
+  const Result<Html> of_servers = if_up([&] { return servers(service); });
+  const Result<Html> of_queues = if_up([&] { return queues(service.mail); });
+  const WallTime now = service.mail.now();
+  const auto of_jobs = [&](const auto& render) -> Result<Html> { return render(TRY(posted), now); };
+
+  const Result<void> ready = monitor.readiness();
+  const std::string title = "Restante on " + monitor.self().hostname;
+  const Html header = element("h1", title) +
+                      (ready ? element("b class=good", "Ready")
+                             : element("b class=bad", "Not ready: " + ready.error().message)) +
+                      element("span class=quiet", "as of " + wire::rfc3339(now));
+  const Html main = section("activity", "This server", charts(monitor.samples())) +
+                    section("servers", "Servers", of_servers) + section("queues", "Queues", of_queues, true) +
+                    section("storage", "Disk and migration", storage(monitor.store_facts()), true) +
+                    section("jobs", "Jobs", of_jobs(job_table)) +
+                    section("findings", "Scrub findings", of_jobs(findings));
+  return fmt::format(
+      "<!doctype html><html lang=en><meta charset=utf-8><meta name=viewport content=width=device-width>"
+      "<meta http-equiv=refresh content=15>{}<style>{}</style>{}{}</html>\n",
+      element("title", title).markup(), style, element("header", header).markup(),
+      element("main", main).markup());
+}
+
+}  // namespace restante::admin

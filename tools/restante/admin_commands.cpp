@@ -1,0 +1,155 @@
+#include "tools/restante/admin_commands.h"
+
+#include <fmt/format.h>
+#include <sysexits.h>
+
+#include "io/text.h"
+#include "tools/restante/api_client.h"
+#include "tools/restante/commands.h"
+
+namespace restante::program {
+namespace {
+
+void print_columns(const Json& rows, std::initializer_list<const char*> fields) {
+  for (const Json& row : rows) {
+    std::string line;
+    for (const char* field : fields) line += plain(row.at(field)) + '\t';
+    line.back() = '\n';
+    std::cout << line;
+  }
+}
+
+void print_cluster(const Json& cluster) {
+  print_columns(cluster.at("servers"), {"id", "hostname", "version", "seen", "addresses"});
+  for (const Json& mark : cluster.at("marks")) std::cout << "mark\t" << plain(mark) << '\n';
+}
+
+// Only a server knows its sessions. On a store, those whose sockets are on this machine are asked.
+Result<Json> list_sessions(const Settings& settings, const Json& arguments) {
+  if (settings.remote) return call_api(settings, "list_sessions", arguments);
+  Json all = Json::array();
+  TRY(with_api(settings, [&](admin::Client& store) -> Result<void> {
+    const Json cluster = TRY(store.call("get_cluster", Json::object()));
+    for (const Json& server : cluster.at("servers")) {
+      admin::Client client(store.local_service()->mail.ports().network, {.path = server.at("socket")}, "");
+      const Result<Json> sessions = client.call("list_sessions", arguments);
+      if (failed_with(sessions, Errc::unavailable)) {
+        complain({.message = fmt::format("server {} on {:?} cannot be asked from here",
+                                         plain(server.at("id")), plain(server.at("hostname")))},
+                 EX_OK);
+        continue;
+      }
+      // Another machine's server can have the same path as one here.
+      std::ranges::copy_if(TRY(sessions), std::back_inserter(all),
+                           [&](const Json& it) { return it.at("server") == server.at("id"); });
+    }
+    return {};
+  }));
+  return all;
+}
+
+Result<Json> parse_arguments(const admin::Operation& operation, const std::vector<std::string>& words) {
+  const Json shape = operation.argument_shape();
+  Json arguments = Json::object();
+  for (std::string_view word : words) {
+    if (!word.contains('=')) return fail(Errc::invalid, fmt::format("{:?} is not NAME=VALUE", word));
+    const std::string name(take_until(word, '='));
+    TRY(admin::add_argument(shape, name, word, arguments));
+  }
+  TRY(admin::check_arguments(shape, arguments));
+  return arguments;
+}
+
+Result<admin::Sink> begin_output(std::uint64_t) {
+  return [](std::string_view bytes) -> Result<void> {
+    if (std::cout << bytes) return {};
+    return fail(Errc::io, "standard output cannot be written");
+  };
+}
+
+int call_operation(const Settings& settings, const std::string& name, const std::vector<std::string>& words) {
+  using Mail = admin::Operation::Mail;
+  const admin::Operation* operation = admin::find_operation(name);
+  if (operation == nullptr)
+    return complain({.message = fmt::format("there is no operation {:?}; `restante api` lists them", name)},
+                    EX_USAGE);
+  const Result<Json> arguments = parse_arguments(*operation, words);
+  if (!arguments) return complain(arguments.error(), EX_USAGE);
+  const Result<std::string> mail =
+      operation->mail == Mail::taken ? read_mail(settings, settings.server.max_message_bytes) : "";
+  if (!mail) return exit_status(std::unexpected(mail.error()));
+
+  admin::Content content = admin::Content::from(*mail);
+  content.begin = begin_output;
+  Result<Json> answer;
+  const Result<void> opened = with_api(settings, [&](admin::Client& client) {
+    answer = client.call(name, *arguments, content);
+    return Result<void>();
+  });
+  if (!opened) return exit_status(opened);
+  if (failed_with(answer, Errc::invalid)) return complain(answer.error(), EX_DATAERR);
+  // Not EX_TEMPFAIL, which asks for another try.
+  if (failed_with(answer, Errc::outcome_unknown)) return complain(answer.error(), EX_SOFTWARE);
+  return report(answer, operation->mail != Mail::given);
+}
+
+}  // namespace
+
+AdminCommands::AdminCommands(CLI::App& app)
+    : session_(app.add_subcommand("session", "See and end IMAP sessions")->require_subcommand(1)),
+      cluster_(app.add_subcommand("cluster", "See the servers and queues of a store")->require_subcommand(1)),
+      api_(app.add_subcommand("api", "Call any operation of the admin API, or list them")) {
+  CLI::App* who = session_->add_subcommand("who", "Print who is logged in to the servers of this machine");
+  who->add_option("name", name_, "Only this account");
+  session_->add_subcommand("kick", "End an account's sessions on all servers")
+      ->add_option("name", name_)
+      ->required();
+
+  CLI::App* servers = cluster_->add_subcommand("servers", "Print the registered servers and the marks");
+  CLI::App* queues =
+      cluster_->add_subcommand("queues", "Print each queue's entries, those due, and their delay");
+  cluster_->add_subcommand("mark", "Keep out servers that lack a capability, for good; all must have it")
+      ->add_option("capability", name_)
+      ->required();
+  cluster_->add_subcommand("forget", "Drop the registration of a server that is gone")
+      ->add_option("id", name_)
+      ->required();
+  for (CLI::App* command : {who, servers, queues}) command->add_flag("--json", as_json_, "Print JSON");
+
+  api_->add_option("operation", name_);
+  api_->add_option("arguments", arguments_, "NAME=VALUE; repeat a name for a list");
+  api_->footer("The answer is JSON. Mail goes through standard input and output.");
+}
+
+std::optional<int> AdminCommands::run_without_store() const {
+  if (!api_->parsed() || !name_.empty()) return std::nullopt;
+  for (const admin::Operation& operation : admin::all_operations()) {
+    const Json shape = operation.argument_shape();
+    std::string line(operation.name);
+    for (const auto& [field, inner] : shape.items())
+      line += field.ends_with('?') ? fmt::format(" [{}=]", field.substr(0, field.size() - 1))
+                                   : fmt::format(" {}=", field);
+    std::cout << fmt::format("{}\n    {}\n", line, operation.summary);
+  }
+  return EX_OK;
+}
+
+std::optional<int> AdminCommands::run(const Settings& settings) const {
+  if (api_->parsed()) return call_operation(settings, name_, arguments_);
+  if (!session_->parsed() && !cluster_->parsed()) return std::nullopt;
+  const std::string command =
+      (session_->parsed() ? session_ : cluster_)->get_subcommands().front()->get_name();
+  if (command == "kick") return report(call_api(settings, "kick", {{"name", name_}}), false);
+  if (command == "mark") return report(call_api(settings, "set_mark", {{"mark", name_}}), false);
+  if (command == "forget") return report(call_api(settings, "forget_server", {{"id", name_}}), false);
+  if (command == "servers")
+    return report(call_api(settings, "get_cluster", Json::object()), as_json_, print_cluster);
+  if (command == "queues") {
+    return report(call_api(settings, "list_queues", Json::object()), as_json_,
+                  [](const Json& all) { print_columns(all, {"name", "entries", "due", "delay_seconds"}); });
+  }
+  return report(list_sessions(settings, name_.empty() ? Json::object() : Json{{"name", name_}}), as_json_,
+                [](const Json& all) { print_columns(all, {"user", "from", "since", "server"}); });
+}
+
+}  // namespace restante::program
