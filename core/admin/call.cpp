@@ -51,10 +51,8 @@ Result<mail::Account> Call::account() {
 
 Result<mail::MailboxEntry> Call::mailbox(mail::Account& account) const {
   const std::string given = text("mailbox");
-  if (const std::optional<mail::MailboxId> id = mail::MailboxId::from_hex(given)) {
-    Result<mail::MailboxEntry> entry = account.read_entry(*id);
-    if (!failed_with(entry, Errc::not_found)) return entry;
-  }
+  if (const std::optional<mail::MailboxId> id = mail::MailboxId::from_hex(given))
+    return account.read_entry(*id);
   return account.read_entry(TRY(find_mailbox(account, mail::with_canonical_inbox(given))).id);
 }
 

@@ -33,7 +33,7 @@ class Call : Pinned {
 
   // By the argument "name".
   Result<mail::Account> account();
-  // By the argument "mailbox", which is an id or else a name.
+  // By the argument "mailbox", which is a name unless it looks like an id.
   Result<mail::MailboxEntry> mailbox(mail::Account& account) const;
 
  private:

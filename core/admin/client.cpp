@@ -29,7 +29,8 @@ Result<Result<Json>> read_answer(wire::Connection& connection, const Operation& 
   if (const std::optional<Error> error = error_from_json(answer))
     return Result<Json>(std::unexpected(*error));
   if (head.status == 404)
-    return Result<Json>(fail(Errc::denied, "that server has no tokens, so it serves only health over TCP"));
+    return Result<Json>(
+        fail(Errc::denied, "that server has no tokens, so it serves only health at this address"));
   return fail(Errc::invalid,
               "the answer is " + wire::http_status(head.status) + ", and not of the admin API");
 }

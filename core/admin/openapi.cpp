@@ -49,7 +49,7 @@ Json openapi(std::string_view version) {
     "info": {"title": "Restante admin API"},
     "security": [{"token": []}],
     "components": {
-      "securitySchemes": {"token": {"type": "http", "scheme": "bearer", "description": "Not on a Unix socket"}},
+      "securitySchemes": {"token": {"type": "http", "scheme": "bearer", "description": "Not on the admin socket"}},
       "responses": {"error": {"description": "Failed; with outcome_unknown, it may have been done even so"}}}})");
   document["info"]["version"] = version;
   document["components"]["responses"]["error"]["content"] =

@@ -22,14 +22,15 @@ struct StoreFacts {
 
 struct Options {
   std::optional<Endpoint> socket;  // A Unix socket. Whoever can connect has the full role.
-  std::string token_file;          // One token a line, for the full role over TCP.
+  std::string token_file;          // One token a line, for the full role on the other listener.
   std::string read_token_file;
   Duration interval = 15s;  // Between two looks at the meters, the queues and the disks.
 
   std::string version = "unknown";
   // What this release can do that an earlier one cannot. Names are only ever added.
   std::set<std::string> capabilities = {"kicks", "system-pool", "uploads"};
-  bool is_only_server = false;  // No other can be running on this store.
+  bool always_registers = false;  // Even with no admin listener.
+  bool is_only_server = false;    // No other can be running on this store.
   std::function<bool()> is_draining = [] { return false; };
   std::function<Result<StoreFacts>()> describe_store = [] { return StoreFacts(); };  // May suspend.
 };

@@ -43,16 +43,21 @@ Result<Register::Contents> Register::read() {
   TRY(tolerate(Errc::not_found, view));
   Contents contents;
   if (!view) return contents;
-  contents.servers = TRY(codec::decode_all<Registration>(view->pages.front().entries));
+  // One that is damaged, or of a newer format, must not hide the others.
+  for (const auto& [key, bytes] : view->pages.front().entries) {
+    contents.servers.push_back(codec::decode<Registration>(bytes).value_or(
+        Registration{.id = key.substr(key.find('/') + 1), .version = "unreadable", .seen = context_.now()}));
+  }
   if (!view->keys.empty()) contents.marks = TRY(codec::decode<Marks>(view->keys[marks_key])).names;
   return contents;
 }
 
 Result<void> Register::enter(const Registration& server, bool is_alone) {
+  const Contents before = TRY(read());
   return update([&](coord::Draft& draft) -> Result<void> {
     TRY(check_marks(draft, server));
     std::size_t others = 0;
-    for (const Registration& other : TRY(draft.list<Registration>(server_prefix))) {
+    for (const Registration& other : before.servers) {
       // A server that is only paused still holds its addresses.
       const bool is_replaced =
           is_alone || (other.hostname == server.hostname && other.addresses == server.addresses);
@@ -79,8 +84,8 @@ Result<void> Register::forget(const std::string& id) {
   if (!parse_number<std::uint64_t>(id, 16) || id.size() > 16)
     return fail(Errc::not_found, "there is no such server");
   return update([&](coord::Draft& draft) -> Result<void> {
-    if (!TRY(draft.find<Registration>(server_prefix + id)))
-      return fail(Errc::not_found, "there is no such server");
+    const auto found = draft.find<Registration>(server_prefix + id);
+    if (!jobs::is_unreadable(found) && !TRY(found)) return fail(Errc::not_found, "there is no such server");
     draft.erase(server_prefix + id);
     return {};
   });

@@ -24,6 +24,11 @@ constexpr std::string_view safety_fields =
     "Content-Security-Policy: default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'\r\n"
     "X-Content-Type-Options: nosniff\r\nCache-Control: no-store\r\n";
 
+Result<std::string> unless_cut_short(Result<std::string> bytes) {
+  if (failed_with(bytes, Errc::closed)) return fail(Errc::invalid, "the body ends early");
+  return bytes;
+}
+
 class Exchange : Pinned {
  public:
   Exchange(Service& service, std::unique_ptr<Stream> stream)
@@ -102,10 +107,10 @@ class Exchange : Pinned {
     const bool takes_mail = operation.mail == Operation::Mail::taken;
     if (operation.has_json_body()) TRY(invite_body());
     const std::string json_body =
-        takes_mail ? "" : TRY(reader_.body(operation.has_json_body() ? max_json_bytes : 0));
+        takes_mail ? "" : TRY(unless_cut_short(reader_.body(operation.has_json_body() ? max_json_bytes : 0)));
     const auto next = [this]() -> Result<std::string> {
       TRY(invite_body());
-      return reader_.piece();
+      return unless_cut_short(reader_.piece());
     };
     const auto begin = [this](std::uint64_t size) -> Result<Sink> {
       send_head(200, "message/rfc822", size, "");

@@ -95,7 +95,7 @@ Result<Login> Users::authorize(const std::string& name, const Credentials& crede
   const bool is_master = options_.master_users.contains(name);
   if (acting_for != name && !is_master) return fail(Errc::denied, "only a master user may act for another");
   Result<mail::User> user = find(acting_for);
-  if (user) return Login{*std::move(user), is_master};
+  if (user) return Login{*std::move(user), is_master, name};
   return fail(failed_with(user, Errc::not_found) ? Errc::denied : Errc::unavailable, user.error().message);
 }
 

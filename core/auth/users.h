@@ -24,7 +24,8 @@ struct Credentials {
 
 struct Login {
   mail::User user;
-  bool is_master = false;  // Whoever gave the password.
+  bool is_master = false;   // Whoever gave the password,
+  std::string proven_name;  // and their name.
 };
 
 // Who may log in and who gets mail. A name that another source knows is that source's, and gets an account
@@ -38,6 +39,10 @@ class Users : Pinned {
   Result<mail::User> find_recipient(std::string_view address);  // As Directory does.
   // Errc::denied for a wrong password and for an unknown name alike. Errc::busy; see Throttle.
   Result<Login> log_in(Credentials credentials, const Endpoint& peer, SharedCounts& failures);
+  // Errc::denied if the password of a login has been changed since it was checked.
+  Result<void> confirm(const Login& login, std::string_view password) {
+    return verify(login.proven_name, password);
+  }
 
  private:
   Result<Source*> source_of(const std::string& name);

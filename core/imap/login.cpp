@@ -7,6 +7,7 @@ namespace restante::imap {
 namespace {
 
 constexpr const char* needs_privacy = "NO [PRIVACYREQUIRED] A password needs TLS";
+constexpr const char* wrong_password = "NO [AUTHENTICATIONFAILED] Wrong name or password";
 
 Reply log_in(Session& session, const auth::Credentials& credentials) {
   Service& service = session.service;
@@ -16,11 +17,16 @@ Reply log_in(Session& session, const auth::Credentials& credentials) {
       service.users.log_in(credentials, session.connection.peer(), service.tallies.failed_logins);
   if (failed_with(login, Errc::denied) || failed_with(login, Errc::busy)) {
     log.info("login_refused", {{"user", credentials.name}, {"from", from}, {"why", login.error().message}});
-    return failed_with(login, Errc::denied) ? "NO [AUTHENTICATIONFAILED] Wrong name or password"
+    return failed_with(login, Errc::denied) ? wrong_password
                                             : "NO [UNAVAILABLE] Too many failed logins, try again later";
   }
   mail::Account account(service.mail, TRY(login).user.account);
   const mail::Standing standing = TRY(read_standing(account));
+  // A new password and a kick may both have come while the throttle held this login up.
+  const Result<void> confirmed =
+      standing.kicks == 0 ? Result<void>() : service.users.confirm(*login, credentials.password);
+  if (failed_with(confirmed, Errc::denied)) return wrong_password;
+  TRY(confirmed);
   if (standing.header.lock.keeps_out(service.mail)) return "NO [UNAVAILABLE] The account is locked for now";
   if (session.seat.emplace(service.tallies.connections, "of " + account.id().hex()).number() >
       service.options.connections_per_user) {

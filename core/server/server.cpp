@@ -49,10 +49,9 @@ class Server : Pinned {
     imaps_ = TRY(listen(bound_.imaps));
     lmtp_ = TRY(listen(bound_.lmtp));
     std::optional<Endpoint> socket = config_.admin.socket;
-    std::array<std::unique_ptr<Listener>, 2> admin_listeners;
-    admin_listeners.front() = TRY(listen(bound_.admin));
-    admin_listeners.back() = TRY(listen(socket));
-    if (!bound_.admin && !socket) return serve_mail(while_serving);
+    std::unique_ptr<Listener> with_tokens = TRY(listen(bound_.admin));
+    std::unique_ptr<Listener> without_tokens = TRY(listen(socket));
+    if (!with_tokens && !without_tokens && !config_.admin.always_registers) return serve_mail(while_serving);
 
     admin::Monitor monitor(context_, config_.admin, *config_.meters, config_.tallies->roll, config_.hostname,
                            addresses());
@@ -61,11 +60,10 @@ class Server : Pinned {
     // The admin listeners are the last to close, so a drain can be watched.
     return monitor.watch([&] {
       return with_tasks([&](TaskGroup& tasks) {
-        for (std::unique_ptr<Listener>& listener : admin_listeners) {
-          const bool needs_token = listener && !listener->endpoint().is_unix();
-          accept(tasks, listener, config_.max_connections,
-                 std::bind_front(admin::serve, std::ref(admin), needs_token));
-        }
+        accept(tasks, with_tokens, config_.max_connections,
+               std::bind_front(admin::serve, std::ref(admin), true));
+        accept(tasks, without_tokens, config_.max_connections,
+               std::bind_front(admin::serve, std::ref(admin), false));
         return serve_mail(while_serving);
       });
     });

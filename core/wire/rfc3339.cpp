@@ -44,8 +44,10 @@ std::optional<DateTime> parse(std::string_view text) {
   const auto date = chrono::year(*year) / *month / *day;
   if (!date.ok()) return std::nullopt;
   // A leap second stays in its minute, and so in its year.
-  return DateTime{chrono::sys_days(date) + *hour * 1h + *minute * 1min + std::min(*second, 59) * 1s - *zone,
-                  *zone};
+  const auto utc = chrono::sys_days(date) + *hour * 1h + *minute * 1min + std::min(*second, 59) * 1s - *zone;
+  const int year_in_utc{chrono::year_month_day(chrono::floor<chrono::days>(utc)).year()};
+  if (year_in_utc < 0 || year_in_utc > 9999) return std::nullopt;
+  return DateTime{utc, *zone};
 }
 
 }  // namespace

@@ -58,6 +58,7 @@ class Operations(ApiTest):
         self.assertEqual(api.ok("GET", path + "/acl"), [{"grantee": "lee", "rights": "lr"}])
         self.assertIn("#shared/kim/Team", self.server.imap("lee").ok('LIST "" *'))
         api.ok("DELETE", path)
+        api.ok("POST", KIM + "/mailboxes", {"mailbox": made["id"]})
         self.assertRegex(api.refusal("GET", path), "^404 not_found")
 
         public = f"/v1/accounts/{quoted('#public')}/mailboxes"
@@ -144,7 +145,7 @@ class Operations(ApiTest):
     def cluster(self):
         api = self.api
         self.assertEqual(api.ok("GET", "/v1/openapi.json")["openapi"], "3.1.0")
-        self.assertEqual({it["user"] for it in api.ok("GET", "/v1/sessions")}, {"kim", "lee"})
+        self.assertEqual({it["user"] for it in api.ok("GET", "/v1/sessions")["sessions"]}, {"kim", "lee"})
         api.ok("POST", KIM + "/kick")
         self.assertGreaterEqual({it["name"]: it["entries"] for it in api.ok("GET", "/v1/queues")}["jobs"], 2)
         api.ok("PUT", "/v1/cluster/marks/uploads")
@@ -189,6 +190,7 @@ class BadRequests(ApiTest):
             ("POST", INBOX + "/messages", MAIL * 2000, "413 too_large"),
             ("POST", INBOX + "/messages", iter([MAIL * 1000] * 3), "413 too_large"),
             ("POST", INBOX + "/messages?received=2021-02-29T00:00:00Z", MAIL, "400 invalid"),
+            ("POST", INBOX + "/messages?received=9999-12-31T23:59:59-23:59", MAIL, "400 invalid"),
             ("POST", KIM + "/uploads", iter([MAIL]), "400 invalid: an upload needs a Content-Length"),
             ("POST", "/v1/jobs", {**expunge, "mailbox": ""}, "400 invalid: mailbox is empty"),
             ("POST", "/v1/jobs", {**expunge, "mailbox": None}, "400 invalid: mailbox must be a string"),
@@ -203,7 +205,7 @@ class BadRequests(ApiTest):
         for target in (INBOX + "/messages", KIM + "/uploads", KIM + "/submissions?from=&to=a@example.org"):
             with self.api.connect() as connection:
                 connection.sendall(b"POST %s HTTP/1.1\r\nContent-Length: %d\r\n\r\n%s" % (target.encode(), len(MAIL) + 1, MAIL))
-        self.wait_until(lambda: self.server.log().count("event=admin_request") == 4)
+        self.wait_until(lambda: self.server.log().count("the body ends early") == 3)
         self.assertEqual((self.server.messages("kim"), self.api.ok("GET", KIM + "/uploads"), self.api.ok("GET", "/v1/submissions")), ([], [], []))
 
     def test_mail_and_json_as_they_are_saved_count_as_clean_ones(self):

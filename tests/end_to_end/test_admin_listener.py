@@ -7,6 +7,7 @@ import time
 import unittest
 
 from admin_harness import Admin, AdminTest
+from harness import PASSWORD
 
 LISTENERS = ("--imap", "0", "--lmtp", "0", "--admin", "0")
 MAIL = b"Subject: x\r\n\r\n"
@@ -23,6 +24,12 @@ class Access(AdminTest):
         self.assertEqual(self.statuses(Admin(self.data / "admin.socket"), *requests), [200] * 5)
         self.store = ["--server", str(server.addresses["admin"])]
         self.assertEqual(self.command("user", "list")[0], os.EX_NOPERM)
+
+    def test_a_listener_that_is_given_a_path_needs_tokens_too(self):
+        for path in (self.directory / "health", self.data / "admin.socket"):
+            server = self.serve("--lmtp", "0", "--admin", path)
+            self.assertEqual(self.statuses(Admin(path), "GET /healthz", "GET /v1/accounts"), [200, 404])
+            server.stop()
 
     def test_each_role_gets_what_is_its_own(self):
         full, read = self.write_token("full"), self.write_token("read")
@@ -94,6 +101,31 @@ class Draining(AdminTest):
         self.assertEqual(client.read(), "* BYE Shutting down")
 
 
+class Sessions(AdminTest):
+    def test_a_login_that_is_held_up_does_not_outlast_a_new_password_and_a_kick(self):
+        self.add_user("kim")
+        server = self.serve()
+        admin, client = self.admin_of(server), server.imap()
+        for _ in range(4):
+            client.ask("LOGIN kim wrong")
+        client.send(f"t LOGIN kim {PASSWORD}\r\n")
+        time.sleep(0.5)
+        admin.ok("PUT", "/v1/accounts/kim/password", {"password": "new"})
+        admin.ok("POST", "/v1/accounts/kim/kick")
+        client.answer()
+        time.sleep(1.1)
+        self.assertNotEqual(client.refusal("SELECT INBOX"), "OK READ-WRITE")
+        server.imap().ok("LOGIN kim new")
+
+    def test_who_does_not_take_another_server_at_the_same_path_for_its_own(self):
+        flags = ("--lmtp", "0", "--admin-socket", self.directory / "socket")
+        self.serve(*flags).kill()
+        own, self.store = self.store, ["--data", self.directory / "other"]
+        self.serve(*flags)
+        self.store = own
+        self.assertIn("cannot be asked", self.command("session", "who")[2])
+
+
 class OnCeph(AdminTest):
     def setUp(self):
         super().setUp()
@@ -138,6 +170,10 @@ class OnCeph(AdminTest):
         time.sleep(1.1)  # A session looks at its account once a second.
         self.assertEqual(resting.refusal("NOOP"), "NO UNAVAILABLE")
         self.servers[0].imap("kim").ok("NOOP")
+
+    def test_a_server_needs_no_temporary_directory(self):
+        self.assertIn("no_admin_socket", self.serve(wrapper=["env", "TMPDIR=/dev/null"]).log())
+        self.assertEqual(len(self.admins[0].ok("GET", "/v1/cluster")["servers"]), 3)
 
     def test_a_server_that_stops_leaves_the_register_and_a_killed_one_stays(self):
         def registered():

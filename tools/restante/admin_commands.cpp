@@ -26,22 +26,31 @@ void print_cluster(const Json& cluster) {
 
 // Only a server knows its sessions. On a store, those whose sockets are on this machine are asked.
 Result<Json> list_sessions(const Settings& settings, const Json& arguments) {
-  if (settings.remote) return call_api(settings, "list_sessions", arguments);
   Json all = Json::array();
+  const auto add = [&](const Json& answer) {
+    for (const Json& session : answer.at("sessions"))
+      all.emplace_back(session)["server"] = answer.at("server");
+  };
+  if (settings.remote) {
+    add(TRY(call_api(settings, "list_sessions", arguments)));
+    return all;
+  }
   TRY(with_api(settings, [&](admin::Client& store) -> Result<void> {
     const Json cluster = TRY(store.call("get_cluster", Json::object()));
     for (const Json& server : cluster.at("servers")) {
       admin::Client client(store.local_service()->mail.ports().network, {.path = server.at("socket")}, "");
-      const Result<Json> sessions = client.call("list_sessions", arguments);
-      if (failed_with(sessions, Errc::unavailable)) {
+      const Result<Json> answer = plain(server.at("socket")).empty()
+                                      ? fail(Errc::unavailable)
+                                      : client.call("list_sessions", arguments);
+      TRY(tolerate(Errc::unavailable, answer));
+      // Another machine's server can have the same path as one here.
+      if (answer && answer->at("server") == server.at("id")) {
+        add(*answer);
+      } else {
         complain({.message = fmt::format("server {} on {:?} cannot be asked from here",
                                          plain(server.at("id")), plain(server.at("hostname")))},
                  EX_OK);
-        continue;
       }
-      // Another machine's server can have the same path as one here.
-      std::ranges::copy_if(TRY(sessions), std::back_inserter(all),
-                           [&](const Json& it) { return it.at("server") == server.at("id"); });
     }
     return {};
   }));

@@ -16,16 +16,32 @@ AdminSocket::~AdminSocket() {
 }
 
 // The path is absolute, since commands find it in the register.
-Result<Endpoint> AdminSocket::choose(const Settings& settings) {
+std::optional<Endpoint> AdminSocket::choose(const Settings& settings, Log& log) {
+  const std::optional<Endpoint>& given = settings.server.admin.socket;
+  const Result<std::string> path = given ? given->path : default_path(settings);
+  if (!path) {
+    log.warn("no_admin_socket", {{"error", path.error().message + "; set admin.socket"}});
+    return std::nullopt;
+  }
   std::error_code ignored;
-  const auto at = [&](const fs::path& path) { return Endpoint{.path = fs::absolute(path, ignored)}; };
-  if (settings.server.admin.socket) return at(settings.server.admin.socket->path);
-  if (!settings.uses_ceph()) return at(fs::path(settings.embedded.directory) / "admin.socket");
-  std::string directory = fs::temp_directory_path(ignored) / "restante-XXXXXX";
-  if (::mkdtemp(directory.data()) == nullptr)
-    return real::system_failure("no place for the admin socket, so set admin.socket: " + directory);
+  return Endpoint{.path = fs::absolute(*path, ignored)};
+}
+
+Result<std::string> AdminSocket::default_path(const Settings& settings) {
+  std::error_code ignored;
+  if (!settings.uses_ceph()) {
+    const fs::path path = fs::path(settings.embedded.directory) / "admin.socket";
+    const std::string taken = settings.server.listen.admin.value_or(Endpoint()).path;
+    if (fs::absolute(path, ignored).lexically_normal() == fs::absolute(taken, ignored).lexically_normal())
+      return fail(Errc::busy, "the admin listener has its usual path");
+    return path;
+  }
+  const fs::path parent = fs::temp_directory_path(ignored);
+  if (parent.empty()) return fail(Errc::not_found, "there is no directory for temporary files");
+  std::string directory = parent / "restante-XXXXXX";
+  if (::mkdtemp(directory.data()) == nullptr) return real::system_failure(directory);
   directory_ = directory;
-  return at(fs::path(directory) / "admin.socket");
+  return directory + "/admin.socket";
 }
 
 }  // namespace restante::program

@@ -12,9 +12,12 @@ class AdminSocket : Pinned {
  public:
   ~AdminSocket();
 
-  Result<Endpoint> choose(const Settings& settings);
+  // The lack of a default place does not stop a server: it is logged, and there is no socket.
+  std::optional<Endpoint> choose(const Settings& settings, Log& log);
 
  private:
+  Result<std::string> default_path(const Settings& settings);
+
   std::string directory_;
 };
 

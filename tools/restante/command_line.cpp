@@ -157,7 +157,8 @@ int run_command_line(int argc, char** argv) {
   auto* remote = app.add_option("--server", flags.server, "Instead of a store, use this server's admin API")
                      ->type_name("ADDR")
                      ->excludes(data, ceph, config);
-  app.add_option("--token-file", flags.token_file, "Holds the token for --server over TCP")
+  app.add_option("--token-file", flags.token_file,
+                 "Holds the token for --server, unless that is an admin socket")
       ->type_name("FILE")
       ->needs(remote);
 

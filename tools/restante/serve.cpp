@@ -77,7 +77,8 @@ class Daemon {
   Result<void> run() {
     TRY(tls_.load_into(settings_));
     admin::Options& admin = settings_.server.admin;
-    admin.socket = TRY(admin_socket_.choose(settings_));
+    admin.socket = admin_socket_.choose(settings_, first_.ports().log);
+    admin.always_registers = true;
     admin.is_only_server = !settings_.uses_ceph();
     admin.is_draining = [this] { return is_draining_; };
     Result<void> result;
@@ -155,8 +156,9 @@ class Daemon {
           for (FurtherLoop& loop : further_)
             loop.thread = std::jthread([&] { run_further(loop, config, open); });
 
-          first_.ports().log.info("started", {{"version", settings_.server.admin.version},
-                                              {"admin_socket", settings_.server.admin.socket.value().path}});
+          first_.ports().log.info(
+              "started", {{"version", settings_.server.admin.version},
+                          {"admin_socket", settings_.server.admin.socket.value_or(Endpoint()).path}});
           print_ready_line(bound);
           TRY(server::until_cancelled(bound));
 

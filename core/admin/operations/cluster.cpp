@@ -50,7 +50,6 @@ Result<Json> list_sessions(Call& call) {
   Monitor* monitor = call.service().monitor;
   if (monitor == nullptr) return fail(Errc::unavailable, "only a running server knows its sessions");
   const std::string user = call.has("name") ? TRY(mail::canonical_account_name(call.text("name"))) : "";
-  const std::string server = monitor->self().id;
   Json all = Json::array();
   for (const imap::Roll::Visitor& it : monitor->roll().visitors()) {
     if (!user.empty() && it.user != user) continue;
@@ -58,10 +57,9 @@ Result<Json> list_sessions(Call& call) {
                    {"from", it.from},
                    {"since", wire::rfc3339(it.since)},
                    {"tls", it.has_tls},
-                   {"master", it.is_master},
-                   {"server", server}});
+                   {"master", it.is_master}});
   }
-  return all;
+  return Json{{"server", monitor->self().id}, {"sessions", all}};
 }
 
 Result<Json> describe(Call& call) { return openapi(call.service().options.version); }
@@ -84,8 +82,8 @@ std::vector<Operation> cluster_operations() {
        list_queues},
       {"list_sessions", "GET", "/v1/sessions", "List who is logged in to this server",
        R"({"name?": "string: Only this account's"})",
-       R"([{"user": "string", "from": "string", "since": "time", "tls": "boolean", "master": "boolean",
-            "server": "string"}])",
+       R"({"server": "string: Its id", "sessions": [{"user": "string", "from": "string", "since": "time",
+           "tls": "boolean", "master": "boolean"}]})",
        list_sessions},
       {"openapi", "GET", "/v1/openapi.json", "Describe this API", "{}", "{}", describe},
   };

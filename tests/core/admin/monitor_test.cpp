@@ -82,6 +82,19 @@ TEST(Register, DropsOnlyWhatIsReplacedOrExpired) {
   });
 }
 
+TEST(Register, OutlivesARegistrationThatItCannotRead) {
+  Inbox::with({}, [](Inbox& it) -> Result<void> {
+    TRY(it.context.store().write_one({.object = Register::object(), .keys = {{"s/1", "\x7f"}}}));
+    Register servers(it.context);
+    TRY(servers.enter({.id = "2", .hostname = "new"}, false));
+    EXPECT_THAT(TRY(registered_hosts(it)), ElementsAre("", "new"));
+    TRY(servers.forget("2"));
+    EXPECT_TRUE(failed_with(servers.set_mark("new"), Errc::unsupported));
+    TRY(servers.forget("1"));
+    return servers.set_mark("new");
+  });
+}
+
 // Two days hold two nightly scrubs.
 TEST(Metrics, ShowThatAServerListsNoPool) {
   Inbox::with({}, [](Inbox& it) -> Result<void> {
