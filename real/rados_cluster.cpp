@@ -6,71 +6,81 @@
 #include "real/posix.h"
 
 namespace restante::real {
+namespace {
+
+Result<std::int64_t> find_pool(const RadosConnection& connection, const std::string& name) {
+  const std::int64_t id = rados_pool_lookup(connection.handle(), name.c_str());
+  if (id == -ENOENT) return fail(Errc::invalid, fmt::format("the Ceph cluster has no pool '{}'", name));
+  if (id < 0) return system_failure("pool " + name, static_cast<int>(-id));
+  return id;
+}
+
+Result<std::int64_t> find_replicated_pool(const RadosConnection& connection, std::string_view role,
+                                          const std::string& name) {
+  const std::int64_t id = TRY(find_pool(connection, name));
+  int erasure_coded = 0;
+  rados_ioctx_pool_requires_alignment2(TRY(connection.open(id, "")).get(), &erasure_coded);
+  if (erasure_coded == 0) return id;
+  return fail(Errc::invalid,
+              fmt::format("the {} pool '{}' is erasure coded, and must be replicated", role, name));
+}
+
+// The monitors let in a key that has no rights to the pools.
+Result<void> try_to_read(const RadosConnection& connection, std::int64_t pool) {
+  const int status = rados_stat(TRY(connection.open(pool, "~probe")).get(), "probe", nullptr, nullptr);
+  if (status >= 0 || status == -ENOENT) return {};
+  return system_failure(fmt::format("cannot read the pool with id {}", pool), -status);
+}
+
+}  // namespace
 
 Result<std::shared_ptr<RadosCluster>> RadosCluster::connect(const RadosOptions& options) {
   auto cluster = std::make_shared<RadosCluster>();
-  TRY(cluster->configure(options));
-  if (const int status = rados_connect(cluster->handle_); status < 0) {
-    const std::string what =
-        fmt::format("cannot reach the Ceph cluster of {} as client.{}", options.conf, options.user);
-    return fail(Errc::unavailable, system_failure(what, -status).error().message);
-  }
-  TRY(cluster->find_pool(Pool::index, options.index_pool));
-  TRY(cluster->find_pool(Pool::data, options.data_pool));
-
-  int erasure_coded = 0;
-  rados_ioctx_pool_requires_alignment2(TRY(cluster->open(Pool::index, "")).get(), &erasure_coded);
-  if (erasure_coded != 0) {
-    return fail(Errc::invalid, fmt::format("the index pool '{}' is erasure coded, and must be replicated",
-                                           options.index_pool));
-  }
+  cluster->options_ = options;
+  cluster->connection_ = TRY(RadosConnection::connect(options));
+  cluster->fsid_ = TRY(cluster->connection_->fsid());
+  TRY(cluster->find_pools());
   return cluster;
 }
 
-RadosCluster::~RadosCluster() {
-  if (handle_ != nullptr) rados_shutdown(handle_);
-}
-
-Result<void> RadosCluster::configure(const RadosOptions& options) {
-  if (const int status = rados_create(&handle_, options.user.c_str()); status < 0)
-    return system_failure("librados", -status);
-  if (const int status = rados_conf_read_file(handle_, options.conf.c_str()); status < 0) {
-    return fail(
-        Errc::invalid,
-        system_failure("cannot read the Ceph configuration " + options.conf, -status).error().message);
-  }
-  const std::string connect_seconds = std::to_string(options.connect_timeout.count());
-  const KeyValues settings = {
-      {"client_mount_timeout", connect_seconds},
-      {"rados_mon_op_timeout", connect_seconds},
-      {"rados_osd_op_timeout", std::to_string(options.operation_timeout.count())},
-      // At these limits librados would block the submitting loop. Our sessions bound what is in flight.
-      {"objecter_inflight_ops", "0"},
-      {"objecter_inflight_op_bytes", "0"},
-  };
-  for (const auto& [name, value] : settings) {
-    if (const int status = rados_conf_set(handle_, name.c_str(), value.c_str()); status < 0)
-      return system_failure(name, -status);
-  }
+Result<void> RadosCluster::find_pools() {
+  index_pool_ = TRY(find_replicated_pool(*connection_, "index", options_.index_pool));
+  data_pool_ = TRY(find_pool(*connection_, options_.data_pool));
+  if (options_.system_pool.empty()) return {};
+  system_pool_ = TRY(find_replicated_pool(*connection_, "system", options_.system_pool));
+  if (system_pool_ == index_pool_) return fail(Errc::invalid, "the system pool must not be the index pool");
   return {};
 }
 
-Result<void> RadosCluster::find_pool(Pool pool, const std::string& name) {
-  const std::int64_t id = rados_pool_lookup(handle_, name.c_str());
-  if (id == -ENOENT) return fail(Errc::invalid, fmt::format("the Ceph cluster has no pool '{}'", name));
-  if (id < 0) return system_failure("pool " + name, static_cast<int>(-id));
-  pool_ids_.at(std::to_underlying(pool)) = id;
+std::shared_ptr<RadosConnection> RadosCluster::connection() const {
+  const std::scoped_lock lock(mutex_);
+  return connection_;
+}
+
+Result<void> RadosCluster::reconnect() {
+  std::shared_ptr<RadosConnection> connection = TRY(RadosConnection::connect(options_));
+  if (TRY(connection->fsid()) != fsid_)
+    return fail(Errc::invalid, options_.conf + " now names another cluster");
+  for (const std::int64_t pool : {index_pool_, data_pool_}) TRY(try_to_read(*connection, pool));
+  if (system_pool_) TRY(try_to_read(*connection, *system_pool_));
+
+  has_reconnected_ = true;
+  {
+    const std::scoped_lock lock(mutex_);
+    connection.swap(connection_);
+    replaced_.push_back(connection);
+  }
+  connection->note_replacement();
   return {};
 }
 
-Result<RadosCluster::Context> RadosCluster::open(Pool pool, const std::string& space) const {
-  rados_ioctx_t context = nullptr;
-  const int status = rados_ioctx_create2(handle_, pool_ids_.at(std::to_underlying(pool)), &context);
-  if (status < 0) return system_failure("cannot open a pool", -status);
-  // A full pool then refuses new data at once. Otherwise it would hold every write, removals included.
-  rados_set_pool_full_try(context);
-  rados_ioctx_set_namespace(context, space.c_str());
-  return Context(context, rados_ioctx_destroy);
+void RadosCluster::close_unused_connections() {
+  std::vector<std::shared_ptr<RadosConnection>> unused;  // Ends after the lock.
+  const std::scoped_lock lock(mutex_);
+  for (std::shared_ptr<RadosConnection>& connection : replaced_) {
+    if (connection.use_count() == 1) unused.push_back(std::move(connection));
+  }
+  std::erase(replaced_, nullptr);
 }
 
 }  // namespace restante::real

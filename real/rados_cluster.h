@@ -1,11 +1,13 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <string>
 
 #include "io/object_store.h"
+#include "real/rados_connection.h"
 
 namespace restante::real {
 
@@ -14,29 +16,45 @@ struct RadosOptions {
   std::string user = "admin";  // Without "client.".
   std::string index_pool = "mail-index";
   std::string data_pool = "mail-data";
+  std::string system_pool;  // Empty for none.
   std::chrono::seconds connect_timeout = 10s;
   std::chrono::seconds operation_timeout = 30s;
 };
 
-// A librados handle and the two pools. The loops of a process share one; any thread may call.
+// A Ceph cluster, its pools by id, and the current connection to it. The loops of a process share one; any
+// thread may call.
 class RadosCluster : Pinned {
  public:
-  // A rados_ioctx_t. Its namespace is mutable state, so it is for one thread at a time.
-  using Context = std::unique_ptr<void, void (*)(void*)>;
-
   // Blocks. Fails with a message for the operator if the cluster does not answer or a pool is unfit.
   static Result<std::shared_ptr<RadosCluster>> connect(const RadosOptions& options);
-  ~RadosCluster();
 
-  Result<Context> open(Pool pool, const std::string& space) const;
-  void* handle() const { return handle_; }
+  const RadosOptions& options() const { return options_; }
+  const std::string& fsid() const { return fsid_; }
+  std::int64_t index_pool() const { return index_pool_; }
+  std::int64_t data_pool() const { return data_pool_; }
+  std::optional<std::int64_t> system_pool() const { return system_pool_; }
+
+  std::shared_ptr<RadosConnection> connection() const;
+  bool has_reconnected() const { return has_reconnected_; }
+
+  // Connects with the files as they are now. If that reaches the same cluster and may read every pool, new
+  // operations go there, while those under way end where they began. Otherwise nothing changes. Blocks.
+  Result<void> reconnect();
+  // Shuts down the replaced connections that nothing uses any more, which spares the loops that wait. Blocks.
+  void close_unused_connections();
 
  private:
-  Result<void> configure(const RadosOptions& options);
-  Result<void> find_pool(Pool pool, const std::string& name);
+  Result<void> find_pools();
 
-  void* handle_ = nullptr;
-  std::array<std::int64_t, 2> pool_ids_{};
+  RadosOptions options_;
+  std::string fsid_;
+  std::int64_t index_pool_ = 0;
+  std::int64_t data_pool_ = 0;
+  std::optional<std::int64_t> system_pool_;
+  std::atomic<bool> has_reconnected_ = false;
+  mutable std::mutex mutex_;
+  std::shared_ptr<RadosConnection> connection_;
+  std::vector<std::shared_ptr<RadosConnection>> replaced_;
 };
 
 }  // namespace restante::real

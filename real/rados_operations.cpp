@@ -144,7 +144,8 @@ Result<Version> RadosWrite::wait() {
 RadosRead::RadosRead(Loop& loop, rados_ioctx_t context, const ReadOp& op) : call_(loop) {
   rados_read_op_stat(steps_, &view_.size, nullptr, nullptr);
   if (op.data.length > 0) {  // A length of 0 would mean everything.
-    view_.data.resize(op.data.length);
+    // Callers ask for the most that there can be, so filling it would cost more than the read.
+    view_.data.resize_and_overwrite(op.data.length, [&](char*, std::size_t) { return op.data.length; });
     rados_read_op_read(steps_, op.data.offset, op.data.length, view_.data.data(), &bytes_read_, nullptr);
   }
   if (op.xattrs) rados_read_op_getxattrs(steps_, &xattrs_, nullptr);

@@ -2,6 +2,7 @@
 
 #include <rados/librados.h>
 
+#include <cerrno>
 #include <deque>
 
 #include "io/object_store.h"
@@ -29,6 +30,7 @@ class RadosCall : Pinned {
   int wait();
   Version version() const { return rados_aio_get_version(completion_); }
   Duration took() const { return took_; }
+  bool met_blocklist() const { return rados_aio_get_return_value(completion_) == -ESHUTDOWN; }
 
  private:
   Loop& loop_;
@@ -47,6 +49,7 @@ class RadosWrite : Pinned {
   RadosWrite(Loop& loop, rados_ioctx_t context, const WriteOp& op);
   ~RadosWrite() { rados_release_write_op(steps_); }
   Result<Version> wait();
+  const RadosCall& call() const { return call_; }
 
  private:
   void add_guards(const WriteOp& op);
@@ -64,6 +67,7 @@ class RadosRead : Pinned {
   RadosRead(Loop& loop, rados_ioctx_t context, const ReadOp& op);
   ~RadosRead();
   Result<ObjectView> wait();
+  const RadosCall& call() const { return call_; }
 
  private:
   struct PendingPage {

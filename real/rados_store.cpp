@@ -14,22 +14,23 @@ constexpr std::uint64_t notify_timeout_ms = 2000;
 
 // What librados's threads need of a watch. It lives until they can no longer call.
 struct Subscription : std::enable_shared_from_this<Subscription> {
-  Subscription(Loop& watcher, std::shared_ptr<RadosCluster> on, RadosCluster::Context pool,
+  Subscription(Loop& watcher, std::shared_ptr<RadosConnection> on, RadosConnection::Context pool,
                std::string object)
-      : cluster(std::move(on)), context(std::move(pool)), name(std::move(object)), loop(&watcher) {}
+      : connection(std::move(on)), context(std::move(pool)), name(std::move(object)), loop(&watcher) {}
 
   void tell(void (WakeUps::*what)()) {
     const std::scoped_lock lock(mutex);
     if (loop != nullptr) loop->post([self = shared_from_this(), what] { (self->wake_ups.*what)(); });
   }
 
-  std::shared_ptr<RadosCluster> cluster;
-  RadosCluster::Context context;
+  std::shared_ptr<RadosConnection> connection;
+  RadosConnection::Context context;
   std::string name;
   std::uint64_t cookie = 0;
   std::mutex mutex;
   Loop* loop;  // None once the Watch is gone.
   WakeUps wake_ups;
+  std::function<void()> on_replacement = [this] { tell(&WakeUps::close); };
 };
 
 class RadosWatch final : public Watch {
@@ -42,7 +43,7 @@ class RadosWatch final : public Watch {
     subscription_->loop = nullptr;
     pool_.submit([subscription = subscription_, established = established_] {
       if (established) rados_unwatch2(subscription->context.get(), subscription->cookie);
-      rados_watch_flush(subscription->cluster->handle());
+      rados_watch_flush(subscription->connection->handle());
     });
   }
 
@@ -63,6 +64,8 @@ class RadosWatch final : public Watch {
     });
     if (const int status = call.wait(); status < 0) return rados_failure(status, Errc::unavailable);
     established_ = true;
+    // Its user then watches again, on the new connection.
+    subscription_->connection->when_replaced({subscription_, &subscription_->on_replacement});
     return {};
   }
 
@@ -87,6 +90,24 @@ Result<void> change_lock(rados_ioctx_t context, const LockOp& op) {
   return {};
 }
 
+// A lock belongs to the connection that took it. So one that its holder took before a reconnection is broken,
+// and taken anew if it is to be renewed. Errc::not_found if it is not the holder's.
+Result<void> carry_lock_over(rados_ioctx_t context, LockOp op) {
+  librados::IoCtx pool;
+  librados::IoCtx::from_rados_ioctx_t(context, pool);
+  std::list<librados::locker_t> lockers;
+  if (const int status = pool.list_lockers(op.object.name, lock_name, nullptr, nullptr, &lockers); status < 0)
+    return rados_failure(status, Errc::unavailable);
+  if (lockers.empty() || lockers.front().cookie != op.holder) return fail(Errc::not_found);
+  if (const int status = pool.break_lock(op.object.name, lock_name, lockers.front().client, op.holder);
+      status < 0)
+    return rados_failure(status, Errc::outcome_unknown);
+  if (op.action == LockOp::Action::release) return {};
+  op.action = LockOp::Action::take;
+  const Result<void> taken = change_lock(context, op);
+  return failed_with(taken, Errc::busy) ? fail(Errc::not_found) : taken;
+}
+
 // The C++ API, because only its cursors can be saved as text.
 Result<Listing> list_page(rados_ioctx_t context, const ListOp& op) {
   librados::IoCtx pool;
@@ -106,11 +127,32 @@ Result<Listing> list_page(rados_ioctx_t context, const ListOp& op) {
   return listing;
 }
 
+// One loop's use of one connection. Each call holds on to it, so that it ends on the connection it began on.
+struct Link {
+  // An operation keeps the namespace that was set when it was submitted.
+  rados_ioctx_t context_for(const ObjectId& object) const {
+    rados_ioctx_t context = object.pool == Pool::index ? index.get() : data.get();
+    rados_ioctx_set_namespace(context, object.space.c_str());
+    return context;
+  }
+
+  std::shared_ptr<RadosConnection> connection;
+  RadosConnection::Context index;
+  RadosConnection::Context data;
+};
+
 class RadosStore final : public ObjectStore {
  public:
-  RadosStore(Loop& loop, std::shared_ptr<RadosCluster> cluster, RadosCluster::Context index,
-             RadosCluster::Context data)
-      : loop_(loop), cluster_(std::move(cluster)), index_(std::move(index)), data_(std::move(data)) {}
+  RadosStore(Loop& loop, std::shared_ptr<RadosCluster> cluster, std::int64_t index_pool)
+      : loop_(loop), cluster_(std::move(cluster)), index_pool_(index_pool) {}
+
+  Result<std::shared_ptr<Link>> current_link() {
+    std::shared_ptr<RadosConnection> connection = cluster_->connection();
+    if (link_ && link_->connection == connection) return link_;
+    RadosConnection::Context index = TRY(connection->open(index_pool_, ""));
+    RadosConnection::Context data = TRY(connection->open(id_of(Pool::data), ""));
+    return link_ = std::make_shared<Link>(std::move(connection), std::move(index), std::move(data));
+  }
 
   std::vector<Result<Version>> write(std::span<const WriteOp> ops) override {
     return perform<RadosWrite>(ops);
@@ -122,31 +164,39 @@ class RadosStore final : public ObjectStore {
 
   Result<Listing> list(const ListOp& op) override {
     TRY(validate(op));
-    const RadosCluster::Context context =
-        TRY(cluster_->open(op.pool, op.space.value_or(LIBRADOS_ALL_NSPACES)));
+    const auto connection = cluster_->connection();
+    const RadosConnection::Context context =
+        TRY(connection->open(id_of(op.pool), op.space.value_or(LIBRADOS_ALL_NSPACES)));
     return offload([&] { return list_page(context.get(), op); });
   }
 
   Result<void> lock(const LockOp& op) override {
     TRY(validate(op));
-    const RadosCluster::Context context = TRY(cluster_->open(op.object.pool, op.object.space));
-    return offload([&] { return change_lock(context.get(), op); });
+    const auto connection = cluster_->connection();
+    const RadosConnection::Context context = TRY(connection->open(id_of(op.object.pool), op.object.space));
+    return offload([&] {
+      const Result<void> changed = change_lock(context.get(), op);
+      const bool may_be_older = failed_with(changed, Errc::not_found) && cluster_->has_reconnected();
+      return may_be_older ? carry_lock_over(context.get(), op) : changed;
+    });
   }
 
   Result<std::unique_ptr<Watch>> watch(const ObjectId& object) override {
     TRY(validate(object));
-    RadosCluster::Context context = TRY(cluster_->open(object.pool, object.space));
+    const auto connection = cluster_->connection();
+    RadosConnection::Context context = TRY(connection->open(id_of(object.pool), object.space));
     auto watch = std::make_unique<RadosWatch>(
-        loop_.pool(), std::make_shared<Subscription>(loop_, cluster_, std::move(context), object.name));
+        loop_.pool(), std::make_shared<Subscription>(loop_, connection, std::move(context), object.name));
     TRY(watch->establish(loop_));
     return watch;
   }
 
   Result<void> notify(const ObjectId& object) override {
     TRY(validate(object));
+    const std::shared_ptr<Link> link = TRY(current_link());
     RadosCall call(loop_);
     call.start([&](rados_completion_t completion) {
-      return rados_aio_notify(context_for(object), object.name.c_str(), completion, nullptr, 0,
+      return rados_aio_notify(link->context_for(object), object.name.c_str(), completion, nullptr, 0,
                               notify_timeout_ms, nullptr, nullptr);
     });
     // A timeout only says that some watcher was slow.
@@ -156,42 +206,55 @@ class RadosStore final : public ObjectStore {
   }
 
  private:
-  // An operation keeps the namespace that was set when it was submitted.
-  rados_ioctx_t context_for(const ObjectId& object) {
-    rados_ioctx_t context = object.pool == Pool::index ? index_.get() : data_.get();
-    rados_ioctx_set_namespace(context, object.space.c_str());
-    return context;
-  }
+  std::int64_t id_of(Pool pool) const { return pool == Pool::index ? index_pool_ : cluster_->data_pool(); }
 
   template <class Operation>
   std::vector<Result<typename Operation::Answer>> perform(std::span<const typename Operation::Op> ops) {
-    std::vector<Result<typename Operation::Answer>> answers(ops.size());
+    using Answers = std::vector<Result<typename Operation::Answer>>;
+    const Result<std::shared_ptr<Link>> linked = current_link();
+    if (!linked) return Answers(ops.size(), std::unexpected(linked.error()));
+    const std::shared_ptr<Link>& link = *linked;
+    Answers answers(ops.size());
     std::vector<std::unique_ptr<Operation>> in_flight(ops.size());
     for (std::size_t i = 0; i < ops.size(); ++i) {
       if (const Result<void> valid = validate(ops[i])) {
-        in_flight[i] = std::make_unique<Operation>(loop_, context_for(ops[i].object), ops[i]);
+        in_flight[i] = std::make_unique<Operation>(loop_, link->context_for(ops[i].object), ops[i]);
       } else {
         answers[i] = std::unexpected(valid.error());
       }
     }
     for (std::size_t i = 0; i < ops.size(); ++i) {
-      if (in_flight[i]) answers[i] = in_flight[i]->wait();
+      if (!in_flight[i]) continue;
+      answers[i] = in_flight[i]->wait();
+      if (!answers[i] && in_flight[i]->call().met_blocklist()) link->connection->note_blocklisting();
     }
     return answers;
   }
 
   Loop& loop_;
   std::shared_ptr<RadosCluster> cluster_;
-  RadosCluster::Context index_;
-  RadosCluster::Context data_;
+  std::int64_t index_pool_;
+  std::shared_ptr<Link> link_;
 };
+
+Result<std::unique_ptr<ObjectStore>> open_on(Loop& loop, std::shared_ptr<RadosCluster> cluster,
+                                             std::int64_t index_pool) {
+  auto store = std::make_unique<RadosStore>(loop, std::move(cluster), index_pool);
+  TRY(store->current_link());
+  return store;
+}
 
 }  // namespace
 
 Result<std::unique_ptr<ObjectStore>> open_rados_store(Loop& loop, std::shared_ptr<RadosCluster> cluster) {
-  RadosCluster::Context index = TRY(cluster->open(Pool::index, ""));
-  RadosCluster::Context data = TRY(cluster->open(Pool::data, ""));
-  return std::make_unique<RadosStore>(loop, std::move(cluster), std::move(index), std::move(data));
+  const std::int64_t pool = cluster->index_pool();
+  return open_on(loop, std::move(cluster), pool);
+}
+
+Result<std::unique_ptr<ObjectStore>> open_rados_system_pool(Loop& loop,
+                                                            std::shared_ptr<RadosCluster> cluster) {
+  const std::int64_t pool = cluster->system_pool().value();
+  return open_on(loop, std::move(cluster), pool);
 }
 
 }  // namespace restante::real
