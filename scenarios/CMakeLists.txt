@@ -5,5 +5,5 @@ restante_library(restante_scenarios
     judge_messages.cpp judge_names.cpp judge_totals.cpp learning.cpp letters.cpp lmtp_client.cpp log_mirror.cpp
     lying_peer.cpp mail_migration.cpp nemesis.cpp play.cpp scenario.cpp script.cpp script_drawing.cpp
     searches.cpp setup.cpp sharing.cpp simulated_relay.cpp simulated_stage.cpp strike.cpp submissions.cpp
-    upload_expiry.cpp uploads.cpp watcher.cpp workers.cpp
-  USES restante_sim restante_core_embedded restante_core_server)
+    simulated_pools.cpp system_pool.cpp upload_expiry.cpp uploads.cpp watcher.cpp workers.cpp
+  USES restante_sim restante_core_embedded restante_core_placement restante_core_server)

@@ -56,6 +56,8 @@ constexpr std::array scenarios = {
     Scenario{"submissions-embedded", "held mail is sent at most once, and never after a cancel or a purge",
              embedded, nullptr, submissions},
     Scenario{"submissions-rados", "the same on RADOS", rados, nullptr, submissions},
+    Scenario{"system-pool", "however a move is cut or ended, one place is live, and it has every record",
+             rados, nullptr, system_pool},
     Scenario{"upload-expiry-embedded", "an upload is whole until it expires, and then nothing of it stays",
              embedded, nullptr, upload_expiry},
     Scenario{"upload-expiry-rados", "the same on RADOS", rados, nullptr, upload_expiry},

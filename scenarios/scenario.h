@@ -37,6 +37,7 @@ Result<void> chunk_migration(Backend backend, sim::Process& director);
 Result<void> maintenance_jobs(Backend backend, sim::Process& director);
 Result<void> chunk_group(Backend backend, sim::Process& director);
 Result<void> mail_migration(Backend backend, sim::Process& director);
+Result<void> system_pool(Backend backend, sim::Process& director);
 
 // The workload of chunk_migration(), with one power cut after that many steps. Errc::not_found if it has
 // fewer.

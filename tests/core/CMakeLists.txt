@@ -19,3 +19,7 @@ restante_test(search_test
   SOURCES index/commit_protocol_test.cpp index/format_test.cpp index/writer_test.cpp search/equality_test.cpp
     search/word_query_test.cpp
   USES restante_core_server restante_sim)
+
+restante_test(placement_test
+  SOURCES placement/cost_test.cpp placement/placement_test.cpp
+  USES restante_scenarios)

@@ -11,6 +11,7 @@
 #include "tools/restante/job_commands.h"
 #include "tools/restante/learning_commands.h"
 #include "tools/restante/submission_commands.h"
+#include "tools/restante/system_commands.h"
 
 namespace restante::program {
 namespace {
@@ -219,6 +220,7 @@ int run_command_line(int argc, char** argv) {
   SubmissionCommands submission_commands(app);
   LearningCommands learning_commands(app);
   AdminCommands admin_commands(app);
+  SystemCommands system_commands(app);
 
   try {
     app.parse(argc, argv);
@@ -243,11 +245,14 @@ int run_command_line(int argc, char** argv) {
   if (chunk_commands.is_chosen()) return chunk_commands.run(settings);
   if (const auto applied = apply_flags(flags, settings); !applied)
     return complain(applied.error(), checking->parsed() && !flags.config.empty() ? EX_CONFIG : EX_USAGE);
-  for (const char* command : {"serve", "config", "scrub", "deliver", "search", "index"}) {
+  for (const char* command : {"serve", "config", "scrub", "deliver", "search", "index", "system"}) {
     if (settings.remote && app.got_subcommand(command))
       return complain({.message = fmt::format("{} needs a store, not --server", command)}, EX_USAGE);
   }
+  if (const auto applied = system_commands.apply_pool_flag(settings); !applied)
+    return complain(applied.error(), EX_USAGE);
 
+  if (system_commands.is_chosen()) return system_commands.run(settings);
   if (serving->parsed()) return serve(settings);
   if (checking->parsed()) return check_config(settings);
   if (const std::optional<int> status = admin_commands.run(settings)) return *status;

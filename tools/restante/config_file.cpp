@@ -247,6 +247,7 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"ceph.user", text(settings.ceph.user)},
       {"ceph.index_pool", text(settings.ceph.index_pool)},
       {"ceph.data_pool", text(settings.ceph.data_pool)},
+      {"ceph.system_pool", text(settings.ceph.system_pool)},
       {"ceph.connect_timeout_seconds", number(settings.ceph.connect_timeout, 1, 3600)},
       {"ceph.operation_timeout_seconds", number(settings.ceph.operation_timeout, 1, 3600)},
       {"imap.listen", endpoint(server.listen.imap, base)},
@@ -370,6 +371,8 @@ Result<void> read(const std::string& path, Settings& settings) {
   if (settings.uses_ceph() && !settings.embedded.directory.empty()) {
     return fail(Errc::invalid, "set either embedded.directory or ceph.conf, not both");
   }
+  if (!settings.embedded.directory.empty() && !settings.ceph.system_pool.empty())
+    return fail(Errc::invalid, "only a store on Ceph has a system pool; the embedded store needs none");
   if (settings.server.search.text.one_typo_from > settings.server.search.text.two_typos_from)
     return fail(Errc::invalid, "search.typos.one_from must not be more than search.typos.two_from");
   return {};

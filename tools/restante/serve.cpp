@@ -11,9 +11,9 @@
 #include "real/machine.h"
 #include "real/openssl_tls_client.h"
 #include "real/queued_store.h"
-#include "real/rados_store.h"
 #include "real/signals.h"
 #include "tools/restante/admin_socket.h"
+#include "tools/restante/ceph_store.h"
 #include "tools/restante/commands.h"
 #include "tools/restante/store.h"
 #include "tools/restante/store_facts.h"
@@ -108,6 +108,7 @@ class Daemon {
   }
 
   void reload() {
+    ceph_.ask_to_reconnect();
     Log& log = first_.ports().log;
     const Result<void> loaded = offload([this] { return tls_.own.load(settings_.certificates); });
     loaded ? log.info("certificates_loaded", {{"count", std::to_string(settings_.certificates.size())}})
@@ -122,9 +123,7 @@ class Daemon {
   }
 
   Result<void> serve_on_ceph() {
-    const auto cluster = TRY(real::RadosCluster::connect(settings_.ceph));
-    const OpenStore open = [&](real::Loop& loop) { return real::open_rados_store(loop, cluster); };
-    return serve_on(*TRY(open(first_.loop())), open);
+    return ceph_.run(settings_.ceph, first_, [this] { stop(); }, std::bind_front(&Daemon::serve_on, this));
   }
 
   Result<void> serve_on_embedded() {
@@ -189,6 +188,7 @@ class Daemon {
   std::size_t threads_;
   real::WorkerPool pool_;
   real::Machine first_;
+  CephService ceph_;
   std::optional<TaskGroup> serving_;
   std::deque<FurtherLoop> further_;
 };

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "real/machine.h"
-#include "real/rados_store.h"
+#include "tools/restante/ceph_store.h"
 
 namespace restante::program {
 namespace {
@@ -15,9 +15,7 @@ Result<void> with_store(const Settings& settings, real::Machine& machine, embedd
     TRY(become_owner_of(settings.embedded.directory));
     return embedded::with_store(machine.ports(), settings.embedded, role, body);
   }
-  const auto store =
-      TRY(real::open_rados_store(machine.loop(), TRY(real::RadosCluster::connect(settings.ceph))));
-  return body(*store);
+  return with_ceph_store(settings.ceph, machine, body);
 }
 
 Result<void> on_machine(const std::function<Result<void>(real::Machine&)>& body) {
