@@ -25,11 +25,15 @@ Result<std::int64_t> find_replicated_pool(const RadosConnection& connection, std
               fmt::format("the {} pool '{}' is erasure coded, and must be replicated", role, name));
 }
 
-// The monitors let in a key that has no rights to the pools.
-Result<void> try_to_read(const RadosConnection& connection, std::int64_t pool) {
-  const int status = rados_stat(TRY(connection.open(pool, "~probe")).get(), "probe", nullptr, nullptr);
-  if (status >= 0 || status == -ENOENT) return {};
-  return system_failure(fmt::format("cannot read the pool with id {}", pool), -status);
+// The monitors let in a key that has no rights to the pools. One placement group that is down says nothing of
+// the key, so it does not hold up a connection that `is_needed`.
+Result<void> try_rights(const RadosConnection& connection, std::int64_t pool, bool is_needed) {
+  const RadosConnection::Context context = TRY(connection.open(pool, "~probe"));
+  rados_set_pool_full_try(context.get());
+  int status = rados_stat(context.get(), "probe", nullptr, nullptr);
+  if (status == -ENOENT) status = rados_remove(context.get(), "probe");  // Nothing ever creates it.
+  if (status >= 0 || status == -ENOENT || (status == -ETIMEDOUT && is_needed)) return {};
+  return system_failure(fmt::format("cannot use the pool with id {}", pool), -status);
 }
 
 }  // namespace
@@ -61,8 +65,9 @@ Result<void> RadosCluster::reconnect() {
   std::shared_ptr<RadosConnection> connection = TRY(RadosConnection::connect(options_));
   if (TRY(connection->fsid()) != fsid_)
     return fail(Errc::invalid, options_.conf + " now names another cluster");
-  for (const std::int64_t pool : {index_pool_, data_pool_}) TRY(try_to_read(*connection, pool));
-  if (system_pool_) TRY(try_to_read(*connection, *system_pool_));
+  const bool is_needed = this->connection()->is_blocklisted();
+  for (const std::int64_t pool : {index_pool_, data_pool_}) TRY(try_rights(*connection, pool, is_needed));
+  if (system_pool_) TRY(try_rights(*connection, *system_pool_, is_needed));
 
   has_reconnected_ = true;
   {

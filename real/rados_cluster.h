@@ -8,6 +8,7 @@
 
 #include "io/object_store.h"
 #include "real/rados_connection.h"
+#include "real/worker_pool.h"
 
 namespace restante::real {
 
@@ -37,11 +38,14 @@ class RadosCluster : Pinned {
   std::shared_ptr<RadosConnection> connection() const;
   bool has_reconnected() const { return has_reconnected_; }
 
-  // Connects with the files as they are now. If that reaches the same cluster and may read every pool, new
+  // Connects with the files as they are now. If that reaches the same cluster and may use every pool, new
   // operations go there, while those under way end where they began. Otherwise nothing changes. Blocks.
   Result<void> reconnect();
   // Shuts down the replaced connections that nothing uses any more, which spares the loops that wait. Blocks.
   void close_unused_connections();
+
+  // A new connection ends every watch at once, and logins must not queue behind that.
+  WorkerPool& unwatchers() { return unwatchers_; }
 
  private:
   Result<void> find_pools();
@@ -55,6 +59,7 @@ class RadosCluster : Pinned {
   mutable std::mutex mutex_;
   std::shared_ptr<RadosConnection> connection_;
   std::vector<std::shared_ptr<RadosConnection>> replaced_;
+  WorkerPool unwatchers_{2};
 };
 
 }  // namespace restante::real

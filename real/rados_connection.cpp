@@ -94,6 +94,12 @@ Result<std::string> RadosConnection::fsid() const {
   return text.data();
 }
 
+std::optional<std::uint64_t> RadosConnection::free_bytes() const {
+  rados_cluster_stat_t usage{};
+  if (::rados_cluster_stat(handle_, &usage) < 0 || usage.kb == 0) return std::nullopt;
+  return usage.kb_avail << 10U;
+}
+
 Result<RadosConnection::Context> RadosConnection::open(std::int64_t pool, const std::string& space) const {
   rados_ioctx_t context = nullptr;
   if (const int status = rados_ioctx_create2(handle_, pool, &context); status < 0)

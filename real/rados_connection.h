@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,8 @@ class RadosConnection : Pinned {
 
   void* handle() const { return handle_; }
   Result<std::string> fsid() const;
+  // Of all OSDs, before replication. None if the cluster does not tell, as without a manager. Blocks.
+  std::optional<std::uint64_t> free_bytes() const;
   Result<Context> open(std::int64_t pool, const std::string& space) const;
 
   // Whether the configuration, the keyring or the key file differs from what was read. Blocks.

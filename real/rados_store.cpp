@@ -186,7 +186,8 @@ class RadosStore final : public ObjectStore {
     const auto connection = cluster_->connection();
     RadosConnection::Context context = TRY(connection->open(id_of(object.pool), object.space));
     auto watch = std::make_unique<RadosWatch>(
-        loop_.pool(), std::make_shared<Subscription>(loop_, connection, std::move(context), object.name));
+        cluster_->unwatchers(),
+        std::make_shared<Subscription>(loop_, connection, std::move(context), object.name));
     TRY(watch->establish(loop_));
     return watch;
   }

@@ -14,6 +14,7 @@
 #include "core/placement/mark.h"
 #include "core/placement/move.h"
 #include "core/placement/placed_store.h"
+#include "faults/faults.h"
 #include "scenarios/lmtp_client.h"
 #include "scenarios/nemesis.h"
 #include "scenarios/scenario.h"
@@ -279,6 +280,7 @@ class SystemPool : Pinned {
   }
 
   Result<void> witness(const SimulatedRelay::Mail& mail) {
+    if (fence().live.generation > 0) faults::probe<"placement.relayed_after_a_move">();
     if (relayed_.insert(mail.sender).second) return {};
     return violation("the mail of {} reaches the relay twice", mail.sender);
   }
@@ -316,8 +318,9 @@ class SystemPool : Pinned {
     TRY(read_journal(context));
     for (const mail::User& user : told_.users) TRY(expect_user(context, user));
     for (const std::string& id : told_.submissions) {
-      if (failed_with(held::show(context, id), Errc::not_found))
-        return violation("the submission {} is lost", id);
+      const Result<held::Submission> shown = held::show(context, id);
+      if (failed_with(shown, Errc::not_found)) return violation("the submission {} is lost", id);
+      TRY(shown);
     }
     std::set<ObjectId> listed;
     for (Listing page{.cursor = ""}; page.cursor;) {

@@ -39,8 +39,11 @@ Result<std::uint64_t> clean_up(const Tool& tool, Duration grace) {
     TRY(lease.change([](Fence& it) { it.quarantine.reset(); }));
     for (ObjectStore* pool : pools) {
       tool.on_progress("listing");
-      const std::vector<ObjectId> spent = TRY(
-          list_generations(*pool, [&](std::uint64_t generation) { return fence.has_given_up(generation); }));
+      // Generation 0 in the system pool could only be another store's.
+      const auto is_spent = [&](std::uint64_t generation) {
+        return fence.has_given_up(generation) && (generation > 0 || pool == tool.pools.main.get());
+      };
+      const std::vector<ObjectId> spent = TRY(list_generations(*pool, is_spent));
       tool.on_progress(fmt::format("removing {} objects", spent.size()));
       TRY(coord::remove_objects(*pool, spent));
       removed += spent.size();

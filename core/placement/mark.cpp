@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "core/placement/contents.h"
+
 namespace restante::placement {
 namespace {
 
@@ -19,6 +21,11 @@ Result<void> write_mark(const Pools& pools, std::uint64_t term, std::optional<st
   return {};
 }
 
+Result<bool> is_an_index_pool(ObjectStore& pool) {
+  return TRY(read_record<Fence>(pool)) ||
+         !TRY(list_generations(pool, [](std::uint64_t) { return true; })).empty();
+}
+
 }  // namespace
 
 Result<std::optional<Mark>> read_mark(const Pools& pools) {
@@ -32,6 +39,9 @@ Result<std::optional<Mark>> read_mark(const Pools& pools) {
 // The mark is never removed, so "absent" does not recur. A pool without omap fails here, with nothing moved.
 Result<void> claim_system_pool(const Pools& pools) {
   if (TRY(read_mark(pools))) return {};
+  // A cleanup would take another store's state for spent copies. A rival tool's copy comes after its mark.
+  if (TRY(is_an_index_pool(*pools.system)) && !TRY(read_mark(pools)))
+    return fail(Errc::invalid, fmt::format("the pool '{}' holds another store", pools.system_pool->name));
   WriteOp op{.object = Mark::object(), .keys = {{Mark::key, codec::encode(Mark{pools.index_pool})}}};
   op.guards = {Guard::absent()};
   const Result<Version> created = pools.system->write_one(op);

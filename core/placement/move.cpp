@@ -1,9 +1,9 @@
 // A move, in either direction.
 //
 //   After      Durable                             A server sees           Who cleans up
-//   1 claim    a mark that names the store         the old place           nobody; the pool stays this
-//   store's 2 freeze   the fence: moving, new generation   a refusal               the next run, from 2; or
-//   abort 3 copy     objects in that generation          a refusal               the same, and then cleanup
+//   1 claim    a mark that names the store         the old place           nobody; the pool stays claimed
+//   2 freeze   the fence: moving, new generation   a refusal               the next run, from 2; or abort
+//   3 copy     objects in that generation          a refusal               the same, and then cleanup
 //   4 check    the fence: with their digest        a refusal               the next run, from 5; or abort
 //   5 commit   the mark: that generation           a refusal               the same
 //   6 switch   the fence: live there               the new place           cleanup, for the quarantine
@@ -46,10 +46,13 @@ Result<void> freeze_and_copy(const Tool& tool, ToolLease& lease, const std::opti
   const Place source = lease.fence().live;
   const Digest read = digest_of(TRY(copy_place(tool.pools, source, target, tool.on_progress)));
   const Digest written = digest_of(TRY(read_manifest(tool.pools, target, tool.on_progress)));
-  // The lease comes first: a successor's cleanup explains a difference.
+  // A source that has vanished meanwhile reads as a small one.
+  const Result<void> marked = check_mark(tool.pools, source);
+  // The lease comes first: a successor's work explains either fault.
   TRY(lease.change([&](Fence& fence) {
-    if (written == read) fence.move->copied = read;
+    if (marked && written == read) fence.move->copied = read;
   }));
+  TRY(marked);
   if (written != read)
     return fail(Errc::corrupt, "the copy in " + target.text() + " does not match its digest");
   return {};

@@ -83,14 +83,8 @@ Result<void> PlacedStore::find_place() {
   return place_ ? Result<void>() : as_unavailable(check());
 }
 
-Result<void> PlacedStore::confirm() {
-  const auto read_live = [this]() -> Result<Place> {
-    const Fence fence = TRY(Fence::read(pools_));
-    TRY(check_fence(pools_, fence));
-    return fence.live;
-  };
-  return as_unavailable(judge(read_live()));
-}
+// With the mark, since a pool that has been deleted or emptied answers that nothing exists.
+Result<void> PlacedStore::confirm() { return as_unavailable(check()); }
 
 Result<PlacedStore::Route> PlacedStore::route(const ObjectId& object) {
   if (!is_system(object)) return Route{pools_.main.get(), object};

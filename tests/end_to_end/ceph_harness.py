@@ -3,7 +3,6 @@
 import os
 import secrets
 import subprocess
-import time
 
 from harness import PATIENCE, StoreTest
 
@@ -29,9 +28,6 @@ class OwnPoolsTest(StoreTest):
         self.ceph("osd", "pool", "create", name, "1", "1", *kind)
         return name
 
-    def wait_until(self, condition):
-        deadline = time.monotonic() + PATIENCE
-        while not (answer := condition()):
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.05)
-        return answer
+    def configure_own_pool(self, text=""):
+        pool = self.create_pool("own")
+        self.configure(f'[ceph]\nconf = "{self.conf}"\nindex_pool = "{pool}"\ndata_pool = "{pool}"\n{text}')

@@ -183,12 +183,6 @@ class StoreTest(unittest.TestCase):
     def configure_embedded(self, text):
         self.configure(f'[embedded]\ndirectory = "data"\n{text}')
 
-    def configure_own_pool(self, text=""):
-        """On Ceph, where the servers of other tests do not meet this one's."""
-        conf, pool = os.environ["RESTANTE_CEPH_CONF"], "own-" + secrets.token_hex(4)
-        subprocess.run(["ceph", "-c", conf, "osd", "pool", "create", pool, "4", "4"], check=True, capture_output=True)
-        self.configure(f'[ceph]\nconf = "{conf}"\nindex_pool = "{pool}"\ndata_pool = "{pool}"\n{text}')
-
     def wait_until(self, condition, explain=lambda: "", pause=0.02):
         """Returns what the condition gave."""
         deadline = time.monotonic() + PATIENCE

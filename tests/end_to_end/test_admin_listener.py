@@ -7,6 +7,7 @@ import time
 import unittest
 
 from admin_harness import Admin, AdminTest
+from ceph_harness import OwnPoolsTest
 from harness import PASSWORD
 
 LISTENERS = ("--imap", "0", "--lmtp", "0", "--admin", "0")
@@ -126,7 +127,7 @@ class Sessions(AdminTest):
         self.assertIn("cannot be asked", self.command("session", "who")[2])
 
 
-class OnCeph(AdminTest):
+class OnCeph(AdminTest, OwnPoolsTest):
     def setUp(self):
         super().setUp()
         self.configure_own_pool("[admin]\ninterval_seconds = 1\n[jobs]\nscrub_interval_seconds = 2\npoll_seconds = 1\n")
@@ -156,7 +157,7 @@ class OnCeph(AdminTest):
         names = ["pool_listings_total", "deliveries_total saved", "delivery_seconds_count", "imap_command_seconds_count SELECT", "imap_sessions"]
         self.assertEqual([self.total(it) for it in names], [0, 2, 2, 2, 2])
         self.assertGreater(self.total("object_operations_total write"), 10)
-        self.assertGreater(self.total("store_free_bytes"), 0)
+        self.assertEqual(self.total("system_placement index_pool"), 2)
         first.ok("POST", "/v1/queues/jobs/rebuild")
         self.assertGreater(self.total("pool_listings_total"), 0)
 

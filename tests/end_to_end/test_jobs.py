@@ -6,6 +6,7 @@ import signal
 import time
 import unittest
 
+from ceph_harness import OwnPoolsTest
 from harness import PATIENCE, StoreTest, literal
 
 
@@ -108,7 +109,7 @@ class Jobs(JobTest):
         self.assertEqual(self.job("list"), [])
 
 
-class OnCeph(JobTest):
+class OnCeph(JobTest, OwnPoolsTest):
     def test_a_batch_is_taken_over_from_a_server_that_was_killed(self):
         users = [f"user{number}" for number in range(320)]
         (self.directory / "users").write_text("".join(f"{user}:{{PLAIN}}secret\n" for user in users))

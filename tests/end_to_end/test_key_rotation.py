@@ -116,6 +116,13 @@ class KeyRotation(OwnPoolsTest):
         self.wait_until(lambda: server.lmtp().deliver(letter(0), "kim") and 'reconnected reason="blocklisted"' in server.log())
         self.assertEqual(server.lmtp().deliver(letter(1), "kim"), ["250 2.0.0"])
 
+    def test_a_key_that_may_only_read_does_not_replace_a_connection(self):
+        server, _ = self.serve_with_own_keyring("server")
+        self.ceph("auth", "caps", self.entity, "mon", "allow r", "osd", f"allow r pool={self.pool}")
+        server.process.send_signal(signal.SIGHUP)
+        self.wait_until(lambda: 'reason="requested"' in server.log())
+        self.assertIn("event=ceph_connection_kept", server.log())
+
 
 if __name__ == "__main__":
     unittest.main()

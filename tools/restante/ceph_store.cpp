@@ -51,12 +51,21 @@ Result<void> CephService::run(const real::RadosOptions& options, real::Machine& 
                               const std::function<void()>& stop, const Serve& serve) {
   Log& log = machine.ports().log;
   return with_cluster(options, log, reconnections_, [&](const Cluster& cluster) -> Result<void> {
+    cluster_ = cluster;
     placement::PlacedStore store(TRY(open_pools(machine.loop(), cluster)), placement_);
     const Open open = [&](real::Loop& loop) -> Result<std::unique_ptr<ObjectStore>> {
       return std::make_unique<placement::PlacedStore>(TRY(open_pools(loop, cluster)), placement_);
     };
     return store.while_placed(log, stop, [&] { return serve(store, open); });
   });
+}
+
+admin::StoreFacts CephService::describe() const {
+  const Cluster cluster = cluster_.lock();
+  const auto free_bytes = offload([&] { return cluster->connection()->free_bytes(); });
+  return {.kind = "Ceph cluster " + cluster->fsid(),
+          .free_bytes = free_bytes,
+          .placement = std::string(placement_->text())};
 }
 
 void CephService::ask_to_reconnect() { (void)reconnections_.send({}, deadline_in(0s)); }

@@ -4,6 +4,7 @@
 #include <memory>
 #include <variant>
 
+#include "core/admin/options.h"
 #include "core/placement/place.h"
 #include "core/placement/status.h"
 #include "io/sync.h"
@@ -22,7 +23,7 @@ Result<void> with_ceph_pools(const real::RadosOptions& options, real::Machine& m
 Result<void> with_ceph_store(const real::RadosOptions& options, real::Machine& machine,
                              const std::function<Result<void>(ObjectStore&)>& body);
 
-// For a server. Apart from placement() and the `Open` that it hands out, it is for the first loop alone.
+// For a server. Apart from the `Open` that it hands out, it is for the first loop alone.
 class CephService : Pinned {
  public:
   using Open = std::function<Result<std::unique_ptr<ObjectStore>>(real::Loop&)>;
@@ -32,10 +33,11 @@ class CephService : Pinned {
   Result<void> run(const real::RadosOptions& options, real::Machine& machine,
                    const std::function<void()>& stop, const Serve& serve);
 
-  void ask_to_reconnect();  // Does not suspend.
-  std::shared_ptr<const placement::Status> placement() const { return placement_; }
+  void ask_to_reconnect();             // Does not suspend.
+  admin::StoreFacts describe() const;  // During `serve`.
 
  private:
+  std::weak_ptr<real::RadosCluster> cluster_;
   std::shared_ptr<placement::Status> placement_ = std::make_shared<placement::Status>();
   Channel<std::monostate> reconnections_{1};
 };

@@ -123,6 +123,7 @@ class Daemon {
   }
 
   Result<void> serve_on_ceph() {
+    settings_.server.admin.describe_store = [this] { return ceph_.describe(); };
     return ceph_.run(settings_.ceph, first_, [this] { stop(); }, std::bind_front(&Daemon::serve_on, this));
   }
 

@@ -1,5 +1,7 @@
 #include "core/mail/directory.h"
+#include "core/placement/cleanup.h"
 #include "core/placement/contents.h"
+#include "core/placement/mark.h"
 #include "core/placement/move.h"
 #include "core/placement/placed_store.h"
 #include "core/placement/verify.h"
@@ -100,6 +102,52 @@ TEST(Placement, RefusesAFenceOfAnotherClusterOrANewerFormat) {
     TRY(self.rados().write_one({.object = Fence::object(), .keys = {{Fence::key, "\x02"}}}));
     EXPECT_FAILS(Errc::unsupported, Opened(self, true).store.check());
     EXPECT_FAILS(Errc::unsupported, migrate_from(self));
+    return {};
+  });
+}
+
+TEST(Move, LeavesAnotherStoreInTheNamedPoolAlone) {
+  simulate([](sim::Process& self) -> Result<void> {
+    const Pools pools = open_pools(self, {true});
+    TRY(pools.system->write_one({.object = record(), .data = "theirs"}));
+    EXPECT_THAT(outcome(migrate_from(self)), testing::HasSubstr("holds another store"));
+
+    TRY(pools.system->write_one({.object = record(), .remove = true}));
+    TRY(migrate_from(self));
+    TRY(pools.system->write_one({.object = record(), .data = "theirs"}));
+    TRY(clean_up(tool_on(pools, self), 0s));
+    EXPECT_OK(pools.system->read_one({.object = record()}));
+    return {};
+  });
+}
+
+void empty_system_pool(sim::Process& self) {
+  for (const ObjectId& object : {Mark::object(), ObjectId{Pool::index, "~admin@1", "record"}})
+    EXPECT_OK(self.world().rados().write({.object = scenarios::in_system_pool(object), .remove = true}));
+}
+
+TEST(PlacedStore, DoesNotTakeAnEmptiedPoolForAnEmptyStore) {
+  simulate([](sim::Process& self) -> Result<void> {
+    TRY(migrate_from(self));
+    Opened server(self, true);
+    TRY(server.store.write_one({.object = record(), .data = "kept"}));
+    empty_system_pool(self);
+    EXPECT_FAILS(Errc::unavailable, server.store.read_one({.object = record()}));
+    return {};
+  });
+}
+
+TEST(Move, DoesNotSwitchToTheCopyOfAPoolThatWasEmptiedUnderIt) {
+  simulate([](sim::Process& self) -> Result<void> {
+    TRY(self.rados().write_one({.object = record(), .data = "kept"}));
+    TRY(migrate_from(self));
+    const Pools pools = open_pools(self, {true});
+    Tool tool = tool_on(pools, self);
+    tool.on_progress = [&](const std::string& step) {
+      if (step.starts_with("copying")) empty_system_pool(self);
+    };
+    EXPECT_FAILS(Errc::invalid, revert(tool, Extent::whole));
+    EXPECT_EQ(TRY(Fence::read(pools)).live.generation, 1U);
     return {};
   });
 }
