@@ -22,6 +22,10 @@ DiskBatch& DiskBatch::remove(std::string path) {
   return add({.action = Action::remove, .path = std::move(path)});
 }
 
+DiskBatch& DiskBatch::set_modified(std::string path, WallTime time) {
+  return add({.action = Action::set_modified, .path = std::move(path), .time = time});
+}
+
 DiskBatch& DiskBatch::sync_file(std::string path, Site site) {
   return add({.action = Action::sync_file, .path = std::move(path), .site = site});
 }
@@ -40,5 +44,7 @@ DiskBatch& DiskBatch::add(Step step) {
 }
 
 Result<std::string> Disk::read_one(const FileRange& range) { return std::move(read({&range, 1}).front()); }
+
+Result<FileStatus> Disk::status_of(const std::string& path) { return std::move(status({&path, 1}).front()); }
 
 }  // namespace restante

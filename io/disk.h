@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "io/clock.h"
 #include "io/kv.h"
 #include "io/port.h"
 #include "io/result.h"
@@ -23,6 +24,7 @@ class DiskBatch {
     append,
     rename,
     remove,
+    set_modified,
     sync_file,
     sync_directory,
     sync_file_system
@@ -33,6 +35,7 @@ class DiskBatch {
     std::string new_path;
     std::string_view bytes;
     Site site;
+    WallTime time;
   };
 
   // Fine if the directory exists.
@@ -44,6 +47,8 @@ class DiskBatch {
   DiskBatch& rename(std::string from, std::string to);
   // Removes a file or an empty directory. Fine if there is none.
   DiskBatch& remove(std::string path);
+  // Of a file. Only sync_file_system() makes it durable.
+  DiskBatch& set_modified(std::string path, WallTime time);
 
   // Makes the file's bytes and length durable, but not its name.
   DiskBatch& sync_file(std::string path, Site site = Site::current());
@@ -73,6 +78,12 @@ struct DirectoryEntry {
   Kind kind = Kind::other;
 };
 
+struct FileStatus {
+  DirectoryEntry::Kind kind = DirectoryEntry::Kind::other;
+  std::uint64_t size = 0;
+  WallTime modified;
+};
+
 // Held until it is destroyed or its process ends.
 class FileLock : public Port {};
 
@@ -92,6 +103,10 @@ class Disk : public Port {
 
   // With the errors of read().
   virtual Result<std::uint64_t> size_of(const std::string& path) = 0;
+
+  // One answer for each path. Links are followed.
+  virtual std::vector<Result<FileStatus>> status(std::span<const std::string> paths) = 0;
+  Result<FileStatus> status_of(const std::string& path);
 
   // What the file takes of the disk, which for a sparse one is less than its size. A link is not followed.
   virtual Result<std::uint64_t> space_of(const std::string& path) = 0;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <filesystem>
 #include <map>
@@ -50,6 +51,8 @@ class BatchRun {
         written_path_.clear();
         if (std::remove(path) != 0 && errno != ENOENT) return system_failure(step.path);
         return {};
+      case Action::set_modified:
+        return set_modified(step.path, step.time);
       case Action::sync_file:
         if (step.path != written_path_) TRY(write(step, O_APPEND));
         return synced(::fdatasync(written_.get()), step.path);
@@ -68,6 +71,14 @@ class BatchRun {
     const int cause = errno;
     if (open_path(path, O_DIRECTORY | O_PATH)) return {};
     return system_failure(path, cause);
+  }
+
+  static Result<void> set_modified(const std::string& path, WallTime time) {
+    const auto seconds = floor<std::chrono::seconds>(time);
+    const timespec modified{seconds.time_since_epoch().count(), (time - seconds) / 1ns};
+    const std::array<timespec, 2> times{{{0, UTIME_OMIT}, modified}};
+    if (::utimensat(AT_FDCWD, path.c_str(), times.data(), 0) != 0) return system_failure(path);
+    return {};
   }
 
   Result<void> write(const DiskBatch::Step& step, int flags) {
@@ -110,6 +121,11 @@ Result<std::string> read_range(const FileRange& range) {
   return bytes;
 }
 
+DirectoryEntry::Kind kind_of(unsigned type) {
+  if (type == DT_REG) return DirectoryEntry::Kind::file;
+  return type == DT_DIR ? DirectoryEntry::Kind::directory : DirectoryEntry::Kind::other;
+}
+
 Result<DirectoryEntry::Kind> kind_of(DIR* directory, const dirent& entry) {
   unsigned type = entry.d_type;
   if (type == DT_UNKNOWN) {
@@ -118,8 +134,7 @@ Result<DirectoryEntry::Kind> kind_of(DIR* directory, const dirent& entry) {
       return system_failure(std::data(entry.d_name));
     type = IFTODT(status.st_mode);
   }
-  if (type == DT_REG) return DirectoryEntry::Kind::file;
-  return type == DT_DIR ? DirectoryEntry::Kind::directory : DirectoryEntry::Kind::other;
+  return kind_of(type);
 }
 
 // std::filesystem takes twice as long, and a chunk store lists millions of names.
@@ -140,7 +155,15 @@ Result<std::vector<DirectoryEntry>> list_directory(const std::string& path) {
   }
 }
 
-Result<struct stat> status_of(const std::string& path) {
+Result<FileStatus> status_behind(const std::string& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) return system_failure(path);
+  const Duration modified = status.st_mtim.tv_sec * 1s + floor<Duration>(status.st_mtim.tv_nsec * 1ns);
+  return FileStatus{kind_of(IFTODT(status.st_mode)), static_cast<std::uint64_t>(status.st_size),
+                    WallTime(modified)};
+}
+
+Result<struct stat> own_status(const std::string& path) {
   struct stat status{};
   if (::lstat(path.c_str(), &status) != 0) return system_failure(path);
   return status;
@@ -151,8 +174,8 @@ Result<std::filesystem::path> top_of_volume(const std::string& directory) {
   std::error_code error;
   std::filesystem::path top = std::filesystem::canonical(directory, error);
   if (error) return system_failure(directory, error.value());
-  const dev_t volume = TRY(status_of(top)).st_dev;
-  while (top.has_relative_path() && TRY(status_of(top.parent_path())).st_dev == volume)
+  const dev_t volume = TRY(own_status(top)).st_dev;
+  while (top.has_relative_path() && TRY(own_status(top.parent_path())).st_dev == volume)
     top = top.parent_path();
   return top;
 }
@@ -186,16 +209,21 @@ std::vector<Result<std::string>> PosixDisk::read(std::span<const FileRange> rang
 }
 
 Result<std::uint64_t> PosixDisk::size_of(const std::string& path) {
-  return offload([&]() -> Result<std::uint64_t> {
-    struct stat status{};
-    if (::stat(path.c_str(), &status) != 0) return system_failure(path);
-    if (!S_ISREG(status.st_mode)) return fail(Errc::invalid, path + " is not a regular file");
-    return status.st_size;
+  const FileStatus found = TRY(status_of(path));
+  if (found.kind != DirectoryEntry::Kind::file) return fail(Errc::invalid, path + " is not a regular file");
+  return found.size;
+}
+
+std::vector<Result<FileStatus>> PosixDisk::status(std::span<const std::string> paths) {
+  return offload([&] {
+    std::vector<Result<FileStatus>> answers;
+    for (const std::string& path : paths) answers.push_back(status_behind(path));
+    return answers;
   });
 }
 
 Result<std::uint64_t> PosixDisk::space_of(const std::string& path) {
-  return TRY(offload([&] { return status_of(path); })).st_blocks * S_BLKSIZE;
+  return TRY(offload([&] { return own_status(path); })).st_blocks * S_BLKSIZE;
 }
 
 Result<std::vector<DirectoryEntry>> PosixDisk::list(const std::string& directory) {

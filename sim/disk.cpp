@@ -12,8 +12,8 @@ namespace {
 using Action = DiskBatch::Action;
 using NodeRef = FileSystem::NodeRef;
 
-constexpr std::array action_names = {"mkdir",  "create", "append",  "rename",
-                                     "remove", "fsync",  "dirsync", "syncfs"};
+constexpr std::array action_names = {"mkdir", "create", "append",  "rename", "remove",
+                                     "utime", "fsync",  "dirsync", "syncfs"};
 
 class SimFileLock final : public FileLock {
  public:
@@ -23,6 +23,10 @@ class SimFileLock final : public FileLock {
  private:
   NodeRef file_;
 };
+
+DirectoryEntry::Kind kind_of(const FileSystem::Node& node) {
+  return node.is_directory ? DirectoryEntry::Kind::directory : DirectoryEntry::Kind::file;
+}
 
 Result<NodeRef> find_or_create_file(FileSystem& files, const std::string& path) {
   Result<NodeRef> file = files.find_file(path);
@@ -64,6 +68,9 @@ Result<void> SimDisk::change(const DiskBatch::Step& step) {
       return breaks() ? fail(Errc::io) : files().rename(step.path, step.new_path);
     case Action::remove:
       return breaks() ? fail(Errc::io) : tolerate(Errc::not_found, files().remove(step.path));
+    case Action::set_modified:
+      TRY(files().find_file(step.path))->modified = step.time;
+      return {};
     default:
       return sync(step);
   }
@@ -110,6 +117,19 @@ Result<std::uint64_t> SimDisk::size_of(const std::string& path) {
   return TRY(files().find_file(path))->bytes.size();
 }
 
+std::vector<Result<FileStatus>> SimDisk::status(std::span<const std::string> paths) {
+  std::vector<Result<FileStatus>> answers;
+  for (const std::string& path : paths) {
+    take_time(10us);
+    answers.push_back([&]() -> Result<FileStatus> {
+      const NodeRef node = TRY(files().find(path));
+      if (breaks()) return fail(Errc::io);
+      return FileStatus{kind_of(*node), node->bytes.size(), node->modified};
+    }());
+  }
+  return answers;
+}
+
 Result<std::uint64_t> SimDisk::space_of(const std::string& path) {
   take_time(10us);
   return TRY(files().find_file(path))->allocated;
@@ -120,10 +140,7 @@ Result<std::vector<DirectoryEntry>> SimDisk::list(const std::string& directory) 
   const NodeRef node = TRY(files().find_directory(directory));
   if (breaks()) return fail(Errc::io);
   std::vector<DirectoryEntry> entries;
-  for (const auto& [name, child] : node->entries) {
-    entries.push_back(
-        {name, child->is_directory ? DirectoryEntry::Kind::directory : DirectoryEntry::Kind::file});
-  }
+  for (const auto& [name, child] : node->entries) entries.push_back({name, kind_of(*child)});
   process_.world().chance().shuffle(entries);
   return entries;
 }

@@ -17,6 +17,7 @@ class SimDisk final : public Disk {
   Result<void> apply(const DiskBatch& batch) override;
   std::vector<Result<std::string>> read(std::span<const FileRange> ranges) override;
   Result<std::uint64_t> size_of(const std::string& path) override;
+  std::vector<Result<FileStatus>> status(std::span<const std::string> paths) override;
   Result<std::uint64_t> space_of(const std::string& path) override;
   Result<std::vector<DirectoryEntry>> list(const std::string& directory) override;
   Result<std::uint64_t> free_bytes(const std::string& directory) override;

@@ -37,6 +37,7 @@ class FileSystem : Pinned {
     std::optional<std::size_t> spoiled_from;
     std::uint64_t allocated = 0;
     bool locked = false;
+    WallTime modified;  // Only as it was set: writes and power cuts leave it.
 
     std::map<std::string, std::string, std::less<>> records;  // Of a Kv.
     Kv::Changes undo;                                         // Leads back to the durable records.
@@ -51,6 +52,7 @@ class FileSystem : Pinned {
   std::uint64_t used_bytes() const { return used_; }
   std::uint64_t free_bytes() const { return capacity_ - std::min(capacity_, used_); }
 
+  Result<NodeRef> find(std::string_view path) const;
   Result<NodeRef> find_file(std::string_view path) const;
   Result<NodeRef> find_directory(std::string_view path) const;
 
@@ -79,7 +81,6 @@ class FileSystem : Pinned {
   };
   using NameChange = std::vector<Link>;  // Survives a power cut whole or not at all.
 
-  Result<NodeRef> find(std::string_view path) const;
   Result<Place> place_of(std::string_view path) const;
   Result<void> allocate(const NodeRef& file, std::uint64_t bytes);
   void change_names(NameChange change);

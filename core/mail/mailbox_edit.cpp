@@ -71,6 +71,29 @@ Result<Uid> MailboxEdit::add(Message message) {
   return added_.emplace_hint(added_.end(), Uid{message.uid}, std::move(message))->first;
 }
 
+Result<void> MailboxEdit::skip_to(Uid uid) {
+  if (uid <= header_.uid_next) return {};
+  take_modseq();
+  header_.gaps_changed = header_.modseq;
+  const Uid skipped = std::exchange(header_.uid_next, uid);
+  // A shard without messages has no gaps of its own, and add() records them when it gets one.
+  const std::uint32_t shard = header_.shard_of(skipped);
+  if (!header_.shards.contains(shard)) return {};
+  const UidSet gaps = TRY(gaps_of(shard));
+  set_gaps(shard, gaps | (header_.uids_given_out_in(shard) & UidSet::from(skipped)));
+  return {};
+}
+
+void MailboxEdit::continue_from(std::uint32_t uid_validity, ModSeq modseq) {
+  INVARIANT(header_.uid_next == 1 && !has_modseq_);
+  header_.uid_validity = uid_validity;
+  header_.modseq = std::max(header_.modseq, modseq);
+  // The removals over there count as one that the log has forgotten, so a client that resynchronises from
+  // before now is told of every UID that is missing.
+  header_.removals = header_.released = header_.forgotten = 1;
+  take_modseq();
+}
+
 Result<void> MailboxEdit::set_flags(Message& message, Flags flags) {
   touch(message.uid);
   if (in_tail_.insert(message.uid).second) ++header_.tail_messages;
@@ -108,8 +131,12 @@ Result<void> MailboxEdit::remove(const Messages& messages) {
   return {};
 }
 
+void MailboxEdit::take_modseq() {
+  if (!std::exchange(has_modseq_, true)) ++header_.modseq;
+}
+
 void MailboxEdit::touch(Uid uid) {
-  if (touched_.empty()) ++header_.modseq;
+  take_modseq();
   touched_.push_back(uid);
 }
 

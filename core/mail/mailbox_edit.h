@@ -20,11 +20,17 @@ class MailboxEdit : Pinned {
   Result<Messages> find(const UidSet& uids);
   // The UID is chosen inside the commit, so UIDs become visible in rising order.
   Result<Uid> add(Message message);
+  // Gives out no UID below `uid` from here on.
+  Result<void> skip_to(Uid uid);
+  // Makes a mailbox that has never given out a UID go on from one elsewhere, whose MODSEQs were all below
+  // `modseq`. It comes first in its commit, after claim_uid_validity().
+  void continue_from(std::uint32_t uid_validity, ModSeq modseq);
   // These take messages from find().
   Result<void> set_flags(Message& message, Flags flags);
   Result<void> remove(const Messages& messages);
 
  private:
+  void take_modseq();
   void touch(Uid uid);
   void write_to_tail(Message& message);
   Result<UidSet> gaps_of(std::uint32_t shard);
@@ -34,6 +40,7 @@ class MailboxEdit : Pinned {
   const MailboxRef& ref_;
   coord::Draft& draft_;
   MailboxHeader header_;
+  bool has_modseq_ = false;
   std::vector<Uid> touched_;
   Messages added_;
   std::set<Uid> in_tail_;  // Of those that find() gave.

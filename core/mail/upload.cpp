@@ -8,6 +8,7 @@ namespace restante::mail {
 namespace {
 
 constexpr std::size_t max_bytes_in_flight = 8UZ << 20;
+constexpr std::size_t max_writes_in_flight = 32;
 
 }  // namespace
 
@@ -83,14 +84,9 @@ void Upload::write(std::string_view bytes) {
 std::vector<Result<Upload::Receipt>> Upload::commit(const Flags& flags, const wire::DateTime& received) {
   add_message(flags, received);
   for_each_target([&](Target& target) -> Result<void> {
-    TRY(store_pieces(target));
-    return target.change.commit([&](MailboxEdit& edit) -> Result<void> {
+    return commit_target(target, [&](MailboxEdit& edit, std::span<const Message> messages) -> Result<void> {
       target.result = Receipt{edit.header().uid_validity, edit.header().uid_next};
-      auto holding = target.change.intent().holdings.begin();
-      for (Message message : messages_) {
-        message.blob = holding++->blob;
-        TRY(edit.add(std::move(message)));
-      }
+      for (const Message& message : messages) TRY(edit.add(message));
       return {};
     });
   });
@@ -101,6 +97,23 @@ std::vector<Result<Upload::Receipt>> Upload::commit(const Flags& flags, const wi
   for (const Target& target : targets_)
     results.push_back(synced ? target.result : std::unexpected(synced.error()));
   return results;
+}
+
+Result<void> Upload::commit_as(const Placing& place) {
+  INVARIANT(targets_.size() == 1 && buffer_.empty());
+  Target& target = targets_.front();
+  TRY(target.result);
+  target.change.intent().holdings.resize(messages_.size());
+  TRY(commit_target(target, place));
+  return context_.store().sync();
+}
+
+Result<void> Upload::commit_target(Target& target, const Placing& place) {
+  TRY(store_pieces(target));
+  std::vector<Message> messages = messages_;
+  auto holding = target.change.intent().holdings.begin();
+  for (Message& message : messages) message.blob = holding++->blob;
+  return target.change.commit([&](MailboxEdit& edit) { return place(edit, messages); });
 }
 
 // Side by side, as far as the copies of the pieces that this takes stay small.
@@ -125,13 +138,13 @@ Result<void> Upload::store_pieces(Target& target) {
   for (const Piece& piece : pieces_)
     target.change.intent().holdings[piece.message].blob.size += piece.bytes.size();
   TRY(target.change.announce(Admission::within_quota, credit_));
-  for (const Piece& piece : pieces_) {
+  return for_each_index(pieces_.size(), max_writes_in_flight, [&](std::size_t index) -> Result<void> {
+    const Piece& piece = pieces_[index];
     const Blob& blob = holdings[piece.message].blob;
-    if (!piece.bytes.empty())
-      TRY(write_chunk(context_.store(), target.account, blob, blob.chunk_count() - 1, piece.bytes,
-                      piece.summary));
-  }
-  return {};
+    if (piece.bytes.empty()) return {};
+    return write_chunk(context_.store(), target.account, blob, blob.chunk_count() - 1, piece.bytes,
+                       piece.summary);
+  });
 }
 
 }  // namespace restante::mail

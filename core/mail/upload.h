@@ -46,6 +46,11 @@ class Upload : Pinned {
   //   any other         It may or may not have been stored.
   std::vector<Result<Receipt>> commit(const Flags& flags, const wire::DateTime& received);
 
+  // In place of commit(), for one mailbox and after end_message(). `place` gets the messages that have ended,
+  // and adds those that it wants; the blobs of the others are released. Durable on success.
+  using Placing = std::function<Result<void>(MailboxEdit&, std::span<const Message>)>;
+  Result<void> commit_as(const Placing& place);
+
  private:
   struct Target {
     Target(Context& context, const MailboxRef& ref) : account(ref.account), change(context, ref) {}
@@ -63,6 +68,7 @@ class Upload : Pinned {
 
   void for_each_target(const std::function<Result<void>(Target&)>& step);
   Result<void> store_pieces(Target& target);
+  Result<void> commit_target(Target& target, const Placing& place);
   void store_for_all();
   void end_piece(std::string summary);
   void begin_blobs();

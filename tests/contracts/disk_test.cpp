@@ -31,6 +31,22 @@ TEST_P(DiskContract, AppliesStepsInOrder) {
   });
 }
 
+TEST_P(DiskContract, TellsTheKindSizeAndTimeOfEachPath) {
+  with_ports([](const Ports& ports, const std::string& directory) -> Result<void> {
+    const WallTime time(1'000'000'000s + 250ms);
+    const std::vector<std::string> paths{directory + "/file", directory, directory + "/none"};
+    TRY(ports.disk.apply(DiskBatch().create(paths[0], "four").set_modified(paths[0], time)));
+    const std::vector<Result<FileStatus>> found = ports.disk.status(paths);
+    EXPECT_EQ(TRY(found.at(0)).kind, DirectoryEntry::Kind::file);
+    EXPECT_EQ(TRY(found.at(0)).size, 4);
+    EXPECT_EQ(TRY(found.at(0)).modified, time);
+    EXPECT_EQ(TRY(found.at(1)).kind, DirectoryEntry::Kind::directory);
+    EXPECT_FAILS(Errc::not_found, found.at(2));
+    EXPECT_FAILS(Errc::not_found, ports.disk.apply(DiskBatch().set_modified(paths[2], time)));
+    return {};
+  });
+}
+
 TEST_P(DiskContract, HasOneLockForAllOfAVolume) {
   with_ports([](const Ports& ports, const std::string& directory) -> Result<void> {
     TRY(ports.disk.apply(DiskBatch().make_directory(directory + "/a").make_directory(directory + "/b")));
