@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "io/result.h"
+
+namespace restante::transfer {
+
+// What a transfer tells its operator on the way. No call suspends.
+class Report {
+ public:
+  struct Remark {
+    bool is_failure = false;  // Something was left out, or differs. Else it is only worth knowing.
+    std::string place;        // A file, a folder or a message, as its owner would look for it.
+    std::string text;
+  };
+
+  struct Counts {
+    std::uint64_t folders = 0;
+    std::uint64_t copied = 0;  // Messages, like all but the last two.
+    std::uint64_t unchanged = 0;
+    std::uint64_t reflagged = 0;
+    std::uint64_t expunged = 0;
+    std::uint64_t bytes = 0;  // Of those copied.
+    std::uint64_t failures = 0;
+  };
+
+  void failure(std::string place, std::string text) {
+    ++counts.failures;
+    if (on_remark) on_remark({true, std::move(place), std::move(text)});
+  }
+  void notice(std::string place, std::string text) const {
+    if (on_remark) on_remark({false, std::move(place), std::move(text)});
+  }
+  // For what stops nothing else. Returns whether it succeeded.
+  template <class T>
+  bool accept(const std::string& place, const Result<T>& result) {
+    if (!result) failure(place, result.error().message);
+    return result.has_value();
+  }
+  void progress(const std::string& folder) const {
+    if (on_progress) on_progress(folder);
+  }
+
+  std::function<void(const Remark&)> on_remark;
+  std::function<void(const std::string& folder)> on_progress;
+  Counts counts;
+};
+
+}  // namespace restante::transfer

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/mail/flags.h"
+#include "core/mail/ids.h"
+#include "core/wire/dates.h"
+
+namespace restante::transfer {
+
+struct Folder {
+  std::string name;            // In UTF-8, with "/" between its levels. Two may have the same.
+  std::string place;           // Where the source has it: unlike that of any other, and free of passwords.
+  std::set<std::string> uses;  // Of RFC 6154, such as "Sent".
+};
+
+struct Contents {
+  std::vector<Folder> folders;
+  std::vector<std::string> subscriptions;
+};
+
+// A message without its bytes.
+struct Listed {
+  // The same in every run, and never that of other bytes. It becomes the message's lasting id.
+  mail::BlobId key;
+  mail::Uid uid = 0;       // 0 if the source has given it none.
+  std::uint64_t size = 0;  // As IMAP would serve it, or else a guess.
+  wire::DateTime received;
+  mail::Flags flags;
+};
+
+struct FolderListing {
+  std::uint32_t uid_validity = 0;  // 0 if the source has no UIDs.
+  mail::Uid uid_next = 1;          // Above all in `messages`.
+  mail::ModSeq modseq = 0;         // The highest, if the source tells.
+  std::vector<Listed> messages;    // By rising UID, and then those without one.
+  bool is_complete = true;         // Else a message that is not listed may still exist.
+};
+
+// Takes messages one after the other. Its calls may suspend.
+class Receiver : public Port {
+ public:
+  virtual Result<void> write(std::string_view bytes) = 0;
+  // Ends the message of that index. With an error, what has been written of it is void.
+  //   Errc::not_found  It has been removed since it was listed.
+  virtual Result<void> end(std::size_t index, const Result<void>& outcome) = 0;
+};
+
+// Where an import or a restore gets its mail. It never changes what it reads.
+class Source : public Port {
+ public:
+  virtual Result<Contents> contents() = 0;
+  // Lists one folder of contents(). The calls below are about the folder that was opened last.
+  virtual Result<FolderListing> open(const Folder& folder) = 0;
+  // Ends each of these messages once, in this order. Fails only if the receiver does, or if nothing more can
+  // be read.
+  virtual Result<void> read(std::span<const std::size_t> indexes, Receiver& receiver) = 0;
+  virtual std::string place_of(std::size_t index) const = 0;
+};
+
+}  // namespace restante::transfer
