@@ -4,6 +4,7 @@
 #include "core/mail/change_log.h"
 #include "core/mail/mailbox.h"
 #include "core/mail/mailbox_name.h"
+#include "core/mail/standstill.h"
 
 namespace restante::mail {
 namespace {
@@ -57,8 +58,8 @@ Result<void> AccountEdit::count_listed(bool added) {
 Account::Account(Context& context, const AccountId& id)
     : context_(&context),
       id_(id),
-      object_(
-          context.objects().open(account_object(id), {key::header, key::of(MailboxRef::inbox_of(id).id)})) {}
+      object_(context.objects().open(account_object(id),
+                                     {key::header, key::of(MailboxRef::inbox_of(id).id), standstill_key})) {}
 
 Result<void> Account::create(const std::string& name, std::uint32_t last_uid_validity) {
   Mailbox inbox(*context_, MailboxRef::inbox_of(id_));

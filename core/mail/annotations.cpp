@@ -64,15 +64,19 @@ Result<void> write(Account account, const MailboxId& place, const ChangesByUser&
 }
 
 Result<Annotations> read(Account account, const MailboxId& place, const AccountId& user) {
-  const std::string key = account_key::annotations_of(place);
-  const KeyValues found = TRY(account.read({key})).keys;
-  if (!found.contains(key)) return Annotations();
-  Stored stored = TRY(codec::decode<Stored>(found.at(key)));
-  stored.by_user[anyone].merge(stored.by_user[user]);
-  return stored.by_user[anyone];
+  std::map<AccountId, Annotations> by_user = TRY(list_annotations(account, place));
+  by_user[anyone].merge(by_user[user]);
+  return by_user[anyone];
 }
 
 }  // namespace
+
+Result<std::map<AccountId, Annotations>> list_annotations(Account& account, const MailboxId& place) {
+  const std::string key = account_key::annotations_of(place);
+  const KeyValues found = TRY(account.read({key})).keys;
+  if (!found.contains(key)) return {};
+  return TRY(codec::decode<Stored>(found.at(key))).by_user;
+}
 
 Result<Annotations> read_annotations(Context& context, const AccountId& user,
                                      const std::optional<MailboxRef>& mailbox) {

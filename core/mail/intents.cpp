@@ -1,11 +1,14 @@
 #include "core/mail/intents.h"
 
+#include "core/mail/standstill.h"
 #include "faults/faults.h"
 
 namespace restante::mail {
 namespace {
 
 namespace key = account_key;
+
+constexpr Duration standstill_poll = 10ms;
 
 bool exceeds(const Usage& usage, const Usage& quota) {
   return (quota.bytes > 0 && usage.bytes > quota.bytes) ||
@@ -66,8 +69,11 @@ Result<void> announce_intent(Account& account, Intent& intent, Admission admissi
                              bool& check_intents, const Usage& credit) {
   const Limits& limits = account.context().limits();
   Intent announced;
-  TRY(account.update([&](AccountEdit& edit) -> Result<void> {
+  bool must_wait = false;
+  const auto announce = [&](AccountEdit& edit) -> Result<void> {
     AccountHeader& header = edit.header;
+    must_wait = !renewal && admission != Admission::sequel && !TRY(pass_standstill(edit, intent));
+    if (must_wait) return {};
     if (renewal) drop(edit, TRY(open_intent(edit, intent.id)));
     // A cleaner's sequel that is refused would otherwise start the next cleaner, for ever.
     check_intents = admission != Admission::sequel && header.intents > 0 &&
@@ -84,7 +90,13 @@ Result<void> announce_intent(Account& account, Intent& intent, Admission admissi
     header.reserved = header.reserved + announced.reserved;
     edit.draft.put(key::of(intent.id), announced);
     return {};
-  }));
+  };
+  TRY(account.update(announce));
+  while (must_wait) {
+    TRY(sleep_for(standstill_poll));
+    intent.renewed = account.context().now();
+    TRY(account.update(announce));
+  }
   intent = std::move(announced);
   return {};
 }

@@ -8,6 +8,7 @@
 #include "core/mail/mailbox_name.h"
 #include "core/mail/recovery.h"
 #include "core/mail/settings.h"
+#include "core/mail/uid_validity.h"
 
 namespace restante::mail {
 namespace {
@@ -42,12 +43,17 @@ Result<void> check_free(AccountEdit& edit, const std::string& name) {
   return {};
 }
 
+void give_up_name(AccountEdit& edit, const std::string& name) {
+  edit.draft.erase(name_key(name));
+  retire_name(edit, name);
+}
+
 void change_state(AccountEdit& edit, const MailboxEntry& entry, State state) {
   MailboxEntry changed = entry;
   changed.state = state;
   changed.since = edit.context.now();
   edit.replace(entry, changed);
-  if (entry.state == State::active) edit.draft.erase(name_key(entry.name));
+  if (entry.state == State::active) give_up_name(edit, entry.name);
   if (state == State::active) edit.draft.put_uncached(name_key(entry.name), NameEntry{entry.id});
   if (entry.state == State::active || state == State::active) edit.log_change_of(entry.id);
 }
@@ -157,7 +163,7 @@ Result<void> rename_mailbox(Account& account, const std::string& from, const std
     }
     TRY(edit.draft.prefetch(keys));
     TRY(check_free(edit, to));
-    for (const MailboxEntry& entry : moving) edit.draft.erase(name_key(entry.name));
+    for (const MailboxEntry& entry : moving) give_up_name(edit, entry.name);
     for (const MailboxEntry& entry : moving) {
       MailboxEntry renamed = TRY(edit.open_mailbox(entry.id));
       renamed.name = to + entry.name.substr(from.size());

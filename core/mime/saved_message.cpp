@@ -8,7 +8,8 @@ namespace {
 Result<std::string_view> skip_preamble(std::string_view text) {
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
   const std::string_view first_line = text.substr(0, text.find('\n'));
-  if (first_line.contains('\0')) {
+  // With a byte order mark, the NUL of the first character is the third or the fourth byte.
+  if (first_line.substr(0, 4).contains('\0')) {
     return fail(Errc::invalid, "the message begins with NUL bytes, as UTF-16 does; save it as UTF-8");
   }
   if (first_line.find('\r') < first_line.size() - 1) {
@@ -29,9 +30,15 @@ Result<std::string_view> skip_preamble(std::string_view text) {
 Result<std::string> SavedMessage::convert(std::string_view piece) {
   if (!std::exchange(begun_, true)) piece = TRY(skip_preamble(piece));
   std::string converted;
-  for (const char c : piece) {
-    if (c == '\n' && previous_ != '\r') converted += '\r';
-    converted += previous_ = c;
+  converted.reserve(piece.size() + (piece.size() / 16));
+  while (!piece.empty()) {
+    const std::string_view line = piece.substr(0, piece.find('\n'));
+    converted += line;
+    if (!line.empty()) previous_ = line.back();
+    piece.remove_prefix(line.size());
+    if (piece.empty()) break;
+    converted += std::exchange(previous_, '\n') == '\r' ? "\n" : "\r\n";
+    piece.remove_prefix(1);
   }
   return converted;
 }

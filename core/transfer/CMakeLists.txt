@@ -1,4 +1,6 @@
 restante_library(restante_core_transfer
-  SOURCES digest.cpp
-  USES restante_core_mail restante_core_chunks
-  HIDES restante_core_mime)
+  SOURCES account_hold.cpp digest.cpp folders.cpp import.cpp intake.cpp ledger.cpp matching.cpp
+    stored_messages.cpp verify.cpp
+  USES restante_core_mail restante_core_chunks)
+
+add_subdirectory(files)

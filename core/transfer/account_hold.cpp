@@ -1,0 +1,32 @@
+#include "core/transfer/account_hold.h"
+
+#include "core/mail/settings.h"
+
+namespace restante::transfer {
+
+Result<void> AccountHold::with(mail::Account& account,
+                               const std::function<Result<void>(AccountHold&)>& body) {
+  const Instant deadline = deadline_in(2 * lifetime);
+  while (TRY(account.read_header()).lock.keeps_out(account.context())) {
+    if (deadline_in(0s) >= deadline)
+      return fail(Errc::busy, "another import or restore has locked the account");
+    TRY(sleep_for(250ms));
+  }
+  TaskGroup renewal;
+  AccountHold hold(account, renewal);
+  Result<void> done = body(hold);
+  renewal.cancel_and_join();
+  if (hold.is_taken_) (void)lock_account(account, 0s);
+  return done;
+}
+
+Result<void> AccountHold::take() {
+  if (std::exchange(is_taken_, true)) return {};
+  TRY(lock_account(account_, lifetime));
+  tasks_.spawn([this] {
+    while (sleep_for(lifetime / 3)) (void)lock_account(account_, lifetime);
+  });
+  return {};
+}
+
+}  // namespace restante::transfer

@@ -1,0 +1,97 @@
+#include "core/transfer/files/export.h"
+
+#include "core/mail/registry.h"
+#include "core/transfer/files/folder_writer.h"
+#include "core/transfer/files/names.h"
+#include "core/transfer/stored_messages.h"
+
+namespace restante::transfer {
+namespace {
+
+constexpr std::uint32_t entries_at_once = 1024;
+
+// A message is begun only once all of it has been read, since nothing can be taken back from an mbox. For one
+// of several chunks, that takes a second reading.
+class Messages final : public Receiver {
+ public:
+  Messages(mail::Context& context, const mail::MailboxRef& mailbox, const FolderTarget& target,
+           FolderWriter& writer, std::span<const mail::Message> messages)
+      : context_(context), mailbox_(mailbox), target_(target), writer_(writer), messages_(messages) {}
+
+  Result<void> write(std::string_view bytes) override {
+    last_piece_ = bytes;
+    return {};
+  }
+
+  Result<void> end(std::size_t index, const Result<void>& outcome) override {
+    const mail::Message& message = messages_[index];
+    const std::string piece = std::exchange(last_piece_, {});
+    if (failed_with(outcome, Errc::not_found)) return {};
+    if (!target_.report.accept(place_of_message(target_.mailbox, message.uid), outcome)) return {};
+    TRY(writer_.begin(message));
+    TRY(piece.size() == message.blob.size ? writer_.write(piece) : read_again(message.blob));
+    ++target_.report.counts.copied;
+    target_.report.counts.bytes += message.blob.size;
+    return writer_.end();
+  }
+
+ private:
+  Result<void> read_again(const mail::Blob& blob) {
+    mail::BlobReader reader =
+        TRY(std::move(mail::BlobReader::open(context_.store(), mailbox_.account, {&blob, 1}).front()));
+    return reader.read({0, blob.size}, [this](std::string_view bytes) -> Result<bool> {
+      TRY(writer_.write(bytes));
+      return true;
+    });
+  }
+
+  mail::Context& context_;
+  const mail::MailboxRef& mailbox_;
+  const FolderTarget& target_;
+  FolderWriter& writer_;
+  std::span<const mail::Message> messages_;
+  std::string last_piece_;
+};
+
+Result<void> export_mailbox(mail::Context& context, mail::MailboxView& view, const FolderTarget& target,
+                            ExportFormat format) {
+  Result<std::unique_ptr<FolderWriter>> writer =
+      format == ExportFormat::maildir ? write_maildir(target) : write_mbox(target);
+  TRY(tolerate(Errc::too_large, writer));
+  if (!target.report.accept(target.mailbox, writer)) return {};
+  for (const mail::UidSet& part : view.uids().split(entries_at_once)) {
+    const Result<Entries> entries = read_entries(view, part);
+    if (failed_with(entries, Errc::not_found)) break;
+    TRY(tolerate(Errc::not_found, entries));
+    for (const auto& [uid, error] : entries->damaged)
+      target.report.failure(place_of_message(target.mailbox, uid), error.message);
+    Messages receiver(context, view.ref(), target, **writer, entries->messages);
+    TRY(read_stored(context, view.ref(), entries->messages, receiver));
+    target.report.progress(target.mailbox);
+  }
+  ++target.report.counts.folders;
+  return (*writer)->finish();
+}
+
+}  // namespace
+
+Result<void> export_mail(mail::Account& account, const std::string& directory, ExportFormat format,
+                         Report& report) {
+  mail::Context& context = account.context();
+  Disk& disk = context.ports().disk;
+  const std::vector<mail::MailboxEntry> entries = TRY(list_mailboxes(account));
+  TRY(disk.apply(DiskBatch().make_directory(directory)));
+  if (!TRY(disk.list(directory)).empty()) return fail(Errc::exists, directory + " is not empty");
+  FileWrites files(disk, directory);
+  for (const mail::MailboxEntry& entry : entries) {
+    Result<mail::MailboxView> view = mail::MailboxView::open(context, {account.id(), entry.id});
+    if (failed_with(view, Errc::not_found) && !TRY(account.is_active(entry.id))) continue;
+    if (report.accept(entry.name, view))
+      TRY(export_mailbox(context, *view, {files, directory, entry.name, view->header(), report}, format));
+  }
+  TRY(files.create(directory + (format == ExportFormat::maildir ? "/subscriptions" : "/.subscriptions"),
+                   subscriptions_file(TRY(list_subscriptions(account)))));
+  return files.flush();
+}
+
+}  // namespace restante::transfer

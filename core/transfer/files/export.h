@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/mail/account.h"
+#include "core/transfer/report.h"
+
+namespace restante::transfer {
+
+enum class ExportFormat : std::uint8_t { maildir, mbox };
+
+// Writes all mailboxes into `directory`, one after the other. Durable on success. What cannot be read or
+// named is in the report, and is no failure of the call.
+//   Errc::exists  The directory is not empty.
+Result<void> export_mail(mail::Account& account, const std::string& directory, ExportFormat format,
+                         Report& report);
+
+}  // namespace restante::transfer

@@ -1,0 +1,221 @@
+#include "core/transfer/files/file_source.h"
+
+#include <deque>
+
+#include "core/mail/mailbox_name.h"
+#include "core/transfer/files/folder_files.h"
+#include "core/transfer/files/from_line.h"
+#include "core/transfer/files/message_scan.h"
+#include "core/transfer/files/names.h"
+#include "io/text.h"
+
+namespace restante::transfer {
+namespace {
+
+using Kind = DirectoryEntry::Kind;
+
+constexpr std::uint64_t max_subscriptions_file = 16U << 20;
+
+// Levels that an archive or a profile puts around all its folders, from the outermost.
+constexpr std::array<std::string_view, 4> wrappers{"Takeout", "Mail", "Local Folders", "Maildir"};
+
+bool take_suffix(std::string_view& name, std::string_view suffix) {
+  const bool has_it =
+      name.size() > suffix.size() && equals_ignoring_case(name.substr(name.size() - suffix.size()), suffix);
+  if (has_it) name.remove_suffix(suffix.size());
+  return has_it;
+}
+
+bool has_suffix(std::string_view name, std::initializer_list<std::string_view> suffixes) {
+  return std::ranges::any_of(suffixes, [&](std::string_view suffix) { return take_suffix(name, suffix); });
+}
+
+std::string under(const std::string& parent, std::string_view file) {
+  (void)(take_suffix(file, ".sbd") || take_suffix(file, ".mbox") || take_suffix(file, ".mbx"));
+  return (parent.empty() ? "" : parent + '/') + mailbox_name_of(file, '/');
+}
+
+// What mail programs keep beside their mail.
+bool is_bookkeeping(std::string_view name) {
+  return name.starts_with('.') || name.starts_with("dovecot") || name == "table_of_contents" ||
+         has_suffix(name, {".msf", ".dat", ".lock", ".json", ".html", ".plist", ".mozmsgs"});
+}
+
+class FileSource final : public Source {
+ public:
+  FileSource(Disk& disk, std::string path, Report& report)
+      : disk_(disk), root_(std::move(path)), report_(report) {
+    while (root_.size() > 1 && root_.ends_with('/')) root_.pop_back();
+  }
+
+  Result<Contents> contents() override {
+    if (TRY(disk_.status_of(root_)).kind == Kind::directory) {
+      TRY(visit({root_, ""}));
+      for (; !unvisited_.empty(); unvisited_.pop_front())
+        report_.accept(unvisited_.front().path, visit(unvisited_.front()));
+      unwrap();
+    } else {
+      TRY(add_lone_file());
+    }
+    if (contents_.folders.empty()) return fail(Errc::invalid, root_ + " holds no Maildir, mbox or .eml file");
+    for (Folder& folder : contents_.folders) {
+      if (folder.name.empty()) folder.name = mail::inbox_name;
+    }
+    return std::move(contents_);
+  }
+
+  Result<FolderListing> open(const Folder& folder) override {
+    current_ = openers_.at(folder.place)();
+    return current_->list();
+  }
+
+  Result<void> read(std::span<const std::size_t> indexes, Receiver& receiver) override {
+    return current_->read(indexes, receiver);
+  }
+
+  std::string place_of(std::size_t index) const override { return current_->place_of(index); }
+
+ private:
+  struct Directory {
+    std::string path;
+    std::string name;  // Of its folder.
+  };
+
+  void add(std::string name, const std::string& path, std::function<std::unique_ptr<FolderFiles>()> opener) {
+    contents_.folders.push_back({std::move(name), path});
+    openers_.emplace(path, std::move(opener));
+  }
+
+  void add_mbox(std::string name, const std::string& path) {
+    add(std::move(name), path, [this, path] { return open_mbox(disk_, path, report_); });
+  }
+
+  void add_messages(std::string name, const std::string& path, std::vector<std::string> files) {
+    add(std::move(name), path,
+        [this, files = std::move(files)] { return open_message_files(disk_, files, report_); });
+  }
+
+  Result<std::string> first_line_of(const std::string& path) {
+    FileCursor cursor(disk_, path);
+    TRY(skip_to_message(cursor));
+    return std::string(TRY(cursor.piece()));
+  }
+
+  Result<void> add_lone_file() {
+    const std::string line = TRY(first_line_of(root_));
+    if (has_suffix(root_, {".eml"}) || (!line.starts_with("From ") && !field_name_in(line).empty())) {
+      add_messages("", root_, {root_});
+    } else {
+      add_mbox(under("", root_.substr(root_.rfind('/') + 1)), root_);
+    }
+    return {};
+  }
+
+  Result<void> visit(const Directory& directory) {
+    std::vector<DirectoryEntry> entries = TRY(disk_.list(directory.path));
+    std::ranges::sort(entries, {}, [](const DirectoryEntry& it) {
+      return std::pair(it.name.size(), std::string_view(it.name));
+    });
+    const bool is_maildir = std::ranges::any_of(entries, [](const DirectoryEntry& it) {
+      return it.kind != Kind::file && (it.name == "cur" || it.name == "new");
+    });
+    if (is_maildir)
+      add(directory.name, directory.path,
+          [this, path = directory.path] { return open_maildir(disk_, path, report_); });
+    std::vector<std::string> messages;
+    for (const DirectoryEntry& entry : entries) {
+      const std::string path = directory.path + '/' + entry.name;
+      if (is_maildir && (entry.name == "cur" || entry.name == "new" || entry.name == "tmp")) continue;
+      if (entry.kind == Kind::directory) {
+        enter(directory, entry.name);
+      } else if (entry.name == "subscriptions" || entry.name == ".subscriptions") {
+        report_.accept(path, read_subscriptions(directory, entry.name));
+      } else if (entry.kind == Kind::other &&
+                 disk_.status_of(path).value_or(FileStatus()).kind == Kind::directory) {
+        // It may be a second name of a folder, or lead in a circle.
+        report_.notice(path, "a link to a directory is not followed");
+      } else if (!is_maildir && !is_bookkeeping(entry.name)) {
+        report_.accept(path, sort_out(directory, entry.name, messages));
+      }
+    }
+    if (!messages.empty()) add_messages(directory.name, directory.path, std::move(messages));
+    return {};
+  }
+
+  void enter(const Directory& parent, const std::string& name) {
+    const std::string path = parent.path + '/' + name;
+    const auto has = [&](const char* part) {
+      return !failed_with(disk_.status_of(path + part), Errc::not_found);
+    };
+    if (name.starts_with('.') && !name.starts_with("..") && (has("/cur") || has("/new"))) {
+      const std::string own = mailbox_name_of(name.substr(1), '.');
+      unvisited_.push_back({path, parent.name.empty() ? own : parent.name + '/' + own});
+    } else if (!is_bookkeeping(name)) {
+      unvisited_.push_back({path, under(parent.name, name)});
+    }
+  }
+
+  Result<void> sort_out(const Directory& directory, const std::string& name,
+                        std::vector<std::string>& messages) {
+    const std::string path = directory.path + '/' + name;
+    if (has_suffix(name, {".eml"})) {
+      messages.push_back(path);
+      return {};
+    }
+    const std::string line = TRY(first_line_of(path));
+    if (line.starts_with("From ") || has_suffix(name, {".mbox", ".mbx"}) ||
+        (line.empty() && !name.contains('.'))) {
+      // Apple Mail saves a folder as NAME.mbox/mbox.
+      const bool is_apples = name == "mbox" && directory.path.ends_with(".mbox") && !directory.name.empty();
+      add_mbox(is_apples ? directory.name : under(directory.name, name), path);
+    } else if (parse_number<std::uint64_t>(name) && !field_name_in(line).empty()) {
+      messages.push_back(path);  // As MH has them.
+    } else {
+      TRY(check_unpacked(line));
+      report_.notice(path, "it is passed over, as it is no mbox and no .eml file");
+    }
+    return {};
+  }
+
+  Result<void> read_subscriptions(const Directory& directory, const std::string& name) {
+    const std::string path = directory.path + '/' + name;
+    if (TRY(first_line_of(path)).starts_with("From ")) {
+      add_mbox(under(directory.name, name), path);
+      return {};
+    }
+    const std::string file = TRY(disk_.read_one({path, 0, max_subscriptions_file}));
+    for (const std::string& subscribed : parse_subscriptions(file, name.starts_with('.') ? '/' : '.'))
+      contents_.subscriptions.push_back(directory.name.empty() ? subscribed
+                                                               : directory.name + '/' + subscribed);
+    return {};
+  }
+
+  void unwrap() {
+    for (const std::string_view wrapper : wrappers) {
+      const auto is_wrapped = [&](const Folder& it) {
+        return mail::is_at_or_under(it.name, wrapper) && (it.name != wrapper || wrapper == "Maildir");
+      };
+      if (!std::ranges::all_of(contents_.folders, is_wrapped)) continue;
+      for (Folder& folder : contents_.folders) folder.name.erase(0, wrapper.size() + 1);
+      for (std::string& name : contents_.subscriptions) {
+        if (mail::is_at_or_under(name, wrapper)) name.erase(0, wrapper.size() + 1);
+      }
+    }
+  }
+
+  Disk& disk_;
+  std::string root_;
+  Report& report_;
+  Contents contents_;
+  std::deque<Directory> unvisited_;
+  std::map<std::string, std::function<std::unique_ptr<FolderFiles>()>> openers_;  // By place.
+  std::unique_ptr<FolderFiles> current_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> open_file_source(Disk& disk, std::string path, Report& report) {
+  return std::make_unique<FileSource>(disk, std::move(path), report);
+}
+
+}  // namespace restante::transfer

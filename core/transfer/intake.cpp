@@ -1,0 +1,195 @@
+#include "core/transfer/intake.h"
+
+#include <fmt/core.h>
+
+#include "core/coord/interruption.h"
+#include "core/mail/copy.h"
+#include "core/mail/registry.h"
+#include "core/mail/uid_validity.h"
+#include "core/mail/upload.h"
+
+namespace restante::transfer {
+namespace {
+
+constexpr std::uint32_t batch_messages = 1024;
+constexpr std::uint64_t batch_bytes = 64U << 20;
+
+class Batches final : public Receiver {
+ public:
+  Batches(mail::Context& context, const Intake& intake, Match& match, bool takes_uid_validity)
+      : context_(context),
+        intake_(intake),
+        listing_(intake.listing),
+        keys_(intake.listing),
+        match_(match),
+        takes_uid_validity_(takes_uid_validity),
+        unseen_from_(match.header.uid_next) {}
+
+  Result<void> write(std::string_view bytes) override {
+    message_bytes_ += bytes.size();
+    if (message_bytes_ <= intake_.max_message_bytes) upload().write(bytes);
+    return {};
+  }
+
+  Result<void> end(std::size_t index, const Result<void>& outcome) override {
+    const std::uint64_t bytes = std::exchange(message_bytes_, 0);
+    const bool fits = bytes <= intake_.max_message_bytes;
+    if (!fits) {
+      intake_.report.failure(intake_.source.place_of(index),
+                             fmt::format("a message has at most {} bytes", intake_.max_message_bytes));
+    } else if (!outcome && !failed_with(outcome, Errc::not_found)) {
+      intake_.report.failure(intake_.source.place_of(index), outcome.error().message);
+    }
+    if (!outcome && bytes == 0) return {};
+    upload().end_message(listing_.messages[index].flags, listing_.messages[index].received);
+    ended_.push_back(outcome && fits ? std::optional(index) : std::nullopt);
+    bytes_ += bytes;
+    const bool is_full =
+        ended_.size() >= std::min(batch_messages, context_.limits().batch_messages) || bytes_ >= batch_bytes;
+    return is_full ? commit(false) : Result<void>();
+  }
+
+  Result<void> finish() {
+    const bool owes_uids = match_.header.uid_validity == listing_.uid_validity
+                               ? match_.header.uid_next < listing_.uid_next
+                               : takes_uid_validity_ && match_.header.uid_next == 1;
+    return ended_.empty() && !owes_uids ? Result<void>() : commit(true);
+  }
+
+ private:
+  mail::Upload& upload() {
+    if (!upload_) upload_ = std::make_unique<mail::Upload>(context_, std::span(&intake_.mailbox, 1));
+    return *upload_;
+  }
+
+  Result<void> commit(bool is_last) {
+    std::vector<std::size_t> placed;
+    mail::MailboxHeader header;
+    std::uint64_t bytes = 0;
+    TRY(upload().commit_as(
+        [&](mail::MailboxEdit& edit, std::span<const mail::Message> messages) -> Result<void> {
+          placed.clear();
+          bytes = 0;
+          TRY(prepare(edit));
+          for (auto message = messages.begin(); const std::optional<std::size_t>& index : ended_) {
+            if (index) {
+              match_.uids[*index] = TRY(place(edit, listing_.messages[*index], *message));
+              placed.push_back(*index);
+              bytes += message->blob.size;
+            }
+            ++message;
+          }
+          if (is_last && shares_uids(edit)) TRY(edit.skip_to(listing_.uid_next));
+          header = edit.header();
+          return {};
+        }));
+    match_.header = std::move(header);
+    unseen_from_ = match_.header.uid_next;
+    upload_.reset();
+    ended_.clear();
+    bytes_ = 0;
+    intake_.report.counts.copied += placed.size();
+    intake_.report.counts.bytes += bytes;
+    intake_.report.progress(intake_.name);
+    TRY(coord::may_be_interrupted<"transfer.after_batch">());
+    return intake_.on_placed ? intake_.on_placed(placed) : Result<void>();
+  }
+
+  // A rival run, or the stalled commit of a dead one, shows here, inside our own commit.
+  Result<void> prepare(mail::MailboxEdit& edit) const {
+    for (const auto& [uid, message] : TRY(edit.find(mail::UidSet::from(unseen_from_)))) {
+      if (keys_.find(message.lasting_id()).empty()) continue;
+      faults::probe<"transfer.intake_meets_rival">();
+      return fail(Errc::busy, "someone else is adding the same messages; run it again");
+    }
+    if (takes_uid_validity_ && edit.header().uid_next == 1) {
+      // A Maildir does not tell its MODSEQs, but no server counts as fast as this.
+      const auto milliseconds =
+          static_cast<mail::ModSeq>(std::max<std::int64_t>(context_.now().time_since_epoch() / 1ms, 0));
+      edit.continue_from(listing_.uid_validity, std::max(listing_.modseq, milliseconds));
+    }
+    return {};
+  }
+
+  Result<mail::Uid> place(mail::MailboxEdit& edit, const Listed& listed, mail::Message message) const {
+    if (shares_uids(edit))
+      TRY(edit.skip_to(listed.uid >= edit.header().uid_next ? listed.uid : listing_.uid_next));
+    message.origin = listed.key;
+    return edit.add(std::move(message));
+  }
+
+  bool shares_uids(const mail::MailboxEdit& edit) const {
+    return edit.header().uid_validity == listing_.uid_validity;
+  }
+
+  mail::Context& context_;
+  const Intake& intake_;
+  const FolderListing& listing_;
+  KeyIndex keys_;
+  Match& match_;
+  bool takes_uid_validity_;
+  mail::Uid unseen_from_;
+  std::unique_ptr<mail::Upload> upload_;
+  std::vector<std::optional<std::size_t>> ended_;  // For each message of the upload, unless it is void.
+  std::uint64_t bytes_ = 0;
+  std::uint64_t message_bytes_ = 0;
+};
+
+// Clients of the source and clients of this store know different messages by such a UID. So neither keeps it.
+Result<void> renumber_usurpers(mail::Context& context, const Intake& intake, Match& match) {
+  if (match.usurpers.empty()) return {};
+  faults::probe<"transfer.uid_is_taken">();
+  const mail::Copies moved = TRY(move_messages(context, intake.mailbox, match.usurpers, intake.mailbox));
+  intake.report.notice(intake.name, fmt::format("{} messages here had UIDs that the source has given to "
+                                                "others, and have got new ones",
+                                                moved.uids.size()));
+  std::vector<std::size_t> renumbered;
+  for (std::size_t index = 0; index < match.uids.size(); ++index) {
+    const auto found = moved.uids.find(match.uids[index]);
+    if (found == moved.uids.end()) continue;
+    match.uids[index] = found->second;
+    renumbered.push_back(index);
+  }
+  return intake.on_placed ? intake.on_placed(renumbered) : Result<void>();
+}
+
+}  // namespace
+
+Result<void> take_in(AccountHold& hold, const Intake& intake, Match& match,
+                     std::span<const std::size_t> wanted) {
+  mail::Account& account = hold.account();
+  const FolderListing& listing = intake.listing;
+  const bool takes_uid_validity = intake.may_take_uid_validity && listing.uid_validity != 0 &&
+                                  match.header.uid_next == 1 &&
+                                  TRY(claim_uid_validity(account, intake.name, listing.uid_validity));
+  const bool shares_uids = takes_uid_validity || match.header.uid_validity == listing.uid_validity;
+  const auto keeps_uid = [&](std::size_t index) {
+    return shares_uids && listing.messages[index].uid >= match.header.uid_next;
+  };
+  std::vector<std::size_t> ordered(wanted.begin(), wanted.end());
+  const auto others = std::ranges::stable_partition(ordered, keeps_uid);
+  if (others.begin() != ordered.begin()) TRY(hold.take());
+
+  Batches batches(account.context(), intake, match, takes_uid_validity);
+  TRY(intake.source.read(ordered, batches));
+  TRY(batches.finish());
+  const auto renumbered = std::ranges::count_if(ordered, [&](std::size_t index) {
+    const mail::Uid had = listing.messages[index].uid;
+    return had != 0 && match.uids[index] != 0 &&
+           (match.uids[index] != had || match.header.uid_validity != listing.uid_validity);
+  });
+  if (renumbered > 0) {
+    intake.report.notice(intake.name, fmt::format("{} messages have got new UIDs, since clients may know "
+                                                  "this mailbox otherwise",
+                                                  renumbered));
+  }
+  return renumber_usurpers(account.context(), intake, match);
+}
+
+Result<mail::MailboxRef> find_or_create(mail::Account& account, const std::string& name,
+                                        const std::set<std::string>& uses) {
+  const Result<mail::MailboxRef> found = find_mailbox(account, name);
+  return failed_with(found, Errc::not_found) ? create_mailbox(account, name, {.uses = uses}) : found;
+}
+
+}  // namespace restante::transfer

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/transfer/account_hold.h"
+#include "core/transfer/matching.h"
+#include "core/transfer/report.h"
+
+namespace restante::transfer {
+
+// One folder of a source on its way into a mailbox, for an import or a restore.
+struct Intake {
+  Source& source;
+  const FolderListing& listing;
+  std::string name;  // Of the mailbox.
+  mail::MailboxRef mailbox;
+  Report& report;
+  bool may_take_uid_validity = true;
+  std::uint64_t max_message_bytes = UINT64_MAX;
+  // Hears of messages, by index, once they are durable under a new UID.
+  std::function<Result<void>(std::span<const std::size_t>)> on_placed;
+};
+
+// Copies the `wanted` messages, in batches that are each one MailboxChange, and enters them in `match`. One
+// that cannot be read is reported, and stops no other.
+//
+// A mailbox that has never had a message takes the source's UIDVALIDITY. Where the two have the same, a
+// message keeps its UID unless that has been passed, and no UID of the source goes to another message.
+//   Errc::busy  Someone else has added one of them since `match` was made.
+Result<void> take_in(AccountHold& hold, const Intake& intake, Match& match,
+                     std::span<const std::size_t> wanted);
+
+Result<mail::MailboxRef> find_or_create(mail::Account& account, const std::string& name,
+                                        const std::set<std::string>& uses);
+
+}  // namespace restante::transfer

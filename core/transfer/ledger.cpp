@@ -1,0 +1,61 @@
+#include "core/transfer/ledger.h"
+
+namespace restante::transfer {
+namespace {
+
+// Its keys are MAILBOX D/KEY in hex, where D is the key's first digit. That spreads a large mailbox.
+constexpr const char* index_name = "imports";
+constexpr std::string_view digits = "0123456789abcdef";
+constexpr std::size_t id_digits = 32;
+
+}  // namespace
+
+Ledger::Ledger(mail::Account& account, const mail::MailboxId& mailbox)
+    : index_(account, index_name), mailbox_(mailbox.hex()) {}
+
+Result<void> Ledger::for_each(const std::function<void(const mail::BlobId&, const Entry&)>& visit) {
+  for (const char digit : digits) {
+    for (const auto& [name, bytes] : TRY(index_.read(mailbox_ + digit))) {
+      const std::optional<mail::BlobId> key = mail::BlobId::from_hex(name.substr(name.find('/') + 1));
+      const Result<Entry> entry = codec::decode<Entry>(bytes);
+      TRY(tolerate(Errc::corrupt, entry));
+      if (key && entry) visit(*key, *entry);
+    }
+  }
+  return {};
+}
+
+void Ledger::set(const mail::BlobId& key, const Entry& entry) {
+  changes_[name_of(key)] = codec::encode(entry);
+}
+
+void Ledger::erase(const mail::BlobId& key) { changes_[name_of(key)] = std::nullopt; }
+
+Result<void> Ledger::write() {
+  return changes_.empty() ? Result<void>() : index_.write(std::exchange(changes_, {}));
+}
+
+std::string Ledger::name_of(const mail::BlobId& key) const {
+  const std::string hex = key.hex();
+  return mailbox_ + hex.front() + '/' + hex;
+}
+
+Result<std::vector<ObjectId>> LedgerTenant::objects_of(mail::Account& account) {
+  return mail::FrontEndIndex(account, index_name).objects();
+}
+
+Result<void> LedgerTenant::tidy(mail::Account& account) {
+  mail::FrontEndIndex index(account, index_name);
+  std::map<mail::MailboxId, bool> is_active;
+  return index.for_each_page([&](const KeyValues& page) -> Result<void> {
+    Kv::Changes stale;
+    for (const auto& [name, bytes] : page) {
+      const auto mailbox = mail::MailboxId::from_hex(name.substr(0, id_digits)).value_or(mail::MailboxId());
+      if (!is_active.contains(mailbox)) is_active[mailbox] = TRY(account.is_active(mailbox));
+      if (!is_active.at(mailbox)) stale[name] = std::nullopt;
+    }
+    return stale.empty() ? Result<void>() : index.write(stale);
+  });
+}
+
+}  // namespace restante::transfer

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/mail/flags.h"
+#include "core/mail/front_end_index.h"
+#include "core/mail/tenant.h"
+
+namespace restante::transfer {
+
+// What imports have brought into one mailbox, by key, so that the next can tell the source's changes from the
+// user's. An entry is written after its message is durable. Losing one costs no mail: the next import takes
+// the source's flags, and brings the message again if the user has removed it.
+class Ledger {
+ public:
+  struct Entry {
+    static constexpr codec::Format format{"import ledger entry", 1};
+    static auto fields(auto& self) { return std::tie(self.origin, self.uid, self.flags); }
+    bool operator==(const Entry&) const = default;
+
+    std::uint32_t origin = 0;  // A checksum of the source folder's place.
+    mail::Uid uid = 0;         // Here.
+    mail::Flags flags;         // There, at the time.
+  };
+
+  Ledger(mail::Account& account, const mail::MailboxId& mailbox);
+
+  Result<void> for_each(const std::function<void(const mail::BlobId&, const Entry&)>& visit);
+  // These two wait for write(), which is deferred.
+  void set(const mail::BlobId& key, const Entry& entry);
+  void erase(const mail::BlobId& key);
+  Result<void> write();
+
+ private:
+  std::string name_of(const mail::BlobId& key) const;
+
+  mail::FrontEndIndex index_;
+  std::string mailbox_;
+  Kv::Changes changes_;
+};
+
+class LedgerTenant final : public mail::Tenant {
+ public:
+  Result<std::vector<ObjectId>> objects_of(mail::Account& account) override;
+  Result<void> tidy(mail::Account& account) override;
+};
+
+}  // namespace restante::transfer

@@ -1,0 +1,81 @@
+#include "core/transfer/matching.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/transfer/stored_messages.h"
+
+namespace restante::transfer {
+namespace {
+
+constexpr std::uint32_t entries_at_once = 2048;
+
+std::optional<std::size_t> index_of(const FolderListing& listing, mail::Uid uid) {
+  const auto found = std::ranges::partition_point(
+      listing.messages, [&](const Listed& it) { return it.uid != 0 && it.uid < uid; });
+  if (found == listing.messages.end() || found->uid != uid) return std::nullopt;
+  return found - listing.messages.begin();
+}
+
+// For two that have the same UID. Their keys differ if one came by IMAP and the other is a file, or an
+// export.
+bool are_the_same(const Listed& there, const mail::Message& here) {
+  return there.key == here.lasting_id() ||
+         (there.received.utc == here.received.utc && there.size == here.blob.size);
+}
+
+}  // namespace
+
+std::vector<std::size_t> Match::missing() const {
+  std::vector<std::size_t> indexes;
+  for (std::size_t index = 0; index < uids.size(); ++index) {
+    if (uids[index] == 0) indexes.push_back(index);
+  }
+  return indexes;
+}
+
+Result<Match> match_folder(mail::Context& context, const mail::MailboxRef& mailbox,
+                           const FolderListing& listing) {
+  mail::MailboxView view = TRY(mail::MailboxView::open(context, mailbox));
+  Match match{.header = view.header(), .uids = std::vector<mail::Uid>(listing.messages.size())};
+  const bool shares_uids = match.header.uid_validity == listing.uid_validity;
+  std::vector<std::pair<mail::Uid, mail::BlobId>> elsewhere;
+  for (const mail::UidSet& part : view.uids().split(entries_at_once)) {
+    for (const mail::Message& message : TRY(read_entries(view, part)).messages) {
+      const std::optional<std::size_t> index = shares_uids ? index_of(listing, message.uid) : std::nullopt;
+      if (index && are_the_same(listing.messages[*index], message)) {
+        match.uids[*index] = message.uid;
+        continue;
+      }
+      if (index) match.usurpers.append(message.uid);
+      elsewhere.emplace_back(message.uid, message.lasting_id());
+    }
+  }
+  const KeyIndex keys(listing);
+  std::vector<std::uint32_t> tried(listing.messages.size());  // Of the copies, at the index of the first.
+  for (const auto& [uid, key] : elsewhere) {
+    const std::span<const std::uint32_t> copies = keys.find(key);
+    std::size_t next = copies.empty() ? 0 : tried[copies.front()];
+    while (next < copies.size() && match.uids[copies[next]] != 0) ++next;
+    if (!copies.empty()) tried[copies.front()] = static_cast<std::uint32_t>(next);
+    if (next < copies.size()) {
+      match.uids[copies[next]] = uid;
+    } else {
+      match.others.append(uid);
+    }
+  }
+  return match;
+}
+
+KeyIndex::KeyIndex(const FolderListing& listing) : listing_(listing), sorted_(listing.messages.size()) {
+  std::iota(sorted_.begin(), sorted_.end(), 0);
+  std::ranges::sort(sorted_, {},
+                    [&](std::uint32_t index) { return std::pair(listing.messages[index].key, index); });
+}
+
+std::span<const std::uint32_t> KeyIndex::find(const mail::BlobId& key) const {
+  return std::ranges::equal_range(sorted_, key, {},
+                                  [this](std::uint32_t index) { return listing_.messages[index].key; });
+}
+
+}  // namespace restante::transfer
