@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/mime/transfer_encoding.h"
+#include "core/wire/client_side.h"
 #include "io/scheduler.h"
 #include "io/text.h"
 
@@ -14,20 +15,6 @@ constexpr std::size_t max_line_bytes = 4096;
 constexpr std::size_t max_text_bytes = 300;
 constexpr std::size_t max_password_bytes = 4096;
 constexpr Duration farewell_patience = 2s;
-
-// A Connection asks a Tls for the handshake, and does not mind which side of it that takes.
-class ClientSide final : public Tls {
- public:
-  ClientSide(TlsClient& client, std::string name) : client_(client), name_(std::move(name)) {}
-
-  Result<std::unique_ptr<Stream>> accept(std::unique_ptr<Stream> plain, Instant deadline) override {
-    return client_.connect(std::move(plain), name_, deadline);
-  }
-
- private:
-  TlsClient& client_;
-  std::string name_;
-};
 
 // Empty if there is no login. It is read for each conversation, so a new one needs no restart.
 Result<std::string> read_password(const Ports& ports, const RelayOptions& options) {
@@ -116,7 +103,8 @@ Result<void> Relay::say_hello() {
 }
 
 Result<void> Relay::start_tls() {
-  ClientSide tls(*options_.tls, options_.tls_name.empty() ? connection_.peer().host : options_.tls_name);
+  wire::ClientSide tls(*options_.tls,
+                       options_.tls_name.empty() ? connection_.peer().host : options_.tls_name);
   const Result<void> started = connection_.start_tls(tls);
   return started ? started : fail("TLS", started.error());
 }
