@@ -1,0 +1,63 @@
+#include "core/transfer/remote/imap_source.h"
+
+#include "core/transfer/remote/bodies.h"
+#include "core/transfer/remote/fetched.h"
+#include "core/transfer/remote/folders.h"
+#include "io/text.h"
+
+namespace restante::transfer {
+namespace {
+
+class ImapSource final : public Source {
+ public:
+  ImapSource(Network& network, remote::Url url, const RemoteOptions& options, Report& report)
+      : session_(network, std::move(url), options), report_(report) {}
+
+  Result<void> start() { return session_.start(); }
+
+  Result<Contents> contents() override {
+    remote::Catalog catalog = TRY(remote::list_folders(session_, report_));
+    names_ = std::move(catalog.names);
+    return std::move(catalog.contents);
+  }
+
+  Result<FolderListing> open(const Folder& folder) override {
+    INVARIANT(names_.contains(folder.place));
+    place_ = folder.place;
+    stored_.clear();
+    remote::Opened opened = TRY(remote::list_messages(session_, folder, names_[folder.place], report_));
+    stored_ = std::move(opened.stored);
+    return std::move(opened.listing);
+  }
+
+  Result<void> read(std::span<const std::size_t> indexes, Receiver& receiver) override {
+    return remote::read_bodies(session_, stored_, indexes, receiver);
+  }
+
+  std::string place_of(std::size_t index) const override {
+    return remote::message_place(place_, stored_[index].uid);
+  }
+
+ private:
+  remote::Session session_;
+  Report& report_;
+  std::map<std::string, std::string> names_;
+  std::string place_;
+  std::vector<remote::Stored> stored_;
+};
+
+}  // namespace
+
+bool is_imap_url(std::string_view text) {
+  return take_prefix(text, "imap://") || take_prefix(text, "imaps://");
+}
+
+Result<std::unique_ptr<Source>> open_imap_source(const Ports& ports, const RemoteOptions& options,
+                                                 Report& report) {
+  remote::Url url = TRY(remote::Url::parse(options.url));
+  auto source = std::make_unique<ImapSource>(ports.network, std::move(url), options, report);
+  TRY(source->start());
+  return source;
+}
+
+}  // namespace restante::transfer
