@@ -23,7 +23,7 @@ Result<void> check_marks(coord::Draft& draft, const Registration& server) {
   const Marks marks = TRY(draft.find<Marks>(marks_key)).value_or(Marks());
   for (const std::string& mark : marks.names) {
     if (server.capabilities.contains(mark)) continue;
-    faults::probe<"register/server_refused">();
+    faults::probe<"admin.server_is_refused">();
     return fail(Errc::unsupported,
                 fmt::format("the cluster has the mark {:?}, which release {} lacks", mark, server.version));
   }
@@ -95,7 +95,7 @@ Result<void> Register::set_mark(const std::string& capability) {
   return update([&](coord::Draft& draft) -> Result<void> {
     for (const Registration& server : TRY(draft.list<Registration>(server_prefix))) {
       if (server.capabilities.contains(capability)) continue;
-      faults::probe<"register/mark_refused">();
+      faults::probe<"admin.mark_is_refused">();
       return fail(Errc::conflict, fmt::format("server {} on {:?} runs release {}, which lacks {:?}",
                                               server.id, server.hostname, server.version, capability));
     }

@@ -39,6 +39,19 @@ PURE = re.compile(
     """,
     re.VERBOSE,
 )
+# What the libraries of single parts need besides, by the part's archive.
+PURE_IN = {
+    # nlohmann-json reads and prints numbers. The program never leaves the C locale.
+    "librestante_core_admin.a": re.compile(
+        r"localeconv|snprintf|strto(d|ll|ull)|__errno_location|__assert_fail"
+    ),
+    # Counters in memory, which no decision reads.
+    "librestante_core_metrics.a": re.compile(r"prometheus::.*"),
+    # Beast's error codes. Boost.System makes their categories once, under a mutex.
+    "librestante_core_wire.a": re.compile(
+        r"std::_V2::(error|generic)_category\b.*|strerror_r|strncpy|pthread_mutex_(un)?lock|__assert_fail"
+    ),
+}
 # Names inside an allowed namespace that lead to the system all the same.
 IMPURE = re.compile(r"restante::(real|sim)::.*|fmt::v\d+::v?print.*")
 DECORATION = re.compile(r"^(vtable|VTT|typeinfo|typeinfo name|(non-)?virtual thunk) (for|to) ")
@@ -55,9 +68,10 @@ def names_in(file: Path, *nm_options: str) -> list[str]:
     return output_of("c++filt", "--no-params", "--no-recurse-limit", given=mangled).splitlines()
 
 
-def is_pure(symbol: str) -> bool:
+def is_pure(symbol: str, archive: str) -> bool:
     name = DECORATION.sub("", symbol)
-    return bool(PURE.fullmatch(name)) and not IMPURE.fullmatch(name)
+    allowed = [PURE, PURE_IN.get(archive, PURE)]
+    return any(pattern.fullmatch(name) for pattern in allowed) and not IMPURE.fullmatch(name)
 
 
 def core_violations(build: Path) -> Iterator[str]:
@@ -69,7 +83,7 @@ def core_violations(build: Path) -> Iterator[str]:
         for line in names_in(archive, "--undefined-only"):
             if line.startswith(" "):
                 symbol = line.split(maxsplit=1)[1]
-                if not is_pure(symbol):
+                if not is_pure(symbol, archive.name):
                     yield f"{archive.name}({member}): core must not use {symbol}"
             elif line:
                 member = line.removesuffix(":")
