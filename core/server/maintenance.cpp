@@ -11,6 +11,7 @@
 #include "core/repair/chunk_files.h"
 #include "core/repair/purge.h"
 #include "core/search/tenant.h"
+#include "core/transfer/ledger.h"
 
 namespace restante::server {
 namespace {
@@ -23,7 +24,8 @@ struct AllTenants : Pinned {
   jobs::submissions::SubmissionTenant submissions;
   jobs::learning::Tenant learning;
   jobs::uploads::Tenant uploads;
-  std::array<mail::Tenant*, 5> list{&locator, &index, &submissions, &learning, &uploads};
+  transfer::LedgerTenant imports;
+  std::array<mail::Tenant*, 6> list{&locator, &index, &submissions, &learning, &uploads, &imports};
 };
 
 Result<void> rebuild_jobs(mail::Context& context) {

@@ -3,5 +3,6 @@ restante_library(restante_core_transfer
     stored_messages.cpp verify.cpp
   USES restante_core_mail restante_core_chunks)
 
+add_subdirectory(backup)
 add_subdirectory(files)
 add_subdirectory(remote)

@@ -181,7 +181,8 @@ Result<void> import_mail(mail::Account& account, Source& source, const ImportOpt
   return AccountHold::with(account, [&](AccountHold& hold) -> Result<void> {
     const auto import_folder = [&](const Folder& folder, const FolderListing& listing) -> Result<void> {
       const mail::MailboxRef mailbox = TRY(find_or_create(account, folder.name, folder.uses));
-      const Intake intake{source, listing, folder.name, mailbox, report, true, options.max_message_bytes};
+      const Intake intake{source,  listing, folder.name, folder.name,
+                          mailbox, report,  true,        options.max_message_bytes};
       return FolderImport(hold, intake, folder, options).run();
     };
     TRY(for_each_folder(source, contents, report, import_folder));

@@ -90,7 +90,7 @@ class Batches final : public Receiver {
     bytes_ = 0;
     intake_.report.counts.copied += placed.size();
     intake_.report.counts.bytes += bytes;
-    intake_.report.progress(intake_.name);
+    intake_.report.progress(intake_.place);
     TRY(coord::may_be_interrupted<"transfer.after_batch">());
     return intake_.on_placed ? intake_.on_placed(placed) : Result<void>();
   }
@@ -140,9 +140,9 @@ Result<void> renumber_usurpers(mail::Context& context, const Intake& intake, Mat
   if (match.usurpers.empty()) return {};
   faults::probe<"transfer.uid_is_taken">();
   const mail::Copies moved = TRY(move_messages(context, intake.mailbox, match.usurpers, intake.mailbox));
-  intake.report.notice(intake.name, fmt::format("{} messages here had UIDs that the source has given to "
-                                                "others, and have got new ones",
-                                                moved.uids.size()));
+  intake.report.notice(intake.place, fmt::format("{} messages here had UIDs that the source has given to "
+                                                 "others, and have got new ones",
+                                                 moved.uids.size()));
   std::vector<std::size_t> renumbered;
   for (std::size_t index = 0; index < match.uids.size(); ++index) {
     const auto found = moved.uids.find(match.uids[index]);
@@ -179,9 +179,9 @@ Result<void> take_in(AccountHold& hold, const Intake& intake, Match& match,
            (match.uids[index] != had || match.header.uid_validity != listing.uid_validity);
   });
   if (renumbered > 0) {
-    intake.report.notice(intake.name, fmt::format("{} messages have got new UIDs, since clients may know "
-                                                  "this mailbox otherwise",
-                                                  renumbered));
+    intake.report.notice(intake.place, fmt::format("{} messages have got new UIDs, since clients may know "
+                                                   "this mailbox otherwise",
+                                                   renumbered));
   }
   return renumber_usurpers(account.context(), intake, match);
 }

@@ -10,7 +10,8 @@ namespace restante::transfer {
 struct Intake {
   Source& source;
   const FolderListing& listing;
-  std::string name;  // Of the mailbox.
+  std::string name;   // Of the mailbox,
+  std::string place;  // and what the report calls it.
   mail::MailboxRef mailbox;
   Report& report;
   bool may_take_uid_validity = true;

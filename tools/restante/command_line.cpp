@@ -12,6 +12,7 @@
 #include "tools/restante/learning_commands.h"
 #include "tools/restante/submission_commands.h"
 #include "tools/restante/system_commands.h"
+#include "tools/restante/transfer_commands.h"
 
 namespace restante::program {
 namespace {
@@ -221,6 +222,7 @@ int run_command_line(int argc, char** argv) {
   LearningCommands learning_commands(app);
   AdminCommands admin_commands(app);
   SystemCommands system_commands(app);
+  TransferCommands transfer_commands(app);
 
   try {
     app.parse(argc, argv);
@@ -230,6 +232,7 @@ int run_command_line(int argc, char** argv) {
 
   if (const std::optional<int> status = search_commands.run_without_store()) return *status;
   if (const std::optional<int> status = admin_commands.run_without_store()) return *status;
+  if (const std::optional<int> status = transfer_commands.run_without_store()) return *status;
 
   Settings settings;
   settings.server.hostname = machine_name();
@@ -245,7 +248,8 @@ int run_command_line(int argc, char** argv) {
   if (chunk_commands.is_chosen()) return chunk_commands.run(settings);
   if (const auto applied = apply_flags(flags, settings); !applied)
     return complain(applied.error(), checking->parsed() && !flags.config.empty() ? EX_CONFIG : EX_USAGE);
-  for (const char* command : {"serve", "config", "scrub", "deliver", "search", "index", "system"}) {
+  for (const char* command : {"serve", "config", "scrub", "deliver", "search", "index", "system", "import",
+                              "export", "backup", "restore"}) {
     if (settings.remote && app.got_subcommand(command))
       return complain({.message = fmt::format("{} needs a store, not --server", command)}, EX_USAGE);
   }
@@ -253,6 +257,7 @@ int run_command_line(int argc, char** argv) {
     return complain(applied.error(), EX_USAGE);
 
   if (system_commands.is_chosen()) return system_commands.run(settings);
+  if (transfer_commands.is_chosen()) return transfer_commands.run(settings);
   if (serving->parsed()) return serve(settings);
   if (checking->parsed()) return check_config(settings);
   if (const std::optional<int> status = admin_commands.run(settings)) return *status;

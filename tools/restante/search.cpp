@@ -12,6 +12,7 @@
 #include "tools/restante/commands.h"
 #include "tools/restante/json.h"
 #include "tools/restante/store.h"
+#include "tools/restante/terminal.h"
 
 namespace restante::program {
 namespace {
@@ -24,15 +25,6 @@ Result<void> with_account(const Settings& settings, const std::string& name,
         context, name == "#public" ? mail::public_account : TRY(mail::Directory(context).find(name)).account);
     return body(service, account);
   });
-}
-
-// With tabs between the columns, and nothing that a terminal would obey.
-std::string as_column(std::string text) {
-  std::ranges::replace_if(text, is_control, ' ');
-  for (std::size_t i = 0; i + 1 < text.size(); ++i) {
-    if (text[i] == '\xc2' && static_cast<unsigned char>(text[i + 1]) < 0xa0) text.replace(i, 2, " ");
-  }
-  return text;
 }
 
 void print_hits(const std::vector<search::Found>& hits, bool as_json) {

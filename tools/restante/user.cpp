@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 #include <sysexits.h>
-#include <unistd.h>
 
 #include <filesystem>
 #include <iostream>
@@ -8,20 +7,10 @@
 #include "core/mail/account_name.h"
 #include "tools/restante/api_client.h"
 #include "tools/restante/commands.h"
+#include "tools/restante/terminal.h"
 
 namespace restante::program {
 namespace {
-
-std::string read_password() {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread runs yet.
-  if (::isatty(STDIN_FILENO) != 0) return ::getpass("Password: ");
-  std::array<char, 2048> line{};
-  std::cin.get(line.data(), line.size());
-  std::string password(line.data(), static_cast<std::size_t>(std::cin.gcount()));
-  if (password.starts_with("\xef\xbb\xbf")) password.erase(0, 3);
-  if (password.ends_with('\r')) password.pop_back();
-  return password;
-}
 
 int send_password(const Settings& settings, std::string_view operation, const std::string& name,
                   embedded::Role role) {

@@ -1,0 +1,169 @@
+#include "core/transfer/backup/account_copy.h"
+
+#include "core/mail/registry.h"
+#include "core/mail/seen_marks.h"
+#include "core/mail/sharing.h"
+#include "core/mail/standstill.h"
+#include "core/transfer/backup/mailbox_copy.h"
+#include "core/transfer/stored_messages.h"
+#include "faults/faults.h"
+
+namespace restante::transfer {
+namespace {
+
+constexpr int max_rounds = 64;
+constexpr std::size_t heads_at_once = 16;
+
+// The first round copies the bulk and disturbs nobody. If the account has changed meanwhile, the next reads
+// the heads of the changed mailboxes in a standstill, and then copies the little that is new.
+class AccountCopy : Pinned {
+ public:
+  AccountCopy(mail::Account& account, std::string name, RepositoryWriter& repository, Report& report)
+      : account_(account), name_(std::move(name)), repository_(repository), report_(report) {}
+
+  Result<void> run(AccountImage& image) {
+    for (MailboxImage& mailbox : image.mailboxes) mailboxes_[mailbox.id].image = std::move(mailbox);
+    for (int round = 0; !TRY(round == 0 ? copy_undisturbed() : copy_in_standstill()); ++round) {
+      faults::probe<"transfer.backup_rolls_forward">();
+      if (round == max_rounds) return fail(Errc::busy, "it changes faster than it can be copied");
+    }
+    image.quota = state_.header.quota;
+    image.mailboxes.clear();
+    for (const mail::MailboxEntry& entry : state_.mailboxes) image.mailboxes.push_back(TRY(finish(entry)));
+    std::ranges::sort(image.mailboxes, {}, &MailboxImage::name);
+    image.subscriptions = TRY(list_subscriptions(account_));
+    image.annotations = TRY(list_annotations(account_, {}));
+    image.seen_marks.clear();
+    for (const mail::MailboxId& folder : TRY(list_marked_folders(account_)))
+      image.seen_marks[folder] = TRY(read_seen_marks(account_, folder));
+    return name_others(image);
+  }
+
+ private:
+  struct Copy {
+    MailboxImage image;
+    bool is_exact = true;
+    bool is_tried = false;  // In this run.
+    std::map<mail::Uid, Error> losses;
+    std::optional<mail::MailboxView> view;  // That the image has yet to reach.
+    std::optional<Error> damage;            // Of its head.
+  };
+
+  Result<bool> copy_undisturbed() {
+    TRY(look());
+    TRY(copy_views());
+    TRY(read_state());
+    return state_.intents.empty() &&
+           std::ranges::all_of(state_.mailboxes, std::bind_front(&AccountCopy::is_current, this));
+  }
+
+  Result<bool> copy_in_standstill() {
+    const bool has_held = TRY(with_standstill(account_, [this] { return look(); }));
+    TRY(copy_views());
+    return has_held && std::ranges::all_of(state_.mailboxes,
+                                           [this](const auto& it) { return mailboxes_[it.id].is_exact; });
+  }
+
+  Result<void> read_state() {
+    state_ = TRY(account_.read_state());
+    if (state_.header.closed) return fail(Errc::closed, "the account is gone");
+    std::erase_if(state_.mailboxes,
+                  [](const auto& it) { return it.state != mail::MailboxEntry::State::active; });
+    under_way_.clear();
+    for (const mail::Intent& intent : state_.intents) under_way_.insert(intent.mailbox);
+    return {};
+  }
+
+  // Every change leaves an intent until the registry has its MODSEQ. So one read rules out most mailboxes.
+  bool is_current(const mail::MailboxEntry& entry) {
+    const Copy& copy = mailboxes_[entry.id];
+    if (copy.damage) return true;
+    return copy.is_exact && copy.image.modseq == std::max<mail::ModSeq>(entry.usage_as_of, 1) &&
+           !under_way_.contains(entry.id) && (copy.is_tried || copy.image.lost.empty());
+  }
+
+  Result<void> look() {
+    TRY(read_state());
+    return for_each_index(state_.mailboxes.size(), heads_at_once, [this](std::size_t index) -> Result<void> {
+      const mail::MailboxEntry& entry = state_.mailboxes[index];
+      if (is_current(entry)) return {};
+      Copy& copy = mailboxes_[entry.id];
+      Result<mail::MailboxView> view = mail::MailboxView::open(account_.context(), {account_.id(), entry.id});
+      copy.is_exact = false;
+      if (view) copy.view = *std::move(view);
+      if (view || (failed_with(view, Errc::not_found) && !TRY(account_.is_active(entry.id)))) return {};
+      if (!failed_with(view, Errc::not_found)) TRY(tolerate(Errc::corrupt, view));
+      copy.damage = view.error();
+      copy.is_exact = true;
+      return {};
+    });
+  }
+
+  Result<void> copy_views() {
+    for (const mail::MailboxEntry& entry : state_.mailboxes) {
+      Copy& copy = mailboxes_[entry.id];
+      std::optional<mail::MailboxView> view = std::exchange(copy.view, std::nullopt);
+      if (!view) continue;
+      copy.image.name = name_ + ' ' + entry.name;
+      const Result<bool> is_exact =
+          copy_mailbox(account_.context(), *view, repository_, copy.image, copy.losses, report_);
+      TRY(repository_.health());
+      TRY(tolerate(Errc::not_found, is_exact));  // It has been deleted.
+      copy.is_exact = is_exact.value_or(false);
+      copy.is_tried = true;
+    }
+    return {};
+  }
+
+  Result<MailboxImage> finish(const mail::MailboxEntry& entry) {
+    Copy& copy = mailboxes_[entry.id];
+    const std::string place = name_ + ' ' + entry.name;
+    if (copy.damage)
+      report_.failure(place, "it stays as the last snapshot has it, since its head cannot be read: " +
+                                 copy.damage->message);
+    for (const auto& [uid, cause] : copy.losses) report_.failure(place_of_message(place, uid), cause.message);
+    MailboxImage image = std::move(copy.image);
+    image.id = entry.id;
+    image.name = entry.name;
+    image.uses = entry.uses;
+    image.counts = entry.counts;
+    image.acl = entry.acl;
+    if (entry.annotated > 0) image.annotations = TRY(list_annotations(account_, entry.id));
+    ++report_.counts.folders;
+    return image;
+  }
+
+  // Ids mean nothing in another store.
+  Result<void> name_others(AccountImage& image) {
+    std::set<mail::AccountId> others;
+    for (const MailboxImage& mailbox : image.mailboxes) {
+      for (const auto& [id, rights] : mailbox.acl) others.insert(id);
+      for (const auto& [id, annotations] : mailbox.annotations) others.insert(id);
+    }
+    image.names.clear();
+    for (const mail::AccountId& id : others) {
+      if (id == mail::anyone || id == account_.id()) continue;
+      const Result<mail::AccountHeader> header = mail::Account(account_.context(), id).read_header();
+      TRY(tolerate(Errc::closed, header));
+      if (header && !header->closed) image.names[id] = header->name;
+    }
+    return {};
+  }
+
+  mail::Account& account_;
+  std::string name_;
+  RepositoryWriter& repository_;
+  Report& report_;
+  mail::Account::State state_;  // With only the active mailboxes.
+  std::set<mail::MailboxId> under_way_;
+  std::map<mail::MailboxId, Copy> mailboxes_;
+};
+
+}  // namespace
+
+Result<void> copy_account(mail::Account& account, const std::string& name, RepositoryWriter& repository,
+                          AccountImage& image, Report& report) {
+  return AccountCopy(account, name, repository, report).run(image);
+}
+
+}  // namespace restante::transfer

@@ -1,0 +1,128 @@
+#include "core/transfer/backup/backup.h"
+
+#include <fmt/core.h>
+
+#include <ranges>
+
+#include "core/mail/account_name.h"
+#include "core/mail/directory.h"
+#include "core/mail/sharing.h"
+#include "core/transfer/backup/account_copy.h"
+
+namespace restante::transfer {
+namespace {
+
+using Accounts = std::map<std::string, Snapshot::Account>;
+
+// Each account as its newest snapshot has it. One of the whole store ends the search.
+Result<Accounts> newest_images(Repository& repository, Report& report) {
+  Accounts newest;
+  const std::vector<std::uint64_t> numbers = TRY(repository.numbers());
+  for (const std::uint64_t number : numbers | std::views::reverse) {
+    Result<Snapshot> snapshot = repository.read_snapshot(number);
+    TRY(tolerate(Errc::corrupt, snapshot));
+    if (!snapshot) report.notice(fmt::format("snapshot {}", number), snapshot.error().message);
+    if (snapshot) newest.merge(snapshot->accounts);
+    if (snapshot && snapshot->selection.empty()) break;
+  }
+  return newest;
+}
+
+class Backup : Pinned {
+ public:
+  Backup(mail::Context& context, RepositoryWriter& repository, const BackupOptions& options, Report& report)
+      : context_(context), repository_(repository), options_(options), report_(report) {}
+
+  Result<std::uint64_t> run(const std::vector<mail::User>& chosen) {
+    earlier_ = TRY(newest_images(repository_.reader(), report_));
+    snapshot_.taken = context_.now();
+    for (const mail::User& user : chosen) {
+      snapshot_.selection.insert(user.name);
+      TRY(add(user));
+    }
+    if (chosen.empty()) {
+      TRY(mail::Directory(context_).for_each_entry(
+          [this](const std::string& name, const mail::NameRecord& entry) {
+            const bool is_active = entry.state == mail::NameRecord::State::active;
+            return is_active ? add({name, entry.account, entry.password_hash}) : Result<void>();
+          }));
+      TRY(add({public_name, mail::public_account}));
+    }
+    snapshot_.failures = report_.counts.failures;
+    return repository_.commit(snapshot_);
+  }
+
+ private:
+  Result<AccountImage> earlier_image(const mail::User& user) {
+    const auto found = earlier_.find(user.name);
+    if (options_.is_full || found == earlier_.end()) return AccountImage();
+    Result<AccountImage> image = repository_.reader().read<AccountImage>(found->second.image);
+    TRY(tolerate(Errc::corrupt, image));
+    if (!image)
+      report_.notice(user.name,
+                     "it is copied anew, since an earlier snapshot is damaged: " + image.error().message);
+    return image && image->id == user.account ? *std::move(image) : AccountImage();
+  }
+
+  Result<void> add(const mail::User& user) {
+    AccountImage image = TRY(earlier_image(user));
+    image.id = user.account;
+    image.password_hash = user.password_hash;
+    mail::Account account(context_, user.account);
+    const std::uint64_t copied_before = report_.counts.copied;
+    const Result<void> copied = copy_account(account, user.name, repository_, image, report_);
+    TRY(repository_.health());
+    if (failed_with(copied, Errc::closed) && !TRY(exists(user))) return {};
+    // The others would fare no better, each after its own wait.
+    if (failed_with(copied, Errc::unavailable) || failed_with(copied, Errc::cancelled)) return copied;
+    if (!copied) {
+      // So that a prune does not take the last good copy of it.
+      const bool has_earlier = earlier_.contains(user.name);
+      if (has_earlier) snapshot_.accounts[user.name] = earlier_.at(user.name);
+      report_.failure(user.name,
+                      copied.error().message + (has_earlier ? "; it stays as the last snapshot has it" : ""));
+      return {};
+    }
+    Snapshot::Account& entry = snapshot_.accounts[user.name];
+    entry.image = TRY(repository_.add(codec::encode(image)));
+    for (const MailboxImage& mailbox : image.mailboxes) entry.usage = entry.usage + mailbox.usage;
+    report_.counts.unchanged +=
+        entry.usage.messages - std::min(entry.usage.messages, report_.counts.copied - copied_before);
+    return {};
+  }
+
+  Result<bool> exists(const mail::User& user) {
+    if (user.account == mail::public_account) return false;
+    const mail::NameRecord entry = TRY(mail::Directory(context_).read_entry(user.name));
+    return entry.state == mail::NameRecord::State::active && entry.account == user.account;
+  }
+
+  mail::Context& context_;
+  RepositoryWriter& repository_;
+  const BackupOptions& options_;
+  Report& report_;
+  Accounts earlier_;
+  Snapshot snapshot_;
+};
+
+}  // namespace
+
+Result<std::uint64_t> back_up(mail::Context& context, const std::string& repository,
+                              const BackupOptions& options, Report& report) {
+  std::vector<mail::User> chosen;
+  for (const std::string& name : options.accounts) {
+    Result<mail::User> user =
+        name == public_name ? mail::User{name, mail::public_account} : mail::Directory(context).find(name);
+    if (!user) return fail(fmt::format("{:?}", name), user.error());
+    chosen.push_back(*std::move(user));
+  }
+  const std::unique_ptr<RepositoryWriter> writer =
+      TRY(RepositoryWriter::open(context.ports().disk, repository, true));
+  return Backup(context, *writer, options, report).run(chosen);
+}
+
+Result<std::string> name_in_snapshot(std::string_view account) {
+  return account == public_name ? public_name : mail::canonical_account_name(account);
+}
+
+}  // namespace restante::transfer

@@ -1,0 +1,95 @@
+#pragma once
+
+#include "core/chunks/address.h"
+#include "core/mail/annotations.h"
+#include "core/mail/flags.h"
+#include "core/wire/dates.h"
+
+// A snapshot is a tree whose nodes are chunks: Snapshot, AccountImage, PageImage, and the bytes of a message.
+// What has not changed has the same address, so snapshots share it.
+namespace restante::transfer {
+
+using Stored = std::vector<chunks::Address>;  // Bytes, in chunks of 4 MiB.
+using AnnotationsByUser = std::map<mail::AccountId, mail::Annotations>;
+
+struct MessageImage {
+  static auto fields(auto& self) {
+    return std::tie(self.uid, self.blob, self.lasting_id, self.size, self.received, self.flags, self.bytes);
+  }
+
+  mail::Uid uid = 0;
+  mail::BlobId blob;
+  mail::BlobId lasting_id;
+  std::uint64_t size = 0;
+  wire::DateTime received;
+  mail::Flags flags;
+  Stored bytes;
+};
+
+struct PageImage {
+  static constexpr codec::Format format{"backup page", 1};
+  static auto fields(auto& self) { return std::tie(self.messages); }
+  std::vector<MessageImage> messages;  // By rising UID.
+};
+
+struct MailboxImage {
+  static auto fields(auto& self) {
+    return std::tie(self.id, self.name, self.uses, self.counts, self.acl, self.annotations, self.uid_validity,
+                    self.uid_next, self.modseq, self.usage, self.uids, self.lost, self.page_uids, self.pages);
+  }
+  std::uint32_t page_of(mail::Uid uid) const { return uid / page_uids; }
+
+  mail::MailboxId id;
+  std::string name;
+  std::set<std::string> uses;
+  bool counts = true;
+  std::map<mail::AccountId, mail::Rights> acl;
+  AnnotationsByUser annotations;
+  std::uint32_t uid_validity = 0;
+  mail::Uid uid_next = 1;
+  mail::ModSeq modseq = 0;  // The next run copies what is newer.
+  mail::Usage usage;        // Of the pages.
+  mail::UidSet uids;        // Likewise.
+  mail::UidSet lost;        // Messages that the mailbox had, and that could not be read.
+  std::uint32_t page_uids = 1;
+  std::map<std::uint32_t, Stored> pages;  // Those that have messages.
+};
+
+struct AccountImage {
+  static constexpr codec::Format format{"backup account", 1};
+  static auto fields(auto& self) {
+    return std::tie(self.id, self.password_hash, self.quota, self.mailboxes, self.subscriptions,
+                    self.annotations, self.seen_marks, self.names);
+  }
+
+  mail::AccountId id;
+  std::string password_hash;
+  mail::Usage quota;
+  std::vector<MailboxImage> mailboxes;  // By name.
+  std::vector<std::string> subscriptions;
+  AnnotationsByUser annotations;                       // The server's.
+  std::map<mail::MailboxId, mail::UidSet> seen_marks;  // In public folders.
+  std::map<mail::AccountId, std::string> names;        // Of the other accounts that it mentions.
+};
+
+struct Snapshot {
+  struct Account {
+    static auto fields(auto& self) { return std::tie(self.image, self.usage); }
+    Stored image;
+    mail::Usage usage;
+  };
+
+  static constexpr codec::Format format{"backup snapshot", 1};
+  static auto fields(auto& self) {
+    return std::tie(self.taken, self.selection, self.failures, self.accounts);
+  }
+
+  WallTime taken;
+  std::set<std::string> selection;  // The accounts that were asked for; none stands for all.
+  std::uint64_t failures = 0;       // Of the run that took it.
+  std::map<std::string, Account> accounts;
+};
+
+inline constexpr const char* public_name = "#public";  // In place of an account's.
+
+}  // namespace restante::transfer

@@ -1,0 +1,142 @@
+#include "core/transfer/backup/repository.h"
+
+#include <fmt/core.h>
+
+#include "core/coord/interruption.h"
+
+namespace restante::transfer {
+namespace {
+
+constexpr std::size_t batch_bytes = 16UZ << 20;
+constexpr std::size_t batch_chunks = 4096;
+constexpr std::uint64_t max_snapshot_bytes = 1ULL << 30;
+constexpr std::size_t hash_bytes = sizeof(chunks::Address);
+
+}  // namespace
+
+Result<Repository> Repository::open(Disk& disk, const std::string& root) {
+  Repository repository(disk, root);
+  const Result<FileStatus> marker = disk.status_of(repository.snapshots());
+  if (failed_with(marker, Errc::not_found)) return fail(Errc::not_found, root + " holds no backups");
+  TRY(marker);
+  return repository;
+}
+
+std::string Repository::path_of(std::uint64_t number) const {
+  return fmt::format("{}/{}", snapshots(), number);
+}
+
+Result<std::vector<std::uint64_t>> Repository::numbers() {
+  std::vector<std::uint64_t> numbers;
+  for (const DirectoryEntry& entry : TRY(disk_->list(snapshots()))) {
+    if (const auto number = parse_number<std::uint64_t>(entry.name)) numbers.push_back(*number);
+  }
+  std::ranges::sort(numbers);
+  return numbers;
+}
+
+Result<Snapshot> Repository::read_snapshot(std::uint64_t number) {
+  const Result<std::string> file = disk_->read_one({path_of(number), 0, max_snapshot_bytes});
+  if (failed_with(file, Errc::not_found))
+    return fail(Errc::not_found, fmt::format("there is no snapshot {}", number));
+  if (!file) return std::unexpected(file.error());
+  const std::string_view record =
+      std::string_view(*file).substr(0, file->size() - std::min(file->size(), hash_bytes));
+  if (file->substr(record.size()) != chunks::Address::of(record).view())
+    return fail(Errc::corrupt, path_of(number) + " fails its checksum");
+  return codec::decode<Snapshot>(record);
+}
+
+std::vector<chunks::Content> Repository::read_chunks(std::span<const chunks::Address> addresses) {
+  const chunks::Shards shards(*disk_, root_);
+  const auto path_of = [&](const chunks::Address& address) { return shards.path_of(address); };
+  std::vector<FileRange> files;
+  files.reserve(addresses.size());
+  for (const chunks::Address& address : addresses)
+    files.push_back({path_of(address), 0, chunks::max_chunk_bytes + 1});
+  std::vector<chunks::Content> contents = disk_->read(files);
+  chunks::check_hashes(addresses, contents, path_of);
+  for (std::size_t i = 0; i < contents.size(); ++i) {
+    if (failed_with(contents[i], Errc::not_found) || failed_with(contents[i], Errc::invalid))
+      contents[i] = fail(Errc::corrupt, files[i].path + " is missing");
+  }
+  return contents;
+}
+
+Result<std::string> Repository::read_bytes(const Stored& stored) {
+  std::string bytes;
+  for (const chunks::Address& address : stored) {
+    if (const auto found = unwritten_.find(address); found != unwritten_.end()) {
+      bytes += found->second;
+    } else {
+      bytes += TRY(std::move(read_chunks({&address, 1}).front()));
+    }
+  }
+  return bytes;
+}
+
+// Without the marker, a prune that is pointed at a mail store would take all its chunks for garbage.
+Result<std::unique_ptr<RepositoryWriter>> RepositoryWriter::open(Disk& disk, const std::string& root,
+                                                                 bool creates) {
+  const Result<Repository> found = Repository::open(disk, root);
+  if (!found && !(creates && failed_with(found, Errc::not_found))) return std::unexpected(found.error());
+  Repository reader(disk, root);
+  if (!found) {
+    TRY(disk.apply(DiskBatch().make_directory(root)));
+    if (std::ranges::any_of(TRY(disk.list(root)), [](const auto& it) { return it.name != "lost+found"; }))
+      return fail(Errc::exists, root + " is not empty, and holds no backups");
+    TRY(disk.apply(DiskBatch().make_directory(reader.snapshots())));
+  }
+  // Before the chunk store's names, so that no power cut leaves those alone.
+  TRY(disk.apply(DiskBatch().sync_directory(root)));
+  Result<std::unique_ptr<chunks::FileStore>> files = chunks::FileStore::open(disk, root);
+  if (failed_with(files, Errc::busy)) return fail(Errc::busy, "a backup or a prune is running in " + root);
+  if (!files) return std::unexpected(files.error());
+  return std::make_unique<RepositoryWriter>(std::move(reader), *std::move(files));
+}
+
+Result<Stored> RepositoryWriter::add(std::string_view bytes) {
+  TRY(health_);
+  Stored stored;
+  for (; !bytes.empty(); bytes.remove_prefix(std::min(bytes.size(), chunks::max_chunk_bytes))) {
+    const std::string_view chunk = bytes.substr(0, chunks::max_chunk_bytes);
+    stored.push_back(chunks::Address::of(chunk));
+    if (reader_.unwritten_.try_emplace(stored.back(), chunk).second) unwritten_bytes_ += chunk.size();
+    if (unwritten_bytes_ >= batch_bytes || reader_.unwritten_.size() >= batch_chunks) TRY(flush());
+  }
+  return stored;
+}
+
+Result<void> RepositoryWriter::flush() {
+  TRY(health_);
+  std::vector<chunks::Chunk> batch;
+  batch.reserve(reader_.unwritten_.size());
+  for (const auto& [address, bytes] : reader_.unwritten_) batch.push_back({address, bytes});
+  health_ = files_->put(batch);
+  reader_.unwritten_.clear();
+  unwritten_bytes_ = 0;
+  return health_;
+}
+
+Result<std::uint64_t> RepositoryWriter::commit(const Snapshot& snapshot) {
+  TRY(flush());
+  TRY(coord::may_be_interrupted<"transfer.before_snapshot">());
+  const std::vector<std::uint64_t> numbers = TRY(reader_.numbers());
+  const std::uint64_t number = numbers.empty() ? 1 : numbers.back() + 1;
+  std::string file = codec::encode(snapshot);
+  file += chunks::Address::of(file).view();
+  const std::string draft = files_->new_draft();
+  DiskBatch batch;
+  batch.create(draft, file).sync_file(draft).rename(draft, reader_.path_of(number));
+  batch.sync_directory(reader_.snapshots());
+  TRY(reader_.disk_->apply(batch));
+  return number;
+}
+
+Result<void> RepositoryWriter::forget(std::span<const std::uint64_t> numbers) {
+  DiskBatch batch;
+  for (const std::uint64_t number : numbers) batch.remove(reader_.path_of(number));
+  return reader_.disk_->apply(batch.sync_directory(reader_.snapshots()));
+}
+
+}  // namespace restante::transfer

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "core/chunks/file_store.h"
+#include "core/transfer/backup/records.h"
+
+// A directory that holds backups:
+//
+//   ROOT/restante-snapshots/N   A Snapshot and its hash. The directory marks ROOT as a repository.
+//   ROOT/chunks/ and the rest   A chunk store, whose lock keeps backups and prunes apart.
+namespace restante::transfer {
+
+// The reading side. It takes no lock and writes nothing, so it works on read-only media and beside a backup.
+// A missing or damaged chunk is Errc::corrupt.
+class Repository {
+ public:
+  // Errc::not_found unless `root` is one.
+  static Result<Repository> open(Disk& disk, const std::string& root);
+
+  Result<std::vector<std::uint64_t>> numbers();  // Of its snapshots, the oldest first.
+  Result<Snapshot> read_snapshot(std::uint64_t number);
+
+  std::vector<chunks::Content> read_chunks(std::span<const chunks::Address> addresses);
+  template <class Record>
+  Result<Record> read(const Stored& stored) {
+    return codec::decode<Record>(TRY(read_bytes(stored)));
+  }
+
+ private:
+  friend class RepositoryWriter;
+
+  Repository(Disk& disk, std::string root) : disk_(&disk), root_(std::move(root)) {}
+  Result<std::string> read_bytes(const Stored& stored);
+  std::string snapshots() const { return root_ + "/restante-snapshots"; }
+  std::string path_of(std::uint64_t number) const;
+
+  Disk* disk_;
+  std::string root_;
+  std::map<chunks::Address, std::string> unwritten_;  // Of its writer.
+};
+
+//   After      Durable                   A reader sees          Who cleans up
+//   1 chunks   chunks of no snapshot     the earlier snapshots  a prune; or the next backup uses them
+//   2 draft    and a draft               the same               the next writer
+//   3 rename   the snapshot              it too                 nobody
+//
+// No step changes a chunk that is sound, or an earlier snapshot.
+class RepositoryWriter : Pinned {
+ public:
+  // With `creates`, `root` may also be an empty directory, or be missing.
+  //   Errc::busy    A backup or a prune is running.
+  //   Errc::exists  It holds something else.
+  static Result<std::unique_ptr<RepositoryWriter>> open(Disk& disk, const std::string& root, bool creates);
+  RepositoryWriter(Repository reader, std::unique_ptr<chunks::FileStore> files)
+      : reader_(std::move(reader)), files_(std::move(files)) {}
+
+  Repository& reader() { return reader_; }  // It also finds what has been added.
+  // After a failure of either, all later calls fail.
+  Result<Stored> add(std::string_view bytes);
+  Result<std::uint64_t> commit(const Snapshot& snapshot);  // Durable on success, with all that was added.
+  const Result<void>& health() const { return health_; }
+
+  // Durable on success, also for those that a killed process has removed.
+  Result<void> forget(std::span<const std::uint64_t> numbers);
+  chunks::FileStore& files() { return *files_; }
+
+ private:
+  Result<void> flush();
+
+  Repository reader_;
+  std::unique_ptr<chunks::FileStore> files_;
+  std::size_t unwritten_bytes_ = 0;
+  Result<void> health_;
+};
+
+}  // namespace restante::transfer

@@ -1,0 +1,188 @@
+#include "core/transfer/backup/upkeep.h"
+
+#include <fmt/core.h>
+
+#include <ranges>
+
+#include "core/coord/interruption.h"
+#include "core/transfer/batches.h"
+#include "core/transfer/stored_messages.h"
+
+namespace restante::transfer {
+namespace {
+
+// Visits each record and each message of some snapshots, and what they share only once.
+class Walk : Pinned {
+ public:
+  // These get the place in the first snapshot that has it. An error of theirs ends the walk.
+  std::function<void(const Stored&)> on_record = [](const Stored&) {};
+  std::function<Result<void>(const std::string& place, const Error&)> on_unreadable;
+  std::function<Result<void>(const std::string& place, const PageImage&)> on_page;
+
+  explicit Walk(Repository& repository) : repository_(repository) {}
+
+  Result<void> visit(std::uint64_t number) {
+    const std::string place = fmt::format("snapshot {}", number);
+    const Result<Snapshot> snapshot = repository_.read_snapshot(number);
+    if (!snapshot) return on_unreadable(place, snapshot.error());
+    for (const auto& [name, account] : snapshot->accounts) {
+      const std::optional<AccountImage> image =
+          TRY(read_once<AccountImage>(fmt::format("{}: {}", place, name), account.image));
+      if (!image) continue;
+      for (const MailboxImage& mailbox : image->mailboxes)
+        TRY(visit_mailbox(fmt::format("{}: {} {}", place, name, mailbox.name), mailbox));
+    }
+    return {};
+  }
+
+ private:
+  Result<void> visit_mailbox(const std::string& place, const MailboxImage& mailbox) {
+    for (const auto& [number, stored] : mailbox.pages) {
+      if (const std::optional<PageImage> page = TRY(read_once<PageImage>(place, stored)))
+        TRY(on_page(place, *page));
+    }
+    return {};
+  }
+
+  template <class Record>
+  Result<std::optional<Record>> read_once(const std::string& place, const Stored& stored) {
+    if (!seen_.insert(stored).second) return std::nullopt;
+    on_record(stored);
+    Result<Record> record = repository_.read<Record>(stored);
+    if (record) return *std::move(record);
+    TRY(on_unreadable(place, record.error()));
+    return std::nullopt;
+  }
+
+  Repository& repository_;
+  std::set<Stored> seen_;
+};
+
+// Millions of addresses: sorted runs whose lengths are powers of two, so no insertion moves them all.
+class Marks {
+ public:
+  bool contains(const chunks::Address& address) const {
+    return std::ranges::any_of(runs_,
+                               [&](const Stored& run) { return std::ranges::binary_search(run, address); });
+  }
+
+  void add(const Stored& stored) {
+    for (const chunks::Address& address : stored) {
+      if (contains(address)) continue;
+      Stored run{address};
+      for (; !runs_.empty() && runs_.back().size() == run.size(); runs_.pop_back()) {
+        run.insert(run.end(), runs_.back().begin(), runs_.back().end());
+        std::ranges::inplace_merge(run, run.begin() + std::ssize(runs_.back()));
+      }
+      runs_.push_back(std::move(run));
+    }
+  }
+
+ private:
+  std::vector<Stored> runs_;
+};
+
+Result<void> verify_page(Repository& repository, const std::string& place, const PageImage& page,
+                         Marks& sound, Report& report) {
+  struct Piece {
+    const MessageImage* message;
+    chunks::Address address;
+  };
+  std::vector<Piece> pieces;
+  for (const MessageImage& message : page.messages) {
+    for (const chunks::Address& address : message.bytes) {
+      if (!sound.contains(address)) pieces.push_back({&message, address});
+    }
+  }
+  const auto bytes_of = [](const Piece& piece) { return piece.message->size; };
+  return in_batches(
+      std::span<const Piece>(pieces), bytes_of, [&](std::span<const Piece> batch) -> Result<void> {
+        Stored addresses;
+        for (const Piece& piece : batch) addresses.push_back(piece.address);
+        for (auto piece = batch.begin(); const chunks::Content& content : repository.read_chunks(addresses)) {
+          if (report.accept(place_of_message(place, piece->message->uid), content)) {
+            sound.add({piece->address});
+            report.counts.bytes += content->size();
+          }
+          ++piece;
+        }
+        report.progress(place);
+        return {};
+      });
+}
+
+Result<std::vector<std::uint64_t>> choose_doomed(Repository& repository,
+                                                 const std::vector<std::uint64_t>& numbers,
+                                                 const PruneOptions& options) {
+  for (const std::uint64_t number : options.forget) {
+    if (!std::ranges::binary_search(numbers, number))
+      return fail(Errc::not_found, fmt::format("there is no snapshot {}", number));
+  }
+  std::set<std::uint64_t> doomed = options.forget;
+  std::map<std::set<std::string>, std::uint64_t> newer;
+  for (const std::uint64_t number : numbers | std::views::reverse) {
+    if (!options.keep || doomed.contains(number)) continue;
+    // One that cannot be read stays, and then stops the prune.
+    const Result<Snapshot> snapshot = repository.read_snapshot(number);
+    if (snapshot && ++newer[snapshot->selection] > *options.keep) doomed.insert(number);
+  }
+  return std::vector(doomed.begin(), doomed.end());
+}
+
+}  // namespace
+
+Result<void> verify_snapshots(Repository& repository, std::span<const std::uint64_t> numbers,
+                              Report& report) {
+  Marks sound;
+  Walk walk(repository);
+  walk.on_unreadable = [&](const std::string& place, const Error& cause) -> Result<void> {
+    report.failure(place, cause.message);
+    return {};
+  };
+  walk.on_page = [&](const std::string& place, const PageImage& page) {
+    return verify_page(repository, place, page, sound, report);
+  };
+  for (const std::uint64_t number : numbers) TRY(walk.visit(number));
+  return {};
+}
+
+//   After     Durable                        A reader sees      Who cleans up
+//   1 mark    nothing                        all snapshots      nobody
+//   2 forget  the doomed snapshots are gone  those that stay    the next prune
+//   3 sweep   and the chunks of no other     the same           nobody
+//
+// The lock keeps a backup from leaning on a chunk between steps 1 and 3.
+Result<Pruned> prune(Disk& disk, const std::string& repository, const PruneOptions& options) {
+  const std::unique_ptr<RepositoryWriter> writer = TRY(RepositoryWriter::open(disk, repository, false));
+  const std::vector<std::uint64_t> numbers = TRY(writer->reader().numbers());
+  Pruned pruned;
+  pruned.snapshots = TRY(choose_doomed(writer->reader(), numbers, options));
+
+  Marks needed;
+  Walk walk(writer->reader());
+  walk.on_record = [&](const Stored& stored) { needed.add(stored); };
+  walk.on_unreadable = [](const std::string& place, const Error& cause) -> Result<void> {
+    return fail("nothing is pruned while this cannot be read or is not forgotten: " + place, cause);
+  };
+  walk.on_page = [&](const std::string&, const PageImage& page) -> Result<void> {
+    for (const MessageImage& message : page.messages) needed.add(message.bytes);
+    return {};
+  };
+  for (const std::uint64_t number : numbers) {
+    if (!std::ranges::binary_search(pruned.snapshots, number)) TRY(walk.visit(number));
+  }
+
+  TRY(writer->forget(pruned.snapshots));
+  TRY(coord::may_be_interrupted<"transfer.before_sweep">());
+  for (std::uint8_t part = 0; part < 16; ++part) {
+    Stored garbage;
+    for (const chunks::Address& address : TRY(writer->files().list(part))) {
+      if (!needed.contains(address)) garbage.push_back(address);
+    }
+    TRY(writer->files().remove(garbage));
+    pruned.chunks += garbage.size();
+  }
+  return pruned;
+}
+
+}  // namespace restante::transfer
