@@ -63,6 +63,7 @@ class Layering(CheckTest):
             "scenarios/a.h": '"real/loop.h"',
             "tools/restante/a.h": '"sim/world.h"',
             "tools/restante/b.h": '"faults/control.h"',
+            "examples/a/a.cpp": '"core/mail/a.h"',
             "tests/io/a.cpp": '"io/fiber.h"',
         }
         for name, header in planted.items():

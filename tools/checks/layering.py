@@ -24,6 +24,7 @@ MAY_INCLUDE = {
     "scenarios/": ("io/", "faults/", "core/", "sim/", "scenarios/"),
     "tools/restante/": ("io/", "faults/faults.h", "core/", "real/", "tools/restante/"),
     "tools/": ("io/", "faults/", "core/", "sim/", "real/", "scenarios/", "tools/"),
+    "examples/": ("io/", "faults/", "sim/", "real/", "examples/"),  # What is installed.
     "tests/": ("",),
 }
 TOP_FOLDERS = sorted({folder.split("/")[0] for folder in MAY_INCLUDE})

@@ -32,13 +32,15 @@ if(RESTANTE_FUZZ)
 endif()
 
 add_library(restante_options INTERFACE)
-target_include_directories(restante_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(restante_options INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(restante_options INTERFACE fmt::fmt)
-target_compile_options(restante_options INTERFACE
+set(warnings
   -Wall -Wextra -Wconversion -Wshadow -Wnon-virtual-dtor -Werror
   -Wno-missing-field-initializers  # Designated initializers leave fields at their defaults on purpose.
-  -Wno-restrict                    # g++ 12 reports it falsely inside std::string (GCC bug 105329).
-  -fstack-clash-protection         # A large frame must not step over a fiber's guard page.
+  -Wno-restrict)                   # g++ 12 reports it falsely inside std::string (GCC bug 105329).
+target_compile_options(restante_options INTERFACE
+  "$<BUILD_INTERFACE:${warnings}>"  # Those who use the installed libraries choose their own.
+  -fstack-clash-protection          # A large frame must not step over a fiber's guard page.
   -fstack-protector-strong)
 
 # restante_library(NAME SOURCES file... [USES target...] [HIDES target...])
