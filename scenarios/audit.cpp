@@ -3,6 +3,7 @@
 #include "core/mail/account.h"
 #include "core/mail/mailbox_view.h"
 #include "core/search/service.h"
+#include "core/transfer/ledger.h"
 #include "scenarios/scenario.h"
 
 namespace restante::scenarios {
@@ -78,6 +79,9 @@ Result<void> audit_account(mail::Context& context, const mail::AccountId& id) {
   if (!header.closed) {
     TRY(check_holders(context, id, header.page, expected));
     for (const ObjectId& object : TRY(search::Service(context, {}).storage_of(id).objects()))
+      expected.objects.insert(object);
+    mail::Account account(context, id);
+    for (const ObjectId& object : TRY(transfer::LedgerTenant().objects_of(account)))
       expected.objects.insert(object);
   }
   return check_objects(context.store(), id, expected);

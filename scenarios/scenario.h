@@ -23,6 +23,8 @@ const Scenario* find_scenario(std::string_view name);
 
 Result<void> accounts(Backend backend, sim::Process& director);
 Result<void> administration(Backend backend, sim::Process& director);
+Result<void> backup(Backend backend, sim::Process& director);
+Result<void> import_and_restore(Backend backend, sim::Process& director);
 Result<void> sharing(Backend backend, sim::Process& director);
 Result<void> damage(Backend backend, sim::Process& director);
 Result<void> uploads(Backend backend, sim::Process& director);

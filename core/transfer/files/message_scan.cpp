@@ -15,7 +15,7 @@ bool is_blank(std::string_view line) { return line == "\n" || line == "\r\n"; }
 class MessageScan : Pinned {
  public:
   MessageScan(Disk& disk, FileCursor& cursor, const ScanOptions& options)
-      : disk_(disk), cursor_(cursor), options_(options) {}
+      : disk_(disk), cursor_(cursor), options_(options), opens_file_(cursor.offset() == 0) {}
 
   Result<ScannedMessage> run() {
     if (options_.is_mbox) message_.from_line = TRY(cursor_.piece());
@@ -67,7 +67,7 @@ class MessageScan : Pinned {
     const bool is_first = (is_state_ || name == "date") && !message_.fields.contains(name);
     value_ = is_first ? &message_.fields[name] : nullptr;
     name_bytes_ = name.size() + 1;
-    is_servers_ = is_first && is_server_field(name);
+    is_servers_ = is_first && is_server_field(name) && (opens_file_ || !name.starts_with("x-imap"));
   }
 
   void end_header() {
@@ -95,6 +95,7 @@ class MessageScan : Pinned {
   Disk& disk_;
   FileCursor& cursor_;
   const ScanOptions& options_;
+  bool opens_file_;
   ScannedMessage message_;
   Digest digest_;
   bool is_at_line_start_ = true;

@@ -1,0 +1,263 @@
+// A Maildir is imported and backed up. Then mail, a folder or the whole account goes, and is restored. The
+// nemesis cuts import and restore short, and rivals, deliveries and scrubs without grace run beside them.
+// Each is simply run again until it succeeds.
+
+#include <deque>
+
+#include "core/mail/directory.h"
+#include "core/mail/expunge.h"
+#include "core/mail/registry.h"
+#include "core/mail/upload.h"
+#include "core/server/maintenance.h"
+#include "core/transfer/backup/backup.h"
+#include "core/transfer/backup/restore.h"
+#include "core/transfer/files/file_source.h"
+#include "core/transfer/import.h"
+#include "scenarios/audit.h"
+#include "scenarios/mail_reading.h"
+#include "scenarios/nemesis.h"
+#include "scenarios/scenario.h"
+#include "sim/host.h"
+
+namespace restante::scenarios {
+namespace {
+
+using Letter = std::uint64_t;
+using Command = std::function<Result<void>(mail::Context&)>;
+
+constexpr std::uint32_t source_validity = 1'000'000;
+constexpr int attempts_under_faults = 6;
+constexpr std::array<std::pair<const char*, const char*>, 2> folders{
+    {{"INBOX", "/source"}, {"Work", "/source/.Work"}}};
+
+struct Original {
+  std::string folder;
+  mail::Uid uid = 0;
+  bool is_seen = false;
+};
+
+class ImportAndRestore : Pinned {
+ public:
+  ImportAndRestore(sim::World& world, Cluster& cluster)
+      : random_(world.workload()), cluster_(cluster), has_deliveries_(random_.one_in(3)) {}
+
+  Result<void> set_up() {
+    TRY(cluster_.wait_until_ready());
+    return run_command("set-up", [this](mail::Context& context) -> Result<void> {
+      TRY(mail::Directory(context).add("kim", "none"));
+      for (const auto& [name, path] : folders) TRY(write_folder(context.ports().disk, name, path));
+      return {};
+    });
+  }
+
+  Result<void> move_in(Nemesis& nemesis) {
+    TRY(persist(nemesis, std::bind_front(&ImportAndRestore::import, this)));
+    TRY(judge(!has_deliveries_ && !has_missed_a_file_));
+    TRY(run_command("backup", [](mail::Context& context) -> Result<void> {
+      transfer::Report report;
+      TRY(transfer::back_up(context, "/backup", {}, report));
+      return {};
+    }));
+    return run_command("mishap", std::bind_front(&ImportAndRestore::lose_mail, this));
+  }
+
+  Result<void> recover(Nemesis& nemesis) {
+    TRY(persist(nemesis, [](mail::Context& context) -> Result<void> {
+      transfer::Report report;
+      TRY(transfer::restore(context, "/backup", {}, report));
+      return report.counts.failures == 0 ? Result<void>() : fail(Errc::io);
+    }));
+    TRY(run_command("deliver", std::bind_front(&ImportAndRestore::deliver, this)));
+    TRY(judge(false));
+    // A sweep that was interrupted knows only what it had listed by then.
+    for (int round = 0; round < 2; ++round) TRY(run_command("scrub", scrub));
+    return run_command("audit", [](mail::Context& context) -> Result<void> {
+      return audit_account(context, TRY(account_in(context)).id());
+    });
+  }
+
+ private:
+  static Result<mail::Account> account_in(mail::Context& context) {
+    const mail::AccountId id = TRY(mail::Directory(context).find("kim")).account;
+    return mail::Account(context, id);
+  }
+
+  Result<void> run_command(const std::string& name, const Command& command) {
+    return cluster_.run_command(cluster_.host_of(0), name,
+                                [&](mail::Context& context, auto) { return command(context); });
+  }
+
+  Result<void> write_folder(Disk& disk, const std::string& name, const std::string& path) {
+    DiskBatch batch;
+    batch.make_directory(path).make_directory(path + "/cur");
+    std::string uids;
+    mail::Uid uid = 0;
+    for (auto left = random_.between(1, 8); left > 0; --left) {
+      const Letter letter = letters_.write();
+      uid += static_cast<mail::Uid>(random_.one_in(2) ? 1 : draw_magnitude(random_, 13));
+      const Original& original = originals_[letter] = {name, random_.one_in(8) ? 0 : uid, random_.one_in(2)};
+      if (original.uid != 0) uids += fmt::format("{} :{}.x\n", uid, letter);
+      const std::string file = fmt::format("{}/cur/{}.x:2,{}", path, letter, original.is_seen ? "S" : "");
+      batch.create(file, letters_.text(letter)).set_modified(file, WallTime(1s * letter));
+    }
+    uid_next_[name] = uid + static_cast<mail::Uid>(draw_magnitude(random_, 4));
+    uids = fmt::format("3 V{} N{}\n{}", source_validity, uid_next_[name], uids);
+    return disk.apply(batch.create(path + "/dovecot-uidlist", uids).sync_file_system(path));
+  }
+
+  // Ends in peace, with all late writes landed and the intents of dead runs resolved.
+  Result<void> persist(Nemesis& nemesis, const Command& transfer) {
+    bool is_done = false;
+    in_parallel(4, [&](std::size_t part) {
+      if (part > 0 && (random_.one_in(2) || (part == 3 && !has_deliveries_))) return;
+      for (int attempt = 0; attempt < attempts_under_faults && !is_done; ++attempt) {
+        (void)sleep_for(100us * draw_magnitude(random_, 10));
+        if (part < 2) is_done = run_command("transfer", transfer) || is_done;
+        if (part == 2 || (part == 0 && random_.one_in(3))) (void)run_command("scrub", scrub);
+        if (part == 3) (void)run_command("deliver", std::bind_front(&ImportAndRestore::deliver, this));
+      }
+    });
+    nemesis.relent();
+    TRY(cluster_.reboot());
+    if (!is_done) TRY(sleep_for(1min));
+    // The stalled writes of earlier runs may land during these.
+    for (int attempt = 0; !is_done; ++attempt) {
+      const Result<void> done = run_command("transfer", transfer);
+      is_done = done.has_value();
+      if (!is_done) TRY(run_command("scrub", scrub));  // One that was killed may have left a purge half done.
+      if (!is_done && attempt == 3) return violation("it fails without faults: {}", done.error().message);
+    }
+    TRY(sleep_for(3h));
+    TRY(cluster_.reboot());
+    return run_command("scrub", scrub);
+  }
+
+  Result<void> import(mail::Context& context) {
+    mail::Account account = TRY(account_in(context));
+    transfer::Report report;
+    report.on_remark = [this](const auto& remark) {
+      has_missed_a_file_ = has_missed_a_file_ || remark.is_failure;
+    };
+    TRY(import_mail(account, *open_file_source(context.ports().disk, "/source", report), {}, report));
+    return report.counts.failures == 0 ? Result<void>() : fail(Errc::io);
+  }
+
+  static Result<void> scrub(mail::Context& context) {
+    repair::Report report(true, [](const repair::Finding&) {});
+    return server::maintain(context, nullptr,
+                            {.sweeps = true, .scrub = {.grace = 0s}, .sweep = {.partitions = 1}}, report);
+  }
+
+  Result<void> deliver(mail::Context& context) {
+    mail::Account account = TRY(account_in(context));
+    const mail::MailboxRef mailbox = TRY(find_mailbox(account, random_.pick(folders).first));
+    const Letter letter = letters_.write();
+    mail::Upload upload(context, {&mailbox, 1});
+    upload.write(letters_.text(letter));
+    TRY(upload.commit({}, {}).front());
+    delivered_.insert(letter);
+    return {};
+  }
+
+  // The mailboxes first move on, so that a restore could give their newest UIDs a second meaning.
+  Result<void> lose_mail(mail::Context& context) {
+    const std::set<Letter> backed_up = delivered_;
+    for (int count = 0; count < 2; ++count) TRY(deliver(context));
+    TRY(read_account(context));
+    delivered_ = backed_up;
+    mail::Account account = TRY(account_in(context));
+    if (random_.one_in(3)) return server::purge(context, "kim");
+    if (random_.one_in(2)) {
+      const bool renames = random_.one_in(2);
+      if (renames) TRY(rename_mailbox(account, "Work", "Old"));
+      TRY(delete_mailbox(account, renames ? "Old" : "Work"));
+    }
+    const mail::MailboxRef inbox = mail::MailboxRef::inbox_of(account.id());
+    mail::UidSet doomed;
+    for (const auto& [uid, held] : TRY(read_letters(context, inbox, letters_)).messages) {
+      if (random_.one_in(2)) doomed.append(uid);
+    }
+    TRY(expunge(context, inbox, doomed, mail::Expunge::all));
+    return {};
+  }
+
+  // Also notes what each UID means, and that it never means anything else.
+  Result<std::map<std::string, HeldLetters>> read_account(mail::Context& context) {
+    mail::Account account = TRY(account_in(context));
+    std::map<std::string, HeldLetters> all;
+    for (const auto& [name, path] : folders) {
+      const Result<mail::MailboxRef> mailbox = find_mailbox(account, name);
+      if (!mailbox) return violation("{} is missing", name);
+      const HeldLetters& held = all[name] = TRY(read_letters(context, *mailbox, letters_));
+      for (const auto& [uid, message] : held.messages) {
+        const Letter meant =
+            meanings_.try_emplace({name, held.header.uid_validity, uid}, message.letter).first->second;
+        if (meant != message.letter) return violation("UID {} of {} has got a new meaning", uid, name);
+      }
+    }
+    return all;
+  }
+
+  Result<void> judge(bool must_keep_uids) {
+    for (const auto& [letter, original] : originals_) {
+      if (original.uid != 0) meanings_[{original.folder, source_validity, original.uid}] = letter;
+    }
+    return run_command("judge", [&](mail::Context& context) -> Result<void> {
+      std::set<Letter> found;
+      for (const auto& [name, held] : TRY(read_account(context))) {
+        if (must_keep_uids &&
+            (held.header.uid_validity != source_validity || held.header.uid_next < uid_next_.at(name)))
+          return violation("{} has not taken over its UIDVALIDITY and UIDNEXT", name);
+        for (const auto& [uid, message] : held.messages) {
+          if (!found.insert(message.letter).second)
+            return violation("letter {} is there twice", message.letter);
+          TRY(compare(name, must_keep_uids ? uid : 0, message));
+        }
+      }
+      const bool has_originals =
+          std::ranges::all_of(originals_, [&](const auto& it) { return found.contains(it.first); });
+      return has_originals && std::ranges::includes(found, delivered_) ? Result<void>()
+                                                                       : violation("a letter is missing");
+    });
+  }
+
+  Result<void> compare(const std::string& folder, mail::Uid uid, const HeldLetters::Held& held) const {
+    const auto found = originals_.find(held.letter);
+    if (found == originals_.end()) return {};
+    const Original& original = found->second;
+    if (uid != 0 && original.uid != 0 && uid != original.uid)
+      return violation("letter {} has lost its UID", held.letter);
+    if (folder != original.folder || held.flags.has(mail::Flag::seen) != original.is_seen ||
+        held.received.utc != WallTime(1s * held.letter))
+      return violation("letter {} has changed its folder, flags or date", held.letter);
+    return {};
+  }
+
+  Random& random_;
+  Cluster& cluster_;
+  bool has_deliveries_;
+  bool has_missed_a_file_ = false;  // Then the next run finds its UID passed.
+  Letters letters_;
+  std::map<Letter, Original> originals_;
+  std::map<std::string, mail::Uid> uid_next_;
+  std::set<Letter> delivered_;
+  std::map<std::tuple<std::string, std::uint32_t, mail::Uid>, Letter> meanings_;
+};
+
+}  // namespace
+
+Result<void> import_and_restore(Backend backend, sim::Process& director) {
+  sim::World& world = director.world();
+  // One for the import and one for the restore. Each outlives the strikes that it has planned.
+  std::deque<Nemesis> nemeses;
+  const auto haunt = [&](sim::Process& started) { nemeses.empty() ? void() : nemeses.back().haunt(started); };
+  return Cluster::with(director, Setup::draw(backend, world.workload()), haunt,
+                       [&](Cluster& cluster) -> Result<void> {
+                         ImportAndRestore scenario(world, cluster);
+                         TRY(scenario.set_up());
+                         TRY(scenario.move_in(nemeses.emplace_back(world)));
+                         return scenario.recover(nemeses.emplace_back(world));
+                       });
+}
+
+}  // namespace restante::scenarios
