@@ -1,6 +1,7 @@
 #include "core/transfer/remote/login.h"
 
 #include "core/mime/transfer_encoding.h"
+#include "core/wire/imap_text.h"
 #include "io/scheduler.h"
 #include "io/text.h"
 
@@ -53,9 +54,9 @@ Result<void> authenticate(Client& client, const Url& url, const RemoteOptions& o
   const Reply reply = TRY(client.ask(command));
   if (reply.is_ok()) return client.learn_capabilities();
   // Some servers quote the line that they did not understand.
-  const bool may_quote = reply.status == Reply::Status::bad ||
-                         reply.text.contains(printable(options.password)) ||
-                         reply.text.contains(printable(command.lines.back()));
+  const auto holds = [&](std::string_view secret) { return reply.text.contains(printable(secret)); };
+  const bool may_quote = reply.status == Reply::Status::bad || holds(options.password) ||
+                         holds(wire::imap_string(options.password)) || holds(command.lines.back());
   const bool may_pass = reply.is_broken() || to_upper(reply.text).starts_with("[UNAVAILABLE]");
   return fail(may_pass ? Errc::closed : Errc::denied,
               "the login failed" + (may_quote ? "" : ": " + reply.text));
