@@ -39,11 +39,23 @@ class MboxWriter final : public FolderWriter {
     return {};
   }
 
-  Result<void> finish() override { return flush(); }
+  // With no message to note its UIDs in, a mailbox gets the false one that IMAP servers know and hide.
+  Result<void> finish() override {
+    if (!has_message_) {
+      output_ += fmt::format(
+          "{}Subject: DON'T DELETE THIS MESSAGE -- FOLDER INTERNAL DATA\nX-IMAP: {}Status: RO\n\n"
+          "This is no mail. It holds the UIDs of an empty folder.\n\n",
+          from_line({}), base());
+    }
+    return flush();
+  }
 
  private:
+  // Dovecot ignores a message's keywords unless they are listed here.
   std::string base() const {
-    return fmt::format("{} {:010}\n", target_.header.uid_validity, target_.header.uid_next - 1);
+    std::string value = fmt::format("{} {:010}", target_.header.uid_validity, target_.header.uid_next - 1);
+    for (const std::string& keyword : target_.header.keywords) value += ' ' + keyword;
+    return value + '\n';
   }
 
   void pass_line() {
