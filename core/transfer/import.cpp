@@ -47,7 +47,7 @@ class FolderImport : Pinned {
     std::size_t removed_here = 0;
     for (std::size_t index = 0; index < listed_.size(); ++index) {
       if (match_.uids[index] != 0) {
-        if (!is_in_ledger_[index]) outdated_.push_back({index, std::nullopt});
+        if (!is_in_ledger_[index]) outdated_.push_back({index, flags_from_elsewhere(index)});
         ++report_.counts.unchanged;
       } else if (is_in_ledger_[index] && !options_.brings_back) {
         ++removed_here;
@@ -80,17 +80,39 @@ class FolderImport : Pinned {
     return {origin_, match_.uids[index], listed_[index].flags};
   }
 
+  // The listed message that the mailbox has under this UID, if the source has it under the same.
+  std::optional<std::size_t> sharing_uid(mail::Uid uid) const {
+    if (match_.header.uid_validity != intake_.listing.uid_validity) return std::nullopt;
+    const std::optional<std::size_t> index = index_of(intake_.listing, uid);
+    return index && match_.uids[*index] == uid ? index : std::nullopt;
+  }
+
+  // One folder can come from several places and with other keys, such as from its Maildir and then over IMAP.
+  // A message that both have under one UID shows that; an equal UIDVALIDITY alone could be chance.
   Result<void> consult_ledger() {
     const KeyIndex keys(intake_.listing);
-    return ledger_.for_each([&](const mail::BlobId& key, const Ledger::Entry& entry) {
+    std::set<std::uint32_t> origins{origin_};
+    std::map<std::uint32_t, std::map<mail::Uid, mail::BlobId>> unlisted;  // By origin.
+    TRY(ledger_.for_each([&](const mail::BlobId& key, const Ledger::Entry& entry) {
       const std::span<const std::uint32_t> indexes = keys.find(key);
-      if (indexes.empty() && entry.origin == origin_ && match_.others.contains(entry.uid))
-        departed_.emplace(entry.uid, key);
+      if (indexes.empty() && match_.others.contains(entry.uid))
+        unlisted[entry.origin].emplace(entry.uid, key);
+      if (const auto shared = entry.origin == origin_ ? std::nullopt : sharing_uid(entry.uid)) {
+        origins.insert(entry.origin);
+        if (indexes.empty()) flags_elsewhere_.emplace(*shared, entry.flags);
+      }
       for (const std::size_t index : indexes) {
         is_in_ledger_[index] = true;
         if (match_.uids[index] != 0 && entry != entry_for(index)) outdated_.push_back({index, entry.flags});
       }
-    });
+    }));
+    for (const std::uint32_t origin : origins) departed_.merge(unlisted[origin]);
+    return {};
+  }
+
+  std::optional<mail::Flags> flags_from_elsewhere(std::size_t index) const {
+    const auto found = flags_elsewhere_.find(index);
+    return found == flags_elsewhere_.end() ? std::nullopt : std::optional(found->second);
   }
 
   // Only what the source has changed, so that what the user has changed here stays.
@@ -159,7 +181,8 @@ class FolderImport : Pinned {
   Match match_;
   std::vector<bool> is_in_ledger_;
   std::vector<Outdated> outdated_;
-  std::map<mail::Uid, mail::BlobId> departed_;  // Still here, and no longer in the source.
+  std::map<std::size_t, mail::Flags> flags_elsewhere_;  // At the last import from another place, by index.
+  std::map<mail::Uid, mail::BlobId> departed_;          // Still here, and no longer in the source.
 };
 
 Result<void> subscribe(mail::Account& account, const std::vector<std::string>& names, Report& report) {

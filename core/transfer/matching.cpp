@@ -10,13 +10,6 @@ namespace {
 
 constexpr std::uint32_t entries_at_once = 2048;
 
-std::optional<std::size_t> index_of(const FolderListing& listing, mail::Uid uid) {
-  const auto found = std::ranges::partition_point(
-      listing.messages, [&](const Listed& it) { return it.uid != 0 && it.uid < uid; });
-  if (found == listing.messages.end() || found->uid != uid) return std::nullopt;
-  return found - listing.messages.begin();
-}
-
 // For two that have the same UID. Their keys differ if one came by IMAP and the other is a file, or an
 // export.
 bool are_the_same(const Listed& there, const mail::Message& here) {
@@ -25,6 +18,13 @@ bool are_the_same(const Listed& there, const mail::Message& here) {
 }
 
 }  // namespace
+
+std::optional<std::size_t> index_of(const FolderListing& listing, mail::Uid uid) {
+  const auto found = std::ranges::partition_point(
+      listing.messages, [&](const Listed& it) { return it.uid != 0 && it.uid < uid; });
+  if (found == listing.messages.end() || found->uid != uid) return std::nullopt;
+  return found - listing.messages.begin();
+}
 
 std::vector<std::size_t> Match::missing() const {
   std::vector<std::size_t> indexes;
