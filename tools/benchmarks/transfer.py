@@ -1,0 +1,168 @@
+#!/usr/bin/env python3
+"""Measures import beside Dovecot's `doveadm backup`, and how import, backup and restore grow with the mail.
+
+It works in a new directory under --scratch, which must be on a real disk: syncs decide these figures.
+"""
+
+import argparse
+import json
+import os
+import pwd
+import random
+import re
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+USER = "bench"
+# With "optimized", its default, Dovecot syncs all that it needs to lose no mail. It builds no search index
+# and caches no header. Its indexes of the source stay out of the Maildir, and out of the timed runs.
+DOVECOT = """
+base_dir = {top}/run
+state_dir = {top}/state
+mail_temp_dir = {top}
+log_path = /dev/stderr
+ssl = no
+first_valid_uid = 1
+stats_writer_socket_path =
+mail_location = maildir:{top}/source
+mail_fsync = optimized
+namespace inbox {{
+  inbox = yes
+  separator = /
+}}
+"""
+
+
+@dataclass
+class Run:
+    seconds: float
+    peak_kib: int
+    output: bytes
+
+
+def anonymous_kib(pid: int) -> int:
+    found = re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) if found else 0
+
+
+def run(*command: str | Path) -> Run:
+    """The kernel's own peak includes mapped files, such as LMDB's, so memory is sampled."""
+    os.sync()  # Else a run pays for the writes of the one before.
+    with tempfile.TemporaryFile() as output:
+        began, peak = time.monotonic(), 0
+        process = subprocess.Popen(command, stdout=output)
+        while process.poll() is None:
+            peak = max(peak, anonymous_kib(process.pid))
+            time.sleep(0.005)
+        seconds = time.monotonic() - began
+        output.seek(0)
+        if process.returncode != 0:
+            raise SystemExit(f"{command} exited with {process.returncode}: {output.read(2000)!r}")
+        return Run(seconds, peak, output.read())
+
+
+def generate_maildir(top: Path, count: int) -> None:
+    """No two messages are alike. Half have less than 3.5 KB, and their mean is about 5 KB."""
+    draw = random.Random(1)
+    words = [draw.randbytes(draw.randrange(1, 6)).hex() for _ in range(20_000)]
+    lines = [" ".join(draw.choices(words, k=10)) + "\n" for _ in range(20_000)]
+    for part in ["cur", "new", "tmp"]:
+        (top / part).mkdir(parents=True)
+    for number in range(count):
+        body = "".join(draw.choices(lines, k=int(draw.lognormvariate(3.85, 0.9))))
+        text = f"Message-ID: <{number}@example.org>\nFrom: a@example.org\nSubject: {number}\n\n{body}"
+        sizes = f"S={len(text)},W={len(text) + text.count(chr(10))}"
+        (top / "cur" / f"{1_600_000_000 + number}.M{number}.bench,{sizes}:2,S").write_text(text)
+
+
+def new_store(program: str, data: Path) -> list[str]:
+    store = [program, f"--data={data}"]
+    subprocess.run([*store, "user", "add", USER], input=b"secret\n", check=True)
+    return store
+
+
+def doveadm_for(top: Path) -> list[str]:
+    """It needs no running Dovecot. That refuses to keep mail as root, so root gives `top` to nobody."""
+    (top / "dovecot.conf").write_text(DOVECOT.format(top=top))
+    command = ["env", f"USER={USER}", f"HOME={top}", "doveadm", "-c", f"{top}/dovecot.conf"]
+    if os.geteuid() != 0:
+        return command
+    owner = pwd.getpwnam("nobody")
+    subprocess.run(["chown", "-R", f"{owner.pw_uid}:{owner.pw_gid}", top], check=True)
+    return ["setpriv", f"--reuid={owner.pw_uid}", f"--regid={owner.pw_gid}", "--clear-groups", *command]
+
+
+def count_in_mdbox(doveadm: list[str], location: str) -> int:
+    status = ["-o", f"mail_location={location}", "mailbox", "status", "-t", "messages", "*"]
+    return int(subprocess.check_output([*doveadm, *status]).split(b"=")[1])
+
+
+def compare(options: argparse.Namespace, top: Path) -> None:
+    if options.maildir:
+        shutil.copytree(options.maildir, top / "source")  # Dovecot writes into what it reads.
+    else:
+        generate_maildir(top / "source", options.messages)
+    doveadm, mdbox = doveadm_for(top), f"mdbox:{top}/mdbox"
+    ours: list[float] = []
+    theirs: list[float] = []
+    for _ in range(1 + options.rounds):
+        seconds = run(*doveadm, "backup", mdbox).seconds
+        count = count_in_mdbox(doveadm, mdbox)
+        theirs.append(count / seconds)
+        imported = run(*new_store(options.program, top / "data"), "import", USER, top / "source", "--json")
+        if (copied := json.loads(imported.output)["copied"]) != count:
+            raise SystemExit(f"Restante copied {copied} messages, and Dovecot {count}")
+        ours.append(count / imported.seconds)
+        for made in ["mdbox", "data"]:
+            shutil.rmtree(top / made)
+    # The first round fills the page cache, and has Dovecot give out UIDs.
+    del ours[0], theirs[0]
+    for name, rates in [("restante import", ours), ("doveadm backup (mdbox, fsync optimized)", theirs)]:
+        print(f"{name}: {statistics.median(rates):.0f} messages a second, median of {len(rates)} runs of "
+              f"{count} ({min(rates):.0f} to {max(rates):.0f})")
+    print(f"ratio: {statistics.median(ours) / statistics.median(theirs):.2f}")
+
+
+def measure_size(program: str, count: int, top: Path) -> None:
+    def step(name: str, *command: str | Path) -> int:
+        """Returns the bytes that it copied."""
+        done = run(*command, "--json")
+        copied = int(json.loads(done.output)["bytes"])
+        print(f"{count} messages, {name}: {done.seconds:.2f} s, {done.peak_kib / 1024:.0f} MiB of memory, "
+              f"{copied} bytes", flush=True)
+        return copied
+
+    generate_maildir(top / "source", count)
+    store = new_store(program, top / "data")
+    step("import", *store, "import", USER, top / "source")
+    step("backup", *store, "backup", top / "repository")
+    if step("second backup", *store, "backup", top / "repository") != 0:
+        raise SystemExit("the second backup copied mail, though nothing had changed")
+    step("restore", program, f"--data={top}/restored", "restore", top / "repository")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=["compare", "sizes"])
+    parser.add_argument("--maildir", type=Path, help="for the comparison, in place of generated mail")
+    parser.add_argument("--messages", type=int, default=10_000, help="to generate for the comparison")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
+    parser.add_argument("--scratch", default="/var/tmp", help="under root, nobody must be able to reach it")
+    parser.add_argument("--program", default=str(Path(__file__).resolve().parents[2] / "build/bin/restante"))
+    options = parser.parse_args()
+    if options.only != "sizes":
+        with tempfile.TemporaryDirectory(dir=options.scratch) as top:
+            compare(options, Path(top).resolve())
+    for count in options.sizes if options.only != "compare" else []:
+        with tempfile.TemporaryDirectory(dir=options.scratch) as top:
+            measure_size(options.program, count, Path(top))
+
+
+if __name__ == "__main__":
+    main()
