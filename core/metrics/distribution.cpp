@@ -15,8 +15,8 @@ Distribution Distribution::since(const Distribution& earlier) const {
 std::optional<double> Distribution::quantile(double share) const {
   if (count() == 0) return std::nullopt;
   double rank = share * static_cast<double>(count());
-  double lower = 0;
-  for (std::size_t i = 0; i < bounds.size(); lower = bounds.at(i++)) {
+  for (std::size_t i = 0; i < bounds.size(); ++i) {
+    const double lower = i == 0 ? 0 : bounds.at(i - 1);
     const auto inside = static_cast<double>(buckets.at(i));
     if (inside > 0 && rank <= inside) return lower + (bounds.at(i) - lower) * rank / inside;
     rank -= inside;
