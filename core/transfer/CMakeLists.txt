@@ -1,5 +1,5 @@
 restante_library(restante_core_transfer
-  SOURCES account_hold.cpp digest.cpp folders.cpp import.cpp intake.cpp ledger.cpp matching.cpp
+  SOURCES account_hold.cpp bookmarks.cpp digest.cpp folders.cpp import.cpp intake.cpp ledger.cpp matching.cpp
     stored_messages.cpp verify.cpp
   USES restante_core_mail restante_core_chunks)
 

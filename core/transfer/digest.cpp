@@ -20,4 +20,15 @@ mail::BlobId Digest::finish() const {
   return id;
 }
 
+Result<void> Digests::write(std::string_view bytes) {
+  digest_.feed(bytes);
+  return {};
+}
+
+Result<void> Digests::end(std::size_t index, const Result<void>& outcome) {
+  const mail::BlobId digest = std::exchange(digest_, {}).finish();
+  found_.emplace(index, outcome ? Result<mail::BlobId>(digest) : std::unexpected(outcome.error()));
+  return {};
+}
+
 }  // namespace restante::transfer

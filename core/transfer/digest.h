@@ -1,11 +1,13 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 
 #include "core/chunks/address.h"
 #include "core/codec/record.h"
 #include "core/mail/ids.h"
+#include "core/transfer/source.h"
 
 namespace restante::transfer {
 
@@ -17,6 +19,18 @@ class Digest {
 
  private:
   std::string block_;  // Begins with the hash of the one before.
+};
+
+// Keeps the digest of each message that it receives, or why it has none.
+class Digests final : public Receiver {
+ public:
+  Result<void> write(std::string_view bytes) override;
+  Result<void> end(std::size_t index, const Result<void>& outcome) override;
+  const Result<mail::BlobId>& of(std::size_t index) const { return found_.at(index); }
+
+ private:
+  Digest digest_;
+  std::map<std::size_t, Result<mail::BlobId>> found_;
 };
 
 // For Listed::key.

@@ -6,6 +6,7 @@
 #include "core/mail/flag_change.h"
 #include "core/mail/mailbox_name.h"
 #include "core/mail/registry.h"
+#include "core/transfer/bookmarks.h"
 #include "core/transfer/folders.h"
 #include "core/transfer/intake.h"
 #include "core/transfer/ledger.h"
@@ -41,7 +42,8 @@ class FolderImport : Pinned {
   }
 
   Result<void> run() {
-    match_ = TRY(match_folder(context(), intake_.mailbox, intake_.listing));
+    const std::uint64_t failures_before = report_.counts.failures;
+    match_ = TRY(match_for_intake(hold_, intake_));
     TRY(consult_ledger());
     std::vector<std::size_t> wanted;
     std::size_t removed_here = 0;
@@ -65,8 +67,10 @@ class FolderImport : Pinned {
       TRY(update(batch));
       left = left.subspan(batch.size());
     }
-    TRY(handle_departed());
-    return take_in(hold_, intake_, match_, wanted);
+    TRY(take_in(hold_, intake_, match_, wanted));
+    // What seems to have departed may be what could not be read under its new name.
+    const bool is_sure = intake_.listing.is_complete && report_.counts.failures == failures_before;
+    return is_sure ? handle_departed() : Result<void>();
   }
 
  private:
@@ -75,9 +79,15 @@ class FolderImport : Pinned {
     std::optional<mail::Flags> flags_before;  // In the source, at the last import.
   };
 
+  // What one origin has brought under keys that the listing does not have.
+  struct Unlisted {
+    std::map<mail::Uid, mail::BlobId> departed;
+    std::vector<std::size_t> removed_here;
+  };
+
   mail::Context& context() { return hold_.account().context(); }
   Ledger::Entry entry_for(std::size_t index) const {
-    return {origin_, match_.uids[index], listed_[index].flags};
+    return {origin_, match_.uids[index], listed_[index].uid, listed_[index].flags};
   }
 
   // The listed message that the mailbox has under this UID, if the source has it under the same.
@@ -92,12 +102,11 @@ class FolderImport : Pinned {
   Result<void> consult_ledger() {
     const KeyIndex keys(intake_.listing);
     std::set<std::uint32_t> origins{origin_};
-    std::map<std::uint32_t, std::map<mail::Uid, mail::BlobId>> unlisted;  // By origin.
+    std::map<std::uint32_t, Unlisted> unlisted;  // By origin.
     TRY(ledger_.for_each([&](const mail::BlobId& key, const Ledger::Entry& entry) {
       const std::span<const std::uint32_t> indexes = keys.find(key);
-      if (indexes.empty() && match_.others.contains(entry.uid))
-        unlisted[entry.origin].emplace(entry.uid, key);
-      if (const auto shared = entry.origin == origin_ ? std::nullopt : sharing_uid(entry.uid)) {
+      if (indexes.empty()) note_unlisted(key, entry, unlisted[entry.origin]);
+      if (const auto shared = sharing_uid(entry.uid)) {
         origins.insert(entry.origin);
         if (indexes.empty()) flags_elsewhere_.emplace(*shared, entry.flags);
       }
@@ -106,8 +115,24 @@ class FolderImport : Pinned {
         if (match_.uids[index] != 0 && entry != entry_for(index)) outdated_.push_back({index, entry.flags});
       }
     }));
-    for (const std::uint32_t origin : origins) departed_.merge(unlisted[origin]);
+    for (const std::uint32_t origin : origins) {
+      departed_.merge(unlisted[origin].departed);
+      for (const std::size_t index : unlisted[origin].removed_here) is_in_ledger_[index] = true;
+    }
     return {};
+  }
+
+  void note_unlisted(const mail::BlobId& key, const Ledger::Entry& entry, Unlisted& unlisted) const {
+    const FolderListing& listing = intake_.listing;
+    if (match_.others.contains(entry.uid)) {
+      // Another place may have been read later than this one was copied.
+      const bool was_here =
+          entry.origin == origin_ || (entry.source_uid != 0 && entry.source_uid < listing.uid_next);
+      if (was_here) unlisted.departed.emplace(entry.uid, key);
+    } else if (entry.source_uid == entry.uid && match_.header.uid_validity == listing.uid_validity) {
+      const std::optional<std::size_t> index = index_of(listing, entry.uid);
+      if (index && match_.uids[*index] == 0) unlisted.removed_here.push_back(*index);
+    }
   }
 
   std::optional<mail::Flags> flags_from_elsewhere(std::size_t index) const {
@@ -152,12 +177,15 @@ class FolderImport : Pinned {
   }
 
   Result<void> handle_departed() {
-    if (departed_.empty() || !intake_.listing.is_complete) return {};
+    if (departed_.empty()) return {};
     if (!options_.expunges) {
       report_.notice(intake_.name, fmt::format("{} imported messages are no longer in the source; "
                                                "--expunge removes them here",
                                                departed_.size()));
       return {};
+    }
+    for (const auto& [before, now] : match_.renumbered) {
+      if (const auto moved = departed_.extract(before)) departed_.emplace(now, moved.mapped());
     }
     const mail::UidSet uids = mail::UidSet::keys_of(departed_);
     report_.counts.expunged += TRY(expunge(context(), intake_.mailbox, uids, mail::Expunge::all)).size();
@@ -185,6 +213,15 @@ class FolderImport : Pinned {
   std::map<mail::Uid, mail::BlobId> departed_;          // Still here, and no longer in the source.
 };
 
+Result<NamedMailbox> provide_destination(mail::Account& account, const Folder& folder) {
+  Result<NamedMailbox> found = find_destination(account, folder);
+  TRY(tolerate(Errc::not_found, found));
+  const mail::MailboxRef ref =
+      found ? found->ref : TRY(create_mailbox(account, folder.name, {.uses = folder.uses}));
+  TRY(note_destination(account, folder, ref.id));
+  return NamedMailbox{ref, found ? found->name : folder.name};
+}
+
 Result<void> subscribe(mail::Account& account, const std::vector<std::string>& names, Report& report) {
   const std::vector<std::string> subscribed = TRY(list_subscriptions(account));
   for (const std::string& given : names) {
@@ -203,9 +240,9 @@ Result<void> import_mail(mail::Account& account, Source& source, const ImportOpt
   const Contents contents = TRY(source.contents());
   return AccountHold::with(account, [&](AccountHold& hold) -> Result<void> {
     const auto import_folder = [&](const Folder& folder, const FolderListing& listing) -> Result<void> {
-      const mail::MailboxRef mailbox = TRY(find_or_create(account, folder.name, folder.uses));
-      const Intake intake{source,  listing, folder.name, folder.name,
-                          mailbox, report,  true,        options.max_message_bytes};
+      const NamedMailbox mailbox = TRY(provide_destination(account, folder));
+      const Intake intake{source,      listing, mailbox.name, mailbox.name,
+                          mailbox.ref, report,  true,         options.max_message_bytes};
       return FolderImport(hold, intake, folder, options).run();
     };
     TRY(for_each_folder(source, contents, report, import_folder));

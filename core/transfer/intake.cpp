@@ -4,7 +4,6 @@
 
 #include "core/coord/interruption.h"
 #include "core/mail/copy.h"
-#include "core/mail/registry.h"
 #include "core/mail/uid_validity.h"
 #include "core/mail/upload.h"
 
@@ -66,11 +65,12 @@ class Batches final : public Receiver {
     std::vector<std::size_t> placed;
     mail::MailboxHeader header;
     std::uint64_t bytes = 0;
+    mail::UidSet usurpers;
     TRY(upload().commit_as(
         [&](mail::MailboxEdit& edit, std::span<const mail::Message> messages) -> Result<void> {
           placed.clear();
           bytes = 0;
-          TRY(prepare(edit));
+          usurpers = TRY(prepare(edit));
           for (auto message = messages.begin(); const std::optional<std::size_t>& index : ended_) {
             if (index) {
               match_.uids[*index] = TRY(place(edit, listing_.messages[*index], *message));
@@ -84,6 +84,7 @@ class Batches final : public Receiver {
           return {};
         }));
     match_.header = std::move(header);
+    match_.usurpers = match_.usurpers | usurpers;
     unseen_from_ = match_.header.uid_next;
     upload_.reset();
     ended_.clear();
@@ -95,9 +96,12 @@ class Batches final : public Receiver {
     return intake_.on_placed ? intake_.on_placed(placed) : Result<void>();
   }
 
-  // A rival run, or the stalled commit of a dead one, shows here, inside our own commit.
-  Result<void> prepare(mail::MailboxEdit& edit) const {
+  // A rival run, or the stalled commit of a dead one, shows here, inside our own commit. So does a delivery
+  // that was under way before the hold. Returns the UIDs of the source that such have taken.
+  Result<mail::UidSet> prepare(mail::MailboxEdit& edit) const {
+    mail::UidSet usurpers;
     for (const auto& [uid, message] : TRY(edit.find(mail::UidSet::from(unseen_from_)))) {
+      if (shares_uids(edit) && index_of(listing_, uid)) usurpers.append(uid);
       if (keys_.find(message.lasting_id()).empty()) continue;
       faults::probe<"transfer.intake_meets_rival">();
       return fail(Errc::busy, "someone else is adding the same messages; run it again");
@@ -108,7 +112,7 @@ class Batches final : public Receiver {
           static_cast<mail::ModSeq>(std::max<std::int64_t>(context_.now().time_since_epoch() / 1ms, 0));
       edit.continue_from(listing_.uid_validity, std::max(listing_.modseq, milliseconds));
     }
-    return {};
+    return usurpers;
   }
 
   Result<mail::Uid> place(mail::MailboxEdit& edit, const Listed& listed, mail::Message message) const {
@@ -143,6 +147,7 @@ Result<void> renumber_usurpers(mail::Context& context, const Intake& intake, Mat
   intake.report.notice(intake.place, fmt::format("{} messages here had UIDs that the source has given to "
                                                  "others, and have got new ones",
                                                  moved.uids.size()));
+  match.renumbered.insert(moved.uids.begin(), moved.uids.end());
   std::vector<std::size_t> renumbered;
   for (std::size_t index = 0; index < match.uids.size(); ++index) {
     const auto found = moved.uids.find(match.uids[index]);
@@ -154,6 +159,19 @@ Result<void> renumber_usurpers(mail::Context& context, const Intake& intake, Mat
 }
 
 }  // namespace
+
+Result<Match> match_for_intake(AccountHold& hold, const Intake& intake) {
+  mail::Context& context = hold.account().context();
+  const FolderListing& listing = intake.listing;
+  const mail::MailboxHeader header = TRY(mail::Mailbox(context, intake.mailbox).read_header());
+  const bool may_share_uids =
+      header.uid_validity == listing.uid_validity || (intake.may_take_uid_validity && header.uid_next == 1);
+  if (may_share_uids && header.uid_next < listing.uid_next) TRY(hold.take());
+  Match match = TRY(match_folder(context, intake.mailbox, intake.source, listing));
+  for (const auto& [index, cause] : match.unreadable)
+    intake.report.failure(intake.source.place_of(index), cause.message);
+  return match;
+}
 
 Result<void> take_in(AccountHold& hold, const Intake& intake, Match& match,
                      std::span<const std::size_t> wanted) {
@@ -167,8 +185,7 @@ Result<void> take_in(AccountHold& hold, const Intake& intake, Match& match,
     return shares_uids && listing.messages[index].uid >= match.header.uid_next;
   };
   std::vector<std::size_t> ordered(wanted.begin(), wanted.end());
-  const auto others = std::ranges::stable_partition(ordered, keeps_uid);
-  if (others.begin() != ordered.begin()) TRY(hold.take());
+  std::ranges::stable_partition(ordered, keeps_uid);
 
   Batches batches(account.context(), intake, match, takes_uid_validity);
   TRY(intake.source.read(ordered, batches));
@@ -184,12 +201,6 @@ Result<void> take_in(AccountHold& hold, const Intake& intake, Match& match,
                                                    renumbered));
   }
   return renumber_usurpers(account.context(), intake, match);
-}
-
-Result<mail::MailboxRef> find_or_create(mail::Account& account, const std::string& name,
-                                        const std::set<std::string>& uses) {
-  const Result<mail::MailboxRef> found = find_mailbox(account, name);
-  return failed_with(found, Errc::not_found) ? create_mailbox(account, name, {.uses = uses}) : found;
 }
 
 }  // namespace restante::transfer

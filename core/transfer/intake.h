@@ -20,6 +20,9 @@ struct Intake {
   std::function<Result<void>(std::span<const std::size_t>)> on_placed;
 };
 
+// Takes the hold first if the mailbox may have UIDs of the source to give out.
+Result<Match> match_for_intake(AccountHold& hold, const Intake& intake);
+
 // Copies the `wanted` messages, in batches that are each one MailboxChange, and enters them in `match`. One
 // that cannot be read is reported, and stops no other.
 //
@@ -28,8 +31,5 @@ struct Intake {
 //   Errc::busy  Someone else has added one of them since `match` was made.
 Result<void> take_in(AccountHold& hold, const Intake& intake, Match& match,
                      std::span<const std::size_t> wanted);
-
-Result<mail::MailboxRef> find_or_create(mail::Account& account, const std::string& name,
-                                        const std::set<std::string>& uses);
 
 }  // namespace restante::transfer

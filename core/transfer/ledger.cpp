@@ -4,14 +4,13 @@ namespace restante::transfer {
 namespace {
 
 // Its keys are MAILBOX D/KEY in hex, where D is the key's first digit. That spreads a large mailbox.
-constexpr const char* index_name = "imports";
 constexpr std::string_view digits = "0123456789abcdef";
 constexpr std::size_t id_digits = 32;
 
 }  // namespace
 
 Ledger::Ledger(mail::Account& account, const mail::MailboxId& mailbox)
-    : index_(account, index_name), mailbox_(mailbox.hex()) {}
+    : index_(account, transfer_index), mailbox_(mailbox.hex()) {}
 
 Result<void> Ledger::for_each(const std::function<void(const mail::BlobId&, const Entry&)>& visit) {
   for (const char digit : digits) {
@@ -41,15 +40,16 @@ std::string Ledger::name_of(const mail::BlobId& key) const {
 }
 
 Result<std::vector<ObjectId>> LedgerTenant::objects_of(mail::Account& account) {
-  return mail::FrontEndIndex(account, index_name).objects();
+  return mail::FrontEndIndex(account, transfer_index).objects();
 }
 
 Result<void> LedgerTenant::tidy(mail::Account& account) {
-  mail::FrontEndIndex index(account, index_name);
+  mail::FrontEndIndex index(account, transfer_index);
   std::map<mail::MailboxId, bool> is_active;
   return index.for_each_page([&](const KeyValues& page) -> Result<void> {
     Kv::Changes stale;
     for (const auto& [name, bytes] : page) {
+      if (name.starts_with(bookmark_sign)) continue;
       const auto mailbox = mail::MailboxId::from_hex(name.substr(0, id_digits)).value_or(mail::MailboxId());
       if (!is_active.contains(mailbox)) is_active[mailbox] = TRY(account.is_active(mailbox));
       if (!is_active.at(mailbox)) stale[name] = std::nullopt;

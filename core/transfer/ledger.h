@@ -13,11 +13,12 @@ class Ledger {
  public:
   struct Entry {
     static constexpr codec::Format format{"import ledger entry", 1};
-    static auto fields(auto& self) { return std::tie(self.origin, self.uid, self.flags); }
+    static auto fields(auto& self) { return std::tie(self.origin, self.uid, self.source_uid, self.flags); }
     bool operator==(const Entry&) const = default;
 
     std::uint32_t origin = 0;  // A checksum of the source folder's place.
     mail::Uid uid = 0;         // Here.
+    mail::Uid source_uid = 0;  // There, if it had one.
     mail::Flags flags;         // There, at the time.
   };
 
@@ -36,6 +37,9 @@ class Ledger {
   std::string mailbox_;
   Kv::Changes changes_;
 };
+
+inline constexpr const char* transfer_index = "imports";  // A FrontEndIndex: the ledgers, and bookmarks.
+inline constexpr char bookmark_sign = '~';                // Begins the keys of the latter.
 
 class LedgerTenant final : public mail::Tenant {
  public:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/transfer/digest.h"
 #include "core/transfer/stored_messages.h"
 
 namespace restante::transfer {
@@ -15,6 +16,31 @@ constexpr std::uint32_t entries_at_once = 2048;
 bool are_the_same(const Listed& there, const mail::Message& here) {
   return there.key == here.lasting_id() ||
          (there.received.utc == here.received.utc && there.size == here.blob.size);
+}
+
+// Where date or size differ, as after a plain copy of a Maildir, the bytes decide. Returns the usurpers.
+Result<std::vector<mail::Message>> compare_bytes(mail::Context& context, const mail::MailboxRef& mailbox,
+                                                 Source& source, const FolderListing& listing,
+                                                 std::vector<mail::Message> doubtful, Match& match) {
+  std::vector<std::size_t> indexes;
+  indexes.reserve(doubtful.size());
+  for (const mail::Message& message : doubtful) indexes.push_back(index_of(listing, message.uid).value());
+  Digests here;
+  Digests there;
+  TRY(read_stored(context, mailbox, doubtful, here));
+  TRY(source.read(indexes, there));
+  std::vector<mail::Message> usurpers;
+  for (std::size_t i = 0; i < doubtful.size(); ++i) {
+    const Result<mail::BlobId>& digest = there.of(indexes[i]);
+    if (!digest && !failed_with(digest, Errc::not_found))
+      match.unreadable.emplace_back(indexes[i], digest.error());
+    if (!digest || (here.of(i) && *here.of(i) == *digest)) {
+      match.uids[indexes[i]] = doubtful[i].uid;
+    } else {
+      usurpers.push_back(std::move(doubtful[i]));
+    }
+  }
+  return usurpers;
 }
 
 }  // namespace
@@ -34,23 +60,31 @@ std::vector<std::size_t> Match::missing() const {
   return indexes;
 }
 
-Result<Match> match_folder(mail::Context& context, const mail::MailboxRef& mailbox,
+Result<Match> match_folder(mail::Context& context, const mail::MailboxRef& mailbox, Source& source,
                            const FolderListing& listing) {
   mail::MailboxView view = TRY(mail::MailboxView::open(context, mailbox));
   Match match{.header = view.header(), .uids = std::vector<mail::Uid>(listing.messages.size())};
   const bool shares_uids = match.header.uid_validity == listing.uid_validity;
   std::vector<std::pair<mail::Uid, mail::BlobId>> elsewhere;
   for (const mail::UidSet& part : view.uids().split(entries_at_once)) {
-    for (const mail::Message& message : TRY(read_entries(view, part)).messages) {
+    std::vector<mail::Message> doubtful;
+    for (mail::Message& message : TRY(read_entries(view, part)).messages) {
       const std::optional<std::size_t> index = shares_uids ? index_of(listing, message.uid) : std::nullopt;
-      if (index && are_the_same(listing.messages[*index], message)) {
+      if (!index) {
+        elsewhere.emplace_back(message.uid, message.lasting_id());
+      } else if (are_the_same(listing.messages[*index], message)) {
         match.uids[*index] = message.uid;
-        continue;
+      } else {
+        doubtful.push_back(std::move(message));
       }
-      if (index) match.usurpers.append(message.uid);
+    }
+    for (const mail::Message& message :
+         TRY(compare_bytes(context, mailbox, source, listing, std::move(doubtful), match))) {
+      match.usurpers.append(message.uid);
       elsewhere.emplace_back(message.uid, message.lasting_id());
     }
   }
+  std::ranges::sort(elsewhere);
   const KeyIndex keys(listing);
   std::vector<std::uint32_t> tried(listing.messages.size());  // Of the copies, at the index of the first.
   for (const auto& [uid, key] : elsewhere) {

@@ -15,9 +15,13 @@ struct Match {
   mail::UidSet others;          // Here, and not listed.
   // Here under a UID that the source, with the same UIDVALIDITY, has given to another message.
   mail::UidSet usurpers;
+  std::map<mail::Uid, mail::Uid> renumbered;  // Those, once take_in() has given them new UIDs.
+  // Listed under a UID that another key has here, and the source cannot give their bytes to tell.
+  std::vector<std::pair<std::size_t, Error>> unreadable;
 };
 
-Result<Match> match_folder(mail::Context& context, const mail::MailboxRef& mailbox,
+// `listing` is that of the source's open folder.
+Result<Match> match_folder(mail::Context& context, const mail::MailboxRef& mailbox, Source& source,
                            const FolderListing& listing);
 
 std::optional<std::size_t> index_of(const FolderListing& listing, mail::Uid uid);

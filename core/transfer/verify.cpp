@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "core/mail/registry.h"
+#include "core/transfer/bookmarks.h"
 #include "core/transfer/digest.h"
 #include "core/transfer/folders.h"
 #include "core/transfer/import.h"
@@ -11,26 +12,6 @@ namespace restante::transfer {
 namespace {
 
 constexpr std::size_t compared_at_once = 1024;
-
-class Digests final : public Receiver {
- public:
-  Result<void> write(std::string_view bytes) override {
-    digest_.feed(bytes);
-    return {};
-  }
-
-  Result<void> end(std::size_t index, const Result<void>& outcome) override {
-    const mail::BlobId digest = std::exchange(digest_, {}).finish();
-    found_.emplace(index, outcome ? Result<mail::BlobId>(digest) : std::unexpected(outcome.error()));
-    return {};
-  }
-
-  const Result<mail::BlobId>& of(std::size_t index) const { return found_.at(index); }
-
- private:
-  Digest digest_;
-  std::map<std::size_t, Result<mail::BlobId>> found_;
-};
 
 bool have_same_flags(const mail::Flags& one, const mail::Flags& other) {
   return one.system == other.system && one.keywords.size() == other.keywords.size() &&
@@ -43,7 +24,7 @@ class FolderCheck : Pinned {
       : context_(context), source_(source), listing_(listing), report_(report) {}
 
   Result<void> run(const std::string& name, const mail::MailboxRef& mailbox) {
-    match_ = TRY(match_folder(context_, mailbox, listing_));
+    match_ = TRY(match_folder(context_, mailbox, source_, listing_));
     if (listing_.uid_validity != 0 && !shares_uids()) {
       report_.failure(name, fmt::format("its UIDVALIDITY is {} there and {} here", listing_.uid_validity,
                                         match_.header.uid_validity));
@@ -113,10 +94,10 @@ Result<void> verify_import(mail::Account& account, Source& source, Report& repor
   }
   return for_each_folder(
       source, contents, report, [&](const Folder& folder, const FolderListing& listing) -> Result<void> {
-        const Result<mail::MailboxRef> mailbox = find_mailbox(account, folder.name);
+        const Result<NamedMailbox> mailbox = find_destination(account, folder);
         TRY(tolerate(Errc::not_found, mailbox));
         if (mailbox)
-          return FolderCheck(account.context(), source, listing, report).run(folder.name, *mailbox);
+          return FolderCheck(account.context(), source, listing, report).run(mailbox->name, mailbox->ref);
         report.failure(folder.place, "the folder is missing here");
         return {};
       });

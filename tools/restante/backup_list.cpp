@@ -6,7 +6,6 @@
 #include "core/mail/mailbox_name.h"
 #include "core/mime/header.h"
 #include "core/mime/words.h"
-#include "core/transfer/backup/backup.h"
 #include "core/transfer/backup/restore.h"
 #include "core/wire/rfc3339.h"
 #include "tools/restante/commands.h"
@@ -66,23 +65,18 @@ Result<Rows> list_messages(transfer::Repository& repository, const transfer::Mai
 }
 
 Result<Rows> list_contents(transfer::Repository& repository, const TransferArguments& arguments) {
-  std::set<std::string> names;
-  for (const std::string& name : arguments.users) names.insert(TRY(transfer::name_in_snapshot(name)));
-  const std::uint64_t number =
-      arguments.snapshot ? *arguments.snapshot : TRY(choose_snapshot(repository, names));
-  const transfer::Snapshot snapshot = TRY(repository.read_snapshot(number));
+  const auto accounts = TRY(choose_accounts(repository, arguments.snapshot, arguments.users));
   Rows rows = Rows::array();
-  if (names.empty()) {
-    for (const auto& [name, account] : snapshot.accounts)
-      rows.push_back(
-          {{"account", name}, {"messages", account.usage.messages}, {"bytes", account.usage.bytes}});
+  if (arguments.users.empty()) {
+    for (const auto& [name, found] : accounts) {
+      const mail::Usage& usage = found.account.usage;
+      rows.push_back({{"account", name}, {"messages", usage.messages}, {"bytes", usage.bytes}});
+    }
     return rows;
   }
-  const auto account = snapshot.accounts.find(*names.begin());
-  if (account == snapshot.accounts.end())
-    return fail(Errc::not_found, fmt::format("snapshot {} has no such account", number));
+  const auto& [number, account] = accounts.begin()->second;
   for (const transfer::MailboxImage& it :
-       TRY(repository.read<transfer::AccountImage>(account->second.image)).mailboxes) {
+       TRY(repository.read<transfer::AccountImage>(account.image)).mailboxes) {
     if (arguments.mailbox && it.name == mail::with_canonical_inbox(*arguments.mailbox))
       return list_messages(repository, it);
     rows.push_back({{"mailbox", it.name},

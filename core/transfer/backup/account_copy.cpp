@@ -21,8 +21,13 @@ class AccountCopy : Pinned {
   AccountCopy(mail::Account& account, std::string name, RepositoryWriter& repository, Report& report)
       : account_(account), name_(std::move(name)), repository_(repository), report_(report) {}
 
-  Result<void> run(AccountImage& image) {
-    for (MailboxImage& mailbox : image.mailboxes) mailboxes_[mailbox.id].image = std::move(mailbox);
+  Result<void> run(AccountImage& image, bool rereads) {
+    for (MailboxImage& mailbox : image.mailboxes) {
+      Copy& copy = mailboxes_[mailbox.id];
+      copy.image = std::move(mailbox);
+      copy.rereads = rereads;
+      copy.is_exact = !rereads && !copy.image.is_stale;
+    }
     for (int round = 0; !TRY(round == 0 ? copy_undisturbed() : copy_in_standstill()); ++round) {
       faults::probe<"transfer.backup_rolls_forward">();
       if (round == max_rounds) return fail(Errc::busy, "it changes faster than it can be copied");
@@ -44,6 +49,7 @@ class AccountCopy : Pinned {
     MailboxImage image;
     bool is_exact = true;
     bool is_tried = false;  // In this run.
+    bool rereads = false;
     std::map<mail::Uid, Error> losses;
     std::optional<mail::MailboxView> view;  // That the image has yet to reach.
     std::optional<Error> damage;            // Of its head.
@@ -105,8 +111,8 @@ class AccountCopy : Pinned {
       std::optional<mail::MailboxView> view = std::exchange(copy.view, std::nullopt);
       if (!view) continue;
       copy.image.name = name_ + ' ' + entry.name;
-      const Result<bool> is_exact =
-          copy_mailbox(account_.context(), *view, repository_, copy.image, copy.losses, report_);
+      const Result<bool> is_exact = copy_mailbox(account_.context(), *view, repository_, copy.image,
+                                                 std::exchange(copy.rereads, false), copy.losses, report_);
       TRY(repository_.health());
       TRY(tolerate(Errc::not_found, is_exact));  // It has been deleted.
       copy.is_exact = is_exact.value_or(false);
@@ -123,6 +129,7 @@ class AccountCopy : Pinned {
                                  copy.damage->message);
     for (const auto& [uid, cause] : copy.losses) report_.failure(place_of_message(place, uid), cause.message);
     MailboxImage image = std::move(copy.image);
+    image.is_stale = copy.damage.has_value();
     image.id = entry.id;
     image.name = entry.name;
     image.uses = entry.uses;
@@ -162,8 +169,8 @@ class AccountCopy : Pinned {
 }  // namespace
 
 Result<void> copy_account(mail::Account& account, const std::string& name, RepositoryWriter& repository,
-                          AccountImage& image, Report& report) {
-  return AccountCopy(account, name, repository, report).run(image);
+                          AccountImage& image, bool rereads, Report& report) {
+  return AccountCopy(account, name, repository, report).run(image, rereads);
 }
 
 }  // namespace restante::transfer

@@ -2,31 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <ranges>
-
 #include "core/mail/account_name.h"
 #include "core/mail/directory.h"
 #include "core/mail/sharing.h"
 #include "core/transfer/backup/account_copy.h"
+#include "core/transfer/bookmarks.h"
 
 namespace restante::transfer {
 namespace {
-
-using Accounts = std::map<std::string, Snapshot::Account>;
-
-// Each account as its newest snapshot has it. One of the whole store ends the search.
-Result<Accounts> newest_images(Repository& repository, Report& report) {
-  Accounts newest;
-  const std::vector<std::uint64_t> numbers = TRY(repository.numbers());
-  for (const std::uint64_t number : numbers | std::views::reverse) {
-    Result<Snapshot> snapshot = repository.read_snapshot(number);
-    TRY(tolerate(Errc::corrupt, snapshot));
-    if (!snapshot) report.notice(fmt::format("snapshot {}", number), snapshot.error().message);
-    if (snapshot) newest.merge(snapshot->accounts);
-    if (snapshot && snapshot->selection.empty()) break;
-  }
-  return newest;
-}
 
 class Backup : Pinned {
  public:
@@ -34,7 +17,11 @@ class Backup : Pinned {
       : context_(context), repository_(repository), options_(options), report_(report) {}
 
   Result<std::uint64_t> run(const std::vector<mail::User>& chosen) {
-    earlier_ = TRY(newest_images(repository_.reader(), report_));
+    const auto pass_over = [this](std::uint64_t number, const Error& cause) -> Result<void> {
+      report_.notice(fmt::format("snapshot {}", number), cause.message);
+      return {};
+    };
+    earlier_ = TRY(repository_.reader().newest_accounts({}, pass_over));
     snapshot_.taken = context_.now();
     for (const mail::User& user : chosen) {
       snapshot_.selection.insert(user.name);
@@ -47,6 +34,7 @@ class Backup : Pinned {
             return is_active ? add({name, entry.account, entry.password_hash}) : Result<void>();
           }));
       TRY(add({public_name, mail::public_account}));
+      TRY(keep_vanished());
     }
     snapshot_.failures = report_.counts.failures;
     return repository_.commit(snapshot_);
@@ -55,8 +43,8 @@ class Backup : Pinned {
  private:
   Result<AccountImage> earlier_image(const mail::User& user) {
     const auto found = earlier_.find(user.name);
-    if (options_.is_full || found == earlier_.end()) return AccountImage();
-    Result<AccountImage> image = repository_.reader().read<AccountImage>(found->second.image);
+    if (found == earlier_.end()) return AccountImage();
+    Result<AccountImage> image = repository_.reader().read<AccountImage>(found->second.account.image);
     TRY(tolerate(Errc::corrupt, image));
     if (!image)
       report_.notice(user.name,
@@ -70,17 +58,18 @@ class Backup : Pinned {
     image.password_hash = user.password_hash;
     mail::Account account(context_, user.account);
     const std::uint64_t copied_before = report_.counts.copied;
-    const Result<void> copied = copy_account(account, user.name, repository_, image, report_);
+    if (TRY(read_rebuild(account)) == Rebuild::begun) {
+      keep_earlier(user.name, "its restore has not finished; run that again", false);
+      return {};
+    }
+    const Result<void> copied =
+        copy_account(account, user.name, repository_, image, options_.is_full, report_);
     TRY(repository_.health());
     if (failed_with(copied, Errc::closed) && !TRY(exists(user))) return {};
     // The others would fare no better, each after its own wait.
     if (failed_with(copied, Errc::unavailable) || failed_with(copied, Errc::cancelled)) return copied;
     if (!copied) {
-      // So that a prune does not take the last good copy of it.
-      const bool has_earlier = earlier_.contains(user.name);
-      if (has_earlier) snapshot_.accounts[user.name] = earlier_.at(user.name);
-      report_.failure(user.name,
-                      copied.error().message + (has_earlier ? "; it stays as the last snapshot has it" : ""));
+      keep_earlier(user.name, copied.error().message, true);
       return {};
     }
     Snapshot::Account& entry = snapshot_.accounts[user.name];
@@ -88,6 +77,25 @@ class Backup : Pinned {
     for (const MailboxImage& mailbox : image.mailboxes) entry.usage = entry.usage + mailbox.usage;
     report_.counts.unchanged +=
         entry.usage.messages - std::min(entry.usage.messages, report_.counts.copied - copied_before);
+    return {};
+  }
+
+  // So that a prune does not take the last good copy of it.
+  void keep_earlier(const std::string& name, const std::string& why, bool is_stale) {
+    const auto found = earlier_.find(name);
+    report_.failure(name, why + (found == earlier_.end() ? "" : "; it stays as the last snapshot has it"));
+    if (found == earlier_.end()) return;
+    Snapshot::Account& kept = snapshot_.accounts[name] = found->second.account;
+    kept.is_stale = kept.is_stale || is_stale;
+  }
+
+  // A purge leaves the name's entry, and never takes the public folders.
+  Result<void> keep_vanished() {
+    for (const auto& [name, found] : earlier_) {
+      if (snapshot_.accounts.contains(name)) continue;
+      if (name == public_name || TRY(mail::Directory(context_).read_entry(name)).revision == 0)
+        keep_earlier(name, "the store has lost it, or is another that needs a repository of its own", true);
+    }
     return {};
   }
 
@@ -101,7 +109,7 @@ class Backup : Pinned {
   RepositoryWriter& repository_;
   const BackupOptions& options_;
   Report& report_;
-  Accounts earlier_;
+  std::map<std::string, Repository::Found> earlier_;
   Snapshot snapshot_;
 };
 

@@ -9,7 +9,7 @@ namespace restante::transfer {
 
 struct BackupOptions {
   std::set<std::string> accounts;  // None stands for all, with the public folders.
-  bool is_full = false;            // Trusts no earlier snapshot, and so mends their damaged chunks.
+  bool is_full = false;  // Reads all mail again, and so mends the damaged chunks of earlier snapshots.
 };
 
 // Adds a snapshot to the repository, which it creates if need be, and returns its number. Durable on success.

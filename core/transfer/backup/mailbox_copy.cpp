@@ -25,13 +25,15 @@ class MailboxCopy final : public Receiver {
         losses_(losses),
         report_(report) {}
 
-  Result<bool> run() {
+  Result<bool> run(bool rereads) {
+    rereads_ = rereads;
     const mail::MailboxHeader& header = view_.header();
     // A store that has been put back from a copy of its disks is older than its backup.
     if (image_.pages.empty() || header.modseq < image_.modseq || header.uid_validity != image_.uid_validity)
       start_anew();
     const mail::UidSet wanted =
-        view_.maybe_changed_since(image_.modseq) | (view_.uids() - (image_.uids - image_.lost));
+        rereads ? view_.uids()
+                : view_.maybe_changed_since(image_.modseq) | (view_.uids() - (image_.uids - image_.lost));
     std::set<std::uint32_t> pages;
     for (const mail::UidSet touched = wanted | (image_.uids - view_.uids());
          const auto& [first, last] : touched.ranges()) {
@@ -61,8 +63,12 @@ class MailboxCopy final : public Receiver {
       page_[message.uid] = image_of(message, stored_);
       ++report_.counts.copied;
       report_.counts.bytes += message.blob.size;
+    } else if (failed_with(outcome, Errc::not_found)) {
+      vanished_.emplace(message.uid, outcome.error());
+      page_.erase(message.uid);
     } else {
-      (failed_with(outcome, Errc::not_found) ? vanished_ : losses_).emplace(message.uid, outcome.error());
+      losses_.emplace(message.uid, outcome.error());
+      if (page_.contains(message.uid)) kept_ = kept_ | mail::UidSet{message.uid};
     }
     waiting_.clear();
     stored_.clear();
@@ -122,17 +128,15 @@ class MailboxCopy final : public Receiver {
     for (auto& [uid, error] : entries.damaged) {
       vanished_.erase(uid);
       losses_.emplace(uid, std::move(error));
-      if (page_.insert(before.extract(uid)).inserted) kept_.append(uid);
+      if (page_.insert(before.extract(uid)).inserted) kept_ = kept_ | mail::UidSet{uid};
     }
     for (mail::Message& message : entries.messages) {
       vanished_.erase(message.uid);
       is_exact_ = is_exact_ && message.modseq <= view_.header().modseq;
       const auto known = before.find(message.uid);
-      if (known != before.end() && known->second.blob == message.blob.id) {
-        page_[message.uid] = image_of(message, std::move(known->second.bytes));
-      } else {
-        arrivals_.push_back(std::move(message));
-      }
+      const bool is_known = known != before.end() && known->second.blob == message.blob.id;
+      if (is_known) page_[message.uid] = image_of(message, std::move(known->second.bytes));
+      if (!is_known || rereads_) arrivals_.push_back(std::move(message));
     }
     return {};
   }
@@ -143,6 +147,7 @@ class MailboxCopy final : public Receiver {
   MailboxImage& image_;
   std::map<mail::Uid, Error>& losses_;
   Report& report_;
+  bool rereads_ = false;
   bool is_exact_ = true;
   std::map<mail::Uid, Error> vanished_;  // Expunged since the view.
   mail::UidSet kept_;                    // Lost in the store, but the image had them.
@@ -155,13 +160,14 @@ class MailboxCopy final : public Receiver {
 }  // namespace
 
 Result<bool> copy_mailbox(mail::Context& context, mail::MailboxView& view, RepositoryWriter& repository,
-                          MailboxImage& image, std::map<mail::Uid, Error>& losses, Report& report) {
-  Result<bool> copied = MailboxCopy(context, view, repository, image, losses, report).run();
+                          MailboxImage& image, bool rereads, std::map<mail::Uid, Error>& losses,
+                          Report& report) {
+  Result<bool> copied = MailboxCopy(context, view, repository, image, losses, report).run(rereads);
   if (!failed_with(copied, Errc::corrupt) || image.pages.empty()) return copied;
   report.notice(image.name,
                 "it is copied anew, since an earlier snapshot is damaged: " + copied.error().message);
   image.pages.clear();
-  return MailboxCopy(context, view, repository, image, losses, report).run();
+  return MailboxCopy(context, view, repository, image, losses, report).run(rereads);
 }
 
 }  // namespace restante::transfer

@@ -35,7 +35,8 @@ struct PageImage {
 struct MailboxImage {
   static auto fields(auto& self) {
     return std::tie(self.id, self.name, self.uses, self.counts, self.acl, self.annotations, self.uid_validity,
-                    self.uid_next, self.modseq, self.usage, self.uids, self.lost, self.page_uids, self.pages);
+                    self.uid_next, self.modseq, self.usage, self.uids, self.lost, self.page_uids, self.pages,
+                    self.is_stale);
   }
   std::uint32_t page_of(mail::Uid uid) const { return uid / page_uids; }
 
@@ -53,6 +54,7 @@ struct MailboxImage {
   mail::UidSet lost;        // Messages that the mailbox had, and that could not be read.
   std::uint32_t page_uids = 1;
   std::map<std::uint32_t, Stored> pages;  // Those that have messages.
+  bool is_stale = false;  // The mailbox could not be read, so this is as an earlier snapshot has it.
 };
 
 struct AccountImage {
@@ -74,9 +76,10 @@ struct AccountImage {
 
 struct Snapshot {
   struct Account {
-    static auto fields(auto& self) { return std::tie(self.image, self.usage); }
+    static auto fields(auto& self) { return std::tie(self.image, self.usage, self.is_stale); }
     Stored image;
     mail::Usage usage;
+    bool is_stale = false;  // Like that of a MailboxImage.
   };
 
   static constexpr codec::Format format{"backup snapshot", 1};

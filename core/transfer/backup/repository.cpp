@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <ranges>
+
 #include "core/coord/interruption.h"
 
 namespace restante::transfer {
@@ -47,18 +49,40 @@ Result<Snapshot> Repository::read_snapshot(std::uint64_t number) {
   return codec::decode<Snapshot>(record);
 }
 
+Result<std::map<std::string, Repository::Found>> Repository::newest_accounts(
+    const std::set<std::string>& wanted,
+    const std::function<Result<void>(std::uint64_t, const Error&)>& on_damage) {
+  std::map<std::string, Found> newest;
+  const std::vector<std::uint64_t> all = TRY(numbers());
+  for (const std::uint64_t number : all | std::views::reverse) {
+    const Result<Snapshot> snapshot = read_snapshot(number);
+    TRY(tolerate(Errc::corrupt, snapshot));
+    if (!snapshot) {
+      TRY(on_damage(number, snapshot.error()));
+      continue;
+    }
+    for (const auto& [name, account] : snapshot->accounts) {
+      if (wanted.empty() || wanted.contains(name)) newest.try_emplace(name, Found{number, account});
+    }
+    if (wanted.empty() ? snapshot->selection.empty() : newest.size() == wanted.size()) break;
+  }
+  return newest;
+}
+
 std::vector<chunks::Content> Repository::read_chunks(std::span<const chunks::Address> addresses) {
   const chunks::Shards shards(*disk_, root_);
-  const auto path_of = [&](const chunks::Address& address) { return shards.path_of(address); };
+  const auto file_of = [&](const chunks::Address& address) { return shards.path_of(address); };
   std::vector<FileRange> files;
   files.reserve(addresses.size());
   for (const chunks::Address& address : addresses)
-    files.push_back({path_of(address), 0, chunks::max_chunk_bytes + 1});
+    files.push_back({file_of(address), 0, chunks::max_chunk_bytes + 1});
   std::vector<chunks::Content> contents = disk_->read(files);
-  chunks::check_hashes(addresses, contents, path_of);
+  chunks::check_hashes(addresses, contents, file_of);
   for (std::size_t i = 0; i < contents.size(); ++i) {
-    if (failed_with(contents[i], Errc::not_found) || failed_with(contents[i], Errc::invalid))
-      contents[i] = fail(Errc::corrupt, files[i].path + " is missing");
+    if (!failed_with(contents[i], Errc::not_found) && !failed_with(contents[i], Errc::invalid)) continue;
+    contents[i] = relied_on_ && !disk_->status_of(path_of(*relied_on_))
+                      ? fail(Errc::io, fmt::format("snapshot {} has gone meanwhile", *relied_on_))
+                      : fail(Errc::corrupt, files[i].path + " is missing");
   }
   return contents;
 }

@@ -19,6 +19,19 @@ class Repository {
   Result<std::vector<std::uint64_t>> numbers();  // Of its snapshots, the oldest first.
   Result<Snapshot> read_snapshot(std::uint64_t number);
 
+  // Each account as its newest snapshot has it. Unless some are `wanted`, one of the whole store ends
+  // the search. A damaged snapshot is passed over if `on_damage` succeeds.
+  struct Found {
+    std::uint64_t number = 0;
+    Snapshot::Account account;
+  };
+  Result<std::map<std::string, Found>> newest_accounts(
+      const std::set<std::string>& wanted,
+      const std::function<Result<void>(std::uint64_t, const Error&)>& on_damage);
+
+  // From now on, a missing chunk is Errc::io once that snapshot has gone: it was pruned, or its disk taken.
+  void rely_on(std::uint64_t number) { relied_on_ = number; }
+
   std::vector<chunks::Content> read_chunks(std::span<const chunks::Address> addresses);
   template <class Record>
   Result<Record> read(const Stored& stored) {
@@ -35,6 +48,7 @@ class Repository {
 
   Disk* disk_;
   std::string root_;
+  std::optional<std::uint64_t> relied_on_;
   std::map<chunks::Address, std::string> unwritten_;  // Of its writer.
 };
 

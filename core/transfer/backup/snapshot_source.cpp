@@ -23,11 +23,13 @@ Result<FolderListing> SnapshotSource::open(const Folder& folder) {
   for (const mail::Uid uid : ((mailbox->lost - mailbox->uids) & uids_).list())
     report_.failure(place_of_message(place_, uid), "it had been lost before this snapshot");
   for (const auto& [number, stored] : mailbox->pages) {
+    const mail::Uid first = number * mailbox->page_uids;
+    const auto last =
+        static_cast<mail::Uid>(std::min<std::uint64_t>(first + (mailbox->page_uids - 1ULL), UINT32_MAX));
+    if ((uids_ & mail::UidSet::between(first, last)).empty()) continue;
     Result<PageImage> page = repository_.read<PageImage>(stored);
     TRY(tolerate(Errc::corrupt, page));
-    if (!report_.accept(
-            place_of_message(place_, std::max(number * mailbox->page_uids, 1U)) + " and those near it", page))
-      continue;
+    if (!report_.accept(place_of_message(place_, std::max(first, 1U)) + " and those near it", page)) continue;
     for (MessageImage& it : page->messages) {
       if (!uids_.contains(it.uid)) continue;
       listing.messages.push_back({it.lasting_id, it.uid, it.size, it.received, std::move(it.flags)});

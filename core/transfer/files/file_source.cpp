@@ -35,10 +35,15 @@ std::string under(const std::string& parent, std::string_view file) {
   return (parent.empty() ? "" : parent + '/') + mailbox_name_of(file, '/');
 }
 
-// What mail programs keep beside their mail.
+// What mail programs keep beside their mail. A folder can have such a name too.
 bool is_bookkeeping(std::string_view name) {
-  return name.starts_with('.') || name.starts_with("dovecot") || name == "table_of_contents" ||
-         has_suffix(name, {".msf", ".dat", ".lock", ".json", ".html", ".plist", ".mozmsgs"});
+  return name.starts_with('.') || name.starts_with("dovecot") || name.starts_with("courier") ||
+         name.starts_with("maildir") || name == "table_of_contents" ||
+         has_suffix(name, {".msf", ".dat", ".lock", ".json", ".html", ".plist"});
+}
+
+bool is_maildir_part(const DirectoryEntry& entry) {
+  return entry.kind != Kind::file && (entry.name == "cur" || entry.name == "new");
 }
 
 class FileSource final : public Source {
@@ -116,30 +121,47 @@ class FileSource final : public Source {
     std::ranges::sort(entries, {}, [](const DirectoryEntry& it) {
       return std::pair(it.name.size(), std::string_view(it.name));
     });
-    const bool is_maildir = std::ranges::any_of(entries, [](const DirectoryEntry& it) {
-      return it.kind != Kind::file && (it.name == "cur" || it.name == "new");
-    });
+    const auto parts = std::ranges::count_if(entries, is_maildir_part);
+    const bool has_tmp =
+        std::ranges::any_of(entries, [](const DirectoryEntry& it) { return it.name == "tmp"; });
+    const std::size_t folders_before = contents_.folders.size();
+    std::vector<std::string> messages;
+    for (const DirectoryEntry& entry : entries) {
+      if (entry.kind != Kind::directory && !is_maildir_part(entry))
+        look_at_file(directory, entry, parts > 0, messages);
+    }
+    // A lone "cur" or "new" beside other mail is just a folder of that name.
+    const bool has_mail = !messages.empty() || contents_.folders.size() > folders_before;
+    const bool is_maildir = parts > 1 || (parts == 1 && (has_tmp || !has_mail));
     if (is_maildir)
       add(directory.name, directory.path,
           [this, path = directory.path] { return open_maildir(disk_, path, report_); });
-    std::vector<std::string> messages;
+    if (!messages.empty())
+      add_messages(directory.name, directory.path + (is_maildir ? "/" : ""), std::move(messages));
     for (const DirectoryEntry& entry : entries) {
-      const std::string path = directory.path + '/' + entry.name;
-      if (is_maildir && (entry.name == "cur" || entry.name == "new" || entry.name == "tmp")) continue;
-      if (entry.kind == Kind::directory) {
-        enter(directory, entry.name);
-      } else if (entry.name == "subscriptions" || entry.name == ".subscriptions") {
-        report_.accept(path, read_subscriptions(directory, entry.name));
-      } else if (entry.kind == Kind::other &&
-                 disk_.status_of(path).value_or(FileStatus()).kind == Kind::directory) {
-        // It may be a second name of a folder, or lead in a circle.
-        report_.notice(path, "a link to a directory is not followed");
-      } else if (!is_maildir && !is_bookkeeping(entry.name)) {
-        report_.accept(path, sort_out(directory, entry.name, messages));
-      }
+      if (is_maildir && (is_maildir_part(entry) || entry.name == "tmp")) continue;
+      if (entry.kind == Kind::directory) enter(directory, entry.name);
+      if (entry.kind == Kind::other && is_maildir_part(entry))
+        look_at_file(directory, entry, false, messages);
     }
-    if (!messages.empty()) add_messages(directory.name, directory.path, std::move(messages));
     return {};
+  }
+
+  void look_at_file(const Directory& directory, const DirectoryEntry& entry, bool expects_no_mail,
+                    std::vector<std::string>& messages) {
+    const std::string path = directory.path + '/' + entry.name;
+    if (entry.name == "subscriptions" || entry.name == ".subscriptions") {
+      report_.accept(path, read_subscriptions(directory, entry.name));
+    } else if (entry.kind == Kind::other &&
+               disk_.status_of(path).value_or(FileStatus()).kind == Kind::directory) {
+      // It may be a second name of a folder, or lead in a circle.
+      report_.notice(path, "a link to a directory is not followed");
+    } else if (!entry.name.starts_with("._")) {  // macOS keeps a file's attributes under that.
+      const Result<bool> is_mail = sort_out(directory, entry.name, messages);
+      if (expects_no_mail || is_bookkeeping(entry.name)) return;
+      if (report_.accept(path, is_mail) && !*is_mail)
+        report_.notice(path, "it is passed over, as it is no mbox and no .eml file");
+    }
   }
 
   void enter(const Directory& parent, const std::string& name) {
@@ -150,31 +172,35 @@ class FileSource final : public Source {
     if (name.starts_with('.') && !name.starts_with("..") && (has("/cur") || has("/new"))) {
       const std::string own = mailbox_name_of(name.substr(1), '.');
       unvisited_.push_back({path, parent.name.empty() ? own : parent.name + '/' + own});
-    } else if (!is_bookkeeping(name)) {
+    } else if (name == ".imap" || name.ends_with(".mozmsgs")) {
+      return;  // Indexes.
+    } else if (name.starts_with('.')) {
+      report_.notice(path, "it is passed over, as it is hidden and no Maildir");
+    } else {
       unvisited_.push_back({path, under(parent.name, name)});
     }
   }
 
-  Result<void> sort_out(const Directory& directory, const std::string& name,
+  // Returns whether it is mail.
+  Result<bool> sort_out(const Directory& directory, const std::string& name,
                         std::vector<std::string>& messages) {
     const std::string path = directory.path + '/' + name;
     if (has_suffix(name, {".eml"})) {
       messages.push_back(path);
-      return {};
+      return true;
     }
     const std::string line = TRY(first_line_of(path));
     if (line.starts_with("From ") || has_suffix(name, {".mbox", ".mbx"}) ||
-        (line.empty() && !name.contains('.'))) {
+        (line.empty() && !name.contains('.') && !is_bookkeeping(name))) {
       // Apple Mail saves a folder as NAME.mbox/mbox.
       const bool is_apples = name == "mbox" && directory.path.ends_with(".mbox") && !directory.name.empty();
       add_mbox(is_apples ? directory.name : under(directory.name, name), path);
-    } else if (parse_number<std::uint64_t>(name) && !field_name_in(line).empty()) {
-      messages.push_back(path);  // As MH has them.
-    } else {
-      TRY(check_unpacked(line));
-      report_.notice(path, "it is passed over, as it is no mbox and no .eml file");
+      return true;
     }
-    return {};
+    TRY(check_unpacked(line));
+    const bool is_as_mh_has_it = parse_number<std::uint64_t>(name) && !field_name_in(line).empty();
+    if (is_as_mh_has_it) messages.push_back(path);
+    return is_as_mh_has_it;
   }
 
   Result<void> read_subscriptions(const Directory& directory, const std::string& name) {

@@ -16,6 +16,14 @@ bool is_month(std::string_view word) {
   return wire::parse_imap_date_time(fmt::format("01-{}-2000 00:00:00 +0000", word)).has_value();
 }
 
+// Such as "09:05:00", which dates have in any language and order.
+bool has_time_of_day(std::string_view line) {
+  const std::size_t colon = line.find(':');
+  return colon < line.size() && colon + 6 <= line.size() && is_digit(line[colon - 1]) &&
+         is_number(line.substr(colon + 1, 2), 2, 2) && line[colon + 3] == ':' &&
+         is_number(line.substr(colon + 4, 2), 2, 2);
+}
+
 struct DateParts {
   // The sender comes first and can look like any part, so the last of each kind counts.
   void take(std::string_view word) {
@@ -66,8 +74,9 @@ bool begins_message(std::string_view text, bool follows_blank_line) {
   std::string_view line = take_line(text);
   if (!line.starts_with("From ")) return false;
   const bool has_date = date_in_from_line(line).has_value();
+  if (text.starts_with(">From ")) take_line(text);  // The envelope of an earlier mbox.
   if (field_name_in(take_line(text)).empty()) return has_date && follows_blank_line && line.contains('@');
-  if (has_date) return true;
+  if (has_date || (follows_blank_line && has_time_of_day(line))) return true;
   line = trim(line.substr(4));
   const std::string_view sender = take_until(line, ' ');
   return follows_blank_line &&

@@ -23,6 +23,10 @@ std::size_t info_in(std::string_view file) {
 }
 std::string_view base_of(std::string_view file) { return file.substr(0, info_in(file)).substr(4); }
 
+bool begins_with_time(std::string_view base) {
+  return base.size() > 9 && std::ranges::all_of(base.substr(0, 9), is_digit);
+}
+
 // Dovecot notes the size with CRLF in the name.
 std::optional<std::uint64_t> served_size(std::string_view base) {
   const std::size_t at = base.find(",W=");
@@ -107,8 +111,13 @@ class Maildir final : public FolderFiles {
   Result<void> follow_rename(std::size_t file) {
     const std::string base(base_of(files_[file]));
     std::optional<std::size_t> found = find(renamed_, base);
-    for (int round = 1; round < max_listings && (!found || renamed_[*found] == files_[file]); ++round) {
-      renamed_ = TRY(list_files());
+    // One listing can miss it. What two have missed is gone, so a mass expunge costs no listing for each.
+    const auto is_settled = [&] {
+      return found ? renamed_[*found] != files_[file] : later_listings_ > 1 && !find(renamed_before_, base);
+    };
+    for (int round = 1; round < max_listings && !is_settled(); ++round) {
+      renamed_before_ = std::exchange(renamed_, TRY(list_files()));
+      ++later_listings_;
       found = find(renamed_, base);
     }
     if (!found) return fail(Errc::not_found, "it has been removed");
@@ -210,7 +219,10 @@ class Maildir final : public FolderFiles {
     sizes_[file] = status.size;
     listed.size = served_size(base_of(name)).value_or(status.size);
     listed.received = date_of(status.modified);
-    listed.key = key_of(std::string(base_of(name)), status.size, listed.received.utc);
+    // A plain copy of the Maildir has other times, so they count only where the name may recur.
+    const std::string base(base_of(name));
+    listed.key =
+        begins_with_time(base) ? key_of(base, status.size) : key_of(base, status.size, listed.received.utc);
     std::string_view info = name.substr(std::min(info_in(name) + 1, name.size()));
     if (!take_prefix(info, "2,")) return;
     for (const char letter : take_until(info, ',')) {
@@ -246,7 +258,9 @@ class Maildir final : public FolderFiles {
   Report& report_;
   std::vector<std::string> files_;  // By base name, like `sizes_`.
   std::vector<std::uint64_t> sizes_;
-  std::vector<std::string> renamed_;    // A later listing.
+  std::vector<std::string> renamed_;  // The last two later listings.
+  std::vector<std::string> renamed_before_;
+  std::uint64_t later_listings_ = 0;
   std::vector<std::uint32_t> file_of_;  // For each message of the listing.
   std::array<std::string, maildir::max_keywords> keywords_;
 };

@@ -24,6 +24,12 @@ std::string_view value_of(const MboxFields& fields, std::string_view name) {
   return found == fields.end() ? "" : trim(found->second);
 }
 
+// Senders use these names too, as in "X-Status: Delivered".
+std::string_view letters_in(const MboxFields& fields, std::string_view name, std::string_view alphabet) {
+  const std::string_view value = value_of(fields, name);
+  return value.find_first_not_of(alphabet) == std::string_view::npos ? value : "";
+}
+
 unsigned mozilla_status(const MboxFields& fields) {
   return parse_number<unsigned>(value_of(fields, "x-mozilla-status"), 16).value_or(0);
 }
@@ -62,11 +68,14 @@ bool is_state_field(std::string_view name) {
 
 mail::Flags flags_in(const MboxFields& fields, bool only_server_fields) {
   mail::Flags flags;
-  if (value_of(fields, "status").contains('R')) flags.add(Flag::seen);
-  for (const auto& [letter, flag] : status_letters) {
-    if (value_of(fields, "x-status").contains(letter)) flags.add(flag);
+  // In a file of Thunderbird's or Google's, they are left over from where the message was before.
+  if (only_server_fields || !(fields.contains("x-mozilla-status") || fields.contains("x-gmail-labels"))) {
+    if (letters_in(fields, "status", "RONU ").contains('R')) flags.add(Flag::seen);
+    for (const auto& [letter, flag] : status_letters) {
+      if (letters_in(fields, "x-status", "AFTD$ ").contains(letter)) flags.add(flag);
+    }
+    add_keywords(flags, collapse_spaces(value_of(fields, "x-keywords")));
   }
-  add_keywords(flags, collapse_spaces(value_of(fields, "x-keywords")));
   if (only_server_fields) return flags;
   for (const auto& [bit, flag] : mozilla_bits) {
     if ((mozilla_status(fields) & bit) != 0) flags.add(flag);

@@ -29,8 +29,10 @@ class MessageScan : Pinned {
         waiting_blank_ = piece;
         continue;
       }
-      if (options_.is_mbox && begins_line && piece.starts_with('>') && needs_quoting(piece))
+      if (options_.is_mbox && begins_line && piece.starts_with('>') && needs_quoting(piece)) {
         piece.remove_prefix(1);
+        if (!is_exported_ && !is_in_header_) keep_quote();
+      }
       if (is_in_header_ && begins_line && !is_space(piece.front())) begin_field(piece);
       emit(piece);
     }
@@ -67,7 +69,16 @@ class MessageScan : Pinned {
     const bool is_first = (is_state_ || name == "date") && !message_.fields.contains(name);
     value_ = is_first ? &message_.fields[name] : nullptr;
     name_bytes_ = name.size() + 1;
-    is_servers_ = is_first && is_server_field(name) && (opens_file_ || !name.starts_with("x-imap"));
+    if (!std::exchange(has_field_, true)) is_exported_ = name == "x-imapbase" || name == "x-uid";
+    is_servers_ = is_first && (name == "content-length"
+                                   ? !is_exported_
+                                   : is_server_field(name) && (opens_file_ || !name.starts_with("x-imap")));
+  }
+
+  // An IMAP server has served the line as it stands, and the message is to keep its UID.
+  void keep_quote() {
+    ++message_.size;
+    if (options_.sink && options_.hides_server_fields) options_.sink(">");
   }
 
   void end_header() {
@@ -100,6 +111,8 @@ class MessageScan : Pinned {
   Digest digest_;
   bool is_at_line_start_ = true;
   bool is_in_header_ = true;
+  bool has_field_ = false;
+  bool is_exported_ = false;  // By us, who put the server's fields first and quote so that it can be undone.
   std::string waiting_blank_;
   std::uint64_t body_end_ = 0;  // By Content-Length.
   // Of the field that is being read.

@@ -36,8 +36,11 @@ class Lister {
     bool asks_for_rest = true;
     for (auto it = facts_.begin(); it != facts_.end(); it = facts_.erase(it)) {
       const auto& [uid, facts] = *it;
-      if (!facts.is_whole() && asks_for_rest)
-        asks_for_rest = !TRY(describe(uid, facts_.rbegin()->first)).is_ok();
+      if (!facts.is_whole() && asks_for_rest) {
+        const auto known =
+            std::find_if(it, facts_.end(), [](const auto& next) { return next.second.is_whole(); });
+        asks_for_rest = !TRY(describe(uid, std::prev(known)->first)).is_ok();
+      }
       if (facts.is_sure() || TRY(look_closer(uid, facts))) add(uid, facts);
     }
     return std::move(opened_);

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/mail/account.h"
+#include "core/transfer/backup/records.h"
+#include "core/transfer/report.h"
+
+namespace restante::transfer {
+
+// What has become of a public folder of the snapshot.
+struct PublicFolder {
+  mail::MailboxId id;
+  std::vector<std::pair<mail::Uid, mail::Uid>> uids;  // In the snapshot, and here.
+};
+using PublicFolders = std::map<mail::MailboxId, PublicFolder>;  // By their ids in the snapshot.
+
+// Restores all that an account has beside its mail, and overwrites nothing that is set now. It borrows all
+// that it is given.
+class SettingsRestore : Pinned {
+ public:
+  // `companions` are the accounts that are restored in the same run.
+  SettingsRestore(mail::Account& account, const std::string& name, const AccountImage& image,
+                  const std::set<std::string>& companions, Report& report)
+      : account_(account), name_(name), image_(image), companions_(companions), report_(report) {}
+
+  // Unless the mailbox `is_new`, it may hold mail that was never shared, so it gets no ACL and no uses.
+  Result<void> of_mailbox(const MailboxImage& image, const mail::MailboxRef& mailbox, bool is_new);
+  Result<void> of_account();
+  Result<void> marks(const PublicFolders& remade);
+
+ private:
+  Result<void> share(const MailboxImage& image, const mail::MailboxRef& mailbox, bool is_new);
+  Result<void> annotate(const AnnotationsByUser& by_user, const std::optional<mail::MailboxRef>& mailbox);
+  Result<std::optional<mail::AccountId>> identify(const mail::AccountId& then);
+
+  mail::Account& account_;
+  const std::string& name_;
+  const AccountImage& image_;
+  const std::set<std::string>& companions_;
+  Report& report_;
+};
+
+}  // namespace restante::transfer

@@ -1,0 +1,49 @@
+#include "core/transfer/bookmarks.h"
+
+#include <fmt/core.h>
+
+#include "core/mail/registry.h"
+#include "core/transfer/digest.h"
+#include "core/transfer/ledger.h"
+
+namespace restante::transfer {
+namespace {
+
+// Such a key is STEM/MAILBOX.
+std::string stem_for(const Folder& folder) { return bookmark_sign + key_of(folder.place, folder.name).hex(); }
+
+std::string rebuild_stem() { return fmt::format("{}rebuild", bookmark_sign); }
+std::string key_for(Rebuild step) { return fmt::format("{}/{}", rebuild_stem(), std::to_underlying(step)); }
+
+}  // namespace
+
+Result<NamedMailbox> find_destination(mail::Account& account, const Folder& folder) {
+  const Result<mail::MailboxRef> by_name = find_mailbox(account, folder.name);
+  TRY(tolerate(Errc::not_found, by_name));
+  const std::string stem = stem_for(folder);
+  const KeyValues noted = TRY(mail::FrontEndIndex(account, transfer_index).read(stem));
+  const auto is_noted = [&](const mail::MailboxId& id) { return noted.contains(stem + '/' + id.hex()); };
+  if (!noted.empty() && !(by_name && is_noted(by_name->id))) {
+    for (const mail::MailboxEntry& entry : TRY(list_mailboxes(account))) {
+      if (is_noted(entry.id)) return NamedMailbox{{account.id(), entry.id}, entry.name};
+    }
+  }
+  if (!by_name) return std::unexpected(by_name.error());
+  return NamedMailbox{*by_name, folder.name};
+}
+
+Result<void> note_destination(mail::Account& account, const Folder& folder, const mail::MailboxId& mailbox) {
+  return mail::FrontEndIndex(account, transfer_index).write({{stem_for(folder) + '/' + mailbox.hex(), ""}});
+}
+
+Result<Rebuild> read_rebuild(mail::Account& account) {
+  const KeyValues steps = TRY(mail::FrontEndIndex(account, transfer_index).read(rebuild_stem()));
+  if (steps.contains(key_for(Rebuild::finished))) return Rebuild::finished;
+  return steps.empty() ? Rebuild::none : Rebuild::begun;
+}
+
+Result<void> note_rebuild(mail::Account& account, Rebuild step) {
+  return mail::FrontEndIndex(account, transfer_index).write({{key_for(step), ""}});
+}
+
+}  // namespace restante::transfer

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/mail/account.h"
+#include "core/transfer/source.h"
+
+// What a transfer notes in an account for later runs. All writes are deferred.
+namespace restante::transfer {
+
+struct NamedMailbox {
+  mail::MailboxRef ref;
+  std::string name;
+};
+
+// The mailbox that an earlier import has brought this folder to, whatever its name is now; else the one of
+// the folder's name. Errc::not_found.
+Result<NamedMailbox> find_destination(mail::Account& account, const Folder& folder);
+Result<void> note_destination(mail::Account& account, const Folder& folder, const mail::MailboxId& mailbox);
+
+// Of the restore that fills an account for the first time. Each step is a key that stays, so no late write
+// can undo the next.
+enum class Rebuild : std::uint8_t { none, begun, finished };
+
+Result<Rebuild> read_rebuild(mail::Account& account);
+Result<void> note_rebuild(mail::Account& account, Rebuild step);
+
+}  // namespace restante::transfer
