@@ -20,6 +20,10 @@ restante_test(search_test
     search/word_query_test.cpp
   USES restante_core_server restante_sim)
 
+restante_test(transfer_test
+  SOURCES mail/takeover_test.cpp transfer/backup_test.cpp
+  USES restante_core_backup restante_sim)
+
 restante_test(placement_test
   SOURCES placement/cost_test.cpp placement/placement_test.cpp
   USES restante_scenarios)

@@ -1,0 +1,186 @@
+#include "core/transfer/backup/backup.h"
+
+#include "core/transfer/backup/restore.h"
+#include "core/transfer/backup/upkeep.h"
+#include "tests/core/mail/inbox.h"
+
+namespace restante::transfer {
+namespace {
+
+using Loss = sim::FileSystem::Loss;
+using mail::Inbox;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr const char* path = "/backup";
+
+Result<Report::Counts> back_up(mail::Context& context, const BackupOptions& options = {}) {
+  Report report;
+  TRY(transfer::back_up(context, path, options, report));
+  return report.counts;
+}
+
+Result<Repository> open(mail::Context& context) { return Repository::open(context.ports().disk, path); }
+
+Result<Snapshot::Account> newest_of_kim(mail::Context& context) {
+  Repository repository = TRY(open(context));
+  return TRY(choose_accounts(repository, std::nullopt, {"kim"})).at("kim").account;
+}
+
+Result<void> lose(Inbox& inbox, const std::vector<ObjectId>& objects) {
+  for (const ObjectId& object : objects) TRY(inbox.world.rados().write({.object = object, .remove = true}));
+  return {};
+}
+
+// A process with cold caches, as each command is.
+sim::Process& start_command(sim::Host& host, const std::function<Result<void>(mail::Context&)>& body) {
+  return host.start("command", [body](sim::Process& self) {
+    return mail::Context::with(self.ports(), self.rados(), {}, body);
+  });
+}
+
+Result<void> run_command(sim::Host& host, const std::function<Result<void>(mail::Context&)>& body) {
+  sim::Process& process = start_command(host, body);
+  TRY(process.wait_for_end());
+  return process.result().value();
+}
+
+TEST(Backup, WithNothingNewItReadsNoPayload) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    for (const char* text : {"one", "two", "three"}) TRY(inbox.deliver(text));
+    EXPECT_EQ(TRY(back_up(inbox.context)).copied, 3U);
+    // So any read of one would be a failure, as the last backup shows.
+    TRY(lose(inbox, inbox.data_objects()));
+    EXPECT_EQ(TRY(back_up(inbox.context)).failures, 0U);
+    TRY(expunge(inbox.context, inbox.ref, {2}, mail::Expunge::all));
+    EXPECT_EQ(TRY(back_up(inbox.context)).failures, 0U);
+    EXPECT_EQ(TRY(back_up(inbox.context, {.is_full = true})).failures, 2U);
+    return {};
+  });
+}
+
+TEST(Backup, KeepsTheLastGoodCopyOfWhatTheStoreHasLost) {
+  for (const bool loses_head : {false, true}) {
+    Inbox::with({}, [&](Inbox& inbox) -> Result<void> {
+      TRY(inbox.deliver("precious"));
+      sim::Host& host = inbox.world.add_host("host");
+      const auto back_up_fully = [&](std::uint64_t failures) {
+        return run_command(host, [&](mail::Context& context) -> Result<void> {
+          EXPECT_EQ(TRY(back_up(context, {.is_full = true})).failures, failures);
+          EXPECT_EQ(TRY(newest_of_kim(context)).usage, (mail::Usage{8, 1}));
+          return {};
+        });
+      };
+      TRY(back_up_fully(0));
+      TRY(lose(inbox, loses_head ? std::vector{head_object(inbox.ref)} : inbox.data_objects()));
+      return back_up_fully(1);
+    });
+  }
+}
+
+// The power goes after that many steps of a second backup and of the prune that follows it.
+bool cut_power(Loss loss, std::uint64_t steps) {
+  bool has_ended = false;
+  Inbox::with(
+      {},
+      [&](Inbox& inbox) -> Result<void> {
+        sim::Host& host = inbox.world.add_host("host");
+        TRY(inbox.deliver("goes"));
+        TRY(inbox.deliver("stays"));
+        TRY(run_command(host, [](mail::Context& context) -> Result<void> {
+          TRY(back_up(context));
+          return {};
+        }));
+        TRY(expunge(inbox.context, inbox.ref, {1}, mail::Expunge::all));
+        TRY(inbox.deliver("comes"));
+        std::uint64_t owed = 1;
+        sim::Process& victim = start_command(host, [&](mail::Context& context) -> Result<void> {
+          TRY(back_up(context));
+          owed = 2;
+          TRY(prune(context.ports().disk, path, {.keep = 1}));
+          return {};
+        });
+        victim.after_steps(steps, [&] { victim.kill(); });
+        TRY(victim.wait_for_end());
+        has_ended = victim.result().has_value();
+        TRY(victim.result().value_or(Result<void>()));
+        host.file_system().power_cut(loss);
+        return run_command(host, [&](mail::Context& context) -> Result<void> {
+          Repository repository = TRY(open(context));
+          const std::vector<std::uint64_t> numbers = TRY(repository.numbers());
+          EXPECT_THAT(numbers, testing::Contains(owed)) << steps;
+          Report report;
+          TRY(verify_snapshots(repository, numbers, report));
+          EXPECT_EQ(report.counts.failures + TRY(back_up(context)).failures, 0U) << steps;
+          return {};
+        });
+      },
+      steps + 1);
+  return has_ended;
+}
+
+TEST(Backup, APowerCutAtAnyStepLeavesEverySnapshotWhole) {
+  for (const Loss loss : {Loss::everything, Loss::nothing, Loss::at_random}) {
+    std::uint64_t steps = 0;
+    while (!HasFailure() && !cut_power(loss, steps)) ++steps;
+    EXPECT_GT(steps, 30U);
+  }
+}
+
+// Stands in for a lost store: the name gets a new account.
+Result<void> forget_kim(mail::Context& context) {
+  mail::Directory directory(context);
+  TRY(directory.replace_entry("kim", TRY(directory.read_entry("kim")), {}));
+  return {};
+}
+
+TEST(Restore, ABackupBetweenTwoOfItsRunsNeverPassesTheHalfForTheWhole) {
+  bool has_ended = false;
+  std::uint64_t refusals = 0;
+  for (std::uint64_t steps = 0; !has_ended && !HasFailure(); ++steps) {
+    Inbox::with({}, [&](Inbox& inbox) -> Result<void> {
+      sim::Host& host = inbox.world.add_host("host");
+      TRY(inbox.deliver("one"));
+      TRY(copy_messages(inbox.context, inbox.ref, {1}, TRY(create_mailbox(inbox.account, "Work"))));
+      TRY(run_command(host, [](mail::Context& context) -> Result<void> {
+        TRY(back_up(context));
+        return forget_kim(context);
+      }));
+      const auto restore_all = [](mail::Context& context) -> Result<void> {
+        Report report;
+        TRY(restore(context, path, {}, report));
+        return {};
+      };
+      sim::Process& victim = start_command(host, restore_all);
+      victim.after_steps(steps, [&] { victim.kill(); });
+      TRY(victim.wait_for_end());
+      has_ended = victim.result().has_value();
+      return run_command(host, [&](mail::Context& context) -> Result<void> {
+        if (TRY(mail::Directory(context).read_entry("kim")).state == mail::NameRecord::State::active)
+          refusals += TRY(back_up(context)).failures;
+        TRY(restore_all(context));
+        EXPECT_EQ(TRY(back_up(context)).failures, 0U) << steps;
+        EXPECT_EQ(TRY(newest_of_kim(context)).usage.messages, 2U) << steps;
+        return {};
+      });
+    });
+  }
+  EXPECT_GT(refusals, 0U);
+}
+
+TEST(Restore, APrunedSnapshotIsNotTakenForADamagedOne) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    TRY(inbox.deliver("goes"));
+    TRY(back_up(inbox.context));
+    Repository repository = TRY(open(inbox.context));
+    const Stored image = TRY(newest_of_kim(inbox.context)).image;
+    repository.rely_on(1);
+    EXPECT_THAT(TRY(prune(inbox.context.ports().disk, path, {.forget = {1}})).snapshots, ElementsAre(1));
+    EXPECT_THAT(outcome(repository.read<AccountImage>(image)), HasSubstr("snapshot 1 has gone"));
+    EXPECT_FAILS(Errc::io, repository.read<AccountImage>(image));
+    return {};
+  });
+}
+
+}  // namespace
+}  // namespace restante::transfer

@@ -1,0 +1,233 @@
+"""Backup and restore as an operator uses them, and as the way between the embedded store and Ceph."""
+
+import json
+import os
+import re
+import unittest
+
+from ceph_harness import OwnPoolsTest
+from harness import literal
+from import_harness import letter, read_account
+
+LARGE = letter(9) + bytes(range(32, 127)) * 100_000 + b"\r\n"  # Of three chunks.
+
+
+class BackupTest(OwnPoolsTest):
+    maxDiff = 4000
+
+    def setUp(self):
+        super().setUp()
+        self.repository = self.directory / "backups"
+        self.add_user("kim")
+        self.start()
+        self.client.append("INBOX", letter(1), letter(2), letter(3))
+
+    def start(self):
+        self.server = self.serve()
+        self.client = self.server.imap("kim")
+
+    def use_new_store(self):
+        self.server.stop()
+        self.store = ["--data", self.directory / "other"]
+
+    def do(self, *commands):
+        for command in commands:
+            self.client.ok(command)
+
+    def report(self, verb, *flags, status=os.EX_OK):
+        exited, output, errors = self.command(verb, self.repository, "--json", *flags)
+        self.assertEqual(exited, status, output + errors)
+        return json.loads(output)
+
+    def refusal(self, status, verb, *flags):
+        exited, _, errors = self.command(verb, self.repository, *flags)
+        self.assertEqual(exited, status, errors)
+        return errors
+
+    def account(self, user="kim"):
+        return read_account(self.server.addresses["imap"], user)
+
+    def bodies(self, folder="INBOX"):
+        return {uid: it.body for uid, it in self.account().folders[folder].messages.items()}
+
+    def chunk_with(self, top, content):
+        [file] = (it for it in top.glob("chunks/*/*") if it.read_bytes() == content)
+        return file
+
+
+class Snapshots(BackupTest):
+    def test_a_second_backup_copies_only_what_is_new_and_each_byte_is_kept_once(self):
+        self.assertEqual(self.report("backup")["copied"], 3)
+        self.assertEqual(self.report("backup")["bytes"], 0)
+        self.do("SELECT INBOX", "STORE 1 +FLAGS (\\Seen)")
+        self.client.append("INBOX", letter(4))
+        third = self.report("backup")
+        self.assertEqual((third["snapshot"], third["copied"], third["bytes"]), (3, 1, len(letter(4))))
+        self.do("CREATE Copies", "COPY 1:* Copies")
+        self.report("backup")
+        self.chunk_with(self.repository, letter(2))
+        self.assertEqual([it["messages"] for it in self.report("backup", "--list")], [3, 3, 4, 8])
+        self.assertEqual(self.report("backup", "--verify")["bytes"], 4 * len(letter(1)))
+
+    def test_one_bad_apple(self):
+        self.server.stop()
+        lost = self.chunk_with(self.data, letter(2))
+        aside = lost.rename(self.directory / "aside")
+        report = self.report("backup", status=os.EX_DATAERR)
+        self.assertEqual((report["copied"], [it["place"] for it in report["remarks"]]), (2, ["kim INBOX UID 2"]))
+        self.report("backup", status=os.EX_DATAERR)
+        aside.rename(lost)
+        self.assertEqual(self.report("backup")["copied"], 1)
+
+        self.use_new_store()
+        self.assertIn("kim INBOX UID 2", self.refusal(os.EX_DATAERR, "restore", "--snapshot", "1"))
+        self.start()
+        self.assertEqual(self.bodies(), {1: letter(1), 3: letter(3)})
+
+    def test_verify_names_a_rotten_chunk_and_a_full_backup_mends_it(self):
+        self.report("backup")
+        self.chunk_with(self.repository, letter(3)).write_bytes(letter(4))
+        self.assertIn("snapshot 1: kim INBOX UID 3", self.refusal(os.EX_DATAERR, "backup", "--verify"))
+        self.report("backup", "--full")
+        self.report("backup", "--verify")
+
+    def test_prune_takes_only_what_no_snapshot_needs(self):
+        self.report("backup")
+        self.do("SELECT INBOX", "STORE 2 +FLAGS (\\Deleted)", "EXPUNGE")
+        self.report("backup")
+        self.assertEqual(self.report("backup", "--prune"), {"snapshots": [], "chunks": 0})
+        gone = self.chunk_with(self.repository, letter(2))
+        self.assertEqual(self.report("backup", "--prune", "--keep", "1")["snapshots"], [1])
+        self.assertFalse(gone.exists())
+        self.report("backup", "--verify")
+        self.assertIn("no snapshot 1", self.refusal(os.EX_NOINPUT, "restore", "--snapshot", "1"))
+
+    def test_a_damaged_snapshot_stops_a_prune_until_it_is_forgotten(self):
+        self.report("backup")
+        self.report("backup")
+        (self.repository / "restante-snapshots/1").write_bytes(b"x" * 50)
+        self.assertIn("snapshot 1", self.refusal(os.EX_DATAERR, "backup", "--prune"))
+        self.report("backup", "--prune", "--forget", "1")
+        self.report("backup", "--verify")
+
+    def test_another_store_does_not_push_the_accounts_out_of_a_repository(self):
+        self.report("backup")
+        before = self.account().folders["INBOX"]
+        self.use_new_store()
+        self.add_user("lee")
+        self.assertIn("kim: the store has lost it", self.refusal(os.EX_DATAERR, "backup"))
+        self.report("backup", "--prune", "--keep", "1")
+        self.assertIn("kim: its backup had failed", self.refusal(os.EX_DATAERR, "restore"))
+        self.start()
+        self.assertEqual(self.account().folders["INBOX"].messages, before.messages)
+
+    def test_a_directory_that_is_no_repository_is_left_alone(self):
+        self.repository = self.data
+        self.assertIn("holds no backups", self.refusal(os.EX_CANTCREAT, "backup"))
+        self.assertIn("holds no backups", self.refusal(os.EX_NOINPUT, "backup", "--prune"))
+        self.assertEqual(len(self.bodies()), 3)
+
+
+class Restores(BackupTest):
+    def test_one_message_is_found_in_the_list_and_comes_back_under_a_new_uid(self):
+        self.do("SELECT INBOX", "STORE 2 +FLAGS (later)")
+        self.report("backup")
+        self.do("STORE 1:2 +FLAGS (\\Deleted)", "EXPUNGE")
+        self.report("backup")
+        inbox = ["--snapshot", "1", "--user", "Kim", "--mailbox", "inbox"]
+        [uid] = (it["uid"] for it in self.report("backup", "--list", *inbox) if it["subject"] == "letter 2")
+        for copied in (1, 0):
+            self.assertEqual(self.report("restore", *inbox, "--uid", str(uid))["copied"], copied)
+        self.assertEqual(self.bodies(), {3: letter(3), 4: letter(2)})
+        self.assertEqual(self.account().folders["INBOX"].messages[4].flags, {"later"})
+        self.assertIn("no such message", self.refusal(os.EX_NOINPUT, "restore", *inbox, "--uid", "7"))
+
+    def test_a_folder_that_had_moved_on_comes_back_with_another_uidvalidity(self):
+        self.do("CREATE Work", "SELECT INBOX", "MOVE 1 Work")
+        self.report("backup")
+        self.do("MOVE 1 Work")
+        before = self.account()
+        self.do("DELETE Work")
+        self.report("restore", "--user", "kim", "--mailbox", "Work")
+        self.assertEqual(self.bodies("Work"), {1: letter(1)})
+        self.assertGreater(self.account().folders["Work"].uid_validity, before.folders["Work"].uid_validity)
+        self.assertEqual(self.account().folders["INBOX"], before.folders["INBOX"])
+
+    def test_some_accounts_are_saved_and_one_is_restored(self):
+        for name in ("lee", "max"):
+            self.command("deliver", self.add_user(name), given=letter(5))
+        self.assertEqual(self.report("backup", "--user", "kim", "--user", "lee")["copied"], 4)
+        self.assertIn("nobody", self.refusal(os.EX_NOINPUT, "backup", "--user", "nobody"))
+        self.use_new_store()
+        self.refusal(os.EX_NOINPUT, "restore", "--user", "max")
+        self.report("restore", "--user", "kim")
+        self.assertEqual(self.command("user", "list")[1].split(), ["kim"])
+
+    def test_each_account_comes_from_its_newest_snapshot(self):
+        self.report("backup")
+        self.client.append("INBOX", letter(4))
+        self.command("deliver", self.add_user("lee"), given=letter(5))
+        for name in ("kim", "lee"):
+            self.report("backup", "--user", name)
+        self.use_new_store()
+        self.assertEqual(self.report("restore")["copied"], 5)
+
+    def test_a_message_that_the_store_has_lost_is_replaced(self):
+        self.report("backup")
+        self.do("SELECT INBOX", "STORE 2 +FLAGS (later)")
+        self.server.stop()
+        self.chunk_with(self.data, letter(2)).unlink()
+        self.assertEqual([self.report("restore")["copied"] for _ in range(2)], [1, 0])
+        self.start()
+        self.assertEqual(self.bodies(), {1: letter(1), 3: letter(3), 4: letter(2)})
+        self.assertEqual(self.account().folders["INBOX"].messages[4].flags, {"later"})
+        self.assertEqual(self.command("scrub", "--repair")[0], 0)
+
+    def test_a_name_that_is_in_use_again_inherits_nothing_unasked(self):
+        self.do("CREATE Work", f"SETACL Work {self.add_user('lee')} lr")
+        self.report("backup")
+        self.do("DELETE Work", "CREATE Work")
+        self.assertIn("no longer shared with lee", self.refusal(os.EX_OK, "restore"))
+        self.assertNotIn("lee", self.client.ok("GETACL Work"))
+        self.command("user", "purge", "kim")
+        self.add_user("kim")
+        self.assertIn("given out again", self.refusal(os.EX_DATAERR, "restore"))
+        self.assertEqual(self.bodies(), {})
+        self.assertEqual(self.report("restore", "--user", "kim")["copied"], 3)
+
+    def furnish(self):
+        self.add_user("lee")
+        self.command("user", "quota", "kim", "--messages", "50")
+        self.do("CREATE Outgoing (USE (\\Sent))", "CREATE Work/2024", "SUBSCRIBE Work/2024", "SETACL Work/2024 lee lrs",
+                "SETACL INBOX lee lr",
+                'SETMETADATA Work/2024 (/shared/comment "ours" /private/comment "mine")',
+                'SETMETADATA "" (/private/comment "everywhere")',
+                b'APPEND Work/2024 (\\Seen tax) "04-Feb-2009 08:00:00 +0100"' + literal(LARGE),
+                "SELECT INBOX", "STORE 1,3 +FLAGS (\\Deleted)", "EXPUNGE")
+        self.server.imap("lee").ok('SETMETADATA #shared/kim/Work/2024 (/private/comment "hers")')
+
+    def observe(self):
+        asked = ["GETACL INBOX", "GETACL Work/2024",
+                 "GETMETADATA Work/2024 (/shared/comment /private/comment)",
+                 'GETMETADATA "" /private/comment', "GETQUOTAROOT INBOX", "SELECT Work/2024", "SEARCH SUBJECT letter"]
+        answers = [re.sub(r".*(MAILBOXID|HIGHESTMODSEQ).*", "", self.client.ok(it)) for it in asked]
+        hers = self.server.imap("lee").ok("GETMETADATA #shared/kim/Work/2024 /private/comment")
+        return self.account(), self.account("lee"), answers, hers
+
+    def test_a_store_moves_to_ceph_and_back(self):
+        self.furnish()
+        original = self.observe()
+        self.assertIn("hers", original[-1])
+        for name, move in [("to-ceph", self.configure_own_pool), ("back", self.use_new_store)]:
+            self.repository = self.directory / name
+            self.report("backup")
+            self.server.stop()
+            move()
+            self.assertEqual([self.report("restore")["copied"] for _ in range(2)], [2, 0])
+            self.start()
+            self.assertEqual(self.observe(), original)
+            self.assertEqual(self.command("scrub", "--sweep")[:2], (0, "0 found, 0 left wrong\n"))
+
+
+if __name__ == "__main__":
+    unittest.main()
