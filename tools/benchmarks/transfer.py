@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Measures import beside Dovecot's `doveadm backup`, and how import, backup and restore grow with the mail.
 
 It works in a new directory under --scratch, which must be on a real disk: syncs decide these figures.
@@ -7,9 +6,7 @@ It works in a new directory under --scratch, which must be on a real disk: syncs
 import argparse
 import json
 import os
-import pwd
 import random
-import re
 import shutil
 import statistics
 import subprocess
@@ -17,6 +14,10 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+from rig import scratch
+from rig.dovecot import hand_over
+from rig.restante import PROGRAM, anonymous_kib
 
 USER = "bench"
 # With "optimized", its default, Dovecot syncs all that it needs to lose no mail. It builds no search index
@@ -43,11 +44,6 @@ class Run:
     seconds: float
     peak_kib: int
     output: bytes
-
-
-def anonymous_kib(pid: int) -> int:
-    found = re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(found[1]) if found else 0
 
 
 def run(*command: str | Path) -> Run:
@@ -80,21 +76,16 @@ def generate_maildir(top: Path, count: int) -> None:
         (top / "cur" / f"{1_600_000_000 + number}.M{number}.bench,{sizes}:2,S").write_text(text)
 
 
-def new_store(program: str, data: Path) -> list[str]:
-    store = [program, f"--data={data}"]
+def new_store(data: Path) -> list[str]:
+    store = [PROGRAM, f"--data={data}"]
     subprocess.run([*store, "user", "add", USER], input=b"secret\n", check=True)
     return store
 
 
 def doveadm_for(top: Path) -> list[str]:
-    """It needs no running Dovecot. That refuses to keep mail as root, so root gives `top` to nobody."""
+    """It needs no running Dovecot."""
     (top / "dovecot.conf").write_text(DOVECOT.format(top=top))
-    command = ["env", f"USER={USER}", f"HOME={top}", "doveadm", "-c", f"{top}/dovecot.conf"]
-    if os.geteuid() != 0:
-        return command
-    owner = pwd.getpwnam("nobody")
-    subprocess.run(["chown", "-R", f"{owner.pw_uid}:{owner.pw_gid}", top], check=True)
-    return ["setpriv", f"--reuid={owner.pw_uid}", f"--regid={owner.pw_gid}", "--clear-groups", *command]
+    return [*hand_over(top), "env", f"USER={USER}", f"HOME={top}", "doveadm", "-c", f"{top}/dovecot.conf"]
 
 
 def count_in_mdbox(doveadm: list[str], location: str) -> int:
@@ -114,7 +105,7 @@ def compare(options: argparse.Namespace, top: Path) -> None:
         seconds = run(*doveadm, "backup", mdbox).seconds
         count = count_in_mdbox(doveadm, mdbox)
         theirs.append(count / seconds)
-        imported = run(*new_store(options.program, top / "data"), "import", USER, top / "source", "--json")
+        imported = run(*new_store(top / "data"), "import", USER, top / "source", "--json")
         if (copied := json.loads(imported.output)["copied"]) != count:
             raise SystemExit(f"Restante copied {copied} messages, and Dovecot {count}")
         ours.append(count / imported.seconds)
@@ -128,7 +119,7 @@ def compare(options: argparse.Namespace, top: Path) -> None:
     print(f"ratio: {statistics.median(ours) / statistics.median(theirs):.2f}")
 
 
-def measure_size(program: str, count: int, top: Path) -> None:
+def measure_size(count: int, top: Path) -> None:
     def step(name: str, *command: str | Path) -> int:
         """Returns the bytes that it copied."""
         done = run(*command, "--json")
@@ -138,30 +129,29 @@ def measure_size(program: str, count: int, top: Path) -> None:
         return copied
 
     generate_maildir(top / "source", count)
-    store = new_store(program, top / "data")
+    store = new_store(top / "data")
     step("import", *store, "import", USER, top / "source")
     step("backup", *store, "backup", top / "repository")
     if step("second backup", *store, "backup", top / "repository") != 0:
         raise SystemExit("the second backup copied mail, though nothing had changed")
-    step("restore", program, f"--data={top}/restored", "restore", top / "repository")
+    step("restore", PROGRAM, f"--data={top}/restored", "restore", top / "repository")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser("tools/bench transfer", description=__doc__)
     parser.add_argument("--only", choices=["compare", "sizes"])
     parser.add_argument("--maildir", type=Path, help="for the comparison, in place of generated mail")
     parser.add_argument("--messages", type=int, default=10_000, help="to generate for the comparison")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
-    parser.add_argument("--scratch", default="/var/tmp", help="under root, nobody must be able to reach it")
-    parser.add_argument("--program", default=str(Path(__file__).resolve().parents[2] / "build/bin/restante"))
+    scratch.add_option(parser)
     options = parser.parse_args()
     if options.only != "sizes":
-        with tempfile.TemporaryDirectory(dir=options.scratch) as top:
-            compare(options, Path(top).resolve())
+        with scratch.directory(options) as top:
+            compare(options, top)
     for count in options.sizes if options.only != "compare" else []:
-        with tempfile.TemporaryDirectory(dir=options.scratch) as top:
-            measure_size(options.program, count, Path(top))
+        with scratch.directory(options) as top:
+            measure_size(count, top)
 
 
 if __name__ == "__main__":

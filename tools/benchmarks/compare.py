@@ -1,0 +1,73 @@
+"""Starts Restante and a tuned Dovecot in turn, each on a new store, and prints their medians and ratios."""
+
+import argparse
+import re
+import statistics
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from chart import svg_of
+from queries import Query, queries_for
+from rig import mail, scratch
+from rig.dovecot import Dovecot
+from rig.restante import Restante, embedded
+from workloads import SEARCH, Figures, Workloads
+
+AGAINST_XAPIAN = "The same against Xapian, ms"
+
+
+def medians(rounds: list[Figures]) -> Figures:
+    return {name: statistics.median(it[name] for it in rounds) for name in rounds[0]}
+
+
+def time_xapian(top: Path, messages: list[bytes], queries: list[Query]) -> float:
+    with Dovecot(top / "xapian", has_xapian=True) as server:
+        work = Workloads(server.imap, server.lmtp, messages)
+        with closing(work.fill()) as client:
+            print(f"Xapian missed {work.search(client, queries)} hits", file=sys.stderr)
+        return work.figures[SEARCH]
+
+
+def rounded(figure: float) -> str:
+    return f"{figure:,.0f}" if figure >= 100 else f"{figure:.3g}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("tools/bench compare", description=__doc__)
+    mail.add_options(parser, 5000)
+    scratch.add_option(parser)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--xapian", action="store_true", help="also search Dovecot's index, which takes minutes to build")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the ratios as SVG")
+    options = parser.parse_args()
+    messages = mail.chosen(options)
+    queries = queries_for(messages)
+
+    our_rounds, their_rounds = [], []
+    for done in range(options.rounds):
+        print(f"round {done + 1}: {len(messages)} messages, {sum(map(len, messages)) >> 20} MiB", file=sys.stderr)
+        with scratch.directory(options) as top:
+            with Restante(top / "restante", embedded(top / "data")) as restante:
+                our_rounds.append(Workloads(restante.imap, restante.lmtp, messages).run_all(queries))
+            with Dovecot(top / "dovecot") as dovecot:
+                their_rounds.append(Workloads(dovecot.imap, dovecot.lmtp, messages).run_all(queries))
+    ours, theirs = medians(our_rounds), medians(their_rounds)
+    rows = [(name, ours[name], theirs[name]) for name in ours]
+    if options.xapian:
+        with scratch.directory(options) as top:
+            rows.insert(list(ours).index(SEARCH) + 1, (AGAINST_XAPIAN, ours[SEARCH], time_xapian(top, messages, queries)))
+
+    ratios = {}
+    print("| Work | Restante | Dovecot | Times faster |\n|---|---|---|---|")
+    for name, our, their in rows:
+        ratio = their / our if name.endswith(", ms") else our / their
+        print(f"| {name} | {rounded(our)} | {rounded(their)} | {ratio:.1f} |")
+        if "p99" not in name:
+            ratios[re.sub(", (ms|a second)$", "", name)] = ratio
+    if options.chart:
+        options.chart.write_text(svg_of(ratios))
+
+
+if __name__ == "__main__":
+    main()

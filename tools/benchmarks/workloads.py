@@ -1,0 +1,110 @@
+"""The work that the comparison times on a new server. Every answer is checked, outside the timing."""
+
+import os
+import random
+import statistics
+import time
+from collections.abc import Callable
+from contextlib import closing
+
+from queries import Query
+from rig.clients import Imap, deliver_all, literals_in
+from rig.restante import USERS
+
+Figures = dict[str, float]
+SEARCH = "Warm search, geometric mean, ms"
+
+
+def require(condition: bool, what: str) -> None:
+    if not condition:
+        raise SystemExit(f"wrong answer: {what}")
+
+
+def milliseconds(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return 1000 * (time.perf_counter() - began)
+
+
+def warm(work: Callable[[], object], times: int = 5) -> float:
+    work()
+    return statistics.median(milliseconds(work) for _ in range(times))
+
+
+def settle() -> None:
+    """Else one piece of work pays for what the last has left to the background."""
+    time.sleep(2)
+    os.sync()
+
+
+class Workloads:
+    def __init__(self, imap: int, lmtp: int, messages: list[bytes]) -> None:
+        self.imap, self.lmtp, self.messages = imap, lmtp, messages
+        self.figures: Figures = {}
+
+    def log_in(self, user: str) -> int:
+        with closing(Imap(self.imap, user)) as client:
+            count = client.select("INBOX")
+            client.run("LOGOUT")
+            return count
+
+    def deliver(self, name: str, users: list[str]) -> None:
+        require(not any(map(self.log_in, users)), "a new INBOX is not empty")
+        done = deliver_all([(self.lmtp, it) for it in users], self.messages)
+        require(sum(map(self.log_in, set(users))) == len(self.messages), f"{name}: count")
+        self.figures[f"Deliveries, {name}, a second"] = done.rate()
+        self.figures[f"Their p99 ({name}), ms"] = done.milliseconds(99)
+        settle()
+
+    def read(self, client: Imap) -> None:
+        self.figures["Login and SELECT, ms"] = warm(lambda: self.log_in(USERS[0]), 101)
+        self.figures["FETCH of all metadata, ms"] = warm(lambda: client.run("FETCH 1:* (FLAGS ENVELOPE BODYSTRUCTURE)"))
+        require(client.answer().count(b" BODYSTRUCTURE (") == len(self.messages), "metadata")
+        self.figures["FETCH of all bodies, ms"] = warm(lambda: client.run("FETCH 1:* BODY.PEEK[]"))
+        bodies = [body for _, body in literals_in(client.answer())]
+        require(len(bodies) == len(self.messages) and all(map(bytes.endswith, bodies, self.messages)), "bodies")
+
+    def search(self, client: Imap, queries: list[Query]) -> int:
+        """Returns how many hits it missed."""
+        times, missed = [], 0
+        for query in queries:
+            times.append(warm(lambda: client.run(f'SEARCH {query.key} "{query.text}"'), 3))
+            missed += len(query.due - set(client.hits()))
+        self.figures[SEARCH] = statistics.geometric_mean(times)
+        return missed
+
+    def store(self, client: Imap, name: str, flag: str, depth: int, most: int) -> None:
+        numbers = random.Random(2).sample(range(1, len(self.messages) + 1), min(most, len(self.messages)))
+        commands = [f"STORE {it} +FLAGS (\\{flag})" for it in numbers]
+        spent = sum(milliseconds(lambda: client.run(*commands[at : at + depth])) for at in range(0, len(commands), depth))
+        client.run(f"SEARCH {flag}")
+        require(client.hits() == sorted(numbers), name)
+        self.figures[f"STOREs, {name}, a second"] = 1000 * len(numbers) / spent
+
+    def change(self, client: Imap) -> None:
+        self.store(client, "32 pipelined", "Answered", 32, 5000)
+        self.store(client, "one at a time", "Flagged", 1, 1000)
+        client.run("CREATE Copies")
+        settle()
+        self.figures["COPY of all, ms"] = milliseconds(lambda: client.run("COPY 1:* Copies"))
+        require(client.number("STATUS Copies (MESSAGES)", r"MESSAGES (\d+)") == len(self.messages), "COPY")
+        client.run(r"STORE 1:* +FLAGS.SILENT (\Deleted)")
+        settle()
+        self.figures["EXPUNGE of all, ms"] = milliseconds(lambda: client.run("EXPUNGE"))
+        require(client.select("INBOX") == 0, "EXPUNGE")
+        settle()
+
+    def fill(self) -> Imap:
+        self.deliver("1 connection", USERS[:1])
+        client = Imap(self.imap, USERS[0])
+        client.select("INBOX")
+        return client
+
+    def run_all(self, queries: list[Query]) -> Figures:
+        with closing(self.fill()) as client:
+            self.read(client)
+            require(self.search(client, queries) == 0, "a search has missed hits")
+            self.change(client)
+        self.deliver("16 connections to 1 account", [USERS[1]] * 16)
+        self.deliver("16 connections to 16 accounts", USERS[2:18])
+        return self.figures

@@ -1,0 +1,1 @@
+"""What the benchmarks and the real faults share: servers on loopback, clients, and mail."""
