@@ -4,7 +4,7 @@ function(add_end_to_end_test name area)
   set_tests_properties(end_to_end_${name} PROPERTIES TIMEOUT 600 ENVIRONMENT RESTANTE=$<TARGET_FILE:restante>)
 endfunction()
 
-foreach(area admin_api admin_listener backup chunk_peers chunks commands configuration connections dovecot export
+foreach(area admin_api admin_listener backup chunk_peers chunks commands compatibility configuration connections dovecot export
     extensions failures imap imap_import import index jobs key_rotation learning lmtp login messages migration news
     repair round_trip search sharing status_page submissions system_pool tls)
   add_end_to_end_test(${area} ${area})
