@@ -7,6 +7,9 @@
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #endif
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
 
 namespace restante {
 namespace {
@@ -23,6 +26,22 @@ constexpr auto start_switch = [](void**, const void*, std::size_t) {};
 constexpr auto finish_switch = [](void*, const void**, std::size_t*) {};
 constexpr auto unpoison = [](const void*, std::size_t) {};
 #endif
+
+// Nor ThreadSanitizer, which keeps a call stack for each fiber. The driver tells it of both switches, so that
+// no call is entered on one of those stacks and left on another.
+bool resume_as_thread([[maybe_unused]] void*& thread, const auto& resume) {
+#ifdef __SANITIZE_THREAD__
+  void* const driver = __tsan_get_current_fiber();
+  if (thread == nullptr) thread = __tsan_create_fiber(0);
+  __tsan_switch_to_fiber(thread, 0);
+  const bool has_ended = resume();
+  __tsan_switch_to_fiber(driver, 0);
+  if (has_ended) __tsan_destroy_fiber(thread);
+  return has_ended;
+#else
+  return resume();
+#endif
+}
 
 // Address space only: a page costs memory once it is touched.
 constexpr std::size_t stack_bytes = 512UZ << 10;
@@ -91,14 +110,16 @@ void Fiber::start() {
 }
 
 bool Fiber::resume() {
-  if (!context_) start();
-  void* fake_stack = nullptr;
-  start_switch(&fake_stack, bottom_of(stack_), stack_.size);
-  context_ = std::move(context_).resume();
-  finish_switch(fake_stack, nullptr, nullptr);
-  if (context_) return false;
-  stacks.give_back(stack_);
-  return true;
+  return resume_as_thread(as_thread_, [this] {
+    if (!context_) start();
+    void* fake_stack = nullptr;
+    start_switch(&fake_stack, bottom_of(stack_), stack_.size);
+    context_ = std::move(context_).resume();
+    finish_switch(fake_stack, nullptr, nullptr);
+    if (context_) return false;
+    stacks.give_back(stack_);
+    return true;
+  });
 }
 
 void Fiber::suspend() {

@@ -54,6 +54,7 @@ class Fiber : Pinned {
   boost::context::fiber driver_;
   const void* driver_stack_bottom_ = nullptr;  // For AddressSanitizer.
   std::size_t driver_stack_size_ = 0;
+  void* as_thread_ = nullptr;  // For ThreadSanitizer.
 
   std::list<Fiber*>* queue_ = nullptr;
   std::list<Fiber*>::iterator place_in_queue_;

@@ -25,6 +25,11 @@ if(RESTANTE_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(RESTANTE_RACES)
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
+endif()
+
 if(RESTANTE_FUZZ)
   # The fibers look for the macro, which only g++ defines. Warnings are the business of the other builds.
   add_compile_options(-fsanitize=address,fuzzer-no-link -D__SANITIZE_ADDRESS__ -O1 -w)

@@ -1,0 +1,42 @@
+"""Puts the real server through one kind of fault, and checks all that it has acknowledged."""
+
+import argparse
+import random
+import secrets
+
+from real_faults import ceph_faults, crashes, disk_faults, races, soak
+from real_faults.ledger import Broken
+from rig import scratch
+
+KINDS = {
+    "kill": (crashes.kill, "--rounds", 200),
+    "power": (crashes.cut_power, "--rounds", 50),
+    "io": (disk_faults.fail_calls, "--rounds", 40),
+    "full": (disk_faults.fill, "--rounds", 3),
+    "ceph": (ceph_faults.disturb, "--rounds", 1),
+    "soak": (soak.soak, "--minutes", 20),
+    "races": (races.look_for_races, "--seconds", 30),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("tools/real-faults", description=__doc__)
+    kinds = parser.add_subparsers(required=True)
+    for name, (run, option, default) in KINDS.items():
+        kind = kinds.add_parser(name, help=run.__doc__, description=run.__doc__)
+        kind.add_argument(option, dest="length", metavar="N", type=int, default=default, help=f"default: {default}")
+        kind.add_argument("--seed", type=int, default=secrets.randbits(32), help="of the work, but not of the timing")
+        scratch.add_option(kind)
+        kind.set_defaults(run=run)
+    options = parser.parse_args()
+    with scratch.directory(options) as top:
+        try:
+            options.run(top, random.Random(options.seed), options.length)
+        except Broken as broken:
+            for log in top.glob("*/log"):
+                print(log.read_text(errors="replace")[-3000:] if log.is_file() else "")
+            raise SystemExit(f"FAILED with seed {options.seed}: {broken}") from None
+    print("ok")
+
+
+main()

@@ -1,0 +1,38 @@
+"""The real ports' tests and the whole server under ThreadSanitizer."""
+
+import os
+import random
+import subprocess
+import time
+from pathlib import Path
+
+from real_faults.ledger import require
+from real_faults.load import Load
+from rig.ceph import Ceph
+from rig.restante import PROGRAM, Restante, embedded
+
+TESTS = ["real_test", "ports_contract_test", "object_store_contract_test"]
+
+
+def serve(top: Path, store: str, draw: random.Random, seconds: int) -> None:
+    with Restante(top, store, "threads = 3") as server:
+        load = Load([server], draw)
+        with load.running():
+            for _ in range(seconds):
+                time.sleep(1)
+                server.metric("deliveries_total")
+        load.audit()
+        server.stop()
+    print(f"{top.name}: {load.summary()}", flush=True)
+
+
+def look_for_races(top: Path, draw: random.Random, seconds: int) -> None:
+    """ThreadSanitizer on the tests of the real ports, and on a server of three loops under load on each store"""
+    os.environ["TSAN_OPTIONS"] = f"halt_on_error=1 suppressions={Path(__file__).with_name('races.suppressions')}"
+    serve(top / "embedded", embedded(top / "data"), draw, seconds)
+    with Ceph(top / "cluster") as ceph:
+        serve(top / "ceph", ceph.setting, draw, seconds)
+        for test in TESTS:
+            done = subprocess.run([Path(PROGRAM).parents[1] / "tests" / test, "--gtest_brief=1"], check=False,
+                                  env=os.environ | {"RESTANTE_CEPH_CONF": str(ceph.conf)})
+            require(done.returncode == 0, f"{test} has exited with {done.returncode}")
