@@ -58,7 +58,9 @@ class Workloads:
 
     def read(self, client: Imap) -> None:
         self.figures["Login and SELECT, ms"] = warm(lambda: self.log_in(USERS[0]), 101)
-        self.figures["FETCH of all metadata, ms"] = warm(lambda: client.run("FETCH 1:* (FLAGS ENVELOPE BODYSTRUCTURE)"))
+        metadata = "FETCH 1:* (FLAGS ENVELOPE BODYSTRUCTURE)"
+        self.figures["FETCH of all metadata, the first time, ms"] = milliseconds(lambda: client.run(metadata))
+        self.figures["FETCH of all metadata, warm, ms"] = warm(lambda: client.run(metadata))
         require(client.answer().count(b" BODYSTRUCTURE (") == len(self.messages), "metadata")
         self.figures["FETCH of all bodies, ms"] = warm(lambda: client.run("FETCH 1:* BODY.PEEK[]"))
         bodies = [body for _, body in literals_in(client.answer())]

@@ -60,14 +60,18 @@ class Lmtp:
             if not line.startswith(code):
                 raise Refused(line.decode().strip())
 
-    def send_envelope(self, user: str) -> None:
-        self.socket.sendall(f"MAIL FROM:<rig@example.org> BODY=8BITMIME\r\nRCPT TO:<{user}>\r\nDATA\r\n".encode())
+    def send_envelope(self, *users: str) -> None:
+        recipients = "".join(f"RCPT TO:<{it}>\r\n" for it in users)
+        self.socket.sendall(f"MAIL FROM:<rig@example.org> BODY=8BITMIME\r\n{recipients}DATA\r\n".encode())
+
+    def deliver_to_all(self, users: Sequence[str], message: bytes) -> None:
+        self.send_envelope(*users)
+        self.expect(b"250", *[b"250"] * len(users), b"354")
+        self.socket.sendall(as_data(message))
+        self.expect(*[b"250"] * len(users))
 
     def deliver(self, user: str, message: bytes) -> None:
-        self.send_envelope(user)
-        self.expect(b"250", b"250", b"354")
-        self.socket.sendall(as_data(message))
-        self.expect(b"250")
+        self.deliver_to_all([user], message)
 
 
 @dataclass

@@ -49,6 +49,9 @@ userdb {{
   driver = static
   args = uid={user} gid={group} home={top}/mail/%u
 }}
+service auth {{
+  client_limit = 2000
+}}
 service anvil {{
   chroot =
 }}

@@ -1,9 +1,11 @@
 """The real program on loopback, with its configuration and log in one directory."""
 
+import http.client
 import os
 import re
 import subprocess
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from rig.clients import PASSWORD
@@ -72,8 +74,15 @@ class Restante:
 
     def metric(self, name: str) -> float:
         """The sum over all its labels."""
-        lines = self.command("api", "GET", "/metrics").splitlines()
+        with closing(http.client.HTTPConnection("127.0.0.1", self.admin)) as admin:
+            admin.request("GET", "/metrics", headers={"Authorization": f"Bearer {(self.top / 'token').read_text()}"})
+            lines = admin.getresponse().read().decode().splitlines()
         return sum(float(it.split()[-1]) for it in lines if re.match(rf"restante_{name}[ {{]", it))
+
+
+def processor_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def anonymous_kib(pid: int) -> int:
