@@ -72,6 +72,16 @@ class Judge {
   std::set<ObjectId> loose_;
 };
 
+// Where one Ceph pool serves as both, each listing also shows the objects of the other.
+Result<bool> is_reflection(ObjectStore& store, ObjectId object) {
+  const bool is_payload = object.name.starts_with("blob/") || object.name.starts_with("index/");
+  const Pool proper = is_payload ? Pool::data : Pool::index;
+  if (std::exchange(object.pool, proper) == proper) return false;
+  const Result<ObjectView> original = store.read_one({.object = object});
+  TRY(tolerate(Errc::not_found, original));
+  return original.has_value();
+}
+
 // An entry is never removed, so an account without one has lost it.
 Result<void> check_directory(mail::Account& account, const mail::AccountHeader& header, Report& report) {
   if (account.id() == mail::public_account) return {};
@@ -110,6 +120,7 @@ Result<void> check_remnants(mail::Account& account, mail::Tenants tenants,
   for (const ObjectId& object : listed) {
     const Verdict verdict = is_purged ? Verdict::remnant : judge.verdict_on(object);
     if (verdict == Verdict::named || object == account_object(account.id())) continue;
+    if (TRY(is_reflection(store, object))) continue;
     const Result<ObjectView> still_there = store.read_one({.object = object});
     TRY(tolerate(Errc::not_found, still_there));
     if (!still_there) continue;

@@ -3,6 +3,7 @@
 import json
 import unittest
 
+from ceph_harness import OwnPoolsTest
 from harness import StoreTest
 
 LETTER = b"Message-ID: <1@example.org>\r\n\r\nHello.\r\n"
@@ -78,6 +79,17 @@ class Repair(StoreTest):
         self.assertNotEqual(client.ask("STATUS INBOX (UIDVALIDITY)"), before)
         self.server.stop()
         self.assertEqual(list(self.data.glob("chunks/*/*")), [])
+
+
+class OnePoolForBoth(OwnPoolsTest):
+    def test_a_sweep_takes_no_object_for_one_of_the_other_pool(self):
+        self.configure_own_pool()
+        for name in ["kim", "lee"]:
+            self.add_user(name)
+            self.assertEqual(self.command("deliver", name, given=b"Subject: x\r\n\r\nYo\r\n")[0], 0)
+        self.assertEqual(self.command("index", "update", "kim")[0], 0)
+        self.assertEqual(self.command("user", "purge", "lee")[0], 0)
+        self.assertEqual(self.command("scrub", "--repair", "--sweep"), (0, "0 found, 0 left wrong\n", ""))
 
 
 if __name__ == "__main__":
