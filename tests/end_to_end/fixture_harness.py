@@ -64,7 +64,9 @@ class FixtureTest(OwnPoolsTest, AdminTest):
     def read_what_backups_hold(self):
         self.client.ok("EXAMINE Work/2024")
         seen = {name: described(read_account(self.server.addresses["imap"], name)) for name in ["kim", "lee"]}
-        return seen | self.ask_all("GETACL Work/2024", "GETQUOTAROOT INBOX", 'GETMETADATA "" /private/comment',
+        acl = self.client.ok("GETACL Work/2024").split()[3:]
+        seen["acl"] = dict(sorted(zip(acl[::2], acl[1::2])))
+        return seen | self.ask_all("GETQUOTAROOT INBOX", 'GETMETADATA "" /private/comment',
                                    "GETMETADATA Work/2024 (/shared/comment /private/comment)",
                                    "UID SEARCH BODY kiwi", "UID SEARCH FUZZY SUBJECT leter",
                                    "UID FETCH 1:* (ENVELOPE BODYSTRUCTURE PREVIEW)")

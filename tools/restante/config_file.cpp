@@ -67,10 +67,12 @@ Setter number(T& target, std::int64_t least, std::int64_t most) {
   };
 }
 
-Setter seconds(Duration& target, std::int64_t least) {
-  return [&target, least](const toml::node& node) -> Result<void> {
+constexpr std::int64_t as_good_as_forever = 10'000'000'000;
+
+Setter seconds(Duration& target, std::int64_t least, std::int64_t most = 100'000'000) {
+  return [&target, least, most](const toml::node& node) -> Result<void> {
     std::chrono::seconds value{};
-    TRY(number(value, least, 100'000'000)(node));
+    TRY(number(value, least, most)(node));
     target = value;
     return {};
   };
@@ -255,6 +257,7 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"imap.listen_tls", endpoint(server.listen.imaps, base)},
       {"imap.separator", separator(server.imap.separator)},
       {"imap.inbox_prefix", truth(server.imap.inbox_prefix)},
+      {"imap.cache_bytes", number(server.imap.cache_bytes, 0, 1LL << 40)},
       {"imap.proxy_networks", each(one_more_network(server.imap.proxy_networks))},
       {"tls", each(one_more_certificate(settings.certificates, base))},
       {"auth.passwd_file", path(server.auth.passwd_file, base)},
@@ -283,7 +286,7 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"jobs.accounts_at_once", number(server.jobs.accounts_at_once, 1, 64)},
       {"jobs.lease_seconds", seconds(server.jobs.lease, 1)},
       {"jobs.poll_seconds", seconds(server.jobs.poll, 1)},
-      {"jobs.retention_seconds", seconds(server.jobs.retention, 3600)},
+      {"jobs.retention_seconds", seconds(server.jobs.retention, 3600, as_good_as_forever)},
       {"submission.relay", endpoint(submissions.relay.address, base)},
       {"submission.tls", relay_security(submissions.relay.security)},
       {"submission.tls_name", text(submissions.relay.tls_name)},
@@ -294,7 +297,7 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"submission.sending_timeout_seconds", seconds(submissions.sending_timeout, 1)},
       {"submission.attempts", number(submissions.attempts, 1, 1000)},
       {"submission.retry_seconds", seconds(submissions.first_retry, 1)},
-      {"submission.retention_seconds", seconds(submissions.retention, 0)},
+      {"submission.retention_seconds", seconds(submissions.retention, 0, as_good_as_forever)},
       {"submission.poll_seconds", seconds(submissions.poll, 1)},
       {"submission.lease_seconds", seconds(submissions.lease, 1)},
       {"submission.concurrency", number(submissions.concurrency, 1, 64)},
@@ -318,7 +321,7 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"admin.read_token_file", path(server.admin.read_token_file, base)},
       {"admin.interval_seconds", seconds(server.admin.interval, 1)},
       {"admin.drain_seconds", seconds(settings.drain, 0)},
-      {"uploads.lifetime_seconds", seconds(server.uploads.lifetime, 1)},
+      {"uploads.lifetime_seconds", seconds(server.uploads.lifetime, 1, as_good_as_forever)},
       {"uploads.per_account", number(server.uploads.per_account, 1, 1000)},
       {"uploads.bytes_per_account", number(server.uploads.bytes_per_account, 1, 1LL << 40)},
       {"uploads.poll_seconds", seconds(server.uploads.poll, 1)},
