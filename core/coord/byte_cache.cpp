@@ -1,26 +1,26 @@
-#include "core/index/cache.h"
+#include "core/coord/byte_cache.h"
 
-namespace restante::index {
+namespace restante::coord {
 namespace {
 
-std::size_t cost_of(const std::string& key, const Block& block) {
+std::size_t cost_of(const std::string& key, const SharedBytes& bytes) {
   constexpr std::size_t bookkeeping_bytes = 256;
-  return key.size() + block->size() + bookkeeping_bytes;
+  return key.size() + bytes->size() + bookkeeping_bytes;
 }
 
 }  // namespace
 
-Block Cache::find(const std::string& key) {
+SharedBytes ByteCache::find(const std::string& key) {
   const auto found = by_key_.find(key);
   if (found == by_key_.end()) return nullptr;
   oldest_first_.splice(oldest_first_.end(), oldest_first_, found->second);
   return found->second->second;
 }
 
-void Cache::keep(const std::string& key, Block block) {
+void ByteCache::keep(const std::string& key, SharedBytes bytes) {
   if (by_key_.contains(key)) return;
-  bytes_ += cost_of(key, block);
-  const auto entry = oldest_first_.emplace(oldest_first_.end(), key, std::move(block));
+  bytes_ += cost_of(key, bytes);
+  const auto entry = oldest_first_.emplace(oldest_first_.end(), key, std::move(bytes));
   by_key_.emplace(entry->first, entry);
   while (bytes_ > capacity_) {
     bytes_ -= cost_of(oldest_first_.front().first, oldest_first_.front().second);
@@ -29,4 +29,4 @@ void Cache::keep(const std::string& key, Block block) {
   }
 }
 
-}  // namespace restante::index
+}  // namespace restante::coord

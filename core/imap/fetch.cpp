@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/imap/commands.h"
-#include "core/imap/structure.h"
+#include "core/imap/descriptions.h"
 #include "core/mime/summary.h"
 #include "core/wire/imap_text.h"
 
@@ -17,24 +17,60 @@ constexpr std::size_t max_held_bytes = 4UZ << 20;  // Of the header fields that 
 class Fetch {
  public:
   Fetch(Session& session, const FetchItems& items)
-      : session_(session), selection_(*session.selection), items_(items) {}
+      : session_(session), selection_(*session.selection), items_(items), descriptions_(session, items) {}
 
-  Result<void> send(Batch& batch) {
-    std::vector<Result<mail::BlobReader>> blobs;
-    std::vector<Result<mime::Summary>> summaries;
-    if (!items_.contents.empty()) blobs = selection_.open_blobs(batch);
-    if (items_.needs_summary()) summaries = selection_.read_summaries(batch);
+  // Payload is read while the batch before it is sent.
+  Result<void> add(Batch& batch) {
+    if (items_.contents.empty()) return send(batch, {});
+    Blobs blobs;
+    TRY(with_tasks([&](TaskGroup& tasks) {
+      tasks.spawn([&] { blobs = selection_.open_blobs(batch); });
+      Result<void> sent = finish();
+      tasks.join();
+      return sent;
+    }));
+    waiting_ = std::exchange(batch, {});
+    waiting_blobs_ = std::move(blobs);
+    return {};
+  }
+
+  Result<void> finish() {
+    Batch batch = std::exchange(waiting_, {});
+    return send(batch, std::exchange(waiting_blobs_, {}));
+  }
+
+  // A message that cannot be read fails the command, but does not keep the others from the client.
+  const Result<void>& unread() const { return unread_; }
+  bool some_are_gone() const { return some_are_gone_; }
+
+ private:
+  using Blobs = std::vector<Result<mail::BlobReader>>;
+
+  struct Opened {
+    SectionReader reader;
+    SectionReader::Extent extent;
+  };
+
+  struct Outline {
+    coord::SharedBytes description;
+    mime::Part root;  // Only if a section needs it.
+  };
+
+  Result<void> send(Batch& batch, Blobs blobs) {
+    const std::vector<Result<Outline>> outlines = outline(batch);
     if (items_.marks_seen && !selection_.is_read_only() && selection_.box().rights.has('s'))
       mark_seen(batch, blobs);
 
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      const Result<mime::Summary> none;
-      const Result<mime::Summary>& summary = summaries.empty() ? none : summaries[i];
-      Result<std::vector<Opened>> contents =
-          blobs.empty() ? std::vector<Opened>() : open_contents(blobs[i], summary);
-      if (!summary) contents = std::unexpected(summary.error());
+      if (!blobs.empty() && i % 16 == 0) yield();  // For the reading ahead.
+      Result<std::vector<Opened>> contents;
+      if (!outlines[i]) {
+        contents = std::unexpected(outlines[i].error());
+      } else if (!blobs.empty()) {
+        contents = open_contents(blobs[i], outlines[i]->root);
+      }
       if (contents) {
-        TRY(send_response(batch[i], *summary, *contents));
+        TRY(send_response(batch[i], *outlines[i]->description, *contents));
       } else if (TRY(selection_.is_excused(batch[i].message, contents.error()))) {
         some_are_gone_ = true;
       } else {
@@ -44,18 +80,30 @@ class Fetch {
     return {};
   }
 
-  // A message that cannot be read fails the command, but does not keep the others from the client.
-  const Result<void>& unread() const { return unread_; }
-  bool some_are_gone() const { return some_are_gone_; }
-
- private:
-  struct Opened {
-    SectionReader reader;
-    SectionReader::Extent extent;
-  };
+  std::vector<Result<Outline>> outline(const Batch& batch) {
+    const bool needs_all = items_.contents_need_summary();
+    std::vector<Result<Outline>> outlines(batch.size());
+    std::vector<std::size_t> places;
+    std::vector<mail::Blob> to_read;
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      outlines[i]->description = descriptions_.recall(batch[i].message.blob);
+      if (outlines[i]->description && !needs_all) continue;
+      places.push_back(i);
+      to_read.push_back(batch[i].message.blob);
+    }
+    if (to_read.empty()) return outlines;
+    auto summaries = mail::read_summaries(session_.context().store(), selection_.box().ref.account, to_read);
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      Result<Outline>& it = outlines[places[i]];
+      if (!summaries[i]) it = std::unexpected(summaries[i].error());
+      if (it && !it->description) it->description = descriptions_.write(to_read[i], *summaries[i]);
+      if (it && needs_all) it->root = std::move(summaries[i]->root);
+    }
+    return outlines;
+  }
 
   // Mail stays readable where nothing can be written, as on a full disk.
-  void mark_seen(Batch& batch, const std::vector<Result<mail::BlobReader>>& blobs) {
+  void mark_seen(Batch& batch, const Blobs& blobs) {
     mail::FlagRequest request;
     request.edit.flags.add(mail::Flag::seen);
     for (std::size_t i = 0; i < batch.size(); ++i) {
@@ -72,13 +120,12 @@ class Fetch {
   }
 
   // Before the response begins, since a failure in the middle of one ends the connection.
-  Result<std::vector<Opened>> open_contents(Result<mail::BlobReader>& blob,
-                                            const Result<mime::Summary>& summary) {
-    if (!blob || !summary) return std::unexpected(blob ? summary.error() : blob.error());
+  Result<std::vector<Opened>> open_contents(Result<mail::BlobReader>& blob, const mime::Part& root) {
+    if (!blob) return std::unexpected(blob.error());
     std::vector<Opened> opened;
     std::size_t held = 0;
     for (const FetchItems::Content& content : items_.contents) {
-      SectionReader reader = TRY(SectionReader::open(*blob, &summary->root, content.section));
+      SectionReader reader = TRY(SectionReader::open(*blob, &root, content.section));
       held += reader.held_bytes();
       if (held > max_held_bytes) return fail(Errc::too_large, "Too many header fields for one response");
       if (opened.size() % 4 == 3) yield();
@@ -88,8 +135,7 @@ class Fetch {
     return opened;
   }
 
-  std::string text_of(Item item, const mail::Message& message, const mime::Summary& summary) {
-    const Describer describer{item == Item::structure, session_.enabled.utf8, session_.enabled.rev2};
+  std::string text_of(Item item, const mail::Message& message) {
     switch (item) {
       case Item::uid:
         return fmt::format("UID {}", message.uid);
@@ -105,18 +151,12 @@ class Fetch {
         return fmt::format(R"(SAVEDATE "{}")", wire::imap_date_time({message.saved}));
       case Item::email_id:
         return "EMAILID (M" + message.lasting_id().hex() + ")";
-      case Item::thread_id:
-        return "THREADID NIL";
-      case Item::envelope:
-        return "ENVELOPE " + describer.envelope(summary.root);
-      case Item::preview:
-        return "PREVIEW " + wire::imap_string(summary.preview, session_.enabled.utf8);
       default:
-        return (item == Item::body ? "BODY " : "BODYSTRUCTURE ") + describer.body(summary.root);
+        return "THREADID NIL";
     }
   }
 
-  Result<void> send_response(const NumberedMessage& numbered, const mime::Summary& summary,
+  Result<void> send_response(const NumberedMessage& numbered, std::string_view description,
                              std::vector<Opened>& contents) {
     TRY(selection_.introduce_keywords(numbered.message.flags.keywords));
     std::set<Item> with_news;
@@ -125,8 +165,10 @@ class Fetch {
     std::string text = fmt::format("* {} FETCH (", numbered.number);
     const char* space = "";
     for (const Item item : numbered.flags_are_news ? with_news : items_.simple) {
-      text += std::exchange(space, " ") + text_of(item, numbered.message, summary);
+      if (item < Item::envelope)
+        text.append(std::exchange(space, " ")).append(text_of(item, numbered.message));
     }
+    if (!description.empty()) text.append(std::exchange(space, " ")).append(description);
     TRY(session_.connection.send(text));
     for (std::size_t i = 0; i < contents.size(); ++i) {
       TRY(session_.connection.send(std::exchange(space, " ")));
@@ -151,6 +193,9 @@ class Fetch {
   Session& session_;
   Selection& selection_;
   const FetchItems& items_;
+  Descriptions descriptions_;
+  Batch waiting_;
+  Blobs waiting_blobs_;
   Result<void> unread_;
   bool some_are_gone_ = false;
 };
@@ -196,8 +241,9 @@ Reply send_messages(Session& session, const mail::UidSet& uids, const FetchItems
   TRY(session.selection->for_each_batch(uids, [&](Batch& batch) {
     found += batch.size();
     std::erase_if(batch, [&](const NumberedMessage& it) { return it.message.modseq <= changed_since; });
-    return fetching.send(batch);
+    return fetching.add(batch);
   }));
+  TRY(fetching.finish());
   TRY(fetching.unread());
   return found < uids.size() || fetching.some_are_gone() ? "OK [EXPUNGEISSUED] Some messages are gone"
                                                          : "OK Done";

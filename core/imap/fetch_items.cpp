@@ -81,9 +81,8 @@ Result<void> read_item(wire::ImapReader& input, FetchItems& items) {
 
 }  // namespace
 
-bool FetchItems::needs_summary() const {
-  return simple.lower_bound(Item::envelope) != simple.end() ||
-         std::ranges::any_of(contents, [](const Content& it) { return it.section.needs_structure(); });
+bool FetchItems::contents_need_summary() const {
+  return std::ranges::any_of(contents, [](const Content& it) { return it.section.needs_structure(); });
 }
 
 Result<FetchItems> read_fetch_items(wire::ImapReader& input) {

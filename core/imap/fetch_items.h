@@ -29,7 +29,7 @@ struct FetchItems {
     bool only_size = false;
   };
 
-  bool needs_summary() const;
+  bool contents_need_summary() const;
 
   std::set<Item> simple;
   std::vector<Content> contents;

@@ -15,6 +15,7 @@ struct Options {
   std::vector<Subnet> proxy_networks;   // Their connections, and no others, begin with a PROXY header.
   std::uint64_t connections_per_user = 256;
   std::uint64_t connections_per_address = 1024;
+  std::uint64_t cache_bytes = 32ULL << 20;  // Of envelopes and structures, for each loop.
   std::chrono::seconds login_time = 3min;
   std::chrono::seconds idle_time = 30min;  // The least that RFC 3501 allows.
 };

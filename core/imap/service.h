@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "core/auth/users.h"
+#include "core/coord/byte_cache.h"
 #include "core/imap/options.h"
 #include "core/metrics/meters.h"
 #include "io/tls.h"
@@ -24,6 +25,7 @@ struct Service {
   const Options& options;
   const jobs::learning::Options& learning;
   Tallies& tallies;
+  coord::ByteCache& descriptions;
   Tls* tls = nullptr;
   std::uint64_t max_message_bytes = 0;
   std::size_t max_connections = 0;

@@ -96,12 +96,14 @@ class Server : Pinned {
   }
 
   Result<void> serve_mail(const WhileServing& while_serving) {
+    coord::ByteCache descriptions(config_.imap.cache_bytes);
     imap::Service imap{.mail = context_,
                        .search = search_,
                        .users = users_,
                        .options = config_.imap,
                        .learning = config_.learning,
                        .tallies = *config_.tallies,
+                       .descriptions = descriptions,
                        .tls = config_.tls,
                        .max_message_bytes = config_.max_message_bytes,
                        .max_connections = config_.max_connections,

@@ -52,6 +52,24 @@ class Messages(SessionTest):
         self.assertIn(r'NIL "a\") \\ b" NIL', self.client.ok("FETCH 1 ENVELOPE"))
         self.assertIn("NIL {7}\nGrüße NIL", self.client.ok("FETCH 2 ENVELOPE"))
 
+    def test_a_kept_description_serves_only_the_same_items_in_the_same_dialect(self):
+        self.fill("Subject: Grüße\r\n\r\n", "Subject: other\r\n\r\n")
+        rest = " NIL" * 8
+        for _ in range(2):
+            self.assert_answers(
+                ("FETCH 2 (ENVELOPE UID)", f'* 2 FETCH (UID 2 ENVELOPE (NIL "other"{rest}))'),
+                ("FETCH 1 ENVELOPE", f"* 1 FETCH (ENVELOPE (NIL {{7}}\nGrüße{rest}))"),
+                ("FETCH 1 BODY", f"* 1 FETCH (BODY ({PLAIN} 0 0))"),
+                ("FETCH 1 (BODY BODY.PEEK[1])", f"* 1 FETCH (BODY ({PLAIN} 0 0) BODY[1] {{0}}\n)"),
+            )
+        for _ in range(4):  # Each loop has its own.
+            for enables, subject in [(False, "{7}\nGrüße"), (True, '"Grüße"')]:
+                client = self.server.imap("kim")
+                if enables:
+                    client.ok("ENABLE UTF8=ACCEPT")
+                client.ok("EXAMINE INBOX")
+                self.assertIn(f"(NIL {subject} NIL", client.ok("FETCH 1 ENVELOPE"))
+
     def test_the_preview_is_what_a_reader_sees_first(self):
         self.fill("Content-Type: text/html\r\n\r\n<style>p{}</style><p>Rain &amp;</p>sn<b>ow</b>",
                   "A: b\r\n\r\n> quoted\r\n" + "x" * 300)

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "io/port.h"
+
+namespace restante::coord {
+
+using SharedBytes = std::shared_ptr<const std::string>;
+
+// For what never changes: a key must stand for one content only. What was used longest ago makes room.
+// Nothing here suspends.
+class ByteCache : Pinned {
+ public:
+  explicit ByteCache(std::size_t capacity_bytes) : capacity_(capacity_bytes) {}
+
+  SharedBytes find(const std::string& key);
+  void keep(const std::string& key, SharedBytes bytes);
+
+ private:
+  using Recency = std::list<std::pair<std::string, SharedBytes>>;
+
+  std::size_t capacity_;
+  std::size_t bytes_ = 0;
+  Recency oldest_first_;
+  std::map<std::string_view, Recency::iterator> by_key_;
+};
+
+}  // namespace restante::coord
