@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/chunks/drafts.h"
+#include "io/task_group.h"
 
 namespace restante::chunks {
 namespace {
@@ -13,6 +14,10 @@ constexpr const char* staging_name = "chunks.tmp";
 
 // Up to here each file gets its own syncs. Beyond it, two syncs of the whole file system cost less.
 constexpr std::size_t few = 4;
+
+// Many files are read and hashed on several cores.
+constexpr std::size_t files_in_share = 64;
+constexpr std::size_t shares_at_once = 4;
 
 }  // namespace
 
@@ -134,11 +139,19 @@ std::vector<Content> FileStore::read(std::span<const Address> addresses) {
 }
 
 std::vector<Content> FileStore::get(std::span<const Address> addresses) {
-  std::vector<Content> contents = read(addresses);
-  for (Content& content : contents) {
-    if (failed_with(content, Errc::invalid)) content.error().code = Errc::corrupt;
-  }
-  check_hashes(addresses, contents, [this](const Address& address) { return shards_.path_of(address); });
+  std::vector<Content> contents(addresses.size());
+  const auto get_share = [&](std::size_t number) -> Result<void> {
+    const std::size_t first = number * files_in_share;
+    const auto share = addresses.subspan(first, std::min(files_in_share, addresses.size() - first));
+    const auto found = std::span(contents).subspan(first, share.size());
+    std::ranges::move(read(share), found.begin());
+    for (Content& content : found) {
+      if (failed_with(content, Errc::invalid)) content.error().code = Errc::corrupt;
+    }
+    check_hashes(share, found, [this](const Address& address) { return shards_.path_of(address); });
+    return {};
+  };
+  (void)for_each_index((addresses.size() + files_in_share - 1) / files_in_share, shares_at_once, get_share);
   return contents;
 }
 

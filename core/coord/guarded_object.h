@@ -44,12 +44,12 @@ class Draft : Pinned {
 
   template <class Record>
   void put(std::string key, const Record& record) {
-    own_.insert_or_assign(std::move(key), codec::encode(record));
+    own_.insert_or_assign(own_.end(), std::move(key), codec::encode(record));  // Many come in order.
   }
   // Like put(), for a key that no change will read soon: it is not cached.
   template <class Record>
   void put_uncached(std::string key, const Record& record) {
-    uncached_.insert(key);
+    uncached_.insert(uncached_.end(), key);
     put(std::move(key), record);
   }
   void erase(std::string key) { own_.insert_or_assign(std::move(key), std::nullopt); }

@@ -46,12 +46,12 @@ Result<void> StagedKv::scan(std::string_view first, const Kv::Visitor& visit) {
 
 void StagedKv::put(std::string key, std::string value) {
   open_bytes_ += key.size() + value.size();
-  open_.insert_or_assign(std::move(key), std::move(value));
+  after_last_ = std::next(open_.insert_or_assign(after_last_, std::move(key), std::move(value)));
 }
 
 void StagedKv::erase(std::string key) {
   open_bytes_ += key.size();
-  open_.insert_or_assign(std::move(key), std::nullopt);
+  after_last_ = std::next(open_.insert_or_assign(after_last_, std::move(key), std::nullopt));
 }
 
 StagedKv::Group StagedKv::group_of(std::string_view key) const {
@@ -78,6 +78,7 @@ void StagedKv::commit_open_group() {
   yield();  // Writers that are ready to run join this group.
   if (!failure_) {
     sealed_ = std::exchange(open_, {});
+    after_last_ = open_.end();
     open_bytes_ = 0;
     const Group group = open_group_++;
     if (const Result<void> committed = kv_->commit(sealed_)) {

@@ -46,7 +46,8 @@ class StagedKv : Pinned {
 
   std::unique_ptr<Kv> kv_;
   Kv::Changes open_;
-  Kv::Changes sealed_;  // Of the commit under way.
+  Kv::Changes::iterator after_last_ = open_.end();  // Keys mostly come in order.
+  Kv::Changes sealed_;                              // Of the commit under way.
   std::size_t open_bytes_ = 0;
   Group open_group_ = 1;
   Group durable_group_ = 0;

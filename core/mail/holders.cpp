@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/coord/interruption.h"
 #include "core/coord/whole_read.h"
 
@@ -23,6 +25,9 @@ Result<HolderRecord> record_of(Draft& draft, const Blob& blob) {
 std::map<std::uint32_t, Holdings> by_page(std::span<const Holding> holdings) {
   std::map<std::uint32_t, Holdings> pages;
   for (const Holding& holding : holdings) pages[holding.blob.page].push_back(holding);
+  // In the order of their keys, they pass faster through every tree on their way.
+  for (auto& [page, of_page] : pages)
+    std::ranges::sort(of_page, {}, [](const Holding& it) { return it.key(); });
   return pages;
 }
 
