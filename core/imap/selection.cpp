@@ -71,10 +71,14 @@ Result<void> Selection::send_possible_flags() {
 }
 
 Result<void> Selection::send_first_unseen() {
-  const mail::UidSet candidates = box_.has_private_seen()
-                                      ? view_.uids() - marks_
-                                      : view_.in_shards([](const auto& counts) { return counts.unseen > 0; });
-  for (const mail::UidSet& part : candidates.split(batch_messages)) {
+  mail::UidSet candidates = box_.has_private_seen()
+                                ? view_.uids() - marks_
+                                : view_.in_shards([](const auto& counts) { return counts.unseen > 0; });
+  while (!candidates.empty()) {
+    const mail::Uid first = candidates.ranges().front().first;
+    const auto last = static_cast<mail::Uid>(std::min<std::uint64_t>(first + batch_messages - 1, UINT32_MAX));
+    const mail::UidSet part = candidates & mail::UidSet::between(first, last);
+    candidates = candidates - part;
     for (const auto& [uid, message] : TRY(view_.read(part))) {
       if (!flags_of(message).has(mail::Flag::seen))
         return session_.untagged(fmt::format("OK [UNSEEN {}] First unseen", known_.number_of(uid)));

@@ -70,6 +70,12 @@ class Messages(SessionTest):
                 client.ok("EXAMINE INBOX")
                 self.assertIn(f"(NIL {subject} NIL", client.ok("FETCH 1 ENVELOPE"))
 
+    def test_select_names_the_first_unseen_however_far_it_is(self):
+        self.fill(*["Subject: x\r\n\r\n"] * 600)
+        for command in ["STORE 1:520 +FLAGS.SILENT (\\Seen)", "STORE 200:300 +FLAGS.SILENT (\\Deleted)", "EXPUNGE"]:
+            self.client.ok(command)
+        self.assertIn("[UNSEEN 420]", self.client.ok("SELECT INBOX"))
+
     def test_the_preview_is_what_a_reader_sees_first(self):
         self.fill("Content-Type: text/html\r\n\r\n<style>p{}</style><p>Rain &amp;</p>sn<b>ow</b>",
                   "A: b\r\n\r\n> quoted\r\n" + "x" * 300)
