@@ -29,6 +29,7 @@ void for_each_setting(auto& script, const auto& visit) {
   visit("max_tail", limits.max_tail, 1, any);
   visit("log_entries", limits.log_entries, 1, any);
   visit("vanished_entries", limits.vanished_entries, 1, any);
+  visit("scanned_uids", limits.scanned_uids, 1, any);
   visit("batch_messages", limits.batch_messages, 1, any);
   visit("page_blobs", limits.page_blobs, 1, any);
   visit("cached_objects", limits.cached_objects, 1, any);

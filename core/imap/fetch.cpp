@@ -238,12 +238,13 @@ Reply send_messages(Session& session, const mail::UidSet& uids, const FetchItems
                     mail::ModSeq changed_since) {
   Fetch fetching(session, items);
   std::uint64_t found = 0;
-  TRY(session.selection->for_each_batch(uids, [&](Batch& batch) {
+  const Result<void> listed = session.selection->for_each_batch(uids, [&](Batch& batch) {
     found += batch.size();
     std::erase_if(batch, [&](const NumberedMessage& it) { return it.message.modseq <= changed_since; });
     return fetching.add(batch);
-  }));
-  TRY(fetching.finish());
+  });
+  if (!failed_with(listed, Errc::cancelled)) TRY(fetching.finish());
+  TRY(listed);
   TRY(fetching.unread());
   return found < uids.size() || fetching.some_are_gone() ? "OK [EXPUNGEISSUED] Some messages are gone"
                                                          : "OK Done";

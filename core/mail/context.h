@@ -10,7 +10,7 @@
 
 #include "core/coord/guarded_objects.h"
 #include "core/coord/watch_hub.h"
-#include "core/mail/ids.h"
+#include "core/mail/uid_set.h"
 #include "io/ports.h"
 #include "io/task_group.h"
 
@@ -28,6 +28,7 @@ struct Limits {
   std::uint32_t vanished_entries = 256;  // Expunges that a mailbox remembers.
   std::uint32_t batch_messages = 8192;   // In one commit of a STORE, COPY, MOVE or EXPUNGE.
   std::uint32_t page_blobs = 16'384;     // That share a page of holders.
+  std::uint32_t scanned_uids = 8192;     // A mailbox that has given out more has its tail read key by key.
   std::size_t cached_objects = 4096;
   Duration linger = 20ms;  // How long bookkeeping waits to share a write.
   Duration poll = 1min;    // How long a follower can miss a change.
@@ -57,6 +58,7 @@ class Context : Pinned {
   const Ports& ports() const { return ports_; }
   const Limits& limits() const { return limits_; }
   coord::WatchHub& watches() { return watches_; }
+  std::map<MailboxRef, UidSet>& large_tails() { return large_tails_; }  // As last seen; see tail.h.
   WallTime now() const { return ports_.clock.wall(); }
   // Either way round, so that a writer whose clock ran ahead is not waited for.
   bool is_older(WallTime time, Duration age) const { return abs(now() - time) >= age; }
@@ -83,6 +85,7 @@ class Context : Pinned {
   coord::GuardedObjects objects_;
   std::map<std::pair<std::string_view, ObjectId>, std::shared_ptr<Event>> running_;
   std::set<ObjectId> due_soon_;
+  std::map<MailboxRef, UidSet> large_tails_;
   std::function<void(const LogGrowth&)> listener_;
   TaskGroup background_;
   coord::WatchHub watches_;

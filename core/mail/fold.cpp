@@ -1,7 +1,6 @@
 #include "core/coord/removal.h"
-#include "core/coord/whole_read.h"
 #include "core/mail/mailbox.h"
-#include "core/mail/shards.h"
+#include "core/mail/tail.h"
 #include "faults/faults.h"
 
 namespace restante::mail {
@@ -46,15 +45,10 @@ Result<void> Mailbox::fold_tail() {
 }
 
 Result<Mailbox::Backlog> Mailbox::read_backlog() {
-  const ReadOp op{.object = head_->id(),
-                  .keys = {key::header},
-                  .scans = {{.prefix = key::messages}, {.prefix = key::removals}},
-                  .durability = Durability::deferred};
-  const ObjectView view = TRY(coord::read_whole(context_->store(), op));
-  Backlog backlog;
-  backlog.header = TRY(unless_retired(header_in(view)));
-  TRY(decode_messages(view.pages[0].entries, backlog.tail));
-  backlog.removals = TRY(codec::decode_all<Removal>(view.pages[1].entries));
+  HeadRead head = TRY(read_head(*context_, ref_, {{.prefix = key::removals}}, Durability::deferred));
+  Backlog backlog{.tail = std::move(head.tail)};
+  backlog.header = TRY(unless_retired(std::move(head.header)));
+  backlog.removals = TRY(codec::decode_all<Removal>(head.pages.front().entries));
   return backlog;
 }
 
@@ -91,15 +85,17 @@ Result<void> Mailbox::trim_tail(const Backlog& folded) {
     TRY(draft.prefetch(keys));
     MailboxHeader header = TRY(unless_retired(header_in(draft)));
     if (header.folded >= folded.header.modseq) return {};
+    UidSet trimmed;
     for (const std::string& name : keys) {
       const std::optional<Message> message = TRY(draft.find<Message>(name));
       if (!message || message->modseq > folded.header.modseq) continue;
       draft.erase(name);
+      trimmed.append(message->uid);
       --header.tail_messages;
     }
     header.folded = folded.header.modseq;
     draft.put(key::header, header);
-    return {};
+    return update_tail_hint(*context_, ref_, draft, header, {}, trimmed);
   });
 }
 

@@ -1,5 +1,6 @@
 #include "core/mail/mailbox.h"
 
+#include "core/mail/tail.h"
 #include "faults/faults.h"
 
 namespace restante::mail {
@@ -25,7 +26,9 @@ Result<MailboxHeader> unless_retired(Result<MailboxHeader> header) {
 }
 
 Mailbox::Mailbox(Context& context, const MailboxRef& ref)
-    : context_(&context), ref_(ref), head_(context.objects().open(head_object(ref), {mailbox_key::header})) {}
+    : context_(&context),
+      ref_(ref),
+      head_(context.objects().open(head_object(ref), {mailbox_key::header, mailbox_key::tail_hint})) {}
 
 Result<void> Mailbox::create(std::uint32_t uid_validity) {
   const MailboxHeader empty{.uid_validity = uid_validity, .shard_uids = context_->limits().shard_uids};
@@ -64,8 +67,10 @@ Result<void> Mailbox::commit(std::uint64_t fence, const Edit& edit, Effect effec
       // Also if nothing changes: that keeps an earlier, stalled commit from landing on top of this answer.
       draft.put(mailbox_key::header, header);
       wants_fold = header.tail_messages >= limits.fold_at || header.removals > header.released;
-      is_bulk = making.touched().size() >= limits.max_tail;
-      return {};
+      const UidSet touched = making.touched();
+      is_bulk = touched.size() >= limits.max_tail;
+      return effect == Effect::removes ? update_tail_hint(*context_, ref_, draft, header, {}, touched)
+                                       : update_tail_hint(*context_, ref_, draft, header, touched, {});
     });
     if (!must_wait || !failed_with(committed, Errc::busy)) {
       TRY(committed);

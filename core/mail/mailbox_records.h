@@ -118,6 +118,7 @@ struct Vanished {
 namespace mailbox_key {
 inline constexpr const char* header = "h";
 inline constexpr const char* messages = "m/";  // In the tail and in the shards.
+inline constexpr const char* tail_hint = "t";
 inline constexpr const char* gaps = "x/";
 inline constexpr const char* removals = "r/";
 inline constexpr const char* vanished = "v/";

@@ -3,6 +3,7 @@
 #include "core/coord/whole_read.h"
 #include "core/mail/mailbox.h"
 #include "core/mail/shards.h"
+#include "core/mail/tail.h"
 #include "faults/faults.h"
 
 namespace restante::mail {
@@ -57,20 +58,19 @@ Result<UidSet> MailboxView::look_up_uids(Context& context, const MailboxRef& ref
 
 // The gaps grow with the mailbox and seldom change, so a refresh first tries without them.
 Result<void> MailboxView::load(bool with_gaps) {
-  ReadOp op{.object = head_object(ref_), .keys = {key::header}, .scans = {{.prefix = key::messages}}};
-  if (remains_) op.scans.push_back({.prefix = key::removals});
-  if (with_gaps) op.scans.push_back({.prefix = key::gaps});
-  const ObjectView view = TRY(coord::read_whole(context_->store(), op));
-  MailboxHeader header = TRY(remains_ ? header_in(view) : unless_retired(header_in(view)));
+  std::vector<Scan> scans;
+  if (remains_) scans.push_back({.prefix = key::removals});
+  if (with_gaps) scans.push_back({.prefix = key::gaps});
+  HeadRead head = TRY(read_head(*context_, ref_, std::move(scans), Durability::settled));
+  MailboxHeader& header = head.header;
+  if (header.retired && !remains_) return no_such_mailbox();
   if (!with_gaps && header.gaps_changed != header_.gaps_changed) return load(true);
 
-  Messages tail;
-  TRY(decode_messages(view.pages[0].entries, tail));
-  if (remains_) removals_ = TRY(codec::decode_all<Removal>(view.pages[1].entries));
-  if (with_gaps) uids_ = TRY(existing_uids(header, view.pages.back().entries));
+  if (remains_) removals_ = TRY(codec::decode_all<Removal>(head.pages.front().entries));
+  if (with_gaps) uids_ = TRY(existing_uids(header, head.pages.back().entries));
   if (!with_gaps) uids_.append(header_.uid_next, header.uid_next - 1);
   header_ = std::move(header);
-  tail_ = std::move(tail);
+  tail_ = std::move(head.tail);
   return {};
 }
 

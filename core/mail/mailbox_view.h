@@ -6,7 +6,7 @@
 
 namespace restante::mail {
 
-// A mailbox as of its last refresh, which is one read of its head whatever its size. Reads are settled.
+// A mailbox as of its last refresh, which reads only its head, whatever its size. Reads are settled.
 // Errc::not_found means that the mailbox has been deleted.
 class MailboxView {
  public:

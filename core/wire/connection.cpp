@@ -31,7 +31,12 @@ Result<void> Connection::receive(std::uint64_t count, const std::function<void(s
 }
 
 Result<void> Connection::send(std::string_view bytes) {
-  if (output_.size() + bytes.size() > output_bytes) TRY(flush());
+  if (output_.size() + bytes.size() > output_bytes) {
+    std::string full = std::exchange(output_, {});
+    TRY(write(full));
+    full.clear();
+    if (output_.empty()) output_ = std::move(full);  // More is coming, so its memory is worth keeping.
+  }
   // Piece by piece, so that the patience measures a silent peer and not a slow one.
   for (; bytes.size() > output_bytes; bytes.remove_prefix(output_bytes)) {
     TRY(write(bytes.substr(0, output_bytes)));

@@ -43,7 +43,7 @@ class Mailbox:
             self.imap.run(b"APPEND INBOX " + b" ".join(map(literal, messages[at : at + 500])))
         while (have := self.imap.select("INBOX")) < count:
             self.imap.run(f"COPY 1:{min(SMALL, count - have)} INBOX")
-        self.unflagged = self.draw.sample(range(1, count + 1), 2 * TURNS)
+        self.unflagged = self.draw.sample(range(1, count + 1), TURNS)
 
     def turn(self) -> Figures:
         imap, message = self.imap, self.draw.choice(self.messages)
@@ -64,26 +64,22 @@ class Mailbox:
 
 
 @contextmanager
-def store_of(top: Path, is_ceph: bool) -> Iterator[tuple[str, Ceph | None]]:
+def store_of(top: Path, is_ceph: bool) -> Iterator[str]:
     top.mkdir()
     if is_ceph:
         with Ceph(top / "ceph") as ceph:
-            yield ceph.setting, ceph
+            yield ceph.setting
     else:
-        yield embedded(top / "data"), None
+        yield embedded(top / "data")
 
 
 def measure_mailboxes(top: Path, is_ceph: bool, count: int) -> None:
     messages = mail.generate(SMALL, attachments=False)
     # Indexing a million copies would be the background of every figure.
-    with store_of(top / "store", is_ceph) as (store, ceph), Restante(top, store, "search.index = false") as server:
+    with store_of(top / "store", is_ceph) as store, Restante(top, store, "search.index = false") as server:
         small, large = Mailbox(server, USERS[0], messages, SMALL), Mailbox(server, USERS[1], messages, count)
         settle()
         compare(f"Median, ms | {SMALL:,} messages | {count:,}", small.turn, large.turn)
-        if ceph:
-            ceph.run("ceph", "tell", "osd.*", "compact")
-            settle()
-            compare(f"Once the OSDs have compacted | {SMALL:,} messages | {count:,}", small.turn, large.turn)
 
 
 class Accounts:
@@ -124,7 +120,7 @@ def deliver_to_each(server: Restante, users: list[str]) -> None:
 
 
 def measure_accounts(top: Path, is_ceph: bool, count: int) -> None:
-    with store_of(top / "few", is_ceph) as (small, _), store_of(top / "many", is_ceph) as (large, _):
+    with store_of(top / "few", is_ceph) as small, store_of(top / "many", is_ceph) as large:
         few, many = Accounts(top / "few/server", small, FEW), Accounts(top / "many/server", large, count)
         settle()
         compare(f"Median, ms | {FEW} accounts | {count:,}", few.turn, many.turn)

@@ -53,6 +53,40 @@ TEST(Mailbox, ItsHeadStaysSmallAndKeepsTheCounts) {
   });
 }
 
+// The reader last saw the tail before another server changed it, and before `meddling` with the head.
+void expect_whole_tail_after(WriteOp meddling) {
+  const Limits limits{.scanned_uids = 2};
+  Inbox::with(limits, [&](Inbox& inbox) -> Result<void> {
+    for (int count = 0; count < 30; ++count) TRY(inbox.deliver("mail"));
+    TRY(Mailbox(inbox.context, inbox.ref).fold());
+    return Context::with(inbox.context.ports(), inbox.context.store(), limits,
+                         [&](Context& other) -> Result<void> {
+                           MailboxView view = TRY(MailboxView::open(other, inbox.ref));
+                           const ModSeq before = view.header().modseq;
+                           TRY(edit(inbox, {{3, 17}, mark_seen}));
+                           TRY(inbox.deliver("mail"));
+                           meddling.object = head_object(inbox.ref);
+                           TRY(other.store().write_one(meddling));
+                           TRY(view.refresh());
+                           EXPECT_EQ(view.maybe_changed_since(before), (UidSet{3, 17, 31}));
+                           EXPECT_TRUE(TRY(view.read({17})).at(17).flags.has(Flag::seen));
+                           TRY(Mailbox(other, inbox.ref).fold());
+                           EXPECT_EQ(TRY(Mailbox(other, inbox.ref).read_header()).tail_messages, 0U);
+                           return {};
+                         });
+  });
+}
+
+TEST(Mailbox, TheTailOfALargeOneIsNotScanned) {
+  expect_whole_tail_after({.keys = {{mailbox_key::message(1000), "a scan would fail on this"}}});
+}
+
+TEST(Mailbox, AMissingDamagedOrNewerTailHintStopsNothing) {
+  expect_whole_tail_after({.erase_keys = {mailbox_key::tail_hint}});
+  for (const char* hint : {"\x01\x7f", "\x02"})
+    expect_whole_tail_after({.keys = {{mailbox_key::tail_hint, hint}}});
+}
+
 TEST(Mailbox, AConditionalStoreLeavesNewerMessagesAlone) {
   Inbox::with({}, [](Inbox& inbox) -> Result<void> {
     TRY(inbox.deliver("old"));
