@@ -23,7 +23,9 @@ def generated_mail():
               "Grüße\r\n".encode() + b"\xff\xfe\r\n", b"\r\n\r\n", b"bare\rCR\r\n"]
     for size in [300_000, *(draw.randrange(8000) for _ in range(60))]:
         bodies.append(draw.randbytes(size // 2).hex("\n", 38).replace("\n", "\r\n").encode() + b"\r\n")
-    return [b"Message-ID: <%d@example.org>\r\nSubject: mail\r\n\r\n%s" % it for it in enumerate(bodies)]
+    fields = [b"", b"X-Keywords:   \r\n", b"", b"X-Status: D\r\nX-Keywords: \r\n", b"X-IMAPbase: 1 1\r\n"]
+    return [b"Message-ID: <%d@example.org>\r\n%sSubject: mail\r\n\r\n%s" % (number, fields[number % len(fields)], body)
+            for number, body in enumerate(bodies)]
 
 
 def real_mail(directory):
@@ -37,10 +39,10 @@ MAIL = list(real_mail(REAL_MAIL)) if REAL_MAIL else generated_mail()
 
 
 def as_dovecot_serves_mbox(message):
-    """It leaves the quoting of "From " in place, and hides the fields in which an mbox keeps its state."""
+    """It leaves the quoting in place: of "From ", and of the fields in which an mbox keeps its state."""
     header, gap, body = re.sub(rb"(?m)^(>*From )", rb">\1", message).partition(b"\r\n\r\n")
-    hidden = rb"(?i)\r\n(Status|X-Status|X-Keywords|X-UID|Content-Length):[^\r]*"
-    return re.sub(hidden, b"", header) + gap + body
+    quoted = rb"(?im)^(?=(Status|X-Status|X-Keywords|X-UID|X-IMAP|X-IMAPbase|Content-Length):)"
+    return re.sub(quoted, b"X-Quoted-", header) + gap + body
 
 
 def uid_command(client, verb, uids, *arguments):

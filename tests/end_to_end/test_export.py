@@ -9,7 +9,7 @@ from import_harness import ImportTest, letter, read_account
 
 NAMES = ["..", "../../escaped", "a/../../..", ".hidden", "a.b", "cur", "new/tmp", "~root", "back\\slash", "\\2e",
          "subscriptions", "dovecot-uidlist", "x.mbox", "x.sbd", "x.msf", "R&-D", "Entw&APw-rfe", "Mail/Takeout"]
-TRICKY = b"Subject: quoting\r\nStatus: mine\r\n\r\nFrom here\r\n>From there\r\n\r\nFrom a@b Sun Feb  4 09:05:00 2024\r\nA: b\r\n\r\n"
+TRICKY = b"Subject: quoting\r\nStatus: mine\r\nX-IMAP: 1 1\r\nX-Quoted-x-uid: 7\r\nContent-Length: 3\r\n\r\nStatus: text\r\nFrom here\r\n>From there\r\n\r\nFrom a@b Sun Feb  4 09:05:00 2024\r\nA: b\r\n\r\n"
 
 
 def quoted(name):
@@ -56,6 +56,7 @@ class Export(ImportTest):
         inbox = mailbox.mbox(self.target / "INBOX.mbox")
         self.addCleanup(inbox.close)
         self.assertEqual([it["Subject"] for it in inbox], ["quoting", "letter 3", "letter 4"])
+        self.assertEqual([(it.get_all("Status"), it["X-Quoted-Status"]) for it in inbox][0], (["O"], "mine"))
 
     def test_a_directory_that_holds_something_is_left_alone(self):
         self.target.mkdir()

@@ -4,6 +4,7 @@
 
 #include "core/mime/words.h"
 #include "core/transfer/files/folder_files.h"
+#include "core/transfer/files/from_line.h"
 #include "core/wire/imap_reader.h"
 #include "core/wire/imap_text.h"
 #include "io/text.h"
@@ -64,6 +65,13 @@ bool is_server_field(std::string_view name) {
 bool is_state_field(std::string_view name) {
   return is_server_field(name) || name == "x-mozilla-status" || name == "x-mozilla-status2" ||
          name == "x-mozilla-keys" || name == "x-gmail-labels" || name == "content-length" || name == "lines";
+}
+
+bool needs_field_quote(std::string_view line) {
+  std::string_view name = field_name_in(line);
+  while (take_prefix(name, field_quote)) {
+  }
+  return is_server_field(to_lower(name)) || equals_ignoring_case(name, "content-length");
 }
 
 mail::Flags flags_in(const MboxFields& fields, bool only_server_fields) {

@@ -17,6 +17,11 @@ bool is_server_field(std::string_view name);
 // Those and the others that change while the message stays the same.
 bool is_state_field(std::string_view name);
 
+// An export puts this before a message's own fields of those names, which a server would take for its own and
+// remove. As with "From ", one that has it already gets it again, so that it can be undone.
+inline constexpr std::string_view field_quote = "X-Quoted-";
+bool needs_field_quote(std::string_view line);
+
 mail::Flags flags_in(const MboxFields& fields, bool only_server_fields);
 // Thunderbird leaves a deleted message in the file until it compacts the folder.
 bool is_marked_expunged(const MboxFields& fields);

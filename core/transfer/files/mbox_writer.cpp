@@ -20,6 +20,7 @@ class MboxWriter final : public FolderWriter {
     output_ += from_line(message.received);
     if (!std::exchange(has_message_, true)) output_ += "X-IMAPbase: " + base();
     output_ += fmt::format("X-UID: {}\n{}", message.uid, fields_for(message.flags));
+    is_in_header_ = true;
     return {};
   }
 
@@ -61,6 +62,8 @@ class MboxWriter final : public FolderWriter {
   void pass_line() {
     if (is_at_line_start_ && needs_quoting(std::string_view(line_).substr(0, FileCursor::longest_piece - 1)))
       output_ += '>';
+    if (is_at_line_start_ && (line_ == "\n" || line_ == "\r\n")) is_in_header_ = false;
+    if (is_at_line_start_ && is_in_header_ && needs_field_quote(line_)) output_ += field_quote;
     is_at_line_start_ = line_.ends_with('\n');
     // A reader would take the CR before it for the line's end.
     if (line_.ends_with("\r\n") && !line_.ends_with("\r\r\n")) line_.erase(line_.size() - 2, 1);
@@ -75,6 +78,7 @@ class MboxWriter final : public FolderWriter {
   std::string output_;
   std::string line_;
   bool is_at_line_start_ = true;  // At the start of `line_`.
+  bool is_in_header_ = true;
   bool has_message_ = false;
 };
 

@@ -63,10 +63,11 @@ class MessageScan : Pinned {
     return is_right;
   }
 
-  void begin_field(std::string_view line) {
+  void begin_field(std::string_view& line) {
+    const bool is_quoted = is_exported_ && needs_field_quote(line) && take_prefix(line, field_quote);
     const std::string name = to_lower(field_name_in(line));
     is_state_ = is_state_field(name);
-    const bool is_first = (is_state_ || name == "date") && !message_.fields.contains(name);
+    const bool is_first = !is_quoted && (is_state_ || name == "date") && !message_.fields.contains(name);
     value_ = is_first ? &message_.fields[name] : nullptr;
     name_bytes_ = name.size() + 1;
     if (!std::exchange(has_field_, true)) is_exported_ = name == "x-imapbase" || name == "x-uid";
