@@ -19,11 +19,16 @@ Directory::Directory(Context& context)
                                .stem_end = '@',
                                .shards = context.limits().directory_shards}) {}
 
+Result<User> Directory::add(std::string_view name, std::string password_hash) {
+  return add(name, std::move(password_hash), [](const AccountId&) { return Result<void>(); });
+}
+
 //   After       Durable                A reader sees   Who cleans up
 //   1 claim     an entry, "creating"   no such user    the next add of this name, which goes on with its id
 //   2 objects   and INBOX, account     no such user    the same
 //   3 activate  the entry, "active"    the user        nobody
-Result<User> Directory::add(std::string_view name, std::string password_hash) {
+Result<User> Directory::add(std::string_view name, std::string password_hash,
+                            const std::function<Result<void>(const AccountId&)>& prepare) {
   const std::string key = TRY(canonical_account_name(name));
   NameRecord entry = TRY(read_entry(key));
   if (entry.state == State::active) return fail(Errc::exists, "the user " + key + " exists already");
@@ -35,6 +40,7 @@ Result<User> Directory::add(std::string_view name, std::string password_hash) {
     entry = TRY(replace_entry(key, entry, claim));
   }
   TRY(Account(context_, entry.account).create(key, entry.last_uid_validity));
+  TRY(prepare(entry.account));
   NameRecord active = entry;
   active.state = State::active;
   active.password_hash = password_hash;

@@ -42,8 +42,10 @@ class Directory {
   explicit Directory(Context& context);
 
   // Durable on success. Errc::exists; Errc::invalid for a bad name; Errc::busy while the name is being
-  // purged.
+  // purged. `prepare` has the account before anyone can find it, and may be called again for it.
   Result<User> add(std::string_view name, std::string password_hash);
+  Result<User> add(std::string_view name, std::string password_hash,
+                   const std::function<Result<void>(const AccountId&)>& prepare);
   Result<void> set_password(std::string_view name, const std::string& password_hash);
   Result<User> find(std::string_view name);
   // "local+detail@domain" is for the account "local@domain", or else for "local".

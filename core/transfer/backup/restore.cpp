@@ -82,24 +82,23 @@ class Restore : Pinned {
 
   Result<void> provide(const std::string& name) {
     const AccountImage image = TRY(image_of(name));
-    if (name == public_name) {
-      mail::Account account = TRY(open_public_account(context_));
-      return begin_rebuild(account);
+    if (name == public_name) return begin_rebuild(TRY(open_public_account(context_)).id());
+    if (TRY(directory_.read_entry(name)).state != mail::NameRecord::State::active) {
+      const auto prepare = std::bind_front(&Restore::begin_rebuild, this);
+      TRY(tolerate(Errc::exists, directory_.add(name, image.password_hash, prepare)));
     }
-    if (TRY(directory_.read_entry(name)).state != mail::NameRecord::State::active)
-      TRY(tolerate(Errc::exists, directory_.add(name, image.password_hash)));
     const mail::NameRecord entry = TRY(directory_.read_entry(name));
     if (entry.account == image.id) return {};
     if (entry.last_uid_validity != 0 && entry.password_hash != image.password_hash &&
         options_.accounts.empty())
       return fail(Errc::closed,
                   "it has been purged, and its name given out again; --user restores into that");
-    mail::Account account(context_, entry.account);
-    return begin_rebuild(account);
+    return begin_rebuild(entry.account);
   }
 
   // Until that has finished, a backup will not take the half for the whole.
-  Result<void> begin_rebuild(mail::Account& account) const {
+  Result<void> begin_rebuild(const mail::AccountId& id) const {
+    mail::Account account(context_, id);
     if (options_.mailbox || TRY(account.read_header()).used.messages > 0) return {};
     return note_rebuild(account, Rebuild::begun);
   }
