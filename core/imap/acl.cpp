@@ -94,12 +94,12 @@ Reply get_acl(Session& session) {
   const Box box = TRY(find_box(session, name, "a"));
   auto acl = TRY(mail::Account(session.context(), box.ref.account).read_entry(box.ref.id)).acl;
   if (box.ref.account != mail::public_account) acl[box.ref.account] = mail::Rights::all();
+  std::map<std::string, mail::Rights> by_name;  // Ids, and so their order, change with a restore.
+  for (const auto& [id, rights] : acl) by_name[TRY(identifier_of(session.context(), id))] = rights;
+  by_name.erase("");
   std::string line = "ACL " + session.naming().show(name);
-  for (const auto& [id, rights] : acl) {
-    const std::string identifier = TRY(identifier_of(session.context(), id));
-    if (!identifier.empty())
-      line += fmt::format(" {} {}", wire::imap_astring(identifier), rights_text(rights));
-  }
+  for (const auto& [identifier, rights] : by_name)
+    line += fmt::format(" {} {}", wire::imap_astring(identifier), rights_text(rights));
   TRY(session.untagged(line));
   return "OK Done";
 }

@@ -1,5 +1,7 @@
 // The simulator's scripts and judges, against real processes.
 
+#include <filesystem>
+#include <fstream>
 #include <random>
 
 #include "faults/control.h"
@@ -43,6 +45,8 @@ TEST(RealProcesses, OnCephFitTheModelWhileSomeAreKilled) {
   });
 }
 
+bool is_in_a_command(const std::string& point) { return point.starts_with("transfer."); }
+
 TEST(RealProcesses, LoseNothingWhenStoppedOrFailedAtAnyFaultPoint) {
   const Script script = Script::parse(R"(
     deliver
@@ -57,6 +61,7 @@ TEST(RealProcesses, LoseNothingWhenStoppedOrFailedAtAnyFaultPoint) {
                             .value();
   EXPECT_GE(faults::points().size(), 10U);
   for (const std::string& point : faults::points()) {
+    if (is_in_a_command(point)) continue;
     for (const std::string& fault : {"stop:" + point, "fail:" + point}) {
       run_real([&](real::Machine& machine) -> Result<void> {
         RealStage stage(machine, {.program = RESTANTE_FAULTY_PROGRAM, .fault = fault});
@@ -65,6 +70,49 @@ TEST(RealProcesses, LoseNothingWhenStoppedOrFailedAtAnyFaultPoint) {
         return {};
       });
     }
+  }
+}
+
+// Mail goes from files through a store and a backup into another store. What the fault stops is run again.
+Result<void> transfer_with(Programs& programs, const std::string& fault) {
+  const TempDirectory top;
+  const auto in = [&](const char* name) { return top.path() + "/" + name; };
+  std::filesystem::create_directory(in("mail"));
+  for (const char* name : {"mail/1.eml", "mail/2.eml"})
+    std::ofstream(in(name)) << "Subject: " << name << "\n\n";
+  const std::string first = "--data=" + in("first");
+  const std::string second = "--data=" + in("second");
+  std::string output;
+  const auto run = [&](const std::string& with, std::vector<std::string> command) -> Result<int> {
+    command.insert(command.begin(), {"env", "RESTANTE_FAULT=" + with, RESTANTE_FAULTY_PROGRAM});
+    const Programs::Exit exit = TRY(programs.run(command, "secret\n", deadline_in(2min)));
+    output += exit.output;
+    return exit.status;
+  };
+  for (const std::vector<std::string>& command : {std::vector<std::string>{first, "user", "add", "kim"},
+                                                  {first, "import", "kim", in("mail")},
+                                                  {first, "backup", in("backups")},
+                                                  {first, "backup", in("backups")},
+                                                  {"backup", in("backups"), "--prune", "--keep=1"},
+                                                  {"backup", in("backups"), "--verify"},
+                                                  {second, "restore", in("backups")},
+                                                  {second, "import", "kim", in("mail"), "--verify"},
+                                                  {second, "scrub", "--repair", "--grace=0"},
+                                                  {second, "user", "quota", "kim", "--json"}}) {
+    if (TRY(run(fault, command)) != 0 && TRY(run("", command)) != 0) return fail(Errc::io, output);
+  }
+  EXPECT_THAT(output, testing::HasSubstr("fired " + fault));
+  EXPECT_THAT(output, testing::HasSubstr("\"used\": 2\n"));
+  return {};
+}
+
+TEST(RealProcesses, FinishATransferThatWasStoppedOrFailedAtAnyFaultPoint) {
+  std::vector<std::string> points = faults::points();
+  std::erase_if(points, std::not_fn(is_in_a_command));
+  EXPECT_GE(points.size(), 3U);
+  for (const std::string& point : points) {
+    for (const std::string& fault : {"stop:" + point, "fail:" + point})
+      run_real([&](real::Machine& machine) { return transfer_with(machine.ports().programs, fault); });
   }
 }
 
