@@ -18,7 +18,7 @@ Setup Setup::draw(Backend backend, Random& random) {
   limits.vanished_entries = up_to(3);
   limits.batch_messages = 2 * up_to(4);
   limits.page_blobs = 4 * up_to(5);
-  limits.scanned_uids = up_to(3);
+  limits.scanned_uids = limits.shard_uids;
   limits.cached_objects = up_to(4);
   limits.linger = 100us * up_to(9);
   setup.embedded.reserve_bytes = 64 << 10;
