@@ -6,6 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
+
 #include "io/sync.h"
 #include "real/bus_errors.h"
 
@@ -172,8 +175,12 @@ class LmdbKv final : public Kv {
     if (status == 0) return {};
     if (status == EIO)
       return fail(Errc::io, directory_ + "/data.mdb has been cut short, or its disk has failed");
+    // It says so to every read once the write of a meta page has failed, and what it has stored may be sound.
+    if (status == MDB_PANIC) return fail(Errc::io, directory_ + "/data.mdb could not be written");
     if (status > 0) return system_failure(directory_, status);
-    return fail(status == MDB_VERSION_MISMATCH ? Errc::unsupported : Errc::corrupt,
+    constexpr std::array shortages{MDB_MAP_FULL, MDB_MAP_RESIZED, MDB_READERS_FULL, MDB_TXN_FULL};
+    const Errc code = std::ranges::count(shortages, status) > 0 ? Errc::io : Errc::corrupt;
+    return fail(status == MDB_VERSION_MISMATCH ? Errc::unsupported : code,
                 fmt::format("{}: {}", directory_, mdb_strerror(status)));
   }
 

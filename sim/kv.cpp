@@ -6,12 +6,14 @@
 namespace restante::sim {
 
 Result<std::optional<std::string>> SimKv::get(std::string_view key) {
+  TRY(readable_);
   const auto found = file_->records.find(key);
   if (found == file_->records.end()) return std::nullopt;
   return found->second;
 }
 
 Result<void> SimKv::scan(std::string_view first, const Visitor& visit) {
+  TRY(readable_);
   for (auto record = file_->records.lower_bound(first); record != file_->records.end(); ++record) {
     if (!visit(record->first, record->second)) break;
   }
@@ -24,7 +26,7 @@ std::vector<Result<std::string>> SimKv::read(std::span<const ValueRange> ranges)
   std::vector<Result<std::string>> answers;
   for (const auto& [key, offset, length] : ranges) {
     const auto found = file_->records.find(key);
-    if (world.chance().one_in(world.odds().disk_error)) {
+    if (world.chance().one_in(world.odds().disk_error) || !readable_) {
       answers.emplace_back(fail(Errc::io));
     } else if (found == file_->records.end()) {
       answers.emplace_back(fail(Errc::not_found));
@@ -58,7 +60,12 @@ Result<void> SimKv::write(const Changes& changes, Site site) {
   TRY(files.change_records(file_, changes));
 
   Process::spend(world.latency(300us, world.odds().disk_stall));
-  if (world.chance().one_in(world.odds().disk_error)) return fail(Errc::outcome_unknown, "a sync failed");
+  if (world.chance().one_in(world.odds().disk_error)) {
+    // LMDB fails every read from then on, and readers can learn of it before the writer does.
+    readable_ = fail(Errc::io, "the write of a meta page has failed");
+    Process::spend(100us);
+    return fail(Errc::outcome_unknown, "a sync failed");
+  }
   if (world.sites().honour_sync(site)) files.sync(file_);
   ++process_.host().kv_commits();
   world.note(process_.name(), "kv commit of {} keys", changes.size());

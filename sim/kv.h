@@ -26,6 +26,7 @@ class SimKv final : public Kv {
   Process& process_;
   FileSystem::NodeRef file_;
   Mutex writer_;
+  Result<void> readable_;
 };
 
 }  // namespace restante::sim

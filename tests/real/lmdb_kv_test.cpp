@@ -1,5 +1,10 @@
 #include "real/lmdb_kv.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <filesystem>
+
 #include "tests/support/run_real.h"
 #include "tests/support/temp_directory.h"
 
@@ -25,6 +30,31 @@ TEST(LmdbKv, GrowsItsMapAlsoAfterReopening) {
       return true;
     }));
     EXPECT_EQ(intact, "abcdefg");
+    return {};
+  });
+}
+
+// LMDB writes its meta pages through a descriptor of their own, with O_DSYNC.
+void break_meta_writes(const std::string& file) {
+  const Descriptor read_only = open_path(file, O_RDONLY).value();
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+    const int number = std::stoi(entry.path().filename());
+    std::error_code gone;
+    if (equivalent(entry.path(), file, gone) && (::fcntl(number, F_GETFL) & O_DSYNC) != 0)
+      ::dup2(read_only.get(), number);
+  }
+}
+
+TEST(LmdbKv, DoesNotCallItsRecordsDamagedAfterAFailedCommit) {
+  const TempDirectory directory;
+  run_real([&](Machine& machine) -> Result<void> {
+    auto kv = TRY(open_lmdb(machine.loop(), directory.path()));
+    TRY(kv->commit({{"a", "sound"}}));
+    break_meta_writes(directory.path() + "/data.mdb");
+    EXPECT_FAILS(Errc::io, kv->commit({{"b", "lost"}}));
+    EXPECT_FAILS(Errc::io, kv->get("a"));
+    kv = nullptr;
+    EXPECT_EQ(TRY(TRY(open_lmdb(machine.loop(), directory.path()))->get("a")), "sound");
     return {};
   });
 }
