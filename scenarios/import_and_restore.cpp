@@ -53,6 +53,11 @@ class ImportAndRestore : Pinned {
   Result<void> move_in(Nemesis& nemesis) {
     TRY(persist(nemesis, std::bind_front(&ImportAndRestore::import, this)));
     TRY(judge(!has_deliveries_ && !has_missed_a_file_));
+    if (random_.one_in(2)) {
+      TRY(run_command("diverge", std::bind_front(&ImportAndRestore::diverge, this)));
+      TRY(run_command("transfer", std::bind_front(&ImportAndRestore::import, this)));
+      TRY(judge(false));
+    }
     TRY(run_command("backup", [](mail::Context& context) -> Result<void> {
       transfer::Report report;
       TRY(transfer::back_up(context, "/backup", {}, report));
@@ -87,18 +92,35 @@ class ImportAndRestore : Pinned {
                                 [&](mail::Context& context, auto) { return command(context); });
   }
 
+  // Returns its line of the UID list.
+  std::string write_letter(DiskBatch& batch, const Original& original, const std::string& path) {
+    const Letter letter = letters_.write();
+    originals_[letter] = original;
+    const std::string file = fmt::format("{}/cur/{}.x:2,{}", path, letter, original.is_seen ? "S" : "");
+    batch.create(file, letters_.text(letter)).set_modified(file, WallTime(1s * letter));
+    return original.uid == 0 ? "" : fmt::format("{} :{}.x\n", original.uid, letter);
+  }
+
+  // The store and the source each give the next UID to a message of their own.
+  Result<void> diverge(mail::Context& context) {
+    TRY(deliver(context));
+    for (const auto& [name, path] : folders) {
+      DiskBatch batch;
+      const std::string line = write_letter(batch, {name, uid_next_[name]}, path);
+      batch.append(std::string(path) + "/dovecot-uidlist", line).sync_file_system(path);
+      TRY(context.ports().disk.apply(batch));
+    }
+    return {};
+  }
+
   Result<void> write_folder(Disk& disk, const std::string& name, const std::string& path) {
     DiskBatch batch;
     batch.make_directory(path).make_directory(path + "/cur");
     std::string uids;
     mail::Uid uid = 0;
     for (auto left = random_.between(1, 8); left > 0; --left) {
-      const Letter letter = letters_.write();
       uid += static_cast<mail::Uid>(random_.one_in(2) ? 1 : draw_magnitude(random_, 13));
-      const Original& original = originals_[letter] = {name, random_.one_in(8) ? 0 : uid, random_.one_in(2)};
-      if (original.uid != 0) uids += fmt::format("{} :{}.x\n", uid, letter);
-      const std::string file = fmt::format("{}/cur/{}.x:2,{}", path, letter, original.is_seen ? "S" : "");
-      batch.create(file, letters_.text(letter)).set_modified(file, WallTime(1s * letter));
+      uids += write_letter(batch, {name, random_.one_in(8) ? 0 : uid, random_.one_in(2)}, path);
     }
     uid_next_[name] = uid + static_cast<mail::Uid>(draw_magnitude(random_, 4));
     uids = fmt::format("3 V{} N{}\n{}", source_validity, uid_next_[name], uids);
