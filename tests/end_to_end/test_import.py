@@ -76,15 +76,22 @@ class Maildirs(FileTest):
 
     def test_uids_and_keywords_however_their_files_were_saved(self):
         saves = {"Plain": lambda it: it, "Crlf": lambda it: it.replace(b"\n", b"\r\n"),
-                 "Bom": lambda it: b"\xef\xbb\xbf" + it, "Unended": lambda it: it[:-1]}
+                 "Bom": lambda it: b"\xef\xbb\xbf" + it, "Unended": lambda it: it[:-1],
+                 "Padded": lambda it: it.replace(b"\n", b"  \n")}
         for name, save in saves.items():
             self.write({f".{name}/cur/a.x:2,Sb": letter(1), f".{name}/cur/b.x:2,a": letter(2),
                         f".{name}/new/c.x": letter(3), f".{name}/dovecot-keywords": save(b"0 $Label1\n1 later\n"),
                         f".{name}/dovecot-uidlist": save(b"3 V77 N20\n3 :gone.x\n5 W20 :b.x\n9 :a.x:2,\n")})
-        self.assert_counts(self.run_import(self.source), copied=12)
+        self.assert_counts(self.run_import(self.source), copied=15)
         for name in saves:
             self.assertEqual(self.ours().folders[name].uid_validity, 77, name)
             self.assertEqual(self.flags(name), {5: {"$Label1"}, 9: {"\\Seen", "later"}, 20: set()}, name)
+
+    def test_lines_that_end_with_cr_give_no_uid_a_new_meaning(self):
+        self.write({"cur/a.x:2,": letter(1), "dovecot-uidlist": b"3 V77 N9\r5 :a.x\r", "subscriptions": b"V\t2\r \rINBOX\r"})
+        self.assertIn("CR alone", self.run_import(self.source)["remarks"][0]["text"])
+        self.assertNotEqual(self.ours().folders["INBOX"].uid_validity, 77)
+        self.assertEqual(self.ours().subscriptions, {"INBOX"})
 
     def test_what_cannot_be_read_is_named_and_stops_nothing_else(self):
         self.write({"cur/1.x:2,": letter(1), "cur/2.x:2,": b"", "cur/3.x:2,": gzip.compress(letter(3)),

@@ -118,6 +118,9 @@ class Words(IndexTest):
         self.assertEqual([self.hits(f"FUZZY TEXT {it}") for it in queries], [[2], [1, 2], [2], [4], [], []])
         self.assertEqual(self.hits("FUZZY TEXT the"), [1])
 
+    def test_the_public_folders_can_be_searched_before_there_is_one(self):
+        self.assertEqual(self.command("search", "#public", "rain")[:2], (0, ""))
+
     def test_the_command_searches_all_mailboxes(self):
         self.client.ok("CREATE Old")
         self.client.append("Old", letter("=?utf-8?q?invoice=1B[2J=C2=9B?= invoice"))

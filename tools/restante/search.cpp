@@ -21,8 +21,8 @@ Result<void> with_account(const Settings& settings, const std::string& name,
                           const std::function<Result<void>(search::Service&, mail::Account&)>& body) {
   return with_mail(settings, embedded::Role::command, [&](mail::Context& context) -> Result<void> {
     search::Service service(context, settings.server.search);
-    mail::Account account(
-        context, name == "#public" ? mail::public_account : TRY(mail::Directory(context).find(name)).account);
+    mail::Account account(context, name == "#public" ? TRY(open_public_account(context)).id()
+                                                     : TRY(mail::Directory(context).find(name)).account);
     return body(service, account);
   });
 }

@@ -96,8 +96,11 @@ class AccountCopy : Pinned {
       Copy& copy = mailboxes_[entry.id];
       Result<mail::MailboxView> view = mail::MailboxView::open(account_.context(), {account_.id(), entry.id});
       copy.is_exact = false;
-      if (view) copy.view = *std::move(view);
-      if (view || (failed_with(view, Errc::not_found) && !TRY(account_.is_active(entry.id)))) return {};
+      if (view) {
+        copy.view = *std::move(view);
+        return {};
+      }
+      if (failed_with(view, Errc::not_found) && !TRY(account_.is_active(entry.id))) return {};
       if (!failed_with(view, Errc::not_found)) TRY(tolerate(Errc::corrupt, view));
       copy.damage = view.error();
       copy.is_exact = true;

@@ -52,7 +52,8 @@ class MailboxCopy final : public Receiver {
   }
 
   Result<void> write(std::string_view bytes) override {
-    if ((waiting_ += bytes).size() < chunks::max_chunk_bytes) return {};
+    waiting_ += bytes;
+    if (waiting_.size() < chunks::max_chunk_bytes) return {};
     return store(waiting_.size() - (waiting_.size() % chunks::max_chunk_bytes));
   }
 

@@ -172,14 +172,16 @@ class Maildir final : public FolderFiles {
     if (failed_with(cursor.peek(), Errc::not_found)) cursor = {disk_, directory_ + "/courierimapuiddb"};
     if (failed_with(cursor.peek(), Errc::not_found)) return {};
     std::string_view piece = TRY(cursor.piece());
-    read_uids_header(take_line(piece), listing);
+    const std::string_view header = trim(take_line(piece));
+    if (!header.contains('\r')) read_uids_header(header, listing);
     if (listing.uid_validity == 0) {
       listing.uid_next = 1;
-      report_.notice(cursor.path(), "it has no UIDVALIDITY, so the folder gets new UIDs");
+      const char* cause = header.contains('\r') ? "its lines end with CR alone" : "it has no UIDVALIDITY";
+      report_.notice(cursor.path(), fmt::format("{}, so the folder gets new UIDs", cause));
       return {};
     }
     for (mail::Uid last = 0; !(piece = TRY(cursor.piece())).empty();) {
-      std::string_view line = take_line(piece);
+      std::string_view line = trim(take_line(piece));
       const mail::Uid uid = parse_number<mail::Uid>(take_until(line, ' ')).value_or(0);
       if (uid <= last || uid == UINT32_MAX) continue;
       last = uid;

@@ -129,7 +129,8 @@ class ScannedFolder final : public FolderFiles {
       if (sound && received) received = receiver.write(*converted);
     };
     const auto sink = [&](std::string_view piece) {
-      if ((waiting += piece).size() >= piece_bytes) flush();
+      waiting += piece;
+      if (waiting.size() >= piece_bytes) flush();
     };
     const Result<ScannedMessage> scanned =
         scan_message(disk_, cursor_, {is_mbox_, hides_server_fields_, sink});

@@ -51,11 +51,13 @@ std::string mbox_name_of(std::string_view mailbox) {
 
 std::vector<std::string> parse_subscriptions(std::string_view file, char separator) {
   std::vector<std::string> names;
-  while (!file.empty()) {
-    const std::string_view line = take_line(file);
-    if (line == "V\t2" && names.empty()) {
+  std::string lines(file);
+  std::ranges::replace(lines, '\r', '\n');
+  for (std::string_view rest = lines; !rest.empty();) {
+    const std::string_view line = take_line(rest);
+    if (trim(line) == "V\t2" && names.empty()) {
       separator = '\t';
-    } else if (!line.empty()) {
+    } else if (!trim(line).empty()) {
       names.push_back(mailbox_name_of(line, separator));
     }
   }
