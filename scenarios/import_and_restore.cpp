@@ -141,17 +141,21 @@ class ImportAndRestore : Pinned {
     });
     nemesis.relent();
     TRY(cluster_.reboot());
-    if (!is_done) TRY(sleep_for(1min));
-    // The stalled writes of earlier runs may land during these.
-    for (int attempt = 0; !is_done; ++attempt) {
-      const Result<void> done = run_command("transfer", transfer);
-      is_done = done.has_value();
-      if (!is_done) TRY(run_command("scrub", scrub));  // One that was killed may have left a purge half done.
-      if (!is_done && attempt == 3) return violation("it fails without faults: {}", done.error().message);
-    }
+    if (!is_done) TRY(finish_in_peace(transfer));
     TRY(sleep_for(3h));
     TRY(cluster_.reboot());
     return run_command("scrub", scrub);
+  }
+
+  // The stalled writes of earlier runs may land meanwhile.
+  Result<void> finish_in_peace(const Command& transfer) {
+    TRY(sleep_for(1min));
+    for (int attempt = 0;; ++attempt) {
+      const Result<void> done = run_command("transfer", transfer);
+      if (done) return {};
+      TRY(run_command("scrub", scrub));  // One that was killed may have left a purge half done.
+      if (attempt == 3) return violation("it fails without faults: {}", done.error().message);
+    }
   }
 
   Result<void> import(mail::Context& context) {

@@ -16,10 +16,12 @@ constexpr double bottom = 108;
 
 // The next of 1, 2, 5, 10, 20 and so on.
 double round_up(double value) {
-  for (double decade = 1;; decade *= 10) {
+  double decade = 1;
+  while (true) {
     for (const double step : {1, 2, 5}) {
       if (value <= step * decade) return step * decade;
     }
+    decade *= 10;
   }
 }
 

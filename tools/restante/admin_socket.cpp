@@ -30,7 +30,7 @@ std::optional<Endpoint> AdminSocket::choose(const Settings& settings, Log& log) 
 Result<std::string> AdminSocket::default_path(const Settings& settings) {
   std::error_code ignored;
   if (!settings.uses_ceph()) {
-    const fs::path path = fs::path(settings.embedded.directory) / "admin.socket";
+    fs::path path = fs::path(settings.embedded.directory) / "admin.socket";
     const std::string taken = settings.server.listen.admin.value_or(Endpoint()).path;
     if (fs::absolute(path, ignored).lexically_normal() == fs::absolute(taken, ignored).lexically_normal())
       return fail(Errc::busy, "the admin listener has its usual path");

@@ -142,6 +142,77 @@ class SearchCommands : Pinned {
   bool as_json_ = false;
 };
 
+// The commands "user", "scrub" and "deliver".
+class AccountCommands : Pinned {
+ public:
+  explicit AccountCommands(CLI::App& app) {
+    CLI::App* user = app.add_subcommand("user", "Manage accounts")->require_subcommand(1);
+    adding_ = user->add_subcommand("add", "Create an account, with the password from standard input");
+    adding_->add_option("name", name_, "local or local@domain")->required();
+    listing_ = user->add_subcommand("list", "Print the names of all accounts");
+    rekeying_ = user->add_subcommand("passwd", "Set a new password, from standard input");
+    purging_ = user->add_subcommand("purge", "Remove an account and all its mail, for good");
+    limiting_ = user->add_subcommand("quota", "Print an account's usage and quota, after any changes");
+    for (CLI::App* command : {rekeying_, purging_, limiting_}) command->add_option("name", name_)->required();
+    add_quota_options(*limiting_, quota_);
+
+    scrubbing_ = app.add_subcommand("scrub", "Check the store; exits 0 only if nothing is left wrong");
+    scrubbing_->add_flag("--repair", repairs_, "Repair what can be repaired; else nothing is changed");
+    add_scrub_options(*scrubbing_, maintenance_);
+    for (CLI::App* command : {listing_, limiting_, scrubbing_})
+      command->add_flag("--json", as_json_, "Print JSON");
+
+    CLI::App* delivering = app.add_subcommand("deliver", "Put the message on standard input into mailboxes");
+    delivering->add_option("--mailbox", mailboxes_, "Instead of INBOX; repeatable")->allow_extra_args(false);
+    delivering->add_option("name", name_, "An account, or an address that LMTP would accept")->required();
+  }
+
+  int run(const Settings& settings) const {
+    if (adding_->parsed()) return add_user(settings, name_);
+    if (listing_->parsed()) return list_users(settings, as_json_);
+    if (rekeying_->parsed()) return change_password(settings, name_);
+    if (purging_->parsed()) return purge_user(settings, name_);
+    if (limiting_->parsed()) return change_quota(settings, name_, quota_, as_json_);
+    if (scrubbing_->parsed()) return scrub(settings, maintenance_, repairs_, as_json_);
+    return deliver(settings, name_, mailboxes_);
+  }
+
+ private:
+  CLI::App* adding_;
+  CLI::App* listing_;
+  CLI::App* rekeying_;
+  CLI::App* purging_;
+  CLI::App* limiting_;
+  CLI::App* scrubbing_;
+  std::string name_;
+  std::vector<std::string> mailboxes_;
+  QuotaChange quota_;
+  server::Maintenance maintenance_;
+  bool repairs_ = false;
+  bool as_json_ = false;
+};
+
+// The configuration file, and the store that flags name in place of its own.
+Result<void> read_settings(const Flags& flags, Settings& settings) {
+  settings.server.hostname = machine_name();
+  settings.server.admin.version = RESTANTE_VERSION;
+  if (!flags.config.empty()) TRY(read_config_file(flags.config, settings));
+  if (!flags.data.empty() || !flags.ceph.empty()) {
+    settings.embedded.directory = flags.data;
+    settings.ceph.conf = flags.ceph;
+  }
+  return {};
+}
+
+Result<void> check_remote_use(const CLI::App& app, const Settings& settings) {
+  for (const char* command : {"serve", "config", "scrub", "deliver", "search", "index", "system", "import",
+                              "export", "backup", "restore"}) {
+    if (settings.remote && app.got_subcommand(command))
+      return fail(Errc::invalid, fmt::format("{} needs a store, not --server", command));
+  }
+  return {};
+}
+
 }  // namespace
 
 int run_command_line(int argc, char** argv) {
@@ -190,31 +261,7 @@ int run_command_line(int argc, char** argv) {
                            ->add_subcommand("check", "Check it and the files that it names; opens no store");
   checking->add_option("file", flags.config, "Or give --config");
 
-  std::string name;
-  bool as_json = false;
-  CLI::App* user = app.add_subcommand("user", "Manage accounts")->require_subcommand(1);
-  CLI::App* adding = user->add_subcommand("add", "Create an account, with the password from standard input");
-  adding->add_option("name", name, "local or local@domain")->required();
-  CLI::App* listing = user->add_subcommand("list", "Print the names of all accounts");
-  CLI::App* rekeying = user->add_subcommand("passwd", "Set a new password, from standard input");
-  CLI::App* purging = user->add_subcommand("purge", "Remove an account and all its mail, for good");
-  CLI::App* limiting = user->add_subcommand("quota", "Print an account's usage and quota, after any changes");
-  for (CLI::App* command : {rekeying, purging, limiting}) command->add_option("name", name)->required();
-  QuotaChange quota;
-  add_quota_options(*limiting, quota);
-
-  server::Maintenance maintenance;
-  bool repairs = false;
-  CLI::App* scrubbing = app.add_subcommand("scrub", "Check the store; exits 0 only if nothing is left wrong");
-  scrubbing->add_flag("--repair", repairs, "Repair what can be repaired; else nothing is changed");
-  add_scrub_options(*scrubbing, maintenance);
-  for (CLI::App* command : {listing, limiting, scrubbing}) command->add_flag("--json", as_json, "Print JSON");
-
-  std::vector<std::string> mailboxes;
-  CLI::App* delivering = app.add_subcommand("deliver", "Put the message on standard input into mailboxes");
-  delivering->add_option("--mailbox", mailboxes, "Instead of INBOX; repeatable")->allow_extra_args(false);
-  delivering->add_option("name", name, "An account, or an address that LMTP would accept")->required();
-
+  AccountCommands account_commands(app);
   SearchCommands search_commands(app);
   ChunkCommands chunk_commands(app);
   JobCommands job_commands(app);
@@ -235,24 +282,11 @@ int run_command_line(int argc, char** argv) {
   if (const std::optional<int> status = transfer_commands.run_without_store()) return *status;
 
   Settings settings;
-  settings.server.hostname = machine_name();
-  settings.server.admin.version = RESTANTE_VERSION;
-  if (!flags.config.empty()) {
-    if (const auto read = read_config_file(flags.config, settings); !read)
-      return complain(read.error(), EX_CONFIG);
-  }
-  if (!flags.data.empty() || !flags.ceph.empty()) {
-    settings.embedded.directory = flags.data;
-    settings.ceph.conf = flags.ceph;
-  }
+  if (const auto read = read_settings(flags, settings); !read) return complain(read.error(), EX_CONFIG);
   if (chunk_commands.is_chosen()) return chunk_commands.run(settings);
   if (const auto applied = apply_flags(flags, settings); !applied)
     return complain(applied.error(), checking->parsed() && !flags.config.empty() ? EX_CONFIG : EX_USAGE);
-  for (const char* command : {"serve", "config", "scrub", "deliver", "search", "index", "system", "import",
-                              "export", "backup", "restore"}) {
-    if (settings.remote && app.got_subcommand(command))
-      return complain({.message = fmt::format("{} needs a store, not --server", command)}, EX_USAGE);
-  }
+  if (const auto fits = check_remote_use(app, settings); !fits) return complain(fits.error(), EX_USAGE);
   if (const auto applied = system_commands.apply_pool_flag(settings); !applied)
     return complain(applied.error(), EX_USAGE);
 
@@ -262,16 +296,10 @@ int run_command_line(int argc, char** argv) {
   if (checking->parsed()) return check_config(settings);
   if (const std::optional<int> status = admin_commands.run(settings)) return *status;
   if (job_commands.is_chosen()) return job_commands.run(settings);
-  if (adding->parsed()) return add_user(settings, name);
-  if (listing->parsed()) return list_users(settings, as_json);
-  if (rekeying->parsed()) return change_password(settings, name);
-  if (purging->parsed()) return purge_user(settings, name);
-  if (limiting->parsed()) return change_quota(settings, name, quota, as_json);
-  if (scrubbing->parsed()) return scrub(settings, maintenance, repairs, as_json);
   if (submission_commands.is_chosen()) return submission_commands.run(settings);
   if (const std::optional<int> status = search_commands.run(settings)) return *status;
   if (learning_commands.is_chosen()) return learning_commands.run(settings);
-  return deliver(settings, name, mailboxes);
+  return account_commands.run(settings);
 }
 
 }  // namespace restante::program
