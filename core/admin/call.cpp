@@ -44,8 +44,8 @@ Result<wire::DateTime> Call::time(const char* name) const {
 
 Result<mail::Account> Call::account() {
   const std::string name = text("name");
-  const mail::AccountId id =
-      name == public_name ? mail::public_account : TRY(mail::Directory(context()).find(name)).account;
+  if (name == public_name) return open_public_account(context());
+  const mail::AccountId id = TRY(mail::Directory(context()).find(name)).account;
   return mail::Account(context(), id);
 }
 

@@ -43,18 +43,18 @@ Result<std::string> new_name(const std::string& given) {
 
 Result<Json> list_mailboxes(Call& call) {
   mail::Account account = TRY(call.account());
-  const auto entries = mail::list_mailboxes(account);
   Json all = Json::array();
-  if (account.id() == mail::public_account && failed_with(entries, Errc::closed))
-    return all;  // Not made yet.
-  for (const mail::MailboxEntry& entry : TRY(entries)) all.push_back(json_of(entry));
+  for (const mail::MailboxEntry& entry : TRY(mail::list_mailboxes(account))) {
+    // Every account has an INBOX, but it is no public folder until someone uses it.
+    const bool is_idle_inbox = entry.name == "INBOX" && entry.usage.messages == 0 && entry.acl.empty();
+    if (account.id() != mail::public_account || !is_idle_inbox) all.push_back(json_of(entry));
+  }
   return all;
 }
 
 Result<Json> create_mailbox(Call& call) {
   const std::string name = TRY(new_name(call.text("mailbox")));
   mail::Account account = TRY(call.account());
-  if (account.id() == mail::public_account) TRY(mail::open_public_account(call.context()));
   return in_full(account, TRY(account.read_entry(TRY(mail::create_mailbox(account, name)).id)));
 }
 
