@@ -89,7 +89,9 @@ Result<void> ChunkStore::find_environment() {
 
 Result<void> ChunkStore::recover() {
   TRY(check_writable());
-  if (lmdb_is_known_ && environments_.strays.empty()) return {};
+  // A failed rollback copy stops no put, but can leave LMDB failing every read until it is opened again.
+  const bool is_readable = !lmdb_ || lmdb_->find(Address().view()).has_value();
+  if (lmdb_is_known_ && is_readable && environments_.strays.empty()) return {};
   const SharedMutex::Exclusive alone(lmdb_in_use_);
   ++gains_;
   return find_environment();
