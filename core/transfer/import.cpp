@@ -46,6 +46,7 @@ class FolderImport : Pinned {
     match_ = TRY(match_for_intake(hold_, intake_));
     TRY(consult_ledger());
     std::vector<std::size_t> wanted;
+    wanted.reserve(static_cast<std::size_t>(std::ranges::count(match_.uids, 0)));
     std::size_t removed_here = 0;
     for (std::size_t index = 0; index < listed_.size(); ++index) {
       if (match_.uids[index] != 0) {
@@ -67,7 +68,7 @@ class FolderImport : Pinned {
       TRY(update(batch));
       left = left.subspan(batch.size());
     }
-    TRY(take_in(hold_, intake_, match_, wanted));
+    TRY(take_in(hold_, intake_, match_, std::move(wanted)));
     // What seems to have departed may be what could not be read under its new name.
     const bool is_sure = intake_.listing.is_complete && report_.counts.failures == failures_before;
     return is_sure ? handle_departed() : Result<void>();
@@ -87,13 +88,13 @@ class FolderImport : Pinned {
 
   mail::Context& context() { return hold_.account().context(); }
   Ledger::Entry entry_for(std::size_t index) const {
-    return {origin_, match_.uids[index], listed_[index].uid, listed_[index].flags};
+    return {origin_, match_.uids[index], listed_[index].uid, listed_.flags(index)};
   }
 
   // The listed message that the mailbox has under this UID, if the source has it under the same.
   std::optional<std::size_t> sharing_uid(mail::Uid uid) const {
     if (match_.header.uid_validity != intake_.listing.uid_validity) return std::nullopt;
-    const std::optional<std::size_t> index = index_of(intake_.listing, uid);
+    const std::optional<std::size_t> index = listed_.index_of(uid);
     return index && match_.uids[*index] == uid ? index : std::nullopt;
   }
 
@@ -130,7 +131,7 @@ class FolderImport : Pinned {
           entry.origin == origin_ || (entry.source_uid != 0 && entry.source_uid < listing.uid_next);
       if (was_here) unlisted.departed.emplace(entry.uid, key);
     } else if (entry.source_uid == entry.uid && match_.header.uid_validity == listing.uid_validity) {
-      const std::optional<std::size_t> index = index_of(listing, entry.uid);
+      const std::optional<std::size_t> index = listed_.index_of(entry.uid);
       if (index && match_.uids[*index] == 0) unlisted.removed_here.push_back(*index);
     }
   }
@@ -143,7 +144,7 @@ class FolderImport : Pinned {
   // Only what the source has changed, so that what the user has changed here stays.
   Result<void> add_requests(const Outdated& it, std::vector<mail::FlagRequest>& requests) const {
     const mail::UidSet uid{match_.uids[it.index]};
-    const mail::Flags& now = listed_[it.index].flags;
+    const mail::Flags& now = listed_.flags(it.index);
     if (!it.flags_before) {
       requests.push_back({.uids = uid, .edit = {.mode = Mode::replace, .flags = now}});
     } else if (*it.flags_before != now) {
@@ -201,7 +202,7 @@ class FolderImport : Pinned {
 
   AccountHold& hold_;
   Intake intake_;
-  const std::vector<Listed>& listed_;
+  const ListedMessages& listed_;
   Report& report_;
   const ImportOptions& options_;
   Ledger ledger_;

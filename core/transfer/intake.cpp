@@ -40,7 +40,7 @@ class Batches final : public Receiver {
       intake_.report.failure(intake_.source.place_of(index), outcome.error().message);
     }
     if (!outcome && bytes == 0) return {};
-    upload().end_message(listing_.messages[index].flags, listing_.messages[index].received);
+    upload().end_message(listing_.messages.flags(index), listing_.messages.received(index));
     ended_.push_back(outcome && fits ? std::optional(index) : std::nullopt);
     bytes_ += bytes;
     const bool is_full =
@@ -101,7 +101,7 @@ class Batches final : public Receiver {
   Result<mail::UidSet> prepare(mail::MailboxEdit& edit) const {
     mail::UidSet usurpers;
     for (const auto& [uid, message] : TRY(edit.find(mail::UidSet::from(unseen_from_)))) {
-      if (shares_uids(edit) && index_of(listing_, uid)) usurpers.append(uid);
+      if (shares_uids(edit) && listing_.messages.index_of(uid)) usurpers.append(uid);
       if (keys_.find(message.lasting_id()).empty()) continue;
       faults::probe<"transfer.intake_meets_rival">();
       return fail(Errc::busy, "someone else is adding the same messages; run it again");
@@ -115,7 +115,8 @@ class Batches final : public Receiver {
     return usurpers;
   }
 
-  Result<mail::Uid> place(mail::MailboxEdit& edit, const Listed& listed, mail::Message message) const {
+  Result<mail::Uid> place(mail::MailboxEdit& edit, const ListedMessages::Row& listed,
+                          mail::Message message) const {
     if (shares_uids(edit))
       TRY(edit.skip_to(listed.uid >= edit.header().uid_next ? listed.uid : listing_.uid_next));
     message.origin = listed.key;
@@ -173,8 +174,7 @@ Result<Match> match_for_intake(AccountHold& hold, const Intake& intake) {
   return match;
 }
 
-Result<void> take_in(AccountHold& hold, const Intake& intake, Match& match,
-                     std::span<const std::size_t> wanted) {
+Result<void> take_in(AccountHold& hold, const Intake& intake, Match& match, std::vector<std::size_t> wanted) {
   mail::Account& account = hold.account();
   const FolderListing& listing = intake.listing;
   const bool takes_uid_validity = intake.may_take_uid_validity && listing.uid_validity != 0 &&
@@ -184,13 +184,12 @@ Result<void> take_in(AccountHold& hold, const Intake& intake, Match& match,
   const auto keeps_uid = [&](std::size_t index) {
     return shares_uids && listing.messages[index].uid >= match.header.uid_next;
   };
-  std::vector<std::size_t> ordered(wanted.begin(), wanted.end());
-  std::ranges::stable_partition(ordered, keeps_uid);
+  std::ranges::stable_partition(wanted, keeps_uid);
 
   Batches batches(account.context(), intake, match, takes_uid_validity);
-  TRY(intake.source.read(ordered, batches));
+  TRY(intake.source.read(wanted, batches));
   TRY(batches.finish());
-  const auto renumbered = std::ranges::count_if(ordered, [&](std::size_t index) {
+  const auto renumbered = std::ranges::count_if(wanted, [&](std::size_t index) {
     const mail::Uid had = listing.messages[index].uid;
     return had != 0 && match.uids[index] != 0 &&
            (match.uids[index] != had || match.header.uid_validity != listing.uid_validity);

@@ -29,7 +29,6 @@ Result<Match> match_for_intake(AccountHold& hold, const Intake& intake);
 // A mailbox that has never had a message takes the source's UIDVALIDITY. Where the two have the same, a
 // message keeps its UID unless that has been passed, and no UID of the source goes to another message.
 //   Errc::busy  Someone else has added one of them since `match` was made.
-Result<void> take_in(AccountHold& hold, const Intake& intake, Match& match,
-                     std::span<const std::size_t> wanted);
+Result<void> take_in(AccountHold& hold, const Intake& intake, Match& match, std::vector<std::size_t> wanted);
 
 }  // namespace restante::transfer

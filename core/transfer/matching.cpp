@@ -13,9 +13,9 @@ constexpr std::uint32_t entries_at_once = 2048;
 
 // For two that have the same UID. Their keys differ if one came by IMAP and the other is a file, or an
 // export.
-bool are_the_same(const Listed& there, const mail::Message& here) {
+bool are_the_same(const ListedMessages::Row& there, const mail::Message& here) {
   return there.key == here.lasting_id() ||
-         (there.received.utc == here.received.utc && there.size == here.blob.size);
+         (there.received == here.received.utc && there.size == here.blob.size);
 }
 
 // Where date or size differ, as after a plain copy of a Maildir, the bytes decide. Returns the usurpers.
@@ -24,7 +24,8 @@ Result<std::vector<mail::Message>> compare_bytes(mail::Context& context, const m
                                                  std::vector<mail::Message> doubtful, Match& match) {
   std::vector<std::size_t> indexes;
   indexes.reserve(doubtful.size());
-  for (const mail::Message& message : doubtful) indexes.push_back(index_of(listing, message.uid).value());
+  for (const mail::Message& message : doubtful)
+    indexes.push_back(listing.messages.index_of(message.uid).value());
   Digests here;
   Digests there;
   TRY(read_stored(context, mailbox, doubtful, here));
@@ -45,15 +46,9 @@ Result<std::vector<mail::Message>> compare_bytes(mail::Context& context, const m
 
 }  // namespace
 
-std::optional<std::size_t> index_of(const FolderListing& listing, mail::Uid uid) {
-  const auto found = std::ranges::partition_point(
-      listing.messages, [&](const Listed& it) { return it.uid != 0 && it.uid < uid; });
-  if (found == listing.messages.end() || found->uid != uid) return std::nullopt;
-  return found - listing.messages.begin();
-}
-
 std::vector<std::size_t> Match::missing() const {
   std::vector<std::size_t> indexes;
+  indexes.reserve(static_cast<std::size_t>(std::ranges::count(uids, 0)));
   for (std::size_t index = 0; index < uids.size(); ++index) {
     if (uids[index] == 0) indexes.push_back(index);
   }
@@ -69,7 +64,8 @@ Result<Match> match_folder(mail::Context& context, const mail::MailboxRef& mailb
   for (const mail::UidSet& part : view.uids().split(entries_at_once)) {
     std::vector<mail::Message> doubtful;
     for (mail::Message& message : TRY(read_entries(view, part)).messages) {
-      const std::optional<std::size_t> index = shares_uids ? index_of(listing, message.uid) : std::nullopt;
+      const std::optional<std::size_t> index =
+          shares_uids ? listing.messages.index_of(message.uid) : std::nullopt;
       if (!index) {
         elsewhere.emplace_back(message.uid, message.lasting_id());
       } else if (are_the_same(listing.messages[*index], message)) {

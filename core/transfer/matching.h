@@ -24,8 +24,6 @@ struct Match {
 Result<Match> match_folder(mail::Context& context, const mail::MailboxRef& mailbox, Source& source,
                            const FolderListing& listing);
 
-std::optional<std::size_t> index_of(const FolderListing& listing, mail::Uid uid);
-
 // The indexes of a listing's messages, for looking them up by key.
 class KeyIndex {
  public:

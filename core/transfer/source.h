@@ -5,9 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/mail/flags.h"
-#include "core/mail/ids.h"
-#include "core/wire/dates.h"
+#include "core/transfer/listing.h"
 
 namespace restante::transfer {
 
@@ -20,24 +18,6 @@ struct Folder {
 struct Contents {
   std::vector<Folder> folders;
   std::vector<std::string> subscriptions;
-};
-
-// A message without its bytes.
-struct Listed {
-  // The same in every run, and never that of other bytes. It becomes the message's lasting id.
-  mail::BlobId key;
-  mail::Uid uid = 0;       // 0 if the source has given it none.
-  std::uint64_t size = 0;  // As IMAP would serve it, or else a guess.
-  wire::DateTime received;
-  mail::Flags flags;
-};
-
-struct FolderListing {
-  std::uint32_t uid_validity = 0;  // 0 if the source has no UIDs.
-  mail::Uid uid_next = 1;          // Above all in `messages`.
-  mail::ModSeq modseq = 0;         // The highest, if the source tells.
-  std::vector<Listed> messages;    // By rising UID, and then those without one.
-  bool is_complete = true;         // Else a message that is not listed may still exist.
 };
 
 // Takes messages one after the other. Its calls may suspend.

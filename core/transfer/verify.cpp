@@ -57,23 +57,23 @@ class FolderCheck : Pinned {
     TRY(read_stored(context_, view.ref(), messages, here));
     TRY(source_.read(indexes, there));
     for (std::size_t i = 0; i < messages.size(); ++i) {
-      const std::string how =
-          difference(listing_.messages[indexes[i]], there.of(indexes[i]), messages[i], here.of(i));
+      const std::string how = difference(indexes[i], there.of(indexes[i]), messages[i], here.of(i));
       if (!how.empty()) report_.failure(source_.place_of(indexes[i]), how);
       report_.counts.unchanged += how.empty() ? 1U : 0U;
     }
     return {};
   }
 
-  std::string difference(const Listed& there, const Result<mail::BlobId>& bytes_there,
+  std::string difference(std::size_t index, const Result<mail::BlobId>& bytes_there,
                          const mail::Message& here, const Result<mail::BlobId>& bytes_here) const {
     if (!bytes_there) return bytes_there.error().message;
     if (!bytes_here) return "here, " + bytes_here.error().message;
     if (*bytes_there != *bytes_here) return "its bytes differ";
+    const ListedMessages::Row& there = listing_.messages[index];
     if (shares_uids() && there.uid != 0 && there.uid != here.uid)
       return fmt::format("its UID is {} there and {} here", there.uid, here.uid);
-    if (there.received.utc != here.received.utc) return "its date differs";
-    return have_same_flags(there.flags, here.flags) ? "" : "its flags differ";
+    if (there.received != here.received.utc) return "its date differs";
+    return have_same_flags(listing_.messages.flags(index), here.flags) ? "" : "its flags differ";
   }
 
   mail::Context& context_;

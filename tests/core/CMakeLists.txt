@@ -21,7 +21,7 @@ restante_test(search_test
   USES restante_core_server restante_sim)
 
 restante_test(transfer_test
-  SOURCES mail/takeover_test.cpp transfer/backup_test.cpp
+  SOURCES mail/takeover_test.cpp transfer/backup_test.cpp transfer/listing_test.cpp
   USES restante_core_backup restante_sim)
 
 restante_test(placement_test

@@ -23,7 +23,7 @@ Result<std::uint64_t> clear_batch(mail::Context& context, const Intake& intake, 
   for (std::size_t i = 0; i < messages.size(); ++i) {
     if (!failed_with(here.of(i), Errc::corrupt)) continue;
     indexes.push_back(index_by_uid.at(messages[i].uid));
-    listing.messages[indexes.back()].flags = messages[i].flags;
+    listing.messages.set_flags(indexes.back(), messages[i].flags);
   }
   Digests there;
   TRY(intake.source.read(indexes, there));

@@ -180,9 +180,9 @@ class Restore : Pinned {
         source, listing, folder.name, folder.place, mailbox, report_, may_keep_uids(target, image)};
     Match match = TRY(match_for_intake(hold, intake));
     TRY(clear_away_damaged(context_, intake, listing, match));
-    const std::vector<std::size_t> missing = match.missing();
+    std::vector<std::size_t> missing = match.missing();
     report_.counts.unchanged += match.uids.size() - missing.size();
-    TRY(take_in(hold, intake, match, missing));
+    TRY(take_in(hold, intake, match, std::move(missing)));
     ++report_.counts.folders;
     if (takes_settings && target.name == public_name) {
       PublicFolder& remade = public_folders_[image.id] = {mailbox.id};

@@ -4,6 +4,41 @@
 #include "core/transfer/stored_messages.h"
 
 namespace restante::transfer {
+namespace {
+
+constexpr std::size_t images_at_once = 1024;
+
+struct Wanted {
+  std::span<const chunks::Address> chunks() const {
+    return image ? image->bytes : std::span<const chunks::Address>();
+  }
+
+  std::size_t index = 0;
+  Result<MessageImage> image;
+};
+
+// Only damage costs a message its UID. After any other error the restore stops, and can be run again.
+Result<void> read_batch(Repository& repository, std::span<const Wanted> batch, Receiver& receiver) {
+  Stored firsts;
+  for (const Wanted& it : batch) {
+    if (!it.chunks().empty()) firsts.push_back(it.chunks().front());
+  }
+  std::vector<chunks::Content> starts = repository.read_chunks(firsts);
+  for (auto start = starts.begin(); const Wanted& it : batch) {
+    const std::span<const chunks::Address> addresses = it.chunks();
+    Result<void> outcome = it.image ? Result<void>() : std::unexpected(it.image.error());
+    for (std::size_t i = 0; i < addresses.size() && outcome; ++i) {
+      const chunks::Content content =
+          i == 0 ? std::move(*start++) : std::move(repository.read_chunks(addresses.subspan(i, 1)).front());
+      TRY(content ? receiver.write(*content) : tolerate(Errc::corrupt, content));
+      if (!content) outcome = std::unexpected(content.error());
+    }
+    TRY(receiver.end(it.index, outcome));
+  }
+  return {};
+}
+
+}  // namespace
 
 Result<Contents> SnapshotSource::contents() {
   Contents contents{.subscriptions = image_.subscriptions};
@@ -16,10 +51,11 @@ Result<FolderListing> SnapshotSource::open(const Folder& folder) {
   const auto mailbox = std::ranges::lower_bound(image_.mailboxes, folder.name, {}, &MailboxImage::name);
   INVARIANT(mailbox != image_.mailboxes.end() && mailbox->name == folder.name);
   place_ = folder.place;
-  messages_.clear();
-  chunks_.clear();
+  mailbox_ = &*mailbox;
+  page_ = {};
+  listed_.clear();
+  listed_.reserve((mailbox->uids & uids_).size());
   FolderListing listing{mailbox->uid_validity, mailbox->uid_next, mailbox->modseq};
-  listing.messages.reserve((mailbox->uids & uids_).size());
   for (const mail::Uid uid : ((mailbox->lost - mailbox->uids) & uids_).list())
     report_.failure(place_of_message(place_, uid), "it had been lost before this snapshot");
   for (const auto& [number, stored] : mailbox->pages) {
@@ -33,47 +69,38 @@ Result<FolderListing> SnapshotSource::open(const Folder& folder) {
     for (MessageImage& it : page->messages) {
       if (!uids_.contains(it.uid)) continue;
       listing.messages.push_back({it.lasting_id, it.uid, it.size, it.received, std::move(it.flags)});
-      messages_.push_back({it.uid, it.size, chunks_.size()});
-      chunks_.insert(chunks_.end(), it.bytes.begin(), it.bytes.end());
+      listed_.push_back(it.uid);
     }
   }
   return listing;
 }
 
 Result<void> SnapshotSource::read(std::span<const std::size_t> indexes, Receiver& receiver) {
-  return in_batches(
-      indexes, [this](std::size_t index) { return messages_[index].size; },
-      [&](std::span<const std::size_t> batch) { return read_batch(batch, receiver); });
-}
-
-// Only damage costs a message its UID. After any other error the restore stops, and can be run again.
-Result<void> SnapshotSource::read_batch(std::span<const std::size_t> indexes, Receiver& receiver) {
-  Stored firsts;
-  for (const std::size_t index : indexes) {
-    if (!chunks_of(index).empty()) firsts.push_back(chunks_of(index).front());
-  }
-  std::vector<chunks::Content> starts = repository_.read_chunks(firsts);
-  for (auto start = starts.begin(); const std::size_t index : indexes) {
-    const std::span<const chunks::Address> addresses = chunks_of(index);
-    Result<void> outcome;
-    for (std::size_t i = 0; outcome && i < addresses.size(); ++i) {
-      const chunks::Content content =
-          i == 0 ? std::move(*start++) : std::move(repository_.read_chunks(addresses.subspan(i, 1)).front());
-      TRY(content ? receiver.write(*content) : tolerate(Errc::corrupt, content));
-      if (!content) outcome = std::unexpected(content.error());
+  while (!indexes.empty()) {
+    std::vector<Wanted> wanted;
+    for (const std::size_t index : indexes.first(std::min(indexes.size(), images_at_once))) {
+      wanted.push_back({index, image_of(index)});
+      TRY(tolerate(Errc::corrupt, wanted.back().image));
     }
-    TRY(receiver.end(index, outcome));
+    indexes = indexes.subspan(wanted.size());
+    TRY(in_batches<Wanted>(
+        wanted, [](const Wanted& it) { return it.image ? it.image->size : 0; },
+        [&](std::span<const Wanted> batch) { return read_batch(repository_, batch, receiver); }));
   }
   return {};
 }
 
-std::span<const chunks::Address> SnapshotSource::chunks_of(std::size_t index) const {
-  const std::size_t end = index + 1 < messages_.size() ? messages_[index + 1].first_chunk : chunks_.size();
-  return std::span(chunks_).first(end).subspan(messages_[index].first_chunk);
+Result<MessageImage> SnapshotSource::image_of(std::size_t index) {
+  const mail::Uid uid = listed_[index];
+  if (page_.messages.empty() || mailbox_->page_of(page_.messages.front().uid) != mailbox_->page_of(uid))
+    page_ = TRY(repository_.read<PageImage>(mailbox_->pages.at(mailbox_->page_of(uid))));
+  const auto found = std::ranges::lower_bound(page_.messages, uid, {}, &MessageImage::uid);
+  INVARIANT(found != page_.messages.end() && found->uid == uid);
+  return *found;
 }
 
 std::string SnapshotSource::place_of(std::size_t index) const {
-  return place_of_message(place_, messages_[index].uid);
+  return place_of_message(place_, listed_[index]);
 }
 
 }  // namespace restante::transfer

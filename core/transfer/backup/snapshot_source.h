@@ -23,14 +23,8 @@ class SnapshotSource final : public Source {
   std::string place_of(std::size_t index) const override;
 
  private:
-  Result<void> read_batch(std::span<const std::size_t> indexes, Receiver& receiver);
-
-  struct Bytes {
-    mail::Uid uid = 0;
-    std::uint64_t size = 0;
-    std::size_t first_chunk = 0;
-  };
-  std::span<const chunks::Address> chunks_of(std::size_t index) const;
+  // Errc::corrupt if its page has been damaged since open().
+  Result<MessageImage> image_of(std::size_t index);
 
   Repository& repository_;
   std::string name_;
@@ -38,8 +32,9 @@ class SnapshotSource final : public Source {
   mail::UidSet uids_;
   Report& report_;
   std::string place_;  // Of the open folder.
-  std::vector<Bytes> messages_;
-  Stored chunks_;  // Of all of them.
+  const MailboxImage* mailbox_ = nullptr;
+  std::vector<mail::Uid> listed_;
+  PageImage page_;  // The last that a read has needed.
 };
 
 }  // namespace restante::transfer

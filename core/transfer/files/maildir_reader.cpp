@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <numeric>
+
 #include "core/mime/saved_message.h"
 #include "core/transfer/batches.h"
 #include "core/transfer/digest.h"
@@ -7,6 +9,7 @@
 #include "core/transfer/files/folder_files.h"
 #include "core/transfer/files/maildir_format.h"
 #include "core/transfer/files/names.h"
+#include "core/transfer/files/packed_names.h"
 #include "io/text.h"
 
 namespace restante::transfer {
@@ -46,50 +49,53 @@ class Maildir final : public FolderFiles {
     // A file that is renamed during a listing can be missed.
     listing.is_complete = false;
     for (int round = 1; round < max_listings && !listing.is_complete; ++round) {
-      std::vector<std::string> again = TRY(list_files());
+      PackedNames again = TRY(list_files());
       listing.is_complete = again == files_;
       files_ = std::move(again);
     }
     TRY(read_keywords());
-    listing.messages.resize(files_.size());
-    TRY(read_uids(listing));
-    std::vector<std::uint32_t> order = TRY(describe_files(listing));
+    TRY(describe_files(TRY(read_uids(listing)), listing));
+    std::vector<std::uint32_t> order(listed_.size());
+    std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [&](std::uint32_t index) {
-      const Listed& it = listing.messages[index];
-      return std::tuple(it.uid == 0, it.uid, it.received.utc, index);
+      const ListedMessages::Row& it = listing.messages[index];
+      return std::tuple(it.uid == 0, it.uid, it.received, index);
     });
-    std::vector<Listed> sorted;
+    listing.messages.reorder(order);
+    std::vector<ListedFile> sorted;
     sorted.reserve(order.size());
-    for (const std::uint32_t index : order) sorted.push_back(std::move(listing.messages[index]));
-    listing.messages = std::move(sorted);
-    file_of_ = std::move(order);
+    for (const std::uint32_t index : order) sorted.push_back(listed_[index]);
+    listed_ = std::move(sorted);
     return listing;
   }
 
   Result<void> read(std::span<const std::size_t> indexes, Receiver& receiver) override {
-    const auto bytes_of = [this](std::size_t index) {
-      return std::min(sizes_[file_of_[index]], piece_bytes);
-    };
+    const auto bytes_of = [this](std::size_t index) { return listed_[index].first_read; };
     return in_batches(indexes, bytes_of, [&](std::span<const std::size_t> batch) -> Result<void> {
       std::vector<FileRange> ranges;
       ranges.reserve(batch.size());
       for (const std::size_t index : batch) ranges.push_back({place_of(index), 0, piece_bytes});
       for (auto index = batch.begin(); Result<std::string> & start : disk_.read(ranges)) {
-        const Result<void> outcome = TRY(pass_on(file_of_[*index], std::move(start), receiver));
+        const Result<void> outcome = TRY(pass_on(listed_[*index].file, std::move(start), receiver));
         TRY(receiver.end(*index++, outcome));
       }
       return {};
     });
   }
 
-  std::string place_of(std::size_t index) const override { return path_of(file_of_[index]); }
+  std::string place_of(std::size_t index) const override { return path_of(listed_[index].file); }
 
  private:
-  std::string path_of(std::size_t file) const { return directory_ + '/' + files_[file]; }
+  struct ListedFile {
+    std::uint32_t file = 0;
+    std::uint32_t first_read = 0;  // In bytes.
+  };
+
+  std::string path_of(std::size_t file) const { return (directory_ + '/').append(files_[file]); }
 
   // By base name. "new" comes first, since files move from there to "cur".
-  Result<std::vector<std::string>> list_files() {
-    std::vector<std::string> files;
+  Result<PackedNames> list_files() {
+    PackedNames files;
     for (const std::string part : {"new/", "cur/"}) {
       Result<std::vector<DirectoryEntry>> entries = disk_.list(directory_ + '/' + part);
       TRY(tolerate(Errc::not_found, entries));
@@ -97,14 +103,13 @@ class Maildir final : public FolderFiles {
         if (!entry.name.starts_with('.')) files.push_back(part + entry.name);
       }
     }
-    std::ranges::sort(files, {}, [](std::string_view file) { return std::pair(base_of(file), file); });
+    files.sort_by([](std::string_view file) { return std::pair(base_of(file), file); });
     return files;
   }
 
-  static std::optional<std::size_t> find(const std::vector<std::string>& files, std::string_view base) {
-    const auto found = std::ranges::lower_bound(files, base, {}, base_of);
-    if (found == files.end() || base_of(*found) != base) return std::nullopt;
-    return found - files.begin();
+  static std::optional<std::size_t> find(const PackedNames& files, std::string_view base) {
+    const std::size_t found = files.partition_point([&](std::string_view it) { return base_of(it) < base; });
+    return found < files.size() && base_of(files[found]) == base ? std::optional(found) : std::nullopt;
   }
 
   // A mail program renames a file to change its flags. Errc::not_found if it has been expunged.
@@ -122,7 +127,7 @@ class Maildir final : public FolderFiles {
     }
     if (!found) return fail(Errc::not_found, "it has been removed");
     if (renamed_[*found] == files_[file]) return fail(Errc::invalid, "it is a link that leads nowhere");
-    files_[file] = renamed_[*found];
+    files_.replace(file, renamed_[*found]);
     return {};
   }
 
@@ -166,11 +171,13 @@ class Maildir final : public FolderFiles {
     }
   }
 
-  // Each further line is "UID [FIELD...] :NAME", or "UID NAME". It may name a file that has gone.
-  Result<void> read_uids(FolderListing& listing) {
+  // Each further line is "UID [FIELD...] :NAME", or "UID NAME". It may name a file that has gone. Returns
+  // the UID of each file, or 0.
+  Result<std::vector<mail::Uid>> read_uids(FolderListing& listing) {
+    std::vector<mail::Uid> uids(files_.size());
     FileCursor cursor(disk_, directory_ + maildir::uids_file);
     if (failed_with(cursor.peek(), Errc::not_found)) cursor = {disk_, directory_ + "/courierimapuiddb"};
-    if (failed_with(cursor.peek(), Errc::not_found)) return {};
+    if (failed_with(cursor.peek(), Errc::not_found)) return uids;
     std::string_view piece = TRY(cursor.piece());
     const std::string_view header = trim(take_line(piece));
     if (!header.contains('\r')) read_uids_header(header, listing);
@@ -178,7 +185,7 @@ class Maildir final : public FolderFiles {
       listing.uid_next = 1;
       const char* cause = header.contains('\r') ? "its lines end with CR alone" : "it has no UIDVALIDITY";
       report_.notice(cursor.path(), fmt::format("{}, so the folder gets new UIDs", cause));
-      return {};
+      return uids;
     }
     for (mail::Uid last = 0; !(piece = TRY(cursor.piece())).empty();) {
       std::string_view line = trim(take_line(piece));
@@ -188,15 +195,13 @@ class Maildir final : public FolderFiles {
       listing.uid_next = std::max(listing.uid_next, uid + 1);
       if (const std::size_t name = (' ' + std::string(line)).find(" :"); name != std::string::npos)
         line.remove_prefix(name + 1);
-      if (const auto file = find(files_, line.substr(0, info_in(line)))) listing.messages[*file].uid = uid;
+      if (const auto file = find(files_, line.substr(0, info_in(line)))) uids[*file] = uid;
     }
-    return {};
+    return uids;
   }
 
-  // Returns those that are messages.
-  Result<std::vector<std::uint32_t>> describe_files(FolderListing& listing) {
-    std::vector<std::uint32_t> sound;
-    sizes_.resize(files_.size());
+  // Lists those that are messages.
+  Result<void> describe_files(const std::vector<mail::Uid>& uids, FolderListing& listing) {
     for (std::uint32_t file = 0; file < files_.size();) {
       std::vector<std::string> paths(std::min(statuses_at_once, files_.size() - file));
       for (std::size_t i = 0; i < paths.size(); ++i) paths[i] = path_of(file + i);
@@ -205,20 +210,21 @@ class Maildir final : public FolderFiles {
             following_renames(file, std::move(first), [&] { return disk_.status_of(path_of(file)); });
         listing.is_complete = listing.is_complete && status;
         if (!failed_with(status, Errc::not_found) && report_.accept(path_of(file), status)) {
-          describe(file, *status, listing.messages[file]);
+          const Listed listed = describe(files_[file], uids[file], *status);
           // A crash between link and unlink leaves a message under two names.
-          if (sound.empty() || listing.messages[sound.back()].key != listing.messages[file].key)
-            sound.push_back(file);
+          if (listed_.empty() || listing.messages[listed_.size() - 1].key != listed.key) {
+            listing.messages.push_back(listed);
+            listed_.push_back({file, static_cast<std::uint32_t>(std::min(status->size, piece_bytes))});
+          }
         }
         ++file;
       }
     }
-    return sound;
+    return {};
   }
 
-  void describe(std::size_t file, const FileStatus& status, Listed& listed) {
-    const std::string_view name = files_[file];
-    sizes_[file] = status.size;
+  Listed describe(std::string_view name, mail::Uid uid, const FileStatus& status) const {
+    Listed listed{.uid = uid};
     listed.size = served_size(base_of(name)).value_or(status.size);
     listed.received = date_of(status.modified);
     // A plain copy of the Maildir has other times, so they count only where the name may recur.
@@ -226,7 +232,7 @@ class Maildir final : public FolderFiles {
     listed.key =
         begins_with_time(base) ? key_of(base, status.size) : key_of(base, status.size, listed.received.utc);
     std::string_view info = name.substr(std::min(info_in(name) + 1, name.size()));
-    if (!take_prefix(info, "2,")) return;
+    if (!take_prefix(info, "2,")) return listed;
     for (const char letter : take_until(info, ',')) {
       for (const auto& [known, flag] : maildir::flag_letters) {
         if (letter == known) listed.flags.add(flag);
@@ -234,6 +240,7 @@ class Maildir final : public FolderFiles {
       if (letter >= 'a' && letter <= 'z')
         add_keyword(listed.flags, keywords_.at(static_cast<std::size_t>(letter - 'a')));
     }
+    return listed;
   }
 
   // The outer error is the receiver's, the inner one the file's.
@@ -258,12 +265,11 @@ class Maildir final : public FolderFiles {
   Disk& disk_;
   std::string directory_;
   Report& report_;
-  std::vector<std::string> files_;  // By base name, like `sizes_`.
-  std::vector<std::uint64_t> sizes_;
-  std::vector<std::string> renamed_;  // The last two later listings.
-  std::vector<std::string> renamed_before_;
+  PackedNames files_;    // By base name.
+  PackedNames renamed_;  // The last two later listings.
+  PackedNames renamed_before_;
   std::uint64_t later_listings_ = 0;
-  std::vector<std::uint32_t> file_of_;  // For each message of the listing.
+  std::vector<ListedFile> listed_;  // For each message of the listing.
   std::array<std::string, maildir::max_keywords> keywords_;
 };
 

@@ -112,7 +112,7 @@ class ScannedFolder final : public FolderFiles {
     std::ranges::sort(sorted);
     for (std::size_t i = 1, earlier = 0; i < sorted.size(); ++i) {
       earlier = sorted[i].first == sorted[i - 1].first ? earlier + 1 : 0;
-      if (earlier > 0) listing_.messages[sorted[i].second].key = key_of(sorted[i].first, earlier);
+      if (earlier > 0) listing_.messages.set_key(sorted[i].second, key_of(sorted[i].first, earlier));
     }
     hides_server_fields_ = listing_.uid_validity != 0;
   }
