@@ -117,6 +117,20 @@ TEST(ChunkStore, AFailedRollbackCopyStopsOnlyRemovals) {
   });
 }
 
+TEST(ChunkStore, OpensLmdbAgainAfterARollbackCopyHasLeftItUnreadable) {
+  with_bridge(old, [](Bridge& it) -> Result<void> {
+    TRY(remove(*it.store, old[0]));
+    const auto awaits_its_sync = [&] { return it.disk.environment()->records.size() == old.size(); };
+    scenarios::as_soon_as(it.self, awaits_its_sync, [&] { it.self.world().odds().disk_error = 1; });
+    TRY(put(*it.store, "new"));
+    it.self.world().odds() = {};
+    EXPECT_FAILS(Errc::io, get(*it.store, old[1]));
+    TRY(it.store->recover());
+    EXPECT_EQ(get(*it.store, old[1]), old[1]);
+    return {};
+  });
+}
+
 TEST(ChunkStore, AnOfferRepairsARottenRecord) {
   with_bridge(old, [](Bridge& it) -> Result<void> {
     it.disk.plant_record(std::string(Address::of(old[0]).view()), "rot");
