@@ -8,11 +8,12 @@ from contextlib import closing
 from pathlib import Path
 
 from chart import svg_of
+from measuring import Figures
 from queries import Query, queries_for
 from rig import mail, scratch
 from rig.dovecot import Dovecot
 from rig.restante import Restante, embedded
-from workloads import SEARCH, Figures, Workloads
+from workloads import SEARCH, Workloads
 
 AGAINST_XAPIAN = "The same against Xapian, ms"
 

@@ -11,11 +11,11 @@ from typing import Any
 
 import rados  # type: ignore[import]
 
+from measuring import milliseconds, require
 from rig import mail, scratch
 from rig.ceph import Ceph
 from rig.clients import Imap, Lmtp, deliver_all
 from rig.restante import USERS, Restante, processor_seconds
-from workloads import milliseconds, require
 
 WRITERS = 16
 

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from measuring import Figures, milliseconds, require, settle
 from rig import mail, scratch
 from rig.ceph import Ceph
 from rig.clients import Imap, Lmtp, deliver_all, literal
 from rig.restante import USERS, Restante, embedded, write_users
-from workloads import Figures, milliseconds, require, settle
 
 SMALL, FEW, TURNS = 10_000, 100, 101
 Turn = Callable[[], Figures]

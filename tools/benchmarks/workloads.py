@@ -1,40 +1,15 @@
 """The work that the comparison times on a new server. Every answer is checked, outside the timing."""
 
-import os
 import random
 import statistics
-import time
-from collections.abc import Callable
 from contextlib import closing
 
+from measuring import Figures, milliseconds, require, settle, warm
 from queries import Query
 from rig.clients import Imap, deliver_all, literals_in
 from rig.restante import USERS
 
-Figures = dict[str, float]
 SEARCH = "Warm search, geometric mean, ms"
-
-
-def require(condition: bool, what: str) -> None:
-    if not condition:
-        raise SystemExit(f"wrong answer: {what}")
-
-
-def milliseconds(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return 1000 * (time.perf_counter() - began)
-
-
-def warm(work: Callable[[], object], times: int = 5) -> float:
-    work()
-    return statistics.median(milliseconds(work) for _ in range(times))
-
-
-def settle() -> None:
-    """Else one piece of work pays for what the last has left to the background."""
-    time.sleep(2)
-    os.sync()
 
 
 class Workloads:
