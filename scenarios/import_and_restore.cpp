@@ -58,11 +58,9 @@ class ImportAndRestore : Pinned {
       TRY(run_command("transfer", std::bind_front(&ImportAndRestore::import, this)));
       TRY(judge(false));
     }
-    TRY(run_command("backup", [](mail::Context& context) -> Result<void> {
-      transfer::Report report;
-      TRY(transfer::back_up(context, "/backup", {}, report));
-      return {};
-    }));
+    if (random_.one_in(2)) TRY(import_and_discard());
+    if (reported_ > written_) return violation("a letter was reported as copied, and then copied again");
+    TRY(run_command("backup", back_up));
     return run_command("mishap", std::bind_front(&ImportAndRestore::lose_mail, this));
   }
 
@@ -74,6 +72,7 @@ class ImportAndRestore : Pinned {
     }));
     TRY(run_command("deliver", std::bind_front(&ImportAndRestore::deliver, this)));
     TRY(judge(false));
+    TRY(run_command("backup", back_up));
     // A sweep that was interrupted knows only what it had listed by then.
     for (int round = 0; round < 2; ++round) TRY(run_command("scrub", scrub));
     return run_command("audit", [](mail::Context& context) -> Result<void> {
@@ -96,6 +95,7 @@ class ImportAndRestore : Pinned {
   std::string write_letter(DiskBatch& batch, const Original& original, const std::string& path) {
     const Letter letter = letters_.write();
     originals_[letter] = original;
+    ++written_;
     const std::string file = fmt::format("{}/cur/{}.x:2,{}", path, letter, original.is_seen ? "S" : "");
     batch.create(file, letters_.text(letter)).set_modified(file, WallTime(1s * letter));
     return original.uid == 0 ? "" : fmt::format("{} :{}.x\n", original.uid, letter);
@@ -111,6 +111,25 @@ class ImportAndRestore : Pinned {
       TRY(context.ports().disk.apply(batch));
     }
     return {};
+  }
+
+  // A letter without a UID takes no lock, whose release would sync for the import. It must not forget even so
+  // that it has brought the letter.
+  Result<void> import_and_discard() {
+    TRY(run_command("write", [this](mail::Context& context) {
+      DiskBatch batch;
+      write_letter(batch, {"INBOX"}, "/source");
+      return context.ports().disk.apply(batch.sync_file_system("/source"));
+    }));
+    TRY(run_command("transfer", std::bind_front(&ImportAndRestore::import, this)));
+    TRY(cluster_.reboot());
+    TRY(judge(false));
+    discarded_ = originals_.extract(originals_.rbegin()->first).key();
+    TRY(run_command("discard", [this](mail::Context& context) {
+      return expunge_from_inbox(context, [this](Letter letter) { return letter == discarded_; });
+    }));
+    TRY(run_command("transfer", std::bind_front(&ImportAndRestore::import, this)));
+    return judge(false);
   }
 
   Result<void> write_folder(Disk& disk, const std::string& name, const std::string& path) {
@@ -164,8 +183,18 @@ class ImportAndRestore : Pinned {
     report.on_remark = [this](const auto& remark) {
       has_missed_a_file_ = has_missed_a_file_ || remark.is_failure;
     };
+    std::uint64_t counted = 0;
+    report.on_progress = [&](const auto&) {
+      reported_ += report.counts.copied - std::exchange(counted, report.counts.copied);
+    };
     TRY(import_mail(account, *open_file_source(context.ports().disk, "/source", report), {}, report));
     return report.counts.failures == 0 ? Result<void>() : fail(Errc::io);
+  }
+
+  static Result<void> back_up(mail::Context& context) {
+    transfer::Report report;
+    TRY(transfer::back_up(context, "/backup", {}, report));
+    return report.counts.failures == 0 ? Result<void>() : violation("a backup leaves something out");
   }
 
   static Result<void> scrub(mail::Context& context) {
@@ -198,10 +227,14 @@ class ImportAndRestore : Pinned {
       if (renames) TRY(rename_mailbox(account, "Work", "Old"));
       TRY(delete_mailbox(account, renames ? "Old" : "Work"));
     }
-    const mail::MailboxRef inbox = mail::MailboxRef::inbox_of(account.id());
+    return expunge_from_inbox(context, [this](Letter) { return random_.one_in(2); });
+  }
+
+  Result<void> expunge_from_inbox(mail::Context& context, const std::function<bool(Letter)>& is_doomed) {
+    const mail::MailboxRef inbox = mail::MailboxRef::inbox_of(TRY(account_in(context)).id());
     mail::UidSet doomed;
     for (const auto& [uid, held] : TRY(read_letters(context, inbox, letters_)).messages) {
-      if (random_.one_in(2)) doomed.append(uid);
+      if (is_doomed(held.letter)) doomed.append(uid);
     }
     TRY(expunge(context, inbox, doomed, mail::Expunge::all));
     return {};
@@ -240,6 +273,7 @@ class ImportAndRestore : Pinned {
           TRY(compare(name, must_keep_uids ? uid : 0, message));
         }
       }
+      if (discarded_ && found.contains(*discarded_)) return violation("a discarded letter is back");
       const bool has_originals =
           std::ranges::all_of(originals_, [&](const auto& it) { return found.contains(it.first); });
       return has_originals && std::ranges::includes(found, delivered_) ? Result<void>()
@@ -267,6 +301,9 @@ class ImportAndRestore : Pinned {
   std::map<Letter, Original> originals_;
   std::map<std::string, mail::Uid> uid_next_;
   std::set<Letter> delivered_;
+  std::optional<Letter> discarded_;
+  std::uint64_t written_ = 0;   // Into the source.
+  std::uint64_t reported_ = 0;  // As copied, by all imports.
   std::map<std::tuple<std::string, std::uint32_t, mail::Uid>, Letter> meanings_;
 };
 
