@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <malloc.h>
 #include <sysexits.h>
 #include <unistd.h>
 
@@ -53,5 +54,7 @@ int main(int argc, char** argv) {
   // A closed log or a file size limit is an error to handle, not a reason to die in mid-write.
   (void)std::signal(SIGPIPE, SIG_IGN);
   (void)std::signal(SIGXFSZ, SIG_IGN);
+  // Left to itself, the allocator keeps a few freed chunks of mail for every thread.
+  ::mallopt(M_MMAP_THRESHOLD, 2 << 20);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet.
   return restante::program::run_command_line(argc, argv);
 }

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <malloc.h>
 #include <sys/resource.h>
 #include <sysexits.h>
 #include <unistd.h>
@@ -215,8 +214,6 @@ int check_config(Settings settings) {
 int serve(const Settings& settings) {
   real::block_stop_signals();
   allow_many_connections();
-  // Left to itself, the allocator keeps a few freed chunks of mail for every thread.
-  ::mallopt(M_MMAP_THRESHOLD, 2 << 20);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet.
   return exit_status(Daemon(settings).run());
 }
 

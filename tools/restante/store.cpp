@@ -1,5 +1,6 @@
 #include "tools/restante/store.h"
 
+#include <malloc.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,6 +20,8 @@ Result<void> with_store(const Settings& settings, real::Machine& machine, embedd
 }
 
 Result<void> on_machine(const std::function<Result<void>(real::Machine&)>& body) {
+  // The workers take turns at the same work, and with an arena each would each keep its peak.
+  ::mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet.
   real::WorkerPool pool(2);
   real::Machine machine(pool);
   Result<void> result;
