@@ -4,6 +4,7 @@ It works in a new directory under --scratch, which must be on a real disk: syncs
 """
 
 import argparse
+import itertools
 import json
 import os
 import random
@@ -62,18 +63,20 @@ def run(*command: str | Path) -> Run:
         return Run(seconds, peak, output.read())
 
 
-def generate_maildir(top: Path, count: int) -> None:
+def generate_maildir(top: Path, count: int, folders: int = 1) -> None:
     """No two messages are alike. Half have less than 3.5 KB, and their mean is about 5 KB."""
     draw = random.Random(1)
     words = [draw.randbytes(draw.randrange(1, 6)).hex() for _ in range(20_000)]
     lines = [" ".join(draw.choices(words, k=10)) + "\n" for _ in range(20_000)]
-    for part in ["cur", "new", "tmp"]:
-        (top / part).mkdir(parents=True)
+    maildirs = [top, *(top / f".Folder{number}" for number in range(1, folders))]
+    for maildir, part in itertools.product(maildirs, ["cur", "new", "tmp"]):
+        (maildir / part).mkdir(parents=True)
     for number in range(count):
         body = "".join(draw.choices(lines, k=int(draw.lognormvariate(3.85, 0.9))))
         text = f"Message-ID: <{number}@example.org>\nFrom: a@example.org\nSubject: {number}\n\n{body}"
         sizes = f"S={len(text)},W={len(text) + text.count(chr(10))}"
-        (top / "cur" / f"{1_600_000_000 + number}.M{number}.bench,{sizes}:2,S").write_text(text)
+        name = f"{1_600_000_000 + number}.M{number}.bench,{sizes}:2,S"
+        (maildirs[number % folders] / "cur" / name).write_text(text)
 
 
 def new_store(data: Path) -> list[str]:
@@ -119,16 +122,16 @@ def compare(options: argparse.Namespace, top: Path) -> None:
     print(f"ratio: {statistics.median(ours) / statistics.median(theirs):.2f}")
 
 
-def measure_size(count: int, top: Path) -> None:
+def measure_size(count: int, folders: int, top: Path) -> None:
     def step(name: str, *command: str | Path) -> int:
         """Returns the bytes that it copied."""
         done = run(*command, "--json")
         copied = int(json.loads(done.output)["bytes"])
-        print(f"{count} messages, {name}: {done.seconds:.2f} s, {done.peak_kib / 1024:.0f} MiB of memory, "
-              f"{copied} bytes", flush=True)
+        print(f"{folders} x {count // folders} messages, {name}: {done.seconds:.2f} s, "
+              f"{done.peak_kib / 1024:.0f} MiB of memory, {copied} bytes", flush=True)
         return copied
 
-    generate_maildir(top / "source", count)
+    generate_maildir(top / "source", count, folders)
     store = new_store(top / "data")
     step("import", *store, "import", USER, top / "source")
     step("backup", *store, "backup", top / "repository")
@@ -150,8 +153,10 @@ def main() -> None:
         with scratch.directory(options) as top:
             compare(options, top)
     for count in options.sizes if options.only != "compare" else []:
-        with scratch.directory(options) as top:
-            measure_size(count, top)
+        # Once in one folder, and once in folders of about the smallest size.
+        for folders in sorted({1, count // min(options.sizes)}):
+            with scratch.directory(options) as top:
+                measure_size(count, folders, top)
 
 
 if __name__ == "__main__":
