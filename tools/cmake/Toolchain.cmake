@@ -27,7 +27,8 @@ endif()
 
 if(RESTANTE_RACES)
   add_compile_options(-fsanitize=thread)
-  add_link_options(-fsanitize=thread)
+  # Else Ceph's libraries call our instrumented copies of std::string and the like, and seem to race in them.
+  add_link_options(-fsanitize=thread LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/no_exports.map)
 endif()
 
 if(RESTANTE_FUZZ)

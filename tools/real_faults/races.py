@@ -28,8 +28,10 @@ def serve(top: Path, store: str, draw: random.Random, seconds: int) -> None:
 
 def look_for_races(top: Path, draw: random.Random, seconds: int) -> None:
     """ThreadSanitizer on the tests of the real ports, and on a server of three loops under load on each store"""
-    os.environ["TSAN_OPTIONS"] = f"halt_on_error=1 suppressions={Path(__file__).with_name('races.suppressions')}"
+    os.environ["TSAN_OPTIONS"] = "halt_on_error=1"
     serve(top / "embedded", embedded(top / "data"), draw, seconds)
+    # Ceph's libraries are not instrumented, so the sanitizer sees their memcpy and free, and not their atomics.
+    os.environ["TSAN_OPTIONS"] += " ignore_interceptors_accesses=1"
     with Ceph(top / "cluster") as ceph:
         serve(top / "ceph", ceph.setting, draw, seconds)
         for test in TESTS:
