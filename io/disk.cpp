@@ -1,6 +1,26 @@
 #include "io/disk.h"
 
+#include <algorithm>
+
 namespace restante {
+namespace {
+
+class MemoryScratchFile final : public ScratchFile {
+ public:
+  Result<void> append(std::string_view bytes) override {
+    bytes_ += bytes;
+    return {};
+  }
+
+  Result<std::string> read(std::uint64_t offset, std::uint64_t length) override {
+    return bytes_.substr(std::min(offset, bytes_.size()), length);
+  }
+
+ private:
+  std::string bytes_;
+};
+
+}  // namespace
 
 DiskBatch& DiskBatch::make_directory(std::string path) {
   return add({.action = Action::make_directory, .path = std::move(path)});
@@ -46,5 +66,11 @@ DiskBatch& DiskBatch::add(Step step) {
 Result<std::string> Disk::read_one(const FileRange& range) { return std::move(read({&range, 1}).front()); }
 
 Result<FileStatus> Disk::status_of(const std::string& path) { return std::move(status({&path, 1}).front()); }
+
+Result<void> Disk::list_in_pages(const std::string& directory, const PageVisitor& visit) {
+  return visit(TRY(list(directory)));
+}
+
+std::unique_ptr<ScratchFile> Disk::make_scratch_file() { return std::make_unique<MemoryScratchFile>(); }
 
 }  // namespace restante

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -87,6 +88,15 @@ struct FileStatus {
 // Held until it is destroyed or its process ends.
 class FileLock : public Port {};
 
+// Room for what does not fit in memory. It has no name, and ends with this object or its process.
+class ScratchFile : public Port {
+ public:
+  // After a failure, the file is of no further use.
+  virtual Result<void> append(std::string_view bytes) = 0;
+  // Cut short only by the end of the file.
+  virtual Result<std::string> read(std::uint64_t offset, std::uint64_t length) = 0;
+};
+
 // The file systems of one machine. Calls suspend and ignore cancellation, unless they say otherwise.
 class Disk : public Port {
  public:
@@ -113,6 +123,14 @@ class Disk : public Port {
 
   // In no particular order. A symbolic link is of Kind::other, and an entry of unknown kind is a failure.
   virtual Result<std::vector<DirectoryEntry>> list(const std::string& directory) = 0;
+
+  // The same in pages, for a directory of any size. The visitor may suspend, and its error ends the call. A
+  // name that comes or goes meanwhile may be listed or not. By default, all of list() is one page.
+  using PageVisitor = std::function<Result<void>(std::span<const DirectoryEntry>)>;
+  virtual Result<void> list_in_pages(const std::string& directory, const PageVisitor& visit);
+
+  // By default, it is in memory.
+  virtual std::unique_ptr<ScratchFile> make_scratch_file();
 
   // Does not suspend.
   virtual Result<std::uint64_t> free_bytes(const std::string& directory) = 0;

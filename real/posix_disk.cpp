@@ -97,6 +97,19 @@ class BatchRun {
   std::map<std::string, Descriptor> witnesses_;
 };
 
+Result<std::string> read_at(const Descriptor& file, std::uint64_t size, const FileRange& range) {
+  std::string bytes(std::min(range.length, size - std::min(size, range.offset)), '\0');
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t count = uninterrupted([&] {
+      return ::pread(file.get(), &bytes[done], bytes.size() - done, static_cast<off_t>(range.offset + done));
+    });
+    if (count < 0) return system_failure(range.path);
+    if (count == 0) bytes.resize(done);
+    done += static_cast<std::size_t>(count);
+  }
+  return bytes;
+}
+
 Result<std::string> read_range(const FileRange& range) {
   // Without O_NONBLOCK, opening a FIFO would wait for a writer.
   const int flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC | (range.follows_link ? 0 : O_NOFOLLOW);
@@ -108,17 +121,7 @@ Result<std::string> read_range(const FileRange& range) {
   if (::fstat(file.get(), &status) != 0) return system_failure(range.path);
   if (!S_ISREG(status.st_mode)) return fail(Errc::invalid, range.path + ": not a regular file");
 
-  const auto size = static_cast<std::uint64_t>(status.st_size);
-  std::string bytes(std::min(range.length, size - std::min(size, range.offset)), '\0');
-  for (std::size_t done = 0; done < bytes.size();) {
-    const ssize_t count = uninterrupted([&] {
-      return ::pread(file.get(), &bytes[done], bytes.size() - done, static_cast<off_t>(range.offset + done));
-    });
-    if (count < 0) return system_failure(range.path);
-    if (count == 0) bytes.resize(done);
-    done += static_cast<std::size_t>(count);
-  }
-  return bytes;
+  return read_at(file, static_cast<std::uint64_t>(status.st_size), range);
 }
 
 DirectoryEntry::Kind kind_of(unsigned type) {
@@ -138,22 +141,53 @@ Result<DirectoryEntry::Kind> kind_of(DIR* directory, const dirent& entry) {
 }
 
 // std::filesystem takes twice as long, and a chunk store lists millions of names.
-Result<std::vector<DirectoryEntry>> list_directory(const std::string& path) {
-  const std::unique_ptr<DIR, int (*)(DIR*)> directory(::opendir(path.c_str()), ::closedir);
-  if (!directory) return system_failure(path);
-  std::vector<DirectoryEntry> entries;
-  for (;;) {
-    errno = 0;
-    const dirent* entry = ::readdir(directory.get());  // NOLINT(concurrency-mt-unsafe): the stream is ours.
-    if (entry == nullptr && errno != 0) return system_failure(path);
-    if (entry == nullptr) return entries;
-    const std::string_view name = std::data(entry->d_name);
-    if (name == "." || name == "..") continue;
-    const auto kind = kind_of(directory.get(), *entry);
-    TRY(tolerate(Errc::not_found, kind));
-    if (kind) entries.push_back({std::string(name), *kind});
+class DirectoryStream {
+ public:
+  explicit DirectoryStream(std::string path) : path_(std::move(path)) {}
+
+  // Fewer than `most` only at the end.
+  Result<std::vector<DirectoryEntry>> next(std::size_t most) {
+    if (!stream_) stream_.reset(::opendir(path_.c_str()));
+    if (!stream_) return system_failure(path_);
+    std::vector<DirectoryEntry> entries;
+    while (entries.size() < most) {
+      errno = 0;
+      const dirent* entry = ::readdir(stream_.get());  // NOLINT(concurrency-mt-unsafe): the stream is ours.
+      if (entry == nullptr && errno != 0) return system_failure(path_);
+      if (entry == nullptr) break;
+      const std::string_view name = std::data(entry->d_name);
+      if (name == "." || name == "..") continue;
+      const auto kind = kind_of(stream_.get(), *entry);
+      TRY(tolerate(Errc::not_found, kind));
+      if (kind) entries.push_back({std::string(name), *kind});
+    }
+    return entries;
   }
-}
+
+ private:
+  std::string path_;
+  std::unique_ptr<DIR, int (*)(DIR*)> stream_{nullptr, ::closedir};
+};
+
+class PosixScratchFile final : public ScratchFile {
+ public:
+  PosixScratchFile(Descriptor file, const std::string& directory)
+      : file_(std::move(file)), what_("a temporary file in " + directory) {}
+
+  Result<void> append(std::string_view bytes) override {
+    size_ += bytes.size();
+    return offload([&] { return write_all(file_, bytes, what_); });
+  }
+
+  Result<std::string> read(std::uint64_t offset, std::uint64_t length) override {
+    return offload([&, size = size_] { return read_at(file_, size, {what_, offset, length}); });
+  }
+
+ private:
+  Descriptor file_;
+  std::string what_;
+  std::uint64_t size_ = 0;
+};
 
 Result<FileStatus> status_behind(const std::string& path) {
   struct stat status{};
@@ -227,7 +261,24 @@ Result<std::uint64_t> PosixDisk::space_of(const std::string& path) {
 }
 
 Result<std::vector<DirectoryEntry>> PosixDisk::list(const std::string& directory) {
-  return offload([&] { return list_directory(directory); });
+  return offload([&] { return DirectoryStream(directory).next(SIZE_MAX); });
+}
+
+Result<void> PosixDisk::list_in_pages(const std::string& directory, const PageVisitor& visit) {
+  constexpr std::size_t entries_in_page = 1024;
+  for (DirectoryStream stream(directory);;) {
+    const std::vector<DirectoryEntry> page = TRY(offload([&] { return stream.next(entries_in_page); }));
+    TRY(visit(page));
+    if (page.size() < entries_in_page) return {};
+  }
+}
+
+// A restore must also work on a machine that has no directory for temporary files.
+std::unique_ptr<ScratchFile> PosixDisk::make_scratch_file() {
+  std::error_code ignored;
+  const std::string directory = std::filesystem::temp_directory_path(ignored);
+  Result<Descriptor> file = offload([&] { return open_path(directory, O_TMPFILE | O_RDWR | O_EXCL); });
+  return file ? std::make_unique<PosixScratchFile>(*std::move(file), directory) : Disk::make_scratch_file();
 }
 
 Result<std::uint64_t> PosixDisk::free_bytes(const std::string& directory) {

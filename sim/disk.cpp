@@ -12,6 +12,7 @@ namespace {
 using Action = DiskBatch::Action;
 using NodeRef = FileSystem::NodeRef;
 
+constexpr std::size_t entries_in_page = 4;
 constexpr std::array action_names = {"mkdir", "create", "append",  "rename", "remove",
                                      "utime", "fsync",  "dirsync", "syncfs"};
 
@@ -144,6 +145,47 @@ Result<std::vector<DirectoryEntry>> SimDisk::list(const std::string& directory) 
   process_.world().chance().shuffle(entries);
   return entries;
 }
+
+// Those that have gone by the time of their page are left out.
+Result<void> SimDisk::list_in_pages(const std::string& directory, const PageVisitor& visit) {
+  for (std::vector<DirectoryEntry> left = TRY(list(directory)); !left.empty();) {
+    take_time(20us);
+    std::vector<DirectoryEntry> page;
+    for (; !left.empty() && page.size() < entries_in_page; left.pop_back()) {
+      if (files().find(directory + '/' + left.back().name)) page.push_back(std::move(left.back()));
+    }
+    TRY(visit(page));
+  }
+  return {};
+}
+
+class SimDisk::Scratch final : public ScratchFile {
+ public:
+  explicit Scratch(SimDisk& disk) : disk_(disk), bytes_(disk.Disk::make_scratch_file()) {}
+
+  Result<void> append(std::string_view bytes) override {
+    TRY(spend("append"));
+    return bytes_->append(bytes);
+  }
+
+  Result<std::string> read(std::uint64_t offset, std::uint64_t length) override {
+    TRY(spend("read"));
+    return bytes_->read(offset, length);
+  }
+
+ private:
+  Result<void> spend(std::string_view action) {
+    disk_.take_time(10us);
+    const bool fails = disk_.breaks();
+    disk_.process_.world().note(disk_.process_.name(), "scratch {}{}", action, fails ? " FAILS" : "");
+    return fails ? fail(Errc::io) : Result<void>();
+  }
+
+  SimDisk& disk_;
+  std::unique_ptr<ScratchFile> bytes_;
+};
+
+std::unique_ptr<ScratchFile> SimDisk::make_scratch_file() { return std::make_unique<Scratch>(*this); }
 
 Result<std::uint64_t> SimDisk::free_bytes(const std::string& directory) {
   TRY(files().find_directory(directory));

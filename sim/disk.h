@@ -20,12 +20,16 @@ class SimDisk final : public Disk {
   std::vector<Result<FileStatus>> status(std::span<const std::string> paths) override;
   Result<std::uint64_t> space_of(const std::string& path) override;
   Result<std::vector<DirectoryEntry>> list(const std::string& directory) override;
+  Result<void> list_in_pages(const std::string& directory, const PageVisitor& visit) override;
+  std::unique_ptr<ScratchFile> make_scratch_file() override;
   Result<std::uint64_t> free_bytes(const std::string& directory) override;
   Result<std::unique_ptr<FileLock>> lock(const std::string& path) override;
   Result<std::unique_ptr<FileLock>> lock_volume(const std::string& directory) override;
   Result<std::unique_ptr<Kv>> open_kv(const std::string& directory) override;
 
  private:
+  class Scratch;
+
   FileSystem& files();
   void take_time(Duration usual);
   bool breaks();

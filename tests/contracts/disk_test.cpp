@@ -1,5 +1,6 @@
 #include <limits>
 #include <map>
+#include <set>
 
 #include "io/task_group.h"
 #include "tests/contracts/sides.h"
@@ -154,6 +155,43 @@ TEST_P(DiskContract, ListsNamesWithTheirKinds) {
     for (const DirectoryEntry& entry : TRY(ports.disk.list(directory))) listed[entry.name] = entry.kind;
     EXPECT_EQ(listed, (std::map<std::string, Kind>{{".f", Kind::file}, {"d", Kind::directory}}));
     EXPECT_GT(ports.disk.free_bytes(directory).value_or(0), 0U);
+    return {};
+  });
+}
+
+TEST_P(DiskContract, ListsALargeDirectoryInPages) {
+  with_ports([](const Ports& ports, const std::string& directory) -> Result<void> {
+    DiskBatch batch;
+    std::multiset<std::string> made;
+    for (int number = 0; number < 2048; ++number)
+      batch.create(directory + '/' + *made.insert(std::to_string(number)), "");
+    TRY(ports.disk.apply(batch));
+
+    std::multiset<std::string> listed;
+    TRY(ports.disk.list_in_pages(directory, [&](std::span<const DirectoryEntry> page) -> Result<void> {
+      EXPECT_LT(page.size(), made.size());
+      for (const DirectoryEntry& entry : page) listed.insert(entry.name);
+      return {};
+    }));
+    EXPECT_EQ(listed, made);
+
+    const auto refuse = [](auto) -> Result<void> { return fail(Errc::busy); };
+    EXPECT_FAILS(Errc::busy, ports.disk.list_in_pages(directory, refuse));
+    EXPECT_FAILS(Errc::not_found, ports.disk.list_in_pages(directory + "/none", refuse));
+    return {};
+  });
+}
+
+TEST_P(DiskContract, EachScratchFileReadsBackItsOwnBytes) {
+  with_ports([](const Ports& ports, const std::string&) -> Result<void> {
+    const std::unique_ptr<ScratchFile> one = ports.disk.make_scratch_file();
+    const std::unique_ptr<ScratchFile> other = ports.disk.make_scratch_file();
+    TRY(one->append("first"));
+    TRY(other->append("other"));
+    EXPECT_EQ(one->read(1, 2), "ir");
+    TRY(one->append(" second"));
+    EXPECT_EQ(one->read(3, UINT64_MAX), "st second");
+    EXPECT_EQ(other->read(9, 1), "");
     return {};
   });
 }
