@@ -187,7 +187,8 @@ class ImportAndRestore : Pinned {
     report.on_progress = [&](const auto&) {
       reported_ += report.counts.copied - std::exchange(counted, report.counts.copied);
     };
-    TRY(import_mail(account, *open_file_source(context.ports().disk, "/source", report), {}, report));
+    TRY(import_mail(account, *open_file_source(transfer::Scratch::of(context), "/source", report), {},
+                    report));
     return report.counts.failures == 0 ? Result<void>() : fail(Errc::io);
   }
 

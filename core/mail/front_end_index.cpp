@@ -35,17 +35,23 @@ Result<void> FrontEndIndex::write(const Kv::Changes& changes) {
   return {};
 }
 
-Result<void> FrontEndIndex::for_each_page(const std::function<Result<void>(const KeyValues&)>& visit) {
-  for (const ObjectId& id : objects()) {
-    for (ReadOp op{.object = id, .scans = {Scan()}};;) {
-      const Result<ObjectView> view = account_.context().store().read_one(op);
-      TRY(tolerate(Errc::not_found, view));
-      if (view) TRY(visit(view->pages.front().entries));
-      if (!view || !view->pages.front().more) break;
-      op.scans.front().after = view->pages.front().entries.rbegin()->first;
-    }
-  }
+Result<void> FrontEndIndex::for_each_page(const PageVisitor& visit) {
+  for (const ObjectId& id : objects()) TRY(scan(id, "", visit));
   return {};
+}
+
+Result<void> FrontEndIndex::for_each_page(const std::string& stem, const PageVisitor& visit) {
+  return scan(object_for(stem), stem + '/', visit);
+}
+
+Result<void> FrontEndIndex::scan(const ObjectId& id, const std::string& prefix, const PageVisitor& visit) {
+  for (ReadOp op{.object = id, .scans = {{.prefix = prefix}}};;) {
+    const Result<ObjectView> view = account_.context().store().read_one(op);
+    TRY(tolerate(Errc::not_found, view));
+    if (view) TRY(visit(view->pages.front().entries));
+    if (!view || !view->pages.front().more) return {};
+    op.scans.front().after = view->pages.front().entries.rbegin()->first;
+  }
 }
 
 std::vector<ObjectId> FrontEndIndex::objects() const {

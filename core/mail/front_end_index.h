@@ -9,14 +9,19 @@ namespace restante::mail {
 // is their part before the first slash, share an object.
 class FrontEndIndex {
  public:
+  using PageVisitor = std::function<Result<void>(const KeyValues&)>;
+
   FrontEndIndex(Account& account, std::string name) : account_(account), name_(std::move(name)) {}
 
   Result<KeyValues> read(const std::string& stem);
   Result<void> write(const Kv::Changes& changes);  // Deferred.
-  Result<void> for_each_page(const std::function<Result<void>(const KeyValues&)>& visit);
+  Result<void> for_each_page(const PageVisitor& visit);
+  // By rising key. Unlike read(), it may see a write that comes meanwhile in part.
+  Result<void> for_each_page(const std::string& stem, const PageVisitor& visit);
   std::vector<ObjectId> objects() const;
 
  private:
+  Result<void> scan(const ObjectId& id, const std::string& prefix, const PageVisitor& visit);
   ObjectId object(std::uint32_t number) const;
   ObjectId object_for(std::string_view key) const;
 

@@ -8,8 +8,8 @@
 #include "core/mail/registry.h"
 #include "core/transfer/bookmarks.h"
 #include "core/transfer/folders.h"
+#include "core/transfer/import_plan.h"
 #include "core/transfer/intake.h"
-#include "core/transfer/ledger.h"
 
 namespace restante::transfer {
 namespace {
@@ -17,6 +17,7 @@ namespace {
 using Mode = mail::FlagEdit::Mode;
 
 constexpr std::size_t updates_at_once = 256;
+constexpr std::size_t expunged_at_once = 2048;
 
 Result<mail::Flags> without(const mail::Flags& flags, const mail::Flags& others) {
   return mail::FlagEdit{.mode = Mode::remove, .flags = others}.applied_to(flags);
@@ -29,122 +30,47 @@ Result<mail::Flags> without(const mail::Flags& flags, const mail::Flags& others)
 // A batch that is cut short is an ordinary intent, which a scrub or a later writer resolves.
 class FolderImport : Pinned {
  public:
-  FolderImport(AccountHold& hold, Intake intake, const Folder& folder, const ImportOptions& options)
+  FolderImport(AccountHold& hold, Intake intake, Match match, const Folder& folder,
+               const ImportOptions& options)
       : hold_(hold),
         intake_(std::move(intake)),
-        listed_(intake_.listing.messages),
+        match_(std::move(match)),
         report_(intake_.report),
         options_(options),
         ledger_(hold.account(), intake_.mailbox.id),
-        origin_(codec::crc32c(folder.place)),
-        is_in_ledger_(listed_.size()) {
-    intake_.on_placed = [this](std::span<const std::size_t> indexes) { return record(indexes); };
+        origin_(codec::crc32c(folder.place)) {
+    intake_.on_placed = [this](std::span<const Matched> placed) {
+      for (const Matched& it : placed) record(it);
+      return ledger_.write();
+    };
   }
 
-  Result<void> run() {
-    const std::uint64_t failures_before = report_.counts.failures;
-    match_ = TRY(match_for_intake(hold_, intake_));
-    TRY(consult_ledger());
-    std::vector<std::size_t> wanted;
-    wanted.reserve(static_cast<std::size_t>(std::ranges::count(match_.uids, 0)));
-    std::size_t removed_here = 0;
-    for (std::size_t index = 0; index < listed_.size(); ++index) {
-      if (match_.uids[index] != 0) {
-        if (!is_in_ledger_[index]) outdated_.push_back({index, flags_from_elsewhere(index)});
-        ++report_.counts.unchanged;
-      } else if (is_in_ledger_[index] && !options_.brings_back) {
-        ++removed_here;
-      } else {
-        wanted.push_back(index);
-      }
-    }
-    if (removed_here > 0) {
+  Result<void> run(std::uint64_t failures_before) {
+    const ImportPlan plan = TRY(plan_import(intake_.listing, match_, ledger_, origin_, options_.brings_back));
+    report_.counts.unchanged += plan.present;
+    if (plan.removed_here > 0) {
       report_.notice(intake_.name, fmt::format("{} messages have been removed here since their import; "
                                                "--bring-back copies them again",
-                                               removed_here));
+                                               plan.removed_here));
     }
-    for (std::span<const Outdated> left = outdated_; !left.empty();) {
-      const std::span<const Outdated> batch = left.first(std::min(left.size(), updates_at_once));
-      TRY(update(batch));
-      left = left.subspan(batch.size());
-    }
-    TRY(take_in(hold_, intake_, match_, std::move(wanted)));
+    TRY(plan.outdated.in_windows(updates_at_once, std::bind_front(&FolderImport::update, this)));
+    TRY(take_in(hold_, intake_, match_, plan.wanted));
     // What seems to have departed may be what could not be read under its new name.
     const bool is_sure = intake_.listing.is_complete && report_.counts.failures == failures_before;
-    return is_sure ? handle_departed() : Result<void>();
+    return is_sure ? handle_departed(plan.departed) : Result<void>();
   }
 
  private:
-  struct Outdated {
-    std::size_t index = 0;
-    std::optional<mail::Flags> flags_before;  // In the source, at the last import.
-  };
-
-  // What one origin has brought under keys that the listing does not have.
-  struct Unlisted {
-    std::map<mail::Uid, mail::BlobId> departed;
-    std::vector<std::size_t> removed_here;
-  };
+  using Outdated = ImportPlan::Outdated;
+  using Departed = ImportPlan::Departed;
 
   mail::Context& context() { return hold_.account().context(); }
-  Ledger::Entry entry_for(std::size_t index) const {
-    return {origin_, match_.uids[index], listed_[index].uid, listed_.flags(index)};
-  }
-
-  // The listed message that the mailbox has under this UID, if the source has it under the same.
-  std::optional<std::size_t> sharing_uid(mail::Uid uid) const {
-    if (match_.header.uid_validity != intake_.listing.uid_validity) return std::nullopt;
-    const std::optional<std::size_t> index = listed_.index_of(uid);
-    return index && match_.uids[*index] == uid ? index : std::nullopt;
-  }
-
-  // One folder can come from several places and with other keys, such as from its Maildir and then over IMAP.
-  // A message that both have under one UID shows that; an equal UIDVALIDITY alone could be chance.
-  Result<void> consult_ledger() {
-    const KeyIndex keys(intake_.listing);
-    std::set<std::uint32_t> origins{origin_};
-    std::map<std::uint32_t, Unlisted> unlisted;  // By origin.
-    TRY(ledger_.for_each([&](const mail::BlobId& key, const Ledger::Entry& entry) {
-      const std::span<const std::uint32_t> indexes = keys.find(key);
-      if (indexes.empty()) note_unlisted(key, entry, unlisted[entry.origin]);
-      if (const auto shared = sharing_uid(entry.uid)) {
-        origins.insert(entry.origin);
-        if (indexes.empty()) flags_elsewhere_.emplace(*shared, entry.flags);
-      }
-      for (const std::size_t index : indexes) {
-        is_in_ledger_[index] = true;
-        if (match_.uids[index] != 0 && entry != entry_for(index)) outdated_.push_back({index, entry.flags});
-      }
-    }));
-    for (const std::uint32_t origin : origins) {
-      departed_.merge(unlisted[origin].departed);
-      for (const std::size_t index : unlisted[origin].removed_here) is_in_ledger_[index] = true;
-    }
-    return {};
-  }
-
-  void note_unlisted(const mail::BlobId& key, const Ledger::Entry& entry, Unlisted& unlisted) const {
-    const FolderListing& listing = intake_.listing;
-    if (match_.others.contains(entry.uid)) {
-      // Another place may have been read later than this one was copied.
-      const bool was_here =
-          entry.origin == origin_ || (entry.source_uid != 0 && entry.source_uid < listing.uid_next);
-      if (was_here) unlisted.departed.emplace(entry.uid, key);
-    } else if (entry.source_uid == entry.uid && match_.header.uid_validity == listing.uid_validity) {
-      const std::optional<std::size_t> index = listed_.index_of(entry.uid);
-      if (index && match_.uids[*index] == 0) unlisted.removed_here.push_back(*index);
-    }
-  }
-
-  std::optional<mail::Flags> flags_from_elsewhere(std::size_t index) const {
-    const auto found = flags_elsewhere_.find(index);
-    return found == flags_elsewhere_.end() ? std::nullopt : std::optional(found->second);
-  }
+  void record(const Matched& it) { ledger_.set(it.listed.key, entry_for(it, origin_)); }
 
   // Only what the source has changed, so that what the user has changed here stays.
-  Result<void> add_requests(const Outdated& it, std::vector<mail::FlagRequest>& requests) const {
-    const mail::UidSet uid{match_.uids[it.index]};
-    const mail::Flags& now = listed_.flags(it.index);
+  static Result<void> add_requests(const Outdated& it, std::vector<mail::FlagRequest>& requests) {
+    const mail::UidSet uid{it.message.uid};
+    const mail::Flags& now = it.message.listed.flags;
     if (!it.flags_before) {
       requests.push_back({.uids = uid, .edit = {.mode = Mode::replace, .flags = now}});
     } else if (*it.flags_before != now) {
@@ -158,11 +84,7 @@ class FolderImport : Pinned {
 
   Result<void> update(std::span<const Outdated> batch) {
     std::vector<mail::FlagRequest> requests;
-    std::vector<std::size_t> indexes;
-    for (const Outdated& it : batch) {
-      TRY(add_requests(it, requests));
-      indexes.push_back(it.index);
-    }
+    for (const Outdated& it : batch) TRY(add_requests(it, requests));
     if (!requests.empty()) {
       const mail::FlagChange change = TRY(change_flags(context(), intake_.mailbox, requests));
       std::set<mail::Uid> changed;
@@ -174,44 +96,38 @@ class FolderImport : Pinned {
       report_.counts.reflagged += changed.size();
       report_.counts.unchanged -= changed.size();
     }
-    return record(indexes);
+    for (const Outdated& it : batch) record(it.message);
+    return ledger_.write();
   }
 
-  Result<void> handle_departed() {
-    if (departed_.empty()) return {};
-    if (!options_.expunges) {
+  Result<void> handle_departed(const Spool<Departed>& departed) {
+    if (options_.expunges)
+      return departed.in_windows(expunged_at_once, std::bind_front(&FolderImport::remove, this));
+    if (!departed.empty()) {
       report_.notice(intake_.name, fmt::format("{} imported messages are no longer in the source; "
                                                "--expunge removes them here",
-                                               departed_.size()));
-      return {};
+                                               departed.size()));
     }
-    for (const auto& [before, now] : match_.renumbered) {
-      if (const auto moved = departed_.extract(before)) departed_.emplace(now, moved.mapped());
-    }
-    const mail::UidSet uids = mail::UidSet::keys_of(departed_);
-    report_.counts.expunged += TRY(expunge(context(), intake_.mailbox, uids, mail::Expunge::all)).size();
-    for (const auto& [uid, key] : departed_) ledger_.erase(key);
-    TRY(ledger_.write());
     return {};
   }
 
-  Result<void> record(std::span<const std::size_t> indexes) {
-    for (const std::size_t index : indexes) ledger_.set(listed_[index].key, entry_for(index));
+  Result<void> remove(std::span<const Departed> batch) {
+    std::map<mail::Uid, mail::BlobId> keys;
+    for (const auto& [uid, key] : batch)
+      keys.emplace(match_.renumbered.contains(uid) ? match_.renumbered.at(uid) : uid, key);
+    const mail::UidSet uids = mail::UidSet::keys_of(keys);
+    report_.counts.expunged += TRY(expunge(context(), intake_.mailbox, uids, mail::Expunge::all)).size();
+    for (const auto& [uid, key] : keys) ledger_.erase(key);
     return ledger_.write();
   }
 
   AccountHold& hold_;
   Intake intake_;
-  const ListedMessages& listed_;
+  Match match_;
   Report& report_;
   const ImportOptions& options_;
   Ledger ledger_;
   std::uint32_t origin_;
-  Match match_;
-  std::vector<bool> is_in_ledger_;
-  std::vector<Outdated> outdated_;
-  std::map<std::size_t, mail::Flags> flags_elsewhere_;  // At the last import from another place, by index.
-  std::map<mail::Uid, mail::BlobId> departed_;          // Still here, and no longer in the source.
 };
 
 Result<NamedMailbox> provide_destination(mail::Account& account, const Folder& folder) {
@@ -244,7 +160,9 @@ Result<void> import_mail(mail::Account& account, Source& source, const ImportOpt
       const NamedMailbox mailbox = TRY(provide_destination(account, folder));
       const Intake intake{source,      listing, mailbox.name, mailbox.name,
                           mailbox.ref, report,  true,         options.max_message_bytes};
-      return FolderImport(hold, intake, folder, options).run();
+      const std::uint64_t failures_before = report.counts.failures;
+      Match match = TRY(match_for_intake(hold, intake));
+      return FolderImport(hold, intake, std::move(match), folder, options).run(failures_before);
     };
     TRY(for_each_folder(source, contents, report, import_folder));
     TRY(subscribe(account, contents.subscriptions, report));

@@ -10,6 +10,7 @@
 namespace restante::transfer {
 namespace {
 
+constexpr std::size_t read_at_once = 1000;
 constexpr std::uint32_t batch_messages = 1024;
 constexpr std::uint64_t batch_bytes = 64U << 20;
 
@@ -19,10 +20,18 @@ class Batches final : public Receiver {
       : context_(context),
         intake_(intake),
         listing_(intake.listing),
-        keys_(intake.listing),
         match_(match),
         takes_uid_validity_(takes_uid_validity),
         unseen_from_(match.header.uid_next) {}
+
+  std::uint64_t renumbered() const { return renumbered_; }
+
+  Result<void> copy(const Spool<Listed>& messages) {
+    return messages.in_windows(read_at_once, [this](std::span<const Listed> window) {
+      reading_ = window;
+      return intake_.source.read(window, *this);
+    });
+  }
 
   Result<void> write(std::string_view bytes) override {
     message_bytes_ += bytes.size();
@@ -31,17 +40,18 @@ class Batches final : public Receiver {
   }
 
   Result<void> end(std::size_t index, const Result<void>& outcome) override {
+    const Listed& listed = reading_[index];
     const std::uint64_t bytes = std::exchange(message_bytes_, 0);
     const bool fits = bytes <= intake_.max_message_bytes;
     if (!fits) {
-      intake_.report.failure(intake_.source.place_of(index),
+      intake_.report.failure(intake_.source.place_of(listed),
                              fmt::format("a message has at most {} bytes", intake_.max_message_bytes));
     } else if (!outcome && !failed_with(outcome, Errc::not_found)) {
-      intake_.report.failure(intake_.source.place_of(index), outcome.error().message);
+      intake_.report.failure(intake_.source.place_of(listed), outcome.error().message);
     }
     if (!outcome && bytes == 0) return {};
-    upload().end_message(listing_.messages.flags(index), listing_.messages.received(index));
-    ended_.push_back(outcome && fits ? std::optional(index) : std::nullopt);
+    upload().end_message(listed.flags, listed.received);
+    ended_.push_back(outcome && fits ? std::optional(listed) : std::nullopt);
     bytes_ += bytes;
     const bool is_full =
         ended_.size() >= std::min(batch_messages, context_.limits().batch_messages) || bytes_ >= batch_bytes;
@@ -62,7 +72,7 @@ class Batches final : public Receiver {
   }
 
   Result<void> commit(bool is_last) {
-    std::vector<std::size_t> placed;
+    std::vector<Matched> placed;
     mail::MailboxHeader header;
     std::uint64_t bytes = 0;
     mail::UidSet usurpers;
@@ -71,10 +81,10 @@ class Batches final : public Receiver {
           placed.clear();
           bytes = 0;
           usurpers = TRY(prepare(edit));
-          for (auto message = messages.begin(); const std::optional<std::size_t>& index : ended_) {
-            if (index) {
-              match_.uids[*index] = TRY(place(edit, listing_.messages[*index], *message));
-              placed.push_back(*index);
+          for (auto message = messages.begin(); const std::optional<Listed>& listed : ended_) {
+            if (listed) {
+              const mail::Uid uid = TRY(place(edit, *listed, *message));
+              placed.push_back({*listed, uid});
               bytes += message->blob.size;
             }
             ++message;
@@ -89,6 +99,10 @@ class Batches final : public Receiver {
     upload_.reset();
     ended_.clear();
     bytes_ = 0;
+    for (const Matched& it : placed) {
+      const bool keeps_uid = it.uid == it.listed.uid && match_.header.uid_validity == listing_.uid_validity;
+      if (it.listed.uid != 0 && !keeps_uid) ++renumbered_;
+    }
     intake_.report.counts.copied += placed.size();
     intake_.report.counts.bytes += bytes;
     intake_.report.progress(intake_.place);
@@ -101,8 +115,8 @@ class Batches final : public Receiver {
   Result<mail::UidSet> prepare(mail::MailboxEdit& edit) const {
     mail::UidSet usurpers;
     for (const auto& [uid, message] : TRY(edit.find(mail::UidSet::from(unseen_from_)))) {
-      if (shares_uids(edit) && listing_.messages.index_of(uid)) usurpers.append(uid);
-      if (keys_.find(message.lasting_id()).empty()) continue;
+      if (shares_uids(edit) && match_.listed_uids.contains(uid)) usurpers.append(uid);
+      if (!TRY(match_.is_listed(message.lasting_id()))) continue;
       faults::probe<"transfer.intake_meets_rival">();
       return fail(Errc::busy, "someone else is adding the same messages; run it again");
     }
@@ -115,8 +129,7 @@ class Batches final : public Receiver {
     return usurpers;
   }
 
-  Result<mail::Uid> place(mail::MailboxEdit& edit, const ListedMessages::Row& listed,
-                          mail::Message message) const {
+  Result<mail::Uid> place(mail::MailboxEdit& edit, const Listed& listed, mail::Message message) const {
     if (shares_uids(edit))
       TRY(edit.skip_to(listed.uid >= edit.header().uid_next ? listed.uid : listing_.uid_next));
     message.origin = listed.key;
@@ -130,14 +143,15 @@ class Batches final : public Receiver {
   mail::Context& context_;
   const Intake& intake_;
   const FolderListing& listing_;
-  KeyIndex keys_;
   Match& match_;
   bool takes_uid_validity_;
   mail::Uid unseen_from_;
   std::unique_ptr<mail::Upload> upload_;
-  std::vector<std::optional<std::size_t>> ended_;  // For each message of the upload, unless it is void.
+  std::span<const Listed> reading_;
+  std::vector<std::optional<Listed>> ended_;  // For each message of the upload, unless it is void.
   std::uint64_t bytes_ = 0;
   std::uint64_t message_bytes_ = 0;
+  std::uint64_t renumbered_ = 0;
 };
 
 // Clients of the source and clients of this store know different messages by such a UID. So neither keeps it.
@@ -149,14 +163,14 @@ Result<void> renumber_usurpers(mail::Context& context, const Intake& intake, Mat
                                                  "others, and have got new ones",
                                                  moved.uids.size()));
   match.renumbered.insert(moved.uids.begin(), moved.uids.end());
-  std::vector<std::size_t> renumbered;
-  for (std::size_t index = 0; index < match.uids.size(); ++index) {
-    const auto found = moved.uids.find(match.uids[index]);
-    if (found == moved.uids.end()) continue;
-    match.uids[index] = found->second;
-    renumbered.push_back(index);
-  }
-  return intake.on_placed ? intake.on_placed(renumbered) : Result<void>();
+  if (!intake.on_placed) return {};
+  return match.messages.in_windows(batch_messages, [&](std::span<Matched> window) {
+    std::vector<Matched> renumbered;
+    for (Matched& it : window) {
+      if (moved.uids.contains(it.uid)) renumbered.push_back({std::move(it.listed), moved.uids.at(it.uid)});
+    }
+    return intake.on_placed(renumbered);
+  });
 }
 
 }  // namespace
@@ -168,36 +182,34 @@ Result<Match> match_for_intake(AccountHold& hold, const Intake& intake) {
   const bool may_share_uids =
       header.uid_validity == listing.uid_validity || (intake.may_take_uid_validity && header.uid_next == 1);
   if (may_share_uids && header.uid_next < listing.uid_next) TRY(hold.take());
-  Match match = TRY(match_folder(context, intake.mailbox, intake.source, listing));
-  for (const auto& [index, cause] : match.unreadable)
-    intake.report.failure(intake.source.place_of(index), cause.message);
-  return match;
+  return match_folder(context, intake.mailbox, intake.source, listing,
+                      [&](const Listed& it, const Error& cause) {
+                        intake.report.failure(intake.source.place_of(it), cause.message);
+                      });
 }
 
-Result<void> take_in(AccountHold& hold, const Intake& intake, Match& match, std::vector<std::size_t> wanted) {
+Result<void> take_in(AccountHold& hold, const Intake& intake, Match& match, const Spool<Listed>& wanted) {
   mail::Account& account = hold.account();
   const FolderListing& listing = intake.listing;
   const bool takes_uid_validity = intake.may_take_uid_validity && listing.uid_validity != 0 &&
                                   match.header.uid_next == 1 &&
                                   TRY(claim_uid_validity(account, intake.name, listing.uid_validity));
   const bool shares_uids = takes_uid_validity || match.header.uid_validity == listing.uid_validity;
-  const auto keeps_uid = [&](std::size_t index) {
-    return shares_uids && listing.messages[index].uid >= match.header.uid_next;
-  };
-  std::ranges::stable_partition(wanted, keeps_uid);
+  Spool<Listed> keepers(wanted.scratch());  // Of their UIDs.
+  Spool<Listed> rest(wanted.scratch());
+  TRY(wanted.for_each([&](Listed& it) {
+    Spool<Listed>& part = shares_uids && it.uid >= match.header.uid_next ? keepers : rest;
+    return part.push(std::move(it));
+  }));
 
   Batches batches(account.context(), intake, match, takes_uid_validity);
-  TRY(intake.source.read(wanted, batches));
+  TRY(batches.copy(keepers));
+  TRY(batches.copy(rest));
   TRY(batches.finish());
-  const auto renumbered = std::ranges::count_if(wanted, [&](std::size_t index) {
-    const mail::Uid had = listing.messages[index].uid;
-    return had != 0 && match.uids[index] != 0 &&
-           (match.uids[index] != had || match.header.uid_validity != listing.uid_validity);
-  });
-  if (renumbered > 0) {
+  if (batches.renumbered() > 0) {
     intake.report.notice(intake.place, fmt::format("{} messages have got new UIDs, since clients may know "
                                                    "this mailbox otherwise",
-                                                   renumbered));
+                                                   batches.renumbered()));
   }
   return renumber_usurpers(account.context(), intake, match);
 }

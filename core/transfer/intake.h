@@ -16,19 +16,19 @@ struct Intake {
   Report& report;
   bool may_take_uid_validity = true;
   std::uint64_t max_message_bytes = UINT64_MAX;
-  // Hears of messages, by index, once they are durable under a new UID.
-  std::function<Result<void>(std::span<const std::size_t>)> on_placed;
+  // Hears of messages once they are durable under a new UID.
+  std::function<Result<void>(std::span<const Matched>)> on_placed;
 };
 
 // Takes the hold first if the mailbox may have UIDs of the source to give out.
 Result<Match> match_for_intake(AccountHold& hold, const Intake& intake);
 
-// Copies the `wanted` messages, in batches that are each one MailboxChange, and enters them in `match`. One
-// that cannot be read is reported, and stops no other.
+// Copies the `wanted` messages, in batches that are each one MailboxChange. One that cannot be read is
+// reported, and stops no other. The `messages` of `match` stay as they are.
 //
 // A mailbox that has never had a message takes the source's UIDVALIDITY. Where the two have the same, a
 // message keeps its UID unless that has been passed, and no UID of the source goes to another message.
 //   Errc::busy  Someone else has added one of them since `match` was made.
-Result<void> take_in(AccountHold& hold, const Intake& intake, Match& match, std::vector<std::size_t> wanted);
+Result<void> take_in(AccountHold& hold, const Intake& intake, Match& match, const Spool<Listed>& wanted);
 
 }  // namespace restante::transfer

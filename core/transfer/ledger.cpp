@@ -12,15 +12,17 @@ constexpr std::size_t id_digits = 32;
 Ledger::Ledger(mail::Account& account, const mail::MailboxId& mailbox)
     : index_(account, transfer_index), mailbox_(mailbox.hex()) {}
 
-Result<void> Ledger::for_each(const std::function<void(const mail::BlobId&, const Entry&)>& visit) {
-  for (const char digit : digits) {
-    for (const auto& [name, bytes] : TRY(index_.read(mailbox_ + digit))) {
+Result<void> Ledger::for_each(const std::function<Result<void>(const mail::BlobId&, const Entry&)>& visit) {
+  const auto visit_page = [&](const KeyValues& page) -> Result<void> {
+    for (const auto& [name, bytes] : page) {
       const std::optional<mail::BlobId> key = mail::BlobId::from_hex(name.substr(name.find('/') + 1));
       const Result<Entry> entry = codec::decode<Entry>(bytes);
       TRY(tolerate(Errc::corrupt, entry));
-      if (key && entry) visit(*key, *entry);
+      if (key && entry) TRY(visit(*key, *entry));
     }
-  }
+    return {};
+  };
+  for (const char digit : digits) TRY(index_.for_each_page(mailbox_ + digit, visit_page));
   return {};
 }
 

@@ -24,7 +24,8 @@ class Ledger {
 
   Ledger(mail::Account& account, const mail::MailboxId& mailbox);
 
-  Result<void> for_each(const std::function<void(const mail::BlobId&, const Entry&)>& visit);
+  // In the order of the keys' hex digits.
+  Result<void> for_each(const std::function<Result<void>(const mail::BlobId&, const Entry&)>& visit);
   // These two wait for write(), which is deferred.
   void set(const mail::BlobId& key, const Entry& entry);
   void erase(const mail::BlobId& key);

@@ -1,9 +1,9 @@
 #include "core/transfer/matching.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/transfer/digest.h"
+#include "core/transfer/sorter.h"
 #include "core/transfer/stored_messages.h"
 
 namespace restante::transfer {
@@ -13,99 +13,158 @@ constexpr std::uint32_t entries_at_once = 2048;
 
 // For two that have the same UID. Their keys differ if one came by IMAP and the other is a file, or an
 // export.
-bool are_the_same(const ListedMessages::Row& there, const mail::Message& here) {
+bool are_the_same(const Listed& there, const mail::Message& here) {
   return there.key == here.lasting_id() ||
-         (there.received == here.received.utc && there.size == here.blob.size);
+         (there.received.utc == here.received.utc && there.size == here.blob.size);
 }
 
-// Where date or size differ, as after a plain copy of a Maildir, the bytes decide. Returns the usurpers.
-Result<std::vector<mail::Message>> compare_bytes(mail::Context& context, const mail::MailboxRef& mailbox,
-                                                 Source& source, const FolderListing& listing,
-                                                 std::vector<mail::Message> doubtful, Match& match) {
-  std::vector<std::size_t> indexes;
-  indexes.reserve(doubtful.size());
-  for (const mail::Message& message : doubtful)
-    indexes.push_back(listing.messages.index_of(message.uid).value());
-  Digests here;
-  Digests there;
-  TRY(read_stored(context, mailbox, doubtful, here));
-  TRY(source.read(indexes, there));
-  std::vector<mail::Message> usurpers;
-  for (std::size_t i = 0; i < doubtful.size(); ++i) {
-    const Result<mail::BlobId>& digest = there.of(indexes[i]);
-    if (!digest && !failed_with(digest, Errc::not_found))
-      match.unreadable.emplace_back(indexes[i], digest.error());
-    if (!digest || (here.of(i) && *here.of(i) == *digest)) {
-      match.uids[indexes[i]] = doubtful[i].uid;
-    } else {
-      usurpers.push_back(std::move(doubtful[i]));
-    }
+// Each step walks two lists that are in the same order: first that of UIDs, then that of keys.
+class Matcher : Pinned {
+ public:
+  Matcher(mail::Context& context, Source& source, const FolderListing& listing,
+          const OnUnreadable& on_unreadable)
+      : context_(context),
+        source_(source),
+        listing_(listing),
+        on_unreadable_(on_unreadable),
+        scratch_(listing.messages.scratch()),
+        match_{Spool<Matched>(scratch_), Spool<Match::Key>(scratch_)},
+        strays_(scratch_,
+                ordered_by([](const Stray& it) { return std::pair(rank_of(it.first), it.second); })) {}
+
+  Result<Match> run(const mail::MailboxRef& mailbox) {
+    mail::MailboxView view = TRY(mail::MailboxView::open(context_, mailbox));
+    match_.header = view.header();
+    Spool<Listed>::Cursor listed(listing_.messages);
+    for (const mail::UidSet& part : view.uids().split(entries_at_once))
+      TRY(pair_by_uid(mailbox, TRY(read_entries(view, part)).messages, listed));
+    TRY(sort_keys());
+    TRY(note_pairs(TRY(pair_by_key())));
+    return std::move(match_);
   }
-  return usurpers;
-}
+
+ private:
+  using Stray = std::pair<mail::BlobId, mail::Uid>;   // Here, and not listed under its UID.
+  using Found = std::pair<std::uint64_t, mail::Uid>;  // A position in the listing, and the stray that it is.
+
+  Result<std::optional<Listed>> listed_under(mail::Uid uid, Spool<Listed>::Cursor& listed) const {
+    if (match_.header.uid_validity != listing_.uid_validity) return std::nullopt;
+    TRY(listed.skip_while([&](const Listed& it) { return it.uid != 0 && it.uid < uid; }));
+    return listed.take_if([&](const Listed& it) { return it.uid == uid; });
+  }
+
+  Result<void> pair_by_uid(const mail::MailboxRef& mailbox, std::vector<mail::Message> entries,
+                           Spool<Listed>::Cursor& listed) {
+    mail::UidSet same;
+    std::vector<mail::Message> doubtful_here;
+    std::vector<Listed> doubtful_there;
+    for (mail::Message& here : entries) {
+      std::optional<Listed> there = TRY(listed_under(here.uid, listed));
+      if (!there) {
+        TRY(strays_.push({here.lasting_id(), here.uid}));
+      } else if (are_the_same(*there, here)) {
+        same.append(here.uid);
+      } else {
+        doubtful_here.push_back(std::move(here));
+        doubtful_there.push_back(*std::move(there));
+      }
+    }
+    same = same | TRY(compare_bytes(mailbox, doubtful_here, doubtful_there));
+    for (const auto& [first, last] : same.ranges()) match_.shared.append(first, last);
+    return {};
+  }
+
+  // Where date or size differ, as after a plain copy of a Maildir, the bytes decide. Returns the same.
+  Result<mail::UidSet> compare_bytes(const mail::MailboxRef& mailbox, std::span<const mail::Message> entries,
+                                     std::span<const Listed> listed) {
+    Digests here;
+    Digests there;
+    TRY(read_stored(context_, mailbox, entries, here));
+    TRY(source_.read(listed, there));
+    mail::UidSet same;
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      const Result<mail::BlobId>& digest = there.of(i);
+      if (!digest && !failed_with(digest, Errc::not_found) && on_unreadable_)
+        on_unreadable_(listed[i], digest.error());
+      if (!digest || (here.of(i) && *here.of(i) == *digest)) {
+        same.append(entries[i].uid);
+      } else {
+        match_.usurpers.append(entries[i].uid);
+        TRY(strays_.push({entries[i].lasting_id(), entries[i].uid}));
+      }
+    }
+    return same;
+  }
+
+  Result<void> sort_keys() {
+    Sorter<Match::Key> keys(scratch_, ordered_by([](const Match::Key& it) { return rank_of(it.key); }));
+    std::uint64_t position = 0;
+    TRY(listing_.messages.for_each([&](const Listed& it) {
+      if (it.uid != 0) match_.listed_uids.append(it.uid);
+      return keys.push({it.key, position++, match_.shared.contains(it.uid)});
+    }));
+    match_.keys = TRY(std::move(keys).finish());
+    return {};
+  }
+
+  // Copies of one message pair off in their order.
+  Result<Spool<Found>> pair_by_key() {
+    Sorter<Found> found(scratch_);
+    Sorter<mail::Uid> others(scratch_);
+    Spool<Match::Key>::Cursor keys(match_.keys);
+    TRY(TRY(std::move(strays_).finish()).for_each([&](const Stray& stray) -> Result<void> {
+      TRY(keys.skip_while(
+          [&](const Match::Key& it) { return it.shares_uid || rank_of(it.key) < rank_of(stray.first); }));
+      const auto listed = TRY(keys.take_if([&](const Match::Key& it) { return it.key == stray.first; }));
+      return listed ? found.push({listed->position, stray.second}) : others.push(stray.second);
+    }));
+    TRY(TRY(std::move(others).finish()).for_each([&](mail::Uid uid) -> Result<void> {
+      match_.others.append(uid);
+      return {};
+    }));
+    return std::move(found).finish();
+  }
+
+  Result<void> note_pairs(const Spool<Found>& by_key) {
+    Spool<Found>::Cursor cursor(by_key);
+    return listing_.messages.for_each([&](Listed& listed) -> Result<void> {
+      const auto found =
+          TRY(cursor.take_if([&](const Found& it) { return it.first == match_.messages.size(); }));
+      const mail::Uid uid = match_.shared.contains(listed.uid) ? listed.uid : found.value_or(Found()).second;
+      return match_.messages.push({std::move(listed), uid});
+    });
+  }
+
+  mail::Context& context_;
+  Source& source_;
+  const FolderListing& listing_;
+  const OnUnreadable& on_unreadable_;
+  Scratch scratch_;
+  Match match_;
+  Sorter<Stray> strays_;
+};
 
 }  // namespace
 
-std::vector<std::size_t> Match::missing() const {
-  std::vector<std::size_t> indexes;
-  indexes.reserve(static_cast<std::size_t>(std::ranges::count(uids, 0)));
-  for (std::size_t index = 0; index < uids.size(); ++index) {
-    if (uids[index] == 0) indexes.push_back(index);
-  }
-  return indexes;
+Result<bool> Match::is_listed(const mail::BlobId& key) const {
+  const auto found = TRY(keys.first_not([&](const Key& it) { return rank_of(it.key) < rank_of(key); }));
+  return found && found->key == key;
 }
 
 Result<Match> match_folder(mail::Context& context, const mail::MailboxRef& mailbox, Source& source,
-                           const FolderListing& listing) {
-  mail::MailboxView view = TRY(mail::MailboxView::open(context, mailbox));
-  Match match{.header = view.header(), .uids = std::vector<mail::Uid>(listing.messages.size())};
-  const bool shares_uids = match.header.uid_validity == listing.uid_validity;
-  std::vector<std::pair<mail::Uid, mail::BlobId>> elsewhere;
-  for (const mail::UidSet& part : view.uids().split(entries_at_once)) {
-    std::vector<mail::Message> doubtful;
-    for (mail::Message& message : TRY(read_entries(view, part)).messages) {
-      const std::optional<std::size_t> index =
-          shares_uids ? listing.messages.index_of(message.uid) : std::nullopt;
-      if (!index) {
-        elsewhere.emplace_back(message.uid, message.lasting_id());
-      } else if (are_the_same(listing.messages[*index], message)) {
-        match.uids[*index] = message.uid;
-      } else {
-        doubtful.push_back(std::move(message));
-      }
-    }
-    for (const mail::Message& message :
-         TRY(compare_bytes(context, mailbox, source, listing, std::move(doubtful), match))) {
-      match.usurpers.append(message.uid);
-      elsewhere.emplace_back(message.uid, message.lasting_id());
-    }
-  }
-  std::ranges::sort(elsewhere);
-  const KeyIndex keys(listing);
-  std::vector<std::uint32_t> tried(listing.messages.size());  // Of the copies, at the index of the first.
-  for (const auto& [uid, key] : elsewhere) {
-    const std::span<const std::uint32_t> copies = keys.find(key);
-    std::size_t next = copies.empty() ? 0 : tried[copies.front()];
-    while (next < copies.size() && match.uids[copies[next]] != 0) ++next;
-    if (!copies.empty()) tried[copies.front()] = static_cast<std::uint32_t>(next);
-    if (next < copies.size()) {
-      match.uids[copies[next]] = uid;
-    } else {
-      match.others.append(uid);
-    }
-  }
-  return match;
+                           const FolderListing& listing, const OnUnreadable& on_unreadable) {
+  return Matcher(context, source, listing, on_unreadable).run(mailbox);
 }
 
-KeyIndex::KeyIndex(const FolderListing& listing) : listing_(listing), sorted_(listing.messages.size()) {
-  std::iota(sorted_.begin(), sorted_.end(), 0);
-  std::ranges::sort(sorted_, {},
-                    [&](std::uint32_t index) { return std::pair(listing.messages[index].key, index); });
-}
-
-std::span<const std::uint32_t> KeyIndex::find(const mail::BlobId& key) const {
-  return std::ranges::equal_range(sorted_, key, {},
-                                  [this](std::uint32_t index) { return listing_.messages[index].key; });
+Result<Counterparts> read_counterparts(mail::MailboxView& view, std::span<const Matched> window) {
+  std::map<mail::Uid, std::size_t> index_by_uid;
+  for (std::size_t index = 0; index < window.size(); ++index) {
+    if (window[index].uid != 0) index_by_uid.emplace(window[index].uid, index);
+  }
+  Counterparts found;
+  found.entries = TRY(read_entries(view, mail::UidSet::keys_of(index_by_uid))).messages;
+  for (const mail::Message& entry : found.entries) found.indexes.push_back(index_by_uid.at(entry.uid));
+  return found;
 }
 
 }  // namespace restante::transfer

@@ -24,7 +24,8 @@ struct Contents {
 class Receiver : public Port {
  public:
   virtual Result<void> write(std::string_view bytes) = 0;
-  // Ends the message of that index. With an error, what has been written of it is void.
+  // Ends the message of that index among those that were asked for. With an error, what has been written of
+  // it is void.
   //   Errc::not_found  It has been removed since it was listed.
   virtual Result<void> end(std::size_t index, const Result<void>& outcome) = 0;
 };
@@ -37,8 +38,8 @@ class Source : public Port {
   virtual Result<FolderListing> open(const Folder& folder) = 0;
   // Ends each of these messages once, in this order. Fails only if the receiver does, or if nothing more can
   // be read.
-  virtual Result<void> read(std::span<const std::size_t> indexes, Receiver& receiver) = 0;
-  virtual std::string place_of(std::size_t index) const = 0;
+  virtual Result<void> read(std::span<const Listed> messages, Receiver& receiver) = 0;
+  virtual std::string place_of(const Listed& message) const = 0;
 };
 
 }  // namespace restante::transfer

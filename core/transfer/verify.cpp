@@ -24,63 +24,59 @@ class FolderCheck : Pinned {
       : context_(context), source_(source), listing_(listing), report_(report) {}
 
   Result<void> run(const std::string& name, const mail::MailboxRef& mailbox) {
-    match_ = TRY(match_folder(context_, mailbox, source_, listing_));
-    if (listing_.uid_validity != 0 && !shares_uids()) {
+    const Match match = TRY(match_folder(context_, mailbox, source_, listing_));
+    shares_uids_ = listing_.uid_validity == match.header.uid_validity;
+    if (listing_.uid_validity != 0 && !shares_uids_) {
       report_.failure(name, fmt::format("its UIDVALIDITY is {} there and {} here", listing_.uid_validity,
-                                        match_.header.uid_validity));
+                                        match.header.uid_validity));
     }
-    if (!match_.others.empty())
-      report_.notice(name, fmt::format("{} messages are only here", match_.others.size()));
+    if (!match.others.empty())
+      report_.notice(name, fmt::format("{} messages are only here", match.others.size()));
     mail::MailboxView view = TRY(mail::MailboxView::open(context_, mailbox));
-    std::map<mail::Uid, std::size_t> batch;
-    for (std::size_t index = 0; index < match_.uids.size(); ++index) {
-      if (match_.uids[index] == 0) report_.failure(source_.place_of(index), "it is missing here");
-      if (match_.uids[index] != 0) batch.emplace(match_.uids[index], index);
-      if (batch.size() < compared_at_once && index + 1 < match_.uids.size()) continue;
-      TRY(compare(view, std::exchange(batch, {})));
+    return match.messages.in_windows(compared_at_once, [&](std::span<const Matched> window) -> Result<void> {
+      TRY(compare(view, window));
       report_.progress(name);
-    }
-    return {};
+      return {};
+    });
   }
 
  private:
-  bool shares_uids() const { return listing_.uid_validity == match_.header.uid_validity; }
-
-  Result<void> compare(mail::MailboxView& view, const std::map<mail::Uid, std::size_t>& index_by_uid) {
-    const std::vector<mail::Message> messages =
-        TRY(read_entries(view, mail::UidSet::keys_of(index_by_uid))).messages;
-    std::vector<std::size_t> indexes;
-    indexes.reserve(messages.size());
-    for (const mail::Message& message : messages) indexes.push_back(index_by_uid.at(message.uid));
+  Result<void> compare(mail::MailboxView& view, std::span<const Matched> window) {
+    for (const Matched& it : window) {
+      if (it.uid == 0) report_.failure(source_.place_of(it.listed), "it is missing here");
+    }
+    const auto [entries, indexes] = TRY(read_counterparts(view, window));
+    std::vector<Listed> listed;
+    listed.reserve(indexes.size());
+    for (const std::size_t index : indexes) listed.push_back(window[index].listed);
     Digests here;
     Digests there;
-    TRY(read_stored(context_, view.ref(), messages, here));
-    TRY(source_.read(indexes, there));
-    for (std::size_t i = 0; i < messages.size(); ++i) {
-      const std::string how = difference(indexes[i], there.of(indexes[i]), messages[i], here.of(i));
-      if (!how.empty()) report_.failure(source_.place_of(indexes[i]), how);
+    TRY(read_stored(context_, view.ref(), entries, here));
+    TRY(source_.read(listed, there));
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      const std::string how = difference(listed[i], there.of(i), entries[i], here.of(i));
+      if (!how.empty()) report_.failure(source_.place_of(listed[i]), how);
       report_.counts.unchanged += how.empty() ? 1U : 0U;
     }
     return {};
   }
 
-  std::string difference(std::size_t index, const Result<mail::BlobId>& bytes_there,
+  std::string difference(const Listed& there, const Result<mail::BlobId>& bytes_there,
                          const mail::Message& here, const Result<mail::BlobId>& bytes_here) const {
     if (!bytes_there) return bytes_there.error().message;
     if (!bytes_here) return "here, " + bytes_here.error().message;
     if (*bytes_there != *bytes_here) return "its bytes differ";
-    const ListedMessages::Row& there = listing_.messages[index];
-    if (shares_uids() && there.uid != 0 && there.uid != here.uid)
+    if (shares_uids_ && there.uid != 0 && there.uid != here.uid)
       return fmt::format("its UID is {} there and {} here", there.uid, here.uid);
-    if (there.received != here.received.utc) return "its date differs";
-    return have_same_flags(listing_.messages.flags(index), here.flags) ? "" : "its flags differ";
+    if (there.received.utc != here.received.utc) return "its date differs";
+    return have_same_flags(there.flags, here.flags) ? "" : "its flags differ";
   }
 
   mail::Context& context_;
   Source& source_;
   const FolderListing& listing_;
   Report& report_;
-  Match match_;
+  bool shares_uids_ = false;
 };
 
 }  // namespace

@@ -21,8 +21,8 @@ restante_test(search_test
   USES restante_core_server restante_sim)
 
 restante_test(transfer_test
-  SOURCES mail/takeover_test.cpp transfer/backup_test.cpp transfer/listing_test.cpp
-  USES restante_core_backup restante_sim)
+  SOURCES mail/takeover_test.cpp transfer/backup_test.cpp transfer/maildir_test.cpp transfer/sorter_test.cpp
+  USES restante_core_backup restante_core_mail_files restante_sim)
 
 restante_test(placement_test
   SOURCES placement/cost_test.cpp placement/placement_test.cpp

@@ -195,6 +195,27 @@ class Restores(BackupTest):
         self.assertEqual(self.bodies(), {})
         self.assertEqual(self.report("restore", "--user", "kim")["copied"], 3)
 
+    def test_seen_marks_follow_public_messages_that_come_back_under_other_uids(self):
+        self.add_user("boss")
+        self.server.stop()
+        self.configure_embedded('[auth]\nmaster_users = ["boss"]')
+        self.start()
+        boss, seen = self.server.imap("boss"), {"#public/news": [2, 299], "#public/talk": [3]}
+        for folder, uids in seen.items():
+            boss.ok(f"CREATE {folder}")
+            boss.ok(f"SETACL {folder} anyone lrs")
+            boss.append(folder, *map(letter, range(1, 301)))
+            for command in [f"SELECT {folder}", "STORE 1 +FLAGS (\\Deleted)", "CLOSE"]:
+                boss.ok(command)
+            self.do(f"SELECT {folder}", f"UID STORE {','.join(map(str, uids))} +FLAGS (\\Seen)")
+        self.report("backup")
+        self.use_new_store()
+        self.report("restore", "--new-uidvalidity")
+        self.start()
+        for folder, uids in seen.items():
+            self.do(f"EXAMINE {folder}")
+            self.assertEqual(self.client.ok("UID SEARCH SEEN").split()[2:], [str(uid - 1) for uid in uids])
+
     def furnish(self):
         self.add_user("lee")
         self.command("user", "quota", "kim", "--messages", "50")

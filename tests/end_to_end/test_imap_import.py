@@ -186,6 +186,13 @@ class Messages(ScriptedTest):
                          {"CAPABILITY", "AUTHENTICATE", "LIST", "LSUB", "EXAMINE", "FETCH"})
         self.assert_has_all_but()
 
+    def test_a_large_folder_whose_uids_come_backwards_and_twice(self):
+        self.script.messages = {uid: mail(uid) for uid in range(1, 10_000, 2)}
+        usual = self.script.send_uids
+        self.script.send_uids = lambda peer, uids: usual(peer, 2 * uids[::-1])
+        self.assert_counts(self.run_import(self.url), copied=5000)
+        self.assert_has_all_but()
+
     def test_items_and_answers_in_any_order_among_unsolicited_responses(self):
         noise = ["* 9 EXISTS", "* OK [ALERT] Not a literal {5}", "* 2 FETCH (FLAGS (\\Deleted))",
                  "* XNEWS {14}\r\n\r\nr5 NO forged (a)", '* 1 FETCH (UID 77 X-ODD ((a "b)") {1}\r\n) NIL))']

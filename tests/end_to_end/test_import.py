@@ -5,6 +5,7 @@ import gzip
 import os
 import re
 import unittest
+from unittest import mock
 
 from import_harness import ImportTest, letter, write_files
 
@@ -283,6 +284,32 @@ class Messages(FileTest):
 
 
 class Growth(FileTest):
+    def test_a_second_run_finds_each_kind_of_change_in_a_large_maildir(self):
+        uids = range(2, 6002, 2)
+        files = {uid: f"cur/{uid}.x:2," for uid in uids}
+        self.write({file: letter(uid) for uid, file in files.items()}
+                   | {"dovecot-uidlist": b"3 V77\n" + b"".join(b"%d :%d.x\n" % (uid, uid) for uid in uids)})
+        self.assert_counts(self.run_import(self.source), copied=3000)
+        read, departed, discarded = uids[0::7], uids[1::7], uids[2::7]
+        for uid in read:
+            (self.source / files[uid]).rename(self.source / f"{files[uid]}S")
+        for uid in departed:
+            (self.source / files[uid]).unlink()
+        client = self.server.imap("kim")
+        for command in ["SELECT INBOX", f"UID STORE {','.join(map(str, discarded))} +FLAGS (\\Deleted)", "EXPUNGE"]:
+            client.ok(command)
+        self.assert_counts(self.run_import(self.source, "--expunge"), reflagged=len(read), expunged=len(departed))
+        self.assertTrue(self.flags() == {uid: {"\\Seen"} if uid in read else set()
+                                         for uid in uids if uid not in departed and uid not in discarded})
+
+    def test_temporary_files_leave_nothing_behind_and_need_no_directory(self):
+        for name in ("Kept", "Missing"):
+            self.write({name: mbox_of(*map(letter, range(1000)))})
+            with mock.patch.dict(os.environ, TMPDIR=str(self.directory / "tmp" / name)):
+                (self.directory / "tmp/Kept").mkdir(parents=True, exist_ok=True)
+                self.assert_counts(self.run_import(self.source / name), copied=1000)
+        self.assertEqual([it.name for it in (self.directory / "tmp").rglob("*")], ["Kept"])
+
     def test_one_reply_chain_of_40000_imports_in_two_halves_and_threads(self):
         def reply(number):
             return b"Message-ID: <%d@x>\nIn-Reply-To: <%d@x>\nSubject: Re: x\n\nYes.\n" % (number, number - 1)

@@ -67,7 +67,7 @@ int import_account(const Settings& settings, const TransferArguments& arguments)
         const Ports& ports = account.context().ports();
         const std::unique_ptr<transfer::Source> source =
             is_remote ? TRY(open_imap_source(ports, remote, report))
-                      : open_file_source(ports.disk, absolute(arguments.path), report);
+                      : open_file_source(transfer::Scratch{&ports.disk}, absolute(arguments.path), report);
         if (arguments.verifies) return verify_import(account, *source, report);
         return import_mail(account, *source,
                            {arguments.expunges, arguments.brings_back, settings.server.max_message_bytes},

@@ -11,26 +11,27 @@ namespace {
 
 constexpr std::size_t checked_at_once = 1024;
 
-// Returns how many it has expunged.
-Result<std::uint64_t> clear_batch(mail::Context& context, const Intake& intake, mail::MailboxView& view,
-                                  const std::map<mail::Uid, std::size_t>& index_by_uid,
-                                  FolderListing& listing, Match& match) {
-  const std::vector<mail::Message> messages =
-      TRY(read_entries(view, mail::UidSet::keys_of(index_by_uid))).messages;
+// Those that it expunges become missing in `window`. Returns how many they are.
+Result<std::uint64_t> clear_window(mail::Context& context, const Intake& intake, mail::MailboxView& view,
+                                   std::span<Matched> window) {
+  const auto [entries, indexes] = TRY(read_counterparts(view, window));
   Digests here;
-  TRY(read_stored(context, intake.mailbox, messages, here));
-  std::vector<std::size_t> indexes;
-  for (std::size_t i = 0; i < messages.size(); ++i) {
+  TRY(read_stored(context, intake.mailbox, entries, here));
+  std::vector<Matched*> damaged;
+  std::vector<Listed> listed;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
     if (!failed_with(here.of(i), Errc::corrupt)) continue;
-    indexes.push_back(index_by_uid.at(messages[i].uid));
-    listing.messages.set_flags(indexes.back(), messages[i].flags);
+    Matched& it = window[indexes[i]];
+    it.listed.flags = entries[i].flags;
+    damaged.push_back(&it);
+    listed.push_back(it.listed);
   }
   Digests there;
-  TRY(intake.source.read(indexes, there));
+  TRY(intake.source.read(listed, there));
   mail::UidSet doomed;
-  for (const std::size_t index : indexes) {
-    if (intake.report.accept(intake.source.place_of(index), there.of(index)))
-      doomed.append(std::exchange(match.uids[index], 0));
+  for (std::size_t i = 0; i < listed.size(); ++i) {
+    if (intake.report.accept(intake.source.place_of(listed[i]), there.of(i)))
+      doomed.append(std::exchange(damaged[i]->uid, 0));
   }
   if (!doomed.empty()) TRY(expunge(context, intake.mailbox, doomed, mail::Expunge::all));
   return doomed.size();
@@ -38,20 +39,21 @@ Result<std::uint64_t> clear_batch(mail::Context& context, const Intake& intake, 
 
 }  // namespace
 
-Result<void> clear_away_damaged(mail::Context& context, const Intake& intake, FolderListing& listing,
-                                Match& match) {
+Result<Spool<Listed>> clear_away_damaged(mail::Context& context, const Intake& intake, const Match& match) {
   mail::MailboxView view = TRY(mail::MailboxView::open(context, intake.mailbox));
-  std::map<mail::Uid, std::size_t> batch;
+  Spool<Listed> missing(match.messages.scratch());
   std::uint64_t cleared = 0;
-  for (std::size_t index = 0; index < match.uids.size(); ++index) {
-    if (match.uids[index] != 0) batch.emplace(match.uids[index], index);
-    if (batch.size() < checked_at_once && index + 1 < match.uids.size()) continue;
-    cleared += TRY(clear_batch(context, intake, view, std::exchange(batch, {}), listing, match));
+  TRY(match.messages.in_windows(checked_at_once, [&](std::span<Matched> window) -> Result<void> {
+    cleared += TRY(clear_window(context, intake, view, window));
+    for (Matched& it : window) {
+      if (it.uid == 0) TRY(missing.push(std::move(it.listed)));
+    }
     intake.report.progress(intake.place);
-  }
+    return {};
+  }));
   if (cleared > 0)
     intake.report.notice(intake.place, fmt::format("{} damaged messages are replaced", cleared));
-  return {};
+  return missing;
 }
 
 }  // namespace restante::transfer

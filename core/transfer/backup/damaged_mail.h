@@ -4,9 +4,8 @@
 
 namespace restante::transfer {
 
-// Reads the matched messages. Those that the store has lost and the source still has are expunged, and leave
-// `match`, so that they are copied like any that is missing. `listing` is the intake's, and gets their flags.
-Result<void> clear_away_damaged(mail::Context& context, const Intake& intake, FolderListing& listing,
-                                Match& match);
+// Reads the matched messages, and expunges those that the store has lost and the source still has. Returns
+// what is to be copied: those, with the flags that they had here, and all that are missing.
+Result<Spool<Listed>> clear_away_damaged(mail::Context& context, const Intake& intake, const Match& match);
 
 }  // namespace restante::transfer

@@ -35,7 +35,12 @@ Result<std::map<std::string, Stored>> later_images(Repository& repository, std::
 class Restore : Pinned {
  public:
   Restore(mail::Context& context, Repository& repository, const RestoreOptions& options, Report& report)
-      : context_(context), directory_(context), repository_(repository), options_(options), report_(report) {}
+      : context_(context),
+        directory_(context),
+        repository_(repository),
+        options_(options),
+        report_(report),
+        public_folders_(Scratch::of(context)) {}
 
   Result<std::uint64_t> run() {
     accounts_ = TRY(choose_accounts(repository_, options_.snapshot, options_.accounts));
@@ -134,7 +139,7 @@ class Restore : Pinned {
   Result<void> restore_account(const std::string& name) {
     Target target = TRY(target_for(name));
     SnapshotSource source(repository_, name, target.image, options_.uids.value_or(mail::UidSet::from(1)),
-                          report_);
+                          Scratch::of(context_), report_);
     SettingsRestore settings(target.account, name, target.image, provided_, report_);
     if (accounts_.at(name).account.is_stale) report_.failure(name, staleness);
     const Contents contents = TRY(source.contents());
@@ -166,7 +171,7 @@ class Restore : Pinned {
                                SettingsRestore& settings, const Folder& folder, const MailboxImage& image) {
     mail::Account& account = target.account;
     if (image.is_stale) report_.failure(folder.place, staleness);
-    FolderListing listing = TRY(source.open(folder));
+    const FolderListing listing = TRY(source.open(folder));
     const bool is_original = TRY(account.is_active(image.id));  // Under whatever name.
     const Result<mail::MailboxRef> found =
         is_original ? mail::MailboxRef{account.id(), image.id} : find_mailbox(account, image.name);
@@ -179,17 +184,12 @@ class Restore : Pinned {
     const Intake intake{
         source, listing, folder.name, folder.place, mailbox, report_, may_keep_uids(target, image)};
     Match match = TRY(match_for_intake(hold, intake));
-    TRY(clear_away_damaged(context_, intake, listing, match));
-    std::vector<std::size_t> missing = match.missing();
-    report_.counts.unchanged += match.uids.size() - missing.size();
-    TRY(take_in(hold, intake, match, std::move(missing)));
+    const Spool<Listed> missing = TRY(clear_away_damaged(context_, intake, match));
+    report_.counts.unchanged += listing.messages.size() - missing.size();
+    TRY(take_in(hold, intake, match, missing));
     ++report_.counts.folders;
-    if (takes_settings && target.name == public_name) {
-      PublicFolder& remade = public_folders_[image.id] = {mailbox.id};
-      for (std::size_t i = 0; i < match.uids.size(); ++i)
-        remade.uids.emplace_back(listing.messages[i].uid, match.uids[i]);
-    }
-    return {};
+    if (!takes_settings || target.name != public_name) return {};
+    return public_folders_.add(image.id, mailbox.id, TRY(match_folder(context_, mailbox, source, listing)));
   }
 
   mail::Context& context_;

@@ -64,14 +64,8 @@ Result<void> SettingsRestore::annotate(const AnnotationsByUser& by_user,
 Result<void> SettingsRestore::marks(const PublicFolders& remade) {
   mail::Account commons(account_.context(), mail::public_account);
   for (const auto& [folder, marked] : image_.seen_marks) {
-    if (const auto made = remade.find(folder); made != remade.end()) {
-      std::set<mail::Uid> seen;
-      for (const auto& [then, now] : made->second.uids) {
-        if (now != 0 && marked.contains(then)) seen.insert(now);
-      }
-      mail::UidSet uids;
-      for (const mail::Uid uid : seen) uids.append(uid);
-      TRY(set_seen_marks(account_, made->second.id, uids, true));
+    if (const std::optional<mail::MailboxId> now = remade.id_of(folder)) {
+      TRY(set_seen_marks(account_, *now, TRY(remade.uids_of(folder, marked)), true));
     } else if (account_.id() != image_.id) {
       const Result<bool> is_original = commons.is_active(folder);
       TRY(tolerate(Errc::closed, is_original));

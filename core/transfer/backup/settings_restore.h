@@ -1,17 +1,11 @@
 #pragma once
 
 #include "core/mail/account.h"
+#include "core/transfer/backup/public_folders.h"
 #include "core/transfer/backup/records.h"
 #include "core/transfer/report.h"
 
 namespace restante::transfer {
-
-// What has become of a public folder of the snapshot.
-struct PublicFolder {
-  mail::MailboxId id;
-  std::vector<std::pair<mail::Uid, mail::Uid>> uids;  // In the snapshot, and here.
-};
-using PublicFolders = std::map<mail::MailboxId, PublicFolder>;  // By their ids in the snapshot.
 
 // Restores all that an account has beside its mail, and overwrites nothing that is set now. It borrows all
 // that it is given.

@@ -6,8 +6,6 @@
 namespace restante::transfer {
 namespace {
 
-constexpr std::size_t images_at_once = 1024;
-
 struct Wanted {
   std::span<const chunks::Address> chunks() const {
     return image ? image->bytes : std::span<const chunks::Address>();
@@ -53,9 +51,7 @@ Result<FolderListing> SnapshotSource::open(const Folder& folder) {
   place_ = folder.place;
   mailbox_ = &*mailbox;
   page_ = {};
-  listed_.clear();
-  listed_.reserve((mailbox->uids & uids_).size());
-  FolderListing listing{mailbox->uid_validity, mailbox->uid_next, mailbox->modseq};
+  FolderListing listing{Spool<Listed>(scratch_), mailbox->uid_validity, mailbox->uid_next, mailbox->modseq};
   for (const mail::Uid uid : ((mailbox->lost - mailbox->uids) & uids_).list())
     report_.failure(place_of_message(place_, uid), "it had been lost before this snapshot");
   for (const auto& [number, stored] : mailbox->pages) {
@@ -67,31 +63,25 @@ Result<FolderListing> SnapshotSource::open(const Folder& folder) {
     TRY(tolerate(Errc::corrupt, page));
     if (!report_.accept(place_of_message(place_, std::max(first, 1U)) + " and those near it", page)) continue;
     for (MessageImage& it : page->messages) {
-      if (!uids_.contains(it.uid)) continue;
-      listing.messages.push_back({it.lasting_id, it.uid, it.size, it.received, std::move(it.flags)});
-      listed_.push_back(it.uid);
+      if (uids_.contains(it.uid))
+        TRY(listing.messages.push({it.lasting_id, it.uid, it.size, it.received, std::move(it.flags)}));
     }
   }
   return listing;
 }
 
-Result<void> SnapshotSource::read(std::span<const std::size_t> indexes, Receiver& receiver) {
-  while (!indexes.empty()) {
-    std::vector<Wanted> wanted;
-    for (const std::size_t index : indexes.first(std::min(indexes.size(), images_at_once))) {
-      wanted.push_back({index, image_of(index)});
-      TRY(tolerate(Errc::corrupt, wanted.back().image));
-    }
-    indexes = indexes.subspan(wanted.size());
-    TRY(in_batches<Wanted>(
-        wanted, [](const Wanted& it) { return it.image ? it.image->size : 0; },
-        [&](std::span<const Wanted> batch) { return read_batch(repository_, batch, receiver); }));
+Result<void> SnapshotSource::read(std::span<const Listed> messages, Receiver& receiver) {
+  std::vector<Wanted> wanted;
+  for (const Listed& message : messages) {
+    wanted.push_back({wanted.size(), image_of(message.uid)});
+    TRY(tolerate(Errc::corrupt, wanted.back().image));
   }
-  return {};
+  return in_batches<Wanted>(
+      wanted, [](const Wanted& it) { return it.image ? it.image->size : 0; },
+      [&](std::span<const Wanted> batch) { return read_batch(repository_, batch, receiver); });
 }
 
-Result<MessageImage> SnapshotSource::image_of(std::size_t index) {
-  const mail::Uid uid = listed_[index];
+Result<MessageImage> SnapshotSource::image_of(mail::Uid uid) {
   if (page_.messages.empty() || mailbox_->page_of(page_.messages.front().uid) != mailbox_->page_of(uid))
     page_ = TRY(repository_.read<PageImage>(mailbox_->pages.at(mailbox_->page_of(uid))));
   const auto found = std::ranges::lower_bound(page_.messages, uid, {}, &MessageImage::uid);
@@ -99,8 +89,8 @@ Result<MessageImage> SnapshotSource::image_of(std::size_t index) {
   return *found;
 }
 
-std::string SnapshotSource::place_of(std::size_t index) const {
-  return place_of_message(place_, listed_[index]);
+std::string SnapshotSource::place_of(const Listed& message) const {
+  return place_of_message(place_, message.uid);
 }
 
 }  // namespace restante::transfer

@@ -10,30 +10,31 @@ namespace restante::transfer {
 class SnapshotSource final : public Source {
  public:
   SnapshotSource(Repository& repository, std::string name, const AccountImage& image, mail::UidSet uids,
-                 Report& report)
+                 const Scratch& scratch, Report& report)
       : repository_(repository),
         name_(std::move(name)),
         image_(image),
         uids_(std::move(uids)),
+        scratch_(scratch),
         report_(report) {}
 
   Result<Contents> contents() override;
   Result<FolderListing> open(const Folder& folder) override;
-  Result<void> read(std::span<const std::size_t> indexes, Receiver& receiver) override;
-  std::string place_of(std::size_t index) const override;
+  Result<void> read(std::span<const Listed> messages, Receiver& receiver) override;
+  std::string place_of(const Listed& message) const override;
 
  private:
   // Errc::corrupt if its page has been damaged since open().
-  Result<MessageImage> image_of(std::size_t index);
+  Result<MessageImage> image_of(mail::Uid uid);
 
   Repository& repository_;
   std::string name_;
   const AccountImage& image_;
   mail::UidSet uids_;
+  Scratch scratch_;
   Report& report_;
   std::string place_;  // Of the open folder.
   const MailboxImage* mailbox_ = nullptr;
-  std::vector<mail::Uid> listed_;
   PageImage page_;  // The last that a read has needed.
 };
 

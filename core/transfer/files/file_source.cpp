@@ -7,7 +7,13 @@
 #include "core/transfer/files/from_line.h"
 #include "core/transfer/files/message_scan.h"
 #include "core/transfer/files/names.h"
+#include "core/transfer/sorter.h"
 #include "io/text.h"
+
+template <>
+struct restante::codec::Layout<restante::DirectoryEntry> {
+  static auto fields(auto& self) { return std::tie(self.name, self.kind); }
+};
 
 namespace restante::transfer {
 namespace {
@@ -48,8 +54,12 @@ bool is_maildir_part(const DirectoryEntry& entry) {
 
 class FileSource final : public Source {
  public:
-  FileSource(Disk& disk, std::string path, Report& report)
-      : disk_(disk), root_(std::move(path)), report_(report) {
+  FileSource(const Scratch& scratch, std::string path, Report& report)
+      : scratch_(scratch),
+        disk_(*scratch.disk),
+        root_(std::move(path)),
+        report_(report),
+        message_files_(scratch) {
     while (root_.size() > 1 && root_.ends_with('/')) root_.pop_back();
   }
 
@@ -58,6 +68,7 @@ class FileSource final : public Source {
       TRY(visit({root_, ""}));
       for (; !unvisited_.empty(); unvisited_.pop_front())
         report_.accept(unvisited_.front().path, visit(unvisited_.front()));
+      TRY(message_files_.health());
       unwrap();
     } else {
       TRY(add_lone_file());
@@ -74,11 +85,11 @@ class FileSource final : public Source {
     return current_->list();
   }
 
-  Result<void> read(std::span<const std::size_t> indexes, Receiver& receiver) override {
-    return current_->read(indexes, receiver);
+  Result<void> read(std::span<const Listed> messages, Receiver& receiver) override {
+    return current_->read(messages, receiver);
   }
 
-  std::string place_of(std::size_t index) const override { return current_->place_of(index); }
+  std::string place_of(const Listed& message) const override { return current_->place_of(message); }
 
  private:
   struct Directory {
@@ -92,12 +103,14 @@ class FileSource final : public Source {
   }
 
   void add_mbox(std::string name, const std::string& path) {
-    add(std::move(name), path, [this, path] { return open_mbox(disk_, path, report_); });
+    add(std::move(name), path, [this, path] { return open_mbox(scratch_, path, report_); });
   }
 
-  void add_messages(std::string name, const std::string& path, std::vector<std::string> files) {
-    add(std::move(name), path,
-        [this, files = std::move(files)] { return open_message_files(disk_, files, report_); });
+  // Of the message files that have been found from `first` on.
+  void add_messages(std::string name, const std::string& path, std::uint64_t first) {
+    add(std::move(name), path, [this, files = Spool<std::string>::Cursor(message_files_, first)] {
+      return open_message_files(scratch_, files, report_);
+    });
   }
 
   Result<std::string> first_line_of(const std::string& path) {
@@ -109,7 +122,8 @@ class FileSource final : public Source {
   Result<void> add_lone_file() {
     const std::string line = TRY(first_line_of(root_));
     if (has_suffix(root_, {".eml"}) || (!line.starts_with("From ") && !field_name_in(line).empty())) {
-      add_messages("", root_, {root_});
+      TRY(message_files_.push(root_));
+      add_messages("", root_, 0);
     } else {
       add_mbox(under("", root_.substr(root_.rfind('/') + 1)), root_);
     }
@@ -117,38 +131,43 @@ class FileSource final : public Source {
   }
 
   Result<void> visit(const Directory& directory) {
-    std::vector<DirectoryEntry> entries = TRY(disk_.list(directory.path));
-    std::ranges::sort(entries, {}, [](const DirectoryEntry& it) {
-      return std::pair(it.name.size(), std::string_view(it.name));
-    });
-    const auto parts = std::ranges::count_if(entries, is_maildir_part);
-    const bool has_tmp =
-        std::ranges::any_of(entries, [](const DirectoryEntry& it) { return it.name == "tmp"; });
+    Sorter<DirectoryEntry> sorter(scratch_, ordered_by([](const DirectoryEntry& it) {
+                                    return std::pair(it.name.size(), std::string_view(it.name));
+                                  }));
+    int parts = 0;
+    bool has_tmp = false;
+    TRY(disk_.list_in_pages(directory.path, [&](std::span<const DirectoryEntry> page) -> Result<void> {
+      for (const DirectoryEntry& entry : page) {
+        parts += is_maildir_part(entry) ? 1 : 0;
+        has_tmp = has_tmp || entry.name == "tmp";
+        TRY(sorter.push(entry));
+      }
+      return {};
+    }));
+    const Spool<DirectoryEntry> entries = TRY(std::move(sorter).finish());
     const std::size_t folders_before = contents_.folders.size();
-    std::vector<std::string> messages;
-    for (const DirectoryEntry& entry : entries) {
-      if (entry.kind != Kind::directory && !is_maildir_part(entry))
-        look_at_file(directory, entry, parts > 0, messages);
-    }
+    const std::uint64_t files_before = message_files_.size();
+    TRY(entries.for_each([&](const DirectoryEntry& entry) {
+      if (entry.kind != Kind::directory && !is_maildir_part(entry)) look_at_file(directory, entry, parts > 0);
+      return message_files_.health();
+    }));
+    const bool has_messages = message_files_.size() > files_before;
     // A lone "cur" or "new" beside other mail is just a folder of that name.
-    const bool has_mail = !messages.empty() || contents_.folders.size() > folders_before;
+    const bool has_mail = has_messages || contents_.folders.size() > folders_before;
     const bool is_maildir = parts > 1 || (parts == 1 && (has_tmp || !has_mail));
     if (is_maildir)
       add(directory.name, directory.path,
-          [this, path = directory.path] { return open_maildir(disk_, path, report_); });
-    if (!messages.empty())
-      add_messages(directory.name, directory.path + (is_maildir ? "/" : ""), std::move(messages));
-    for (const DirectoryEntry& entry : entries) {
-      if (is_maildir && (is_maildir_part(entry) || entry.name == "tmp")) continue;
+          [this, path = directory.path] { return open_maildir(scratch_, path, report_); });
+    if (has_messages) add_messages(directory.name, directory.path + (is_maildir ? "/" : ""), files_before);
+    return entries.for_each([&](const DirectoryEntry& entry) -> Result<void> {
+      if (is_maildir && (is_maildir_part(entry) || entry.name == "tmp")) return {};
       if (entry.kind == Kind::directory) enter(directory, entry.name);
-      if (entry.kind == Kind::other && is_maildir_part(entry))
-        look_at_file(directory, entry, false, messages);
-    }
-    return {};
+      if (entry.kind == Kind::other && is_maildir_part(entry)) look_at_file(directory, entry, false);
+      return {};
+    });
   }
 
-  void look_at_file(const Directory& directory, const DirectoryEntry& entry, bool expects_no_mail,
-                    std::vector<std::string>& messages) {
+  void look_at_file(const Directory& directory, const DirectoryEntry& entry, bool expects_no_mail) {
     const std::string path = directory.path + '/' + entry.name;
     if (entry.name == "subscriptions" || entry.name == ".subscriptions") {
       report_.accept(path, read_subscriptions(directory, entry.name));
@@ -157,7 +176,7 @@ class FileSource final : public Source {
       // It may be a second name of a folder, or lead in a circle.
       report_.notice(path, "a link to a directory is not followed");
     } else if (!entry.name.starts_with("._")) {  // macOS keeps a file's attributes under that.
-      const Result<bool> is_mail = sort_out(directory, entry.name, messages);
+      const Result<bool> is_mail = sort_out(directory, entry.name);
       if (expects_no_mail || is_bookkeeping(entry.name)) return;
       if (report_.accept(path, is_mail) && !*is_mail)
         report_.notice(path, "it is passed over, as it is no mbox and no .eml file");
@@ -182,11 +201,10 @@ class FileSource final : public Source {
   }
 
   // Returns whether it is mail.
-  Result<bool> sort_out(const Directory& directory, const std::string& name,
-                        std::vector<std::string>& messages) {
+  Result<bool> sort_out(const Directory& directory, const std::string& name) {
     const std::string path = directory.path + '/' + name;
     if (has_suffix(name, {".eml"})) {
-      messages.push_back(path);
+      TRY(message_files_.push(path));
       return true;
     }
     const std::string line = TRY(first_line_of(path));
@@ -199,7 +217,7 @@ class FileSource final : public Source {
     }
     TRY(check_unpacked(line));
     const bool is_as_mh_has_it = parse_number<std::uint64_t>(name) && !field_name_in(line).empty();
-    if (is_as_mh_has_it) messages.push_back(path);
+    if (is_as_mh_has_it) TRY(message_files_.push(path));
     return is_as_mh_has_it;
   }
 
@@ -229,10 +247,12 @@ class FileSource final : public Source {
     }
   }
 
+  Scratch scratch_;
   Disk& disk_;
   std::string root_;
   Report& report_;
   Contents contents_;
+  Spool<std::string> message_files_;  // Of all folders, since each spool keeps a file open.
   std::deque<Directory> unvisited_;
   std::map<std::string, std::function<std::unique_ptr<FolderFiles>()>> openers_;  // By place.
   std::unique_ptr<FolderFiles> current_;
@@ -240,8 +260,8 @@ class FileSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> open_file_source(Disk& disk, std::string path, Report& report) {
-  return std::make_unique<FileSource>(disk, std::move(path), report);
+std::unique_ptr<Source> open_file_source(const Scratch& scratch, std::string path, Report& report) {
+  return std::make_unique<FileSource>(scratch, std::move(path), report);
 }
 
 }  // namespace restante::transfer

@@ -12,14 +12,16 @@ namespace restante::transfer {
 class FolderFiles : public Port {
  public:
   virtual Result<FolderListing> list() = 0;
-  virtual Result<void> read(std::span<const std::size_t> indexes, Receiver& receiver) = 0;
-  virtual std::string place_of(std::size_t index) const = 0;
+  virtual Result<void> read(std::span<const Listed> messages, Receiver& receiver) = 0;
+  virtual std::string place_of(const Listed& message) const = 0;
 };
 
-std::unique_ptr<FolderFiles> open_maildir(Disk& disk, std::string directory, Report& report);
-// An mbox file, or files of one message each.
-std::unique_ptr<FolderFiles> open_mbox(Disk& disk, std::string file, Report& report);
-std::unique_ptr<FolderFiles> open_message_files(Disk& disk, std::vector<std::string> files, Report& report);
+// The files are on the disk of `scratch`.
+std::unique_ptr<FolderFiles> open_maildir(const Scratch& scratch, std::string directory, Report& report);
+std::unique_ptr<FolderFiles> open_mbox(const Scratch& scratch, std::string file, Report& report);
+// Files of one message each, by their paths.
+std::unique_ptr<FolderFiles> open_message_files(const Scratch& scratch, Spool<std::string>::Cursor files,
+                                                Report& report);
 
 // A file's time, within the years that IMAP can spell.
 wire::DateTime date_of(WallTime time);

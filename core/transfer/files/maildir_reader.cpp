@@ -1,15 +1,14 @@
 #include <fmt/core.h>
 
-#include <numeric>
-
 #include "core/mime/saved_message.h"
 #include "core/transfer/batches.h"
 #include "core/transfer/digest.h"
 #include "core/transfer/files/file_cursor.h"
 #include "core/transfer/files/folder_files.h"
 #include "core/transfer/files/maildir_format.h"
+#include "core/transfer/files/maildir_names.h"
 #include "core/transfer/files/names.h"
-#include "core/transfer/files/packed_names.h"
+#include "core/transfer/sorter.h"
 #include "io/text.h"
 
 namespace restante::transfer {
@@ -18,13 +17,6 @@ namespace {
 constexpr std::uint64_t piece_bytes = 1U << 20;
 constexpr std::uint64_t max_keywords_file = 64U << 10;
 constexpr std::size_t statuses_at_once = 1024;
-constexpr int max_listings = 3;
-
-// Both take "cur/NAME" or "new/NAME". A copy through Windows has ";" or "!" for the colon.
-std::size_t info_in(std::string_view file) {
-  return std::min({file.find(':'), file.rfind(";2,"), file.rfind("!2,"), file.size()});
-}
-std::string_view base_of(std::string_view file) { return file.substr(0, info_in(file)).substr(4); }
 
 bool begins_with_time(std::string_view base) {
   return base.size() > 9 && std::ranges::all_of(base.substr(0, 9), is_digit);
@@ -40,106 +32,41 @@ std::optional<std::uint64_t> served_size(std::string_view base) {
 
 class Maildir final : public FolderFiles {
  public:
-  Maildir(Disk& disk, std::string directory, Report& report)
-      : disk_(disk), directory_(std::move(directory)), report_(report) {}
+  Maildir(const Scratch& scratch, std::string directory, Report& report)
+      : scratch_(scratch),
+        disk_(*scratch.disk),
+        directory_(std::move(directory)),
+        report_(report),
+        names_(scratch, directory_) {}
 
   Result<FolderListing> list() override {
-    FolderListing listing;
-    files_ = TRY(list_files());
-    // A file that is renamed during a listing can be missed.
-    listing.is_complete = false;
-    for (int round = 1; round < max_listings && !listing.is_complete; ++round) {
-      PackedNames again = TRY(list_files());
-      listing.is_complete = again == files_;
-      files_ = std::move(again);
-    }
+    const MaildirNames::Listing found = TRY(names_.list());
+    FolderListing listing{.messages = Spool<Listed>(scratch_), .is_complete = found.is_complete};
     TRY(read_keywords());
-    TRY(describe_files(TRY(read_uids(listing)), listing));
-    std::vector<std::uint32_t> order(listed_.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::sort(order, {}, [&](std::uint32_t index) {
-      const ListedMessages::Row& it = listing.messages[index];
-      return std::tuple(it.uid == 0, it.uid, it.received, index);
-    });
-    listing.messages.reorder(order);
-    std::vector<ListedFile> sorted;
-    sorted.reserve(order.size());
-    for (const std::uint32_t index : order) sorted.push_back(listed_[index]);
-    listed_ = std::move(sorted);
+    const Spool<NamedUid> uids = TRY(read_uids(listing));
+    TRY(describe_files(found.files, uids, listing));
     return listing;
   }
 
-  Result<void> read(std::span<const std::size_t> indexes, Receiver& receiver) override {
-    const auto bytes_of = [this](std::size_t index) { return listed_[index].first_read; };
-    return in_batches(indexes, bytes_of, [&](std::span<const std::size_t> batch) -> Result<void> {
+  Result<void> read(std::span<const Listed> messages, Receiver& receiver) override {
+    std::size_t index = 0;
+    const auto bytes_of = [](const Listed& it) { return std::min(it.location.file_bytes, piece_bytes); };
+    return in_batches(messages, bytes_of, [&](std::span<const Listed> batch) -> Result<void> {
       std::vector<FileRange> ranges;
       ranges.reserve(batch.size());
-      for (const std::size_t index : batch) ranges.push_back({place_of(index), 0, piece_bytes});
-      for (auto index = batch.begin(); Result<std::string> & start : disk_.read(ranges)) {
-        const Result<void> outcome = TRY(pass_on(listed_[*index].file, std::move(start), receiver));
-        TRY(receiver.end(*index++, outcome));
+      for (const Listed& it : batch) ranges.push_back({place_of(it), 0, piece_bytes});
+      for (Result<std::string>& start : disk_.read(ranges)) {
+        const Result<void> outcome = TRY(pass_on(messages[index].location.file, std::move(start), receiver));
+        TRY(receiver.end(index++, outcome));
       }
       return {};
     });
   }
 
-  std::string place_of(std::size_t index) const override { return path_of(listed_[index].file); }
+  std::string place_of(const Listed& message) const override { return names_.path_of(message.location.file); }
 
  private:
-  struct ListedFile {
-    std::uint32_t file = 0;
-    std::uint32_t first_read = 0;  // In bytes.
-  };
-
-  std::string path_of(std::size_t file) const { return (directory_ + '/').append(files_[file]); }
-
-  // By base name. "new" comes first, since files move from there to "cur".
-  Result<PackedNames> list_files() {
-    PackedNames files;
-    for (const std::string part : {"new/", "cur/"}) {
-      Result<std::vector<DirectoryEntry>> entries = disk_.list(directory_ + '/' + part);
-      TRY(tolerate(Errc::not_found, entries));
-      for (const DirectoryEntry& entry : std::move(entries).value_or(std::vector<DirectoryEntry>())) {
-        if (!entry.name.starts_with('.')) files.push_back(part + entry.name);
-      }
-    }
-    files.sort_by([](std::string_view file) { return std::pair(base_of(file), file); });
-    return files;
-  }
-
-  static std::optional<std::size_t> find(const PackedNames& files, std::string_view base) {
-    const std::size_t found = files.partition_point([&](std::string_view it) { return base_of(it) < base; });
-    return found < files.size() && base_of(files[found]) == base ? std::optional(found) : std::nullopt;
-  }
-
-  // A mail program renames a file to change its flags. Errc::not_found if it has been expunged.
-  Result<void> follow_rename(std::size_t file) {
-    const std::string base(base_of(files_[file]));
-    std::optional<std::size_t> found = find(renamed_, base);
-    // One listing can miss it. What two have missed is gone, so a mass expunge costs no listing for each.
-    const auto is_settled = [&] {
-      return found ? renamed_[*found] != files_[file] : later_listings_ > 1 && !find(renamed_before_, base);
-    };
-    for (int round = 1; round < max_listings && !is_settled(); ++round) {
-      renamed_before_ = std::exchange(renamed_, TRY(list_files()));
-      ++later_listings_;
-      found = find(renamed_, base);
-    }
-    if (!found) return fail(Errc::not_found, "it has been removed");
-    if (renamed_[*found] == files_[file]) return fail(Errc::invalid, "it is a link that leads nowhere");
-    files_.replace(file, renamed_[*found]);
-    return {};
-  }
-
-  template <class T>
-  Result<T> following_renames(std::size_t file, Result<T> result, const auto& retry) {
-    for (int round = 0; round < max_listings && failed_with(result, Errc::not_found); ++round) {
-      TRY(follow_rename(file));
-      result = retry();
-    }
-    return failed_with(result, Errc::not_found) ? fail(Errc::busy, "it keeps being renamed")
-                                                : std::move(result);
-  }
+  using NamedUid = std::pair<std::string, mail::Uid>;  // By base name.
 
   Result<void> read_keywords() {
     const Result<std::string> file =
@@ -171,13 +98,11 @@ class Maildir final : public FolderFiles {
     }
   }
 
-  // Each further line is "UID [FIELD...] :NAME", or "UID NAME". It may name a file that has gone. Returns
-  // the UID of each file, or 0.
-  Result<std::vector<mail::Uid>> read_uids(FolderListing& listing) {
-    std::vector<mail::Uid> uids(files_.size());
+  // Each further line is "UID [FIELD...] :NAME", or "UID NAME". It may name a file that has gone.
+  Result<Spool<NamedUid>> read_uids(FolderListing& listing) {
     FileCursor cursor(disk_, directory_ + maildir::uids_file);
     if (failed_with(cursor.peek(), Errc::not_found)) cursor = {disk_, directory_ + "/courierimapuiddb"};
-    if (failed_with(cursor.peek(), Errc::not_found)) return uids;
+    if (failed_with(cursor.peek(), Errc::not_found)) return Spool<NamedUid>(scratch_);
     std::string_view piece = TRY(cursor.piece());
     const std::string_view header = trim(take_line(piece));
     if (!header.contains('\r')) read_uids_header(header, listing);
@@ -185,8 +110,9 @@ class Maildir final : public FolderFiles {
       listing.uid_next = 1;
       const char* cause = header.contains('\r') ? "its lines end with CR alone" : "it has no UIDVALIDITY";
       report_.notice(cursor.path(), fmt::format("{}, so the folder gets new UIDs", cause));
-      return uids;
+      return Spool<NamedUid>(scratch_);
     }
+    Sorter<NamedUid> uids(scratch_);
     for (mail::Uid last = 0; !(piece = TRY(cursor.piece())).empty();) {
       std::string_view line = trim(take_line(piece));
       const mail::Uid uid = parse_number<mail::Uid>(take_until(line, ' ')).value_or(0);
@@ -195,43 +121,59 @@ class Maildir final : public FolderFiles {
       listing.uid_next = std::max(listing.uid_next, uid + 1);
       if (const std::size_t name = (' ' + std::string(line)).find(" :"); name != std::string::npos)
         line.remove_prefix(name + 1);
-      if (const auto file = find(files_, line.substr(0, info_in(line)))) uids[*file] = uid;
+      TRY(uids.push({std::string(line.substr(0, MaildirNames::info_in(line))), uid}));
     }
-    return uids;
+    return std::move(uids).finish();
+  }
+
+  // The last that the list gives it, or 0.
+  static Result<mail::Uid> take_uid(std::string_view file, Spool<NamedUid>::Cursor& uids) {
+    const std::string_view base = MaildirNames::base_of(file);
+    TRY(uids.skip_while([&](const NamedUid& it) { return it.first < base; }));
+    mail::Uid uid = 0;
+    while (const auto line = TRY(uids.take_if([&](const NamedUid& it) { return it.first == base; })))
+      uid = line->second;
+    return uid;
   }
 
   // Lists those that are messages.
-  Result<void> describe_files(const std::vector<mail::Uid>& uids, FolderListing& listing) {
-    for (std::uint32_t file = 0; file < files_.size();) {
-      std::vector<std::string> paths(std::min(statuses_at_once, files_.size() - file));
-      for (std::size_t i = 0; i < paths.size(); ++i) paths[i] = path_of(file + i);
-      for (Result<FileStatus>& first : disk_.status(paths)) {
-        const Result<FileStatus> status =
-            following_renames(file, std::move(first), [&] { return disk_.status_of(path_of(file)); });
+  Result<void> describe_files(const Spool<std::string>& files, const Spool<NamedUid>& uids,
+                              FolderListing& listing) {
+    Sorter<Listed> messages(scratch_, ordered_by([](const Listed& it) {
+                              return std::tuple(it.uid == 0, it.uid, it.received.utc);
+                            }));
+    Spool<NamedUid>::Cursor next_uid(uids);
+    std::optional<mail::BlobId> last_key;
+    TRY(files.in_windows(statuses_at_once, [&](std::span<std::string> window) -> Result<void> {
+      std::vector<std::string> paths;
+      paths.reserve(window.size());
+      for (const std::string& file : window) paths.push_back(names_.path_of(file));
+      for (auto next = window.begin(); Result<FileStatus> & first : disk_.status(paths)) {
+        std::string& file = *next++;
+        const mail::Uid uid = TRY(take_uid(file, next_uid));
+        const Result<FileStatus> status = names_.following_renames(
+            file, std::move(first), [&] { return disk_.status_of(names_.path_of(file)); });
         listing.is_complete = listing.is_complete && status;
-        if (!failed_with(status, Errc::not_found) && report_.accept(path_of(file), status)) {
-          const Listed listed = describe(files_[file], uids[file], *status);
-          // A crash between link and unlink leaves a message under two names.
-          if (listed_.empty() || listing.messages[listed_.size() - 1].key != listed.key) {
-            listing.messages.push_back(listed);
-            listed_.push_back({file, static_cast<std::uint32_t>(std::min(status->size, piece_bytes))});
-          }
-        }
-        ++file;
+        if (failed_with(status, Errc::not_found) || !report_.accept(names_.path_of(file), status)) continue;
+        const Listed listed = describe(file, uid, *status);
+        // A crash between link and unlink leaves a message under two names.
+        if (std::exchange(last_key, listed.key) != listed.key) TRY(messages.push(listed));
       }
-    }
+      return {};
+    }));
+    listing.messages = TRY(std::move(messages).finish());
     return {};
   }
 
   Listed describe(std::string_view name, mail::Uid uid, const FileStatus& status) const {
-    Listed listed{.uid = uid};
-    listed.size = served_size(base_of(name)).value_or(status.size);
+    Listed listed{.uid = uid, .location = {.file = std::string(name), .file_bytes = status.size}};
+    const std::string base(MaildirNames::base_of(name));
+    listed.size = served_size(base).value_or(status.size);
     listed.received = date_of(status.modified);
     // A plain copy of the Maildir has other times, so they count only where the name may recur.
-    const std::string base(base_of(name));
     listed.key =
         begins_with_time(base) ? key_of(base, status.size) : key_of(base, status.size, listed.received.utc);
-    std::string_view info = name.substr(std::min(info_in(name) + 1, name.size()));
+    std::string_view info = name.substr(std::min(MaildirNames::info_in(name) + 1, name.size()));
     if (!take_prefix(info, "2,")) return listed;
     for (const char letter : take_until(info, ',')) {
       for (const auto& [known, flag] : maildir::flag_letters) {
@@ -244,14 +186,14 @@ class Maildir final : public FolderFiles {
   }
 
   // The outer error is the receiver's, the inner one the file's.
-  Result<Result<void>> pass_on(std::size_t file, Result<std::string> piece, Receiver& receiver) {
+  Result<Result<void>> pass_on(std::string file, Result<std::string> piece, Receiver& receiver) {
     const auto void_by = [](const Error& error) {
       return Result<Result<void>>(std::in_place, std::unexpect, error);
     };
     mime::SavedMessage message;
     for (std::uint64_t offset = 0;; offset += piece_bytes) {
-      const auto read = [&] { return disk_.read_one({path_of(file), offset, piece_bytes}); };
-      piece = following_renames(file, offset == 0 ? std::move(piece) : read(), read);
+      const auto read = [&] { return disk_.read_one({names_.path_of(file), offset, piece_bytes}); };
+      piece = names_.following_renames(file, offset == 0 ? std::move(piece) : read(), read);
       if (!piece) return void_by(piece.error());
       if (const Result<void> plain = offset == 0 ? check_unpacked(*piece) : Result<void>(); !plain)
         return void_by(plain.error());
@@ -262,21 +204,18 @@ class Maildir final : public FolderFiles {
     }
   }
 
+  Scratch scratch_;
   Disk& disk_;
   std::string directory_;
   Report& report_;
-  PackedNames files_;    // By base name.
-  PackedNames renamed_;  // The last two later listings.
-  PackedNames renamed_before_;
-  std::uint64_t later_listings_ = 0;
-  std::vector<ListedFile> listed_;  // For each message of the listing.
+  MaildirNames names_;
   std::array<std::string, maildir::max_keywords> keywords_;
 };
 
 }  // namespace
 
-std::unique_ptr<FolderFiles> open_maildir(Disk& disk, std::string directory, Report& report) {
-  return std::make_unique<Maildir>(disk, std::move(directory), report);
+std::unique_ptr<FolderFiles> open_maildir(const Scratch& scratch, std::string directory, Report& report) {
+  return std::make_unique<Maildir>(scratch, std::move(directory), report);
 }
 
 }  // namespace restante::transfer

@@ -1,11 +1,14 @@
 #include <fmt/core.h>
 
+#include <variant>
+
 #include "core/mime/saved_message.h"
 #include "core/mime/words.h"
 #include "core/transfer/digest.h"
 #include "core/transfer/files/folder_files.h"
 #include "core/transfer/files/from_line.h"
 #include "core/transfer/files/message_scan.h"
+#include "core/transfer/sorter.h"
 #include "io/text.h"
 
 namespace restante::transfer {
@@ -16,47 +19,59 @@ constexpr std::size_t piece_bytes = 256UZ << 10;
 // Messages that have no names. Each is known by its bytes, and by how many like it have come before.
 class ScannedFolder final : public FolderFiles {
  public:
-  ScannedFolder(Disk& disk, std::vector<std::string> files, bool is_mbox, Report& report)
-      : disk_(disk), files_(std::move(files)), is_mbox_(is_mbox), report_(report), cursor_(disk, "") {}
+  // The path of an mbox, or those of messages.
+  using Files = std::variant<std::string, Spool<std::string>::Cursor>;
+
+  ScannedFolder(const Scratch& scratch, Files files, Report& report)
+      : disk_(*scratch.disk),
+        files_(std::move(files)),
+        is_mbox_(std::holds_alternative<std::string>(files_)),
+        report_(report),
+        cursor_(disk_, ""),
+        listing_{Spool<Listed>(scratch)} {}
 
   Result<FolderListing> list() override {
-    for (std::uint32_t file = 0; file < files_.size(); ++file) {
-      const Result<void> listed = list_file(file);
-      if (is_mbox_) TRY(listed);
-      listing_.is_complete = report_.accept(files_[file], listed) && listing_.is_complete;
-    }
-    if (expunged_ > 0)
-      report_.notice(files_.front(),
-                     fmt::format("{} messages that Thunderbird has deleted are left out", expunged_));
-    tell_twins_apart();
+    TRY(is_mbox_ ? list_mbox(std::get<0>(files_)) : list_messages(std::get<1>(files_)));
+    TRY(tell_twins_apart());
+    hides_server_fields_ = listing_.uid_validity != 0;
     return std::move(listing_);
   }
 
-  Result<void> read(std::span<const std::size_t> indexes, Receiver& receiver) override {
-    for (const std::size_t index : indexes) {
+  Result<void> read(std::span<const Listed> messages, Receiver& receiver) override {
+    for (std::size_t index = 0; index < messages.size(); ++index) {
       Result<void> received;
-      const Result<void> outcome = pass_on(places_[index], receiver, received);
+      const Result<void> outcome = pass_on(messages[index].location, receiver, received);
       TRY(received);
       TRY(receiver.end(index, outcome));
     }
     return {};
   }
 
-  std::string place_of(std::size_t index) const override {
-    const Place& place = places_[index];
-    return is_mbox_ ? fmt::format("{}, at byte {}", files_[place.file], place.offset) : files_[place.file];
+  std::string place_of(const Listed& message) const override {
+    const Location& place = message.location;
+    return is_mbox_ ? fmt::format("{}, at byte {}", place.file, place.offset) : place.file;
   }
 
  private:
-  struct Place {
-    std::uint32_t file = 0;
-    std::uint64_t offset = 0;
-    mail::BlobId digest;
-  };
+  Result<void> list_mbox(const std::string& file) {
+    TRY(list_file(file));
+    if (expunged_ > 0)
+      report_.notice(file, fmt::format("{} messages that Thunderbird has deleted are left out", expunged_));
+    return {};
+  }
 
-  Result<void> list_file(std::uint32_t file) {
-    const FileStatus status = TRY(disk_.status_of(files_[file]));
-    cursor_ = {disk_, files_[file]};
+  Result<void> list_messages(Spool<std::string>::Cursor& files) {
+    while (const std::optional<std::string> file = TRY(files.take())) {
+      const Result<void> listed = list_file(*file);
+      TRY(listing_.messages.health());  // That is no fault of the file.
+      listing_.is_complete = report_.accept(*file, listed) && listing_.is_complete;
+    }
+    return {};
+  }
+
+  Result<void> list_file(const std::string& file) {
+    const FileStatus status = TRY(disk_.status_of(file));
+    cursor_ = {disk_, file};
     const bool has_text = TRY(skip_to_message(cursor_));
     const std::string_view start = TRY(cursor_.peek());
     TRY(check_unpacked(start));
@@ -67,15 +82,15 @@ class ScannedFolder final : public FolderFiles {
       const std::uint64_t offset = cursor_.offset();
       ScannedMessage message = TRY(scan_message(disk_, cursor_, {.is_mbox = is_mbox_}));
       if (is_mbox_ && is_set_aside(message)) continue;
-      places_.push_back({file, offset, message.digest});
       const std::optional<wire::DateTime> arrived = date_in_from_line(message.from_line);
-      listing_.messages.push_back(
+      TRY(listing_.messages.push(
           {.key = message.digest,
            .uid = take_uid(message.fields),
            .size = message.size,
            .received = arrived ? *arrived
                                : mime::parse_date(message.fields["date"]).value_or(date_of(status.modified)),
-           .flags = flags_in(message.fields, listing_.uid_validity != 0)});
+           .flags = flags_in(message.fields, listing_.uid_validity != 0),
+           .location = {.file = file, .offset = offset, .digest = message.digest}}));
     }
     return {};
   }
@@ -105,20 +120,38 @@ class ScannedFolder final : public FolderFiles {
     return last_uid_ == UINT32_MAX ? 0 : uid;
   }
 
-  void tell_twins_apart() {
-    std::vector<std::pair<mail::BlobId, std::size_t>> sorted;
-    sorted.reserve(places_.size());
-    for (const Place& place : places_) sorted.emplace_back(place.digest, sorted.size());
-    std::ranges::sort(sorted);
-    for (std::size_t i = 1, earlier = 0; i < sorted.size(); ++i) {
-      earlier = sorted[i].first == sorted[i - 1].first ? earlier + 1 : 0;
-      if (earlier > 0) listing_.messages.set_key(sorted[i].second, key_of(sorted[i].first, earlier));
-    }
-    hides_server_fields_ = listing_.uid_validity != 0;
+  using Twin = std::pair<std::uint64_t, std::uint64_t>;  // Its position, and how many like it come before.
+
+  Result<Spool<Twin>> find_twins() const {
+    using Keyed = std::pair<mail::BlobId, std::uint64_t>;
+    Sorter<Keyed> keys(listing_.messages.scratch());
+    std::uint64_t position = 0;
+    TRY(listing_.messages.for_each([&](const Listed& it) { return keys.push({it.key, position++}); }));
+    Sorter<Twin> twins(listing_.messages.scratch());
+    std::optional<mail::BlobId> last;
+    std::uint64_t earlier = 0;
+    TRY(TRY(std::move(keys).finish()).for_each([&](const Keyed& it) {
+      earlier = std::exchange(last, it.first) == it.first ? earlier + 1 : 0;
+      return earlier == 0 ? Result<void>() : twins.push({it.second, earlier});
+    }));
+    return std::move(twins).finish();
   }
 
-  Result<void> pass_on(const Place& place, Receiver& receiver, Result<void>& received) {
-    if (cursor_.path() != files_[place.file]) cursor_ = {disk_, files_[place.file]};
+  Result<void> tell_twins_apart() {
+    const Spool<Twin> twins = TRY(find_twins());
+    Spool<Twin>::Cursor cursor(twins);
+    Spool<Listed> apart(twins.scratch());
+    TRY(listing_.messages.for_each([&](Listed& listed) -> Result<void> {
+      if (const auto twin = TRY(cursor.take_if([&](const Twin& it) { return it.first == apart.size(); })))
+        listed.key = key_of(listed.key, twin->second);
+      return apart.push(std::move(listed));
+    }));
+    listing_.messages = std::move(apart);
+    return {};
+  }
+
+  Result<void> pass_on(const Location& place, Receiver& receiver, Result<void>& received) {
+    if (cursor_.path() != place.file) cursor_ = {disk_, place.file};
     cursor_.seek(place.offset);
     mime::SavedMessage message;
     std::string waiting;
@@ -142,12 +175,11 @@ class ScannedFolder final : public FolderFiles {
   }
 
   Disk& disk_;
-  std::vector<std::string> files_;
+  Files files_;
   bool is_mbox_;
   Report& report_;
   FileCursor cursor_;
   FolderListing listing_;
-  std::vector<Place> places_;
   bool has_begun_ = false;
   bool hides_server_fields_ = false;
   mail::Uid last_uid_ = 0;
@@ -156,12 +188,13 @@ class ScannedFolder final : public FolderFiles {
 
 }  // namespace
 
-std::unique_ptr<FolderFiles> open_mbox(Disk& disk, std::string file, Report& report) {
-  return std::make_unique<ScannedFolder>(disk, std::vector{std::move(file)}, true, report);
+std::unique_ptr<FolderFiles> open_mbox(const Scratch& scratch, std::string file, Report& report) {
+  return std::make_unique<ScannedFolder>(scratch, std::move(file), report);
 }
 
-std::unique_ptr<FolderFiles> open_message_files(Disk& disk, std::vector<std::string> files, Report& report) {
-  return std::make_unique<ScannedFolder>(disk, std::move(files), false, report);
+std::unique_ptr<FolderFiles> open_message_files(const Scratch& scratch, Spool<std::string>::Cursor files,
+                                                Report& report) {
+  return std::make_unique<ScannedFolder>(scratch, std::move(files), report);
 }
 
 }  // namespace restante::transfer

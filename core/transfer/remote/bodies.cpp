@@ -24,22 +24,21 @@ Command fetch_command(const auto& uids) {
 
 class Reader {
  public:
-  Reader(Session& session, std::span<const Stored> stored, Receiver& receiver)
-      : session_(session), stored_(stored), receiver_(receiver) {}
+  Reader(Session& session, Receiver& receiver) : session_(session), receiver_(receiver) {}
 
-  Result<void> run(std::span<const std::size_t> indexes) {
-    for (; !indexes.empty(); indexes = indexes.subspan(1)) {
-      const Stored& message = stored_[indexes.front()];
-      if (!held_.contains(message.uid) && !missed_.contains(message.uid)) TRY(fetch_batch(indexes));
-      missed_.erase(message.uid);
+  Result<void> run(std::span<const Listed> messages) {
+    for (std::size_t index = 0; index < messages.size(); ++index) {
+      const mail::Uid uid = messages[index].location.remote_uid;
+      if (!held_.contains(uid) && !missed_.contains(uid)) TRY(fetch_batch(messages.subspan(index)));
+      missed_.erase(uid);
       Result<void> outcome;
-      if (const auto held = held_.extract(message.uid)) {
+      if (const auto held = held_.extract(uid)) {
         held_bytes_ -= held.mapped().size();
         TRY(receiver_.write(held.mapped()));
       } else {
-        outcome = TRY(fetch_alone(message)).outcome;
+        outcome = TRY(fetch_alone(uid, messages[index].size)).outcome;
       }
-      TRY(receiver_.end(indexes.front(), outcome));
+      TRY(receiver_.end(index, outcome));
     }
     return {};
   }
@@ -55,21 +54,21 @@ class Reader {
     bool has_body = false;  // All of it.
   };
 
-  std::vector<mail::Uid> choose_batch(std::span<const std::size_t> indexes) const {
+  std::vector<mail::Uid> choose_batch(std::span<const Listed> messages) const {
     std::vector<mail::Uid> uids;
     std::uint64_t bytes = held_bytes_;
-    for (const std::size_t index : indexes.first(std::min(indexes.size(), batch_messages))) {
-      const Stored& message = stored_[index];
-      if (held_.contains(message.uid) || missed_.contains(message.uid)) continue;
+    for (const Listed& message : messages.first(std::min(messages.size(), batch_messages))) {
+      const mail::Uid uid = message.location.remote_uid;
+      if (held_.contains(uid) || missed_.contains(uid)) continue;
       bytes += message.size;
       if (bytes > batch_bytes) break;
-      uids.push_back(message.uid);
+      uids.push_back(uid);
     }
     return uids;
   }
 
-  Result<void> fetch_batch(std::span<const std::size_t> indexes) {
-    const std::vector<mail::Uid> uids = choose_batch(indexes);
+  Result<void> fetch_batch(std::span<const Listed> messages) {
+    const std::vector<mail::Uid> uids = choose_batch(messages);
     if (uids.empty()) return {};
     std::set<mail::Uid> wanted(uids.begin(), uids.end());
     std::string body;
@@ -99,14 +98,14 @@ class Reader {
     return {};
   }
 
-  Result<Ending> fetch_alone(const Stored& message) {
-    Attempt attempt = TRY(stream(message.uid));
-    if (attempt.reply.is_broken() && attempt.written == 0) attempt = TRY(stream(message.uid));
+  Result<Ending> fetch_alone(mail::Uid uid, std::uint64_t listed_size) {
+    Attempt attempt = TRY(stream(uid));
+    if (attempt.reply.is_broken() && attempt.written == 0) attempt = TRY(stream(uid));
     // With a NO, the bytes may be a stand-in, or only a part.
     const bool is_whole = attempt.has_body && attempt.reply.is_ok();
     if (is_whole && attempt.written > 0) return Ending{};
-    if (TRY(is_gone(session_, message.uid))) return Ending{fail(Errc::not_found, "it has been expunged")};
-    if (is_whole && message.size == 0) return Ending{};
+    if (TRY(is_gone(session_, uid))) return Ending{fail(Errc::not_found, "it has been expunged")};
+    if (is_whole && listed_size == 0) return Ending{};
     return Ending{fail(Errc::io, why_missing(attempt.reply))};
   }
 
@@ -133,7 +132,6 @@ class Reader {
   }
 
   Session& session_;
-  std::span<const Stored> stored_;
   Receiver& receiver_;
   std::map<mail::Uid, std::string> held_;
   std::uint64_t held_bytes_ = 0;
@@ -142,9 +140,8 @@ class Reader {
 
 }  // namespace
 
-Result<void> read_bodies(Session& session, std::span<const Stored> stored,
-                         std::span<const std::size_t> indexes, Receiver& receiver) {
-  return Reader(session, stored, receiver).run(indexes);
+Result<void> read_bodies(Session& session, std::span<const Listed> messages, Receiver& receiver) {
+  return Reader(session, receiver).run(messages);
 }
 
 }  // namespace restante::transfer::remote

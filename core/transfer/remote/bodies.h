@@ -2,12 +2,11 @@
 
 #include <span>
 
-#include "core/transfer/remote/listing.h"
+#include "core/transfer/remote/session.h"
 
 namespace restante::transfer::remote {
 
-// Source::read() for the open folder, whose messages are `stored`.
-Result<void> read_bodies(Session& session, std::span<const Stored> stored,
-                         std::span<const std::size_t> indexes, Receiver& receiver);
+// Source::read() for the open folder. Some servers only estimate the sizes that they list.
+Result<void> read_bodies(Session& session, std::span<const Listed> messages, Receiver& receiver);
 
 }  // namespace restante::transfer::remote

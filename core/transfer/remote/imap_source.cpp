@@ -3,6 +3,7 @@
 #include "core/transfer/remote/bodies.h"
 #include "core/transfer/remote/fetched.h"
 #include "core/transfer/remote/folders.h"
+#include "core/transfer/remote/listing.h"
 #include "io/text.h"
 
 namespace restante::transfer {
@@ -10,8 +11,8 @@ namespace {
 
 class ImapSource final : public Source {
  public:
-  ImapSource(Network& network, remote::Url url, const RemoteOptions& options, Report& report)
-      : session_(network, std::move(url), options), report_(report) {}
+  ImapSource(const Ports& ports, remote::Url url, const RemoteOptions& options, Report& report)
+      : session_(ports.network, std::move(url), options), scratch_{&ports.disk}, report_(report) {}
 
   Result<void> start() { return session_.start(); }
 
@@ -24,26 +25,23 @@ class ImapSource final : public Source {
   Result<FolderListing> open(const Folder& folder) override {
     INVARIANT(names_.contains(folder.place));
     place_ = folder.place;
-    stored_.clear();
-    remote::Opened opened = TRY(remote::list_messages(session_, folder, names_[folder.place], report_));
-    stored_ = std::move(opened.stored);
-    return std::move(opened.listing);
+    return remote::list_messages(session_, folder, names_[folder.place], scratch_, report_);
   }
 
-  Result<void> read(std::span<const std::size_t> indexes, Receiver& receiver) override {
-    return remote::read_bodies(session_, stored_, indexes, receiver);
+  Result<void> read(std::span<const Listed> messages, Receiver& receiver) override {
+    return remote::read_bodies(session_, messages, receiver);
   }
 
-  std::string place_of(std::size_t index) const override {
-    return remote::message_place(place_, stored_[index].uid);
+  std::string place_of(const Listed& message) const override {
+    return remote::message_place(place_, message.location.remote_uid);
   }
 
  private:
   remote::Session session_;
+  Scratch scratch_;
   Report& report_;
   std::map<std::string, std::string> names_;
   std::string place_;
-  std::vector<remote::Stored> stored_;
 };
 
 }  // namespace
@@ -55,7 +53,7 @@ bool is_imap_url(std::string_view text) {
 Result<std::unique_ptr<Source>> open_imap_source(const Ports& ports, const RemoteOptions& options,
                                                  Report& report) {
   remote::Url url = TRY(remote::Url::parse(options.url));
-  auto source = std::make_unique<ImapSource>(ports.network, std::move(url), options, report);
+  auto source = std::make_unique<ImapSource>(ports, std::move(url), options, report);
   TRY(source->start());
   return source;
 }

@@ -6,11 +6,13 @@
 
 #include "core/transfer/digest.h"
 #include "core/transfer/remote/fetched.h"
+#include "core/transfer/sorter.h"
 
 namespace restante::transfer::remote {
 namespace {
 
 constexpr std::size_t max_messages = 10'000'000;
+constexpr std::size_t described_at_once = 4096;
 constexpr int max_attempts = 3;
 
 // A server may spread these over several responses.
@@ -28,11 +30,62 @@ struct Facts {
 
 class Lister {
  public:
-  Lister(Session& session, const Folder& folder, Report& report)
-      : session_(session), folder_(folder), report_(report) {}
+  Lister(Session& session, const Folder& folder, const Scratch& scratch, Report& report)
+      : session_(session), folder_(folder), report_(report), listing_{Spool<Listed>(scratch)} {}
 
-  Result<Opened> run(const std::string& name) {
-    TRY(learn_uids(name));
+  Result<FolderListing> run(const std::string& name) {
+    TRY(TRY(learn_uids(name)).in_windows(described_at_once, std::bind_front(&Lister::list, this)));
+    return std::move(listing_);
+  }
+
+ private:
+  struct Uids {
+    Spool<mail::Uid> rising;
+    Reply reply;
+  };
+
+  // They come first and alone, since a server knows them even of messages that it cannot read.
+  Result<Spool<mail::Uid>> learn_uids(const std::string& name) {
+    for (int attempt = 1;; ++attempt) {
+      const Examined examined = TRY(session_.examine(name));
+      listing_.uid_validity = examined.uid_validity;
+      listing_.uid_next = std::max<mail::Uid>(examined.uid_next, 1);
+      listing_.modseq = examined.modseq;
+      const std::uint64_t count = *examined.messages;
+      if (count == 0) return Spool<mail::Uid>(listing_.messages.scratch());  // Some servers refuse "*" then.
+      Uids uids = TRY(fetch_uids(count));
+      // They are also fewer after an expunge, which the next attempt settles.
+      if (uids.reply.is_ok() && uids.rising.size() >= count) return std::move(uids.rising);
+      if (attempt < max_attempts) continue;
+      leave_out(folder_.place, fmt::format("the server lists {} of its {} messages: {}", uids.rising.size(),
+                                           count, uids.reply.text));
+      return std::move(uids.rising);
+    }
+  }
+
+  // A server may name them in any order, and more than once.
+  Result<Uids> fetch_uids(std::uint64_t expected) {
+    Sorter<mail::Uid> named(listing_.messages.scratch());
+    std::uint64_t count = 0;
+    mail::Uid highest = 0;
+    const Handler collect = on_fetch([&](const Fetched& fetched) -> Result<void> {
+      if (fetched.uid == 0) return {};
+      if (++count > max_messages) return fail(Errc::too_large, "there are too many messages");
+      if (count <= expected || fetched.uid > highest) session_.note_progress();
+      highest = std::max(highest, fetched.uid);
+      return named.push(fetched.uid);
+    });
+    Uids uids{Spool<mail::Uid>(listing_.messages.scratch())};
+    uids.reply = TRY(session_.ask({{"UID FETCH 1:* (UID)"}}, collect));
+    mail::Uid last = 0;
+    TRY(TRY(std::move(named).finish()).for_each([&](mail::Uid uid) {
+      return std::exchange(last, uid) == uid ? Result<void>() : uids.rising.push(uid);
+    }));
+    return uids;
+  }
+
+  Result<void> list(std::span<const mail::Uid> uids) {
+    for (const mail::Uid uid : uids) facts_.try_emplace(uid);
     bool asks_for_rest = true;
     for (auto it = facts_.begin(); it != facts_.end(); it = facts_.erase(it)) {
       const auto& [uid, facts] = *it;
@@ -41,33 +94,9 @@ class Lister {
             std::find_if(it, facts_.end(), [](const auto& next) { return next.second.is_whole(); });
         asks_for_rest = !TRY(describe(uid, std::prev(known)->first)).is_ok();
       }
-      if (facts.is_sure() || TRY(look_closer(uid, facts))) add(uid, facts);
+      if (facts.is_sure() || TRY(look_closer(uid, facts))) TRY(add(uid, facts));
     }
-    return std::move(opened_);
-  }
-
- private:
-  // They come first and alone, since a server knows them even of messages that it cannot read.
-  Result<void> learn_uids(const std::string& name) {
-    const Handler collect = on_fetch([&](const Fetched& fetched) -> Result<void> {
-      if (facts_.size() == max_messages) return fail(Errc::too_large, "there are too many messages");
-      if (fetched.uid != 0 && facts_.try_emplace(fetched.uid).second) session_.note_progress();
-      return {};
-    });
-    FolderListing& listing = opened_.listing;
-    for (int attempt = 1;; ++attempt) {
-      facts_.clear();
-      const Examined examined = TRY(session_.examine(name));
-      listing = {examined.uid_validity, std::max<mail::Uid>(examined.uid_next, 1), examined.modseq};
-      if (*examined.messages == 0) return {};  // Some servers refuse "*" then.
-      const Reply reply = TRY(session_.ask({{"UID FETCH 1:* (UID)"}}, collect));
-      // They are also fewer after an expunge, which the next attempt settles.
-      if (reply.is_ok() && facts_.size() >= *examined.messages) return {};
-      if (attempt < max_attempts) continue;
-      leave_out(folder_.place, fmt::format("the server lists {} of its {} messages: {}", facts_.size(),
-                                           *examined.messages, reply.text));
-      return {};
-    }
+    return {};
   }
 
   Result<Reply> describe(mail::Uid first, mail::Uid last) {
@@ -106,38 +135,37 @@ class Lister {
 
   void leave_out(const std::string& place, const std::string& why) {
     report_.failure(place, why);
-    opened_.listing.is_complete = false;
+    listing_.is_complete = false;
   }
 
-  void add(mail::Uid uid, const Facts& facts) {
+  Result<void> add(mail::Uid uid, const Facts& facts) {
     if (facts.lacks_date)
       report_.notice(message_place(folder_.place, uid), "its date is not valid, and becomes 1 January 1970");
     if (facts.lacks_keywords)
       report_.notice(message_place(folder_.place, uid),
                      "keywords that are too many or not valid are left out");
-    FolderListing& listing = opened_.listing;
     // The highest UID of all would leave none for UIDNEXT.
-    const bool keeps_uid = listing.uid_validity != 0 && uid < UINT32_MAX;
-    if (keeps_uid) listing.uid_next = std::max(listing.uid_next, uid + 1);
+    const bool keeps_uid = listing_.uid_validity != 0 && uid < UINT32_MAX;
+    if (keeps_uid) listing_.uid_next = std::max(listing_.uid_next, uid + 1);
     // The zone of a date is the server's, and can change.
     const mail::BlobId key =
-        key_of(folder_.name, listing.uid_validity, uid, facts.received->utc, *facts.size);
-    listing.messages.push_back({key, keeps_uid ? uid : 0, *facts.size, *facts.received, *facts.flags});
-    opened_.stored.push_back({uid, *facts.size});
+        key_of(folder_.name, listing_.uid_validity, uid, facts.received->utc, *facts.size);
+    return listing_.messages.push(
+        {key, keeps_uid ? uid : 0, *facts.size, *facts.received, *facts.flags, {.remote_uid = uid}});
   }
 
   Session& session_;
   const Folder& folder_;
   Report& report_;
-  std::map<mail::Uid, Facts> facts_;
-  Opened opened_;
+  FolderListing listing_;
+  std::map<mail::Uid, Facts> facts_;  // Of one window.
 };
 
 }  // namespace
 
-Result<Opened> list_messages(Session& session, const Folder& folder, const std::string& name,
-                             Report& report) {
-  return Lister(session, folder, report).run(name);
+Result<FolderListing> list_messages(Session& session, const Folder& folder, const std::string& name,
+                                    const Scratch& scratch, Report& report) {
+  return Lister(session, folder, scratch, report).run(name);
 }
 
 }  // namespace restante::transfer::remote

@@ -1,0 +1,128 @@
+#include "core/transfer/import_plan.h"
+
+#include "core/transfer/sorter.h"
+
+namespace restante::transfer {
+namespace {
+
+// One folder can come from several places and with other keys, such as from its Maildir and then over IMAP.
+// A message that both have under one UID shows that; an equal UIDVALIDITY alone could be chance.
+class Planner : Pinned {
+ public:
+  Planner(const FolderListing& listing, const Match& match, std::uint32_t origin, bool brings_back)
+      : listing_(listing),
+        match_(match),
+        scratch_(listing.messages.scratch()),
+        origin_(origin),
+        origins_{origin},
+        brings_back_(brings_back),
+        listed_(scratch_),
+        unlisted_(scratch_),
+        plan_{Spool<Listed>(scratch_), Spool<ImportPlan::Outdated>(scratch_),
+              Spool<ImportPlan::Departed>(scratch_)} {}
+
+  Result<ImportPlan> run(Ledger& ledger) {
+    TRY(sort_entries(ledger));
+    Spool<ListedEntry>::Cursor listed(listed_);
+    Spool<UnlistedEntry>::Cursor unlisted(unlisted_);
+    std::uint64_t position = 0;
+    TRY(match_.messages.for_each([&](Matched& message) -> Result<void> {
+      const auto own = TRY(listed.take_if([&](const ListedEntry& it) { return it.first == position; }));
+      ++position;
+      if (own) return decide(std::move(message), own->second, true);
+      const std::optional<Ledger::Entry> other = TRY(under_other_key(message, unlisted));
+      return decide(std::move(message), other, false);
+    }));
+    TRY(find_departed());
+    return std::move(plan_);
+  }
+
+ private:
+  using ListedEntry = std::pair<std::uint64_t, Ledger::Entry>;  // With the position of its key.
+  using UnlistedEntry = std::pair<mail::BlobId, Ledger::Entry>;
+
+  Result<void> sort_entries(Ledger& ledger) {
+    Sorter<ListedEntry> listed(scratch_, ordered_by(&ListedEntry::first));
+    Sorter<UnlistedEntry> unlisted(scratch_, ordered_by([](const UnlistedEntry& it) {
+                                     return std::pair(it.second.uid, it.second.origin);
+                                   }));
+    Spool<Match::Key>::Cursor keys(match_.keys);
+    TRY(ledger.for_each([&](const mail::BlobId& key, const Ledger::Entry& entry) -> Result<void> {
+      if (match_.shared.contains(entry.uid)) origins_.insert(entry.origin);
+      TRY(keys.skip_while([&](const Match::Key& it) { return rank_of(it.key) < rank_of(key); }));
+      bool is_listed = false;
+      while (const auto copy = TRY(keys.take_if([&](const Match::Key& it) { return it.key == key; }))) {
+        is_listed = true;
+        TRY(listed.push({copy->position, entry}));
+      }
+      return is_listed ? Result<void>() : unlisted.push({key, entry});
+    }));
+    listed_ = TRY(std::move(listed).finish());
+    unlisted_ = TRY(std::move(unlisted).finish());
+    return {};
+  }
+
+  // What an import from another place has noted of this message.
+  Result<std::optional<Ledger::Entry>> under_other_key(const Matched& message,
+                                                       Spool<UnlistedEntry>::Cursor& unlisted) const {
+    const mail::Uid uid = message.listed.uid;
+    if (uid == 0 || match_.header.uid_validity != listing_.uid_validity) return std::nullopt;
+    TRY(unlisted.skip_while([&](const UnlistedEntry& it) { return it.second.uid < uid; }));
+    while (const auto next =
+               TRY(unlisted.take_if([&](const UnlistedEntry& it) { return it.second.uid == uid; }))) {
+      const Ledger::Entry& entry = next->second;
+      const bool is_removed_here = message.uid == 0 && entry.source_uid == uid &&
+                                   !match_.others.contains(uid) && origins_.contains(entry.origin);
+      if (is_removed_here || message.uid == uid) return entry;
+    }
+    return std::nullopt;
+  }
+
+  Result<void> decide(Matched message, const std::optional<Ledger::Entry>& entry, bool is_under_its_key) {
+    if (message.uid == 0) {
+      if (!entry || brings_back_) return plan_.wanted.push(std::move(message.listed));
+      ++plan_.removed_here;
+      return {};
+    }
+    ++plan_.present;
+    if (is_under_its_key && entry == entry_for(message, origin_)) return {};
+    return plan_.outdated.push({std::move(message), entry ? std::optional(entry->flags) : std::nullopt});
+  }
+
+  Result<void> find_departed() {
+    mail::Uid last = 0;
+    return unlisted_.for_each([&](const UnlistedEntry& it) -> Result<void> {
+      const auto& [key, entry] = it;
+      // Another place may have been read later than this one was copied.
+      const bool was_there =
+          entry.origin == origin_ ||
+          (origins_.contains(entry.origin) && entry.source_uid != 0 && entry.source_uid < listing_.uid_next);
+      if (!was_there || !match_.others.contains(entry.uid) || entry.uid == last) return {};
+      last = entry.uid;
+      return plan_.departed.push({entry.uid, key});
+    });
+  }
+
+  const FolderListing& listing_;
+  const Match& match_;
+  Scratch scratch_;
+  std::uint32_t origin_;
+  std::set<std::uint32_t> origins_;  // The places of this folder.
+  bool brings_back_;
+  Spool<ListedEntry> listed_;      // In the order of the listing.
+  Spool<UnlistedEntry> unlisted_;  // By their UIDs here.
+  ImportPlan plan_;
+};
+
+}  // namespace
+
+Ledger::Entry entry_for(const Matched& message, std::uint32_t origin) {
+  return {origin, message.uid, message.listed.uid, message.listed.flags};
+}
+
+Result<ImportPlan> plan_import(const FolderListing& listing, const Match& match, Ledger& ledger,
+                               std::uint32_t origin, bool brings_back) {
+  return Planner(listing, match, origin, brings_back).run(ledger);
+}
+
+}  // namespace restante::transfer

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/transfer/ledger.h"
+#include "core/transfer/matching.h"
+
+namespace restante::transfer {
+
+// What has changed in a source's folder since the imports that a ledger remembers.
+struct ImportPlan {
+  // Here, with no entry in the ledger or one that no longer holds.
+  struct Outdated {
+    static auto fields(auto& self) { return std::tie(self.message, self.flags_before); }
+
+    Matched message;
+    std::optional<mail::Flags> flags_before;  // In the source, at the last import.
+  };
+  using Departed = std::pair<mail::Uid, mail::BlobId>;  // Still here, and no longer in the source.
+
+  Spool<Listed> wanted;
+  Spool<Outdated> outdated;
+  Spool<Departed> departed;
+  std::uint64_t present = 0;
+  std::uint64_t removed_here = 0;  // And so not wanted.
+};
+
+Ledger::Entry entry_for(const Matched& message, std::uint32_t origin);
+
+// Changes nothing.
+Result<ImportPlan> plan_import(const FolderListing& listing, const Match& match, Ledger& ledger,
+                               std::uint32_t origin, bool brings_back);
+
+}  // namespace restante::transfer
