@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::size_t max_bytes_in_flight = 8UZ << 20;
 constexpr std::size_t max_writes_in_flight = 32;
+constexpr std::size_t shared_id_bytes = 4;  // Of the blobs of one upload. The other 96 bits keep them apart.
 
 }  // namespace
 
@@ -34,9 +35,13 @@ void Upload::replace(const MailboxRef& mailbox, Uid uid, const Usage& credit) {
 void Upload::begin_blobs() {
   summarizer_ = std::make_unique<mime::Summarizer>();
   for (Target& target : targets_) {
-    const Blob blob{.id = BlobId::draw(context_.ports().random),
-                    .chunk_bytes = context_.limits().chunk_bytes};
-    target.change.intent().holdings.push_back({blob});
+    std::vector<Holding>& holdings = target.change.intent().holdings;
+    Blob blob{.id = BlobId::draw(context_.ports().random), .chunk_bytes = context_.limits().chunk_bytes};
+    // Neighbours share pages of the embedded store, so a large store writes no more for them than a small
+    // one.
+    if (!holdings.empty())
+      std::copy_n(holdings.front().blob.id.bytes.begin(), shared_id_bytes, blob.id.bytes.begin());
+    holdings.push_back({blob});
   }
 }
 

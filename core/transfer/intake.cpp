@@ -11,7 +11,9 @@ namespace restante::transfer {
 namespace {
 
 constexpr std::size_t read_at_once = 1000;
-constexpr std::uint32_t batch_messages = 1024;
+// The embedded store holds a page or two for each message of a commit, once it is large. 1,024 would be a
+// tenth faster, in 14 MiB more.
+constexpr std::uint32_t batch_messages = 256;
 constexpr std::uint64_t batch_bytes = 64U << 20;
 
 class Batches final : public Receiver {
@@ -115,7 +117,7 @@ class Batches final : public Receiver {
   Result<mail::UidSet> prepare(mail::MailboxEdit& edit) const {
     mail::UidSet usurpers;
     for (const auto& [uid, message] : TRY(edit.find(mail::UidSet::from(unseen_from_)))) {
-      if (shares_uids(edit) && match_.listed_uids.contains(uid)) usurpers.append(uid);
+      if (shares_uids(edit) && TRY(listing_.has_uid(uid))) usurpers.append(uid);
       if (!TRY(match_.is_listed(message.lasting_id()))) continue;
       faults::probe<"transfer.intake_meets_rival">();
       return fail(Errc::busy, "someone else is adding the same messages; run it again");

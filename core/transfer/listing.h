@@ -36,6 +36,11 @@ struct Listed {
 };
 
 struct FolderListing {
+  Result<bool> has_uid(mail::Uid uid) const {
+    const auto found = TRY(messages.first_not([&](const Listed& it) { return it.uid != 0 && it.uid < uid; }));
+    return found && found->uid == uid;
+  }
+
   Spool<Listed> messages;          // By rising UID, and then those without one.
   std::uint32_t uid_validity = 0;  // 0 if the source has no UIDs.
   mail::Uid uid_next = 1;          // Above all in `messages`.

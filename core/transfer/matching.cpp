@@ -99,10 +99,8 @@ class Matcher : Pinned {
   Result<void> sort_keys() {
     Sorter<Match::Key> keys(scratch_, ordered_by([](const Match::Key& it) { return rank_of(it.key); }));
     std::uint64_t position = 0;
-    TRY(listing_.messages.for_each([&](const Listed& it) {
-      if (it.uid != 0) match_.listed_uids.append(it.uid);
-      return keys.push({it.key, position++, match_.shared.contains(it.uid)});
-    }));
+    TRY(listing_.messages.for_each(
+        [&](const Listed& it) { return keys.push({it.key, position++, match_.shared.contains(it.uid)}); }));
     match_.keys = TRY(std::move(keys).finish());
     return {};
   }

@@ -28,7 +28,6 @@ struct Match {
   Spool<Matched> messages;  // In the order of the listing.
   Spool<Key> keys;          // Theirs, by rank_of().
   mail::MailboxHeader header;
-  mail::UidSet listed_uids;
   mail::UidSet shared;  // Here and there, for the same message and under the same UIDVALIDITY.
   mail::UidSet others;  // Here, and not listed.
   // Here under a UID that the source, with the same UIDVALIDITY, has given to another message.
