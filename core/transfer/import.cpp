@@ -55,6 +55,7 @@ class FolderImport : Pinned {
     }
     TRY(plan.outdated.in_windows(updates_at_once, std::bind_front(&FolderImport::update, this)));
     TRY(take_in(hold_, intake_, match_, plan.wanted));
+    TRY(follow_renumbered(plan.departed));
     // What seems to have departed may be what could not be read under its new name.
     const bool is_sure = intake_.listing.is_complete && report_.counts.failures == failures_before;
     return is_sure ? handle_departed(plan.departed) : Result<void>();
@@ -71,11 +72,12 @@ class FolderImport : Pinned {
   static Result<void> add_requests(const Outdated& it, std::vector<mail::FlagRequest>& requests) {
     const mail::UidSet uid{it.message.uid};
     const mail::Flags& now = it.message.listed.flags;
-    if (!it.flags_before) {
+    if (it.flags_before.empty())
       requests.push_back({.uids = uid, .edit = {.mode = Mode::replace, .flags = now}});
-    } else if (*it.flags_before != now) {
-      const mail::Flags cleared = TRY(without(*it.flags_before, now));
-      const mail::Flags set = TRY(without(now, *it.flags_before));
+    for (const mail::Flags& before : it.flags_before) {
+      if (before == now) continue;
+      const mail::Flags cleared = TRY(without(before, now));
+      const mail::Flags set = TRY(without(now, before));
       requests.push_back({.uids = uid, .edit = {.mode = Mode::remove, .flags = cleared}});
       requests.push_back({.uids = uid, .edit = {.mode = Mode::add, .flags = set}});
     }
@@ -100,6 +102,18 @@ class FolderImport : Pinned {
     return ledger_.write();
   }
 
+  // Else a later run would look for them under their old UIDs.
+  Result<void> follow_renumbered(const Spool<Departed>& departed) {
+    TRY(departed.for_each([this](Departed& it) -> Result<void> {
+      auto& [key, entry] = it;
+      if (!match_.renumbered.contains(entry.uid)) return {};
+      entry.uid = match_.renumbered.at(entry.uid);
+      ledger_.set(key, entry);
+      return {};
+    }));
+    return ledger_.write();
+  }
+
   Result<void> handle_departed(const Spool<Departed>& departed) {
     if (options_.expunges)
       return departed.in_windows(expunged_at_once, std::bind_front(&FolderImport::remove, this));
@@ -113,8 +127,8 @@ class FolderImport : Pinned {
 
   Result<void> remove(std::span<const Departed> batch) {
     std::map<mail::Uid, mail::BlobId> keys;
-    for (const auto& [uid, key] : batch)
-      keys.emplace(match_.renumbered.contains(uid) ? match_.renumbered.at(uid) : uid, key);
+    for (const auto& [key, entry] : batch)
+      keys.emplace(match_.renumbered.contains(entry.uid) ? match_.renumbered.at(entry.uid) : entry.uid, key);
     const mail::UidSet uids = mail::UidSet::keys_of(keys);
     report_.counts.expunged += TRY(expunge(context(), intake_.mailbox, uids, mail::Expunge::all)).size();
     for (const auto& [uid, key] : keys) ledger_.erase(key);

@@ -29,9 +29,11 @@ class Planner : Pinned {
     TRY(match_.messages.for_each([&](Matched& message) -> Result<void> {
       const auto own = TRY(listed.take_if([&](const ListedEntry& it) { return it.first == position; }));
       ++position;
-      if (own) return decide(std::move(message), own->second, true);
-      const std::optional<Ledger::Entry> other = TRY(under_other_key(message, unlisted));
-      return decide(std::move(message), other, false);
+      if (message.uid != 0) ++plan_.present;
+      if (message.uid != 0 && own && own->second == entry_for(message, origin_)) return {};
+      std::vector<mail::Flags> before =
+          own ? std::vector{own->second.flags} : TRY(under_other_keys(message, unlisted));
+      return decide(std::move(message), std::move(before));
     }));
     TRY(find_departed());
     return std::move(plan_);
@@ -62,44 +64,41 @@ class Planner : Pinned {
     return {};
   }
 
-  // What an import from another place has noted of this message.
-  Result<std::optional<Ledger::Entry>> under_other_key(const Matched& message,
-                                                       Spool<UnlistedEntry>::Cursor& unlisted) const {
+  // The flags that imports from other places have noted of this message.
+  Result<std::vector<mail::Flags>> under_other_keys(const Matched& message,
+                                                    Spool<UnlistedEntry>::Cursor& unlisted) const {
+    std::vector<mail::Flags> noted;
     const mail::Uid uid = message.listed.uid;
-    if (uid == 0 || match_.header.uid_validity != listing_.uid_validity) return std::nullopt;
+    if (uid == 0 || match_.header.uid_validity != listing_.uid_validity) return noted;
     TRY(unlisted.skip_while([&](const UnlistedEntry& it) { return it.second.uid < uid; }));
     while (const auto next =
                TRY(unlisted.take_if([&](const UnlistedEntry& it) { return it.second.uid == uid; }))) {
       const Ledger::Entry& entry = next->second;
       const bool is_removed_here = message.uid == 0 && entry.source_uid == uid &&
                                    !match_.others.contains(uid) && origins_.contains(entry.origin);
-      if (is_removed_here || message.uid == uid) return entry;
+      if (is_removed_here || message.uid == uid) noted.push_back(entry.flags);
     }
-    return std::nullopt;
+    return noted;
   }
 
-  Result<void> decide(Matched message, const std::optional<Ledger::Entry>& entry, bool is_under_its_key) {
-    if (message.uid == 0) {
-      if (!entry || brings_back_) return plan_.wanted.push(std::move(message.listed));
-      ++plan_.removed_here;
-      return {};
-    }
-    ++plan_.present;
-    if (is_under_its_key && entry == entry_for(message, origin_)) return {};
-    return plan_.outdated.push({std::move(message), entry ? std::optional(entry->flags) : std::nullopt});
+  Result<void> decide(Matched message, std::vector<mail::Flags> flags_before) {
+    if (message.uid != 0) return plan_.outdated.push({std::move(message), std::move(flags_before)});
+    if (flags_before.empty() || brings_back_) return plan_.wanted.push(std::move(message.listed));
+    ++plan_.removed_here;
+    return {};
   }
 
   Result<void> find_departed() {
     mail::Uid last = 0;
     return unlisted_.for_each([&](const UnlistedEntry& it) -> Result<void> {
-      const auto& [key, entry] = it;
+      const Ledger::Entry& entry = it.second;
       // Another place may have been read later than this one was copied.
       const bool was_there =
           entry.origin == origin_ ||
           (origins_.contains(entry.origin) && entry.source_uid != 0 && entry.source_uid < listing_.uid_next);
       if (!was_there || !match_.others.contains(entry.uid) || entry.uid == last) return {};
       last = entry.uid;
-      return plan_.departed.push({entry.uid, key});
+      return plan_.departed.push(it);
     });
   }
 

@@ -12,9 +12,11 @@ struct ImportPlan {
     static auto fields(auto& self) { return std::tie(self.message, self.flags_before); }
 
     Matched message;
-    std::optional<mail::Flags> flags_before;  // In the source, at the last import.
+    // In the source, at the last import. If that was from elsewhere, at the last from each such place, since
+    // nothing tells their order.
+    std::vector<mail::Flags> flags_before;
   };
-  using Departed = std::pair<mail::Uid, mail::BlobId>;  // Still here, and no longer in the source.
+  using Departed = std::pair<mail::BlobId, Ledger::Entry>;  // Still here, and no longer in the source.
 
   Spool<Listed> wanted;
   Spool<Outdated> outdated;

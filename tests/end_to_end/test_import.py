@@ -88,6 +88,11 @@ class Maildirs(FileTest):
             self.assertEqual(self.ours().folders[name].uid_validity, 77, name)
             self.assertEqual(self.flags(name), {5: {"$Label1"}, 9: {"\\Seen", "later"}, 20: set()}, name)
 
+    def test_spaces_around_a_subscription_count_only_if_a_folder_has_them(self):
+        self.write({".Work/cur/a:2,": letter(1), ".Wide /cur/a:2,": letter(2), "subscriptions": b" Work  \nWide \n"})
+        self.run_import(self.source)
+        self.assertEqual(self.ours().subscriptions, {"Work", "Wide "})
+
     def test_lines_that_end_with_cr_give_no_uid_a_new_meaning(self):
         self.write({"cur/a.x:2,": letter(1), "dovecot-uidlist": b"3 V77 N9\r5 :a.x\r", "subscriptions": b"V\t2\r \rINBOX\r"})
         self.assertIn("CR alone", self.run_import(self.source)["remarks"][0]["text"])
@@ -168,6 +173,27 @@ class Maildirs(FileTest):
         self.assert_counts(self.run_import(friday), copied=1)
         self.assert_counts(self.run_import(monday, "--expunge"))
         self.assertEqual(self.bodies(), {"INBOX": [letter(1), letter(3)]})
+
+    def test_a_third_copy_of_a_folder_brings_its_flags_whichever_copy_came_last(self):
+        for folder, letters in [("One", ["", "S", ""]), ("Other", ["S", "", ""])]:
+            for name, flags in zip("abc", letters):
+                self.write({f"{name}/.{folder}/cur/{name}:2,{flags}": letter(1),
+                            f"{name}/.{folder}/dovecot-uidlist": f"3 V77\n1 :{name}\n".encode()})
+        for order in ["abc", "bac"]:
+            self.store = ["--data", self.directory / order]
+            self.add_user("kim")
+            for name in order:
+                self.run_import(self.source / name)
+            self.run_import(self.source / "c", "--verify")
+
+    def test_a_departed_message_is_still_known_after_it_has_had_to_give_up_its_uid(self):
+        self.write({"cur/a:2,": letter(1), "new/b": letter(2), "dovecot-uidlist": b"3 V77\n1 :a\n"})
+        self.run_import(self.source)
+        (self.source / "new/b").unlink()
+        self.write({"cur/c:2,": letter(30), "dovecot-uidlist": b"3 V77\n1 :a\n2 :c\n"})
+        self.assert_counts(self.run_import(self.source), copied=1)
+        self.assert_counts(self.run_import(self.source, "--expunge"), expunged=1)
+        self.assertEqual(self.bodies(), {"INBOX": [letter(1), letter(30)]})
 
     def test_verify_names_each_difference_and_changes_nothing(self):
         self.write({f"cur/{number}.x:2,": letter(number) for number in range(1, 4)})

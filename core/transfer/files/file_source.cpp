@@ -77,6 +77,7 @@ class FileSource final : public Source {
     for (Folder& folder : contents_.folders) {
       if (folder.name.empty()) folder.name = mail::inbox_name;
     }
+    trim_subscriptions();
     return std::move(contents_);
   }
 
@@ -232,6 +233,15 @@ class FileSource final : public Source {
       contents_.subscriptions.push_back(directory.name.empty() ? subscribed
                                                                : directory.name + '/' + subscribed);
     return {};
+  }
+
+  // A folder's name can end with a space, but so can any line that someone has edited.
+  void trim_subscriptions() {
+    std::set<std::string_view> folders;
+    for (const Folder& folder : contents_.folders) folders.insert(folder.name);
+    for (std::string& name : contents_.subscriptions) {
+      if (!folders.contains(name) && folders.contains(trim(name))) name = std::string(trim(name));
+    }
   }
 
   void unwrap() {

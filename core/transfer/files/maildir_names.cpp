@@ -63,7 +63,7 @@ Result<Names> MaildirNames::list_once() const {
   return std::move(files).finish();
 }
 
-Result<std::string> MaildirNames::new_name_of(const std::string& file) {
+Result<std::optional<std::string>> MaildirNames::look_for(const std::string& file) {
   const std::string_view base = base_of(file);
   std::optional<std::string> found = TRY(find(latest_, base));
   for (int round = 1; round < max_listings; ++round) {
@@ -73,6 +73,14 @@ Result<std::string> MaildirNames::new_name_of(const std::string& file) {
     ++later_listings_;
     found = TRY(find(latest_, base));
   }
+  return found;
+}
+
+Result<std::string> MaildirNames::new_name_of(const std::string& file) {
+  TRY(health_);
+  Result<std::optional<std::string>> looked = look_for(file);
+  if (!looked) health_ = std::unexpected(looked.error());
+  std::optional<std::string> found = TRY(std::move(looked));
   if (!found) return fail(Errc::not_found, "it has been removed");
   if (*found == file) return fail(Errc::invalid, "it is a link that leads nowhere");
   return *std::move(found);

@@ -21,6 +21,9 @@ class MaildirNames {
   std::string path_of(std::string_view file) const { return (directory_ + '/').append(file); }
   Result<Listing> list() const;
 
+  // Fails once following_renames() could not list the files, which is no fault of the one it was after.
+  const Result<void>& health() const { return health_; }
+
   // A mail program renames a file to change its flags. While `result` says that there is no such file, `file`
   // gets its new name for `retry`. Errc::not_found if it has been expunged.
   template <class T>
@@ -37,6 +40,7 @@ class MaildirNames {
   static constexpr int max_listings = 3;
 
   Result<Spool<std::string>> list_once() const;
+  Result<std::optional<std::string>> look_for(const std::string& file);
   Result<std::string> new_name_of(const std::string& file);
 
   Scratch scratch_;
@@ -44,6 +48,7 @@ class MaildirNames {
   Spool<std::string> latest_;  // The last two listings that a rename has called for.
   Spool<std::string> before_;
   std::uint64_t later_listings_ = 0;
+  Result<void> health_;
 };
 
 }  // namespace restante::transfer

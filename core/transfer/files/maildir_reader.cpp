@@ -57,6 +57,7 @@ class Maildir final : public FolderFiles {
       for (const Listed& it : batch) ranges.push_back({place_of(it), 0, piece_bytes});
       for (Result<std::string>& start : disk_.read(ranges)) {
         const Result<void> outcome = TRY(pass_on(messages[index].location.file, std::move(start), receiver));
+        TRY(names_.health());
         TRY(receiver.end(index++, outcome));
       }
       return {};
@@ -153,6 +154,7 @@ class Maildir final : public FolderFiles {
         const mail::Uid uid = TRY(take_uid(file, next_uid));
         const Result<FileStatus> status = names_.following_renames(
             file, std::move(first), [&] { return disk_.status_of(names_.path_of(file)); });
+        TRY(names_.health());
         listing.is_complete = listing.is_complete && status;
         if (failed_with(status, Errc::not_found) || !report_.accept(names_.path_of(file), status)) continue;
         const Listed listed = describe(file, uid, *status);

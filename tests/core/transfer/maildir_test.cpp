@@ -63,5 +63,25 @@ TEST(Maildir, FollowsFilesThatAreRenamedAfterItsListing) {
   });
 }
 
+// A message that is passed over loses its UID for good.
+TEST(Maildir, BlamesNoMessageForAListingThatFails) {
+  int failures = 0;
+  simulate_seeds(40, [&](sim::Process& self) -> Result<void> {
+    Disk& disk = self.ports().disk;
+    TRY(write_maildir(disk));
+    Report report;
+    const std::unique_ptr<FolderFiles> maildir = open_maildir({&disk, 1, 2}, "/m", report);
+    const Listed first = TRY(Spool<Listed>::Cursor(TRY(maildir->list()).messages).take()).value_or(Listed());
+    TRY(disk.apply(DiskBatch().remove("/m/" + first.location.file)));
+    self.world().odds().disk_error = 500;
+    Digests read;
+    const Result<void> done = maildir->read({&first, 1}, read);
+    failures += done ? 0 : 1;
+    EXPECT_TRUE(!done || failed_with(read.of(0), Errc::not_found));
+    return {};
+  });
+  EXPECT_GT(failures, 5);
+}
+
 }  // namespace
 }  // namespace restante::transfer
