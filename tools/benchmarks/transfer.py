@@ -4,7 +4,6 @@ It works in a new directory under --scratch, which must be on a real disk: syncs
 """
 
 import argparse
-import itertools
 import json
 import os
 import random
@@ -17,10 +16,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rig import scratch
+from rig.clients import PASSWORD
 from rig.dovecot import hand_over
-from rig.restante import PROGRAM, anonymous_kib
+from rig.restante import PROGRAM, USERS, Restante, anonymous_kib, embedded
 
-USER = "bench"
+USER = USERS[0]
 # With "optimized", its default, Dovecot syncs all that it needs to lose no mail. It builds no search index
 # and caches no header. Its indexes of the source stay out of the Maildir, and out of the timed runs.
 DOVECOT = """
@@ -50,9 +50,11 @@ class Run:
 def run(*command: str | Path) -> Run:
     """The kernel's own peak includes mapped files, such as LMDB's, so memory is sampled."""
     os.sync()  # Else a run pays for the writes of the one before.
-    with tempfile.TemporaryFile() as output:
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile(buffering=0) as password:
+        password.write(f"{PASSWORD}\n".encode())
+        password.seek(0)
         began, peak = time.monotonic(), 0
-        process = subprocess.Popen(command, stdout=output)
+        process = subprocess.Popen(command, stdin=password, stdout=output)
         while process.poll() is None:
             peak = max(peak, anonymous_kib(process.pid))
             time.sleep(0.005)
@@ -63,20 +65,26 @@ def run(*command: str | Path) -> Run:
         return Run(seconds, peak, output.read())
 
 
-def generate_maildir(top: Path, count: int, folders: int = 1) -> None:
+def generate_maildir(top: Path, count: int) -> None:
     """No two messages are alike. Half have less than 3.5 KB, and their mean is about 5 KB."""
     draw = random.Random(1)
     words = [draw.randbytes(draw.randrange(1, 6)).hex() for _ in range(20_000)]
     lines = [" ".join(draw.choices(words, k=10)) + "\n" for _ in range(20_000)]
-    maildirs = [top, *(top / f".Folder{number}" for number in range(1, folders))]
-    for maildir, part in itertools.product(maildirs, ["cur", "new", "tmp"]):
-        (maildir / part).mkdir(parents=True)
+    for part in ["cur", "new", "tmp"]:
+        (top / part).mkdir(parents=True)
     for number in range(count):
         body = "".join(draw.choices(lines, k=int(draw.lognormvariate(3.85, 0.9))))
         text = f"Message-ID: <{number}@example.org>\nFrom: a@example.org\nSubject: {number}\n\n{body}"
         sizes = f"S={len(text)},W={len(text) + text.count(chr(10))}"
         name = f"{1_600_000_000 + number}.M{number}.bench,{sizes}:2,S"
-        (maildirs[number % folders] / "cur" / name).write_text(text)
+        (top / "cur" / name).write_text(text)
+
+
+def give_uids(maildir: Path) -> None:
+    """Every other UID is missing, as after years of use."""
+    names = sorted(file.name.partition(":")[0] for file in (maildir / "cur").iterdir())
+    lines = (f"{2 * number} :{name}\n" for number, name in enumerate(names, 1))
+    (maildir / "dovecot-uidlist").write_text("3 V1600000000\n" + "".join(lines))
 
 
 def new_store(data: Path) -> list[str]:
@@ -122,22 +130,37 @@ def compare(options: argparse.Namespace, top: Path) -> None:
     print(f"ratio: {statistics.median(ours) / statistics.median(theirs):.2f}")
 
 
-def measure_size(count: int, folders: int, top: Path) -> None:
-    def step(name: str, *command: str | Path) -> int:
-        """Returns the bytes that it copied."""
+def measure_size(count: int, top: Path) -> None:
+    def step(name: str, *command: str | Path, copies: int = count) -> None:
         done = run(*command, "--json")
-        copied = int(json.loads(done.output)["bytes"])
-        print(f"{folders} x {count // folders} messages, {name}: {done.seconds:.2f} s, "
-              f"{done.peak_kib / 1024:.0f} MiB of memory, {copied} bytes", flush=True)
-        return copied
+        report = json.loads(done.output)
+        print(f"{count} messages, {name}: {done.seconds:.2f} s, {done.peak_kib / 1024:.0f} MiB of memory, "
+              f"{report['bytes']} bytes", flush=True)
+        if report["copied"] != copies or (copies == 0 and report["bytes"] != 0):
+            raise SystemExit(f"it should have copied {copies} messages: {report}")
 
-    generate_maildir(top / "source", count, folders)
+    def import_apart(name: str, source: str | Path) -> None:
+        step(f"import {name}", *new_store(top / "apart"), "import", USER, source)
+        shutil.rmtree(top / "apart")
+
+    maildir = top / "source"
+    generate_maildir(maildir, count)
+    give_uids(maildir)
     store = new_store(top / "data")
-    step("import", *store, "import", USER, top / "source")
+    step("import of a Maildir", *store, "import", USER, maildir)
+    step("second import", *store, "import", USER, maildir, copies=0)
+    step("verify", *store, "import", USER, maildir, "--verify", copies=0)
     step("backup", *store, "backup", top / "repository")
-    if step("second backup", *store, "backup", top / "repository") != 0:
-        raise SystemExit("the second backup copied mail, though nothing had changed")
+    step("second backup", *store, "backup", top / "repository", copies=0)
     step("restore", PROGRAM, f"--data={top}/restored", "restore", top / "repository")
+    step("export as mbox", *store, "export", USER, top / "mbox", "--format=mbox")
+    import_apart("of an mbox", top / "mbox")
+    (top / "eml").mkdir()
+    for number, file in enumerate((maildir / "cur").iterdir()):
+        (top / f"eml/{number}.eml").hardlink_to(file)
+    import_apart("of .eml files", top / "eml")
+    with Restante(top / "server", embedded(top / "data")) as server:
+        import_apart("over IMAP", f"imap://{USER}@127.0.0.1:{server.imap}")
 
 
 def main() -> None:
@@ -153,10 +176,8 @@ def main() -> None:
         with scratch.directory(options) as top:
             compare(options, top)
     for count in options.sizes if options.only != "compare" else []:
-        # Once in one folder, and once in folders of about the smallest size.
-        for folders in sorted({1, count // min(options.sizes)}):
-            with scratch.directory(options) as top:
-                measure_size(count, folders, top)
+        with scratch.directory(options) as top:
+            measure_size(count, top)
 
 
 if __name__ == "__main__":
