@@ -37,8 +37,7 @@ void Upload::begin_blobs() {
   for (Target& target : targets_) {
     std::vector<Holding>& holdings = target.change.intent().holdings;
     Blob blob{.id = BlobId::draw(context_.ports().random), .chunk_bytes = context_.limits().chunk_bytes};
-    // Neighbours share pages of the embedded store, so a large store writes no more for them than a small
-    // one.
+    // Neighbours share pages of the embedded store, however large that is.
     if (!holdings.empty())
       std::copy_n(holdings.front().blob.id.bytes.begin(), shared_id_bytes, blob.id.bytes.begin());
     holdings.push_back({blob});

@@ -11,8 +11,8 @@ namespace restante::transfer {
 namespace {
 
 constexpr std::size_t read_at_once = 1000;
-// The embedded store holds a page or two for each message of a commit, once it is large. 1,024 would be a
-// tenth faster, in 14 MiB more.
+// The embedded store holds a page or two for each message of a commit, once it is large. So larger batches
+// would let memory grow with the store.
 constexpr std::uint32_t batch_messages = 256;
 constexpr std::uint64_t batch_bytes = 64U << 20;
 
