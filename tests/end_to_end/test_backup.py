@@ -7,7 +7,7 @@ import unittest
 
 from ceph_harness import OwnPoolsTest
 from harness import literal
-from import_harness import letter, read_account
+from import_harness import letter, read_account, write_files
 
 LARGE = letter(9) + bytes(range(32, 127)) * 100_000 + b"\r\n"  # Of three chunks.
 
@@ -153,6 +153,21 @@ class Restores(BackupTest):
         self.assertGreater(self.account().folders["Work"].uid_validity, before.folders["Work"].uid_validity)
         self.assertEqual(self.account().folders["INBOX"], before.folders["INBOX"])
 
+    def test_a_new_uidvalidity_is_never_the_old_one_by_chance(self):
+        ahead = 4_000_000_000  # Of the clock, so the next mailbox of the account gets one more.
+        for name, validity in [("One", ahead), ("Two", ahead + 1)]:
+            files = {"cur/a:2,": letter(1), "dovecot-uidlist": b"3 V%d\n1 :a\n" % validity}
+            write_files(self.directory / "source" / f".{name}", files, 0)
+        self.assertEqual(self.command("import", "kim", self.directory / "source")[0], 0)
+        self.report("backup")
+        self.use_new_store()
+        self.report("restore", "--user", "kim", "--mailbox", "One")
+        for copied in (1, 0):
+            report = self.report("restore", "--user", "kim", "--mailbox", "Two", "--new-uidvalidity")
+            self.assertEqual(report["copied"], copied)
+        self.start()
+        self.assertEqual([self.account().folders[it].uid_validity for it in ("One", "Two")], [ahead, ahead + 2])
+
     def test_some_accounts_are_saved_and_one_is_restored(self):
         for name in ("lee", "max"):
             self.command("deliver", self.add_user(name), given=letter(5))
@@ -195,7 +210,7 @@ class Restores(BackupTest):
         self.assertEqual(self.bodies(), {})
         self.assertEqual(self.report("restore", "--user", "kim")["copied"], 3)
 
-    def test_seen_marks_follow_public_messages_that_come_back_under_other_uids(self):
+    def test_seen_marks_follow_public_messages_that_come_back_with_a_new_uidvalidity(self):
         self.add_user("boss")
         self.server.stop()
         self.configure_embedded('[auth]\nmaster_users = ["boss"]')
@@ -214,7 +229,7 @@ class Restores(BackupTest):
         self.start()
         for folder, uids in seen.items():
             self.do(f"EXAMINE {folder}")
-            self.assertEqual(self.client.ok("UID SEARCH SEEN").split()[2:], [str(uid - 1) for uid in uids])
+            self.assertEqual(self.client.ok("SEARCH SEEN").split()[2:], [str(uid - 1) for uid in uids])
 
     def furnish(self):
         self.add_user("lee")

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/mail/directory.h"
+#include "core/mail/mailbox.h"
 #include "core/mail/mailbox_name.h"
 #include "core/mail/registry.h"
 #include "core/mail/sharing.h"
@@ -28,6 +29,16 @@ Result<std::map<std::string, Stored>> later_images(Repository& repository, std::
     for (const auto& [name, account] : snapshot->accounts) later[name] = account.image;
   }
   return later;
+}
+
+// A new mailbox draws its UIDVALIDITY from the clock or a counter, and so can meet the one that it must not
+// have. Then `listing` gets an unused one for it to take, and the answer is true.
+Result<bool> avoid_equal_uid_validity(mail::Account& account, const mail::MailboxRef& mailbox,
+                                      FolderListing& listing) {
+  const mail::MailboxHeader header = TRY(mail::Mailbox(account.context(), mailbox).read_header());
+  if (header.uid_next != 1 || header.uid_validity != listing.uid_validity) return false;
+  listing.uid_validity = std::max(header.uid_validity, TRY(account.read_header()).uid_validity) + 1;
+  return true;
 }
 
 // All that it does is an ordinary write, which the change log and the index see. Each step looks before it
@@ -171,7 +182,7 @@ class Restore : Pinned {
                                SettingsRestore& settings, const Folder& folder, const MailboxImage& image) {
     mail::Account& account = target.account;
     if (image.is_stale) report_.failure(folder.place, staleness);
-    const FolderListing listing = TRY(source.open(folder));
+    FolderListing listing = TRY(source.open(folder));
     const bool is_original = TRY(account.is_active(image.id));  // Under whatever name.
     const Result<mail::MailboxRef> found =
         is_original ? mail::MailboxRef{account.id(), image.id} : find_mailbox(account, image.name);
@@ -181,8 +192,11 @@ class Restore : Pinned {
     const bool takes_settings = (!is_original || target.is_rebuilt) && !options_.uids;
     if (takes_settings) TRY(settings.of_mailbox(image, mailbox, !found || target.is_rebuilt));
 
+    const bool keeps_uids = may_keep_uids(target, image);
+    const bool is_renewed =
+        !keeps_uids && !is_original && TRY(avoid_equal_uid_validity(account, mailbox, listing));
     const Intake intake{
-        source, listing, folder.name, folder.place, mailbox, report_, may_keep_uids(target, image)};
+        source, listing, folder.name, folder.place, mailbox, report_, keeps_uids || is_renewed};
     Match match = TRY(match_for_intake(hold, intake));
     const Spool<Listed> missing = TRY(clear_away_damaged(context_, intake, match));
     report_.counts.unchanged += listing.messages.size() - missing.size();
