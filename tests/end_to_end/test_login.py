@@ -71,6 +71,16 @@ class Login(StoreTest):
         self.assertEqual(server.imap().refusal(f"LOGIN kim {PASSWORD}"), "NO UNAVAILABLE")
         self.assertRegex(server.lmtp().deliver(b"A: b\r\n", "kim")[0], "^4")
 
+    def test_a_passwd_file_that_goes_right_after_the_start_does_not_end_the_server(self):
+        self.configure('threads = 16\nembedded.directory = "data"\nauth.passwd_file = "users"')
+        for _ in range(5):
+            (self.directory / "users").write_text(f"kim:{{PLAIN}}{PASSWORD}\n")
+            server = self.serve()
+            (self.directory / "users").unlink()
+            time.sleep(0.1)
+            server.imap().ok("NOOP")
+            server.stop()
+
     def test_only_a_master_user_acts_for_another(self):
         server = self.serve_with(f"boss:{{PLAIN}}master\nkim:{{PLAIN}}{PASSWORD}\nlee:{{PLAIN}}{PASSWORD}\n")
         server.imap("kim").append("INBOX", "A: b\r\n")

@@ -3,6 +3,7 @@
 #include <sysexits.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <deque>
 #include <thread>
 
@@ -28,6 +29,7 @@ struct FurtherLoop {
 
   real::Machine machine;
   Result<void> result;
+  Event serving;
   Event finished;
   std::jthread thread;
 };
@@ -155,10 +157,14 @@ class Daemon {
           for (FurtherLoop& loop : further_)
             loop.thread = std::jthread([&] { run_further(loop, config, open); });
 
-          first_.ports().log.info(
-              "started", {{"version", settings_.server.admin.version},
-                          {"admin_socket", settings_.server.admin.socket.value_or(Endpoint()).path}});
-          print_ready_line(bound);
+          // Each checks its settings again, and a file that changed after "ready" must not end the server.
+          if (std::ranges::all_of(further_,
+                                  [](FurtherLoop& loop) { return loop.serving.wait().has_value(); })) {
+            first_.ports().log.info(
+                "started", {{"version", settings_.server.admin.version},
+                            {"admin_socket", settings_.server.admin.socket.value_or(Endpoint()).path}});
+            print_ready_line(bound);
+          }
           TRY(server::until_cancelled(bound));
 
           for (FurtherLoop& loop : further_) loop.machine.loop().stop();
@@ -169,9 +175,13 @@ class Daemon {
   }
 
   void run_further(FurtherLoop& loop, const server::Config& config, const OpenStore& open) {
+    const auto while_serving = [&](const server::Endpoints& bound) {
+      first_.loop().post([&loop] { loop.serving.set(); });
+      return server::until_cancelled(bound);
+    };
     loop.machine.loop().run([&] {
       const auto store = open(loop.machine.loop());
-      loop.result = store ? server::serve(config, loop.machine.ports(), **store, server::until_cancelled)
+      loop.result = store ? server::serve(config, loop.machine.ports(), **store, while_serving)
                           : std::unexpected(store.error());
     });
     first_.loop().post([&] {
