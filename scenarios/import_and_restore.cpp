@@ -172,7 +172,9 @@ class ImportAndRestore : Pinned {
     for (int attempt = 0;; ++attempt) {
       const Result<void> done = run_command("transfer", transfer);
       if (done) return {};
-      TRY(run_command("scrub", scrub));  // One that was killed may have left a purge half done.
+      // One that was killed may have left a purge half done, or a late write may have taken its lease.
+      const Result<void> scrubbed = run_command("scrub", scrub);
+      TRY(failed_with(scrubbed, Errc::busy) ? sleep_for(1min) : scrubbed);
       if (attempt == 3) return violation("it fails without faults: {}", done.error().message);
     }
   }
