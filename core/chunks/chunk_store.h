@@ -47,7 +47,7 @@ class ChunkStore : Pinned {
   Result<std::set<Address>> list(std::uint8_t part);
   Result<bool> is_empty();
 
-  // The first `limit` chunks that follow `after`, in order, also those that are in doubt.
+  // The first `limit` chunks that follow `after`, in order: those in doubt too, until they are set aside.
   Result<std::vector<Address>> page(const std::optional<Address>& after, std::size_t limit);
   // These need the files' index, and do not suspend.
   Result<bool> holds(const Address& address);  // In a copy that nothing speaks against.

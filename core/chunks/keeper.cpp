@@ -1,5 +1,8 @@
 #include "core/chunks/keeper.h"
 
+#include <algorithm>
+#include <ranges>
+
 #include "core/chunks/control_socket.h"
 #include "io/task_group.h"
 
@@ -101,9 +104,21 @@ Result<Outcome> Keeper::remove(const Address& address) {
   return Outcome{};
 }
 
+// Among peers, also those that are in the quarantine: a sound copy may be had for the asking.
+Result<std::vector<Address>> Keeper::next_to_verify(const std::optional<Address>& after) {
+  std::vector<Address> named = TRY(store_.page(after, verified_at_once));
+  if (node_ == nullptr) return named;
+  const std::set<Address>& doubts = store_.files().doubts();
+  const std::ranges::subrange later(after ? doubts.upper_bound(*after) : doubts.begin(), doubts.end());
+  std::vector<Address> both;
+  std::ranges::set_union(named, later | std::views::take(verified_at_once), std::back_inserter(both));
+  both.resize(std::min(both.size(), verified_at_once));
+  return both;
+}
+
 Result<Outcome> Keeper::verify(const std::optional<Address>& after) {
   Outcome outcome;
-  outcome.addresses = TRY(store_.page(after, verified_at_once));
+  outcome.addresses = TRY(next_to_verify(after));
   for (std::span<const Address> rest = outcome.addresses; !rest.empty();) {
     const std::span<const Address> some = rest.first(std::min(rest.size(), read_at_once));
     rest = rest.subspan(some.size());

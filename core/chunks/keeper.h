@@ -25,6 +25,7 @@ class Keeper : Pinned {
  private:
   Result<Outcome> get(const Address& address);
   Result<Outcome> remove(const Address& address);
+  Result<std::vector<Address>> next_to_verify(const std::optional<Address>& after);
   Result<Outcome> verify(const std::optional<Address>& after);
   Result<Status> status();
   void repair(const Address& address, Content& content);

@@ -1,6 +1,7 @@
 #include <deque>
 
 #include "core/chunks/access.h"
+#include "core/chunks/keeper.h"
 #include "core/chunks/peers/node.h"
 #include "tests/core/chunks/stores.h"
 
@@ -221,6 +222,40 @@ TEST(Peers, OneSwitchAllowsSheddingAndExcusesAChunkThatIsNotHeld) {
     };
     in_group(body, allows);
   }
+}
+
+// The addresses that it checks, over all its pages.
+Result<std::vector<Address>> verify_all(Keeper& keeper) {
+  std::vector<Address> checked;
+  for (Command command{.verb = Command::Verb::verify};; command.address = checked.back()) {
+    const Outcome page = TRY(keeper.execute(command));
+    if (page.addresses.empty()) return checked;
+    checked.insert(checked.end(), page.addresses.begin(), page.addresses.end());
+    EXPECT_TRUE(std::ranges::all_of(page.flaws, &Flaw::is_repaired));
+  }
+}
+
+// A peer's audit may find the rot first, and then the file is in the quarantine until the next round.
+TEST(Peers, VerifyRepairsChunksThatWereSetAsideBeforeItCame) {
+  in_group([](Group& it, Node& node) -> Result<void> {
+    ChunkStore& store = *it.own.store;
+    TRY(it.own.beside_migration([](Migration& migration) {
+      return wait_for([&] { return migration.progress().phase == Phase::finished; }, 1min);
+    }));
+    for (const std::string& bytes : numbered_chunks(400)) TRY(put(store, bytes));
+    TRY(sleep_for(2h));
+    const std::vector<Address> all = TRY(store.page({}, 1000));
+    std::vector<Address> rotten;
+    for (std::size_t i = 0; i < all.size(); i += 7) rotten.push_back(all[i]);
+    for (const Address& address : rotten) it.own.disk.rot_file(address, it.own.self.world().workload());
+    store.mend(rotten);
+    EXPECT_EQ(store.damaged(), rotten);
+
+    Keeper keeper(it.own.self.ports(), store, "/store", it.own.options, &node);
+    EXPECT_TRUE(TRY(verify_all(keeper)) == all);
+    EXPECT_EQ(TRY(store.damaged()).size(), 0);
+    return {};
+  });
 }
 
 TEST(Peers, WavesSplitAGroup) {
