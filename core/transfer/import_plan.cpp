@@ -108,7 +108,7 @@ class Planner : Pinned {
   std::uint32_t origin_;
   std::set<std::uint32_t> origins_;  // The places of this folder.
   bool brings_back_;
-  Spool<ListedEntry> listed_;      // In the order of the listing.
+  Spool<ListedEntry> listed_;      // In the order of the matched messages.
   Spool<UnlistedEntry> unlisted_;  // By their UIDs here.
   ImportPlan plan_;
 };

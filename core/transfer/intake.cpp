@@ -184,10 +184,7 @@ Result<Match> match_for_intake(AccountHold& hold, const Intake& intake) {
   const bool may_share_uids =
       header.uid_validity == listing.uid_validity || (intake.may_take_uid_validity && header.uid_next == 1);
   if (may_share_uids && header.uid_next < listing.uid_next) TRY(hold.take());
-  return match_folder(context, intake.mailbox, intake.source, listing,
-                      [&](const Listed& it, const Error& cause) {
-                        intake.report.failure(intake.source.place_of(it), cause.message);
-                      });
+  return match_folder(context, intake.mailbox, intake.source, listing, intake.report);
 }
 
 Result<void> take_in(AccountHold& hold, const Intake& intake, Match& match, const Spool<Listed>& wanted) {

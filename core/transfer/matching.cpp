@@ -21,12 +21,11 @@ bool are_the_same(const Listed& there, const mail::Message& here) {
 // Each step walks two lists that are in the same order: first that of UIDs, then that of keys.
 class Matcher : Pinned {
  public:
-  Matcher(mail::Context& context, Source& source, const FolderListing& listing,
-          const OnUnreadable& on_unreadable)
+  Matcher(mail::Context& context, Source& source, const FolderListing& listing, Report& report)
       : context_(context),
         source_(source),
         listing_(listing),
-        on_unreadable_(on_unreadable),
+        report_(report),
         scratch_(listing.messages.scratch()),
         match_{Spool<Matched>(scratch_), Spool<Match::Key>(scratch_)},
         strays_(scratch_,
@@ -84,14 +83,13 @@ class Matcher : Pinned {
     mail::UidSet same;
     for (std::size_t i = 0; i < entries.size(); ++i) {
       const Result<mail::BlobId>& digest = there.of(i);
-      if (!digest && !failed_with(digest, Errc::not_found) && on_unreadable_)
-        on_unreadable_(listed[i], digest.error());
-      if (!digest || (here.of(i) && *here.of(i) == *digest)) {
+      if (digest && here.of(i) && *here.of(i) == *digest) {
         same.append(entries[i].uid);
-      } else {
-        match_.usurpers.append(entries[i].uid);
-        TRY(strays_.push({entries[i].lasting_id(), entries[i].uid}));
+        continue;
       }
+      report_.accept(source_.place_of(listed[i]), tolerate(Errc::not_found, digest));
+      (digest ? match_.usurpers : undecided_).append(entries[i].uid);
+      TRY(strays_.push({entries[i].lasting_id(), entries[i].uid}));
     }
     return same;
   }
@@ -99,8 +97,10 @@ class Matcher : Pinned {
   Result<void> sort_keys() {
     Sorter<Match::Key> keys(scratch_, ordered_by([](const Match::Key& it) { return rank_of(it.key); }));
     std::uint64_t position = 0;
-    TRY(listing_.messages.for_each(
-        [&](const Listed& it) { return keys.push({it.key, position++, match_.shared.contains(it.uid)}); }));
+    TRY(listing_.messages.for_each([&](const Listed& it) {
+      return undecided_.contains(it.uid) ? keys.push({it.key, UINT64_MAX, true})
+                                         : keys.push({it.key, position++, match_.shared.contains(it.uid)});
+    }));
     match_.keys = TRY(std::move(keys).finish());
     return {};
   }
@@ -117,7 +117,7 @@ class Matcher : Pinned {
       return listed ? found.push({listed->position, stray.second}) : others.push(stray.second);
     }));
     TRY(TRY(std::move(others).finish()).for_each([&](mail::Uid uid) -> Result<void> {
-      match_.others.append(uid);
+      if (!undecided_.contains(uid)) match_.others.append(uid);
       return {};
     }));
     return std::move(found).finish();
@@ -126,6 +126,7 @@ class Matcher : Pinned {
   Result<void> note_pairs(const Spool<Found>& by_key) {
     Spool<Found>::Cursor cursor(by_key);
     return listing_.messages.for_each([&](Listed& listed) -> Result<void> {
+      if (undecided_.contains(listed.uid)) return {};
       const auto found =
           TRY(cursor.take_if([&](const Found& it) { return it.first == match_.messages.size(); }));
       const mail::Uid uid = match_.shared.contains(listed.uid) ? listed.uid : found.value_or(Found()).second;
@@ -136,10 +137,11 @@ class Matcher : Pinned {
   mail::Context& context_;
   Source& source_;
   const FolderListing& listing_;
-  const OnUnreadable& on_unreadable_;
+  Report& report_;
   Scratch scratch_;
   Match match_;
   Sorter<Stray> strays_;
+  mail::UidSet undecided_;  // On both sides, for what may or may not be the same message.
 };
 
 }  // namespace
@@ -150,8 +152,8 @@ Result<bool> Match::is_listed(const mail::BlobId& key) const {
 }
 
 Result<Match> match_folder(mail::Context& context, const mail::MailboxRef& mailbox, Source& source,
-                           const FolderListing& listing, const OnUnreadable& on_unreadable) {
-  return Matcher(context, source, listing, on_unreadable).run(mailbox);
+                           const FolderListing& listing, Report& report) {
+  return Matcher(context, source, listing, report).run(mailbox);
 }
 
 Result<Counterparts> read_counterparts(mail::MailboxView& view, std::span<const Matched> window) {

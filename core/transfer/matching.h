@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/mail/mailbox_view.h"
+#include "core/transfer/report.h"
 #include "core/transfer/source.h"
 
 namespace restante::transfer {
@@ -19,14 +20,14 @@ struct Match {
     static auto fields(auto& self) { return std::tie(self.key, self.position, self.shares_uid); }
 
     mail::BlobId key;
-    std::uint64_t position = 0;  // In the listing.
+    std::uint64_t position = 0;  // In `messages`; past their end for one that is left out.
     bool shares_uid = false;
   };
 
   Result<bool> is_listed(const mail::BlobId& key) const;
 
   Spool<Matched> messages;  // In the order of the listing.
-  Spool<Key> keys;          // Theirs, by rank_of().
+  Spool<Key> keys;          // Of all that are listed, by rank_of().
   mail::MailboxHeader header;
   mail::UidSet shared;  // Here and there, for the same message and under the same UIDVALIDITY.
   mail::UidSet others;  // Here, and not listed.
@@ -35,12 +36,11 @@ struct Match {
   std::map<mail::Uid, mail::Uid> renumbered;  // Those, once take_in() has given them new UIDs.
 };
 
-// Listed under a UID that another key has here, and the source cannot give its bytes to tell.
-using OnUnreadable = std::function<void(const Listed&, const Error&)>;
-
-// `listing` is that of the source's open folder.
+// `listing` is that of the source's open folder. Where both sides have a UID and only the bytes can tell
+// whether it is for the same message, the source may fail to give them. Nothing may rest on a guess, so that
+// message is left out of the Match. It is a failure in `report`, unless it has left the source.
 Result<Match> match_folder(mail::Context& context, const mail::MailboxRef& mailbox, Source& source,
-                           const FolderListing& listing, const OnUnreadable& on_unreadable = {});
+                           const FolderListing& listing, Report& report);
 
 // For those of `window` that are here and whose entries can be read, by rising UID: each entry, with the
 // index of its message in the window.

@@ -24,7 +24,7 @@ class FolderCheck : Pinned {
       : context_(context), source_(source), listing_(listing), report_(report) {}
 
   Result<void> run(const std::string& name, const mail::MailboxRef& mailbox) {
-    const Match match = TRY(match_folder(context_, mailbox, source_, listing_));
+    const Match match = TRY(match_folder(context_, mailbox, source_, listing_, report_));
     shares_uids_ = listing_.uid_validity == match.header.uid_validity;
     if (listing_.uid_validity != 0 && !shares_uids_) {
       report_.failure(name, fmt::format("its UIDVALIDITY is {} there and {} here", listing_.uid_validity,

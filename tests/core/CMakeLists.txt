@@ -21,7 +21,8 @@ restante_test(search_test
   USES restante_core_server restante_sim)
 
 restante_test(transfer_test
-  SOURCES mail/takeover_test.cpp transfer/backup_test.cpp transfer/maildir_test.cpp transfer/sorter_test.cpp
+  SOURCES mail/takeover_test.cpp transfer/backup_test.cpp transfer/import_test.cpp transfer/maildir_test.cpp
+    transfer/sorter_test.cpp
   USES restante_core_backup restante_core_mail_files restante_sim)
 
 restante_test(placement_test

@@ -199,11 +199,13 @@ class Restore : Pinned {
         source, listing, folder.name, folder.place, mailbox, report_, keeps_uids || is_renewed};
     Match match = TRY(match_for_intake(hold, intake));
     const Spool<Listed> missing = TRY(clear_away_damaged(context_, intake, match));
-    report_.counts.unchanged += listing.messages.size() - missing.size();
+    report_.counts.unchanged += match.messages.size() - missing.size();
     TRY(take_in(hold, intake, match, missing));
     ++report_.counts.folders;
     if (!takes_settings || target.name != public_name) return {};
-    return public_folders_.add(image.id, mailbox.id, TRY(match_folder(context_, mailbox, source, listing)));
+    Report said_before;
+    return public_folders_.add(image.id, mailbox.id,
+                               TRY(match_folder(context_, mailbox, source, listing, said_before)));
   }
 
   mail::Context& context_;
