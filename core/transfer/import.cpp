@@ -27,7 +27,8 @@ Result<mail::Flags> without(const mail::Flags& flags, const mail::Flags& others)
 //   1 batch    messages, with their keys   the messages   finds them by key, and takes the source's flags
 //   2 ledger   and what the source had     the same       brings only what the source has changed since
 //
-// A batch that is cut short is an ordinary intent, which a scrub or a later writer resolves.
+// A batch that is cut short is an ordinary intent, which a scrub or a later writer resolves. Only a message
+// that the ledger names by its UID here is ever expunged, so a ledger that lags errs by keeping mail.
 class FolderImport : Pinned {
  public:
   FolderImport(AccountHold& hold, Intake intake, Match match, const Folder& folder,
@@ -55,10 +56,10 @@ class FolderImport : Pinned {
     }
     TRY(plan.outdated.in_windows(updates_at_once, std::bind_front(&FolderImport::update, this)));
     TRY(take_in(hold_, intake_, match_, plan.wanted));
-    TRY(follow_renumbered(plan.departed));
+    const Spool<Departed> departed = TRY(follow_renumbered(plan.departed));
     // What seems to have departed may be what could not be read under its new name.
     const bool is_sure = intake_.listing.is_complete && report_.counts.failures == failures_before;
-    return is_sure ? handle_departed(plan.departed) : Result<void>();
+    return is_sure ? handle_departed(departed) : Result<void>();
   }
 
  private:
@@ -102,16 +103,19 @@ class FolderImport : Pinned {
     return ledger_.write();
   }
 
-  // Else a later run would look for them under their old UIDs.
-  Result<void> follow_renumbered(const Spool<Departed>& departed) {
-    TRY(departed.for_each([this](Departed& it) -> Result<void> {
+  // Returns them under the UIDs that they have now. The ledger gets those too, for a later run.
+  Result<Spool<Departed>> follow_renumbered(const Spool<Departed>& departed) {
+    Spool<Departed> followed(departed.scratch());
+    TRY(departed.for_each([&](Departed& it) {
       auto& [key, entry] = it;
-      if (!match_.renumbered.contains(entry.uid)) return {};
-      entry.uid = match_.renumbered.at(entry.uid);
-      ledger_.set(key, entry);
-      return {};
+      if (const auto moved = match_.renumbered.find(entry.uid); moved != match_.renumbered.end()) {
+        entry.uid = moved->second;
+        ledger_.set(key, entry);
+      }
+      return followed.push(std::move(it));
     }));
-    return ledger_.write();
+    TRY(ledger_.write());
+    return followed;
   }
 
   Result<void> handle_departed(const Spool<Departed>& departed) {
@@ -127,8 +131,7 @@ class FolderImport : Pinned {
 
   Result<void> remove(std::span<const Departed> batch) {
     std::map<mail::Uid, mail::BlobId> keys;
-    for (const auto& [key, entry] : batch)
-      keys.emplace(match_.renumbered.contains(entry.uid) ? match_.renumbered.at(entry.uid) : entry.uid, key);
+    for (const auto& [key, entry] : batch) keys.emplace(entry.uid, key);
     const mail::UidSet uids = mail::UidSet::keys_of(keys);
     report_.counts.expunged += TRY(expunge(context(), intake_.mailbox, uids, mail::Expunge::all)).size();
     for (const auto& [uid, key] : keys) ledger_.erase(key);

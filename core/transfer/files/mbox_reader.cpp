@@ -25,13 +25,12 @@ class ScannedFolder final : public FolderFiles {
   ScannedFolder(const Scratch& scratch, Files files, Report& report)
       : disk_(*scratch.disk),
         files_(std::move(files)),
-        is_mbox_(std::holds_alternative<std::string>(files_)),
         report_(report),
         cursor_(disk_, ""),
         listing_{Spool<Listed>(scratch)} {}
 
   Result<FolderListing> list() override {
-    TRY(is_mbox_ ? list_mbox(std::get<0>(files_)) : list_messages(std::get<1>(files_)));
+    TRY(is_mbox() ? list_mbox(std::get<0>(files_)) : list_messages(std::get<1>(files_)));
     TRY(tell_twins_apart());
     hides_server_fields_ = listing_.uid_validity != 0;
     return std::move(listing_);
@@ -49,10 +48,12 @@ class ScannedFolder final : public FolderFiles {
 
   std::string place_of(const Listed& message) const override {
     const Location& place = message.location;
-    return is_mbox_ ? fmt::format("{}, at byte {}", place.file, place.offset) : place.file;
+    return is_mbox() ? fmt::format("{}, at byte {}", place.file, place.offset) : place.file;
   }
 
  private:
+  bool is_mbox() const { return std::holds_alternative<std::string>(files_); }
+
   Result<void> list_mbox(const std::string& file) {
     TRY(list_file(file));
     if (expunged_ > 0)
@@ -75,13 +76,13 @@ class ScannedFolder final : public FolderFiles {
     const bool has_text = TRY(skip_to_message(cursor_));
     const std::string_view start = TRY(cursor_.peek());
     TRY(check_unpacked(start));
-    if (has_text || !is_mbox_) TRY(mime::SavedMessage().convert(start.substr(0, FileCursor::longest_piece)));
-    if (is_mbox_ && has_text && !start.starts_with("From "))
+    if (has_text || !is_mbox()) TRY(mime::SavedMessage().convert(start.substr(0, FileCursor::longest_piece)));
+    if (is_mbox() && has_text && !start.starts_with("From "))
       return fail(Errc::invalid, "it is no mbox, as it does not begin with \"From \"");
     while (TRY(skip_to_message(cursor_))) {
       const std::uint64_t offset = cursor_.offset();
-      ScannedMessage message = TRY(scan_message(disk_, cursor_, {.is_mbox = is_mbox_}));
-      if (is_mbox_ && is_set_aside(message)) continue;
+      ScannedMessage message = TRY(scan_message(disk_, cursor_, {.is_mbox = is_mbox()}));
+      if (is_mbox() && is_set_aside(message)) continue;
       const std::optional<wire::DateTime> arrived = date_in_from_line(message.from_line);
       TRY(listing_.messages.push(
           {.key = message.digest,
@@ -139,6 +140,7 @@ class ScannedFolder final : public FolderFiles {
 
   Result<void> tell_twins_apart() {
     const Spool<Twin> twins = TRY(find_twins());
+    if (twins.empty()) return {};
     Spool<Twin>::Cursor cursor(twins);
     Spool<Listed> apart(twins.scratch());
     TRY(listing_.messages.for_each([&](Listed& listed) -> Result<void> {
@@ -166,7 +168,7 @@ class ScannedFolder final : public FolderFiles {
       if (waiting.size() >= piece_bytes) flush();
     };
     const Result<ScannedMessage> scanned =
-        scan_message(disk_, cursor_, {is_mbox_, hides_server_fields_, sink});
+        scan_message(disk_, cursor_, {is_mbox(), hides_server_fields_, sink});
     if (!scanned) return fail(Errc::io, scanned.error().message);
     if (scanned->digest != place.digest)
       return fail(Errc::busy, "the file has changed meanwhile; run it again");
@@ -176,7 +178,6 @@ class ScannedFolder final : public FolderFiles {
 
   Disk& disk_;
   Files files_;
-  bool is_mbox_;
   Report& report_;
   FileCursor cursor_;
   FolderListing listing_;
