@@ -1,6 +1,6 @@
-// A Maildir is imported and backed up. Then mail, a folder or the whole account goes, and is restored. The
-// nemesis cuts import and restore short, and rivals, deliveries and scrubs without grace run beside them.
-// Each is simply run again until it succeeds.
+// A Maildir is imported, changes, is imported again with its removals, and backed up. Then mail, a folder or
+// the whole account goes, and is restored. The nemesis cuts imports and restore short, and rivals, deliveries
+// and scrubs without grace run beside them. Each is simply run again until it succeeds.
 
 #include <deque>
 
@@ -17,24 +17,16 @@
 #include "scenarios/mail_reading.h"
 #include "scenarios/nemesis.h"
 #include "scenarios/scenario.h"
+#include "scenarios/source_maildir.h"
 #include "sim/host.h"
 
 namespace restante::scenarios {
 namespace {
 
-using Letter = std::uint64_t;
+using Letter = SourceMaildir::Letter;
 using Command = std::function<Result<void>(mail::Context&)>;
 
-constexpr std::uint32_t source_validity = 1'000'000;
 constexpr int attempts_under_faults = 6;
-constexpr std::array<std::pair<const char*, const char*>, 2> folders{
-    {{"INBOX", "/source"}, {"Work", "/source/.Work"}}};
-
-struct Original {
-  std::string folder;
-  mail::Uid uid = 0;
-  bool is_seen = false;
-};
 
 class ImportAndRestore : Pinned {
  public:
@@ -45,21 +37,49 @@ class ImportAndRestore : Pinned {
     TRY(cluster_.wait_until_ready());
     return run_command("set-up", [this](mail::Context& context) -> Result<void> {
       TRY(mail::Directory(context).add("kim", "none"));
-      for (const auto& [name, path] : folders) TRY(write_folder(context.ports().disk, name, path));
-      return {};
+      return source_.create(context.ports().disk, random_);
     });
   }
 
   Result<void> move_in(Nemesis& nemesis) {
-    TRY(persist(nemesis, std::bind_front(&ImportAndRestore::import, this)));
-    TRY(judge(!has_deliveries_ && !has_missed_a_file_));
-    if (random_.one_in(2)) {
-      TRY(run_command("diverge", std::bind_front(&ImportAndRestore::diverge, this)));
-      TRY(run_command("transfer", std::bind_front(&ImportAndRestore::import, this)));
-      TRY(judge(false));
+    TRY(persist(nemesis, importing({})));
+    return judge(!has_deliveries_ && !has_missed_a_file_);
+  }
+
+  // The store and the source each give the next UID to a message of their own, and letters leave the source.
+  Result<void> diverge() {
+    return run_command("diverge", [this](mail::Context& context) -> Result<void> {
+      Disk& disk = context.ports().disk;
+      for (const auto& [letter, original] : std::map(source_.originals())) {
+        // One without a UID has got the very one here that the source is about to give out.
+        if (!random_.one_in(original.uid == 0 ? 2 : 4)) continue;
+        TRY(source_.remove(disk, letter));
+        departed_[letter] = uids_here_.at(letter);
+      }
+      TRY(deliver(context));
+      for (const char* folder : SourceMaildir::folders)
+        TRY(source_.add(disk, {folder, source_.first_uid_next(folder)}));
+      return {};
+    });
+  }
+
+  Result<void> catch_up(Nemesis& nemesis) {
+    const std::uint64_t imports_before = imports_begun_;
+    TRY(persist(nemesis, importing({.expunges = true})));
+    TRY(judge(false));
+    const bool was_undisturbed = imports_begun_ == imports_before + 1;
+    for (const auto& [letter, uid] : departed_) {
+      // Only a run that ends between renumbering a letter and noting so loses track of it.
+      const bool may_stay = !was_undisturbed && uids_here_.contains(letter) && uids_here_.at(letter) != uid;
+      if (!may_stay) gone_.insert(letter);
     }
+    return judge(false);
+  }
+
+  Result<void> back_up_and_lose_mail() {
     if (random_.one_in(2)) TRY(import_and_discard());
-    if (reported_ > written_) return violation("a letter was reported as copied, and then copied again");
+    if (reported_ > source_.letters_written())
+      return violation("a letter was reported as copied, and then copied again");
     TRY(run_command("backup", back_up));
     return run_command("mishap", std::bind_front(&ImportAndRestore::lose_mail, this));
   }
@@ -91,59 +111,23 @@ class ImportAndRestore : Pinned {
                                 [&](mail::Context& context, auto) { return command(context); });
   }
 
-  // Returns its line of the UID list.
-  std::string write_letter(DiskBatch& batch, const Original& original, const std::string& path) {
-    const Letter letter = letters_.write();
-    originals_[letter] = original;
-    ++written_;
-    const std::string file = fmt::format("{}/cur/{}.x:2,{}", path, letter, original.is_seen ? "S" : "");
-    batch.create(file, letters_.text(letter)).set_modified(file, WallTime(1s * letter));
-    return original.uid == 0 ? "" : fmt::format("{} :{}.x\n", original.uid, letter);
-  }
-
-  // The store and the source each give the next UID to a message of their own.
-  Result<void> diverge(mail::Context& context) {
-    TRY(deliver(context));
-    for (const auto& [name, path] : folders) {
-      DiskBatch batch;
-      const std::string line = write_letter(batch, {name, uid_next_[name]}, path);
-      batch.append(std::string(path) + "/dovecot-uidlist", line).sync_file_system(path);
-      TRY(context.ports().disk.apply(batch));
-    }
-    return {};
-  }
-
   // A letter without a UID takes no lock, whose release would sync for the import. It must not forget even so
   // that it has brought the letter.
   Result<void> import_and_discard() {
-    TRY(run_command("write", [this](mail::Context& context) {
-      DiskBatch batch;
-      write_letter(batch, {"INBOX"}, "/source");
-      return context.ports().disk.apply(batch.sync_file_system("/source"));
+    Letter discarded = 0;
+    TRY(run_command("write", [&](mail::Context& context) -> Result<void> {
+      discarded = TRY(source_.add(context.ports().disk, {"INBOX"}));
+      return {};
     }));
-    TRY(run_command("transfer", std::bind_front(&ImportAndRestore::import, this)));
+    TRY(run_command("transfer", importing({})));
     TRY(cluster_.reboot());
     TRY(judge(false));
-    discarded_ = originals_.extract(originals_.rbegin()->first).key();
-    TRY(run_command("discard", [this](mail::Context& context) {
-      return expunge_from_inbox(context, [this](Letter letter) { return letter == discarded_; });
+    TRY(run_command("discard", [&](mail::Context& context) {
+      return expunge_from_inbox(context, [&](Letter letter) { return letter == discarded; });
     }));
-    TRY(run_command("transfer", std::bind_front(&ImportAndRestore::import, this)));
+    gone_.insert(discarded);
+    TRY(run_command("transfer", importing({})));
     return judge(false);
-  }
-
-  Result<void> write_folder(Disk& disk, const std::string& name, const std::string& path) {
-    DiskBatch batch;
-    batch.make_directory(path).make_directory(path + "/cur");
-    std::string uids;
-    mail::Uid uid = 0;
-    for (auto left = random_.between(1, 8); left > 0; --left) {
-      uid += static_cast<mail::Uid>(random_.one_in(2) ? 1 : draw_magnitude(random_, 13));
-      uids += write_letter(batch, {name, random_.one_in(8) ? 0 : uid, random_.one_in(2)}, path);
-    }
-    uid_next_[name] = uid + static_cast<mail::Uid>(draw_magnitude(random_, 4));
-    uids = fmt::format("3 V{} N{}\n{}", source_validity, uid_next_[name], uids);
-    return disk.apply(batch.create(path + "/dovecot-uidlist", uids).sync_file_system(path));
   }
 
   // Ends in peace, with all late writes landed and the intents of dead runs resolved.
@@ -179,7 +163,12 @@ class ImportAndRestore : Pinned {
     }
   }
 
-  Result<void> import(mail::Context& context) {
+  Command importing(const transfer::ImportOptions& options) {
+    return std::bind_front(&ImportAndRestore::import, this, options);
+  }
+
+  Result<void> import(const transfer::ImportOptions& options, mail::Context& context) {
+    ++imports_begun_;
     mail::Account account = TRY(account_in(context));
     transfer::Report report;
     report.on_remark = [this](const auto& remark) {
@@ -189,8 +178,8 @@ class ImportAndRestore : Pinned {
     report.on_progress = [&](const auto&) {
       reported_ += report.counts.copied - std::exchange(counted, report.counts.copied);
     };
-    TRY(import_mail(account, *open_file_source(transfer::Scratch::of(context), "/source", report), {},
-                    report));
+    const auto source = open_file_source(transfer::Scratch::of(context), SourceMaildir::root, report);
+    TRY(import_mail(account, *source, options, report));
     return report.counts.failures == 0 ? Result<void>() : fail(Errc::io);
   }
 
@@ -208,7 +197,7 @@ class ImportAndRestore : Pinned {
 
   Result<void> deliver(mail::Context& context) {
     mail::Account account = TRY(account_in(context));
-    const mail::MailboxRef mailbox = TRY(find_mailbox(account, random_.pick(folders).first));
+    const mail::MailboxRef mailbox = TRY(find_mailbox(account, random_.pick(SourceMaildir::folders)));
     const Letter letter = letters_.write();
     mail::Upload upload(context, {&mailbox, 1});
     upload.write(letters_.text(letter));
@@ -247,7 +236,7 @@ class ImportAndRestore : Pinned {
   Result<std::map<std::string, HeldLetters>> read_account(mail::Context& context) {
     mail::Account account = TRY(account_in(context));
     std::map<std::string, HeldLetters> all;
-    for (const auto& [name, path] : folders) {
+    for (const char* name : SourceMaildir::folders) {
       const Result<mail::MailboxRef> mailbox = find_mailbox(account, name);
       if (!mailbox) return violation("{} is missing", name);
       const HeldLetters& held = all[name] = TRY(read_letters(context, *mailbox, letters_));
@@ -261,37 +250,47 @@ class ImportAndRestore : Pinned {
   }
 
   Result<void> judge(bool must_keep_uids) {
-    for (const auto& [letter, original] : originals_) {
-      if (original.uid != 0) meanings_[{original.folder, source_validity, original.uid}] = letter;
+    for (const auto& [letter, original] : source_.originals()) {
+      if (original.uid != 0) meanings_[{original.folder, SourceMaildir::uid_validity, original.uid}] = letter;
     }
-    return run_command("judge", [&](mail::Context& context) -> Result<void> {
-      std::set<Letter> found;
-      for (const auto& [name, held] : TRY(read_account(context))) {
-        if (must_keep_uids &&
-            (held.header.uid_validity != source_validity || held.header.uid_next < uid_next_.at(name)))
-          return violation("{} has not taken over its UIDVALIDITY and UIDNEXT", name);
-        for (const auto& [uid, message] : held.messages) {
-          if (!found.insert(message.letter).second)
-            return violation("letter {} is there twice", message.letter);
-          TRY(compare(name, must_keep_uids ? uid : 0, message));
-        }
-      }
-      if (discarded_ && found.contains(*discarded_)) return violation("a discarded letter is back");
-      const bool has_originals =
-          std::ranges::all_of(originals_, [&](const auto& it) { return found.contains(it.first); });
-      return has_originals && std::ranges::includes(found, delivered_) ? Result<void>()
-                                                                       : violation("a letter is missing");
-    });
+    TRY(run_command("judge", [&](mail::Context& context) -> Result<void> {
+      uids_here_.clear();
+      for (const auto& [name, held] : TRY(read_account(context)))
+        TRY(judge_folder(name, held, must_keep_uids));
+      return {};
+    }));
+    for (const Letter letter : gone_) {
+      if (uids_here_.contains(letter)) return violation("letter {} is there, but should have gone", letter);
+    }
+    std::set<Letter> owed = delivered_;
+    for (const auto& [letter, original] : source_.originals()) owed.insert(letter);
+    for (const Letter letter : owed) {
+      if (!uids_here_.contains(letter) && !gone_.contains(letter))
+        return violation("letter {} is missing", letter);
+    }
+    return {};
+  }
+
+  Result<void> judge_folder(const std::string& name, const HeldLetters& held, bool must_keep_uids) {
+    if (must_keep_uids && (held.header.uid_validity != SourceMaildir::uid_validity ||
+                           held.header.uid_next < source_.first_uid_next(name)))
+      return violation("{} has not taken over its UIDVALIDITY and UIDNEXT", name);
+    for (const auto& [uid, message] : held.messages) {
+      if (!uids_here_.emplace(message.letter, uid).second)
+        return violation("letter {} is there twice", message.letter);
+      TRY(compare(name, must_keep_uids ? uid : 0, message));
+    }
+    return {};
   }
 
   Result<void> compare(const std::string& folder, mail::Uid uid, const HeldLetters::Held& held) const {
-    const auto found = originals_.find(held.letter);
-    if (found == originals_.end()) return {};
-    const Original& original = found->second;
+    const auto found = source_.originals().find(held.letter);
+    if (found == source_.originals().end()) return {};
+    const SourceMaildir::Original& original = found->second;
     if (uid != 0 && original.uid != 0 && uid != original.uid)
       return violation("letter {} has lost its UID", held.letter);
     if (folder != original.folder || held.flags.has(mail::Flag::seen) != original.is_seen ||
-        held.received.utc != WallTime(1s * held.letter))
+        held.received.utc != SourceMaildir::arrival_of(held.letter))
       return violation("letter {} has changed its folder, flags or date", held.letter);
     return {};
   }
@@ -301,11 +300,12 @@ class ImportAndRestore : Pinned {
   bool has_deliveries_;
   bool has_missed_a_file_ = false;  // Then the next run finds its UID passed.
   Letters letters_;
-  std::map<Letter, Original> originals_;
-  std::map<std::string, mail::Uid> uid_next_;
+  SourceMaildir source_{letters_};
   std::set<Letter> delivered_;
-  std::optional<Letter> discarded_;
-  std::uint64_t written_ = 0;   // Into the source.
+  std::map<Letter, mail::Uid> uids_here_;  // At the last judgement.
+  std::map<Letter, mail::Uid> departed_;   // From the source, with the UIDs that they had here then.
+  std::set<Letter> gone_;                  // For good.
+  std::uint64_t imports_begun_ = 0;
   std::uint64_t reported_ = 0;  // As copied, by all imports.
   std::map<std::tuple<std::string, std::uint32_t, mail::Uid>, Letter> meanings_;
 };
@@ -314,7 +314,7 @@ class ImportAndRestore : Pinned {
 
 Result<void> import_and_restore(Backend backend, sim::Process& director) {
   sim::World& world = director.world();
-  // One for the import and one for the restore. Each outlives the strikes that it has planned.
+  // One for each import and for the restore. Each outlives the strikes that it has planned.
   std::deque<Nemesis> nemeses;
   const auto haunt = [&](sim::Process& started) { nemeses.empty() ? void() : nemeses.back().haunt(started); };
   return Cluster::with(director, Setup::draw(backend, world.workload()), haunt,
@@ -322,6 +322,11 @@ Result<void> import_and_restore(Backend backend, sim::Process& director) {
                          ImportAndRestore scenario(world, cluster);
                          TRY(scenario.set_up());
                          TRY(scenario.move_in(nemeses.emplace_back(world)));
+                         if (world.workload().one_in(2)) {
+                           TRY(scenario.diverge());
+                           TRY(scenario.catch_up(nemeses.emplace_back(world)));
+                         }
+                         TRY(scenario.back_up_and_lose_mail());
                          return scenario.recover(nemeses.emplace_back(world));
                        });
 }
