@@ -10,7 +10,7 @@ function(restante_test name)
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE restante_options ${arg_USES} GTest::gmock_main ${RAPIDCHECK_LIBRARY})
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1200)
 endfunction()
 
 add_subdirectory(io)

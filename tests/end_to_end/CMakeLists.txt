@@ -16,3 +16,7 @@ foreach(class Ext4 Xfs Btrfs)
   add_end_to_end_test(${name} file_systems ${class})
   set_tests_properties(end_to_end_${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+
+# A new mount namespace would keep a copy of a file system that its test has unmounted to lose the cache.
+set_tests_properties(end_to_end_failures end_to_end_ext4 end_to_end_xfs end_to_end_btrfs
+  PROPERTIES RESOURCE_LOCK mounts)

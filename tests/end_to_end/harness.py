@@ -118,8 +118,10 @@ class Server:
     def __init__(self, test, command):
         self.test = test
         self.log_file = test.directory / f"log-{secrets.token_hex(4)}"
+        # A killed server on Ceph leaves its admin socket in TMPDIR.
+        environment = os.environ | {"TMPDIR": str(test.directory)}
         with self.log_file.open("wb") as log:
-            self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True)
+            self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True, env=environment)
         test.addCleanup(self.stop)
         self.ready_line = self.process.stdout.readline()
         self.process.stdout.close()

@@ -25,7 +25,7 @@ class ApiTest(AdminTest):
 
 
 class Operations(ApiTest):
-    settings = '[learning]\nspam_program = ["false"]\nattempts = 1\n'
+    settings = '[learning]\nspam_program = ["false"]\nattempts = 1\n[jobs]\nscrub_interval_seconds = 0\n'
 
     def test_each_one_does_what_it_says_and_answers_as_described(self):
         for part in (self.accounts, self.mailboxes, self.messages, self.uploads, self.jobs, self.submissions, self.learning, self.cluster):
@@ -156,7 +156,7 @@ class Operations(ApiTest):
 
 
 class BadRequests(ApiTest):
-    settings = "[limits]\nmessage_bytes = 100000\n[uploads]\nlifetime_seconds = 2\npoll_seconds = 1\n"
+    settings = "[limits]\nmessage_bytes = 100000\n"
 
     def test_each_is_refused_with_its_cause_and_changes_nothing(self):
         expunge = {"kind": "expunge", "name": "kim", "apply": True, "older_than_days": 0}
@@ -214,7 +214,6 @@ class BadRequests(ApiTest):
         upload = self.api.ok("POST", KIM + "/uploads", saved)
         self.api.ok("POST", f"{KIM}/uploads/{upload['id']}/messages", b'\xef\xbb\xbf{\r\n"mailbox": "INBOX"}\r\n')
         self.assertEqual(self.server.messages("kim"), [MAIL] * 2)
-        self.wait_until(lambda: not self.api.ok("GET", KIM + "/uploads"))
 
     def test_curl_is_invited_to_send_its_body(self):
         command = ["curl", "-s", "--unix-socket", self.api.address, "-H", "Expect: 100-continue", "--expect100-timeout", "600"]
@@ -222,7 +221,17 @@ class BadRequests(ApiTest):
         self.assertEqual(json.loads(done.stdout)["uid"], 1)
 
 
+class ShortLivedUploads(ApiTest):
+    settings = "[uploads]\nlifetime_seconds = 2\npoll_seconds = 1\n"
+
+    def test_one_that_nobody_deletes_expires(self):
+        self.assertIn("id", self.api.ok("POST", KIM + "/uploads", MAIL))
+        self.wait_until(lambda: not self.api.ok("GET", KIM + "/uploads"))
+
+
 class Commands(ApiTest):
+    settings = "[jobs]\nscrub_interval_seconds = 0\n"
+
     def test_a_server_and_a_store_give_the_same_answers(self):
         self.command("api", "add_message", "name=kim", "mailbox=INBOX", "flags=a", "flags=b", given=MAIL)
         self.command("submission", "add", "kim", "--from", "", "--to", "a+b@example.org", "--hold-for", "900", given=MAIL)

@@ -69,6 +69,7 @@ class Jobs(JobTest):
         self.assertEqual(self.job("list", "kim", "--state", "done"), [first])
 
     def test_a_server_takes_what_was_queued_and_not_what_was_cancelled(self):
+        self.configure_embedded("[jobs]\nscrub_interval_seconds = 0\n")
         kinds = ("scrub", "index-check", "index-rebuild", "quota-recount", "acl-reconcile")
         for kind in kinds:
             self.assertEqual(self.job("run", kind, "--all", "--detach")["state"], "queued")

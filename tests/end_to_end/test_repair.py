@@ -70,6 +70,8 @@ class Repair(StoreTest):
     def test_a_purge_gives_back_the_disk_and_the_name(self):
         self.append("Kept", LETTER)
         before = self.client.ask("STATUS INBOX (UIDVALIDITY)")
+        # What an indexer writes during a purge stays until a sweep.
+        self.assertEqual(self.command("index", "update", "kim")[0], 0)
         self.assertEqual(self.command("user", "purge", "kim"), (0, "", ""))
         self.assertEqual(self.server.lmtp().deliver(LETTER, "kim"), ["550 5.1.1"])
         self.assertEqual(self.command("user", "purge", "kim")[0], 66)

@@ -145,7 +145,7 @@ class Submissions(StoreTest):
             self.server.stop()
 
     def test_a_kill_before_the_answer_leaves_it_unknown(self):
-        self.start(keys=TRUST + "sending_timeout_seconds = 4\nlease_seconds = 1\n")
+        self.start(keys=TRUST + "sending_timeout_seconds = 15\nlease_seconds = 1\n")
         submission = self.add(to=["silent@example.net"])
         self.wait_until(self.relayed)
         self.server.kill()

@@ -124,7 +124,11 @@ void RealStage::arm(const Step& strike) {
 
 Result<void> RealStage::settle() {
   strikes_.join();
-  TRY(sleep_for(100ms));  // Lets background work reach its fault points.
+  // Some fault points lie in background work. Whether one was reached is for the test to judge.
+  const Instant deadline = deadline_in(20s);
+  while (!options_.fault.empty() && !log().contains("fired " + options_.fault) && deadline_in(0s) < deadline)
+    TRY(sleep_for(5ms));
+  TRY(sleep_for(100ms));  // Lets the server act on the fault.
   options_.fault.clear();
   for (Server& server : servers_) {
     end(server);

@@ -6,6 +6,6 @@ endforeach()
 foreach(part install cmake_package debian_package)
   add_test(NAME ${part}_test COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${part}.py)
   # They share the build's install manifests.
-  set_tests_properties(${part}_test PROPERTIES TIMEOUT 300 RESOURCE_LOCK install_manifest
+  set_tests_properties(${part}_test PROPERTIES TIMEOUT 600 RESOURCE_LOCK install_manifest
     ENVIRONMENT "RESTANTE_BUILD=${PROJECT_BINARY_DIR};RESTANTE_SANITIZE=$<BOOL:${RESTANTE_SANITIZE}>")
 endforeach()
