@@ -4,12 +4,14 @@
 
 #include "core/mail/expunge.h"
 #include "core/mail/flag_change.h"
+#include "core/mail/mailbox.h"
 #include "core/mail/mailbox_name.h"
 #include "core/mail/registry.h"
 #include "core/transfer/bookmarks.h"
 #include "core/transfer/folders.h"
 #include "core/transfer/import_plan.h"
 #include "core/transfer/intake.h"
+#include "core/transfer/second_keys.h"
 
 namespace restante::transfer {
 namespace {
@@ -46,7 +48,9 @@ class FolderImport : Pinned {
     };
   }
 
-  Result<void> run(std::uint64_t failures_before) {
+  // From `later_uids` on, another import may have brought messages that the source got after our listing.
+  Result<void> run(std::uint64_t failures_before, mail::Uid later_uids) {
+    TRY(pair_by_second_keys(match_, ledger_));
     const ImportPlan plan = TRY(plan_import(intake_.listing, match_, ledger_, origin_, options_.brings_back));
     report_.counts.unchanged += plan.present;
     if (plan.removed_here > 0) {
@@ -54,12 +58,16 @@ class FolderImport : Pinned {
                                                "--bring-back copies them again",
                                                plan.removed_here));
     }
+    TRY(plan.displaced.in_windows(updates_at_once, [this](std::span<const Departed> window) {
+      for (const auto& [key, entry] : window) ledger_.set(key, entry);
+      return ledger_.write();
+    }));
     TRY(plan.outdated.in_windows(updates_at_once, std::bind_front(&FolderImport::update, this)));
     TRY(take_in(hold_, intake_, match_, plan.wanted));
-    const Spool<Departed> departed = TRY(follow_renumbered(plan.departed));
+    const Spool<Departed> departed = TRY(follow_renumbered(plan.departed, later_uids));
     // What seems to have departed may be what could not be read under its new name.
     const bool is_sure = intake_.listing.is_complete && report_.counts.failures == failures_before;
-    return is_sure ? handle_departed(departed) : Result<void>();
+    return handle_departed(departed, is_sure);
   }
 
  private:
@@ -104,27 +112,33 @@ class FolderImport : Pinned {
   }
 
   // Returns them under the UIDs that they have now. The ledger gets those too, for a later run.
-  Result<Spool<Departed>> follow_renumbered(const Spool<Departed>& departed) {
+  Result<Spool<Departed>> follow_renumbered(const Spool<Departed>& departed, mail::Uid later_uids) {
     Spool<Departed> followed(departed.scratch());
     TRY(departed.for_each([&](Departed& it) {
       auto& [key, entry] = it;
+      const bool may_be_a_rivals = entry.uid >= later_uids;
       if (const auto moved = match_.renumbered.find(entry.uid); moved != match_.renumbered.end()) {
         entry.uid = moved->second;
         ledger_.set(key, entry);
       }
-      return followed.push(std::move(it));
+      return may_be_a_rivals ? Result<void>() : followed.push(std::move(it));
     }));
     TRY(ledger_.write());
     return followed;
   }
 
-  Result<void> handle_departed(const Spool<Departed>& departed) {
-    if (options_.expunges)
+  Result<void> handle_departed(const Spool<Departed>& departed, bool is_sure) {
+    if (is_sure && options_.expunges)
       return departed.in_windows(expunged_at_once, std::bind_front(&FolderImport::remove, this));
-    if (!departed.empty()) {
+    if (departed.empty()) return {};
+    if (is_sure) {
       report_.notice(intake_.name, fmt::format("{} imported messages are no longer in the source; "
                                                "--expunge removes them here",
                                                departed.size()));
+    } else if (options_.expunges) {
+      report_.failure(intake_.name, fmt::format("{} messages that seem to have left the source stay here, "
+                                                "since it could not be read whole",
+                                                departed.size()));
     }
     return {};
   }
@@ -156,6 +170,16 @@ Result<NamedMailbox> provide_destination(mail::Account& account, const Folder& f
   return NamedMailbox{ref, found ? found->name : folder.name};
 }
 
+Result<std::map<mail::MailboxId, mail::Uid>> read_next_uids(mail::Account& account) {
+  std::map<mail::MailboxId, mail::Uid> next_uids;
+  for (const mail::MailboxEntry& entry : TRY(list_mailboxes(account))) {
+    const auto header = mail::Mailbox(account.context(), {account.id(), entry.id}).read_header();
+    if (failed_with(header, Errc::not_found) || failed_with(header, Errc::corrupt)) continue;
+    next_uids[entry.id] = TRY(header).uid_next;
+  }
+  return next_uids;
+}
+
 Result<void> subscribe(mail::Account& account, const std::vector<std::string>& names, Report& report) {
   const std::vector<std::string> subscribed = TRY(list_subscriptions(account));
   for (const std::string& given : names) {
@@ -171,6 +195,8 @@ Result<void> subscribe(mail::Account& account, const std::vector<std::string>& n
 
 Result<void> import_mail(mail::Account& account, Source& source, const ImportOptions& options,
                          Report& report) {
+  std::map<mail::MailboxId, mail::Uid> next_uids;  // Before anything of the source has been read.
+  if (options.expunges) next_uids = TRY(read_next_uids(account));
   const Contents contents = TRY(source.contents());
   return AccountHold::with(account, [&](AccountHold& hold) -> Result<void> {
     const auto import_folder = [&](const Folder& folder, const FolderListing& listing) -> Result<void> {
@@ -179,7 +205,8 @@ Result<void> import_mail(mail::Account& account, Source& source, const ImportOpt
                           mailbox.ref, report,  true,         options.max_message_bytes};
       const std::uint64_t failures_before = report.counts.failures;
       Match match = TRY(match_for_intake(hold, intake));
-      return FolderImport(hold, intake, std::move(match), folder, options).run(failures_before);
+      const mail::Uid later_uids = options.expunges ? next_uids[mailbox.ref.id] : UINT32_MAX;
+      return FolderImport(hold, intake, std::move(match), folder, options).run(failures_before, later_uids);
     };
     TRY(for_each_folder(source, contents, report, import_folder));
     TRY(subscribe(account, contents.subscriptions, report));

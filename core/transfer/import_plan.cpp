@@ -1,5 +1,6 @@
 #include "core/transfer/import_plan.h"
 
+#include "core/transfer/digest.h"
 #include "core/transfer/sorter.h"
 
 namespace restante::transfer {
@@ -19,7 +20,7 @@ class Planner : Pinned {
         listed_(scratch_),
         unlisted_(scratch_),
         plan_{Spool<Listed>(scratch_), Spool<ImportPlan::Outdated>(scratch_),
-              Spool<ImportPlan::Departed>(scratch_)} {}
+              Spool<ImportPlan::Departed>(scratch_), Spool<ImportPlan::Departed>(scratch_)} {}
 
   Result<ImportPlan> run(Ledger& ledger) {
     TRY(sort_entries(ledger));
@@ -53,15 +54,30 @@ class Planner : Pinned {
       if (match_.shared.contains(entry.uid)) origins_.insert(entry.origin);
       TRY(keys.skip_while([&](const Match::Key& it) { return rank_of(it.key) < rank_of(key); }));
       bool is_listed = false;
+      bool is_displaced = false;
       while (const auto copy = TRY(keys.take_if([&](const Match::Key& it) { return it.key == key; }))) {
         is_listed = true;
-        TRY(listed.push({copy->position, entry}));
+        is_displaced = is_of_a_twin(entry, *copy);
+        if (!is_displaced) TRY(listed.push({copy->position, entry}));
       }
+      if (is_displaced) return unlisted.push(TRY(refile(key, entry)));
       return is_listed ? Result<void>() : unlisted.push({key, entry});
     }));
     listed_ = TRY(std::move(listed).finish());
     unlisted_ = TRY(std::move(unlisted).finish());
     return {};
+  }
+
+  // Identical messages are numbered, so each takes another's key when an earlier one leaves. UIDs show that.
+  bool is_of_a_twin(const Ledger::Entry& entry, const Match::Key& listed) const {
+    return listed.position != Match::Key::left_out && entry.uid != listed.shared_uid &&
+           (listed.shared_uid != 0 || match_.shared.contains(entry.uid));
+  }
+
+  Result<UnlistedEntry> refile(const mail::BlobId& key, const Ledger::Entry& entry) {
+    const UnlistedEntry refiled{key_of(key, std::string("displaced"), entry.uid), entry};
+    if (match_.others.contains(entry.uid)) TRY(plan_.displaced.push(refiled));
+    return refiled;
   }
 
   // The flags that imports from other places have noted of this message.

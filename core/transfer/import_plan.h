@@ -21,6 +21,7 @@ struct ImportPlan {
   Spool<Listed> wanted;
   Spool<Outdated> outdated;
   Spool<Departed> departed;
+  Spool<Departed> displaced;  // Entries to write first, since another message is about to take their keys.
   std::uint64_t present = 0;
   std::uint64_t removed_here = 0;  // And so not wanted.
 };

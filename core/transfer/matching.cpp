@@ -98,8 +98,8 @@ class Matcher : Pinned {
     Sorter<Match::Key> keys(scratch_, ordered_by([](const Match::Key& it) { return rank_of(it.key); }));
     std::uint64_t position = 0;
     TRY(listing_.messages.for_each([&](const Listed& it) {
-      return undecided_.contains(it.uid) ? keys.push({it.key, UINT64_MAX, true})
-                                         : keys.push({it.key, position++, match_.shared.contains(it.uid)});
+      if (undecided_.contains(it.uid)) return keys.push({it.key, Match::Key::left_out});
+      return keys.push({it.key, position++, match_.shared.contains(it.uid) ? it.uid : 0});
     }));
     match_.keys = TRY(std::move(keys).finish());
     return {};
@@ -112,7 +112,7 @@ class Matcher : Pinned {
     Spool<Match::Key>::Cursor keys(match_.keys);
     TRY(TRY(std::move(strays_).finish()).for_each([&](const Stray& stray) -> Result<void> {
       TRY(keys.skip_while(
-          [&](const Match::Key& it) { return it.shares_uid || rank_of(it.key) < rank_of(stray.first); }));
+          [&](const Match::Key& it) { return !it.may_pair() || rank_of(it.key) < rank_of(stray.first); }));
       const auto listed = TRY(keys.take_if([&](const Match::Key& it) { return it.key == stray.first; }));
       return listed ? found.push({listed->position, stray.second}) : others.push(stray.second);
     }));

@@ -17,11 +17,13 @@ struct Matched {
 // so this is exact after any crash.
 struct Match {
   struct Key {
-    static auto fields(auto& self) { return std::tie(self.key, self.position, self.shares_uid); }
+    static auto fields(auto& self) { return std::tie(self.key, self.position, self.shared_uid); }
+    static constexpr std::uint64_t left_out = UINT64_MAX;
+    bool may_pair() const { return shared_uid == 0 && position != left_out; }
 
     mail::BlobId key;
-    std::uint64_t position = 0;  // In `messages`; past their end for one that is left out.
-    bool shares_uid = false;
+    std::uint64_t position = 0;  // In `messages`, or `left_out`.
+    mail::Uid shared_uid = 0;    // Its UID, if that is in `shared`.
   };
 
   Result<bool> is_listed(const mail::BlobId& key) const;

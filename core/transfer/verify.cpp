@@ -5,7 +5,7 @@
 #include "core/transfer/digest.h"
 #include "core/transfer/folders.h"
 #include "core/transfer/import.h"
-#include "core/transfer/matching.h"
+#include "core/transfer/second_keys.h"
 #include "core/transfer/stored_messages.h"
 
 namespace restante::transfer {
@@ -24,7 +24,10 @@ class FolderCheck : Pinned {
       : context_(context), source_(source), listing_(listing), report_(report) {}
 
   Result<void> run(const std::string& name, const mail::MailboxRef& mailbox) {
-    const Match match = TRY(match_folder(context_, mailbox, source_, listing_, report_));
+    Match match = TRY(match_folder(context_, mailbox, source_, listing_, report_));
+    mail::Account account(context_, mailbox.account);
+    Ledger ledger(account, mailbox.id);
+    TRY(pair_by_second_keys(match, ledger));
     shares_uids_ = listing_.uid_validity == match.header.uid_validity;
     if (listing_.uid_validity != 0 && !shares_uids_) {
       report_.failure(name, fmt::format("its UIDVALIDITY is {} there and {} here", listing_.uid_validity,

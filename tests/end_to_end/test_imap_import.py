@@ -256,6 +256,15 @@ class Messages(ScriptedTest):
         self.stumble("send_bodies", 3, lambda peer, go_on: "NO \x1b[2JDisk error")
         self.assert_names_only(3, "?[2JDisk error")
 
+    def test_a_body_that_comes_in_part_and_is_then_refused(self):
+        def send_part(peer, go_on):
+            peer.send('* 1 FETCH (UID 3 BODY[] "Subject: half")')
+            go_on()
+            return "NO Disk error"
+
+        self.stumble("send_bodies", 3, send_part)
+        self.assert_names_only(3, "Disk error")
+
     def test_a_body_that_is_empty_though_it_has_a_size(self):
         self.stumble("send_bodies", 3, lambda peer, _: peer.send('* 1 FETCH (UID 3 BODY[] "")'))
         self.assert_names_only(3, "nothing")

@@ -146,8 +146,34 @@ class Maildirs(FileTest):
         self.run_import(self.source)
         before = self.ours()
         self.write({f"{folder}cur/a.x:2,": gzip.compress(letter(1)) for folder in ("", ".Plain/")})
-        self.assert_counts(self.run_import(self.source, "--expunge", status=os.EX_DATAERR), failures=2)
+        report = self.run_import(self.source, "--expunge", status=os.EX_DATAERR)
+        self.assertEqual([it["text"].split(",")[0] for it in report["remarks"] if "compressed" not in it["text"]],
+                         ["1 messages that seem to have left the source stay here"] * 2)
+        self.assert_counts(report, failures=4)
         self.assertEqual(self.ours(), before)
+
+    def test_a_directory_that_a_link_no_longer_reaches_is_not_empty(self):
+        write_files(self.directory, {"elsewhere/a.x:2,": letter(1)}, FEBRUARY.timestamp())
+        self.write({"new/b.x": letter(2)})
+        (self.source / "cur").symlink_to("../elsewhere")
+        self.assert_counts(self.run_import(self.source), copied=2)
+        (self.directory / "elsewhere").rename(self.directory / "unmounted")
+        report = self.run_import(self.source, "--expunge", status=os.EX_DATAERR)
+        self.assertIn("cur has gone", self.failures(report)["."])
+        self.assertEqual(self.ours().count(), 2)
+
+    def test_a_copy_that_then_loses_its_uids_is_still_the_same_mail(self):
+        files = {"cur/a.x:2,": letter(1), "cur/b.x:2,": letter(2), "dovecot-uidlist": b"3 V77\n5 :a.x\n6 :b.x\n"}
+        for seconds in (0, 60):
+            write_files(self.source, files, FEBRUARY.timestamp() + seconds)
+            self.run_import(self.source)
+        (self.source / "dovecot-uidlist").unlink()
+        (self.source / "cur/a.x:2,").rename(self.source / "cur/a.x:2,S")
+        (self.source / "cur/b.x:2,").unlink()
+        self.assert_counts(self.run_import(self.source, "--expunge", "--bring-back"), reflagged=1, expunged=1)
+        self.assertEqual(self.flags(), {5: {"\\Seen"}})
+        self.assertEqual(self.failures(self.run_import(self.source, "--verify", status=os.EX_DATAERR)),
+                         {"cur/a.x:2,S": "its date differs"})
 
     def test_a_folder_that_has_been_renamed_here_gets_the_changes(self):
         self.write({".Work/cur/1.x:2,": letter(1)})
@@ -253,6 +279,25 @@ class Mboxes(FileTest):
         self.write({"Old mail.mbox": mbox_of(letter(2), letter(1), letter(1), letter(1))})
         self.assert_counts(self.run_import(self.source / "Old mail.mbox"), copied=2, unchanged=2)
 
+    def test_twins_are_told_apart_by_their_uids_when_an_earlier_one_leaves(self):
+        def write(statuses):
+            messages = [b"X-UID: %d\r\nStatus: %s\r\n" % it + letter(1) for it in statuses.items()]
+            self.write({"Inbox": mbox_of(b"X-IMAPbase: 77 %d\r\n" % max(statuses) + messages[0], *messages[1:])})
+
+        write({1: b"RO", 2: b"O", 3: b"O"})
+        self.assert_counts(self.run_import(self.source), copied=3)
+        write({2: b"RO", 3: b"O"})
+        self.assert_counts(self.run_import(self.source), reflagged=1)
+        write({2: b"RO", 3: b"O", 4: b"O"})
+        self.assert_counts(self.run_import(self.source, "--expunge"), copied=1, expunged=1)
+        self.assertEqual(self.flags(), {2: {"\\Seen"}, 3: set(), 4: set()})
+
+    def test_a_file_that_cannot_be_read_is_not_taken_for_bookkeeping(self):
+        self.write({"cur/a.x:2,": letter(1), "new/b.x": letter(2), "dovecot.index": gzip.compress(b"")})
+        for name in ("Old", "dovecot"):
+            (self.source / name).symlink_to(name)
+        self.assertEqual(set(self.failures(self.run_import(self.source, status=os.EX_DATAERR))), {"Old", "dovecot"})
+
     def test_a_content_length_counts_only_where_it_fits(self):
         body = b"An mbox:\n\n" + mbox_of(letter(9))[:-1]
         self.write({"Sun": mbox_of(b"Content-Length: %d\n\n%s" % (len(body), body), b"Content-Length: 40\n\nx\n", letter(3))})
@@ -301,6 +346,14 @@ class Messages(FileTest):
         self.assertEqual(list(self.failures(report)), ["Bills/broken.eml"])
         self.assertEqual(self.bodies(), {"INBOX": [letter(1), letter(2)], "Bills": [dated]})
         self.assertEqual(self.ours().folders["Bills"].messages[1].received.isoformat(), "2009-02-03T08:00:00+01:00")
+
+    def test_a_numbered_file_that_can_no_longer_be_read_has_not_departed(self):
+        self.write({"1": letter(1), "2": letter(2)})
+        self.assert_counts(self.run_import(self.source), copied=2)
+        self.write({"2": gzip.compress(letter(2))})
+        failures = self.failures(self.run_import(self.source, "--expunge", status=os.EX_DATAERR))
+        self.assertIn("compressed", failures["2"])
+        self.assertEqual(self.ours().count(), 2)
 
     def test_a_name_with_control_characters_stays_text(self):
         self.write({"a\x1b[2J\nb/1.eml": letter(1), "a\x1b[2J\nb/2.eml": b""})

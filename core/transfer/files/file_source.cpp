@@ -48,6 +48,9 @@ bool is_bookkeeping(std::string_view name) {
          has_suffix(name, {".msf", ".dat", ".lock", ".json", ".html", ".plist"});
 }
 
+// As MH names a message.
+bool is_numbered(std::string_view name) { return parse_number<std::uint64_t>(name).has_value(); }
+
 bool is_maildir_part(const DirectoryEntry& entry) {
   return entry.kind != Kind::file && (entry.name == "cur" || entry.name == "new");
 }
@@ -83,7 +86,9 @@ class FileSource final : public Source {
 
   Result<FolderListing> open(const Folder& folder) override {
     current_ = openers_.at(folder.place)();
-    return current_->list();
+    FolderListing listing = TRY(current_->list());
+    listing.is_complete = listing.is_complete && !incomplete_.contains(folder.place);
+    return listing;
   }
 
   Result<void> read(std::span<const Listed> messages, Receiver& receiver) override {
@@ -95,7 +100,8 @@ class FileSource final : public Source {
  private:
   struct Directory {
     std::string path;
-    std::string name;  // Of its folder.
+    std::string name;                // Of its folder.
+    bool may_lack_messages = false;  // A file that is named like one could not be read.
   };
 
   void add(std::string name, const std::string& path, std::function<std::unique_ptr<FolderFiles>()> opener) {
@@ -131,15 +137,15 @@ class FileSource final : public Source {
     return {};
   }
 
-  Result<void> visit(const Directory& directory) {
+  Result<void> visit(Directory directory) {
     Sorter<DirectoryEntry> sorter(scratch_, ordered_by([](const DirectoryEntry& it) {
                                     return std::pair(it.name.size(), std::string_view(it.name));
                                   }));
-    int parts = 0;
+    std::set<std::string> parts;
     bool has_tmp = false;
     TRY(disk_.list_in_pages(directory.path, [&](std::span<const DirectoryEntry> page) -> Result<void> {
       for (const DirectoryEntry& entry : page) {
-        parts += is_maildir_part(entry) ? 1 : 0;
+        if (is_maildir_part(entry)) parts.insert(entry.name);
         has_tmp = has_tmp || entry.name == "tmp";
         TRY(sorter.push(entry));
       }
@@ -149,17 +155,21 @@ class FileSource final : public Source {
     const std::size_t folders_before = contents_.folders.size();
     const std::uint64_t files_before = message_files_.size();
     TRY(entries.for_each([&](const DirectoryEntry& entry) {
-      if (entry.kind != Kind::directory && !is_maildir_part(entry)) look_at_file(directory, entry, parts > 0);
+      if (entry.kind != Kind::directory && !is_maildir_part(entry))
+        look_at_file(directory, entry, !parts.empty());
       return message_files_.health();
     }));
     const bool has_messages = message_files_.size() > files_before;
     // A lone "cur" or "new" beside other mail is just a folder of that name.
     const bool has_mail = has_messages || contents_.folders.size() > folders_before;
-    const bool is_maildir = parts > 1 || (parts == 1 && (has_tmp || !has_mail));
+    const bool is_maildir = parts.size() > 1 || (parts.size() == 1 && (has_tmp || !has_mail));
     if (is_maildir)
       add(directory.name, directory.path,
-          [this, path = directory.path] { return open_maildir(scratch_, path, report_); });
-    if (has_messages) add_messages(directory.name, directory.path + (is_maildir ? "/" : ""), files_before);
+          [this, parts, path = directory.path] { return open_maildir(scratch_, path, parts, report_); });
+    if (has_messages) {
+      add_messages(directory.name, directory.path + (is_maildir ? "/" : ""), files_before);
+      if (directory.may_lack_messages) incomplete_.insert(contents_.folders.back().place);
+    }
     return entries.for_each([&](const DirectoryEntry& entry) -> Result<void> {
       if (is_maildir && (is_maildir_part(entry) || entry.name == "tmp")) return {};
       if (entry.kind == Kind::directory) enter(directory, entry.name);
@@ -168,7 +178,7 @@ class FileSource final : public Source {
     });
   }
 
-  void look_at_file(const Directory& directory, const DirectoryEntry& entry, bool expects_no_mail) {
+  void look_at_file(Directory& directory, const DirectoryEntry& entry, bool expects_no_mail) {
     const std::string path = directory.path + '/' + entry.name;
     if (entry.name == "subscriptions" || entry.name == ".subscriptions") {
       report_.accept(path, read_subscriptions(directory, entry.name));
@@ -178,9 +188,14 @@ class FileSource final : public Source {
       report_.notice(path, "a link to a directory is not followed");
     } else if (!entry.name.starts_with("._")) {  // macOS keeps a file's attributes under that.
       const Result<bool> is_mail = sort_out(directory, entry.name);
-      if (expects_no_mail || is_bookkeeping(entry.name)) return;
-      if (report_.accept(path, is_mail) && !*is_mail)
+      if (!is_mail && is_numbered(entry.name)) directory.may_lack_messages = true;
+      if (expects_no_mail || is_bookkeeping(entry.name)) {
+        // Such a file may come and go, or be of any kind. But only reading it shows that it is no mbox.
+        if (!failed_with(is_mail, Errc::not_found) && !failed_with(is_mail, Errc::invalid))
+          report_.accept(path, is_mail);
+      } else if (report_.accept(path, is_mail) && !*is_mail) {
         report_.notice(path, "it is passed over, as it is no mbox and no .eml file");
+      }
     }
   }
 
@@ -217,7 +232,7 @@ class FileSource final : public Source {
       return true;
     }
     TRY(check_unpacked(line));
-    const bool is_as_mh_has_it = parse_number<std::uint64_t>(name) && !field_name_in(line).empty();
+    const bool is_as_mh_has_it = is_numbered(name) && !field_name_in(line).empty();
     if (is_as_mh_has_it) TRY(message_files_.push(path));
     return is_as_mh_has_it;
   }
@@ -265,6 +280,7 @@ class FileSource final : public Source {
   Spool<std::string> message_files_;  // Of all folders, since each spool keeps a file open.
   std::deque<Directory> unvisited_;
   std::map<std::string, std::function<std::unique_ptr<FolderFiles>()>> openers_;  // By place.
+  std::set<std::string> incomplete_;                                              // Places.
   std::unique_ptr<FolderFiles> current_;
 };
 

@@ -16,12 +16,16 @@ class FolderFiles : public Port {
   virtual std::string place_of(const Listed& message) const = 0;
 };
 
-// The files are on the disk of `scratch`.
-std::unique_ptr<FolderFiles> open_maildir(const Scratch& scratch, std::string directory, Report& report);
+// The files are on the disk of `scratch`. `parts` are those of "new" and "cur" that the directory has.
+std::unique_ptr<FolderFiles> open_maildir(const Scratch& scratch, std::string directory,
+                                          std::set<std::string> parts, Report& report);
 std::unique_ptr<FolderFiles> open_mbox(const Scratch& scratch, std::string file, Report& report);
 // Files of one message each, by their paths.
 std::unique_ptr<FolderFiles> open_message_files(const Scratch& scratch, Spool<std::string>::Cursor files,
                                                 Report& report);
+
+inline constexpr const char* changed_while_listed =
+    "it changed while it was listed, so a message may be missed until the next run";
 
 // A file's time, within the years that IMAP can spell.
 wire::DateTime date_of(WallTime time);

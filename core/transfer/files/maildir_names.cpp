@@ -25,8 +25,12 @@ Result<std::optional<std::string>> find(const Names& files, std::string_view bas
 
 }  // namespace
 
-MaildirNames::MaildirNames(const Scratch& scratch, std::string directory)
-    : scratch_(scratch), directory_(std::move(directory)), latest_(scratch), before_(scratch) {}
+MaildirNames::MaildirNames(const Scratch& scratch, std::string directory, std::set<std::string> parts)
+    : scratch_(scratch),
+      directory_(std::move(directory)),
+      parts_(std::move(parts)),
+      latest_(scratch),
+      before_(scratch) {}
 
 std::size_t MaildirNames::info_in(std::string_view name) {
   return std::min({name.find(':'), name.rfind(";2,"), name.rfind("!2,"), name.size()});
@@ -51,14 +55,18 @@ Result<MaildirNames::Listing> MaildirNames::list() const {
 Result<Names> MaildirNames::list_once() const {
   Sorter<std::string> files(scratch_,
                             ordered_by([](std::string_view file) { return std::pair(base_of(file), file); }));
-  for (const std::string part : {"new/", "cur/"}) {
+  for (const std::string part : {"new", "cur"}) {
     const auto collect = [&](std::span<const DirectoryEntry> page) -> Result<void> {
       for (const DirectoryEntry& entry : page) {
-        if (!entry.name.starts_with('.')) TRY(files.push(part + entry.name));
+        if (!entry.name.starts_with('.')) TRY(files.push(part + '/' + entry.name));
       }
       return {};
     };
-    TRY(tolerate(Errc::not_found, scratch_.disk->list_in_pages(path_of(part), collect)));
+    const Result<void> listed = scratch_.disk->list_in_pages(path_of(part), collect);
+    // Its folder may have been renamed or unmounted, which does not remove its messages.
+    if (failed_with(listed, Errc::not_found) && parts_.contains(part))
+      return fail(Errc::io, path_of(part) + " has gone, or is a link that leads nowhere");
+    TRY(tolerate(Errc::not_found, listed));
   }
   return std::move(files).finish();
 }

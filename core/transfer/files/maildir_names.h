@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "core/transfer/spool.h"
 
 namespace restante::transfer {
@@ -12,7 +14,8 @@ class MaildirNames {
     bool is_complete = false;  // A file that is renamed during a listing can be missed.
   };
 
-  MaildirNames(const Scratch& scratch, std::string directory);
+  // Of "new" and "cur", the `parts` have been seen. Once one of those is missing, no listing succeeds.
+  MaildirNames(const Scratch& scratch, std::string directory, std::set<std::string> parts);
 
   // Where the flags begin. A copy through Windows has ";" or "!" for the colon.
   static std::size_t info_in(std::string_view name);
@@ -45,6 +48,7 @@ class MaildirNames {
 
   Scratch scratch_;
   std::string directory_;
+  std::set<std::string> parts_;
   Spool<std::string> latest_;  // The last two listings that a rename has called for.
   Spool<std::string> before_;
   std::uint64_t later_listings_ = 0;

@@ -32,15 +32,16 @@ std::optional<std::uint64_t> served_size(std::string_view base) {
 
 class Maildir final : public FolderFiles {
  public:
-  Maildir(const Scratch& scratch, std::string directory, Report& report)
+  Maildir(const Scratch& scratch, std::string directory, std::set<std::string> parts, Report& report)
       : scratch_(scratch),
         disk_(*scratch.disk),
         directory_(std::move(directory)),
         report_(report),
-        names_(scratch, directory_) {}
+        names_(scratch, directory_, std::move(parts)) {}
 
   Result<FolderListing> list() override {
     const MaildirNames::Listing found = TRY(names_.list());
+    if (!found.is_complete) report_.notice(directory_, changed_while_listed);
     FolderListing listing{.messages = Spool<Listed>(scratch_), .is_complete = found.is_complete};
     TRY(read_keywords());
     const Spool<NamedUid> uids = TRY(read_uids(listing));
@@ -216,8 +217,9 @@ class Maildir final : public FolderFiles {
 
 }  // namespace
 
-std::unique_ptr<FolderFiles> open_maildir(const Scratch& scratch, std::string directory, Report& report) {
-  return std::make_unique<Maildir>(scratch, std::move(directory), report);
+std::unique_ptr<FolderFiles> open_maildir(const Scratch& scratch, std::string directory,
+                                          std::set<std::string> parts, Report& report) {
+  return std::make_unique<Maildir>(scratch, std::move(directory), std::move(parts), report);
 }
 
 }  // namespace restante::transfer

@@ -55,7 +55,12 @@ class ScannedFolder final : public FolderFiles {
   bool is_mbox() const { return std::holds_alternative<std::string>(files_); }
 
   Result<void> list_mbox(const std::string& file) {
+    const FileStatus before = TRY(disk_.status_of(file));
     TRY(list_file(file));
+    // A mail program rewrites it in place, which moves messages past the scan.
+    const FileStatus after = TRY(disk_.status_of(file));
+    listing_.is_complete = after.size == before.size && after.modified == before.modified;
+    if (!listing_.is_complete) report_.notice(file, changed_while_listed);
     if (expunged_ > 0)
       report_.notice(file, fmt::format("{} messages that Thunderbird has deleted are left out", expunged_));
     return {};

@@ -90,6 +90,7 @@ class Reader {
       return {};
     };
     const Reply reply = TRY(session_.ask(fetch_command(uids), on_fetch(keep, gather)));
+    if (!reply.is_ok() && !reply.is_broken()) distrust(uids);
     for (const mail::Uid uid : uids) {
       if (!wanted.contains(uid)) continue;
       missed_.insert(uid);
@@ -98,10 +99,19 @@ class Reader {
     return {};
   }
 
+  // A refusal does not tell which of the bodies that came with it is a stand-in, or only a part.
+  void distrust(std::span<const mail::Uid> uids) {
+    for (const mail::Uid uid : uids) {
+      const auto held = held_.extract(uid);
+      if (!held) continue;
+      held_bytes_ -= held.mapped().size();
+      missed_.insert(uid);
+    }
+  }
+
   Result<Ending> fetch_alone(mail::Uid uid, std::uint64_t listed_size) {
     Attempt attempt = TRY(stream(uid));
     if (attempt.reply.is_broken() && attempt.written == 0) attempt = TRY(stream(uid));
-    // With a NO, the bytes may be a stand-in, or only a part.
     const bool is_whole = attempt.has_body && attempt.reply.is_ok();
     if (is_whole && attempt.written > 0) return Ending{};
     if (TRY(is_gone(session_, uid))) return Ending{fail(Errc::not_found, "it has been expunged")};

@@ -14,29 +14,44 @@ constexpr const char* delivered = "A: delivered here\r\n";
 constexpr const char* theirs = "A: theirs\r\n";
 constexpr const char* their_file = "/m/cur/b:2,T";
 
-// Lists like the source that it wraps, but can read no message.
-class Unreadable final : public Source {
+// What happens to a source during one import.
+struct Trouble {
+  std::optional<Errc> with_every_message;
+  std::function<Result<void>()> before_listing;
+  std::function<Result<void>()> after_listing;
+};
+
+class Troubled final : public Source {
  public:
-  Unreadable(Source& source, Errc cause) : source_(source), cause_(cause) {}
+  Troubled(Source& source, const Trouble& trouble) : source_(source), trouble_(trouble) {}
 
   Result<Contents> contents() override { return source_.contents(); }
-  Result<FolderListing> open(const Folder& folder) override { return source_.open(folder); }
   std::string place_of(const Listed& message) const override { return source_.place_of(message); }
+
+  Result<FolderListing> open(const Folder& folder) override {
+    if (trouble_.before_listing) TRY(trouble_.before_listing());
+    Result<FolderListing> listing = source_.open(folder);
+    if (trouble_.after_listing) TRY(trouble_.after_listing());
+    return listing;
+  }
+
   Result<void> read(std::span<const Listed> messages, Receiver& receiver) override {
-    for (std::size_t index = 0; index < messages.size(); ++index) TRY(receiver.end(index, fail(cause_)));
+    const std::optional<Errc> cause = trouble_.with_every_message;
+    if (!cause) return source_.read(messages, receiver);
+    for (std::size_t index = 0; index < messages.size(); ++index) TRY(receiver.end(index, fail(*cause)));
     return {};
   }
 
  private:
   Source& source_;
-  Errc cause_;
+  const Trouble& trouble_;
 };
 
-Result<Report::Counts> import(Inbox& inbox, const ImportOptions& options, std::optional<Errc> trouble = {}) {
+Result<Report::Counts> import(Inbox& inbox, const ImportOptions& options, const Trouble& trouble = {}) {
   Report report;
   const auto files = open_file_source(Scratch::of(inbox.context), "/m", report);
-  Unreadable unreadable(*files, trouble.value_or(Errc::io));
-  TRY(import_mail(inbox.account, trouble ? unreadable : *files, options, report));
+  Troubled troubled(*files, trouble);
+  TRY(import_mail(inbox.account, troubled, options, report));
   return report.counts;
 }
 
@@ -67,7 +82,7 @@ TEST(ContestedUid, AMessageThatCannotBeReadComesWithTheNextImport) {
   after_first_import([](Inbox& inbox, Disk& disk) -> Result<void> {
     EXPECT_EQ(inbox.deliver(delivered), 2U);
     TRY(add_theirs(disk));
-    const Report::Counts counts = TRY(import(inbox, {}, Errc::io));
+    const Report::Counts counts = TRY(import(inbox, {}, {Errc::io}));
     EXPECT_EQ(std::pair(counts.failures, counts.unchanged), std::pair(1UL, 1UL));
     EXPECT_THAT(texts_in(inbox), ElementsAre(first, delivered));
     TRY(import(inbox, {}));
@@ -80,7 +95,7 @@ TEST(ContestedUid, AMessageThatLeavesTheSourceDuringAnImportTakesNoOtherWithIt) 
   after_first_import([](Inbox& inbox, Disk& disk) -> Result<void> {
     EXPECT_EQ(inbox.deliver(delivered), 2U);
     TRY(add_theirs(disk));
-    EXPECT_EQ(TRY(import(inbox, {.expunges = true}, Errc::not_found)).failures, 0U);
+    EXPECT_EQ(TRY(import(inbox, {.expunges = true}, {Errc::not_found})).failures, 0U);
     TRY(disk.apply(DiskBatch().remove(their_file)));
     EXPECT_EQ(TRY(import(inbox, {.expunges = true})).expunged, 0U);
     EXPECT_THAT(texts_in(inbox), ElementsAre(first, delivered));
@@ -93,8 +108,43 @@ TEST(ContestedUid, TheMessageThatHasItHereIsStillKnownByItsKey) {
     TRY(disk.apply(DiskBatch().create("/m/new/c", delivered)));
     TRY(import(inbox, {}));  // It has no UID there, and gets 2 here.
     TRY(add_theirs(disk));
-    const Report::Counts counts = TRY(import(inbox, {.brings_back = true}, Errc::io));
+    const Report::Counts counts = TRY(import(inbox, {.brings_back = true}, {Errc::io}));
     EXPECT_EQ(std::pair(counts.failures, counts.unchanged), std::pair(1UL, 2UL));
+    return {};
+  });
+}
+
+TEST(VanishedMaildir, IsNotTakenForAnEmptyOne) {
+  after_first_import([](Inbox& inbox, Disk& disk) -> Result<void> {
+    const auto vanish = [&] { return disk.apply(DiskBatch().rename("/m", "/away")); };
+    EXPECT_EQ(TRY(import(inbox, {.expunges = true}, {.before_listing = vanish})).failures, 1U);
+    EXPECT_THAT(texts_in(inbox), ElementsAre(first));
+    return {};
+  });
+}
+
+TEST(VanishedMaildir, EndsTheCopyAndCostsNoMessageItsUid) {
+  after_first_import([](Inbox& inbox, Disk& disk) -> Result<void> {
+    TRY(add_theirs(disk));
+    const auto vanish = [&] { return disk.apply(DiskBatch().rename("/m", "/away")); };
+    EXPECT_TRUE(failed_with(import(inbox, {}, {.after_listing = vanish}), Errc::io));
+    TRY(disk.apply(DiskBatch().rename("/away", "/m")));
+    TRY(import(inbox, {}));
+    EXPECT_EQ(TRY(inbox.messages()).back().uid, 2U);
+    return {};
+  });
+}
+
+TEST(RivalImport, KeepsWhatItHasBroughtSinceOurListing) {
+  after_first_import([](Inbox& inbox, Disk& disk) -> Result<void> {
+    const auto rival = [&]() -> Result<void> {
+      TRY(add_theirs(disk));
+      EXPECT_EQ(TRY(import(inbox, {})).copied, 1U);
+      return {};
+    };
+    TRY(disk.apply(DiskBatch().remove("/m/cur/a:2,")));
+    TRY(import(inbox, {.expunges = true}, {.after_listing = rival}));
+    EXPECT_THAT(texts_in(inbox), ElementsAre(std::string("T ") + theirs));
     return {};
   });
 }

@@ -43,7 +43,7 @@ TEST(Maildir, FollowsFilesThatAreRenamedAfterItsListing) {
     Disk& disk = self.ports().disk;
     TRY(write_maildir(disk));
     Report report;
-    const std::unique_ptr<FolderFiles> maildir = open_maildir({&disk, 2, 2}, "/m", report);
+    const std::unique_ptr<FolderFiles> maildir = open_maildir({&disk, 2, 2}, "/m", {"new", "cur"}, report);
     const FolderListing listing = TRY(maildir->list());
     EXPECT_TRUE(listing.is_complete);
     EXPECT_EQ(listing.messages.size(), count);
@@ -70,7 +70,7 @@ TEST(Maildir, BlamesNoMessageForAListingThatFails) {
     Disk& disk = self.ports().disk;
     TRY(write_maildir(disk));
     Report report;
-    const std::unique_ptr<FolderFiles> maildir = open_maildir({&disk, 1, 2}, "/m", report);
+    const std::unique_ptr<FolderFiles> maildir = open_maildir({&disk, 1, 2}, "/m", {"new", "cur"}, report);
     const Listed first = TRY(Spool<Listed>::Cursor(TRY(maildir->list()).messages).take()).value_or(Listed());
     TRY(disk.apply(DiskBatch().remove("/m/" + first.location.file)));
     self.world().odds().disk_error = 500;
