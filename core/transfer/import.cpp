@@ -63,6 +63,10 @@ class FolderImport : Pinned {
       return ledger_.write();
     }));
     TRY(plan.outdated.in_windows(updates_at_once, std::bind_front(&FolderImport::update, this)));
+    TRY(plan.superseded.in_windows(updates_at_once, [this](std::span<const mail::BlobId> window) {
+      for (const mail::BlobId& key : window) ledger_.erase(key);
+      return ledger_.write();
+    }));
     TRY(take_in(hold_, intake_, match_, plan.wanted));
     const Spool<Departed> departed = TRY(follow_renumbered(plan.departed, later_uids));
     // What seems to have departed may be what could not be read under its new name.

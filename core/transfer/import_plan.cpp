@@ -20,7 +20,8 @@ class Planner : Pinned {
         listed_(scratch_),
         unlisted_(scratch_),
         plan_{Spool<Listed>(scratch_), Spool<ImportPlan::Outdated>(scratch_),
-              Spool<ImportPlan::Departed>(scratch_), Spool<ImportPlan::Departed>(scratch_)} {}
+              Spool<ImportPlan::Departed>(scratch_), Spool<ImportPlan::Departed>(scratch_),
+              Spool<mail::BlobId>(scratch_)} {}
 
   Result<ImportPlan> run(Ledger& ledger) {
     TRY(sort_entries(ledger));
@@ -37,6 +38,7 @@ class Planner : Pinned {
       return decide(std::move(message), std::move(before));
     }));
     TRY(find_departed());
+    TRY(find_superseded());
     return std::move(plan_);
   }
 
@@ -54,30 +56,35 @@ class Planner : Pinned {
       if (match_.shared.contains(entry.uid)) origins_.insert(entry.origin);
       TRY(keys.skip_while([&](const Match::Key& it) { return rank_of(it.key) < rank_of(key); }));
       bool is_listed = false;
-      bool is_displaced = false;
       while (const auto copy = TRY(keys.take_if([&](const Match::Key& it) { return it.key == key; }))) {
         is_listed = true;
-        is_displaced = is_of_a_twin(entry, *copy);
-        if (!is_displaced) TRY(listed.push({copy->position, entry}));
+        TRY(listed.push({copy->position, entry}));
       }
-      if (is_displaced) return unlisted.push(TRY(refile(key, entry)));
       return is_listed ? Result<void>() : unlisted.push({key, entry});
     }));
-    listed_ = TRY(std::move(listed).finish());
+    TRY(refile_twins(TRY(std::move(listed).finish()), unlisted));
     unlisted_ = TRY(std::move(unlisted).finish());
     return {};
   }
 
-  // Identical messages are numbered, so each takes another's key when an earlier one leaves. UIDs show that.
-  bool is_of_a_twin(const Ledger::Entry& entry, const Match::Key& listed) const {
-    return listed.position != Match::Key::left_out && entry.uid != listed.shared_uid &&
-           (listed.shared_uid != 0 || match_.shared.contains(entry.uid));
-  }
-
-  Result<UnlistedEntry> refile(const mail::BlobId& key, const Ledger::Entry& entry) {
-    const UnlistedEntry refiled{key_of(key, std::string("displaced"), entry.uid), entry};
-    if (match_.others.contains(entry.uid)) TRY(plan_.displaced.push(refiled));
-    return refiled;
+  // Identical messages are numbered, so each takes another's key when an earlier one leaves. The entry under
+  // that key is still about the other, which is then no longer listed.
+  Result<void> refile_twins(const Spool<ListedEntry>& listed, Sorter<UnlistedEntry>& unlisted) {
+    if (listed.empty()) return {};
+    Spool<ListedEntry>::Cursor entries(listed);
+    std::uint64_t position = 0;
+    return match_.messages.for_each([&](const Matched& message) -> Result<void> {
+      const auto own = TRY(entries.take_if([&](const ListedEntry& it) { return it.first == position; }));
+      ++position;
+      if (!own) return {};
+      const Ledger::Entry& entry = own->second;
+      const bool is_a_twins = entry.uid != message.uid &&
+                              (match_.here.contains(entry.uid) || match_.shared.contains(message.uid));
+      if (!is_a_twins) return listed_.push(*own);
+      const UnlistedEntry refiled{key_of(message.listed.key, std::string("displaced"), entry.uid), entry};
+      if (match_.others.contains(entry.uid)) TRY(plan_.displaced.push(refiled));
+      return unlisted.push(refiled);
+    });
   }
 
   // The flags that imports from other places have noted of this message.
@@ -115,6 +122,14 @@ class Planner : Pinned {
       if (!was_there || !match_.others.contains(entry.uid) || entry.uid == last) return {};
       last = entry.uid;
       return plan_.departed.push(it);
+    });
+  }
+
+  Result<void> find_superseded() {
+    const mail::UidSet paired = match_.here - match_.others;
+    return unlisted_.for_each([&](const UnlistedEntry& it) {
+      const bool has_new_key = it.second.origin == origin_ && paired.contains(it.second.uid);
+      return has_new_key ? plan_.superseded.push(it.first) : Result<void>();
     });
   }
 

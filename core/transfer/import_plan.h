@@ -22,6 +22,7 @@ struct ImportPlan {
   Spool<Outdated> outdated;
   Spool<Departed> departed;
   Spool<Departed> displaced;  // Entries to write first, since another message is about to take their keys.
+  Spool<mail::BlobId> superseded;  // Keys to erase, once `outdated` has recorded the new ones.
   std::uint64_t present = 0;
   std::uint64_t removed_here = 0;  // And so not wanted.
 };

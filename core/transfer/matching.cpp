@@ -37,6 +37,7 @@ class Matcher : Pinned {
     Spool<Listed>::Cursor listed(listing_.messages);
     for (const mail::UidSet& part : view.uids().split(entries_at_once))
       TRY(pair_by_uid(mailbox, TRY(read_entries(view, part)).messages, listed));
+    match_.here = view.uids() - undecided_;
     TRY(sort_keys());
     TRY(note_pairs(TRY(pair_by_key())));
     return std::move(match_);
@@ -99,7 +100,7 @@ class Matcher : Pinned {
     std::uint64_t position = 0;
     TRY(listing_.messages.for_each([&](const Listed& it) {
       if (undecided_.contains(it.uid)) return keys.push({it.key, Match::Key::left_out});
-      return keys.push({it.key, position++, match_.shared.contains(it.uid) ? it.uid : 0});
+      return keys.push({it.key, position++, match_.shared.contains(it.uid)});
     }));
     match_.keys = TRY(std::move(keys).finish());
     return {};

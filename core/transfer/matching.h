@@ -17,13 +17,13 @@ struct Matched {
 // so this is exact after any crash.
 struct Match {
   struct Key {
-    static auto fields(auto& self) { return std::tie(self.key, self.position, self.shared_uid); }
+    static auto fields(auto& self) { return std::tie(self.key, self.position, self.shares_uid); }
     static constexpr std::uint64_t left_out = UINT64_MAX;
-    bool may_pair() const { return shared_uid == 0 && position != left_out; }
+    bool may_pair() const { return !shares_uid && position != left_out; }
 
     mail::BlobId key;
     std::uint64_t position = 0;  // In `messages`, or `left_out`.
-    mail::Uid shared_uid = 0;    // Its UID, if that is in `shared`.
+    bool shares_uid = false;
   };
 
   Result<bool> is_listed(const mail::BlobId& key) const;
@@ -31,6 +31,7 @@ struct Match {
   Spool<Matched> messages;  // In the order of the listing.
   Spool<Key> keys;          // Of all that are listed, by rank_of().
   mail::MailboxHeader header;
+  mail::UidSet here;    // All but those under the UID of a message that is left out.
   mail::UidSet shared;  // Here and there, for the same message and under the same UIDVALIDITY.
   mail::UidSet others;  // Here, and not listed.
   // Here under a UID that the source, with the same UIDVALIDITY, has given to another message.

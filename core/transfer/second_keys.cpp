@@ -1,5 +1,7 @@
 #include "core/transfer/second_keys.h"
 
+#include <set>
+
 #include "core/transfer/sorter.h"
 
 namespace restante::transfer {
@@ -28,20 +30,14 @@ Result<void> pair_by_second_keys(Match& match, Ledger& ledger) {
   if (noted.empty()) return {};
   Spool<Noted>::Cursor cursor(noted);
   Spool<Matched> messages(noted.scratch());
-  Sorter<mail::Uid> paired(noted.scratch());
+  std::set<mail::Uid> paired;
   TRY(match.messages.for_each([&](Matched& message) -> Result<void> {
     const auto found = TRY(cursor.take_if([&](const Noted& it) { return it.first == messages.size(); }));
-    if (found && message.uid == 0) {
-      message.uid = found->second;
-      TRY(paired.push(message.uid));
-    }
+    if (found && message.uid == 0 && paired.insert(found->second).second) message.uid = found->second;
     return messages.push(std::move(message));
   }));
   mail::UidSet uids;
-  TRY(TRY(std::move(paired).finish()).for_each([&](mail::Uid uid) -> Result<void> {
-    uids.append(uid);
-    return {};
-  }));
+  for (const mail::Uid uid : paired) uids.append(uid);
   match.messages = std::move(messages);
   match.others = match.others - uids;
   return {};

@@ -22,7 +22,7 @@ restante_test(search_test
 
 restante_test(transfer_test
   SOURCES mail/takeover_test.cpp transfer/backup_test.cpp transfer/import_test.cpp transfer/maildir_test.cpp
-    transfer/mbox_test.cpp transfer/sorter_test.cpp
+    transfer/mbox_test.cpp transfer/sorter_test.cpp transfer/twins_test.cpp
   USES restante_core_backup restante_core_mail_files restante_sim)
 
 restante_test(placement_test

@@ -265,6 +265,14 @@ class Messages(ScriptedTest):
         self.stumble("send_bodies", 3, send_part)
         self.assert_names_only(3, "Disk error")
 
+    def test_a_body_that_comes_in_part_before_the_server_gives_up(self):
+        def send_part(peer, go_on):
+            peer.send('* 1 FETCH (UID 3 BODY[] "Subject: half")')
+            hang_up(peer, go_on)
+
+        self.stumble("send_bodies", 3, send_part)
+        self.assert_names_only(3, "Internal error")
+
     def test_a_body_that_is_empty_though_it_has_a_size(self):
         self.stumble("send_bodies", 3, lambda peer, _: peer.send('* 1 FETCH (UID 3 BODY[] "")'))
         self.assert_names_only(3, "nothing")

@@ -147,9 +147,9 @@ class Maildirs(FileTest):
         before = self.ours()
         self.write({f"{folder}cur/a.x:2,": gzip.compress(letter(1)) for folder in ("", ".Plain/")})
         report = self.run_import(self.source, "--expunge", status=os.EX_DATAERR)
-        self.assertEqual([it["text"].split(",")[0] for it in report["remarks"] if "compressed" not in it["text"]],
-                         ["1 messages that seem to have left the source stay here"] * 2)
-        self.assert_counts(report, failures=4)
+        # In INBOX its UID still stands for it.
+        self.assertEqual([it["place"] for it in report["remarks"] if "stay here" in it["text"]], ["Plain"])
+        self.assert_counts(report, failures=3)
         self.assertEqual(self.ours(), before)
 
     def test_a_directory_that_a_link_no_longer_reaches_is_not_empty(self):
@@ -160,6 +160,8 @@ class Maildirs(FileTest):
         (self.directory / "elsewhere").rename(self.directory / "unmounted")
         report = self.run_import(self.source, "--expunge", status=os.EX_DATAERR)
         self.assertIn("cur has gone", self.failures(report)["."])
+        (self.source / "cur").unlink()
+        self.assert_counts(self.run_import(self.source, "--expunge", status=os.EX_DATAERR), unchanged=1, failures=1)
         self.assertEqual(self.ours().count(), 2)
 
     def test_a_copy_that_then_loses_its_uids_is_still_the_same_mail(self):
@@ -296,7 +298,10 @@ class Mboxes(FileTest):
         self.write({"cur/a.x:2,": letter(1), "new/b.x": letter(2), "dovecot.index": gzip.compress(b"")})
         for name in ("Old", "dovecot"):
             (self.source / name).symlink_to(name)
-        self.assertEqual(set(self.failures(self.run_import(self.source, status=os.EX_DATAERR))), {"Old", "dovecot"})
+        report = self.run_import(self.source, status=os.EX_DATAERR)
+        self.assertEqual((set(self.failures(report)), len(report["remarks"])), ({"Old"}, 2))
+        (self.source / "Old").unlink()
+        self.assertIn("dovecot", self.run_import(self.source)["remarks"][0]["place"])
 
     def test_a_content_length_counts_only_where_it_fits(self):
         body = b"An mbox:\n\n" + mbox_of(letter(9))[:-1]
@@ -353,6 +358,9 @@ class Messages(FileTest):
         self.write({"2": gzip.compress(letter(2))})
         failures = self.failures(self.run_import(self.source, "--expunge", status=os.EX_DATAERR))
         self.assertIn("compressed", failures["2"])
+        for damaged in (b"", bytes(100)):
+            self.write({"2": damaged})
+            self.run_import(self.source, "--expunge", status=os.EX_DATAERR)
         self.assertEqual(self.ours().count(), 2)
 
     def test_a_name_with_control_characters_stays_text(self):

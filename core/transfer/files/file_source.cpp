@@ -51,6 +51,8 @@ bool is_bookkeeping(std::string_view name) {
 // As MH names a message.
 bool is_numbered(std::string_view name) { return parse_number<std::uint64_t>(name).has_value(); }
 
+bool begins_mail(std::string_view line) { return line.starts_with("From ") || !field_name_in(line).empty(); }
+
 bool is_maildir_part(const DirectoryEntry& entry) {
   return entry.kind != Kind::file && (entry.name == "cur" || entry.name == "new");
 }
@@ -101,7 +103,7 @@ class FileSource final : public Source {
   struct Directory {
     std::string path;
     std::string name;                // Of its folder.
-    bool may_lack_messages = false;  // A file that is named like one could not be read.
+    bool may_lack_messages = false;  // A file that is named like one is damaged or unreadable.
   };
 
   void add(std::string name, const std::string& path, std::function<std::unique_ptr<FolderFiles>()> opener) {
@@ -188,14 +190,21 @@ class FileSource final : public Source {
       report_.notice(path, "a link to a directory is not followed");
     } else if (!entry.name.starts_with("._")) {  // macOS keeps a file's attributes under that.
       const Result<bool> is_mail = sort_out(directory, entry.name);
-      if (!is_mail && is_numbered(entry.name)) directory.may_lack_messages = true;
       if (expects_no_mail || is_bookkeeping(entry.name)) {
-        // Such a file may come and go, or be of any kind. But only reading it shows that it is no mbox.
-        if (!failed_with(is_mail, Errc::not_found) && !failed_with(is_mail, Errc::invalid))
-          report_.accept(path, is_mail);
+        if (!is_mail) name_if_it_may_be_mail(path, entry.name, is_mail.error());
       } else if (report_.accept(path, is_mail) && !*is_mail) {
         report_.notice(path, "it is passed over, as it is no mbox and no .eml file");
       }
+    }
+  }
+
+  // Such a file may come and go, or be of any kind. But only reading it shows that it is no mbox.
+  void name_if_it_may_be_mail(const std::string& path, std::string_view name, const Error& cause) {
+    if (cause.code == Errc::not_found || cause.code == Errc::invalid) return;
+    if (is_bookkeeping(name)) {
+      report_.notice(path, cause.message);
+    } else {
+      report_.failure(path, cause.message);
     }
   }
 
@@ -217,13 +226,15 @@ class FileSource final : public Source {
   }
 
   // Returns whether it is mail.
-  Result<bool> sort_out(const Directory& directory, const std::string& name) {
+  Result<bool> sort_out(Directory& directory, const std::string& name) {
     const std::string path = directory.path + '/' + name;
     if (has_suffix(name, {".eml"})) {
       TRY(message_files_.push(path));
       return true;
     }
-    const std::string line = TRY(first_line_of(path));
+    const Result<std::string> first_line = first_line_of(path);
+    if (is_numbered(name) && !begins_mail(first_line.value_or(""))) directory.may_lack_messages = true;
+    const std::string line = TRY(first_line);
     if (line.starts_with("From ") || has_suffix(name, {".mbox", ".mbx"}) ||
         (line.empty() && !name.contains('.') && !is_bookkeeping(name))) {
       // Apple Mail saves a folder as NAME.mbox/mbox.

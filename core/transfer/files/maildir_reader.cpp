@@ -37,12 +37,13 @@ class Maildir final : public FolderFiles {
         disk_(*scratch.disk),
         directory_(std::move(directory)),
         report_(report),
+        has_cur_(parts.contains("cur")),
         names_(scratch, directory_, std::move(parts)) {}
 
   Result<FolderListing> list() override {
     const MaildirNames::Listing found = TRY(names_.list());
     if (!found.is_complete) report_.notice(directory_, changed_while_listed);
-    FolderListing listing{.messages = Spool<Listed>(scratch_), .is_complete = found.is_complete};
+    FolderListing listing{.messages = Spool<Listed>(scratch_), .is_complete = found.is_complete && has_cur_};
     TRY(read_keywords());
     const Spool<NamedUid> uids = TRY(read_uids(listing));
     TRY(describe_files(found.files, uids, listing));
@@ -211,6 +212,7 @@ class Maildir final : public FolderFiles {
   Disk& disk_;
   std::string directory_;
   Report& report_;
+  bool has_cur_;  // Without it, nobody can tell what it held.
   MaildirNames names_;
   std::array<std::string, maildir::max_keywords> keywords_;
 };

@@ -90,7 +90,7 @@ class Reader {
       return {};
     };
     const Reply reply = TRY(session_.ask(fetch_command(uids), on_fetch(keep, gather)));
-    if (!reply.is_ok() && !reply.is_broken()) distrust(uids);
+    if (!reply.is_ok()) distrust(uids);
     for (const mail::Uid uid : uids) {
       if (!wanted.contains(uid)) continue;
       missed_.insert(uid);
@@ -99,7 +99,7 @@ class Reader {
     return {};
   }
 
-  // A refusal does not tell which of the bodies that came with it is a stand-in, or only a part.
+  // A failure does not tell which of the bodies that came before it is a stand-in, or only a part.
   void distrust(std::span<const mail::Uid> uids) {
     for (const mail::Uid uid : uids) {
       const auto held = held_.extract(uid);

@@ -73,7 +73,9 @@ void after_first_import(const std::function<Result<void>(Inbox&, Disk&)>& body) 
 // By rising UID, with a mark on those that are \Deleted.
 std::vector<std::string> texts_in(Inbox& inbox) {
   std::vector<std::string> texts;
-  for (const mail::Message& message : inbox.messages().value())
+  const std::vector<mail::Message> messages = inbox.messages().value();
+  texts.reserve(messages.size());
+  for (const mail::Message& message : messages)
     texts.push_back((message.flags.has(mail::Flag::deleted) ? "T " : "") + inbox.read(message.blob).value());
   return texts;
 }
