@@ -1,5 +1,6 @@
 #include "core/transfer/import.h"
 
+#include "core/transfer/account_hold.h"
 #include "core/transfer/files/file_source.h"
 #include "tests/core/mail/inbox.h"
 
@@ -19,6 +20,7 @@ struct Trouble {
   std::optional<Errc> with_every_message;
   std::function<Result<void>()> before_listing;
   std::function<Result<void>()> after_listing;
+  std::function<Result<void>()> before_reading;
 };
 
 class Troubled final : public Source {
@@ -36,6 +38,7 @@ class Troubled final : public Source {
   }
 
   Result<void> read(std::span<const Listed> messages, Receiver& receiver) override {
+    if (trouble_.before_reading) TRY(trouble_.before_reading());
     const std::optional<Errc> cause = trouble_.with_every_message;
     if (!cause) return source_.read(messages, receiver);
     for (std::size_t index = 0; index < messages.size(); ++index) TRY(receiver.end(index, fail(*cause)));
@@ -112,6 +115,27 @@ TEST(ContestedUid, TheMessageThatHasItHereIsStillKnownByItsKey) {
     TRY(add_theirs(disk));
     const Report::Counts counts = TRY(import(inbox, {.brings_back = true}, {Errc::io}));
     EXPECT_EQ(std::pair(counts.failures, counts.unchanged), std::pair(1UL, 2UL));
+    return {};
+  });
+}
+
+TEST(ContestedUid, ADeliveryIsDeferredForAsLongAsTheImportRuns) {
+  after_first_import([](Inbox& inbox, Disk& disk) -> Result<void> {
+    TRY(add_theirs(disk));
+    const auto deliver_late = [&]() -> Result<void> {
+      TRY(sleep_for(3 * AccountHold::lifetime));
+      EXPECT_FAILS(Errc::busy, inbox.deliver(delivered));
+      return {};
+    };
+    // A lock lets its own Context through.
+    TRY(mail::Context::with(inbox.context.ports(), inbox.context.store(), {},
+                            [&](mail::Context& own) -> Result<void> {
+                              Inbox importer{inbox.world, own, inbox.ref, {own, inbox.ref.account}};
+                              TRY(import(importer, {}, {.before_reading = deliver_late}));
+                              return {};
+                            }));
+    EXPECT_EQ(inbox.deliver(delivered), 3U);
+    EXPECT_THAT(texts_in(inbox), ElementsAre(first, std::string("T ") + theirs, delivered));
     return {};
   });
 }
