@@ -7,7 +7,7 @@
 #include "io/result.h"
 
 // What every file of an index has around its body: a magic and a version, and then a footer with the CRC-32C
-// of all before it. See docs/index-format.md.
+// of all before it. See docs/internals/index-format.md.
 namespace restante::index {
 
 inline constexpr std::size_t header_bytes = 8;

@@ -1,4 +1,4 @@
-// The expected bytes are spelt out from docs/index-format.md, and not made by the code under test.
+// The expected bytes are spelt out from docs/internals/index-format.md, and not made by the code under test.
 
 #include "core/codec/bytes.h"
 #include "core/index/commit.h"
