@@ -3,6 +3,7 @@ project(restante VERSION 0.1.0 LANGUAGES C CXX ASM)
 
 option(RESTANTE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(RESTANTE_FUZZ "Build for libFuzzer; needs clang" OFF)
+option(RESTANTE_UNITY "Compile the files of a folder together" ON)
 option(RESTANTE_TESTS "Build the tests" ON)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/tools/cmake)

@@ -43,6 +43,10 @@ std::string_view name_of(Errc code) {
       return "unavailable";
     case Errc::outcome_unknown:
       return "outcome unknown";
+    case Errc::no_account:
+      return "no such account";
+    case Errc::refused:
+      return "refused";
   }
   return "unknown error";
 }
@@ -53,7 +57,7 @@ std::unexpected<Error> fail(Errc code, std::string message) {
 }
 
 std::unexpected<Error> fail(std::string_view context, const Error& cause) {
-  return fail(cause.code, fmt::format("{}: {}", context, cause.message));
+  return std::unexpected(Error{cause.code, fmt::format("{}: {}", context, cause.message), cause.refusal});
 }
 
 void broken_invariant(const char* condition, std::source_location where) {

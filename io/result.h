@@ -22,17 +22,22 @@ enum class Errc : std::uint8_t {
   unsupported,      // Stored bytes are of a newer format.
   busy,             // Someone else holds it.
   denied,           // Wrong password, or no permission.
-  closed,           // The peer is gone.
+  closed,           // The peer is gone, or nobody listens.
   timed_out,        // A wait passed its deadline.
   cancelled,        // The calling fiber's group was cancelled.
   io,               // A device reported a failure.
   unavailable,      // Storage did not answer, and nothing was changed.
   outcome_unknown,  // A write may have landed, may land later, or may never land.
+  no_account,       // The account does not exist, or is being purged.
+  refused,          // A user may not do this; Error::refusal says why.
 };
+
+enum class Refusal : std::uint8_t;  // The mail store's reasons are in core/access/refusal.h.
 
 struct Error {
   Errc code = Errc::io;
-  std::string message;  // For operators. Clients of the mail protocols never see it.
+  std::string message;  // For operators. Mail clients see only that of invalid, too_large and refused.
+  Refusal refusal{};    // Only with Errc::refused.
 };
 
 template <class T>

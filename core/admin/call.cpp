@@ -3,19 +3,36 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "core/mail/mailbox_name.h"
-#include "core/mail/registry.h"
-#include "core/mail/sharing.h"
+#include "core/mail/mailbox/mailbox_name.h"
+#include "core/mail/sharing/sharing.h"
 #include "core/mime/saved_message.h"
 #include "core/wire/rfc3339.h"
 
 namespace restante::admin {
+namespace {
+
+// An administrator has every right and no session, so most refusals cannot occur.
+Errc code_of(Refusal refusal) {
+  switch (refusal) {
+    case Refusal::no_such_user:
+      return Errc::not_found;
+    case Refusal::message_too_large:
+      return Errc::too_large;
+    default:
+      return Errc::invalid;
+  }
+}
+
+}  // namespace
 
 Result<Json> Call::run(Service& service, const Operation& operation, const Json& arguments,
                        const Content& content) {
   TRY(check_arguments(operation.argument_shape(), arguments));
   Call call(service, arguments, content);
-  return operation.run(call);
+  Result<Json> answer = operation.run(call);
+  if (failed_with(answer, Errc::refused))
+    return fail(code_of(answer.error().refusal), answer.error().message);
+  return answer;
 }
 
 bool Call::has(const char* name) const { return arguments_.contains(name); }
@@ -49,11 +66,13 @@ Result<mail::Account> Call::account() {
   return mail::Account(context(), id);
 }
 
-Result<mail::MailboxEntry> Call::mailbox(mail::Account& account) const {
+Result<access::Principal> Call::principal() { return access::Principal::administrator_of(TRY(account())); }
+
+Result<access::ListedMailbox> Call::mailbox(access::Principal& principal) const {
   const std::string given = text("mailbox");
   if (const std::optional<mail::MailboxId> id = mail::MailboxId::from_hex(given))
-    return account.read_entry(*id);
-  return account.read_entry(TRY(find_mailbox(account, mail::with_canonical_inbox(given))).id);
+    return get_mailbox(principal, {principal.id(), *id}, access::Action::know_of);
+  return find_own_mailbox(principal, mail::with_canonical_inbox(given));
 }
 
 Result<Json> done(const Result<void>& result) {
@@ -61,8 +80,7 @@ Result<Json> done(const Result<void>& result) {
   return Json::object();
 }
 
-Result<void> convert_mail(const Feed& feed, std::uint64_t limit,
-                          const std::function<void(std::string_view)>& take) {
+Result<void> convert_mail(const Feed& feed, std::uint64_t limit, const Sink& take) {
   constexpr std::size_t batch_bytes = 64UZ << 10;  // The first must hold the first line.
   mime::SavedMessage saved;
   std::string waiting;
@@ -71,8 +89,7 @@ Result<void> convert_mail(const Feed& feed, std::uint64_t limit,
     const std::string converted = TRY(saved.convert(std::exchange(waiting, {})));
     size += converted.size();
     if (size > limit) return fail(Errc::too_large, fmt::format("a message has at most {} bytes", limit));
-    take(converted);
-    return {};
+    return take(converted);
   };
   TRY(feed([&](std::string_view bytes) {
     waiting += bytes;

@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "core/access/catalog.h"
 #include "core/admin/operation.h"
 #include "core/admin/service.h"
-#include "core/mail/account.h"
 #include "core/wire/dates.h"
 
 namespace restante::admin {
@@ -33,8 +33,9 @@ class Call : Pinned {
 
   // By the argument "name".
   Result<mail::Account> account();
+  Result<access::Principal> principal();  // Its administrator.
   // By the argument "mailbox", which is a name unless it looks like an id.
-  Result<mail::MailboxEntry> mailbox(mail::Account& account) const;
+  Result<access::ListedMailbox> mailbox(access::Principal& principal) const;
 
  private:
   Call(Service& service, const Json& arguments, const Content& content)
@@ -51,8 +52,7 @@ Result<Json> done(const Result<void>& result);
 // Passes mail on as IMAP serves it, however it was saved: see mime::SavedMessage. Errc::too_large past
 // `limit`.
 using Feed = std::function<Result<void>(const Sink&)>;
-Result<void> convert_mail(const Feed& feed, std::uint64_t limit,
-                          const std::function<void(std::string_view)>& take);
+Result<void> convert_mail(const Feed& feed, std::uint64_t limit, const Sink& take);
 Feed feed_of(const Content& content);
 
 std::vector<Operation> account_operations();

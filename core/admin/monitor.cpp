@@ -10,13 +10,13 @@ constexpr Duration probe_patience = 5s;
 
 }  // namespace
 
-Monitor::Monitor(mail::Context& context, const Options& options, metrics::Meters& meters, imap::Roll& roll,
-                 std::string hostname, std::string addresses)
+Monitor::Monitor(mail::Context& context, const Options& options, metrics::Meters& meters,
+                 access::SessionList& sessions, std::string hostname, std::string addresses)
     : context_(context),
       options_(options),
       meters_(meters),
-      roll_(roll),
-      register_(context),
+      sessions_(sessions),
+      registry_(context),
       self_{.id = codec::sortable(context.ports().random.next()),
             .hostname = std::move(hostname),
             .addresses = std::move(addresses),
@@ -42,12 +42,12 @@ Result<void> Monitor::watch(const std::function<Result<void>()>& serve) {
   serving.join();
   watching.cancel_and_join();
   // A registration that stays only shows as silent, which is not worth a shutdown's wait for a dead store.
-  if (probed_) (void)register_.forget(self_.id);
+  if (probed_) (void)registry_.forget(self_.id);
   return registered ? served : registered;
 }
 
 Result<void> Monitor::readiness() const {
-  return options_.is_draining() ? fail(Errc::closed, "draining") : store_health();
+  return options_.is_draining() ? fail(Errc::unavailable, "draining") : store_health();
 }
 
 Result<void> Monitor::store_health() const {
@@ -63,7 +63,7 @@ std::string Monitor::prometheus_text() {
       {"build_info", "Always 1", 1, {{"version", self_.version}}},
       {"start_time_seconds", "Since the epoch", seconds(self_.started.time_since_epoch())},
       {"ready", "What /readyz says", number(readiness().has_value())},
-      {"imap_sessions", "That are logged in", number(roll_.size())}};
+      {"imap_sessions", "That are logged in", number(sessions_.size())}};
   const auto of_each_queue = [&](std::string_view name, std::string_view help, const auto& value_of) {
     for (const QueueDepth& queue : queues_)
       gauges.push_back({name, help, value_of(queue), {{"queue", std::string(queue.name)}}});
@@ -102,7 +102,7 @@ void Monitor::keep_probing() {
   while (sleep_for(std::min(options_.interval, longest_probe_pause))) {
     asked_ = deadline_in(0s);
     const Result<void> probed =
-        tolerate(Errc::not_found, context_.store().read_one({.object = Register::object()}));
+        tolerate(Errc::not_found, context_.store().read_one({.object = ServerRegistry::object()}));
     asked_ = never;
     if (!probed && probed_) context_.ports().log.warn("store_failing", {{"error", probed.error().message}});
     if (probed && !probed_) context_.ports().log.info("store_recovered", {});
@@ -125,14 +125,14 @@ Result<void> Monitor::keep_registered() {
 
 const Registration& Monitor::self() {
   self_.seen = context_.now();
-  self_.sessions = roll_.size();
+  self_.sessions = sessions_.size();
   self_.deliveries = meters_.totals().deliveries.count();
   return self_;
 }
 
 Result<void> Monitor::report(bool is_first) {
   const Registration now = self();
-  Result<void> done = is_first ? register_.enter(now, options_.is_only_server) : register_.renew(now);
+  Result<void> done = is_first ? registry_.enter(now, options_.is_only_server) : registry_.renew(now);
   if (done || failed_with(done, Errc::unsupported)) return done;
   context_.ports().log.warn("not_registered", {{"error", done.error().message}});
   return {};

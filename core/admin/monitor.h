@@ -2,10 +2,10 @@
 
 #include <deque>
 
+#include "core/access/login/session_list.h"
 #include "core/admin/options.h"
 #include "core/admin/queues.h"
-#include "core/admin/register.h"
-#include "core/imap/roll.h"
+#include "core/admin/server_registry.h"
 #include "core/metrics/meters.h"
 
 namespace restante::admin {
@@ -21,10 +21,10 @@ class Monitor : Pinned {
     metrics::Meters::Totals done;
   };
   static constexpr std::size_t kept_samples = 240;
-  static constexpr int intervals_per_report = 4;  // To the register.
+  static constexpr int intervals_per_report = 4;  // To the registry.
 
-  Monitor(mail::Context& context, const Options& options, metrics::Meters& meters, imap::Roll& roll,
-          std::string hostname, std::string addresses);
+  Monitor(mail::Context& context, const Options& options, metrics::Meters& meters,
+          access::SessionList& sessions, std::string hostname, std::string addresses);
 
   // Runs `serve` while it watches. If the cluster has a mark that this release lacks, `serve` is cancelled or
   // never called, and the result is Errc::unsupported. A store that does not answer stops nothing.
@@ -35,7 +35,7 @@ class Monitor : Pinned {
   std::string prometheus_text();
 
   const Registration& self();  // As of now.
-  imap::Roll& roll() { return roll_; }
+  access::SessionList& sessions() { return sessions_; }
   const std::deque<Sample>& samples() const { return samples_; }
   const Result<StoreFacts>& store_facts() const { return store_facts_; }
 
@@ -49,8 +49,8 @@ class Monitor : Pinned {
   mail::Context& context_;
   const Options& options_;
   metrics::Meters& meters_;
-  imap::Roll& roll_;
-  Register register_;
+  access::SessionList& sessions_;
+  ServerRegistry registry_;
   Registration self_;
 
   std::deque<Sample> samples_;

@@ -14,7 +14,7 @@ struct ErrorName {
 };
 
 // Not 503 for an unknown outcome, since proxies and clients repeat a request that got that.
-constexpr std::array<ErrorName, 17> error_names = {{
+constexpr std::array<ErrorName, 19> error_names = {{
     {Errc::not_found, "not_found", 404},
     {Errc::exists, "exists", 409},
     {Errc::conflict, "conflict", 409},
@@ -26,14 +26,17 @@ constexpr std::array<ErrorName, 17> error_names = {{
     {Errc::unsupported, "unsupported", 500},
     {Errc::busy, "busy", 503},
     {Errc::denied, "denied", 403},
-    {Errc::closed, "gone", 410},
+    {Errc::no_account, "gone", 410},
     {Errc::timed_out, "timed_out", 503},
     {Errc::cancelled, "cancelled", 503},
     {Errc::io, "io", 500},
     {Errc::unavailable, "unavailable", 503},
     {Errc::outcome_unknown, "outcome_unknown", 500},
+    // These two share a name with one above, which is what a client takes them for.
+    {Errc::closed, "unavailable", 503},
+    {Errc::refused, "denied", 403},
 }};
-static_assert(error_names.size() == std::to_underlying(Errc::outcome_unknown) + 1);
+static_assert(error_names.size() == std::to_underlying(Errc::refused) + 1);
 
 std::vector<Operation> collect_operations() {
   std::vector<Operation> all;

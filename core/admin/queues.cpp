@@ -1,8 +1,8 @@
 #include "core/admin/queues.h"
 
-#include "core/jobs/board.h"
+#include "core/jobs/job_store.h"
 #include "core/jobs/learning/queue.h"
-#include "core/jobs/submissions/ledger.h"
+#include "core/jobs/submissions/submission_store.h"
 #include "core/jobs/uploads/uploads.h"
 #include "core/search/service.h"
 
@@ -22,7 +22,7 @@ Result<std::vector<QueueDepth>> measure_queues(mail::Context& context) {
     return {};
   };
   TRY(add("index", search::Service(context, {}).queue()));
-  TRY(add("jobs", named(jobs::Board::queue_name)));
+  TRY(add("jobs", named(jobs::JobStore::queue_name)));
   TRY(add("learning", named(jobs::learning::queue_name)));
   for (std::uint32_t partition = 0; partition < jobs::submissions::partitions; ++partition)
     TRY(add("submissions", named(jobs::submissions::queue_name(partition))));

@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "core/access/service.h"
 #include "core/admin/options.h"
-#include "core/auth/users.h"
 #include "core/jobs/options.h"
 #include "core/jobs/submissions/options.h"
 #include "core/jobs/uploads/options.h"
@@ -15,13 +15,12 @@ class Monitor;
 // What the operations of the admin API work with, in a server or in a command.
 struct Service {
   mail::Context& mail;
-  auth::Users& users;
+  access::Service access;
   const Options& options;
   const jobs::Options& jobs;
   const jobs::submissions::Options& submissions;
   const jobs::uploads::Options& uploads;
   auth::HashCost hash_cost;
-  std::uint64_t max_message_bytes = 0;
   std::function<Result<void>(std::string_view user)> purge;
   Monitor* monitor = nullptr;  // Null in a command.
 };

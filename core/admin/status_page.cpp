@@ -4,14 +4,14 @@
 
 #include "core/admin/chart.h"
 #include "core/admin/monitor.h"
-#include "core/jobs/board.h"
+#include "core/jobs/job_store.h"
 #include "core/wire/rfc3339.h"
 
 namespace restante::admin {
 namespace {
 
 using Rows = std::vector<std::vector<Html>>;
-using Posted = jobs::Board::Posted;
+using StoredJob = jobs::JobStore::Stored;
 
 constexpr std::size_t shown_jobs = 12;
 constexpr std::size_t shown_findings = 50;
@@ -83,7 +83,7 @@ Html charts(const std::deque<Monitor::Sample>& samples) {
 }
 
 Result<Html> servers(Service& service) {
-  Register::Contents contents = TRY(Register(service.mail).read());
+  ServerRegistry::Contents contents = TRY(ServerRegistry(service.mail).read());
   std::ranges::stable_sort(contents.servers, {}, &Registration::hostname);
   const WallTime now = service.mail.now();
   const Registration& self = service.monitor->self();
@@ -127,20 +127,20 @@ Result<Html> storage(const Result<StoreFacts>& known) {
 }
 
 // Those that are under way, and then the newest.
-Result<std::vector<Posted>> read_jobs(Service& service) {
-  std::vector<Posted> all;
-  TRY(jobs::Board(service.mail, service.jobs)
+Result<std::vector<StoredJob>> read_jobs(Service& service) {
+  std::vector<StoredJob> all;
+  TRY(jobs::JobStore(service.mail, service.jobs)
           .for_each("", {}, [&](const std::string& id, const jobs::Job& job) {
             all.emplace_back(id, job).job.plan.targets.clear();
             return Result<void>();
           }));
-  std::ranges::stable_sort(all, std::greater(), [](const Posted& it) {
+  std::ranges::stable_sort(all, std::greater(), [](const StoredJob& it) {
     return std::pair(needs_runner(it.job.state), it.job.since);
   });
   return all;
 }
 
-Html job_table(const std::vector<Posted>& all, WallTime now) {
+Html job_table(const std::vector<StoredJob>& all, WallTime now) {
   Rows rows;
   for (const auto& [id, job] : std::span(all).first(std::min(all.size(), shown_jobs))) {
     const jobs::Request& request = job.plan.request;
@@ -160,7 +160,7 @@ Html job_table(const std::vector<Posted>& all, WallTime now) {
   return jobs;
 }
 
-Html findings(const std::vector<Posted>& all, WallTime now) {
+Html findings(const std::vector<StoredJob>& all, WallTime now) {
   Rows rows;
   bool has_scrubbed = false;
   for (const auto& [id, job] : all) {
@@ -182,11 +182,11 @@ std::string status_page(Service& service) {
   // A store that is known to be down is not asked: each question would hold the page up for a timeout.
   const Result<void> answers = monitor.store_health();
   const auto if_up = [&](const auto& ask) { return answers ? ask() : std::unexpected(answers.error()); };
-  const Result<std::vector<Posted>> posted = if_up([&] { return read_jobs(service); });
+  const Result<std::vector<StoredJob>> stored = if_up([&] { return read_jobs(service); });
   const Result<Html> of_servers = if_up([&] { return servers(service); });
   const Result<Html> of_queues = if_up([&] { return queues(service.mail); });
   const WallTime now = service.mail.now();
-  const auto of_jobs = [&](const auto& render) -> Result<Html> { return render(TRY(posted), now); };
+  const auto of_jobs = [&](const auto& render) -> Result<Html> { return render(TRY(stored), now); };
 
   const Result<void> ready = monitor.readiness();
   const std::string title = "Restante on " + monitor.self().hostname;

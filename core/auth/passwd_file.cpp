@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/mail/account_name.h"
+#include "core/mail/account/account_name.h"
 #include "io/scheduler.h"
 #include "io/text.h"
 

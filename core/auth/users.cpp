@@ -3,7 +3,7 @@
 #include "core/auth/passwd_file.h"
 #include "core/auth/schemes.h"
 #include "core/auth/throttle.h"
-#include "core/mail/account_name.h"
+#include "core/mail/account/account_name.h"
 
 namespace restante::auth {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "core/auth/passwords.h"
 #include "core/auth/source.h"
-#include "core/mail/directory.h"
+#include "core/mail/account/directory.h"
 #include "io/shared_counts.h"
 
 namespace restante::auth {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/chunks/control_socket.h"
-#include "core/chunks/keeper.h"
+#include "core/chunks/store_owner.h"
 #include "io/scheduler.h"
 
 namespace restante::chunks {
@@ -42,30 +42,30 @@ Result<void> with_control(const Ports& ports, const std::string& root, Options o
   TRY(purpose == Purpose::add ? ports.disk.apply(DiskBatch().make_directory(root))
                               : check_for_store(ports.disk, root));
   if (purpose == Purpose::migrate) options.engine = Engine::files;
-  const auto as_keeper = [&](ChunkStore& store) {
-    Keeper keeper(ports, store, root, options);
-    const auto run = [&] { return body(std::bind_front(&Keeper::execute, &keeper)); };
-    return purpose == Purpose::migrate ? keeper.serve(run) : run();
+  const auto as_owner = [&](ChunkStore& store) {
+    StoreOwner owner(ports, store, root, options);
+    const auto run = [&] { return body(std::bind_front(&StoreOwner::execute, &owner)); };
+    return purpose == Purpose::migrate ? owner.serve(run) : run();
   };
-  return reach(ports, root, options, as_keeper, body);
+  return reach(ports, root, options, as_owner, body);
 }
 
 Result<void> serve(const Ports& ports, const std::string& root, const Options& options,
                    const peers::Options& peers,
                    const std::function<Result<void>(const std::optional<Endpoint>&)>& while_serving) {
   const bool has_peers = !peers.nodes.empty() || peers.listen || peers.name;
-  if (has_peers) TRY(peers::Roster::of(peers));
+  if (has_peers) TRY(peers::PeerList::of(peers));
   TRY(ports.disk.apply(DiskBatch().make_directory(root)));
   if (TRY(belongs_to_mail(ports.disk, root)))
     return fail(Errc::invalid,
                 root + " is a mail store, whose own server migrates it, and which has no peers");
-  const auto as_keeper = [&](ChunkStore& store) -> Result<void> {
+  const auto as_owner = [&](ChunkStore& store) -> Result<void> {
     const auto node = has_peers ? TRY(peers::Node::open(ports, store, root, peers)) : nullptr;
-    return Keeper(ports, store, root, options, node.get()).serve([&] {
+    return StoreOwner(ports, store, root, options, node.get()).serve([&] {
       return while_serving(node ? std::optional(node->endpoint()) : std::nullopt);
     });
   };
-  return reach(ports, root, options, as_keeper, [&](const Control&) -> Result<void> {
+  return reach(ports, root, options, as_owner, [&](const Control&) -> Result<void> {
     return fail(Errc::busy, "another server is running on " + root);
   });
 }

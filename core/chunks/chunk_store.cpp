@@ -106,7 +106,7 @@ void ChunkStore::leave_lmdb() {
 Result<void> ChunkStore::with_lmdb(std::span<const Address> addresses,
                                    const std::function<Result<void>(LmdbStore*)>& work) {
   const SharedMutex::Shared in_use(lmdb_in_use_);
-  const Lanes::Turn turn(lanes_, addresses);
+  const AddressLocks::Turn turn(locks_, addresses);
   TRY(lmdb_is_known_);
   return watch(work(lmdb_ ? &*lmdb_ : nullptr));
 }
@@ -115,7 +115,7 @@ Result<void> ChunkStore::with_lmdb(std::span<const Address> addresses,
 Result<void> ChunkStore::put(std::span<const Chunk> chunks, std::uint64_t headroom) {
   const std::vector<Address> addresses = addresses_of(chunks);
   const SharedMutex::Shared in_use(lmdb_in_use_);
-  const Lanes::Turn turn(lanes_, addresses);
+  const AddressLocks::Turn turn(locks_, addresses);
   TRY(check_writable());
   const std::uint64_t keep_free = options_.reserve_bytes + headroom;
   TRY(watch(is_on_lmdb() ? put_on_lmdb(chunks, keep_free) : files_->put(chunks, keep_free)));
@@ -221,7 +221,7 @@ Result<void> ChunkStore::make_durable() {
   return watch(files_->make_durable());
 }
 
-// The usual read takes no lane, so it never waits for a batch of copies.
+// The usual read takes no lock, so it never waits for a batch of copies.
 std::vector<Content> ChunkStore::get(std::span<const Address> addresses) {
   const SharedMutex::Shared in_use(lmdb_in_use_);
   std::vector<Content> contents = files_->get(addresses);
@@ -236,7 +236,7 @@ std::vector<Content> ChunkStore::get(std::span<const Address> addresses) {
       addresses, contents,
       [&](std::size_t i) { return is_suspect[i] || failed_with(contents[i], Errc::corrupt); },
       [this](std::span<const Address> suspects) {
-        const Lanes::Turn turn(lanes_, suspects);
+        const AddressLocks::Turn turn(locks_, suspects);
         return examine(suspects);
       },
       [](Content& kept, Content again) {
@@ -245,7 +245,7 @@ std::vector<Content> ChunkStore::get(std::span<const Address> addresses) {
   return contents;
 }
 
-// With their lanes held, what is found can be remembered: no write comes in between.
+// With their locks held, what is found can be remembered: no write comes in between.
 std::vector<Content> ChunkStore::examine(std::span<const Address> addresses) {
   const auto count_flaws = [this] { return files_->doubts().size() + (lmdb_ ? lmdb_->rotten().size() : 0); };
   const std::size_t flaws = count_flaws();
@@ -273,7 +273,7 @@ void ChunkStore::fall_back(std::span<const Address> addresses, std::span<Content
 
 std::vector<Content> ChunkStore::mend(std::span<const Address> addresses) {
   const SharedMutex::Shared in_use(lmdb_in_use_);
-  const Lanes::Turn turn(lanes_, addresses);
+  const AddressLocks::Turn turn(locks_, addresses);
   std::vector<Content> contents = examine(addresses);
   for (std::size_t i = 0; i < addresses.size() && !failure_; ++i) {
     if (!files_->doubts().contains(addresses[i])) continue;

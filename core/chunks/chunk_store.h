@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "core/chunks/address_locks.h"
 #include "core/chunks/environments.h"
 #include "core/chunks/file_store.h"
-#include "core/chunks/lanes.h"
 #include "core/chunks/lmdb_store.h"
 #include "core/chunks/options.h"
 #include "io/sync.h"
@@ -67,7 +67,7 @@ class ChunkStore : Pinned {
   void leave_lmdb();  // New chunks go to files from now on.
 
   // Runs `work` with the environment, or with null if there is none, and keeps it from being retired
-  // meanwhile. `work` has the lanes of `addresses`, and must not call the functions above that suspend.
+  // meanwhile. `work` has the locks of `addresses`, and must not call the functions above that suspend.
   Result<void> with_lmdb(std::span<const Address> addresses,
                          const std::function<Result<void>(LmdbStore*)>& work);
   // Gives files to those that are still sound in the environment.
@@ -106,7 +106,7 @@ class ChunkStore : Pinned {
   std::optional<LmdbStore> lmdb_;
   Result<void> lmdb_is_known_;  // Else there may be one, although `lmdb_` is empty.
   SharedMutex lmdb_in_use_;
-  Lanes lanes_;
+  AddressLocks locks_;
   std::uint64_t gains_ = 0;
   std::uint64_t losses_ = 0;
   std::optional<Error> failure_;

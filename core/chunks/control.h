@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/chunks/peers/standing.h"
+#include "core/chunks/peers/peer_status.h"
 #include "core/chunks/progress.h"
 #include "core/chunks/shards.h"
 #include "core/codec/record.h"
@@ -46,7 +46,7 @@ struct Status {
   Refusals refused;
   std::vector<std::string> warnings;
   std::optional<Error> lmdb_error;  // With it, the counts are those of the files alone.
-  std::vector<peers::Standing> peers;
+  std::vector<peers::PeerStatus> peers;
 };
 
 struct Flaw {

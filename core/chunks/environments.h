@@ -10,7 +10,7 @@
 // mark inside it does, which is there, or is known not to be, or cannot be told.
 //
 //   After                   Durable                       The next open
-//   1 rename aside          chunks.mdb.retired.N          renames it back, and all gates are asked again
+//   1 rename aside          chunks.mdb.retired.N          renames it back, and all checks are asked again
 //   2 mark, in one rename   ... with the file RETIRED     never opens it, and goes on
 //   3 delete LMDB's files   ... with only the mark        goes on
 //   4 delete the mark       an empty directory, or none   removes it

@@ -13,7 +13,7 @@ namespace {
 
 constexpr Duration first_retry = 1s;
 constexpr Duration volume_poll = 200ms;
-constexpr std::uint64_t small_files = 16UZ << 10;  // The mark and the timetable.
+constexpr std::uint64_t small_files = 16UZ << 10;  // The mark and the wait times.
 
 }  // namespace
 
@@ -25,7 +25,7 @@ Migration::Migration(const Ports& ports, ChunkStore& store, const std::string& r
       options_(options),
       peers_(peers),
       turn_(ports, root),
-      timetable_(ports, store.files(), root) {}
+      wait_times_(ports, store.files(), root) {}
 
 void Migration::hurry(std::uint64_t bytes_per_second) {
   options_.migration.bytes_per_second = bytes_per_second;
@@ -63,7 +63,7 @@ Result<Migration::Pause> Migration::pass() {
     ports_.log.info("chunk_space_returned", {{"bytes", std::to_string(progress_.bytes_returned)}});
   }
   if (!found.has_live) {
-    if (progress_.phase != Phase::idle) TRY(timetable_.forget());
+    if (progress_.phase != Phase::idle) TRY(wait_times_.forget());
     return Pause{Phase::finished};
   }
   if (is_hurried_) store_.leave_lmdb();
@@ -75,7 +75,7 @@ Result<Migration::Pause> Migration::pass() {
 }
 
 Result<Migration::Pause> Migration::pass_over_live() {
-  TRY(timetable_.begin());
+  TRY(wait_times_.begin());
   TRY(take_turn());
   const Survey survey = TRY(take_survey(store_));
   progress_.unusable_count = survey.unusable.size();
@@ -91,7 +91,7 @@ Result<Migration::Pause> Migration::pass_over_live() {
     return give_room_back(survey);
   }
 
-  const Duration left = options_.migration.retention - timetable_.since_copying();
+  const Duration left = options_.migration.retention - wait_times_.since_copying();
   if (left > 0s && !is_hurried_ && !is_tight)
     return Pause{Phase::retaining, std::min(left, options_.migration.second_look)};
   return finish(survey, 0s);
@@ -146,8 +146,8 @@ Result<Migration::Pause> Migration::shed(const Survey& survey) {
     return short_of_space(survey, narrowed.error().message);
 
   const MigrationOptions& times = options_.migration;
-  const Duration wait = std::max(times.hold + peers_->wave() * times.wave - timetable_.since_start(),
-                                 times.retention - timetable_.since_copying());
+  const Duration wait = std::max(times.hold + peers_->wave() * times.wave - wait_times_.since_start(),
+                                 times.retention - wait_times_.since_copying());
   if (wait > 0s) {
     const auto minutes = std::chrono::ceil<std::chrono::minutes>(wait).count();
     Pause pause =
@@ -168,7 +168,7 @@ Result<Migration::Pause> Migration::shed(const Survey& survey) {
   return finish(survey, asking_time);
 }
 
-// What `survey` has as uncopied is all that may go: every gate is asked about exactly that.
+// What `survey` has as uncopied is all that may go: every check is asked about exactly that.
 Result<Migration::Pause> Migration::finish(const Survey& survey, Duration asking_time) {
   if (!options_.migration.retires)
     return blocked(Phase::held_back, Errc::invalid, "retirement is held back by chunks.migration.retire");

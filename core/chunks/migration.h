@@ -6,8 +6,8 @@
 
 #include "core/chunks/progress.h"
 #include "core/chunks/survey.h"
-#include "core/chunks/timetable.h"
 #include "core/chunks/volume_turn.h"
+#include "core/chunks/wait_times.h"
 #include "core/chunks/witnesses.h"
 
 namespace restante::chunks {
@@ -61,7 +61,7 @@ class Migration : Pinned {
   Options options_;
   Witnesses* peers_;
   VolumeTurn turn_;
-  Timetable timetable_;
+  WaitTimes wait_times_;
   Progress progress_;
 
   bool is_hurried_ = false;

@@ -15,7 +15,6 @@ class NameIndex : Pinned {
  public:
   // Safe beside changes, and does nothing a second time.
   Result<void> load(const Shards& shards);
-  bool is_loaded() const { return is_loaded_; }
 
   // For a change that the disk has completed.
   void note(const Address& address, bool has_file);

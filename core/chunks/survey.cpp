@@ -8,16 +8,14 @@
 namespace restante::chunks {
 namespace {
 
-using Flaw = LmdbStore::Flaw;
-
 constexpr std::size_t longest_named_key = 64;
 
 void sort_into(Survey& survey, const FileStore& files, const LmdbStore::Record& record) {
   const Address address = Address::from_bytes(record.key).value_or(Address{});
-  const bool is_chunk = record.flaw == Flaw::none || record.flaw == Flaw::rotten;
+  const bool is_chunk = record.flaw == LmdbStore::Flaw::none || record.flaw == LmdbStore::Flaw::rotten;
   if (is_chunk && files.claims(address)) {
     survey.copied.push_back({address, static_cast<std::uint32_t>(record.bytes)});
-  } else if (record.flaw == Flaw::none) {
+  } else if (record.flaw == LmdbStore::Flaw::none) {
     survey.uncopied.push_back({address, static_cast<std::uint32_t>(record.bytes)});
   } else {
     survey.unusable.push_back({std::string(record.key), record.bytes, record.flaw});
@@ -38,13 +36,15 @@ Result<void> write_out(Disk& disk, LmdbStore& lmdb, const LmdbStore::Record& rec
 
 std::string Unusable::describe() const {
   std::string why = "rotten: it does not match its address";
-  if (flaw == Flaw::malformed) why = fmt::format("malformed: its key has {} bytes, not 32", key.size());
-  if (flaw == Flaw::oversized) why = fmt::format("oversized: it has {} bytes, more than 4 MiB", bytes);
+  if (flaw == LmdbStore::Flaw::malformed)
+    why = fmt::format("malformed: its key has {} bytes, not 32", key.size());
+  if (flaw == LmdbStore::Flaw::oversized)
+    why = fmt::format("oversized: it has {} bytes, more than 4 MiB", bytes);
   return fmt::format("the record {} is {}", codec::to_hex(key), why);
 }
 
 std::string Unusable::name_in_quarantine() const {
-  if (flaw == Flaw::rotten) return codec::to_hex(key);
+  if (flaw == LmdbStore::Flaw::rotten) return codec::to_hex(key);
   std::string name = "record-" + codec::to_hex(key.substr(0, longest_named_key));
   return key.size() > longest_named_key ? name + "-" + Address::hash(key).hex() : name;
 }
@@ -71,11 +71,13 @@ std::vector<Address> addresses_of(std::span<const SizedChunk> chunks) {
 }
 
 Result<void> save_unusable(Disk& disk, ChunkStore& store, const Unusable& record, std::uint64_t keep_free) {
-  const Address lane = Address::from_bytes(record.key).value_or(Address{});
+  const Address address = Address::from_bytes(record.key).value_or(Address{});
   FileStore& files = store.files();
-  return store.with_lmdb({&lane, 1}, [&](LmdbStore* lmdb) -> Result<void> {
+  return store.with_lmdb({&address, 1}, [&](LmdbStore* lmdb) -> Result<void> {
     std::optional<LmdbStore::Record> found = TRY(lmdb->find(record.key));
-    if (!found || found->flaw == Flaw::none || (found->flaw == Flaw::rotten && files.claims(lane))) return {};
+    if (!found || found->flaw == LmdbStore::Flaw::none ||
+        (found->flaw == LmdbStore::Flaw::rotten && files.claims(address)))
+      return {};
     faults::probe<"chunks.save_unusable">();
     const std::string draft = files.new_draft();
     Result<void> saved = files.reserve().spend(space_for(found->bytes), keep_free, [&]() -> Result<void> {

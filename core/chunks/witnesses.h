@@ -27,7 +27,7 @@ class Witnesses : public Port {
   // if these chunks could not be shed whatever the peers say.
   virtual Result<void> narrow(std::span<const Address> left) = 0;
 
-  // Asks every gate anew. Returns until when the chunks may go, or says what stands in the way.
+  // Asks every check anew. Returns until when the chunks may go, or says what stands in the way.
   virtual Result<Instant> clear(std::span<const Address> left) = 0;
 };
 

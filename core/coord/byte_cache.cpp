@@ -11,21 +11,17 @@ std::size_t cost_of(const std::string& key, const SharedBytes& bytes) {
 }  // namespace
 
 SharedBytes ByteCache::find(const std::string& key) {
-  const auto found = by_key_.find(key);
-  if (found == by_key_.end()) return nullptr;
-  oldest_first_.splice(oldest_first_.end(), oldest_first_, found->second);
-  return found->second->second;
+  const SharedBytes* found = entries_.use(key);
+  return found != nullptr ? *found : nullptr;
 }
 
 void ByteCache::keep(const std::string& key, SharedBytes bytes) {
-  if (by_key_.contains(key)) return;
+  if (entries_.use(key) != nullptr) return;
   bytes_ += cost_of(key, bytes);
-  const auto entry = oldest_first_.emplace(oldest_first_.end(), key, std::move(bytes));
-  by_key_.emplace(entry->first, entry);
+  entries_.add(key, std::move(bytes));
   while (bytes_ > capacity_) {
-    bytes_ -= cost_of(oldest_first_.front().first, oldest_first_.front().second);
-    by_key_.erase(oldest_first_.front().first);
-    oldest_first_.pop_front();
+    bytes_ -= cost_of(entries_.oldest().first, entries_.oldest().second);
+    entries_.evict_oldest();
   }
 }
 

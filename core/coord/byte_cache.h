@@ -1,11 +1,9 @@
 #pragma once
 
-#include <list>
-#include <map>
 #include <memory>
 #include <string>
 
-#include "io/port.h"
+#include "core/coord/lru.h"
 
 namespace restante::coord {
 
@@ -21,12 +19,9 @@ class ByteCache : Pinned {
   void keep(const std::string& key, SharedBytes bytes);
 
  private:
-  using Recency = std::list<std::pair<std::string, SharedBytes>>;
-
   std::size_t capacity_;
   std::size_t bytes_ = 0;
-  Recency oldest_first_;
-  std::map<std::string_view, Recency::iterator> by_key_;
+  Lru<std::string, SharedBytes> entries_;
 };
 
 }  // namespace restante::coord

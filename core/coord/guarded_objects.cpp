@@ -3,21 +3,18 @@
 namespace restante::coord {
 
 std::shared_ptr<GuardedObject> GuardedObjects::open(const ObjectId& id, std::vector<std::string> usual_keys) {
-  const auto [entry, is_new] = by_id_.try_emplace(id);
-  if (is_new) {
-    auto created = std::make_shared<GuardedObject>(store_, random_, id, std::move(usual_keys));
-    entry->second = oldest_first_.insert(oldest_first_.end(), std::move(created));
-  }
-  oldest_first_.splice(oldest_first_.end(), oldest_first_, entry->second);
-  std::shared_ptr<GuardedObject> object = oldest_first_.back();
+  const std::shared_ptr<GuardedObject>* cached = objects_.use(id);
+  std::shared_ptr<GuardedObject> object =
+      cached != nullptr
+          ? *cached
+          : objects_.add(id, std::make_shared<GuardedObject>(store_, random_, id, std::move(usual_keys)));
 
   // Two looks for each call that can add one, so the excess shrinks once objects fall idle.
-  for (int look = 0; look < 2 && by_id_.size() > capacity_; ++look) {
-    if (oldest_first_.front().use_count() > 1) {
-      oldest_first_.splice(oldest_first_.end(), oldest_first_, oldest_first_.begin());
+  for (int look = 0; look < 2 && objects_.size() > capacity_; ++look) {
+    if (objects_.oldest().second.use_count() > 1) {
+      objects_.use(objects_.oldest().first);
     } else {
-      by_id_.erase(oldest_first_.front()->id());
-      oldest_first_.pop_front();
+      objects_.evict_oldest();
     }
   }
   return object;

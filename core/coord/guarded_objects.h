@@ -1,11 +1,10 @@
 #pragma once
 
 #include <cstddef>
-#include <list>
-#include <map>
 #include <memory>
 
 #include "core/coord/guarded_object.h"
+#include "core/coord/lru.h"
 
 namespace restante::coord {
 
@@ -18,13 +17,10 @@ class GuardedObjects : Pinned {
   std::shared_ptr<GuardedObject> open(const ObjectId& id, std::vector<std::string> usual_keys);
 
  private:
-  using Recency = std::list<std::shared_ptr<GuardedObject>>;
-
   ObjectStore& store_;
   Random& random_;
   std::size_t capacity_;
-  Recency oldest_first_;
-  std::map<ObjectId, Recency::iterator> by_id_;
+  Lru<ObjectId, std::shared_ptr<GuardedObject>> objects_;
 };
 
 }  // namespace restante::coord

@@ -5,7 +5,7 @@
 namespace restante::coord {
 namespace {
 
-constexpr int max_attempts = 8;
+constexpr int max_reads = 8;
 
 Result<ObjectView> read_pages(ObjectStore& store, ReadOp op) {
   if (faults::fires<"coord.short_pages">()) {
@@ -29,7 +29,7 @@ Result<ObjectView> read_pages(ObjectStore& store, ReadOp op) {
 }  // namespace
 
 Result<ObjectView> read_whole(ObjectStore& store, const ReadOp& op) {
-  for (int attempt = 0; attempt < max_attempts; ++attempt) {
+  for (int attempt = 0; attempt < max_reads; ++attempt) {
     Result<ObjectView> view = read_pages(store, op);
     if (!failed_with(view, Errc::conflict)) return view;
   }

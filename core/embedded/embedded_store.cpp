@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/chunks/drafts.h"
-#include "core/chunks/keeper.h"
+#include "core/chunks/store_owner.h"
 #include "core/codec/bytes.h"
 #include "core/codec/record.h"
 #include "io/scheduler.h"
@@ -327,7 +327,7 @@ void EmbeddedStore::keep_tidy() {
 
 void EmbeddedStore::keep_chunks() {
   const Result<void> kept =
-      chunks::Keeper(ports_, *chunks_, options_.directory, options_.of_chunks()).serve([] {
+      chunks::StoreOwner(ports_, *chunks_, options_.directory, options_.of_chunks()).serve([] {
         return tolerate(Errc::cancelled, WaitQueue().wait());
       });
   if (!kept) kv_.give_up(kept.error());

@@ -1,7 +1,6 @@
 #include "core/imap/service.h"
 
-#include "core/auth/throttle.h"
-#include "core/imap/conversation.h"
+#include "core/imap/session/dispatch.h"
 #include "core/wire/proxy.h"
 #include "core/wire/resumed_stream.h"
 
@@ -25,17 +24,15 @@ Result<void> admit(Service& service, Start start, std::unique_ptr<Stream> stream
                           [&](const Subnet& it) { return it.contains(stream->peer().host); })) {
     stream = TRY(see_through_proxy(std::move(stream), is_private));
   }
-  const std::string origin = auth::origin_of(stream->peer());
-  const Seat seat(service.tallies.connections, "from " + origin);
-  const bool is_crowded = service.connections > service.max_connections ||
-                          (!origin.empty() && seat.number() > service.options.connections_per_address);
+  const access::Admission admission(service.access, stream->peer());
+  const bool is_crowded = service.connections > service.max_connections || !admission.is_granted();
 
   const auto session = std::make_unique<Session>(service, std::move(stream));
-  session->is_private = is_private;
+  session->client.is_private = is_private;
   if (is_crowded) session->connection.set_deadline(deadline_in(proxy_patience));
   if (start == Start::tls) TRY(session->start_tls());
   if (is_crowded) session->farewell = "[LIMIT] Too many connections";
-  converse(*session);
+  run_session(*session);
   return {};
 }
 
@@ -47,7 +44,8 @@ void serve(Service& service, Start start, std::unique_ptr<Stream> stream) {
   const Result<void> served = admit(service, start, std::move(stream));
   --service.connections;
   if (!served)
-    service.mail.ports().log.info("handshake_failed", {{"from", from}, {"error", served.error().message}});
+    service.access.mail.ports().log.info("handshake_failed",
+                                         {{"from", from}, {"error", served.error().message}});
 }
 
 }  // namespace restante::imap

@@ -2,15 +2,12 @@
 
 #include <memory>
 
-#include "core/auth/users.h"
+#include "core/access/service.h"
 #include "core/coord/byte_cache.h"
 #include "core/imap/options.h"
 #include "core/metrics/meters.h"
 #include "io/tls.h"
 
-namespace restante::jobs::learning {
-struct Options;
-}
 namespace restante::search {
 class Service;
 }
@@ -19,15 +16,11 @@ namespace restante::imap {
 
 // What the sessions of one loop share.
 struct Service {
-  mail::Context& mail;
+  const access::Service& access;
   search::Service& search;
-  auth::Users& users;
   const Options& options;
-  const jobs::learning::Options& learning;
-  Tallies& tallies;
   coord::ByteCache& descriptions;
   Tls* tls = nullptr;
-  std::uint64_t max_message_bytes = 0;
   std::size_t max_connections = 0;
   std::size_t connections = 0;
   metrics::Meters* meters = nullptr;

@@ -19,18 +19,19 @@ bool is_lasting(const Error& error) {
 // The lease only keeps runners from wasting each other's work. What fences a stalled one is `Job::runner`.
 class Attempt : Pinned {
  public:
-  Attempt(Board& board, const std::string& id) : board_(board), context_(board.context()), id_(id) {}
+  Attempt(JobStore& job_store, const std::string& id)
+      : job_store_(job_store), context_(job_store.context()), id_(id) {}
 
-  Result<void> run(const WithWorkshop& with_workshop) {
-    Job job = TRY(board_.update(id_, std::bind_front(&Attempt::claim, this)));
+  Result<void> run(const WithJobContext& with_job_context) {
+    Job job = TRY(job_store_.update(id_, std::bind_front(&Attempt::claim, this)));
     if (job.state != State::running) return report(job);
 
     Result<void> outcome;
     TaskGroup working;
     TaskGroup listening;
     working.spawn([&] {
-      outcome = with_workshop([&](const Workshop& workshop) {
-        return carry_out(workshop, board_.options(), job.plan, job.checkpoint,
+      outcome = with_job_context([&](const JobContext& job_context) {
+        return carry_out(job_context, job_store_.options(), job.plan, job.checkpoint,
                          std::bind_front(&Attempt::save, this));
       });
     });
@@ -71,7 +72,7 @@ class Attempt : Pinned {
   }
 
   Result<Job> as_runner(const std::function<void(Job&)>& change) {
-    return board_.update(id_, [&](Job& job) -> Result<void> {
+    return job_store_.update(id_, [&](Job& job) -> Result<void> {
       if (job.runner != token_ || job.state != State::running)
         return fail(Errc::busy, "another runner has taken the job over");
       change(job);
@@ -90,8 +91,8 @@ class Attempt : Pinned {
 
   // False if the fiber is cancelled first.
   bool wait_for_stop() {
-    while (sleep_for(board_.options().lease / 6)) {
-      const Result<Job> job = board_.find(id_);
+    while (sleep_for(job_store_.options().lease / 6)) {
+      const Result<Job> job = job_store_.find(id_);
       if (job && (job->is_cancelling || job->runner != token_)) return true;
     }
     return false;
@@ -128,7 +129,7 @@ class Attempt : Pinned {
     return {};
   }
 
-  Board& board_;
+  JobStore& job_store_;
   mail::Context& context_;
   const std::string& id_;
   std::uint64_t token_ = context_.ports().random.next();
@@ -136,18 +137,18 @@ class Attempt : Pinned {
 
 }  // namespace
 
-Result<void> attempt(Board& board, const WithWorkshop& with_workshop, const std::string& id) {
-  mail::Context& context = board.context();
-  Result<void> attempted =
-      coord::with_lease(context.store(), context.ports().random, board.lease_of(id), board.options().lease,
-                        [&] { return Attempt(board, id).run(with_workshop); });
+Result<void> attempt(JobStore& job_store, const WithJobContext& with_job_context, const std::string& id) {
+  mail::Context& context = job_store.context();
+  Result<void> attempted = coord::with_lease(context.store(), context.ports().random, job_store.lease_of(id),
+                                             job_store.options().lease,
+                                             [&] { return Attempt(job_store, id).run(with_job_context); });
   if (attempted && is_cancelled()) {
     // A shutdown, unlike a lost lease, is no fault of the job's. Another server can go on at once.
-    (void)board.update(id, [](Job& job) -> Result<void> {
+    (void)job_store.update(id, [](Job& job) -> Result<void> {
       if (job.state == State::queued && job.attempts > 0) --job.attempts;
       return {};
     });
-    (void)board.call_for_runner(id);
+    (void)job_store.call_for_runner(id);
   }
   return attempted;
 }

@@ -5,15 +5,15 @@
 #include <string>
 #include <vector>
 
-#include "core/mail/account.h"
-#include "core/mail/blob.h"
+#include "core/mail/account/account.h"
+#include "core/mail/blob/blob.h"
 
 namespace restante::jobs {
 
 // A counted list of blobs that an account keeps outside its mailboxes: the key NAME holds the count, and
 // NAME/ID the Entry for each, a record with a member `mail::Blob copy`. It lives in the account object, so
-// the write that closes an account can also shut out new entries. Reads are settled, and give Errc::closed if
-// there is no such account.
+// the write that closes an account can also shut out new entries. Reads are settled, and give
+// Errc::no_account if there is no such account.
 template <class Entry>
 class CopyList {
  public:
@@ -75,7 +75,7 @@ class CopyList {
     for (bool has_more = true; has_more;) {
       const Result<ObjectView> view = account.context().store().read_one(op);
       TRY(tolerate(Errc::not_found, view));
-      if (!view || view->keys.empty()) return fail(Errc::closed, "the account is gone");
+      if (!view || view->keys.empty()) return fail(Errc::no_account, "the account is gone");
       for (const auto& [key, bytes] : view->pages.front().entries) {
         entries.push_back(TRY(codec::decode<Entry>(bytes)));
         op.scans.front().after = key;
@@ -85,7 +85,7 @@ class CopyList {
     return entries;
   }
 
-  // For Tenant::objects_of().
+  // For ObjectOwner::objects_of().
   Result<std::vector<ObjectId>> chunks(mail::Account& account) const {
     std::vector<ObjectId> objects;
     for (const Entry& entry : TRY(list(account))) {

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "core/mail/account_name.h"
-#include "core/mail/directory.h"
-#include "core/mail/mailbox_name.h"
-#include "core/mail/mailbox_view.h"
-#include "core/mail/registry.h"
+#include "core/mail/account/account_name.h"
+#include "core/mail/account/directory.h"
+#include "core/mail/account/registry.h"
+#include "core/mail/mailbox/mailbox_name.h"
+#include "core/mail/mailbox/mailbox_view.h"
 #include "core/mime/charset.h"
 #include "core/search/scan.h"
 #include "core/wire/imap_text.h"
@@ -128,7 +128,7 @@ Result<Plan> make_plan(mail::Context& context, const Request& request) {
 
 Result<void> check_plan(mail::Context& context, const Plan& plan) {
   const Result<Plan> now = plan_as_of(context, plan.request, plan.made);
-  for (const Errc gone : {Errc::not_found, Errc::closed, Errc::too_large}) {
+  for (const Errc gone : {Errc::not_found, Errc::no_account, Errc::too_large}) {
     if (failed_with(now, gone)) return fail(Errc::conflict, now.error().message);
   }
   if (TRY(now).account != plan.account)

@@ -18,29 +18,30 @@ void warn(mail::Context& context, const std::string& id, const Result<void>& res
 }
 
 // Every server posts it, and the key makes that one job.
-Result<void> post_scrub(Board& board, std::int64_t period) {
+Result<void> post_scrub(JobStore& job_store, std::int64_t period) {
   const Request request{.kind = Kind::scrub, .repairs = true, .skips_idle = true};
   bool is_under_way = false;
   for (const State state : {State::queued, State::running}) {
-    TRY(board.for_each("", state, [&](const std::string&, const Job& job) -> Result<void> {
+    TRY(job_store.for_each("", state, [&](const std::string&, const Job& job) -> Result<void> {
       is_under_way = is_under_way || job.plan.request == request;
       return {};
     }));
   }
   if (!is_under_way)
-    TRY(board.post(request, true,
-                   fmt::format("scheduled scrub {} of {}", period, board.options().scrub_interval.count())));
+    TRY(job_store.post(
+        request, true,
+        fmt::format("scheduled scrub {} of {}", period, job_store.options().scrub_interval.count())));
   return {};
 }
 
 // A server that was down when a scrub was due makes up for it, though not while it is warming up.
-void keep_scheduling(Board& board) {
-  const Options& options = board.options();
-  mail::Context& context = board.context();
+void keep_scheduling(JobStore& job_store) {
+  const Options& options = job_store.options();
+  mail::Context& context = job_store.context();
   const auto elapsed = [&] { return context.now().time_since_epoch() - options.scrub_offset; };
   const auto until_next = [&] { return options.scrub_interval - elapsed() % options.scrub_interval; };
   for (Duration pause = std::min(longest_warm_up, until_next()); sleep_for(pause);) {
-    const Result<void> posted = post_scrub(board, elapsed() / options.scrub_interval);
+    const Result<void> posted = post_scrub(job_store, elapsed() / options.scrub_interval);
     warn(context, "scheduled scrub", posted);
     pause = posted ? until_next() : options.poll;
   }
@@ -48,28 +49,28 @@ void keep_scheduling(Board& board) {
 
 class Runner : Pinned {
  public:
-  Runner(Board& board, const WithWorkshop& with_workshop, TaskGroup& tasks)
-      : board_(board), with_workshop_(with_workshop), tasks_(tasks) {}
+  Runner(JobStore& job_store, const WithJobContext& with_job_context, TaskGroup& tasks)
+      : job_store_(job_store), with_job_context_(with_job_context), tasks_(tasks) {}
 
   void run() {
-    Alarm alarm(board_.context(), Board::queue_name);
+    Alarm alarm(job_store_.context(), JobStore::queue_name);
     do {
-      warn(board_.context(), "", take_what_is_due());
-    } while (alarm.wait(board_.options().poll));
+      warn(job_store_.context(), "", take_what_is_due());
+    } while (alarm.wait(job_store_.options().poll));
   }
 
  private:
   Result<void> take_what_is_due() {
     for (bool has_more = true; has_more;) {
-      const auto entries = TRY(board_.due());
-      has_more = entries.size() > board_.options().jobs_at_once;
+      const auto entries = TRY(job_store_.due());
+      has_more = entries.size() > job_store_.options().jobs_at_once;
       for (const coord::DueQueue::Entry& entry : entries) {
         // Meanwhile the entries stay due, for a server that has room.
-        TRY(ended_.wait_until([this] { return running_.size() < board_.options().jobs_at_once; }));
+        TRY(ended_.wait_until([this] { return running_.size() < job_store_.options().jobs_at_once; }));
         TRY(sleep_for(0s));
-        const Result<bool> is_wanted = board_.visit(entry);
+        const Result<bool> is_wanted = job_store_.visit(entry);
         if (!is_wanted) {
-          warn(board_.context(), entry.id, std::unexpected(is_wanted.error()));
+          warn(job_store_.context(), entry.id, std::unexpected(is_wanted.error()));
           has_more = false;
         } else if (*is_wanted && running_.insert(entry.id).second) {
           tasks_.spawn([this, id = entry.id] { run_one(id); });
@@ -80,13 +81,13 @@ class Runner : Pinned {
   }
 
   void run_one(const std::string& id) {
-    warn(board_.context(), id, attempt(board_, with_workshop_, id));
+    warn(job_store_.context(), id, attempt(job_store_, with_job_context_, id));
     running_.erase(id);
     ended_.wake_all();
   }
 
-  Board& board_;
-  const WithWorkshop& with_workshop_;
+  JobStore& job_store_;
+  const WithJobContext& with_job_context_;
   TaskGroup& tasks_;
   std::set<std::string> running_;
   WaitQueue ended_;
@@ -94,28 +95,28 @@ class Runner : Pinned {
 
 }  // namespace
 
-void run_jobs(mail::Context& context, const Options& options, const WithWorkshop& with_workshop) {
+void run_jobs(mail::Context& context, const Options& options, const WithJobContext& with_job_context) {
   if (!options.runs) return;
-  Board board(context, options);
+  JobStore job_store(context, options);
   TaskGroup tasks;
-  Runner runner(board, with_workshop, tasks);
-  if (options.scrub_interval > 0s) tasks.spawn([&] { keep_scheduling(board); });
+  Runner runner(job_store, with_job_context, tasks);
+  if (options.scrub_interval > 0s) tasks.spawn([&] { keep_scheduling(job_store); });
   runner.run();
   tasks.cancel_and_join();
 }
 
-Result<Job> see_through(Board& board, const WithWorkshop& with_workshop, const std::string& id,
+Result<Job> see_through(JobStore& job_store, const WithJobContext& with_job_context, const std::string& id,
                         const std::function<void(const Job&)>& show) {
   return with_tasks([&](TaskGroup& tasks) -> Result<Job> {
     for (Duration pause = 2ms;; pause = std::min<Duration>(2 * pause, 250ms)) {
-      Job job = TRY(board.find(id));
+      Job job = TRY(job_store.find(id));
       if (has_ended(job.state)) return job;
       if (job.state == State::planned) return fail(Errc::conflict, "the job is only planned; apply it first");
       show(job);
       if (tasks.size() == 0) {
         tasks.spawn([&] {
-          warn(board.context(), id, attempt(board, with_workshop, id));
-          (void)sleep_for(board.options().lease / 6);
+          warn(job_store.context(), id, attempt(job_store, with_job_context, id));
+          (void)sleep_for(job_store.options().lease / 6);
         });
       }
       TRY(sleep_for(pause));

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/mail/sharing.h"
+#include "core/mail/sharing/sharing.h"
 #include "core/repair/grants.h"
 #include "core/repair/recount.h"
 #include "core/repair/scrub.h"
@@ -16,15 +16,15 @@ using Named = std::pair<std::string, mail::NameRecord>;
 
 class Upkeep : Pinned {
  public:
-  Upkeep(const Workshop& workshop, const Request& request, Checkpoint& checkpoint)
-      : workshop_(workshop),
+  Upkeep(const JobContext& job_context, const Request& request, Checkpoint& checkpoint)
+      : job_context_(job_context),
         request_(request),
         checkpoint_(checkpoint),
         report_(request.repairs || request.kind == Kind::quota_recount || request.kind == Kind::acl_reconcile,
                 std::bind_front(&Upkeep::note, this)),
-        scrub_{.grace = workshop.context.limits().grace,
+        scrub_{.grace = job_context.context.limits().grace,
                .skip_idle = request.skips_idle,
-               .tenants = workshop.tenants,
+               .object_owners = job_context.object_owners,
                .on_idle = [&checkpoint] { ++checkpoint.skipped; }} {}
 
   Result<void> on_entry(const std::string& name, const mail::NameRecord& entry) {
@@ -32,11 +32,11 @@ class Upkeep : Pinned {
     const bool is_active = entry.state == NameState::active;
     checkpoint_.accounts += is_active ? 1 : 0;
     if (request_.kind == Kind::scrub) {
-      scrub_entry(workshop_.context, name, entry, scrub_, report_);
+      scrub_entry(job_context_.context, name, entry, scrub_, report_);
       return {};
     }
-    mail::Account account(workshop_.context, entry.account);
-    return is_active ? tolerate(Errc::closed, on_account(account, name)) : Result<void>();
+    mail::Account account(job_context_.context, entry.account);
+    return is_active ? tolerate(Errc::no_account, on_account(account, name)) : Result<void>();
   }
 
   // The directory is walked in the order of its names, so the last one that is done says where to go on.
@@ -53,7 +53,7 @@ class Upkeep : Pinned {
       if (entry.state != NameState::purged) page.emplace_back(name, entry);
       return page.size() < options.accounts_per_checkpoint ? Result<void>() : do_page();
     };
-    TRY(mail::Directory(workshop_.context).for_each_entry(take, checkpoint_.after));
+    TRY(mail::Directory(job_context_.context).for_each_entry(take, checkpoint_.after));
     if (!page.empty()) TRY(do_page());
     TRY(on_one_of_many({"~public", {.account = mail::public_account, .state = NameState::active}}));
     --checkpoint_.accounts;  // The public folders are none.
@@ -72,14 +72,14 @@ class Upkeep : Pinned {
   Result<void> on_account(mail::Account& account, const std::string& name) {
     switch (request_.kind) {
       case Kind::index_check: {
-        Result<void> checked = check_index(workshop_.search, account.id());
+        Result<void> checked = check_index(job_context_.search, account.id());
         if (!failed_with(checked, Errc::corrupt)) return checked;
         report_.add({name, "damaged_index", checked.error().message},
-                    [&] { return complete_index(workshop_.search, account, search::Task::mend); });
+                    [&] { return complete_index(job_context_.search, account, search::Task::mend); });
         return {};
       }
       case Kind::index_rebuild:
-        return complete_index(workshop_.search, account, search::Task::rebuild);
+        return complete_index(job_context_.search, account, search::Task::rebuild);
       case Kind::quota_recount:
         return recount(account, name, report_);
       case Kind::acl_reconcile:
@@ -96,7 +96,7 @@ class Upkeep : Pinned {
                                  it.account, it.detail));
   }
 
-  const Workshop& workshop_;
+  const JobContext& job_context_;
   const Request& request_;
   Checkpoint& checkpoint_;
   repair::Report report_;
@@ -105,11 +105,11 @@ class Upkeep : Pinned {
 
 }  // namespace
 
-Result<void> keep_up(const Workshop& workshop, const Options& options, const Plan& plan,
+Result<void> keep_up(const JobContext& job_context, const Options& options, const Plan& plan,
                      Checkpoint& checkpoint, const Save& save) {
-  Upkeep upkeep(workshop, plan.request, checkpoint);
+  Upkeep upkeep(job_context, plan.request, checkpoint);
   if (plan.request.is_batch()) return upkeep.on_all(options, save);
-  const mail::NameRecord entry = TRY(mail::Directory(workshop.context).read_entry(plan.request.user));
+  const mail::NameRecord entry = TRY(mail::Directory(job_context.context).read_entry(plan.request.user));
   if (entry.state != NameState::active || entry.account != plan.account)
     return fail(Errc::conflict, "the account has been purged");
   TRY(upkeep.on_entry(plan.request.user, entry));

@@ -5,7 +5,7 @@
 namespace restante::jobs {
 
 // For the kinds that remove no mail, on one account or as a batch over all. See carry_out().
-Result<void> keep_up(const Workshop& workshop, const Options& options, const Plan& plan,
+Result<void> keep_up(const JobContext& job_context, const Options& options, const Plan& plan,
                      Checkpoint& checkpoint, const Save& save);
 
 }  // namespace restante::jobs

@@ -2,9 +2,9 @@
 
 #include "core/jobs/plan.h"
 #include "core/jobs/upkeep.h"
-#include "core/mail/expunge.h"
-#include "core/mail/mailbox_view.h"
-#include "core/mail/registry.h"
+#include "core/mail/account/registry.h"
+#include "core/mail/mailbox/mailbox_view.h"
+#include "core/mail/write/expunge.h"
 #include "core/repair/purge.h"
 
 namespace restante::jobs {
@@ -12,7 +12,7 @@ namespace {
 
 // A mailbox or an account that has gone meanwhile is work done.
 Result<void> unless_gone(const auto& result) {
-  return tolerate(Errc::closed, tolerate(Errc::not_found, result));
+  return tolerate(Errc::no_account, tolerate(Errc::not_found, result));
 }
 
 Result<void> expunge_targets(mail::Context& context, const Plan& plan) {
@@ -36,10 +36,10 @@ Result<void> delete_target(mail::Context& context, const Plan& plan) {
   return fail(view.header().modseq > target.modseq ? Errc::conflict : Errc::busy, deleted.error().message);
 }
 
-Result<void> purge_account(const Workshop& workshop, const Plan& plan) {
-  const mail::NameRecord entry = TRY(mail::Directory(workshop.context).read_entry(plan.request.user));
+Result<void> purge_account(const JobContext& job_context, const Plan& plan) {
+  const mail::NameRecord entry = TRY(mail::Directory(job_context.context).read_entry(plan.request.user));
   if (entry.account != plan.account || entry.state == mail::NameRecord::State::purged) return {};
-  return repair::purge_entry(workshop.context, workshop.tenants, plan.request.user, entry);
+  return repair::purge_entry(job_context.context, job_context.object_owners, plan.request.user, entry);
 }
 
 // A guard that fails inside the work is no drift.
@@ -57,21 +57,21 @@ Result<void> without_drift(Result<void> result) {
 //
 // Only the job's current runner can confirm. So once one has ended it as drifted, no earlier one removes
 // anything.
-Result<void> carry_out(const Workshop& workshop, const Options& options, const Plan& plan,
+Result<void> carry_out(const JobContext& job_context, const Options& options, const Plan& plan,
                        Checkpoint& checkpoint, const Save& save) {
-  if (!removes_mail(plan.request.kind)) return keep_up(workshop, options, plan, checkpoint, save);
+  if (!removes_mail(plan.request.kind)) return keep_up(job_context, options, plan, checkpoint, save);
   if (!checkpoint.is_confirmed) {
-    TRY(check_plan(workshop.context, plan));
+    TRY(check_plan(job_context.context, plan));
     checkpoint = {.is_confirmed = true, .accounts = 1};
     TRY(save(checkpoint));
   }
   switch (plan.request.kind) {
     case Kind::expunge:
-      return without_drift(expunge_targets(workshop.context, plan));
+      return without_drift(expunge_targets(job_context.context, plan));
     case Kind::mailbox_delete:
-      return delete_target(workshop.context, plan);
+      return delete_target(job_context.context, plan);
     case Kind::purge:
-      return without_drift(purge_account(workshop, plan));
+      return without_drift(purge_account(job_context, plan));
     default:
       return fail(Errc::unsupported, "this program does not know the kind of the job");
   }

@@ -4,20 +4,22 @@
 
 #include "core/jobs/job.h"
 #include "core/jobs/options.h"
-#include "core/mail/tenant.h"
+#include "core/mail/object_owner.h"
 #include "core/search/service.h"
 
 namespace restante::jobs {
 
 // What a job works with.
-struct Workshop {
+struct JobContext {
   mail::Context& context;
   search::Service& search;
-  mail::Tenants tenants;
+  mail::ObjectOwners object_owners;
 };
 
-// Runs `body` with a Workshop on a Context of its own, whose locks then keep this server's sessions out too.
-using WithWorkshop = std::function<Result<void>(const std::function<Result<void>(const Workshop&)>& body)>;
+// Runs `body` with a JobContext on a Context of its own, whose locks then keep this server's sessions out
+// too.
+using WithJobContext =
+    std::function<Result<void>(const std::function<Result<void>(const JobContext&)>& body)>;
 
 // Makes the checkpoint durable. Fails once the job is another runner's, or is to stop.
 using Save = std::function<Result<void>(const Checkpoint&)>;
@@ -25,7 +27,7 @@ using Save = std::function<Result<void>(const Checkpoint&)>;
 // Carries out the plan from `checkpoint` on, which it advances. Any part is safe to do twice, also side by
 // side.
 //   Errc::conflict  The plan has drifted, and nothing was changed.
-Result<void> carry_out(const Workshop& workshop, const Options& options, const Plan& plan,
+Result<void> carry_out(const JobContext& job_context, const Options& options, const Plan& plan,
                        Checkpoint& checkpoint, const Save& save);
 
 }  // namespace restante::jobs

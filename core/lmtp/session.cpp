@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "core/lmtp/transaction.h"
 #include "core/wire/connection.h"
 #include "core/wire/smtp.h"
 #include "io/text.h"
@@ -21,13 +20,23 @@ bool is_host_name(std::string_view name) {
   });
 }
 
+std::string reply_for(const delivery::Delivery& done, std::size_t recipient, const Result<void>& outcome) {
+  const std::string& address = done.address_of(recipient);
+  if (outcome) return fmt::format("250 2.0.0 <{}> Saved as {}", address, done.id());
+  if (done.is_too_large()) return fmt::format("552 5.3.4 <{}> Message is too large", address);
+  if (failed_with(outcome, Errc::over_quota)) return fmt::format("552 5.2.2 <{}> Mailbox is full", address);
+  if (failed_with(outcome, Errc::no_space))
+    return fmt::format("452 4.3.1 <{}> Not enough storage, try again later", address);
+  return fmt::format("451 4.3.0 <{}> Temporary storage failure, try again later", address);
+}
+
 class Session {
  public:
-  Session(const Service& service, std::unique_ptr<Stream> stream)
+  Session(const delivery::Service& service, std::unique_ptr<Stream> stream)
       : service_(service), connection_(std::move(stream), patience) {}
 
   void run() {
-    const Result<void> ended = converse();
+    const Result<void> ended = take_commands();
     if (failed_with(ended, Errc::cancelled)) (void)reply("421 4.3.2 Shutting down");
     if (failed_with(ended, Errc::timed_out)) (void)reply("421 4.4.2 Idle for too long");
     if (failed_with(ended, Errc::too_large)) (void)reply("500 5.5.2 Line is too long");
@@ -35,7 +44,7 @@ class Session {
   }
 
  private:
-  Result<void> converse() {
+  Result<void> take_commands() {
     TRY(reply(fmt::format("220 {} LMTP Restante ready", service_.hostname)));
     while (!done_) {
       if (is_cancelled()) return fail(Errc::cancelled);
@@ -89,7 +98,7 @@ class Session {
         return "555 5.5.4 Unsupported parameter";
       }
     }
-    transaction_.emplace(service_, std::move(path->address), origin_);
+    transaction_.emplace(service_, delivery::Origin{std::move(path->address), origin_});
     return "250 2.1.0 OK";
   }
 
@@ -101,14 +110,9 @@ class Session {
     if (!path->parameters.empty()) return "555 5.5.4 Unsupported parameter";
     if (transaction_->recipients() == max_recipients) return "452 4.5.3 Too many recipients";
 
-    const Result<mail::User> user = service_.users.find_recipient(path->mailbox);
-    if (failed_with(user, Errc::not_found)) return fmt::format("550 5.1.1 <{}> No such user", path->address);
-    if (!user) {
-      service_.mail.ports().log.warn("lookup_failed",
-                                     {{"address", path->address}, {"error", user.error().message}});
-      return fmt::format("451 4.3.0 <{}> Temporary lookup failure, try again later", path->address);
-    }
-    transaction_->add_recipient(std::move(path->address), *user);
+    const Result<void> added = transaction_->add_recipient(path->address, path->mailbox);
+    if (failed_with(added, Errc::not_found)) return fmt::format("550 5.1.1 <{}> No such user", path->address);
+    if (!added) return fmt::format("451 4.3.0 <{}> Temporary lookup failure, try again later", path->address);
     return "250 2.1.5 OK";
   }
 
@@ -146,7 +150,9 @@ class Session {
   }
 
   Result<void> finish_transaction() {
-    const std::vector<std::string> replies = transaction_->finish();
+    std::vector<std::string> replies;
+    for (const Result<void>& outcome : transaction_->finish())
+      replies.push_back(reply_for(*transaction_, replies.size(), outcome));
     transaction_.reset();
     for (const std::string& line : replies) TRY(reply(line));
     // At once: until the client has them, a crash means a second delivery.
@@ -155,16 +161,16 @@ class Session {
 
   Result<void> reply(std::string line) { return connection_.send(std::move(line) + "\r\n"); }
 
-  const Service& service_;
+  const delivery::Service& service_;
   wire::Connection connection_;
   std::string origin_;
-  std::optional<Transaction> transaction_;
+  std::optional<delivery::Delivery> transaction_;
   bool done_ = false;
 };
 
 }  // namespace
 
-void serve(const Service& service, std::unique_ptr<Stream> stream) {
+void serve(const delivery::Service& service, std::unique_ptr<Stream> stream) {
   Session(service, std::move(stream)).run();
 }
 

@@ -48,6 +48,13 @@ std::vector<Uid> UidSet::list() const {
   return uids;
 }
 
+std::string UidSet::text() const {
+  std::string text;
+  for (const auto& [first, last] : ranges_)
+    text += "," + std::to_string(first) + (first == last ? "" : ":" + std::to_string(last));
+  return text.erase(0, 1);
+}
+
 std::vector<UidSet> UidSet::split(std::uint32_t most) const {
   std::vector<UidSet> parts;
   std::uint64_t room = 0;

@@ -34,6 +34,7 @@ class UidSet {
   bool contains(Uid uid) const;
   const std::vector<Range>& ranges() const { return ranges_; }
   std::vector<Uid> list() const;
+  std::string text() const;                             // Such as "2,4:7".
   std::vector<UidSet> split(std::uint32_t most) const;  // In order, into sets of up to `most` UIDs.
 
   UidSet operator&(const UidSet& other) const;

@@ -1,7 +1,7 @@
 #include "core/repair/grants.h"
 
-#include "core/mail/registry.h"
-#include "core/mail/sharing.h"
+#include "core/mail/account/registry.h"
+#include "core/mail/sharing/sharing.h"
 
 namespace restante::repair {
 

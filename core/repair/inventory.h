@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/mail/account.h"
-#include "core/mail/mailbox_view.h"
+#include "core/mail/account/account.h"
+#include "core/mail/mailbox/mailbox_view.h"
 
 namespace restante::repair {
 

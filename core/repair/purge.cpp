@@ -1,9 +1,9 @@
 #include "core/repair/purge.h"
 
 #include "core/coord/removal.h"
-#include "core/mail/account_name.h"
-#include "core/mail/destruction.h"
-#include "core/mail/seen_marks.h"
+#include "core/mail/account/account_name.h"
+#include "core/mail/mailbox/destruction.h"
+#include "core/mail/sharing/seen_marks.h"
 #include "core/repair/inventory.h"
 
 namespace restante::repair {
@@ -11,7 +11,7 @@ namespace {
 
 using State = mail::NameRecord::State;
 
-Result<void> empty_out(mail::Account& account, mail::Tenants tenants) {
+Result<void> empty_out(mail::Account& account, mail::ObjectOwners object_owners) {
   mail::Context& context = account.context();
   const mail::Account::State state = TRY(account.read_state());
   for (const mail::MailboxEntry& entry : state.mailboxes)
@@ -22,17 +22,17 @@ Result<void> empty_out(mail::Account& account, mail::Tenants tenants) {
   }
   for (const auto& [id, record] : TRY(read_holder_records(account))) blobs.push_back(record.blob);
   TRY(remove_blobs(context.store(), account.id(), blobs));
-  return coord::remove_objects(context.store(), TRY(loose_objects_of(account, tenants)));
+  return coord::remove_objects(context.store(), TRY(loose_objects_of(account, object_owners)));
 }
 
 }  // namespace
 
-Result<void> purge_user(mail::Context& context, mail::Tenants tenants, std::string_view name) {
+Result<void> purge_user(mail::Context& context, mail::ObjectOwners object_owners, std::string_view name) {
   const std::string canonical = TRY(mail::canonical_account_name(name));
   const mail::NameRecord entry = TRY(mail::Directory(context).read_entry(canonical));
   if (entry.state != State::active && entry.state != State::purging)
     return fail(Errc::not_found, "there is no such user");
-  return purge_entry(context, tenants, canonical, entry);
+  return purge_entry(context, object_owners, canonical, entry);
 }
 
 //   After        Durable                     A reader sees                Who cleans up
@@ -41,7 +41,7 @@ Result<void> purge_user(mail::Context& context, mail::Tenants tenants, std::stri
 //   3 empty      mailboxes and blobs gone    no such mailbox              the same
 //   4 tombstone  the account's header alone  the same                     the same
 //   5 free       the entry, "purged"         a name that can be added     a sweep, after late writes
-Result<void> purge_entry(mail::Context& context, mail::Tenants tenants, const std::string& name,
+Result<void> purge_entry(mail::Context& context, mail::ObjectOwners object_owners, const std::string& name,
                          mail::NameRecord entry) {
   mail::Directory directory(context);
   if (entry.state != State::purging) {
@@ -51,13 +51,14 @@ Result<void> purge_entry(mail::Context& context, mail::Tenants tenants, const st
   }
   mail::Account account(context, entry.account);
   // An add may have died, or may be stalled, before it made the object that is to be the tombstone.
-  if (failed_with(account.read_header(), Errc::closed)) TRY(account.create(name, entry.last_uid_validity));
+  if (failed_with(account.read_header(), Errc::no_account))
+    TRY(account.create(name, entry.last_uid_validity));
   TRY(account.update([](mail::AccountEdit& edit) -> Result<void> {
     edit.header.closed = true;
     return {};
   }));
-  for (mail::Tenant* tenant : tenants) TRY(tenant->forget(account));
-  TRY(empty_out(account, tenants));
+  for (mail::ObjectOwner* object_owner : object_owners) TRY(object_owner->forget(account));
+  TRY(empty_out(account, object_owners));
   std::uint32_t last_uid_validity = 0;
   TRY(account.update([&](mail::AccountEdit& edit) -> Result<void> {
     last_uid_validity = edit.header.uid_validity;
@@ -71,14 +72,14 @@ Result<void> purge_entry(mail::Context& context, mail::Tenants tenants, const st
   return {};
 }
 
-Result<std::vector<ObjectId>> loose_objects_of(mail::Account& account, mail::Tenants tenants) {
+Result<std::vector<ObjectId>> loose_objects_of(mail::Account& account, mail::ObjectOwners object_owners) {
   std::vector<ObjectId> objects;
   for (std::uint32_t page = TRY(account.read_header()).page; page > 0; --page)
     objects.push_back(holder_page(account.id(), page));
   for (const mail::MailboxId& folder : TRY(list_marked_folders(account)))
     objects.push_back(seen_marks_object(account.id(), folder));
-  for (mail::Tenant* tenant : tenants) {
-    for (ObjectId& object : TRY(tenant->objects_of(account))) objects.push_back(std::move(object));
+  for (mail::ObjectOwner* object_owner : object_owners) {
+    for (ObjectId& object : TRY(object_owner->objects_of(account))) objects.push_back(std::move(object));
   }
   return objects;
 }

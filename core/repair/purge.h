@@ -1,19 +1,19 @@
 #pragma once
 
-#include "core/mail/directory.h"
-#include "core/mail/tenant.h"
+#include "core/mail/account/directory.h"
+#include "core/mail/object_owner.h"
 
 namespace restante::repair {
 
 // Removes an account with all its mail, without listing a pool, and frees its name. Durable on success. After
 // a failure the user may be gone already: purge again, or scrub. Errc::not_found if there is no such user.
-Result<void> purge_user(mail::Context& context, mail::Tenants tenants, std::string_view name);
+Result<void> purge_user(mail::Context& context, mail::ObjectOwners object_owners, std::string_view name);
 
 // The same for an entry in any state but purged. Errc::busy if it has changed.
-Result<void> purge_entry(mail::Context& context, mail::Tenants tenants, const std::string& name,
+Result<void> purge_entry(mail::Context& context, mail::ObjectOwners object_owners, const std::string& name,
                          mail::NameRecord entry);
 
 // The index objects that belong to no mailbox, except for the account's own.
-Result<std::vector<ObjectId>> loose_objects_of(mail::Account& account, mail::Tenants tenants);
+Result<std::vector<ObjectId>> loose_objects_of(mail::Account& account, mail::ObjectOwners object_owners);
 
 }  // namespace restante::repair

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "core/mail/mailbox.h"
-#include "core/mail/mailbox_view.h"
-#include "core/mail/registry.h"
+#include "core/mail/account/registry.h"
+#include "core/mail/mailbox/mailbox.h"
+#include "core/mail/mailbox/mailbox_view.h"
 
 namespace restante::repair {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/mail/account.h"
+#include "core/mail/account/account.h"
 #include "core/repair/report.h"
 
 namespace restante::repair {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/mail/registry.h"
+#include "core/mail/account/registry.h"
 #include "core/repair/inventory.h"
 #include "faults/faults.h"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/coord/removal.h"
-#include "core/mail/directory.h"
-#include "core/mail/sharing.h"
+#include "core/mail/account/directory.h"
+#include "core/mail/sharing/sharing.h"
 #include "core/repair/inventory.h"
 #include "core/repair/purge.h"
 #include "faults/faults.h"
@@ -32,14 +32,15 @@ struct Name {
 class Judge {
  public:
   // The holder records come last. A message that is copied and expunged behind the inventory's back has one.
-  Result<void> read(mail::Account& account, mail::Tenants tenants) {
-    is_a_tenants_ = [&account, tenants](const ObjectId& object) {
-      return std::ranges::any_of(tenants, [&](mail::Tenant* it) { return it->could_own(account, object); });
+  Result<void> read(mail::Account& account, mail::ObjectOwners object_owners) {
+    has_an_owner_ = [&account, object_owners](const ObjectId& object) {
+      return std::ranges::any_of(object_owners,
+                                 [&](mail::ObjectOwner* it) { return it->could_own(account, object); });
     };
     inventory_ = TRY(Inventory::take(account));
     for (const auto& [blob, holder] : inventory_.claimed) blobs_.insert(blob);
     for (const auto& [blob, record] : TRY(read_holder_records(account))) blobs_.insert(blob);
-    for (ObjectId& object : TRY(loose_objects_of(account, tenants))) loose_.insert(std::move(object));
+    for (ObjectId& object : TRY(loose_objects_of(account, object_owners))) loose_.insert(std::move(object));
     return {};
   }
 
@@ -48,7 +49,7 @@ class Judge {
     const auto blob = mail::BlobId::from_hex(name.id);
     const auto mailbox = mail::MailboxId::from_hex(name.id);
     if (loose_.contains(object)) return Verdict::named;
-    if (is_a_tenants_(object)) return Verdict::remnant;
+    if (has_an_owner_(object)) return Verdict::remnant;
     if (object.pool == Pool::data) {
       if (name.kind != "blob" || !blob || !name.number) return Verdict::unknown;
       return blobs_.contains(*blob) ? Verdict::named : Verdict::remnant;
@@ -66,7 +67,7 @@ class Judge {
   }
 
  private:
-  std::function<bool(const ObjectId&)> is_a_tenants_;
+  std::function<bool(const ObjectId&)> has_an_owner_;
   Inventory inventory_;
   std::set<mail::BlobId> blobs_;
   std::set<ObjectId> loose_;
@@ -100,11 +101,11 @@ Result<void> check_directory(mail::Account& account, const mail::AccountHeader& 
 
 }  // namespace
 
-Result<void> check_remnants(mail::Account& account, mail::Tenants tenants,
+Result<void> check_remnants(mail::Account& account, mail::ObjectOwners object_owners,
                             const std::vector<ObjectId>& listed, Report& report) {
   ObjectStore& store = account.context().store();
   const Result<mail::AccountHeader> header = account.read_header();
-  if (failed_with(header, Errc::closed)) {
+  if (failed_with(header, Errc::no_account)) {
     if (account.id() != mail::public_account)
       report.add({account.id().hex(), "unknown_objects", "they belong to no account"});
     return {};
@@ -114,7 +115,7 @@ Result<void> check_remnants(mail::Account& account, mail::Tenants tenants,
   Judge judge;
   if (!is_purged) {
     TRY(check_directory(account, *header, report));
-    TRY(judge.read(account, tenants));
+    TRY(judge.read(account, object_owners));
   }
   const std::string name = is_purged ? account.id().hex() : header->name;
   for (const ObjectId& object : listed) {

@@ -1,10 +1,10 @@
 #include "core/repair/scrub.h"
 
-#include "core/mail/mailbox.h"
-#include "core/mail/recovery.h"
-#include "core/mail/registry.h"
-#include "core/mail/seen_marks.h"
-#include "core/mail/sharing.h"
+#include "core/mail/account/registry.h"
+#include "core/mail/mailbox/mailbox.h"
+#include "core/mail/sharing/seen_marks.h"
+#include "core/mail/sharing/sharing.h"
+#include "core/mail/write/recovery.h"
 #include "core/repair/inventory.h"
 #include "core/repair/purge.h"
 #include "core/repair/recount.h"
@@ -45,7 +45,7 @@ class Scrub {
     }
     report_.add_failure(name_, recount(account_, name_, report_));
     report_.add_failure(name_, check_blobs(account_, name_, report_));
-    report_.add_failure(name_, check_tenants());
+    report_.add_failure(name_, check_object_owners());
     report_.add_failure(name_, tidy());
     if (!report_.repairs() || report_.found() > found_before || is_work_left_) return {};
     return account_.update([&](mail::AccountEdit& edit) -> Result<void> {
@@ -107,13 +107,13 @@ class Scrub {
     return {};
   }
 
-  Result<void> check_tenants() {
-    for (mail::Tenant* tenant : options_.tenants) {
-      const Result<void> checked = tenant->check(account_);
+  Result<void> check_object_owners() {
+    for (mail::ObjectOwner* object_owner : options_.object_owners) {
+      const Result<void> checked = object_owner->check(account_);
       TRY(tolerate(Errc::corrupt, checked));
       if (!checked)
         report_.add({name_, "damaged_index", checked.error().message},
-                    [&] { return tenant->mend(account_); });
+                    [&] { return object_owner->mend(account_); });
     }
     return {};
   }
@@ -128,7 +128,7 @@ class Scrub {
     for (const mail::MailboxId& folder : TRY(list_marked_folders(account_))) {
       if (!TRY(folders.is_active(folder))) TRY(drop_seen_marks(account_, folder));
     }
-    for (mail::Tenant* tenant : options_.tenants) TRY(tenant->tidy(account_));
+    for (mail::ObjectOwner* object_owner : options_.object_owners) TRY(object_owner->tidy(account_));
     return {};
   }
 
@@ -143,7 +143,7 @@ class Scrub {
 void scrub_one(mail::Context& context, const mail::User& user, const ScrubOptions& options, Report& report) {
   if (options.on_account) options.on_account(user.name);
   const Result<void> scrubbed = Scrub(context, user, options, report).run();
-  if (!failed_with(scrubbed, Errc::closed)) {
+  if (!failed_with(scrubbed, Errc::no_account)) {
     report.add_failure(user.name, scrubbed);
   } else if (user.account != mail::public_account) {
     report.add({user.name, "unreadable", "the account's object is missing"});
@@ -167,7 +167,7 @@ void scrub_entry(mail::Context& context, const std::string& name, const mail::Na
     faults::probe<"repair.unfinished_account">();
     report.add(
         {name, entry.state == State::creating ? "unfinished_creation" : "unfinished_purge", "of the account"},
-        [&] { return purge_entry(context, options.tenants, name, entry); });
+        [&] { return purge_entry(context, options.object_owners, name, entry); });
   }
 }
 

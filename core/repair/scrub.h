@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/mail/directory.h"
-#include "core/mail/tenant.h"
+#include "core/mail/account/directory.h"
+#include "core/mail/object_owner.h"
 #include "core/repair/report.h"
 
 namespace restante::repair {
@@ -11,7 +11,7 @@ struct ScrubOptions {
   Duration grace = 1h;
   // Passes over an account that has not changed since a repairing scrub found it sound, up to a week ago.
   bool skip_idle = false;
-  mail::Tenants tenants;
+  mail::ObjectOwners object_owners;
   std::function<void(const std::string& account)> on_account;
   std::function<void()> on_idle;  // For each that is passed over.
 };

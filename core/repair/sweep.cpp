@@ -129,7 +129,7 @@ class Sweep {
     const std::uint64_t left_before = report_.left_wrong();
     for (const auto& [id, objects] : listed) {
       mail::Account account(context_, id);
-      report_.add_failure(id.hex(), check_remnants(account, options_.tenants, objects, report_));
+      report_.add_failure(id.hex(), check_remnants(account, options_.object_owners, objects, report_));
       TRY(sleep_for(0s));
     }
     ++at_.judged;

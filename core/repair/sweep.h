@@ -1,12 +1,12 @@
 #pragma once
 
-#include "core/mail/tenant.h"
+#include "core/mail/object_owner.h"
 #include "core/repair/report.h"
 
 namespace restante::repair {
 
 struct SweepOptions {
-  mail::Tenants tenants;
+  mail::ObjectOwners object_owners;
   std::size_t names_per_run = 250'000;  // Held in memory between two checkpoints.
   std::uint32_t partitions = 256;       // One partition's names are in memory while they are judged.
   std::function<void(const std::string& stage)> on_stage;

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "core/mail/registry.h"
+#include "core/mail/account/registry.h"
 #include "core/mime/summary.h"
 #include "core/mime/words.h"
 #include "core/search/word_search.h"
@@ -10,7 +10,7 @@
 namespace restante::search {
 namespace {
 
-constexpr std::uint32_t batch_messages = 256;
+constexpr std::uint32_t hits_at_once = 256;
 
 // Leaves out those that have been expunged meanwhile.
 Result<void> describe(mail::Context& context, mail::MailboxView& view, const std::string& name,
@@ -63,7 +63,7 @@ Result<std::vector<Found>> search_account(Service& service, mail::Account& accou
     for (auto it = scores.lower_bound({view.ref().id});
          it != scores.end() && it->first.mailbox == view.ref().id; ++it)
       uids.append(it->first.uid);
-    for (const mail::UidSet& part : uids.split(batch_messages))
+    for (const mail::UidSet& part : uids.split(hits_at_once))
       TRY(tolerate(Errc::not_found, describe(service.context(), view, name, part, scores, all)));
   }
   std::ranges::stable_sort(all, std::greater(), &Found::score);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/mail/account.h"
-#include "core/mail/mailbox_records.h"
+#include "core/mail/account/account.h"
+#include "core/mail/mailbox/mailbox_records.h"
 #include "core/search/service.h"
 
 namespace restante::search {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/index/snapshot.h"
-#include "core/mail/locator.h"
-#include "core/mail/mailbox_view.h"
+#include "core/mail/changes/locator.h"
+#include "core/mail/mailbox/mailbox_view.h"
 #include "core/search/service.h"
 
 namespace restante::search {

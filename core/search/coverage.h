@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/index/commit.h"
-#include "core/mail/change_log.h"
+#include "core/mail/changes/change_log.h"
 
 namespace restante::search {
 

@@ -77,7 +77,7 @@ Result<bool> analyse(mail::BlobReader& blob, const Preparation& preparation, std
   const mime::Part header =
       TRY(read_passages(blob, preparation, effort, std::bind_front(&Analysis::take, &analysis)));
   bool is_whole = false;
-  mail::crunch(header.body_offset, [&] { is_whole = analysis.finish(header); });
+  mail::run_cpu_heavy(header.body_offset, [&] { is_whole = analysis.finish(header); });
   return is_whole;
 }
 

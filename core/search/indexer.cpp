@@ -4,7 +4,7 @@
 #include "core/index/commit_protocol.h"
 #include "core/index/snapshot.h"
 #include "core/index/writer.h"
-#include "core/mail/registry.h"
+#include "core/mail/account/registry.h"
 #include "core/search/coverage.h"
 #include "core/search/document.h"
 #include "core/search/mail_schema.h"
@@ -238,7 +238,7 @@ Result<bool> advance_alone(Service& service, mail::Account& account, Task& task,
 
 Result<bool> advance_index(Service& service, mail::Account& account, Task& task, const Progress& progress) {
   mail::Context& context = service.context();
-  if (TRY(account.read_header()).closed) return fail(Errc::closed, "the account is gone");
+  if (TRY(account.read_header()).closed) return fail(Errc::no_account, "the account is gone");
   bool is_done = false;
   TRY(coord::with_lease(context.store(), context.ports().random, Service::directory_of(account.id()),
                         lease_lifetime, [&]() -> Result<void> {

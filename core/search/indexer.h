@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/mail/account.h"
+#include "core/mail/account/account.h"
 #include "core/search/service.h"
 
 // Keeps an account's index in step with its mailboxes, beside deliveries and searches. Every commit is a true
 // index of some of the mail, so the work can stop anywhere. An index that turns out damaged is started anew.
-//   Errc::closed  The account is gone.
+//   Errc::no_account  The account is gone.
 namespace restante::search {
 
 using Progress = std::function<void()>;  // Is called for each message that has been read.

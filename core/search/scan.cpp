@@ -18,7 +18,7 @@ std::size_t Scan::add(TextKey key) {
 void Scan::look_through(const mime::Part& header) {
   std::size_t work = 0;
   for (const Sought& it : sought_) work += it.summary_field ? header.value(*it.summary_field).size() : 0;
-  mail::crunch(work, [&] {
+  mail::run_cpu_heavy(work, [&] {
     std::map<mime::Field, std::vector<std::string>> texts;
     for (Sought& it : sought_) {
       if (!it.summary_field) continue;

@@ -25,20 +25,22 @@ class Lookup {
  public:
   explicit Lookup(const TextKey& key)
       : key_(&key),
-        clues_(Clues::of(key.text)),
+        required_(RequiredTerms::of(key.text)),
         finder_(key.text),
         header_field_(field::of(key.summary_field()).value_or(field::header)) {
     if (key.scope != Scope::field || header_field_ != field::header) return;
     // The terms do not tell one field from another, but its name is among them.
-    clues_.are_proof = false;
-    for (index::Pattern& pattern : Clues::of(' ' + lead_of(key.field)).patterns)
-      clues_.patterns.push_back(std::move(pattern));
+    required_.are_proof = false;
+    for (index::Pattern& pattern : RequiredTerms::of(' ' + lead_of(key.field)).patterns)
+      required_.patterns.push_back(std::move(pattern));
   }
 
   Result<void> go_through(index::SegmentReader& segment, const Bitmap& unread, const Held& held) {
     const Bitmap none(segment.segment().documents);
-    const Bitmap in_body = key_->scope == Scope::field ? none : TRY(find_clues(segment, field::body));
-    const Bitmap in_header = key_->scope == Scope::body ? none : TRY(find_clues(segment, header_field_));
+    const Bitmap in_body =
+        key_->scope == Scope::field ? none : TRY(find_required_terms(segment, field::body));
+    const Bitmap in_header =
+        key_->scope == Scope::body ? none : TRY(find_required_terms(segment, header_field_));
     Bitmap candidates = unread;
     candidates |= in_body;
     candidates |= in_header;
@@ -48,7 +50,7 @@ class Lookup {
     std::vector<mail::Uid> possible;
     const auto judge = [&](index::Doc doc, const mail::Location& at) -> Result<void> {
       const bool is_known = !unread.contains(doc);
-      const bool is_proven = is_known && clues_.are_proof;
+      const bool is_proven = is_known && required_.are_proof;
       const bool is_in_header =
           is_known && !is_proven && in_header.contains(doc) && TRY(is_in_stored_header(segment, doc));
       if (is_proven || (is_in_header && header_decides)) sure.push_back(at.uid);
@@ -67,9 +69,9 @@ class Lookup {
   }
 
  private:
-  Result<Bitmap> find_clues(index::SegmentReader& segment, index::FieldId in) const {
+  Result<Bitmap> find_required_terms(index::SegmentReader& segment, index::FieldId in) const {
     Bitmap docs = Bitmap::full(segment.segment().documents);
-    for (const index::Pattern& pattern : clues_.patterns) {
+    for (const index::Pattern& pattern : required_.patterns) {
       Bitmap found = TRY(segment.find(in, pattern));
       if (in == field::body)
         found |= TRY(segment.find(field::identifiers, {pattern.text, true, pattern.at_end}));
@@ -95,7 +97,7 @@ class Lookup {
   }
 
   const TextKey* key_;
-  Clues clues_;
+  RequiredTerms required_;
   mime::SubstringFinder finder_;
   index::FieldId header_field_;
   Verdict found_{{}, {}};

@@ -21,7 +21,7 @@ Result<mime::Part> read_passages(mail::BlobReader& blob, const Preparation& prep
     for (; !bytes.empty() && extractor.wants_more();
          bytes.remove_prefix(std::min(slice_bytes, bytes.size()))) {
       const std::string_view slice = bytes.substr(0, slice_bytes);
-      mail::crunch(slice.size() * effort, [&] { parser.feed(slice); });
+      mail::run_cpu_heavy(slice.size() * effort, [&] { parser.feed(slice); });
       if (is_cancelled()) return fail(Errc::cancelled);
     }
     return extractor.wants_more();

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/mail/blob.h"
-#include "core/mail/mailbox_view.h"
+#include "core/mail/blob/blob.h"
+#include "core/mail/mailbox/mailbox_view.h"
 #include "core/mime/text.h"
 #include "core/search/options.h"
 

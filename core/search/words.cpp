@@ -110,22 +110,22 @@ std::string unicode_version() {
   return codec::sortable(version[0], 2) + codec::sortable(version[1], 2);
 }
 
-Clues Clues::of(std::string_view text) {
+RequiredTerms RequiredTerms::of(std::string_view text) {
   const std::vector<std::string> terms = terms_of(text);
-  Clues clues{.are_proof =
-                  terms.size() == 1 && terms.front() == text && text.size() <= WordSplitter::overlap_bytes};
+  RequiredTerms required{.are_proof = terms.size() == 1 && terms.front() == text &&
+                                      text.size() <= WordSplitter::overlap_bytes};
   for (const std::string& term : terms) {
     // The text's first word can be the end of a longer one, and its last the start of one.
     const bool is_short = term.size() <= WordSplitter::overlap_bytes;
-    clues.patterns.push_back({term.substr(0, WordSplitter::overlap_bytes),
-                              is_short && (&term != &terms.front() || !text.starts_with(term)),
-                              is_short && (&term != &terms.back() || !text.ends_with(term))});
+    required.patterns.push_back({term.substr(0, WordSplitter::overlap_bytes),
+                                 is_short && (&term != &terms.front() || !text.starts_with(term)),
+                                 is_short && (&term != &terms.back() || !text.ends_with(term))});
   }
-  std::ranges::stable_sort(clues.patterns, std::greater(), worth_of);
-  while (clues.patterns.size() > max_patterns ||
-         (clues.patterns.size() > 1 && worth_of(clues.patterns.back()) < 3))
-    clues.patterns.pop_back();
-  return clues;
+  std::ranges::stable_sort(required.patterns, std::greater(), worth_of);
+  while (required.patterns.size() > max_patterns ||
+         (required.patterns.size() > 1 && worth_of(required.patterns.back()) < 3))
+    required.patterns.pop_back();
+  return required;
 }
 
 }  // namespace restante::search

@@ -40,8 +40,8 @@ bool is_identifier(std::string_view term, std::size_t least_characters);
 std::string unicode_version();  // That decides what a letter is.
 
 // What the terms of a field must show if it holds some casemapped text.
-struct Clues {
-  static Clues of(std::string_view text);
+struct RequiredTerms {
+  static RequiredTerms of(std::string_view text);
 
   std::vector<index::Pattern> patterns;  // The most telling first. None if the text has no word.
   bool are_proof = false;                // Then the reverse holds too.

@@ -26,9 +26,9 @@ Result<bool> take_turn(Service& service, const Entry& entry) {
     TRY(queue.move(put_off, {now, entry.id, std::to_underlying(task)}));
     return true;
   }
-  if (done || failed_with(done, Errc::closed) || failed_with(done, Errc::unsupported))
+  if (done || failed_with(done, Errc::no_account) || failed_with(done, Errc::unsupported))
     TRY(queue.remove(put_off));
-  TRY(tolerate(Errc::closed, done));
+  TRY(tolerate(Errc::no_account, done));
   return false;
 }
 

@@ -1,35 +1,35 @@
 #include "core/server/maintenance.h"
 
-#include "core/jobs/board.h"
+#include "core/jobs/job_store.h"
+#include "core/jobs/learning/object_owner.h"
 #include "core/jobs/learning/queue.h"
-#include "core/jobs/learning/tenant.h"
+#include "core/jobs/submissions/object_owner.h"
 #include "core/jobs/submissions/submissions.h"
-#include "core/jobs/submissions/tenant.h"
-#include "core/jobs/uploads/tenant.h"
+#include "core/jobs/uploads/object_owner.h"
 #include "core/jobs/uploads/uploads.h"
-#include "core/mail/locator.h"
+#include "core/mail/changes/locator.h"
 #include "core/repair/chunk_files.h"
 #include "core/repair/purge.h"
-#include "core/search/tenant.h"
-#include "core/transfer/ledger.h"
+#include "core/search/object_owner.h"
+#include "core/transfer/import_journal.h"
 
 namespace restante::server {
 namespace {
 
-struct AllTenants : Pinned {
-  AllTenants(mail::Context& context, const search::Options& options) : index(context, options) {}
+struct AllObjectOwners : Pinned {
+  AllObjectOwners(mail::Context& context, const search::Options& options) : index(context, options) {}
 
-  mail::LocatorTenant locator;
-  search::IndexTenant index;
-  jobs::submissions::SubmissionTenant submissions;
-  jobs::learning::Tenant learning;
-  jobs::uploads::Tenant uploads;
-  transfer::LedgerTenant imports;
-  std::array<mail::Tenant*, 6> list{&locator, &index, &submissions, &learning, &uploads, &imports};
+  mail::LocatorOwner locator;
+  search::IndexOwner index;
+  jobs::submissions::SubmissionOwner submissions;
+  jobs::learning::ObjectOwner learning;
+  jobs::uploads::ObjectOwner uploads;
+  transfer::JournalOwner imports;
+  std::array<mail::ObjectOwner*, 6> list{&locator, &index, &submissions, &learning, &uploads, &imports};
 };
 
 Result<void> rebuild_jobs(mail::Context& context) {
-  TRY(jobs::Board(context, {}).rebuild());
+  TRY(jobs::JobStore(context, {}).rebuild());
   return {};
 }
 
@@ -43,8 +43,8 @@ constexpr std::array queue_rebuilds{rebuild_jobs, jobs::submissions::rebuild, re
 
 Result<void> maintain(mail::Context& context, embedded::Store* chunks, Maintenance options,
                       repair::Report& report) {
-  AllTenants tenants(context, options.search);
-  options.scrub.tenants = options.sweep.tenants = tenants.list;
+  AllObjectOwners object_owners(context, options.search);
+  options.scrub.object_owners = options.sweep.object_owners = object_owners.list;
   if (options.user)
     return scrub_user(context, TRY(mail::Directory(context).find(*options.user)), options.scrub, report);
   // First, since a release that meets a wrong count can stop the store.
@@ -57,17 +57,17 @@ Result<void> maintain(mail::Context& context, embedded::Store* chunks, Maintenan
 }
 
 Result<void> purge(mail::Context& context, std::string_view user) {
-  AllTenants tenants(context, {});
-  return repair::purge_user(context, tenants.list, user);
+  AllObjectOwners object_owners(context, {});
+  return repair::purge_user(context, object_owners.list, user);
 }
 
-jobs::WithWorkshop workshops(mail::Context& context, const search::Options& search) {
+jobs::WithJobContext job_contexts(mail::Context& context, const search::Options& search) {
   return [&](const auto& body) {
     return mail::Context::with(context.ports(), context.store(), context.limits(), [&](mail::Context& own) {
-      AllTenants tenants(own, search);
+      AllObjectOwners object_owners(own, search);
       search::Service service(own, search);
       service.listen();
-      return body(jobs::Workshop{own, service, tenants.list});
+      return body(jobs::JobContext{own, service, object_owners.list});
     });
   };
 }

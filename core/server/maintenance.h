@@ -22,6 +22,6 @@ Result<void> maintain(mail::Context& context, embedded::Store* chunks, Maintenan
                       repair::Report& report);
 Result<void> purge(mail::Context& context, std::string_view user);
 // On the store of `context`. It borrows both.
-jobs::WithWorkshop workshops(mail::Context& context, const search::Options& search);
+jobs::WithJobContext job_contexts(mail::Context& context, const search::Options& search);
 
 }  // namespace restante::server

@@ -15,8 +15,8 @@
 #include "core/lmtp/session.h"
 #include "core/metrics/metered_store.h"
 #include "core/search/worker.h"
-#include "core/server/administration.h"
 #include "core/server/maintenance.h"
+#include "core/server/services.h"
 #include "core/wire/acceptor.h"
 
 namespace restante::server {
@@ -53,8 +53,8 @@ class Server : Pinned {
     std::unique_ptr<Listener> without_tokens = TRY(listen(socket));
     if (!with_tokens && !without_tokens && !config_.admin.always_registers) return serve_mail(while_serving);
 
-    admin::Monitor monitor(context_, config_.admin, *config_.meters, config_.tallies->roll, config_.hostname,
-                           addresses());
+    admin::Monitor monitor(context_, config_.admin, *config_.meters, config_.counts->sessions,
+                           config_.hostname, addresses());
     admin::Service admin = administration(config_, context_, users_);
     admin.monitor = &monitor;
     // The admin listeners are the last to close, so a drain can be watched.
@@ -97,27 +97,28 @@ class Server : Pinned {
 
   Result<void> serve_mail(const WhileServing& while_serving) {
     coord::ByteCache descriptions(config_.imap.cache_bytes);
-    imap::Service imap{.mail = context_,
+    const access::Service access = access_service(config_, context_, users_);
+    imap::Service imap{.access = access,
                        .search = search_,
-                       .users = users_,
                        .options = config_.imap,
-                       .learning = config_.learning,
-                       .tallies = *config_.tallies,
                        .descriptions = descriptions,
                        .tls = config_.tls,
-                       .max_message_bytes = config_.max_message_bytes,
                        .max_connections = config_.max_connections,
                        .meters = config_.meters.get()};
-    const lmtp::Service lmtp{context_, users_, config_.hostname, config_.max_message_bytes,
-                             config_.meters.get()};
+    const delivery::Service deliveries{.mail = context_,
+                                       .users = users_,
+                                       .hostname = config_.hostname,
+                                       .max_message_bytes = config_.max_message_bytes,
+                                       .log = &context_.ports().log,
+                                       .meters = config_.meters.get()};
     return with_tasks([&](TaskGroup& tasks) {
       // IMAP turns clients away itself, so that they learn why. The others wait their turn.
       const std::size_t with_refusals = config_.max_connections + 64;
       accept(tasks, imap_, with_refusals, std::bind_front(imap::serve, std::ref(imap), imap::Start::plain));
       accept(tasks, imaps_, with_refusals, std::bind_front(imap::serve, std::ref(imap), imap::Start::tls));
-      accept(tasks, lmtp_, config_.max_connections, std::bind_front(lmtp::serve, std::cref(lmtp)));
+      accept(tasks, lmtp_, config_.max_connections, std::bind_front(lmtp::serve, std::cref(deliveries)));
       tasks.spawn([this] { index_in_background(search_); });
-      tasks.spawn([this] { jobs::run_jobs(context_, config_.jobs, workshops(context_, config_.search)); });
+      tasks.spawn([this] { jobs::run_jobs(context_, config_.jobs, job_contexts(context_, config_.search)); });
       tasks.spawn([this] { work(context_, config_.submissions); });
       tasks.spawn([this] { work(context_, config_.uploads); });
       if (config_.learning.is_enabled()) tasks.spawn([this] { work(context_, config_.learning); });

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "core/access/service.h"
 #include "core/admin/options.h"
 #include "core/auth/users.h"
 #include "core/imap/options.h"
@@ -34,13 +35,14 @@ struct Config {
   std::string hostname = "localhost";
   std::uint64_t max_message_bytes = 256ULL << 20;
   std::size_t max_connections = 10'000;  // For each listener and loop.
+  access::Options access;
   imap::Options imap;
   auth::Options auth;
   mail::Limits limits;
   search::Options search;
   Tls* tls = nullptr;
   // Copies of a Config share them, and so do the loops that they start.
-  std::shared_ptr<imap::Tallies> tallies = std::make_shared<imap::Tallies>();
+  std::shared_ptr<access::ProcessCounts> counts = std::make_shared<access::ProcessCounts>();
   jobs::Options jobs;
   jobs::submissions::Options submissions;
   jobs::learning::Options learning;
@@ -48,7 +50,7 @@ struct Config {
   // With `admin.socket` or `listen.admin`, the server also watches and registers its process. So give them to
   // only one of its loops.
   admin::Options admin;
-  std::shared_ptr<metrics::Meters> meters = std::make_shared<metrics::Meters>();  // Shared like the tallies.
+  std::shared_ptr<metrics::Meters> meters = std::make_shared<metrics::Meters>();  // Shared like the counts.
 };
 
 // All that serve() checks of its settings and their files before it listens. It needs no store.

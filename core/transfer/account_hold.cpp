@@ -1,6 +1,6 @@
 #include "core/transfer/account_hold.h"
 
-#include "core/mail/settings.h"
+#include "core/mail/account/settings.h"
 
 namespace restante::transfer {
 

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "core/mail/registry.h"
+#include "core/mail/account/registry.h"
 #include "core/transfer/digest.h"
-#include "core/transfer/ledger.h"
+#include "core/transfer/import_journal.h"
 
 namespace restante::transfer {
 namespace {

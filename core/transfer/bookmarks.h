@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/mail/account.h"
+#include "core/mail/account/account.h"
 #include "core/transfer/source.h"
 
 // What a transfer notes in an account for later runs. All writes are deferred.

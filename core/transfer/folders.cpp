@@ -1,6 +1,6 @@
 #include "core/transfer/folders.h"
 
-#include "core/mail/mailbox_name.h"
+#include "core/mail/mailbox/mailbox_name.h"
 #include "core/wire/imap_text.h"
 #include "io/text.h"
 

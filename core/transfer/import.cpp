@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "core/mail/expunge.h"
-#include "core/mail/flag_change.h"
-#include "core/mail/mailbox.h"
-#include "core/mail/mailbox_name.h"
-#include "core/mail/registry.h"
+#include "core/mail/account/registry.h"
+#include "core/mail/mailbox/mailbox.h"
+#include "core/mail/mailbox/mailbox_name.h"
+#include "core/mail/write/expunge.h"
+#include "core/mail/write/flag_change.h"
 #include "core/transfer/bookmarks.h"
 #include "core/transfer/folders.h"
 #include "core/transfer/import_plan.h"
@@ -27,10 +27,10 @@ Result<mail::Flags> without(const mail::Flags& flags, const mail::Flags& others)
 
 //   After      Durable                     A reader sees  The next run
 //   1 batch    messages, with their keys   the messages   finds them by key, and takes the source's flags
-//   2 ledger   and what the source had     the same       brings only what the source has changed since
+//   2 journal   and what the source had     the same       brings only what the source has changed since
 //
 // A batch that is cut short is an ordinary intent, which a scrub or a later writer resolves. Only a message
-// that the ledger names by its UID here is ever expunged, so a ledger that lags errs by keeping mail.
+// that the journal names by its UID here is ever expunged, so a journal that lags errs by keeping mail.
 class FolderImport : Pinned {
  public:
   FolderImport(AccountHold& hold, Intake intake, Match match, const Folder& folder,
@@ -40,18 +40,19 @@ class FolderImport : Pinned {
         match_(std::move(match)),
         report_(intake_.report),
         options_(options),
-        ledger_(hold.account(), intake_.mailbox.id),
+        journal_(hold.account(), intake_.mailbox.id),
         origin_(codec::crc32c(folder.place)) {
     intake_.on_placed = [this](std::span<const Matched> placed) {
       for (const Matched& it : placed) record(it);
-      return ledger_.write();
+      return journal_.write();
     };
   }
 
   // From `later_uids` on, another import may have brought messages that the source got after our listing.
   Result<void> run(std::uint64_t failures_before, mail::Uid later_uids) {
-    TRY(pair_by_second_keys(match_, ledger_));
-    const ImportPlan plan = TRY(plan_import(intake_.listing, match_, ledger_, origin_, options_.brings_back));
+    TRY(pair_by_second_keys(match_, journal_));
+    const ImportPlan plan =
+        TRY(plan_import(intake_.listing, match_, journal_, origin_, options_.brings_back));
     report_.counts.unchanged += plan.present;
     if (plan.removed_here > 0) {
       report_.notice(intake_.name, fmt::format("{} messages have been removed here since their import; "
@@ -59,13 +60,13 @@ class FolderImport : Pinned {
                                                plan.removed_here));
     }
     TRY(plan.displaced.in_windows(updates_at_once, [this](std::span<const Departed> window) {
-      for (const auto& [key, entry] : window) ledger_.set(key, entry);
-      return ledger_.write();
+      for (const auto& [key, entry] : window) journal_.set(key, entry);
+      return journal_.write();
     }));
     TRY(plan.outdated.in_windows(updates_at_once, std::bind_front(&FolderImport::update, this)));
     TRY(plan.superseded.in_windows(updates_at_once, [this](std::span<const mail::BlobId> window) {
-      for (const mail::BlobId& key : window) ledger_.erase(key);
-      return ledger_.write();
+      for (const mail::BlobId& key : window) journal_.erase(key);
+      return journal_.write();
     }));
     TRY(take_in(hold_, intake_, match_, plan.wanted));
     const Spool<Departed> departed = TRY(follow_renumbered(plan.departed, later_uids));
@@ -79,7 +80,7 @@ class FolderImport : Pinned {
   using Departed = ImportPlan::Departed;
 
   mail::Context& context() { return hold_.account().context(); }
-  void record(const Matched& it) { ledger_.set(it.listed.key, entry_for(it, origin_)); }
+  void record(const Matched& it) { journal_.set(it.listed.key, entry_for(it, origin_)); }
 
   // Only what the source has changed, so that what the user has changed here stays.
   static Result<void> add_requests(const Outdated& it, std::vector<mail::FlagRequest>& requests) {
@@ -112,10 +113,10 @@ class FolderImport : Pinned {
       report_.counts.unchanged -= changed.size();
     }
     for (const Outdated& it : batch) record(it.message);
-    return ledger_.write();
+    return journal_.write();
   }
 
-  // Returns them under the UIDs that they have now. The ledger gets those too, for a later run.
+  // Returns them under the UIDs that they have now. The journal gets those too, for a later run.
   Result<Spool<Departed>> follow_renumbered(const Spool<Departed>& departed, mail::Uid later_uids) {
     Spool<Departed> followed(departed.scratch());
     TRY(departed.for_each([&](Departed& it) {
@@ -123,11 +124,11 @@ class FolderImport : Pinned {
       const bool may_be_a_rivals = entry.uid >= later_uids;
       if (const auto moved = match_.renumbered.find(entry.uid); moved != match_.renumbered.end()) {
         entry.uid = moved->second;
-        ledger_.set(key, entry);
+        journal_.set(key, entry);
       }
       return may_be_a_rivals ? Result<void>() : followed.push(std::move(it));
     }));
-    TRY(ledger_.write());
+    TRY(journal_.write());
     return followed;
   }
 
@@ -152,8 +153,8 @@ class FolderImport : Pinned {
     for (const auto& [key, entry] : batch) keys.emplace(entry.uid, key);
     const mail::UidSet uids = mail::UidSet::keys_of(keys);
     report_.counts.expunged += TRY(expunge(context(), intake_.mailbox, uids, mail::Expunge::all)).size();
-    for (const auto& [uid, key] : keys) ledger_.erase(key);
-    return ledger_.write();
+    for (const auto& [uid, key] : keys) journal_.erase(key);
+    return journal_.write();
   }
 
   AccountHold& hold_;
@@ -161,7 +162,7 @@ class FolderImport : Pinned {
   Match match_;
   Report& report_;
   const ImportOptions& options_;
-  Ledger ledger_;
+  ImportJournal journal_;
   std::uint32_t origin_;
 };
 

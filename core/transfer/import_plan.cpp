@@ -23,8 +23,8 @@ class Planner : Pinned {
               Spool<ImportPlan::Departed>(scratch_), Spool<ImportPlan::Departed>(scratch_),
               Spool<mail::BlobId>(scratch_)} {}
 
-  Result<ImportPlan> run(Ledger& ledger) {
-    TRY(sort_entries(ledger));
+  Result<ImportPlan> run(ImportJournal& journal) {
+    TRY(sort_entries(journal));
     Spool<ListedEntry>::Cursor listed(listed_);
     Spool<UnlistedEntry>::Cursor unlisted(unlisted_);
     std::uint64_t position = 0;
@@ -43,16 +43,16 @@ class Planner : Pinned {
   }
 
  private:
-  using ListedEntry = std::pair<std::uint64_t, Ledger::Entry>;  // With the position of its key.
-  using UnlistedEntry = std::pair<mail::BlobId, Ledger::Entry>;
+  using ListedEntry = std::pair<std::uint64_t, ImportJournal::Entry>;  // With the position of its key.
+  using UnlistedEntry = std::pair<mail::BlobId, ImportJournal::Entry>;
 
-  Result<void> sort_entries(Ledger& ledger) {
+  Result<void> sort_entries(ImportJournal& journal) {
     Sorter<ListedEntry> listed(scratch_, ordered_by(&ListedEntry::first));
     Sorter<UnlistedEntry> unlisted(scratch_, ordered_by([](const UnlistedEntry& it) {
                                      return std::pair(it.second.uid, it.second.origin);
                                    }));
     Spool<Match::Key>::Cursor keys(match_.keys);
-    TRY(ledger.for_each([&](const mail::BlobId& key, const Ledger::Entry& entry) -> Result<void> {
+    TRY(journal.for_each([&](const mail::BlobId& key, const ImportJournal::Entry& entry) -> Result<void> {
       if (match_.shared.contains(entry.uid)) origins_.insert(entry.origin);
       TRY(keys.skip_while([&](const Match::Key& it) { return rank_of(it.key) < rank_of(key); }));
       bool is_listed = false;
@@ -77,7 +77,7 @@ class Planner : Pinned {
       const auto own = TRY(entries.take_if([&](const ListedEntry& it) { return it.first == position; }));
       ++position;
       if (!own) return {};
-      const Ledger::Entry& entry = own->second;
+      const ImportJournal::Entry& entry = own->second;
       const bool is_a_twins = entry.uid != message.uid &&
                               (match_.here.contains(entry.uid) || match_.shared.contains(message.uid));
       if (!is_a_twins) return listed_.push(*own);
@@ -96,7 +96,7 @@ class Planner : Pinned {
     TRY(unlisted.skip_while([&](const UnlistedEntry& it) { return it.second.uid < uid; }));
     while (const auto next =
                TRY(unlisted.take_if([&](const UnlistedEntry& it) { return it.second.uid == uid; }))) {
-      const Ledger::Entry& entry = next->second;
+      const ImportJournal::Entry& entry = next->second;
       const bool is_removed_here = message.uid == 0 && entry.source_uid == uid &&
                                    !match_.others.contains(uid) && origins_.contains(entry.origin);
       if (is_removed_here || message.uid == uid) noted.push_back(entry.flags);
@@ -114,7 +114,7 @@ class Planner : Pinned {
   Result<void> find_departed() {
     mail::Uid last = 0;
     return unlisted_.for_each([&](const UnlistedEntry& it) -> Result<void> {
-      const Ledger::Entry& entry = it.second;
+      const ImportJournal::Entry& entry = it.second;
       // Another place may have been read later than this one was copied.
       const bool was_there =
           entry.origin == origin_ ||
@@ -146,13 +146,13 @@ class Planner : Pinned {
 
 }  // namespace
 
-Ledger::Entry entry_for(const Matched& message, std::uint32_t origin) {
+ImportJournal::Entry entry_for(const Matched& message, std::uint32_t origin) {
   return {origin, message.uid, message.listed.uid, message.listed.flags};
 }
 
-Result<ImportPlan> plan_import(const FolderListing& listing, const Match& match, Ledger& ledger,
+Result<ImportPlan> plan_import(const FolderListing& listing, const Match& match, ImportJournal& journal,
                                std::uint32_t origin, bool brings_back) {
-  return Planner(listing, match, origin, brings_back).run(ledger);
+  return Planner(listing, match, origin, brings_back).run(journal);
 }
 
 }  // namespace restante::transfer

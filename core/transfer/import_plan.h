@@ -1,13 +1,13 @@
 #pragma once
 
-#include "core/transfer/ledger.h"
+#include "core/transfer/import_journal.h"
 #include "core/transfer/matching.h"
 
 namespace restante::transfer {
 
-// What has changed in a source's folder since the imports that a ledger remembers.
+// What has changed in a source's folder since the imports that a journal remembers.
 struct ImportPlan {
-  // Here, with no entry in the ledger or one that no longer holds.
+  // Here, with no entry in the journal or one that no longer holds.
   struct Outdated {
     static auto fields(auto& self) { return std::tie(self.message, self.flags_before); }
 
@@ -16,7 +16,7 @@ struct ImportPlan {
     // nothing tells their order.
     std::vector<mail::Flags> flags_before;
   };
-  using Departed = std::pair<mail::BlobId, Ledger::Entry>;  // Still here, and no longer in the source.
+  using Departed = std::pair<mail::BlobId, ImportJournal::Entry>;  // Still here, and no longer in the source.
 
   Spool<Listed> wanted;
   Spool<Outdated> outdated;
@@ -27,10 +27,10 @@ struct ImportPlan {
   std::uint64_t removed_here = 0;  // And so not wanted.
 };
 
-Ledger::Entry entry_for(const Matched& message, std::uint32_t origin);
+ImportJournal::Entry entry_for(const Matched& message, std::uint32_t origin);
 
 // Changes nothing.
-Result<ImportPlan> plan_import(const FolderListing& listing, const Match& match, Ledger& ledger,
+Result<ImportPlan> plan_import(const FolderListing& listing, const Match& match, ImportJournal& journal,
                                std::uint32_t origin, bool brings_back);
 
 }  // namespace restante::transfer

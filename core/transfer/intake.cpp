@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "core/coord/interruption.h"
-#include "core/mail/copy.h"
-#include "core/mail/uid_validity.h"
-#include "core/mail/upload.h"
+#include "core/mail/mailbox/uid_validity.h"
+#include "core/mail/write/copy.h"
+#include "core/mail/write/upload.h"
 
 namespace restante::transfer {
 namespace {
@@ -194,15 +194,15 @@ Result<void> take_in(AccountHold& hold, const Intake& intake, Match& match, cons
                                   match.header.uid_next == 1 &&
                                   TRY(claim_uid_validity(account, intake.name, listing.uid_validity));
   const bool shares_uids = takes_uid_validity || match.header.uid_validity == listing.uid_validity;
-  Spool<Listed> keepers(wanted.scratch());  // Of their UIDs.
+  Spool<Listed> keeping_uids(wanted.scratch());  // Of their UIDs.
   Spool<Listed> rest(wanted.scratch());
   TRY(wanted.for_each([&](Listed& it) {
-    Spool<Listed>& part = shares_uids && it.uid >= match.header.uid_next ? keepers : rest;
+    Spool<Listed>& part = shares_uids && it.uid >= match.header.uid_next ? keeping_uids : rest;
     return part.push(std::move(it));
   }));
 
   Batches batches(account.context(), intake, match, takes_uid_validity);
-  TRY(batches.copy(keepers));
+  TRY(batches.copy(keeping_uids));
   TRY(batches.copy(rest));
   TRY(batches.finish());
   if (batches.renumbered() > 0) {

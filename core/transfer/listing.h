@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/mail/flags.h"
 #include "core/mail/ids.h"
+#include "core/mail/mailbox/flags.h"
 #include "core/transfer/spool.h"
 #include "core/wire/dates.h"
 
@@ -48,7 +48,8 @@ struct FolderListing {
   bool is_complete = true;         // Else a message that is not listed may still exist.
 };
 
-// Keys in the order of their hex digits, which is that of a Ledger. An id's own order is that of `char`.
+// Keys in the order of their hex digits, which is that of a ImportJournal. An id's own order is that of
+// `char`.
 inline std::string_view rank_of(const mail::BlobId& key) { return codec::view_of(key.bytes); }
 
 }  // namespace restante::transfer

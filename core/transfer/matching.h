@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/mail/mailbox_view.h"
+#include "core/mail/mailbox/mailbox_view.h"
 #include "core/transfer/report.h"
 #include "core/transfer/source.h"
 

@@ -9,10 +9,10 @@ namespace {
 
 using Noted = std::pair<std::uint64_t, mail::Uid>;  // A position in the listing, and one of Match::others.
 
-Result<Spool<Noted>> find_noted(const Match& match, Ledger& ledger) {
+Result<Spool<Noted>> find_noted(const Match& match, ImportJournal& journal) {
   Sorter<Noted> noted(match.messages.scratch());
   Spool<Match::Key>::Cursor keys(match.keys);
-  TRY(ledger.for_each([&](const mail::BlobId& key, const Ledger::Entry& entry) -> Result<void> {
+  TRY(journal.for_each([&](const mail::BlobId& key, const ImportJournal::Entry& entry) -> Result<void> {
     if (!match.others.contains(entry.uid)) return {};
     TRY(keys.skip_while(
         [&](const Match::Key& it) { return !it.may_pair() || rank_of(it.key) < rank_of(key); }));
@@ -24,9 +24,9 @@ Result<Spool<Noted>> find_noted(const Match& match, Ledger& ledger) {
 
 }  // namespace
 
-Result<void> pair_by_second_keys(Match& match, Ledger& ledger) {
+Result<void> pair_by_second_keys(Match& match, ImportJournal& journal) {
   if (match.others.empty()) return {};
-  const Spool<Noted> noted = TRY(find_noted(match, ledger));
+  const Spool<Noted> noted = TRY(find_noted(match, journal));
   if (noted.empty()) return {};
   Spool<Noted>::Cursor cursor(noted);
   Spool<Matched> messages(noted.scratch());

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "core/mail/registry.h"
+#include "core/mail/account/registry.h"
 #include "core/transfer/bookmarks.h"
 #include "core/transfer/digest.h"
 #include "core/transfer/folders.h"
@@ -26,8 +26,8 @@ class FolderCheck : Pinned {
   Result<void> run(const std::string& name, const mail::MailboxRef& mailbox) {
     Match match = TRY(match_folder(context_, mailbox, source_, listing_, report_));
     mail::Account account(context_, mailbox.account);
-    Ledger ledger(account, mailbox.id);
-    TRY(pair_by_second_keys(match, ledger));
+    ImportJournal journal(account, mailbox.id);
+    TRY(pair_by_second_keys(match, journal));
     shares_uids_ = listing_.uid_validity == match.header.uid_validity;
     if (listing_.uid_validity != 0 && !shares_uids_) {
       report_.failure(name, fmt::format("its UIDVALIDITY is {} there and {} here", listing_.uid_validity,

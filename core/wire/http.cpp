@@ -130,11 +130,6 @@ Result<std::string> HttpReader::body(std::size_t limit) {
   return fail(Errc::too_large, fmt::format("the body has at most {} bytes", limit));
 }
 
-Result<HttpRequest> read_http_request(StreamReader& input) {
-  HttpHead head = TRY(HttpReader(input, HttpReader::Of::request).head());
-  return HttpRequest{std::move(head.method), std::move(head.path)};
-}
-
 std::string http_response_head(std::string_view status, std::size_t body_bytes, std::string_view type,
                                std::string_view more_fields) {
   return fmt::format("HTTP/1.1 {}\r\nContent-Type: {}\r\nContent-Length: {}\r\n{}Connection: close\r\n\r\n",

@@ -48,14 +48,6 @@ class HttpReader : Pinned {
   std::string unparsed_;
 };
 
-struct HttpRequest {
-  std::string method;
-  std::string path;  // Without its query.
-};
-
-// Reads a request up to its body, with HttpReader's errors.
-Result<HttpRequest> read_http_request(StreamReader& input);
-
 // The head of a response, after which the connection closes. Each of `more_fields` ends in CRLF.
 std::string http_response_head(std::string_view status, std::size_t body_bytes,
                                std::string_view type = "text/plain; charset=utf-8",

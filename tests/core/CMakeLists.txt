@@ -1,9 +1,13 @@
 restante_test(core_test
   SOURCES codec/record_test.cpp coord/guarded_object_test.cpp
     coord/sorted_index_test.cpp coord/workers_test.cpp embedded/embedded_store_test.cpp
-    imap/threads_test.cpp mail/directory_test.cpp mail/mailbox_test.cpp mail/upload_test.cpp mime/message_test.cpp
+    mail/account/directory_test.cpp mail/mailbox/mailbox_test.cpp mail/write/upload_test.cpp mime/message_test.cpp
     repair/repair_test.cpp wire/syntax_test.cpp
   USES restante_core_embedded restante_core_server restante_core_imap restante_core_mime restante_sim)
+
+restante_test(access_test
+  SOURCES access/filter_test.cpp access/rights_test.cpp access/threads_test.cpp delivery/delivery_test.cpp
+  USES restante_core_server restante_core_delivery restante_sim)
 
 restante_test(chunks_test
   SOURCES chunks/address_set_test.cpp chunks/chunk_store_test.cpp chunks/file_store_test.cpp
@@ -21,7 +25,7 @@ restante_test(search_test
   USES restante_core_server restante_sim)
 
 restante_test(transfer_test
-  SOURCES mail/takeover_test.cpp transfer/backup_test.cpp transfer/import_test.cpp transfer/maildir_test.cpp
+  SOURCES mail/mailbox/takeover_test.cpp transfer/backup_test.cpp transfer/import_test.cpp transfer/maildir_test.cpp
     transfer/mbox_test.cpp transfer/sorter_test.cpp transfer/twins_test.cpp
   USES restante_core_backup restante_core_mail_files restante_sim)
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/imap/structure.h"
+#include "core/imap/fetch/structure.h"
 #include "core/mime/addresses.h"
 #include "core/mime/binary_encoder.h"
 #include "core/mime/subject.h"

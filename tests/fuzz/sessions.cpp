@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "core/mail/directory.h"
-#include "core/mail/upload.h"
+#include "core/mail/account/directory.h"
+#include "core/mail/write/upload.h"
 #include "core/server/maintenance.h"
 #include "core/server/server.h"
 #include "io/text.h"
@@ -58,7 +58,8 @@ Result<std::string> converse(std::optional<Endpoint> server::Endpoints::* servic
   TRY(sim::World({}).run([&](sim::Process& self) -> Result<void> {
     server::Config config{
         .max_message_bytes = 2000,
-        .imap = {.allow_remote_plaintext = true, .idle_time = 1min},
+        .access = {.allow_remote_plaintext = true},
+        .imap = {.idle_time = 1min},
         .auth = {.hash_cost = {8, 1}, .master_users = {"kim"}},
         .limits = {.chunk_bytes = 200, .shard_uids = 2, .directory_shards = 1, .fold_at = 2}};
     config.listen.*service = Endpoint{self.host().name(), 1};

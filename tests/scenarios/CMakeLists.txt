@@ -1,4 +1,4 @@
-restante_test(scenarios_test SOURCES cost_test.cpp judges_test.cpp scale_test.cpp session_test.cpp
+restante_test(scenarios_test SOURCES cost_test.cpp checks/judges_test.cpp scale_test.cpp session_test.cpp
   USES restante_scenarios)
 
 add_executable(restante-faulty faulty_start.cpp)
@@ -6,7 +6,7 @@ set_target_properties(restante-faulty PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJ
 target_link_libraries(restante-faulty PRIVATE restante_program restante_faults_armed)
 target_link_options(restante-faulty PRIVATE -Wl,--wrap=main)
 
-restante_test(real_processes_test SOURCES real_stage.cpp real_test.cpp USES restante_scenarios restante_real)
+restante_test(real_processes_test SOURCES real_deployment.cpp real_test.cpp USES restante_scenarios restante_real)
 add_dependencies(real_processes_test restante restante-faulty)
 target_compile_definitions(real_processes_test PRIVATE
   RESTANTE_PROGRAM="$<TARGET_FILE:restante>" RESTANTE_FAULTY_PROGRAM="$<TARGET_FILE:restante-faulty>")

@@ -1,11 +1,11 @@
 // What a delivery costs in a running server with the shipped limits.
 
 #include "core/index/commit_protocol.h"
-#include "core/mail/copy.h"
-#include "core/mail/upload.h"
+#include "core/mail/write/copy.h"
+#include "core/mail/write/upload.h"
 #include "core/search/indexer.h"
-#include "scenarios/cluster.h"
-#include "scenarios/lmtp_client.h"
+#include "scenarios/clients/lmtp_client.h"
+#include "scenarios/harness/cluster.h"
 #include "tests/scenarios/large_mailbox.h"
 #include "tests/support/simulate.h"
 

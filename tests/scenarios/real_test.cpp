@@ -5,8 +5,8 @@
 #include <random>
 
 #include "faults/control.h"
-#include "scenarios/script_drawing.h"
-#include "tests/scenarios/real_stage.h"
+#include "scenarios/harness/script_drawing.h"
+#include "tests/scenarios/real_deployment.h"
 #include "tests/support/ceph.h"
 #include "tests/support/run_real.h"
 
@@ -36,9 +36,9 @@ TEST(RealProcesses, OnCephFitTheModelWhileSomeAreKilled) {
     for (std::uint64_t seed = 1; seed <= 4; ++seed) {
       Script script = draw_everything(Backend::rados, seed);
       for (Step& step : script.steps) step.wait = std::min<std::uint64_t>(step.wait, 20'000);
-      RealStage stage(machine, {RESTANTE_PROGRAM, ceph, script.setup.servers});
-      EXPECT_OK(stage.play(script, fmt::format("seed{}-", seed))) << "seed " << seed;
-      deaths += stage.deaths();
+      RealDeployment deployment(machine, {RESTANTE_PROGRAM, ceph, script.setup.servers});
+      EXPECT_OK(deployment.play(script, fmt::format("seed{}-", seed))) << "seed " << seed;
+      deaths += deployment.deaths();
     }
     EXPECT_GT(deaths, 5);
     return {};
@@ -64,9 +64,9 @@ TEST(RealProcesses, LoseNothingWhenStoppedOrFailedAtAnyFaultPoint) {
     if (is_in_a_command(point)) continue;
     for (const std::string& fault : {"stop:" + point, "fail:" + point}) {
       run_real([&](real::Machine& machine) -> Result<void> {
-        RealStage stage(machine, {.program = RESTANTE_FAULTY_PROGRAM, .fault = fault});
-        EXPECT_OK(stage.play(script, "user")) << fault;
-        EXPECT_THAT(stage.log(), testing::HasSubstr("fired " + fault));
+        RealDeployment deployment(machine, {.program = RESTANTE_FAULTY_PROGRAM, .fault = fault});
+        EXPECT_OK(deployment.play(script, "user")) << fault;
+        EXPECT_THAT(deployment.log(), testing::HasSubstr("fired " + fault));
         return {};
       });
     }

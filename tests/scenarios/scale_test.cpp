@@ -1,7 +1,7 @@
 // What each call costs in object operations, with all that it leaves to the background.
 
-#include "core/mail/change_log.h"
-#include "core/mail/flag_change.h"
+#include "core/mail/changes/change_log.h"
+#include "core/mail/write/flag_change.h"
 #include "sim/observed_store.h"
 #include "tests/core/mail/inbox.h"
 #include "tests/scenarios/large_mailbox.h"

@@ -1,11 +1,11 @@
 // What only virtual time can show of IMAP sessions.
 
-#include "core/mail/directory.h"
-#include "core/mail/registry.h"
-#include "core/mail/settings.h"
-#include "core/mail/sharing.h"
-#include "scenarios/cluster.h"
-#include "scenarios/imap_client.h"
+#include "core/mail/account/directory.h"
+#include "core/mail/account/registry.h"
+#include "core/mail/account/settings.h"
+#include "core/mail/sharing/sharing.h"
+#include "scenarios/clients/imap_client.h"
+#include "scenarios/harness/cluster.h"
 #include "tests/support/simulate.h"
 
 namespace restante::scenarios {

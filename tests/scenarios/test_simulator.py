@@ -45,11 +45,11 @@ class Simulator(unittest.TestCase):
 
     def test_a_planted_bug_fails_a_seed_and_the_printed_command_replays_it(self):
         for scenario, kind, file in [
-            ("delivery-embedded", "sync", "mail/upload.cpp"),
-            ("delivery-embedded", "sync", "mail/flag_change.cpp"),
+            ("delivery-embedded", "sync", "write/upload.cpp"),
+            ("delivery-embedded", "sync", "write/flag_change.cpp"),
             ("delivery-embedded", "sync", "embedded/staged_kv.cpp"),
-            ("sharing-embedded", "sync", "mail/expunge.cpp"),  # Over IMAP, the read before the reply syncs too.
-            ("delivery-rados", "guard", "mail/fold.cpp"),
+            ("sharing-embedded", "sync", "write/expunge.cpp"),  # Over IMAP, the read before the reply syncs too.
+            ("delivery-rados", "guard", "mailbox/fold.cpp"),
         ]:
             with self.subTest(file):
                 [site] = sites(scenario, kind, file)
@@ -63,7 +63,7 @@ class Simulator(unittest.TestCase):
     def test_a_failure_shrinks_to_a_script_that_replays_and_draws_as_a_timeline(self):
         directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
         script, page = directory / "small.script", directory / "run.html"
-        bug = ("--ignore", *sites("delivery-embedded", "sync", "mail/upload.cpp"))
+        bug = ("--ignore", *sites("delivery-embedded", "sync", "write/upload.cpp"))
         swept = run(RELEASE_SIM, "sweep", "delivery-embedded", "--seconds", 120, "--first-seed", 1, "--jobs", 1, *bug)
         seed = re.search(r"seed (\d+)", swept.stdout)[1]
         shrunk = run(RELEASE_SIM, "shrink", "delivery-embedded", "--seed", seed, "--out", script, *bug)
@@ -88,7 +88,7 @@ class Simulator(unittest.TestCase):
             self.assertRegex(run(RELEASE_SIM, "replay", script, "--schedules", 50).stdout, "^ok trace=", script)
 
     def test_mutate_catches_a_dropped_guard(self):
-        self.assertRegex(run(RELEASE_SIM, "mutate", "--only", "mail/fold").stdout, r"caught +guard .*\nok sites=1 ")
+        self.assertRegex(run(RELEASE_SIM, "mutate", "--only", "mailbox/fold").stdout, r"caught +guard .*\nok sites=1 ")
 
     def test_unreached_probes_fail_a_sweep_only_on_request(self):
         command = (SIM, "sweep", "accounts-rados", "--seconds", 0, "--first-seed", 1)

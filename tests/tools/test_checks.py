@@ -21,7 +21,7 @@ class CheckTest(unittest.TestCase):
         return path
 
     def check(self) -> tuple[int, str]:
-        done = subprocess.run([sys.executable, CHECKS / self.script, self.root], capture_output=True, text=True)
+        done = subprocess.run([sys.executable, "-B", CHECKS / self.script, self.root], capture_output=True, text=True)
         self.assertEqual(done.stderr, "")
         return done.returncode, done.stdout
 
@@ -42,6 +42,8 @@ class Layering(CheckTest):
         self.place("core/mail/a.cpp").write_text(
             '#include <map>\n#include "core/codec/a.h"\n#include "core/mail/a.h"\n#include "faults/faults.h"\n'
         )
+        self.place("core/admin/a.cpp").write_text('#include "core/access/a.h"\n#include "core/admin/a.h"\n')
+        self.place("core/server/a.cpp").write_text('#include "core/imap/a.h"\n#include "core/admin/a.h"\n')
         self.place("real/a.cpp").write_text('#include <unistd.h>\n#include "io/disk.h"\n')
         self.place("io/a.cpp").write_text('#include "io/fiber.h"\n')
         self.assert_passes()
@@ -58,6 +60,9 @@ class Layering(CheckTest):
             "core/mail/thread.h": "<thread>",
             "core/mail/posix.h": "<unistd.h>",
             "core/mail/socket.h": "<sys/socket.h>",
+            "core/admin/front_end.h": '"core/imap/session/syntax.h"',
+            "core/lmtp/front_end.h": '"core/imap/service.h"',
+            "core/access/front_end.h": '"core/imap/service.h"',
             "sim/a.h": '"core/mail/a.h"',
             "real/a.h": '"sim/world.h"',
             "scenarios/a.h": '"real/loop.h"',
@@ -81,9 +86,9 @@ class Symbols(CheckTest):
     def compile(self, output: Path, code: str, *flags: str) -> None:
         subprocess.run(["g++", "-xc++", "-", "-o", output, *flags], input=code, text=True, check=True)
 
-    def build_core(self, code: str = "int* make() { return new int; }") -> None:
+    def build_core(self, code: str = "int* make() { return new int; }", part: str = "mail") -> None:
         self.compile(self.place("a.o"), code, "-c")
-        subprocess.run(["ar", "rc", self.place("core/mail/librestante_core_mail.a"), self.place("a.o")], check=True)
+        subprocess.run(["ar", "rc", self.place(f"core/{part}/librestante_core_{part}.a"), self.place("a.o")], check=True)
 
     def build_program(self, code: str = "", *flags: str) -> None:
         self.compile(self.place("bin/restante"), code + "\nint main() {}", *flags)
@@ -112,6 +117,14 @@ class Symbols(CheckTest):
         )
         self.build_program()
         self.assert_fails("fsync", "std::thread::join", "steady_clock::now", "std::random_device")
+
+    def test_only_a_front_end_is_named_for_going_round_access(self) -> None:
+        code = "namespace restante::mail { void expunge(); } void command() { restante::mail::expunge(); }"
+        self.build_program()
+        self.build_core(code, "access")
+        self.assert_passes()
+        self.build_core(code, "imap")
+        self.assert_fails("a front end must not use restante::mail::expunge")
 
     def test_test_code_in_the_program_is_named(self) -> None:
         self.build_core()

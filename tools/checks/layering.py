@@ -7,17 +7,26 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-# From the ground up: a part may include itself and those before it.
-CORE_PARTS = """codec metrics wire mime chunks embedded coord placement index mail search repair transfer jobs
-    auth imap lmtp admin server""".split()
+# From the ground up: a part may include itself and those before it, but no front end includes another.
+FRONT_ENDS = ["imap", "lmtp", "admin"]
+CORE_PARTS = [
+    *"codec metrics wire mime chunks embedded coord placement index mail search repair transfer jobs".split(),
+    *("auth", "access", "delivery", *FRONT_ENDS, "server"),
+]
+
+
+def parts_for(part: str) -> list[str]:
+    below = CORE_PARTS[: CORE_PARTS.index(part)]
+    return [part, *(it for it in below if part not in FRONT_ENDS or it not in FRONT_ENDS)]
+
 
 # What the files under each folder may include, as path prefixes. The first match counts.
 MAY_INCLUDE = {
     "io/": ("io/",),
     "faults/": ("faults/",),
     **{
-        f"core/{part}/": ("io/", "faults/faults.h", *(f"core/{p}/" for p in CORE_PARTS[: place + 1]))
-        for place, part in enumerate(CORE_PARTS)
+        f"core/{part}/": ("io/", "faults/faults.h", *(f"core/{p}/" for p in parts_for(part)))
+        for part in CORE_PARTS
     },
     "sim/": ("io/", "faults/", "sim/"),
     "real/": ("io/", "real/"),

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Checks that core calls only pure code, and that the production program holds no test code.
+"""Checks that core calls only pure code, that front ends reach mail only through access and delivery, and
+that the production program holds no test code.
 
 Usage: symbols.py BUILD_DIR
 """
@@ -9,6 +10,8 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+
+from layering import FRONT_ENDS
 
 # What core may leave undefined, by demangled name. Add only what depends on nothing but its arguments.
 PURE = re.compile(
@@ -54,6 +57,18 @@ PURE_IN = {
 }
 # Names inside an allowed namespace that lead to the system all the same.
 IMPURE = re.compile(r"restante::(real|sim)::.*|fmt::v\d+::v?print.*")
+# What a front end may use of core/mail: values, the bytes of a blob that it was handed, and wake-ups.
+MAIL_FOR_FRONT_ENDS = re.compile(
+    r"""(UidSet|Flags|Rights|MailboxHeader|ChangeFollower)::.* | BlobReader::read | Account::Account
+    | is_at_or_under | with_canonical_inbox""",
+    re.VERBOSE,
+)
+# The admin API also manages accounts, which is no user's business.
+MAIL_FOR_ADMIN = re.compile(
+    r"""Directory::.* | Account::read_(header|state) | canonical_account_name | open_public_account
+    | changes_since | kick_sessions | find_mailbox | set_counted | set_quota""",
+    re.VERBOSE,
+)
 DECORATION = re.compile(r"^(vtable|VTT|typeinfo|typeinfo name|(non-)?virtual thunk) (for|to) ")
 TEST_ONLY = re.compile(r"restante::(sim::|scenarios::|faults::Arming)|\bfiu_")
 
@@ -74,6 +89,14 @@ def is_pure(symbol: str, archive: str) -> bool:
     return any(pattern.fullmatch(name) for pattern in allowed) and not IMPURE.fullmatch(name)
 
 
+def bypasses_access(symbol: str, archive: str) -> bool:
+    part = archive.removeprefix("librestante_core_").removesuffix(".a")
+    if part not in FRONT_ENDS or not symbol.startswith("restante::mail::"):
+        return False
+    name = symbol.removeprefix("restante::mail::").replace("[abi:cxx11]", "")
+    return not MAIL_FOR_FRONT_ENDS.fullmatch(name) and not (part == "admin" and MAIL_FOR_ADMIN.fullmatch(name))
+
+
 def core_violations(build: Path) -> Iterator[str]:
     archives = sorted(build.glob("core/**/librestante_core_*.a"))
     if not archives:
@@ -85,6 +108,8 @@ def core_violations(build: Path) -> Iterator[str]:
                 symbol = line.split(maxsplit=1)[1]
                 if not is_pure(symbol, archive.name):
                     yield f"{archive.name}({member}): core must not use {symbol}"
+                if bypasses_access(symbol, archive.name):
+                    yield f"{archive.name}({member}): a front end must not use {symbol}; go through core/access"
             elif line:
                 member = line.removesuffix(":")
 

@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
-"""Runs clang-tidy on the given .cpp files, or on all that build/compile_commands.json lists.
+"""Runs clang-tidy on the translation units that hold the given .cpp files, or on all.
 
 Usage: tidy.py [FILE...]
 
-A file that was clean is not checked again until something that went into that result changes.
+A unit that was clean is not checked again until something that went into that result changes.
 Every checkout shares these results. TIDY_JOBS limits the number of cores used.
 """
 
@@ -54,12 +54,19 @@ def scan_inputs(entries: list[Entry]) -> dict[Path, list[Path]]:
 
 @functools.cache
 def fingerprint(file: Path, _modified: int) -> str:
-    return f"{relative(str(file))} {hashlib.sha256(file.read_bytes()).hexdigest()}"
+    content = file.read_bytes().replace(bytes(ROOT), b"")  # A unit names its sources by absolute paths.
+    return f"{relative(str(file))} {hashlib.sha256(content).hexdigest()}"
+
+
+def sources_of(entry: Entry) -> list[Path]:
+    """CMake writes the units of a unity build as .cxx files that only include sources."""
+    file = Path(entry["file"])
+    return [Path(it) for it in re.findall(r'#include "(.*)"', file.read_text())] if file.suffix == ".cxx" else [file]
 
 
 def marker_of(version: str, entry: Entry, inputs: list[Path]) -> Path:
     """The file in the cache whose existence says that exactly this input is clean."""
-    folders = (folder for folder in Path(entry["file"]).parents if folder.is_relative_to(ROOT))
+    folders = (folder for folder in sources_of(entry)[0].parents if folder.is_relative_to(ROOT))
     configs = [config for folder in folders if (config := folder / ".clang-tidy").exists()]
     parts = [version, *TIDY, relative(entry["command"])]
     parts += sorted(fingerprint(file, file.stat().st_mtime_ns) for file in configs + inputs)
@@ -90,14 +97,17 @@ def prune_cache() -> None:
 def select_entries(names: list[str]) -> list[Entry]:
     if not DATABASE.exists():
         sys.exit(f"{DATABASE} is missing: run tools/build first")
-    known = {Path(entry["file"]): entry for entry in json.loads(DATABASE.read_text())}
+    entries = json.loads(DATABASE.read_text())
+    known = {source: entry for entry in entries for source in sources_of(entry)}
     files = [Path(name).resolve() for name in names]
     files = files or [file for file in known if file.suffix == ".cpp" and file.is_relative_to(ROOT)]
     if not files:
         sys.exit(f"{DATABASE} lists no source of this checkout")
     if unknown := [str(file) for file in files if file not in known]:
         sys.exit(f"not in {DATABASE}: {' '.join(unknown)}")
-    return [known[file] for file in files]
+    chosen = {known[file]["file"]: known[file] for file in files}
+    # The largest first, so that no core is left with a long one at the end.
+    return sorted(chosen.values(), key=lambda entry: -sum(it.stat().st_size for it in sources_of(entry)))
 
 
 def main() -> int:

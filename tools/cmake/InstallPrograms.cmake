@@ -2,7 +2,7 @@
 set(packaging ${PROJECT_SOURCE_DIR}/tools/packaging)
 
 install(TARGETS restante restante-sim COMPONENT programs)
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs)
+install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs)
 install(FILES ${packaging}/restante.toml DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples COMPONENT programs)
 

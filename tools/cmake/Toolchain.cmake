@@ -10,6 +10,9 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1")
 set(CMAKE_CXX_FLAGS_DEBUG "-O0 -g1 -D_GLIBCXX_ASSERTIONS")
 
+# A unit names its files by absolute paths, which are not to end up in the programs.
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+
 find_program(CCACHE ccache)
 if(CCACHE)
   # With relative paths in the key, every checkout on a machine shares one cache.
@@ -49,10 +52,24 @@ target_compile_options(restante_options INTERFACE
   -fstack-clash-protection          # A large frame must not step over a fiber's guard page.
   -fstack-protector-strong)
 
-# restante_library(NAME SOURCES file... [USES target...] [HIDES target...])
+# Adds the .cpp files of each folder to the target. Headers take most of the time to compile and to lint, so
+# the files of a folder are one translation unit, and their private names must differ.
+function(restante_add_folders target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${RESTANTE_UNITY} UNITY_BUILD_MODE GROUP)
+  foreach(folder ${ARGN})
+    get_filename_component(folder ${folder} ABSOLUTE)
+    get_filename_component(unit ${folder} NAME)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    target_sources(${target} PRIVATE ${sources})
+    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${unit})
+  endforeach()
+endfunction()
+
+# restante_library(NAME [SUBFOLDERS folder...] [USES target...] [HIDES target...]) of the current folder.
 # USES are part of the library's headers, HIDES only of its sources.
 function(restante_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;HIDES")
-  add_library(${name} STATIC ${arg_SOURCES})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SUBFOLDERS;USES;HIDES")
+  add_library(${name} STATIC)
+  restante_add_folders(${name} . ${arg_SUBFOLDERS})
   target_link_libraries(${name} PUBLIC restante_options ${arg_USES} PRIVATE ${arg_HIDES})
 endfunction()

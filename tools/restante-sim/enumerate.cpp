@@ -1,6 +1,6 @@
 #include "tools/restante-sim/enumerate.h"
 
-#include "scenarios/script_drawing.h"
+#include "scenarios/harness/script_drawing.h"
 
 namespace restante::simulator {
 namespace {

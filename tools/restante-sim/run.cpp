@@ -3,7 +3,7 @@
 #include <fstream>
 
 #include "faults/control.h"
-#include "scenarios/play.h"
+#include "scenarios/harness/play.h"
 
 namespace restante::simulator {
 

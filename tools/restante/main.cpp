@@ -5,7 +5,7 @@
 
 #include <csignal>
 
-#include "tools/restante/commands.h"
+#include "tools/restante/commands/commands.h"
 
 namespace restante::program {
 namespace {

@@ -2,12 +2,12 @@
 #include <nlohmann/json.hpp>
 
 #include "core/admin/call.h"
-#include "core/imap/syntax.h"
-#include "core/mail/account_name.h"
-#include "core/mail/change_log.h"
-#include "core/mail/kicks.h"
-#include "core/mail/registry.h"
-#include "core/mail/settings.h"
+#include "core/mail/account/account_name.h"
+#include "core/mail/account/kicks.h"
+#include "core/mail/account/registry.h"
+#include "core/mail/account/settings.h"
+#include "core/mail/changes/change_log.h"
+#include "core/mail/mailbox/mailbox_name.h"
 
 namespace restante::admin {
 namespace {
@@ -106,7 +106,7 @@ Result<Json> list_changes(Call& call) {
   }
   Json mailboxes = Json::array();
   for (const auto& [id, uids] : changed)
-    mailboxes.push_back({{"id", id.hex()}, {"uids", uids ? Json(imap::set_text(*uids)) : Json()}});
+    mailboxes.push_back({{"id", id.hex()}, {"uids", uids ? Json(uids->text()) : Json()}});
   return Json{{"token", fmt::format("{:x}-{}", changes.position.epoch, changes.position.sequence)},
               {"resynchronise", changes.resynchronise},
               {"mailboxes", mailboxes}};

@@ -4,14 +4,14 @@
 #include "core/admin/call.h"
 #include "core/admin/monitor.h"
 #include "core/admin/openapi.h"
-#include "core/mail/account_name.h"
+#include "core/mail/account/account_name.h"
 #include "core/wire/rfc3339.h"
 
 namespace restante::admin {
 namespace {
 
 Result<Json> get_cluster(Call& call) {
-  Register::Contents contents = TRY(Register(call.context()).read());
+  ServerRegistry::Contents contents = TRY(ServerRegistry(call.context()).read());
   std::ranges::stable_sort(contents.servers, {}, &Registration::hostname);
   Json servers = Json::array();
   for (const Registration& it : contents.servers) {
@@ -29,13 +29,15 @@ Result<Json> get_cluster(Call& call) {
   return Json{{"servers", servers}, {"marks", contents.marks}};
 }
 
-Result<Json> forget_server(Call& call) { return done(Register(call.context()).forget(call.text("id"))); }
+Result<Json> forget_server(Call& call) {
+  return done(ServerRegistry(call.context()).forget(call.text("id")));
+}
 
 Result<Json> set_mark(Call& call) {
   const std::set<std::string>& known = call.service().options.capabilities;
   if (!known.contains(call.text("mark")))
     return fail(Errc::invalid, fmt::format("the marks of this release are {}", fmt::join(known, ", ")));
-  return done(Register(call.context()).set_mark(call.text("mark")));
+  return done(ServerRegistry(call.context()).set_mark(call.text("mark")));
 }
 
 Result<Json> list_queues(Call& call) {
@@ -51,7 +53,7 @@ Result<Json> list_sessions(Call& call) {
   if (monitor == nullptr) return fail(Errc::unavailable, "only a running server knows its sessions");
   const std::string user = call.has("name") ? TRY(mail::canonical_account_name(call.text("name"))) : "";
   Json all = Json::array();
-  for (const imap::Roll::Visitor& it : monitor->roll().visitors()) {
+  for (const access::SessionInfo& it : monitor->sessions().all()) {
     if (!user.empty() && it.user != user) continue;
     all.push_back({{"user", it.user},
                    {"from", it.from},

@@ -2,17 +2,17 @@
 #include <nlohmann/json.hpp>
 
 #include "core/admin/call.h"
-#include "core/jobs/board.h"
+#include "core/jobs/job_store.h"
 #include "core/jobs/plan.h"
-#include "core/mail/account_name.h"
+#include "core/mail/account/account_name.h"
 #include "core/wire/rfc3339.h"
 
 namespace restante::admin {
 namespace {
 
-using jobs::Board;
+using jobs::JobStore;
 
-Board board_of(Call& call) { return {call.context(), call.service().jobs}; }
+JobStore job_store_of(Call& call) { return {call.context(), call.service().jobs}; }
 
 Json json_of(const std::string& id, const jobs::Job& job) {
   const jobs::Checkpoint& result = job.checkpoint;
@@ -61,8 +61,8 @@ Result<jobs::Request> request_of(const Call& call) {
 }
 
 Result<Json> post_job(Call& call) {
-  const Board::Posted posted =
-      TRY(board_of(call).post(TRY(request_of(call)), call.truth("apply"), call.text("key")));
+  const JobStore::Stored posted =
+      TRY(job_store_of(call).post(TRY(request_of(call)), call.truth("apply"), call.text("key")));
   return json_of(posted.id, posted.job);
 }
 
@@ -71,22 +71,23 @@ Result<Json> list_jobs(Call& call) {
   const std::optional<jobs::State> state = jobs::state_named(call.text("state"));
   if (call.has("state") && !state) return not_one_of("state", jobs::state_names());
   std::multimap<WallTime, Json> by_age;
-  TRY(board_of(call).for_each(user, state, [&](const std::string& id, const jobs::Job& job) -> Result<void> {
-    by_age.emplace(job.plan.made, json_of(id, job));
-    return {};
-  }));
+  TRY(job_store_of(call).for_each(user, state,
+                                  [&](const std::string& id, const jobs::Job& job) -> Result<void> {
+                                    by_age.emplace(job.plan.made, json_of(id, job));
+                                    return {};
+                                  }));
   Json all = Json::array();
   for (auto& [made, job] : by_age) all.push_back(std::move(job));
   return all;
 }
 
-template <Result<jobs::Job> (Board::*action)(const std::string&)>
+template <Result<jobs::Job> (JobStore::*action)(const std::string&)>
 Result<Json> on_job(Call& call) {
-  return json_of(call.text("id"), TRY((board_of(call).*action)(call.text("id"))));
+  return json_of(call.text("id"), TRY((job_store_of(call).*action)(call.text("id"))));
 }
 
 Result<Json> rebuild_jobs(Call& call) {
-  const std::uint64_t count = TRY(board_of(call).rebuild());
+  const std::uint64_t count = TRY(job_store_of(call).rebuild());
   return Json{{"jobs", count}};
 }
 
@@ -106,10 +107,11 @@ std::vector<Operation> job_operations() {
            "text?": "string", "apply?": "boolean: Queue it at once",
            "key?": "string: Asking again with the same key gives the same job"})",
        job, post_job},
-      {"get_job", "GET", "/v1/jobs/{id}", "Show a job", "{}", job, on_job<&Board::find>},
-      {"apply_job", "POST", "/v1/jobs/{id}/apply", "Queue a planned job", "{}", job, on_job<&Board::apply>},
+      {"get_job", "GET", "/v1/jobs/{id}", "Show a job", "{}", job, on_job<&JobStore::find>},
+      {"apply_job", "POST", "/v1/jobs/{id}/apply", "Queue a planned job", "{}", job,
+       on_job<&JobStore::apply>},
       {"cancel_job", "POST", "/v1/jobs/{id}/cancel", "Stop a job, or withdraw a plan", "{}", job,
-       on_job<&Board::cancel>},
+       on_job<&JobStore::cancel>},
       {"rebuild_jobs", "POST", "/v1/queues/jobs/rebuild", "List the pool, and restore the queue of jobs",
        "{}", R"({"jobs": "integer"})", rebuild_jobs},
   };

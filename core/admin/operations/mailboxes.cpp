@@ -1,12 +1,11 @@
 #include <nlohmann/json.hpp>
 
+#include "core/access/acl.h"
+#include "core/access/hierarchy.h"
+#include "core/access/status.h"
 #include "core/admin/call.h"
-#include "core/imap/naming.h"
-#include "core/mail/mailbox.h"
-#include "core/mail/mailbox_name.h"
-#include "core/mail/registry.h"
-#include "core/mail/sharing.h"
-#include "core/wire/imap_text.h"
+#include "core/mail/mailbox/mailbox_name.h"
+#include "core/mail/sharing/sharing.h"
 
 namespace restante::admin {
 namespace {
@@ -19,11 +18,10 @@ Json json_of(const mail::MailboxEntry& entry) {
           {"bytes", entry.usage.bytes}};
 }
 
-Result<Json> in_full(mail::Account& account, const mail::MailboxEntry& entry) {
-  const mail::MailboxHeader header =
-      TRY(mail::Mailbox(account.context(), {account.id(), entry.id}).read_header());
+Result<Json> in_full(access::Principal& principal, const access::ListedMailbox& mailbox) {
+  const mail::MailboxHeader header = TRY(access::Status::read(principal, mailbox)).header();
   const mail::MailboxCounts counts = header.counts();
-  Json all = json_of(entry);
+  Json all = json_of(mailbox.entry);
   all.update({{"messages", counts.usage.messages},
               {"bytes", counts.usage.bytes},
               {"unseen", counts.unseen},
@@ -33,71 +31,65 @@ Result<Json> in_full(mail::Account& account, const mail::MailboxEntry& entry) {
   return all;
 }
 
-// One that IMAP clients can reach.
-Result<std::string> new_name(const std::string& given) {
-  TRY(mail::check_mailbox_name(given));
-  if (!imap::is_personal(given)) return fail(Errc::invalid, "a mailbox cannot be under #shared or #public");
-  if (!wire::is_nfc(given)) return fail(Errc::invalid, "a mailbox name is in Unicode's form NFC");
-  return mail::with_canonical_inbox(given);
+// One that mail programs can reach.
+Result<access::NewName> new_name(const std::string& given) {
+  if (!access::is_personal(given)) return fail(Errc::invalid, "a mailbox cannot be under #shared or #public");
+  return access::NewName{mail::with_canonical_inbox(given)};
 }
 
 Result<Json> list_mailboxes(Call& call) {
-  mail::Account account = TRY(call.account());
+  access::Principal principal = TRY(call.principal());
+  std::vector<access::ListedMailbox> mailboxes = TRY(list_own_mailboxes(principal));
+  std::ranges::sort(mailboxes, {}, &access::Mailbox::name);
   Json all = Json::array();
-  for (const mail::MailboxEntry& entry : TRY(mail::list_mailboxes(account))) {
+  for (const access::ListedMailbox& mailbox : mailboxes) {
+    const mail::MailboxEntry& entry = mailbox.entry;
     // Every account has an INBOX, but it is no public folder until someone uses it.
     const bool is_idle_inbox = entry.name == "INBOX" && entry.usage.messages == 0 && entry.acl.empty();
-    if (account.id() != mail::public_account || !is_idle_inbox) all.push_back(json_of(entry));
+    if (principal.id() != mail::public_account || !is_idle_inbox) all.push_back(json_of(entry));
   }
   return all;
 }
 
 Result<Json> create_mailbox(Call& call) {
-  const std::string name = TRY(new_name(call.text("mailbox")));
-  mail::Account account = TRY(call.account());
-  return in_full(account, TRY(account.read_entry(TRY(mail::create_mailbox(account, name)).id)));
+  const access::NewName name = TRY(new_name(call.text("mailbox")));
+  access::Principal principal = TRY(call.principal());
+  const mail::MailboxRef made = TRY(access::create_mailbox(principal, {.name = name, .inherits_acl = false}));
+  return in_full(principal, TRY(access::get_mailbox(principal, made, access::Action::read)));
 }
 
 Result<Json> get_mailbox(Call& call) {
-  mail::Account account = TRY(call.account());
-  return in_full(account, TRY(call.mailbox(account)));
+  access::Principal principal = TRY(call.principal());
+  return in_full(principal, TRY(call.mailbox(principal)));
 }
 
 Result<Json> rename_mailbox(Call& call) {
-  const std::string to = TRY(new_name(call.text("to")));
-  mail::Account account = TRY(call.account());
-  const mail::MailboxEntry entry = TRY(call.mailbox(account));
-  return done(mail::rename_mailbox(account, entry.name, to, entry.id));
+  const access::NewName to = TRY(new_name(call.text("to")));
+  access::Principal principal = TRY(call.principal());
+  return done(access::rename_mailbox(principal, TRY(call.mailbox(principal)), to));
 }
 
 Result<Json> delete_mailbox(Call& call) {
-  mail::Account account = TRY(call.account());
-  const mail::MailboxEntry entry = TRY(call.mailbox(account));
-  return done(mail::delete_mailbox(account, entry.name, entry.id));
+  access::Principal principal = TRY(call.principal());
+  return done(access::delete_mailbox(principal, TRY(call.mailbox(principal))));
 }
 
 Result<Json> get_acl(Call& call) {
-  mail::Account account = TRY(call.account());
-  const mail::MailboxEntry entry = TRY(call.mailbox(account));
+  access::Principal principal = TRY(call.principal());
   Json grants = Json::array();
-  for (const auto& [id, rights] : entry.acl) {
-    const mail::AccountHeader grantee = id == mail::anyone
-                                            ? mail::AccountHeader{.name = "anyone"}
-                                            : TRY(mail::Account(call.context(), id).read_header());
-    if (!grantee.closed) grants.push_back({{"grantee", grantee.name}, {"rights", rights.text()}});
+  for (const access::Grant& grant : TRY(read_acl(principal, TRY(call.mailbox(principal))))) {
+    if (!grant.is_owner) grants.push_back({{"grantee", grant.name}, {"rights", grant.rights.text()}});
   }
   return grants;
 }
 
 Result<Json> set_rights(Call& call) {
   const mail::Rights rights = TRY(mail::Rights::parse(call.text("rights")));
-  mail::Account account = TRY(call.account());
-  const mail::MailboxEntry entry = TRY(call.mailbox(account));
-  const std::string name = call.text("grantee");
-  const mail::AccountId grantee =
-      equals_ignoring_case(name, "anyone") ? mail::anyone : TRY(call.service().users.find(name)).account;
-  if (grantee == account.id()) return fail(Errc::invalid, "the owner keeps all rights");
-  return done(mail::set_rights(account, entry.id, grantee, rights));
+  access::Principal principal = TRY(call.principal());
+  const access::ListedMailbox mailbox = TRY(call.mailbox(principal));
+  const mail::AccountId grantee = TRY(find_grantee(call.service().access, call.text("grantee")));
+  if (grantee == principal.id()) return fail(Errc::invalid, "the owner keeps all rights");
+  return done(change_rights(principal, mailbox, grantee, [&](mail::Rights) { return rights; }));
 }
 
 }  // namespace

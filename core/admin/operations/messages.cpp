@@ -1,15 +1,12 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "core/access/append.h"
 #include "core/admin/call.h"
-#include "core/imap/syntax.h"
 #include "core/jobs/uploads/uploads.h"
-#include "core/mail/expunge.h"
-#include "core/mail/flag_change.h"
-#include "core/mail/mailbox_view.h"
-#include "core/mail/upload.h"
 #include "core/mime/summary.h"
 #include "core/mime/words.h"
+#include "core/wire/imap_reader.h"
 #include "core/wire/rfc3339.h"
 
 namespace restante::admin {
@@ -19,10 +16,8 @@ namespace uploads = jobs::uploads;
 
 std::unexpected<Error> no_such_message() { return fail(Errc::not_found, "there is no such message"); }
 
-Result<mail::MailboxRef> mailbox_of(Call& call) {
-  mail::Account account = TRY(call.account());
-  const mail::MailboxId id = TRY(call.mailbox(account)).id;
-  return mail::MailboxRef{account.id(), id};
+Result<access::OpenMailbox> open_mailbox(Call& call, access::Principal& principal) {
+  return access::OpenMailbox::open(principal, TRY(call.mailbox(principal)), false);
 }
 
 Result<mail::Uid> uid_of(const Call& call) { return call.number_within("uid", 1, UINT32_MAX); }
@@ -30,10 +25,10 @@ Result<mail::Uid> uid_of(const Call& call) { return call.number_within("uid", 1,
 Result<mail::Flags> parse_flags(const std::vector<std::string>& names) {
   mail::Flags flags;
   for (const std::string& name : names) {
-    const auto* const system = std::ranges::find_if(imap::system_flags, [&](const auto& it) {
+    const auto* const system = std::ranges::find_if(mail::system_flags, [&](const auto& it) {
       return equals_ignoring_case(name, fmt::format("\\{}", it.first));
     });
-    if (system != imap::system_flags.end()) {
+    if (system != mail::system_flags.end()) {
       flags.add(system->second);
     } else if (!name.empty() && std::ranges::all_of(name, wire::is_atom_char)) {
       TRY(flags.add(name));
@@ -47,7 +42,7 @@ Result<mail::Flags> parse_flags(const std::vector<std::string>& names) {
 
 Json json_of(const mail::Flags& flags) {
   Json names = Json::array();
-  const std::string text = imap::flags_text(flags);
+  const std::string text = flags.text();
   for (std::string_view rest = text; !rest.empty();) names.push_back(take_until(rest, ' '));
   return names;
 }
@@ -67,21 +62,22 @@ mail::UidSet first_of(const mail::UidSet& uids, std::uint32_t count) {
 Result<Json> list_messages(Call& call) {
   const std::uint32_t limit = TRY(call.number_within("limit", 1, 1000, 100));
   const mail::Uid after = TRY(call.number_within("after", 0, UINT32_MAX - 1));
-  mail::MailboxView view = TRY(mail::MailboxView::open(call.context(), TRY(mailbox_of(call))));
-  const mail::UidSet later = view.uids() & mail::UidSet::from(after + 1);
+  access::Principal principal = TRY(call.principal());
+  access::OpenMailbox opened = TRY(open_mailbox(call, principal));
+  const mail::UidSet later = opened.uids() & mail::UidSet::from(after + 1);
   const mail::UidSet page = first_of(later, limit);
-  const mail::Messages messages = TRY(view.read(page));
-  std::vector<mail::Blob> blobs;
-  for (const auto& [uid, message] : messages) blobs.push_back(message.blob);
-  const auto summaries = read_summaries(call.context().store(), view.ref().account, blobs);
+  access::Batch messages;
+  for (auto& [uid, message] : TRY(opened.read(page))) messages.push_back(std::move(message));
+  const auto summaries = opened.read_summaries(messages);
+
   Json listed = Json::array();
-  for (auto next = summaries.begin(); const auto& [uid, message] : messages) {
+  for (auto next = summaries.begin(); const mail::Message& message : messages) {
     const Result<mime::Summary>& summary = *next++;
     TRY(tolerate(Errc::corrupt, summary));
     const auto field = [&](mime::Field name) {
       return summary ? Json(mime::decode_words(summary->root.value(name))) : Json();
     };
-    listed.push_back({{"uid", uid},
+    listed.push_back({{"uid", message.uid},
                       {"modseq", message.modseq},
                       {"flags", json_of(message.flags)},
                       {"bytes", message.blob.size},
@@ -94,16 +90,13 @@ Result<Json> list_messages(Call& call) {
 
 Result<Json> get_message(Call& call) {
   const mail::Uid uid = TRY(uid_of(call));
-  const mail::MailboxRef mailbox = TRY(mailbox_of(call));
-  mail::MailboxView view = TRY(mail::MailboxView::open(call.context(), mailbox));
-  const mail::Messages found = TRY(view.read({uid}));
+  access::Principal principal = TRY(call.principal());
+  access::OpenMailbox opened = TRY(open_mailbox(call, principal));
+  const mail::Messages found = TRY(opened.read({uid}));
   if (found.empty()) return no_such_message();
-  auto opened = mail::BlobReader::open(call.context().store(), mailbox.account, {&found.at(uid).blob, 1});
-  if (failed_with(opened.front(), Errc::corrupt)) {
-    TRY(view.refresh());
-    if (!view.uids().contains(uid)) return no_such_message();
-  }
-  mail::BlobReader reader = TRY(std::move(opened.front()));
+  Result<mail::BlobReader> blob = std::move(opened.open_blobs({&found.at(uid), 1}).front());
+  if (!blob && TRY(opened.is_expunged(found.at(uid), blob.error()))) return no_such_message();
+  mail::BlobReader reader = TRY(std::move(blob));
   const Sink sink = TRY(call.content().begin(reader.size()));
   return done(reader.read({0, reader.size()}, [&](std::string_view bytes) -> Result<bool> {
     TRY(sink(bytes));
@@ -114,17 +107,18 @@ Result<Json> get_message(Call& call) {
 Result<Json> store_message(Call& call, const Feed& feed) {
   const mail::Flags flags = TRY(parse_flags(call.texts("flags")));
   const wire::DateTime received = TRY(call.time("received"));
-  const mail::MailboxRef mailbox = TRY(mailbox_of(call));
-  mail::Upload upload(call.context(), {&mailbox, 1});
-  TRY(convert_mail(feed, call.service().max_message_bytes,
-                   [&](std::string_view bytes) { upload.write(bytes); }));
-  const Result<mail::Upload::Receipt> receipt = upload.commit(flags, received).front();
-  if (receipt) return Json{{"uid_validity", receipt->uid_validity}, {"uid", receipt->uid}};
-  return std::unexpected(receipt.error());
+  const access::Service& service = call.service().access;
+  access::Principal principal = TRY(call.principal());
+  access::Append append(service, principal, TRY(call.mailbox(principal)));
+  TRY(append.begin_message(flags, received));
+  TRY(convert_mail(feed, service.max_message_bytes,
+                   [&](std::string_view bytes) { return append.write(bytes); }));
+  const access::Append::Receipt receipt = TRY(append.commit());
+  return Json{{"uid_validity", receipt.uid_validity}, {"uid", receipt.uids.list().front()}};
 }
 
 Result<Json> add_message(Call& call) {
-  const std::uint64_t limit = call.service().max_message_bytes;
+  const std::uint64_t limit = call.service().access.max_message_bytes;
   if (call.content().size > limit)
     return fail(Errc::too_large, fmt::format("a message has at most {} bytes", limit));
   return store_message(call, feed_of(call.content()));
@@ -135,9 +129,10 @@ Result<Json> change_flags(Call& call) {
   const mail::Uid uid = TRY(uid_of(call));
   const mail::Flags added = TRY(parse_flags(call.texts("add")));
   const mail::Flags removed = TRY(parse_flags(call.texts("remove")));
-  const std::array<mail::FlagRequest, 2> requests{
-      {{{uid}, {Mode::remove, removed}}, {{uid}, {Mode::add, added}}}};
-  const mail::FlagChange change = TRY(mail::change_flags(call.context(), TRY(mailbox_of(call)), requests));
+  access::Principal principal = TRY(call.principal());
+  access::OpenMailbox opened = TRY(open_mailbox(call, principal));
+  const mail::FlagChange change =
+      TRY(opened.change_flags({{{uid}, {Mode::remove, removed}}, {{uid}, {Mode::add, added}}}));
   const mail::Messages& after = change.answers.back().messages;
   if (after.empty()) return no_such_message();
   return Json{{"flags", json_of(after.at(uid).flags)}, {"modseq", after.at(uid).modseq}};
@@ -145,8 +140,9 @@ Result<Json> change_flags(Call& call) {
 
 Result<Json> expunge_message(Call& call) {
   const mail::Uid uid = TRY(uid_of(call));
-  if (TRY(expunge(call.context(), TRY(mailbox_of(call)), {uid}, mail::Expunge::all)).empty())
-    return no_such_message();
+  access::Principal principal = TRY(call.principal());
+  access::OpenMailbox opened = TRY(open_mailbox(call, principal));
+  if (TRY(opened.expunge({uid}, mail::Expunge::all)).empty()) return no_such_message();
   return Json::object();
 }
 
@@ -157,9 +153,9 @@ Json json_of(const uploads::Stored& upload) {
 Result<Json> add_upload(Call& call) {
   const Content& content = call.content();
   if (!content.size) return fail(Errc::invalid, "an upload needs a Content-Length");
-  if (*content.size > call.service().max_message_bytes)
+  if (*content.size > call.service().access.max_message_bytes)
     return fail(Errc::too_large,
-                fmt::format("an upload has at most {} bytes", call.service().max_message_bytes));
+                fmt::format("an upload has at most {} bytes", call.service().access.max_message_bytes));
   mail::Account account = TRY(call.account());
   return json_of(TRY(uploads::put(account, call.service().uploads, *content.size, content.next)));
 }

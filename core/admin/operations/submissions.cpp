@@ -39,11 +39,13 @@ Result<Json> submit(Call& call) {
     return fail(Errc::invalid, "give hold_until or hold_for, not both");
   const Duration hold = 1s * TRY(call.number_within("hold_for", 0, UINT32_MAX));
   const WallTime until = TRY(call.time("hold_until")).utc;
-  const Result<mail::User> user = call.service().users.find_recipient(call.text("name"));
+  const Result<mail::User> user = call.service().access.users.find_recipient(call.text("name"));
   if (!user) return fail(fmt::format("{:?}", call.text("name")), user.error());
   std::string message;
-  TRY(convert_mail(feed_of(call.content()), options.max_message_bytes,
-                   [&](std::string_view bytes) { message += bytes; }));
+  TRY(convert_mail(feed_of(call.content()), options.max_message_bytes, [&](std::string_view bytes) {
+    message += bytes;
+    return Result<void>();
+  }));
   if (!message.ends_with('\n')) message += "\r\n";
   return json_of(
       TRY(submissions::submit(call.context(), options, *user, {call.text("from"), call.texts("to")}, message,

@@ -41,20 +41,20 @@ bool Commitment::names(std::uint8_t shard, std::span<const Address> addresses) c
                                : !addresses.empty() && found->second == hash_of(addresses);
 }
 
-Result<std::shared_ptr<const Pledge>> Pledger::current() {
+Result<std::shared_ptr<const OwnCommitment>> CommitmentUpdater::current() {
   const Mutex::Lock lock(rotating_);
   const decltype(made_) now{clock_.now(), store_.changes(), store_.losses(), only_files_};
   const bool may_lag = now.changes == made_.changes || now.time - made_.time < round_;
-  if (pledge_ && may_lag && now.losses == made_.losses && now.only_files == made_.only_files) return pledge_;
+  if (own_ && may_lag && now.losses == made_.losses && now.only_files == made_.only_files) return own_;
 
   AddressSet addresses = TRY(collect(now.only_files));
   Commitment commitment = offload([&] { return Commitment::to(addresses, node_, key_); });
-  pledge_ = std::make_shared<const Pledge>(Pledge{std::move(commitment), std::move(addresses)});
+  own_ = std::make_shared<const OwnCommitment>(OwnCommitment{std::move(commitment), std::move(addresses)});
   made_ = now;
-  return pledge_;
+  return own_;
 }
 
-Result<AddressSet> Pledger::collect(bool only_files) {
+Result<AddressSet> CommitmentUpdater::collect(bool only_files) {
   AddressSet addresses;
   for (std::optional<Address> after;;) {
     const std::vector<Address> page = TRY(store_.page(after, page_chunks));

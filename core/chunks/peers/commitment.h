@@ -27,20 +27,20 @@ struct Commitment {
 };
 
 // A commitment of this node, with what it takes to answer for it.
-struct Pledge {
+struct OwnCommitment {
   Commitment commitment;
   AddressSet addresses;
 };
 
-// Keeps this node's pledge in step with its store. Whoever shows one to a peer holds on to that one, so an
-// answer is never credited to a commitment that the peer has not seen.
-class Pledger : Pinned {
+// Keeps this node's own commitment in step with its store. Whoever shows one to a peer holds on to that one,
+// so an answer is never credited to a commitment that the peer has not seen.
+class CommitmentUpdater : Pinned {
  public:
-  Pledger(Clock& clock, ChunkStore& store, std::string node, const SigningKey& key, Duration round)
+  CommitmentUpdater(Clock& clock, ChunkStore& store, std::string node, const SigningKey& key, Duration round)
       : clock_(clock), store_(store), node_(std::move(node)), key_(key), round_(round) {}
 
   // Takes up a loss at once, and new chunks once in a round.
-  Result<std::shared_ptr<const Pledge>> current();
+  Result<std::shared_ptr<const OwnCommitment>> current();
   void narrow() { only_files_ = true; }
 
  private:
@@ -54,7 +54,7 @@ class Pledger : Pinned {
   bool only_files_ = false;
 
   Mutex rotating_;
-  std::shared_ptr<const Pledge> pledge_;
+  std::shared_ptr<const OwnCommitment> own_;
   struct {
     Instant time;
     std::uint64_t changes = 0;

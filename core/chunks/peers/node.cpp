@@ -6,27 +6,27 @@
 
 namespace restante::chunks::peers {
 
-Node::Node(const Ports& ports, ChunkStore& store, const Options& options, Roster roster,
+Node::Node(const Ports& ports, ChunkStore& store, const Options& options, PeerList peer_list,
            const SigningKey& key, const Address& shared_key)
-    : self_(ports, store, options, std::move(roster), key, shared_key) {}
+    : self_(ports, store, options, std::move(peer_list), key, shared_key) {}
 
 Result<std::unique_ptr<Node>> Node::open(const Ports& ports, ChunkStore& store, const std::string& root,
                                          const Options& options) {
-  Roster roster = TRY(Roster::of(options));
-  const Endpoint listen = options.listen.value_or(roster.own().endpoint);
+  PeerList peer_list = TRY(PeerList::of(options));
+  const Endpoint listen = options.listen.value_or(peer_list.own().endpoint);
   const Address shared_key = TRY(read_shared_key(ports.disk, options.key_file));
   const SigningKey key = TRY(SigningKey::load(ports, store.files(), root));
   TRY(store.files().load_index());
   TRY(store.make_durable());  // Others will give up chunks on the strength of these names.
-  auto node = std::make_unique<Node>(ports, store, options, std::move(roster), key, shared_key);
+  auto node = std::make_unique<Node>(ports, store, options, std::move(peer_list), key, shared_key);
   node->listener_ = TRY(ports.network.listen(listen));
   return node;
 }
 
 void Node::run() {
   TaskGroup tasks;
-  for (std::size_t peer = 0; peer < self_.roster.members().size(); ++peer) {
-    if (peer != self_.roster.self()) tasks.spawn([this, peer] { replicator_.keep_visiting(peer); });
+  for (std::size_t peer = 0; peer < self_.peer_list.members().size(); ++peer) {
+    if (peer != self_.peer_list.self()) tasks.spawn([this, peer] { replicator_.keep_visiting(peer); });
   }
   tasks.spawn([this] { keep_mending(); });
   wire::accept_connections(

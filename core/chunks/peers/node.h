@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "core/chunks/peers/gates.h"
 #include "core/chunks/peers/replicator.h"
+#include "core/chunks/peers/shed_checks.h"
 
 namespace restante::chunks::peers {
 
@@ -13,22 +13,22 @@ class Node : Pinned {
   // It listens once this returns.
   static Result<std::unique_ptr<Node>> open(const Ports& ports, ChunkStore& store, const std::string& root,
                                             const Options& options);
-  Node(const Ports& ports, ChunkStore& store, const Options& options, Roster roster, const SigningKey& key,
-       const Address& shared_key);
+  Node(const Ports& ports, ChunkStore& store, const Options& options, PeerList peer_list,
+       const SigningKey& key, const Address& shared_key);
 
   // Answers and visits the others until the fiber is cancelled.
   void run();
 
   const Endpoint& endpoint() const { return listener_->endpoint(); }
-  Witnesses& gates() { return gates_; }
+  Witnesses& shed_checks() { return shed_checks_; }
   void repair(const Address& address) { replicator_.repair(address); }
-  std::vector<Standing> standings() const { return self_.ledger.standings(); }
+  std::vector<PeerStatus> statuses() const { return self_.reputation.statuses(); }
 
  private:
   void keep_mending();
 
-  Self self_;
-  Gates gates_{self_};
+  NodeState self_;
+  ShedChecks shed_checks_{self_};
   Replicator replicator_{self_};
   std::unique_ptr<Listener> listener_;
 };

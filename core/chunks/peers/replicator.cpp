@@ -10,38 +10,39 @@ void Replicator::keep_visiting(std::size_t peer) {
   const Duration round = self_.options.round;
   // A peer that is only a moment late in starting is not left for a whole round.
   for (Duration retry = std::min<Duration>(round, 250ms);;) {
-    const Result<void> visited = visit(peer, in_step);
+    const Result<void> visited = session(peer, in_step);
     if (is_cancelled()) return;
-    self_.ledger.note_contact(peer, visited);
+    self_.reputation.note_contact(peer, visited);
     retry = visited ? round : std::min(2 * retry, round);
     if (!sleep_for(self_.ports.random.between(retry / 2, retry))) return;
   }
 }
 
-Result<void> Replicator::visit(std::size_t peer, std::optional<Stamps>& in_step) {
-  const auto pledge = TRY(self_.pledger.current());
-  Visit visit = TRY(Visit::pay(self_, peer, *pledge));
-  const Stamps stamps{visit.stamp(), self_.store.losses()};
+Result<void> Replicator::session(std::size_t peer, std::optional<Stamps>& in_step) {
+  const auto own = TRY(self_.commitments.current());
+  PeerSession session = TRY(PeerSession::pay(self_, peer, *own));
+  const Stamps stamps{session.stamp(), self_.store.losses()};
   // Chunks check themselves, so they are welcome from a peer that is no witness, too.
-  const Result<void> audited = visit.audit(*pledge);
+  const Result<void> audited = session.audit(*own);
   TRY(tolerate(Errc::conflict, audited));
   if (in_step == stamps) return audited;
 
   const std::vector<Address> damaged = TRY(self_.store.damaged());
-  bool has_all = TRY(fetch(visit, damaged, 0));
-  Visit::Offer offer;
+  bool has_all = TRY(fetch(session, damaged, 0));
+  PeerSession::Offer offer;
   do {
-    offer = TRY(visit.offer(offer.next));
+    offer = TRY(session.offer(offer.next));
     std::erase_if(offer.addresses, [this](const Address& address) {
-      return !self_.roster.is_in_group(self_.roster.self(), address);
+      return !self_.peer_list.is_in_group(self_.peer_list.self(), address);
     });
-    has_all = TRY(fetch(visit, offer.addresses, self_.room_set_aside)) && has_all;
+    has_all = TRY(fetch(session, offer.addresses, self_.room_set_aside)) && has_all;
   } while (offer.next);
   if (has_all) in_step = stamps;
   return audited;
 }
 
-Result<bool> Replicator::fetch(Visit& visit, std::span<const Address> wanted, std::uint64_t headroom) {
+Result<bool> Replicator::fetch(PeerSession& session, std::span<const Address> wanted,
+                               std::uint64_t headroom) {
   bool has_all = true;
   std::vector<Address> asked;
   while (!wanted.empty() || !asked.empty()) {
@@ -52,7 +53,7 @@ Result<bool> Replicator::fetch(Visit& visit, std::span<const Address> wanted, st
     }
     if (asked.empty()) continue;
 
-    const auto contents = TRY(visit.fetch(asked));
+    const auto contents = TRY(session.fetch(asked));
     std::vector<Chunk> chunks;
     for (std::size_t i = 0; i < contents.size(); ++i) {
       if (const auto& content = contents[i]) chunks.push_back({asked[i], *content});
@@ -66,12 +67,12 @@ Result<bool> Replicator::fetch(Visit& visit, std::span<const Address> wanted, st
 }
 
 void Replicator::repair(const Address& address) {
-  const auto pledge = self_.pledger.current();
+  const auto own = self_.commitments.current();
   for (const bool in_group : {true, false}) {
-    for (std::size_t peer = 0; pledge && peer < self_.roster.members().size(); ++peer) {
-      if (peer == self_.roster.self() || self_.roster.is_in_group(peer, address) != in_group) continue;
-      Result<Visit> visit = Visit::pay(self_, peer, **pledge);
-      if (visit && fetch(*visit, {&address, 1}, 0) == true) return;
+    for (std::size_t peer = 0; own && peer < self_.peer_list.members().size(); ++peer) {
+      if (peer == self_.peer_list.self() || self_.peer_list.is_in_group(peer, address) != in_group) continue;
+      Result<PeerSession> session = PeerSession::pay(self_, peer, **own);
+      if (session && fetch(*session, {&address, 1}, 0) == true) return;
     }
   }
 }

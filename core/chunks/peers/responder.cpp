@@ -11,14 +11,15 @@ constexpr std::size_t chunks_per_offer = 4096;
 
 class Responder {
  public:
-  Responder(Self& self, std::size_t caller, const PublicKey& key) : self_(self), caller_(caller), key_(key) {}
+  Responder(NodeState& self, std::size_t caller, const PublicKey& key)
+      : self_(self), caller_(caller), key_(key) {}
 
   Result<Reply> answer(const Request& request) {
     if (request.call == Request::Call::exchange) return exchange(request.commitment);
-    if (!pledge_ || request.addresses.size() > max_asked) return fail(Errc::invalid, "a bad request");
+    if (!own_ || request.addresses.size() > max_asked) return fail(Errc::invalid, "a bad request");
     switch (request.call) {
       case Request::Call::open_shard: {
-        const std::span<const Address> shard = pledge_->addresses.shard(request.shard);
+        const std::span<const Address> shard = own_->addresses.shard(request.shard);
         return Reply{.addresses = {shard.begin(), shard.end()}};
       }
       case Request::Call::offer:
@@ -36,8 +37,8 @@ class Responder {
   Result<Reply> exchange(const Commitment& theirs) {
     // No finding: a caller's name is only its own claim. Each audit begins with the commitment of its moment.
     if (!theirs.is_signed_by(key_)) return fail(Errc::denied, "the commitment is not signed by its sender");
-    pledge_ = TRY(self_.pledger.current());
-    return Reply{.commitment = pledge_->commitment,
+    own_ = TRY(self_.commitments.current());
+    return Reply{.commitment = own_->commitment,
                  .received = theirs.root(),
                  .stamp = self_.incarnation + self_.store.changes(),
                  .loss_stamp = self_.incarnation + self_.store.losses()};
@@ -48,7 +49,7 @@ class Responder {
     const std::vector<Address> page = TRY(self_.store.page(after, chunks_per_offer));
     Reply reply;
     for (const Address& address : page) {
-      if (self_.roster.is_in_group(caller_, address) && TRY(self_.store.holds(address)))
+      if (self_.peer_list.is_in_group(caller_, address) && TRY(self_.store.holds(address)))
         reply.addresses.push_back(address);
     }
     if (page.size() == chunks_per_offer) reply.next = page.back();
@@ -60,7 +61,7 @@ class Responder {
     for (const Address& address : request.addresses) {
       Answer answer = TRY(look_up(address));
       if (answer.kind == Answer::Kind::held)
-        answer.proof = proof_of(request.nonce, self_.roster.own().name, std::exchange(answer.bytes, {}));
+        answer.proof = proof_of(request.nonce, self_.peer_list.own().name, std::exchange(answer.bytes, {}));
       reply.answers.push_back(std::move(answer));
     }
     return reply;
@@ -86,21 +87,21 @@ class Responder {
                                                                  : Answer::Kind::read_failed};
   }
 
-  Self& self_;
+  NodeState& self_;
   std::size_t caller_;
   PublicKey key_;
-  std::shared_ptr<const Pledge> pledge_;
+  std::shared_ptr<const OwnCommitment> own_;
 };
 
 }  // namespace
 
-Result<void> respond(Self& self, std::unique_ptr<Stream> stream) {
+Result<void> respond(NodeState& self, std::unique_ptr<Stream> stream) {
   const auto link = TRY(Link::open(std::move(stream), Link::Side::answerer, self.credentials,
                                    self.ports.random, self.options.patience));
-  const auto& members = self.roster.members();
+  const auto& members = self.peer_list.members();
   const auto caller = static_cast<std::size_t>(
-      std::ranges::find(members, link->other().name, &Roster::Member::name) - members.begin());
-  if (caller == members.size() || caller == self.roster.self()) return fail(Errc::denied);
+      std::ranges::find(members, link->other().name, &PeerList::Member::name) - members.begin());
+  if (caller == members.size() || caller == self.peer_list.self()) return fail(Errc::denied);
 
   Responder responder(self, caller, link->other().key);
   while (!is_cancelled()) {

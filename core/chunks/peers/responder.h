@@ -2,11 +2,11 @@
 
 #include <memory>
 
-#include "core/chunks/peers/self.h"
+#include "core/chunks/peers/node_state.h"
 
 namespace restante::chunks::peers {
 
 // Answers one caller until it hangs up.
-Result<void> respond(Self& self, std::unique_ptr<Stream> stream);
+Result<void> respond(NodeState& self, std::unique_ptr<Stream> stream);
 
 }  // namespace restante::chunks::peers

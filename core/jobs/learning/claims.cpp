@@ -10,11 +10,11 @@ constexpr CopyList<Claim> owner_index("learning");
 
 }  // namespace
 
-Result<Claims::Standing> Claims::look_up(const mail::BlobId& copy) {
+Result<Claims::ClaimState> Claims::look_up(const mail::BlobId& copy) {
   const auto found = owner_index.look_up(account_, copy);
-  if (failed_with(found, Errc::closed)) return Standing();
+  if (failed_with(found, Errc::no_account)) return ClaimState();
   TRY(found);
-  return Standing{found->header.name, !found->header.closed, found->entry};
+  return ClaimState{found->header.name, !found->header.closed, found->entry};
 }
 
 Result<std::vector<Claim>> Claims::list() { return owner_index.list(account_); }
@@ -52,7 +52,7 @@ Result<void> Claims::confirm(std::span<const Claim> claims) {
 
 Result<std::optional<Claim>> Claims::end(const mail::BlobId& copy, Claim::State furthest) {
   std::optional<Claim> claim;
-  TRY(tolerate(Errc::closed, account_.update([&](mail::AccountEdit& edit) -> Result<void> {
+  TRY(tolerate(Errc::no_account, account_.update([&](mail::AccountEdit& edit) -> Result<void> {
     claim = TRY(owner_index.find(edit.draft, copy));
     if (!claim || claim->state > furthest) return {};
     claim->state = Claim::State::ended;

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "core/mail/account.h"
+#include "core/mail/account/account.h"
 
 namespace restante::jobs::learning {
 
@@ -22,7 +22,7 @@ struct Claim {
 // confirmed once a purge has closed that. Reads are settled, and writes deferred.
 class Claims {
  public:
-  struct Standing {
+  struct ClaimState {
     bool is_live() const { return is_open && claim && claim->state == Claim::State::confirmed; }
 
     std::string account_name;
@@ -32,7 +32,7 @@ class Claims {
 
   Claims(mail::Context& context, const mail::AccountId& account) : account_(context, account) {}
 
-  Result<Standing> look_up(const mail::BlobId& copy);
+  Result<ClaimState> look_up(const mail::BlobId& copy);
   Result<std::vector<Claim>> list();       // At least those that exist throughout the call.
   Result<std::vector<ObjectId>> chunks();  // Of their copies.
 

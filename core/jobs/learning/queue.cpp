@@ -15,11 +15,11 @@ Queue::Queue(mail::Context& context)
     : context_(context), records_(context, queue_name), entries_(context.store(), admin_space, queue_name) {}
 
 Result<Queue::Listed> Queue::find(const JobId& id) {
-  const Claims::Standing standing = TRY(Claims(context_, id.account).look_up(id.copy));
-  if (!standing.claim || !standing.is_live()) return no_such_job();
+  const Claims::ClaimState claimed = TRY(Claims(context_, id.account).look_up(id.copy));
+  if (!claimed.claim || !claimed.is_live()) return no_such_job();
   const std::optional<Job> job = TRY(records_.find(id.text()));
   if (!job) return no_such_job();
-  return Listed{id, standing.account_name, standing.claim->copy.size, *job};
+  return Listed{id, claimed.account_name, claimed.claim->copy.size, *job};
 }
 
 Result<void> Queue::visit_if_live(const JobId& id, const Visitor& visit) {
@@ -109,14 +109,14 @@ Result<void> Queue::rebuild() {
 
 // Its record has been seen, so a claim that is missing now is gone for good.
 Result<void> Queue::restore(const JobId& id) {
-  const Claims::Standing standing = TRY(Claims(context_, id.account).look_up(id.copy));
-  if (!standing.claim || standing.claim->state == Claim::State::ended) return discard_with_entries(id);
-  if (!standing.is_live()) return {};
+  const Claims::ClaimState claimed = TRY(Claims(context_, id.account).look_up(id.copy));
+  if (!claimed.claim || claimed.claim->state == Claim::State::ended) return discard_with_entries(id);
+  if (!claimed.is_live()) return {};
   TRY(records_.refresh_hint(id.text()));
   const std::optional<Job> job = TRY(records_.find(id.text()));
   if (!job || job->is_dead) return {};
   const bool may_yet_be_refused = job->generation == 0 && job->attempts == 0;
-  return entries_.add(may_yet_be_refused ? held_entry(id, *standing.claim) : entry_of(id, *job));
+  return entries_.add(may_yet_be_refused ? held_entry(id, *claimed.claim) : entry_of(id, *job));
 }
 
 // A worker drops these too, but only when they are due, and only if there is one.

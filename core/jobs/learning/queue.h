@@ -36,7 +36,7 @@ class Queue : Pinned {
   // Lists the pool. Gives every job its hint and its entry, and removes what late writes have left.
   Result<void> rebuild();
 
-  // The rest is for the writer, the worker and the tenant.
+  // The rest is for the writer, the worker and the object owner.
 
   Records<Job>& records() { return records_; }
   coord::DueQueue& entries() { return entries_; }

@@ -2,7 +2,7 @@
 
 #include "core/jobs/learning/job.h"
 #include "core/jobs/learning/options.h"
-#include "core/mail/account_records.h"
+#include "core/mail/account/account_records.h"
 
 // What the options mean for a move, and for a job.
 namespace restante::jobs::learning {

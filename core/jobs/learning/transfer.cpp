@@ -1,12 +1,12 @@
 // The jobs are written before the move, since from its commit on anyone can expunge the mail. They are held
-// back until it has ended, so that a refused move teaches nothing. docs/learning.md has the steps.
+// back until it has ended, so that a refused move teaches nothing. docs/internals/learning.md has the steps.
 
 #include "core/jobs/learning/transfer.h"
 
 #include "core/jobs/alarm.h"
 #include "core/jobs/learning/queue.h"
 #include "core/jobs/learning/rules.h"
-#include "core/mail/mailbox_view.h"
+#include "core/mail/mailbox/mailbox_view.h"
 #include "faults/faults.h"
 
 namespace restante::jobs::learning {
@@ -16,7 +16,7 @@ constexpr std::uint64_t max_bytes_in_flight = 8U << 20;
 
 // After any other error the mail may have moved, and then the client has nothing left to move again.
 bool is_refusal(const Error& error) {
-  return error.code == Errc::over_quota || error.code == Errc::not_found || error.code == Errc::closed;
+  return error.code == Errc::over_quota || error.code == Errc::not_found || error.code == Errc::no_account;
 }
 
 mail::UidSet highest(const mail::UidSet& uids, std::uint32_t most) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/jobs/learning/options.h"
-#include "core/mail/copy.h"
+#include "core/mail/write/copy.h"
 
 namespace restante::jobs::learning {
 

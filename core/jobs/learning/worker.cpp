@@ -63,8 +63,8 @@ class Worker : Pinned {
   Result<void> visit(const Entry& entry) {
     const std::optional<JobId> id = JobId::parse(entry.id);
     if (!id) return fail(Errc::unsupported, "this is no id of a learning job");
-    const Claims::Standing standing = TRY(Claims(context_, id->account).look_up(id->copy));
-    if (!standing.claim || !standing.is_live()) return clean_up(*id, entry, standing);
+    const Claims::ClaimState claimed = TRY(Claims(context_, id->account).look_up(id->copy));
+    if (!claimed.claim || !claimed.is_live()) return clean_up(*id, entry, claimed);
 
     std::optional<Job> job = TRY(queue_.records().find(entry.id));
     if (!job) return no_such_job();
@@ -73,17 +73,17 @@ class Worker : Pinned {
     if (job->generation > entry.generation) return queue_.entries().remove(entry);
     if (job->due > entry.due) return queue_.entries().move(entry, Queue::entry_of(*id, *job));
 
-    const std::optional<Failure> failure = TRY(hand_over(*id, standing.claim->copy, job->lesson));
+    const std::optional<Failure> failure = TRY(hand_over(*id, claimed.claim->copy, job->lesson));
     if (failure) return record_failure(*id, entry, *failure);
     TRY(queue_.discard(*id));
     return queue_.entries().remove(entry);
   }
 
   // A writer that is only slow either confirms its claim first, or fails to.
-  Result<void> clean_up(const JobId& id, const Entry& entry, const Claims::Standing& standing) {
+  Result<void> clean_up(const JobId& id, const Entry& entry, const Claims::ClaimState& claimed) {
     faults::probe<"learning.entry_without_job">();
     const bool is_gone =
-        TRY(queue_.discard(id, standing.is_open ? Claim::State::preparing : Claim::State::confirmed));
+        TRY(queue_.discard(id, claimed.is_open ? Claim::State::preparing : Claim::State::confirmed));
     return is_gone ? queue_.entries().remove(entry) : Result<void>();
   }
 
@@ -92,12 +92,12 @@ class Worker : Pinned {
     const Result<std::string> message = read_copy(id.account, copy);
     TRY(tolerate(Errc::corrupt, message));
     // Last of all, so that only a run that is about to start can outlast a purge or a deletion.
-    const Claims::Standing standing = TRY(Claims(context_, id.account).look_up(id.copy));
-    if (!standing.is_live()) return std::nullopt;
+    const Claims::ClaimState claimed = TRY(Claims(context_, id.account).look_up(id.copy));
+    if (!claimed.is_live()) return std::nullopt;
     if (!message) return Failure{.output = message.error().message};
 
     const Result<Programs::Exit> exit = context_.ports().programs.run(
-        command_for(options_, lesson, standing.account_name), *message, deadline_in(options_.timeout));
+        command_for(options_, lesson, claimed.account_name), *message, deadline_in(options_.timeout));
     if (failed_with(exit, Errc::cancelled)) return std::unexpected(exit.error());
     if (failed_with(exit, Errc::timed_out))
       return Failure{.output = "the program took too long, and was killed"};

@@ -1,7 +1,7 @@
 #include "core/jobs/submissions/attempt.h"
 
 #include "core/jobs/submissions/relay.h"
-#include "core/mail/directory.h"
+#include "core/mail/account/directory.h"
 #include "faults/faults.h"
 
 namespace restante::jobs::submissions {
@@ -35,22 +35,22 @@ void apply(const Verdict& verdict, Submission& it, const Options& options, WallT
   it.due = now + wait;
 }
 
-Result<Submission> change_if_claimed(Ledger& ledger, const std::string& id, std::uint64_t claim,
-                                     const Ledger::Change& change) {
-  return ledger.change(id, [&](Submission& it) -> Result<void> {
+Result<Submission> change_if_claimed(SubmissionStore& submission_store, const std::string& id,
+                                     std::uint64_t claim, const SubmissionStore::Change& change) {
+  return submission_store.change(id, [&](Submission& it) -> Result<void> {
     if (it.state != State::sending || it.claim != claim)
       return fail(Errc::conflict, "the attempt was overtaken");
     return change(it);
   });
 }
 
-Result<void> wind_up(Ledger& ledger, const Result<Submission>& settled) {
+Result<void> wind_up(SubmissionStore& submission_store, const Result<Submission>& settled) {
   if (!settled) return unless_overtaken(settled);
-  ledger.context().ports().log.write(
+  submission_store.context().ports().log.write(
       settled->state == State::sent ? Log::Level::info : Log::Level::warning,
       settled->has_ended() ? "submission_ended" : "submission_put_off",
       {{"id", settled->id()}, {"state", name_of(settled->state)}, {"detail", settled->detail}});
-  return ledger.tidy(*settled);
+  return submission_store.tidy(*settled);
 }
 
 // A purge withdraws the name before anything else, and may be cut short right after.
@@ -62,9 +62,9 @@ Result<bool> is_owner_purged(mail::Context& context, const Submission& submissio
 
 class Attempt {
  public:
-  Attempt(Ledger& ledger, const Options& options, Submission seen)
-      : ledger_(ledger),
-        context_(ledger.context()),
+  Attempt(SubmissionStore& submission_store, const Options& options, Submission seen)
+      : submission_store_(submission_store),
+        context_(submission_store.context()),
         options_(options),
         mail_(std::move(seen)),
         claim_(context_.ports().random.next()) {}
@@ -83,7 +83,7 @@ class Attempt {
 
  private:
   Result<void> claim() {
-    mail_ = TRY(ledger_.change(mail_.id(), [this](Submission& it) -> Result<void> {
+    mail_ = TRY(submission_store_.change(mail_.id(), [this](Submission& it) -> Result<void> {
       if (it.state != State::pending || it.due > context_.now()) return fail(Errc::conflict);
       it.state = State::sending;
       it.claim = claim_;
@@ -143,7 +143,7 @@ class Attempt {
 
   Result<Verdict> hand_over() {
     const Shield shield;  // From here on, breaking off would leave the outcome unknown.
-    TRY(change_if_claimed(ledger_, mail_.id(), claim_, [this](Submission& it) -> Result<void> {
+    TRY(change_if_claimed(submission_store_, mail_.id(), claim_, [this](Submission& it) -> Result<void> {
       it.is_handed_over = true;
       it.recipients = recipients_with(Outcome::unknown, "");
       return {};
@@ -178,17 +178,17 @@ class Attempt {
     const Shield shield;
     for (int tries = 1;; ++tries) {
       const Result<Submission> settled =
-          change_if_claimed(ledger_, mail_.id(), claim_, [&](Submission& it) -> Result<void> {
+          change_if_claimed(submission_store_, mail_.id(), claim_, [&](Submission& it) -> Result<void> {
             it.recipients = mail_.recipients;
             apply(verdict, it, options_, context_.now());
             return {};
           });
-      if (unless_overtaken(settled) || tries == tries_to_settle) return wind_up(ledger_, settled);
+      if (unless_overtaken(settled) || tries == tries_to_settle) return wind_up(submission_store_, settled);
       TRY(sleep_for(1s));
     }
   }
 
-  Ledger& ledger_;
+  SubmissionStore& submission_store_;
   mail::Context& context_;
   const Options& options_;
   Submission mail_;
@@ -198,19 +198,22 @@ class Attempt {
 
 }  // namespace
 
-Result<void> attempt(Ledger& ledger, const Options& options, const Submission& seen) {
-  if (!TRY(is_owner_purged(ledger.context(), seen))) return Attempt(ledger, options, seen).run();
-  return unless_overtaken(ledger.discard(seen.id(), [](const Submission&) { return true; }));
+Result<void> attempt(SubmissionStore& submission_store, const Options& options, const Submission& seen) {
+  if (!TRY(is_owner_purged(submission_store.context(), seen)))
+    return Attempt(submission_store, options, seen).run();
+  return unless_overtaken(submission_store.discard(seen.id(), [](const Submission&) { return true; }));
 }
 
-Result<void> give_up_on_attempt(Ledger& ledger, const Options& options, const Submission& seen) {
-  return wind_up(ledger,
-                 change_if_claimed(ledger, seen.id(), seen.claim, [&](Submission& it) -> Result<void> {
-                   if (it.is_handed_over) faults::probe<"submissions.silent_after_hand_over">();
-                   const State next = it.is_handed_over ? State::unknown : State::pending;
-                   apply({next, "the attempt did not end in time"}, it, options, ledger.context().now());
-                   return {};
-                 }));
+Result<void> give_up_on_attempt(SubmissionStore& submission_store, const Options& options,
+                                const Submission& seen) {
+  return wind_up(
+      submission_store,
+      change_if_claimed(submission_store, seen.id(), seen.claim, [&](Submission& it) -> Result<void> {
+        if (it.is_handed_over) faults::probe<"submissions.silent_after_hand_over">();
+        const State next = it.is_handed_over ? State::unknown : State::pending;
+        apply({next, "the attempt did not end in time"}, it, options, submission_store.context().now());
+        return {};
+      }));
 }
 
 }  // namespace restante::jobs::submissions

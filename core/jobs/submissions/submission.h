@@ -7,7 +7,7 @@
 
 #include "core/codec/record.h"
 #include "core/jobs/submissions/envelope.h"
-#include "core/mail/blob.h"
+#include "core/mail/blob/blob.h"
 
 namespace restante::jobs::submissions {
 

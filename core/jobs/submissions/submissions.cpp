@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "core/jobs/alarm.h"
-#include "core/jobs/submissions/ledger.h"
-#include "core/jobs/submissions/roster.h"
+#include "core/jobs/submissions/submission_list.h"
+#include "core/jobs/submissions/submission_store.h"
 
 namespace restante::jobs::submissions {
 namespace {
@@ -26,24 +26,24 @@ std::vector<Recipient> without_repeats(const std::vector<std::string>& addresses
   return recipients;
 }
 
-Result<void> prepare(Ledger& ledger, const Options& options, const Submission& draft,
+Result<void> prepare(SubmissionStore& submission_store, const Options& options, const Submission& draft,
                      std::string_view message) {
-  TRY(ledger.create(draft));
-  mail::Account account(ledger.context(), draft.account);
-  TRY(enroll(account, draft.copy, options.max_per_account));
+  TRY(submission_store.create(draft));
+  mail::Account account(submission_store.context(), draft.account);
+  TRY(add_to_list(account, draft.copy, options.max_per_account));
   for (std::uint64_t chunk = 0; chunk < draft.copy.chunk_count(); ++chunk) {
-    TRY(write_chunk(ledger.context().store(), draft.account, draft.copy, chunk,
+    TRY(write_chunk(submission_store.context().store(), draft.account, draft.copy, chunk,
                     message.substr(chunk * draft.copy.chunk_bytes, draft.copy.chunk_bytes)));
   }
   return {};
 }
 
 // Whatever this fails to remove is left to a worker or a scrub.
-void withdraw(Ledger& ledger, const Submission& draft) {
+void withdraw(SubmissionStore& submission_store, const Submission& draft) {
   const Result<void> discarded =
-      ledger.discard(draft.id(), [](const Submission& it) { return it.state == State::draft; });
-  mail::Account account(ledger.context(), draft.account);
-  if (failed_with(discarded, Errc::not_found)) (void)strike_off(account, draft.copy);
+      submission_store.discard(draft.id(), [](const Submission& it) { return it.state == State::draft; });
+  mail::Account account(submission_store.context(), draft.account);
+  if (failed_with(discarded, Errc::not_found)) (void)remove_from_list(account, draft.copy);
 }
 
 }  // namespace
@@ -54,24 +54,24 @@ Result<Submission> submit(mail::Context& context, const Options& options, const 
   if (message.size() > options.max_message_bytes)
     return fail(Errc::too_large, fmt::format("a message has at most {} bytes", options.max_message_bytes));
   Result<Needs> checked;
-  mail::crunch(message.size(), [&] { checked = check_mail(envelope, message); });
+  mail::run_cpu_heavy(message.size(), [&] { checked = check_mail(envelope, message); });
   const Needs needs = TRY(checked);
   const WallTime now = context.now();
   if (hold_until > now + longest_hold) return fail(Errc::invalid, "a mail is held for at most 366 days");
 
-  Ledger ledger(context);
+  SubmissionStore submission_store(context);
   const Submission draft{
       .account = user.account,
       .copy = {mail::BlobId::draw(context.ports().random), message.size(), context.limits().chunk_bytes},
       .created = now,
       .due = now + options.draft_grace};
-  if (const Result<void> prepared = prepare(ledger, options, draft, message); !prepared) {
-    withdraw(ledger, draft);
+  if (const Result<void> prepared = prepare(submission_store, options, draft, message); !prepared) {
+    withdraw(submission_store, draft);
     const Error& error = prepared.error();
     return fail(error.code == Errc::outcome_unknown ? Errc::unavailable : error.code, error.message);
   }
   bool may_have_landed = false;
-  Result<Submission> committed = ledger.change(draft.id(), [&](Submission& it) -> Result<void> {
+  Result<Submission> committed = submission_store.change(draft.id(), [&](Submission& it) -> Result<void> {
     if (it.state != State::draft) return fail(Errc::conflict, "it is no longer a draft");
     may_have_landed = true;
     it.state = State::pending;
@@ -86,7 +86,7 @@ Result<Submission> submit(mail::Context& context, const Options& options, const 
     Alarm::ring(context, queue_name(partition_of(draft.copy.id)));
     return committed;
   }
-  withdraw(ledger, draft);
+  withdraw(submission_store, draft);
   if (!may_have_landed)
     return fail(Errc::unavailable, "the submission was not made: " + committed.error().message);
   return fail(Errc::outcome_unknown, fmt::format("cannot tell whether the submission {} was made: {}",
@@ -94,9 +94,9 @@ Result<Submission> submit(mail::Context& context, const Options& options, const 
 }
 
 Result<Submission> cancel(mail::Context& context, const Options& options, const std::string& id) {
-  Ledger ledger(context);
+  SubmissionStore submission_store(context);
   const std::string canonical = TRY(canonical_id(id));
-  Submission cancelled = TRY(ledger.change(canonical, [&](Submission& it) -> Result<void> {
+  Submission cancelled = TRY(submission_store.change(canonical, [&](Submission& it) -> Result<void> {
     if (it.state == State::discarded) return no_such_submission();
     // A draft too, since a commit that has timed out may yet make it pending.
     if (it.state == State::pending || it.state == State::draft)
@@ -104,13 +104,13 @@ Result<Submission> cancel(mail::Context& context, const Options& options, const 
     if (it.state == State::cancelled) return {};
     return fail(Errc::conflict, fmt::format("too late: the submission's state is {}", name_of(it.state)));
   }));
-  (void)ledger.tidy(cancelled);  // Else a worker does.
+  (void)submission_store.tidy(cancelled);  // Else a worker does.
   return cancelled;
 }
 
 Result<Submission> show(mail::Context& context, const std::string& id) {
   const std::string canonical = TRY(canonical_id(id));
-  std::optional<Submission> found = TRY(Ledger(context).records().find(canonical));
+  std::optional<Submission> found = TRY(SubmissionStore(context).records().find(canonical));
   if (found && found->state == State::draft)
     return fail(Errc::busy, "the submission may yet be made; cancel it to be sure");
   if (!found || !found->is_visible()) return no_such_submission();
@@ -118,28 +118,29 @@ Result<Submission> show(mail::Context& context, const std::string& id) {
 }
 
 Result<void> list(mail::Context& context, const Visitor& visit) {
-  return Ledger(context).records().for_each([](const std::string&) { return true; },
-                                            [&](const std::string&, const Submission& it) -> Result<void> {
-                                              if (it.is_visible()) visit(it);
-                                              return {};
-                                            });
+  return SubmissionStore(context).records().for_each(
+      [](const std::string&) { return true; },
+      [&](const std::string&, const Submission& it) -> Result<void> {
+        if (it.is_visible()) visit(it);
+        return {};
+      });
 }
 
 Result<void> list(mail::Context& context, const mail::AccountId& account, const Visitor& visit) {
-  Ledger ledger(context);
+  SubmissionStore submission_store(context);
   mail::Account owner(context, account);
-  for (const mail::Blob& copy : TRY(read_roster(owner))) {
-    const std::optional<Submission> found = TRY(ledger.records().find_readable(copy.id.hex()));
+  for (const mail::Blob& copy : TRY(read_submission_list(owner))) {
+    const std::optional<Submission> found = TRY(submission_store.records().find_readable(copy.id.hex()));
     if (found && found->is_visible()) visit(*found);
   }
   return {};
 }
 
 Result<void> rebuild(mail::Context& context) {
-  Ledger ledger(context);
-  TRY(ledger.records().rebuild([&](const std::string&, const Submission& it) -> Result<void> {
-    TRY(ledger.queue_of(it).add(Ledger::entry_of(it)));
-    return ledger.tidy(it);
+  SubmissionStore submission_store(context);
+  TRY(submission_store.records().rebuild([&](const std::string&, const Submission& it) -> Result<void> {
+    TRY(submission_store.queue_of(it).add(SubmissionStore::entry_of(it)));
+    return submission_store.tidy(it);
   }));
   return list(context, [](const Submission&) {});  // A walk drops the hints that have outlived their records.
 }

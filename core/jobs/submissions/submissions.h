@@ -6,7 +6,7 @@
 
 #include "core/jobs/submissions/options.h"
 #include "core/jobs/submissions/submission.h"
-#include "core/mail/directory.h"
+#include "core/mail/account/directory.h"
 
 // Mail that waits for its time, and then goes to the relay at most once. Answers are settled.
 namespace restante::jobs::submissions {
@@ -18,7 +18,7 @@ using Visitor = std::function<void(const Submission&)>;
 // A time in the past means now. The lines of `message` end in CRLF.
 //   Errc::invalid, too_large  The mail or the time is at fault.
 //   Errc::over_quota          The account has too many submissions.
-//   Errc::closed              The account is being purged.
+//   Errc::no_account          The account is being purged.
 //   Errc::outcome_unknown     It may be sent; the error names its id. After any other error it never is.
 Result<Submission> submit(mail::Context& context, const Options& options, const mail::User& user,
                           const Envelope& envelope, std::string_view message, WallTime hold_until);

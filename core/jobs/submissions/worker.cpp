@@ -6,27 +6,28 @@
 namespace restante::jobs::submissions {
 namespace {
 
-Result<void> visit(Ledger& ledger, const Options& options, coord::DueQueue& queue,
+Result<void> visit(SubmissionStore& submission_store, const Options& options, coord::DueQueue& queue,
                    const coord::DueQueue::Entry& entry) {
-  const std::optional<Submission> found = TRY(ledger.records().find(entry.id));
-  (void)ledger.records().refresh_hint(entry.id);
+  const std::optional<Submission> found = TRY(submission_store.records().find(entry.id));
+  (void)submission_store.records().refresh_hint(entry.id);
   if (!found) return queue.remove(entry);
-  if (entry != Ledger::entry_of(*found)) return queue.move(entry, Ledger::entry_of(*found));
-  if (found->state == State::pending) return attempt(ledger, options, *found);
-  if (found->state == State::sending) return give_up_on_attempt(ledger, options, *found);
-  return ledger.tidy(*found);
+  if (entry != SubmissionStore::entry_of(*found)) return queue.move(entry, SubmissionStore::entry_of(*found));
+  if (found->state == State::pending) return attempt(submission_store, options, *found);
+  if (found->state == State::sending) return give_up_on_attempt(submission_store, options, *found);
+  return submission_store.tidy(*found);
 }
 
 void work_on_partition(mail::Context& context, const Options& options, std::uint32_t partition) {
-  Ledger ledger(context);
-  coord::DueQueue queue = ledger.queue(partition);
-  const QueueWorker worker{.context = context,
-                           .queue = queue_name(partition),
-                           .visit = [&](const auto& entry) { return visit(ledger, options, queue, entry); },
-                           .failure_event = "submission_work_failed",
-                           .concurrency = options.concurrency,
-                           .lease = options.lease,
-                           .poll = options.poll};
+  SubmissionStore submission_store(context);
+  coord::DueQueue queue = submission_store.queue(partition);
+  const QueueWorker worker{
+      .context = context,
+      .queue = queue_name(partition),
+      .visit = [&](const auto& entry) { return visit(submission_store, options, queue, entry); },
+      .failure_event = "submission_work_failed",
+      .concurrency = options.concurrency,
+      .lease = options.lease,
+      .poll = options.poll};
   worker.run();
 }
 

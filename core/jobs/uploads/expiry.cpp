@@ -25,16 +25,16 @@ Expiry::Expiry(mail::Context& context)
 //
 // Step 1 makes the writer's next write to the account fail, whatever the clocks say. A move of the entry that
 // is lost, late or repeated leaves one too many, but never none.
-Result<void> Expiry::discard_if(const Entry& entry, const Shelf::Condition& condition) {
+Result<void> Expiry::discard_if(const Entry& entry, const UploadRecords::Condition& condition) {
   const std::optional<Ticket> ticket = Ticket::parse(entry.id);
   if (!ticket) return fail(Errc::unsupported, "this program cannot read the entry of an upload");
-  Shelf shelf(mail::Account(context_, ticket->account));
-  if (const std::optional<Record> spared = TRY(shelf.end_if(*ticket, condition))) {
+  UploadRecords records(mail::Account(context_, ticket->account));
+  if (const std::optional<Record> spared = TRY(records.end_if(*ticket, condition))) {
     faults::probe<"uploads.entry_is_early">();
     return queue_.move(entry, entry_of(*ticket, spared->due));
   }
   TRY(remove_blobs(context_.store(), ticket->account, {&ticket->copy, 1}));
-  TRY(shelf.erase(*ticket));
+  TRY(records.erase(*ticket));
   if (entry.generation == last_look) return queue_.remove(entry);
   return queue_.move(entry, {context_.now() + last_look_delay, entry.id, last_look});
 }

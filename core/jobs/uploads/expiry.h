@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/coord/due_queue.h"
-#include "core/jobs/uploads/shelf.h"
+#include "core/jobs/uploads/upload_records.h"
 
 namespace restante::jobs::uploads {
 
@@ -21,7 +21,7 @@ class Expiry {
 
   // Ends and removes the entry's upload if it meets the condition or has no record, and else moves the entry
   // to when the record is due. Durable on success. The entry need not exist.
-  Result<void> discard_if(const Entry& entry, const Shelf::Condition& condition);
+  Result<void> discard_if(const Entry& entry, const UploadRecords::Condition& condition);
   Result<void> discard(const Entry& entry);
   // For a worker or a scrub: discards what is spent.
   Result<void> visit(const Entry& entry);

@@ -25,7 +25,7 @@ class Writer : Pinned {
       : account_(account),
         context_(account.context()),
         options_(options),
-        shelf_(account),
+        records_(account),
         expiry_(context_) {}
 
   Result<Stored> run(std::uint64_t size, const Source& source) {
@@ -45,14 +45,14 @@ class Writer : Pinned {
   Result<void> reserve(std::uint64_t size) {
     for (int tries = 0; tries < tries_to_reserve; ++tries) {
       record_ = {.copy = {mail::BlobId::draw(context_.ports().random), size, context_.limits().chunk_bytes}};
-      record_.fence = TRY(shelf_.read_fence());
+      record_.fence = TRY(records_.read_fence());
       record_.due = next_due();
-      entry_ = Expiry::entry_of(shelf_.ticket_of(record_), record_.due);
+      entry_ = Expiry::entry_of(records_.ticket_of(record_), record_.due);
       TRY(expiry_.queue().add(entry_));
-      Result<void> reserved = shelf_.reserve(record_, options_);
+      Result<void> reserved = records_.reserve(record_, options_);
       if (reserved) return {};
       const Errc code = reserved.error().code;
-      if (code == Errc::conflict || code == Errc::over_quota || code == Errc::closed) {
+      if (code == Errc::conflict || code == Errc::over_quota || code == Errc::no_account) {
         (void)expiry_.queue().remove(entry_);
       } else {
         withdraw();
@@ -85,14 +85,14 @@ class Writer : Pinned {
 
   Result<void> renew_and_write(std::uint64_t number, std::string_view chunk) {
     record_.due = next_due();
-    TRY(shelf_.advance(record_));
+    TRY(records_.advance(record_));
     return write_chunk(context_.store(), account_.id(), record_.copy, number, chunk);
   }
 
   Result<void> commit() {
     record_.state = Record::State::stored;
     record_.due = context_.now() + options_.lifetime;
-    TRY(shelf_.advance(record_));
+    TRY(records_.advance(record_));
     return context_.store().sync();
   }
 
@@ -108,7 +108,7 @@ class Writer : Pinned {
   mail::Account& account_;
   mail::Context& context_;
   const Options& options_;
-  Shelf shelf_;
+  UploadRecords records_;
   Expiry expiry_;
   Record record_;
   Expiry::Entry entry_;

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/mail/blob.h"
+#include "core/mail/blob/blob.h"
 
 namespace restante::jobs::uploads {
 

@@ -3,8 +3,8 @@
 #include "core/jobs/alarm.h"
 #include "core/jobs/queue_worker.h"
 #include "core/jobs/uploads/expiry.h"
-#include "core/mail/directory.h"
-#include "core/mail/sharing.h"
+#include "core/mail/account/directory.h"
+#include "core/mail/sharing/sharing.h"
 #include "faults/faults.h"
 
 namespace restante::jobs::uploads {
@@ -17,7 +17,7 @@ std::unexpected<Error> no_such_upload() { return fail(Errc::not_found, "there is
 Result<Record> find(mail::Account& account, const std::string& id) {
   const std::optional<mail::BlobId> parsed = mail::BlobId::from_hex(id);
   if (!parsed) return no_such_upload();
-  const std::optional<Record> record = TRY(Shelf(account).find(*parsed));
+  const std::optional<Record> record = TRY(UploadRecords(account).find(*parsed));
   if (!record || record->state == Record::State::writing) return no_such_upload();
   return *record;
 }
@@ -38,10 +38,10 @@ Result<void> read_blob(mail::Account& account, const mail::Blob& blob, const Sin
 }
 
 Result<void> restore_entries(mail::Context& context, const mail::AccountId& account) {
-  Shelf shelf(mail::Account(context, account));
+  UploadRecords records(mail::Account(context, account));
   Expiry expiry(context);
-  for (const Record& record : TRY(shelf.list()))
-    TRY(expiry.queue().add(Expiry::entry_of(shelf.ticket_of(record), record.due)));
+  for (const Record& record : TRY(records.list()))
+    TRY(expiry.queue().add(Expiry::entry_of(records.ticket_of(record), record.due)));
   return {};
 }
 
@@ -50,7 +50,7 @@ Result<void> restore_entries(mail::Context& context, const mail::AccountId& acco
 Result<std::vector<Stored>> list(mail::Account& account) {
   std::vector<Stored> readable;
   if (TRY(account.read_header()).closed) return readable;
-  for (const Record& record : TRY(Shelf(account).list())) {
+  for (const Record& record : TRY(UploadRecords(account).list())) {
     if (record.is_readable(account.context().now()))
       readable.push_back({record.copy.id.hex(), record.copy.size, record.due});
   }
@@ -70,7 +70,8 @@ Result<void> read(mail::Account& account, const std::string& id, const Sink& sin
 Result<void> remove(mail::Account& account, const std::string& id) {
   const Record record = TRY(find(account, id));
   const bool was_readable = record.is_readable(account.context().now());
-  TRY(Expiry(account.context()).discard(Expiry::entry_of(Shelf(account).ticket_of(record), record.due)));
+  TRY(Expiry(account.context())
+          .discard(Expiry::entry_of(UploadRecords(account).ticket_of(record), record.due)));
   if (!was_readable) return no_such_upload();
   return {};
 }
@@ -92,7 +93,7 @@ Result<void> rebuild(mail::Context& context) {
   Result<void> result;
   // One account's trouble does not stop the others.
   const auto restore = [&](const std::string& name, const mail::AccountId& account) {
-    const Result<void> restored = tolerate(Errc::closed, restore_entries(context, account));
+    const Result<void> restored = tolerate(Errc::no_account, restore_entries(context, account));
     if (result && !restored) result = fail(name, restored.error());
     return sleep_for(0s);
   };

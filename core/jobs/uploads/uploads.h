@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/jobs/uploads/options.h"
-#include "core/mail/account.h"
+#include "core/mail/account/account.h"
 
 // Bytes that an account keeps for a while, outside its mailboxes and its quota. No message ever points at an
 // upload's blob: whoever makes one of it stores the bytes anew. Answers are settled.
@@ -31,7 +31,7 @@ using Sink = std::function<Result<void>(std::string_view)>;
 //   Errc::over_quota  The account has no room for it. The source has not been called.
 //   Errc::invalid     `size` is 0, or the source gives another.
 //   Errc::timed_out   It was so slow that it has been given up.
-//   Errc::closed      The account is being purged.
+//   Errc::no_account  The account is being purged.
 //   Errc::busy        The account is locked or contended.
 Result<Stored> put(mail::Account& account, const Options& options, std::uint64_t size, const Source& source);
 

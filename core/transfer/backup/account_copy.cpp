@@ -1,9 +1,9 @@
 #include "core/transfer/backup/account_copy.h"
 
-#include "core/mail/registry.h"
-#include "core/mail/seen_marks.h"
-#include "core/mail/sharing.h"
-#include "core/mail/standstill.h"
+#include "core/mail/account/registry.h"
+#include "core/mail/sharing/seen_marks.h"
+#include "core/mail/sharing/sharing.h"
+#include "core/mail/write/removal_pause.h"
 #include "core/transfer/backup/mailbox_copy.h"
 #include "core/transfer/stored_messages.h"
 #include "faults/faults.h"
@@ -15,7 +15,7 @@ constexpr int max_rounds = 64;
 constexpr std::size_t heads_at_once = 16;
 
 // The first round copies the bulk and disturbs nobody. If the account has changed meanwhile, the next reads
-// the heads of the changed mailboxes in a standstill, and then copies the little that is new.
+// the heads of the changed mailboxes in a removal pause, and then copies the little that is new.
 class AccountCopy : Pinned {
  public:
   AccountCopy(mail::Account& account, std::string name, RepositoryWriter& repository, Report& report)
@@ -28,7 +28,7 @@ class AccountCopy : Pinned {
       copy.rereads = rereads;
       copy.is_exact = !rereads && !copy.image.is_stale;
     }
-    for (int round = 0; !TRY(round == 0 ? copy_undisturbed() : copy_in_standstill()); ++round) {
+    for (int round = 0; !TRY(round == 0 ? copy_undisturbed() : copy_in_removal_pause()); ++round) {
       faults::probe<"transfer.backup_rolls_forward">();
       if (round == max_rounds) return fail(Errc::busy, "it changes faster than it can be copied");
     }
@@ -63,8 +63,8 @@ class AccountCopy : Pinned {
            std::ranges::all_of(state_.mailboxes, std::bind_front(&AccountCopy::is_current, this));
   }
 
-  Result<bool> copy_in_standstill() {
-    const bool has_held = TRY(with_standstill(account_, [this] { return look(); }));
+  Result<bool> copy_in_removal_pause() {
+    const bool has_held = TRY(with_removal_pause(account_, [this] { return look(); }));
     TRY(copy_views());
     return has_held && std::ranges::all_of(state_.mailboxes,
                                            [this](const auto& it) { return mailboxes_[it.id].is_exact; });
@@ -72,7 +72,7 @@ class AccountCopy : Pinned {
 
   Result<void> read_state() {
     state_ = TRY(account_.read_state());
-    if (state_.header.closed) return fail(Errc::closed, "the account is gone");
+    if (state_.header.closed) return fail(Errc::no_account, "the account is gone");
     std::erase_if(state_.mailboxes,
                   [](const auto& it) { return it.state != mail::MailboxEntry::State::active; });
     under_way_.clear();
@@ -154,7 +154,7 @@ class AccountCopy : Pinned {
     for (const mail::AccountId& id : others) {
       if (id == mail::anyone || id == account_.id()) continue;
       const Result<mail::AccountHeader> header = mail::Account(account_.context(), id).read_header();
-      TRY(tolerate(Errc::closed, header));
+      TRY(tolerate(Errc::no_account, header));
       if (header && !header->closed) image.names[id] = header->name;
     }
     return {};

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "core/mail/account_name.h"
-#include "core/mail/directory.h"
-#include "core/mail/sharing.h"
+#include "core/mail/account/account_name.h"
+#include "core/mail/account/directory.h"
+#include "core/mail/sharing/sharing.h"
 #include "core/transfer/backup/account_copy.h"
 #include "core/transfer/bookmarks.h"
 
@@ -65,7 +65,7 @@ class Backup : Pinned {
     const Result<void> copied =
         copy_account(account, user.name, repository_, image, options_.is_full, report_);
     TRY(repository_.health());
-    if (failed_with(copied, Errc::closed) && !TRY(exists(user))) return {};
+    if (failed_with(copied, Errc::no_account) && !TRY(exists(user))) return {};
     // The others would fare no better, each after its own wait.
     if (failed_with(copied, Errc::unavailable) || failed_with(copied, Errc::cancelled)) return copied;
     if (!copied) {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/mail/expunge.h"
+#include "core/mail/write/expunge.h"
 #include "core/transfer/digest.h"
 #include "core/transfer/stored_messages.h"
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/chunks/address.h"
-#include "core/mail/annotations.h"
-#include "core/mail/flags.h"
+#include "core/mail/mailbox/flags.h"
+#include "core/mail/sharing/annotations.h"
 #include "core/wire/dates.h"
 
 // A snapshot is a tree whose nodes are chunks: Snapshot, AccountImage, PageImage, and the bytes of a message.

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "core/mail/directory.h"
-#include "core/mail/mailbox.h"
-#include "core/mail/mailbox_name.h"
-#include "core/mail/registry.h"
-#include "core/mail/sharing.h"
+#include "core/mail/account/directory.h"
+#include "core/mail/account/registry.h"
+#include "core/mail/mailbox/mailbox.h"
+#include "core/mail/mailbox/mailbox_name.h"
+#include "core/mail/sharing/sharing.h"
 #include "core/transfer/backup/backup.h"
 #include "core/transfer/backup/damaged_mail.h"
 #include "core/transfer/backup/settings_restore.h"
@@ -86,7 +86,7 @@ class Restore : Pinned {
 
   // What is wrong with one account or mailbox stops no other. Returns whether all was well.
   Result<bool> isolate(const std::string& place, const Result<void>& done) {
-    constexpr std::array its_own{Errc::over_quota, Errc::corrupt, Errc::not_found, Errc::closed};
+    constexpr std::array its_own{Errc::over_quota, Errc::corrupt, Errc::not_found, Errc::no_account};
     if (!done && std::ranges::count(its_own, done.error().code) == 0) return std::unexpected(done.error());
     return report_.accept(place, done);
   }
@@ -107,7 +107,7 @@ class Restore : Pinned {
     if (entry.account == image.id) return {};
     if (entry.last_uid_validity != 0 && entry.password_hash != image.password_hash &&
         options_.accounts.empty())
-      return fail(Errc::closed,
+      return fail(Errc::no_account,
                   "it has been purged, and its name given out again; --user restores into that");
     return begin_rebuild(entry.account);
   }

@@ -1,10 +1,10 @@
 #include "core/transfer/backup/settings_restore.h"
 
-#include "core/mail/directory.h"
-#include "core/mail/registry.h"
-#include "core/mail/seen_marks.h"
-#include "core/mail/settings.h"
-#include "core/mail/sharing.h"
+#include "core/mail/account/directory.h"
+#include "core/mail/account/registry.h"
+#include "core/mail/account/settings.h"
+#include "core/mail/sharing/seen_marks.h"
+#include "core/mail/sharing/sharing.h"
 
 namespace restante::transfer {
 
@@ -68,7 +68,7 @@ Result<void> SettingsRestore::marks(const PublicFolders& remade) {
       TRY(set_seen_marks(account_, *now, TRY(remade.uids_of(folder, marked)), true));
     } else if (account_.id() != image_.id) {
       const Result<bool> is_original = commons.is_active(folder);
-      TRY(tolerate(Errc::closed, is_original));
+      TRY(tolerate(Errc::no_account, is_original));
       if (is_original.value_or(false)) {
         TRY(set_seen_marks(account_, folder, marked, true));
       } else {

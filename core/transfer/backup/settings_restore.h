@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/mail/account.h"
+#include "core/mail/account/account.h"
 #include "core/transfer/backup/public_folders.h"
 #include "core/transfer/backup/records.h"
 #include "core/transfer/report.h"

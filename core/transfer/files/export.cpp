@@ -1,6 +1,6 @@
 #include "core/transfer/files/export.h"
 
-#include "core/mail/registry.h"
+#include "core/mail/account/registry.h"
 #include "core/transfer/files/folder_writer.h"
 #include "core/transfer/files/names.h"
 #include "core/transfer/stored_messages.h"

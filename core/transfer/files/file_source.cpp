@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "core/mail/mailbox_name.h"
+#include "core/mail/mailbox/mailbox_name.h"
 #include "core/transfer/files/folder_files.h"
 #include "core/transfer/files/from_line.h"
 #include "core/transfer/files/message_scan.h"

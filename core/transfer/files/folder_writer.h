@@ -3,7 +3,7 @@
 #include <deque>
 #include <memory>
 
-#include "core/mail/mailbox_records.h"
+#include "core/mail/mailbox/mailbox_records.h"
 #include "core/transfer/report.h"
 
 namespace restante::transfer {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/mail/flags.h"
+#include "core/mail/mailbox/flags.h"
 
 // What the reader and the writer of Maildirs agree on with Dovecot.
 namespace restante::transfer::maildir {

@@ -14,7 +14,7 @@
 namespace restante::transfer {
 namespace {
 
-constexpr std::uint64_t piece_bytes = 1U << 20;
+constexpr std::uint64_t file_piece_bytes = 1U << 20;
 constexpr std::uint64_t max_keywords_file = 64U << 10;
 constexpr std::size_t statuses_at_once = 1024;
 
@@ -52,11 +52,11 @@ class Maildir final : public FolderFiles {
 
   Result<void> read(std::span<const Listed> messages, Receiver& receiver) override {
     std::size_t index = 0;
-    const auto bytes_of = [](const Listed& it) { return std::min(it.location.file_bytes, piece_bytes); };
+    const auto bytes_of = [](const Listed& it) { return std::min(it.location.file_bytes, file_piece_bytes); };
     return in_batches(messages, bytes_of, [&](std::span<const Listed> batch) -> Result<void> {
       std::vector<FileRange> ranges;
       ranges.reserve(batch.size());
-      for (const Listed& it : batch) ranges.push_back({place_of(it), 0, piece_bytes});
+      for (const Listed& it : batch) ranges.push_back({place_of(it), 0, file_piece_bytes});
       for (Result<std::string>& start : disk_.read(ranges)) {
         const Result<void> outcome = TRY(pass_on(messages[index].location.file, std::move(start), receiver));
         TRY(names_.health());
@@ -195,8 +195,8 @@ class Maildir final : public FolderFiles {
       return Result<Result<void>>(std::in_place, std::unexpect, error);
     };
     mime::SavedMessage message;
-    for (std::uint64_t offset = 0;; offset += piece_bytes) {
-      const auto read = [&] { return disk_.read_one({names_.path_of(file), offset, piece_bytes}); };
+    for (std::uint64_t offset = 0;; offset += file_piece_bytes) {
+      const auto read = [&] { return disk_.read_one({names_.path_of(file), offset, file_piece_bytes}); };
       piece = names_.following_renames(file, offset == 0 ? std::move(piece) : read(), read);
       if (!piece) return void_by(piece.error());
       if (const Result<void> plain = offset == 0 ? check_unpacked(*piece) : Result<void>(); !plain)
@@ -204,7 +204,7 @@ class Maildir final : public FolderFiles {
       const Result<std::string> converted = message.convert(*piece);
       if (!converted) return void_by(converted.error());
       TRY(receiver.write(*converted));
-      if (piece->size() < piece_bytes) return Result<Result<void>>(std::in_place);
+      if (piece->size() < file_piece_bytes) return Result<Result<void>>(std::in_place);
     }
   }
 

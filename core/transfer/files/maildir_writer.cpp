@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "core/mail/mailbox_name.h"
+#include "core/mail/mailbox/mailbox_name.h"
 #include "core/transfer/files/folder_writer.h"
 #include "core/transfer/files/maildir_format.h"
 #include "core/transfer/files/names.h"

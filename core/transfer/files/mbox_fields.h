@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "core/mail/flags.h"
+#include "core/mail/mailbox/flags.h"
 
 // The header fields in which mail programs keep a message's state in an mbox.
 namespace restante::transfer {

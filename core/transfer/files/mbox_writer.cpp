@@ -9,7 +9,7 @@
 namespace restante::transfer {
 namespace {
 
-constexpr std::size_t piece_bytes = 256UZ << 10;
+constexpr std::size_t output_piece_bytes = 256UZ << 10;
 
 // With LF and mboxrd's quoting, and with UIDs and flags in the fields where IMAP servers keep them.
 class MboxWriter final : public FolderWriter {
@@ -29,9 +29,9 @@ class MboxWriter final : public FolderWriter {
       const std::string_view piece = bytes.substr(0, std::min(bytes.find('\n'), bytes.size() - 1) + 1);
       bytes.remove_prefix(piece.size());
       line_ += piece;
-      if (line_.ends_with('\n') || (line_.size() > piece_bytes && !line_.ends_with('\r'))) pass_line();
+      if (line_.ends_with('\n') || (line_.size() > output_piece_bytes && !line_.ends_with('\r'))) pass_line();
     }
-    return output_.size() < piece_bytes ? Result<void>() : flush();
+    return output_.size() < output_piece_bytes ? Result<void>() : flush();
   }
 
   Result<void> end() override {

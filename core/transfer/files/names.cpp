@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/mail/mailbox_name.h"
+#include "core/mail/mailbox/mailbox_name.h"
 #include "core/wire/imap_text.h"
 #include "io/text.h"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/mail/mailbox_name.h"
+#include "core/mail/mailbox/mailbox_name.h"
 #include "core/wire/imap_text.h"
 #include "io/text.h"
 
@@ -67,9 +67,9 @@ Result<void> read_entry(Response& response, Entries& entries) {
   return {};
 }
 
-class Lister {
+class FolderLister {
  public:
-  Lister(Session& session, Report& report)
+  FolderLister(Session& session, Report& report)
       : session_(session),
         report_(report),
         is_utf8_(session.offers("IMAP4REV2") && !session.offers("IMAP4REV1")),
@@ -175,6 +175,6 @@ class Lister {
 
 }  // namespace
 
-Result<Catalog> list_folders(Session& session, Report& report) { return Lister(session, report).run(); }
+Result<Catalog> list_folders(Session& session, Report& report) { return FolderLister(session, report).run(); }
 
 }  // namespace restante::transfer::remote

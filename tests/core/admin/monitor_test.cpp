@@ -21,7 +21,7 @@ Result<void> serve(Inbox& it, const server::Config& config, const std::function<
 }
 
 Result<std::vector<std::string>> registered_hosts(Inbox& it) {
-  const Register::Contents contents = TRY(Register(it.context).read());
+  const ServerRegistry::Contents contents = TRY(ServerRegistry(it.context).read());
   std::vector<std::string> hosts;
   hosts.reserve(contents.servers.size());
   for (const Registration& server : contents.servers) hosts.push_back(server.hostname);
@@ -30,7 +30,7 @@ Result<std::vector<std::string>> registered_hosts(Inbox& it) {
 
 TEST(Marks, WaitForTheLastOldServerAndThenKeepItOut) {
   Inbox::with({}, [](Inbox& it) -> Result<void> {
-    Register servers(it.context);
+    ServerRegistry servers(it.context);
     TRY(serve(it, release_with({}), [&]() -> Result<void> {
       EXPECT_TRUE(failed_with(servers.set_mark("new"), Errc::conflict));
       return {};
@@ -51,7 +51,7 @@ TEST(Marks, WaitForTheLastOldServerAndThenKeepItOut) {
 
 TEST(Marks, StopAnOldServerThatWasWronglyForgotten) {
   Inbox::with({}, [](Inbox& it) -> Result<void> {
-    Register servers(it.context);
+    ServerRegistry servers(it.context);
     const Instant deadline = deadline_in(2min);
     const Result<void> served = serve(it, release_with({}), [&]() -> Result<void> {
       TRY(servers.forget(TRY(servers.read()).servers.at(0).id));
@@ -64,12 +64,13 @@ TEST(Marks, StopAnOldServerThatWasWronglyForgotten) {
   });
 }
 
-TEST(Register, DropsOnlyWhatIsReplacedOrExpired) {
+TEST(ServerRegistry, DropsOnlyWhatIsReplacedOrExpired) {
   Inbox::with({}, [](Inbox& it) -> Result<void> {
-    Register servers(it.context);
+    ServerRegistry servers(it.context);
     const WallTime now = it.context.now();
-    TRY(servers.enter({.id = "1", .hostname = "silent", .seen = now - Register::retention + 1h}, false));
-    TRY(servers.enter({.id = "2", .hostname = "expired", .seen = now - Register::retention}, false));
+    TRY(servers.enter({.id = "1", .hostname = "silent", .seen = now - ServerRegistry::retention + 1h},
+                      false));
+    TRY(servers.enter({.id = "2", .hostname = "expired", .seen = now - ServerRegistry::retention}, false));
     TRY(servers.enter({.id = "3", .hostname = "twice", .addresses = "imap=1", .seen = now}, false));
     TRY(servers.enter({.id = "4", .hostname = "twice", .addresses = "imap=2", .seen = now}, false));
     TRY(servers.enter({.id = "5", .hostname = "twice", .addresses = "imap=1", .seen = now}, false));
@@ -82,10 +83,10 @@ TEST(Register, DropsOnlyWhatIsReplacedOrExpired) {
   });
 }
 
-TEST(Register, OutlivesARegistrationThatItCannotRead) {
+TEST(ServerRegistry, OutlivesARegistrationThatItCannotRead) {
   Inbox::with({}, [](Inbox& it) -> Result<void> {
-    TRY(it.context.store().write_one({.object = Register::object(), .keys = {{"s/1", "\x7f"}}}));
-    Register servers(it.context);
+    TRY(it.context.store().write_one({.object = ServerRegistry::object(), .keys = {{"s/1", "\x7f"}}}));
+    ServerRegistry servers(it.context);
     TRY(servers.enter({.id = "2", .hostname = "new"}, false));
     EXPECT_THAT(TRY(registered_hosts(it)), ElementsAre("", "new"));
     TRY(servers.forget("2"));

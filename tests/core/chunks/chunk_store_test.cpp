@@ -163,7 +163,10 @@ TEST(ChunkStore, RestoresAShardThatWasDroppedAsEmpty) {
   with_bridge({}, [](Bridge& it) -> Result<void> {
     TRY(it.files.remove("/store/chunks/85"));
     TRY(it.reopen());
-    return put(*it.store, "abc");
+    TRY(put(*it.store, "abc"));
+    TRY(it.reopen());
+    EXPECT_EQ(get(*it.store, "abc"), "abc");
+    return {};
   });
 }
 

@@ -1,8 +1,8 @@
 #include <deque>
 
 #include "core/chunks/access.h"
-#include "core/chunks/keeper.h"
 #include "core/chunks/peers/node.h"
+#include "core/chunks/store_owner.h"
 #include "tests/core/chunks/stores.h"
 
 namespace restante::chunks::peers {
@@ -18,12 +18,12 @@ class Group : Pinned {
   explicit Group(sim::Process& self) : own(self) {
     options.nodes = {{"director", 7000}, {"n1", 7000}, {"n2", 7000}, {"n3", 7000}, {"n4", 7000}};
     options.name = options.nodes[0];
-    roster = Roster::of(options).value();
+    peer_list = PeerList::of(options).value();
     for (std::size_t i = 1; i < 5; ++i)
       disks.emplace_back(self.world().add_host(options.nodes[i].host), "/store");
     for (const std::string& bytes : numbered_chunks(100)) {
-      if (roster.is_in_group(0, Address::hash(bytes)) && near.size() < 3) near.push_back(bytes);
-      if (!roster.is_in_group(0, Address::hash(bytes)) && far.size() < 3) far.push_back(bytes);
+      if (peer_list.is_in_group(0, Address::hash(bytes)) && near.size() < 3) near.push_back(bytes);
+      if (!peer_list.is_in_group(0, Address::hash(bytes)) && far.size() < 3) far.push_back(bytes);
     }
   }
 
@@ -54,14 +54,16 @@ class Group : Pinned {
   std::vector<std::size_t> peers_in_group(const Address& address) const {
     std::vector<std::size_t> found;
     for (std::size_t peer = 1; peer < 5; ++peer) {
-      if (roster.is_in_group(peer, address)) found.push_back(peer);
+      if (peer_list.is_in_group(peer, address)) found.push_back(peer);
     }
     return found;
   }
 
   // A chunk whose group has two members that are not our neighbours.
   Address distant() const {
-    const auto is_stranger = [&](std::size_t peer) { return !roster.is_in_group(peer, roster.own().id); };
+    const auto is_stranger = [&](std::size_t peer) {
+      return !peer_list.is_in_group(peer, peer_list.own().id);
+    };
     const auto found = std::ranges::find_if(far, [&](const std::string& bytes) {
       return std::ranges::count_if(peers_in_group(Address::hash(bytes)), is_stranger) == 2;
     });
@@ -71,13 +73,13 @@ class Group : Pinned {
 
   std::vector<std::size_t> strangers() const {
     std::vector<std::size_t> found{1, 2, 3, 4};
-    std::erase_if(found, [&](std::size_t peer) { return roster.is_in_group(peer, roster.own().id); });
+    std::erase_if(found, [&](std::size_t peer) { return peer_list.is_in_group(peer, peer_list.own().id); });
     return found;
   }
 
   Bridge own;
   Options options{.key_file = "/key", .group_size = 3, .round = 1h};
-  Roster roster;
+  PeerList peer_list;
   std::vector<std::string> near;
   std::vector<std::string> far;
   std::deque<scenarios::ChunkDisk> disks;
@@ -93,14 +95,14 @@ void in_group(const std::function<Result<void>(Group&, Node&)>& body, bool allow
 }
 
 std::string verdict_on(Node& node, const Address& address) {
-  return outcome(node.gates().clear({&address, 1}));
+  return outcome(node.shed_checks().clear({&address, 1}));
 }
 
 TEST(Peers, AFullNodeCopiesItsOwnChunksAndShedsTheRestInItsWave) {
   in_group([](Group& it, Node& node) -> Result<void> {
     it.own.leave_room_for(3);
     const auto body = [&](Migration& migration) -> Result<void> {
-      const Duration opens = 72h + 24h * node.gates().wave();
+      const Duration opens = 72h + 24h * node.shed_checks().wave();
       TRY(sleep_for(opens - 1min));
       EXPECT_EQ(migration.progress().phase, Phase::holding);
       EXPECT_OK(it.own.self.ports().disk.lock_volume("/"));
@@ -110,7 +112,7 @@ TEST(Peers, AFullNodeCopiesItsOwnChunksAndShedsTheRestInItsWave) {
       EXPECT_EQ(migration.progress().chunks_shed, 3);
       return {};
     };
-    TRY(it.own.beside_migration(body, &node.gates()));
+    TRY(it.own.beside_migration(body, &node.shed_checks()));
     for (const std::string& bytes : it.near) EXPECT_EQ(get(*it.own.store, bytes), bytes);
     for (const std::string& bytes : it.far) {
       for (const std::size_t peer : it.peers_in_group(Address::of(bytes)))
@@ -132,7 +134,7 @@ TEST(Peers, TheGatesAreAskedAgainAfterTheVerification) {
       EXPECT_TRUE(it.own.disk.environment());
       return {};
     };
-    return it.own.beside_migration(body, &node.gates());
+    return it.own.beside_migration(body, &node.shed_checks());
   });
 }
 
@@ -146,7 +148,7 @@ TEST(Peers, EachGateRefusesByItself) {
     EXPECT_THAT(verdict_on(node, address), HasSubstr("proved by fewer than 2"));
 
     for (const std::size_t peer : it.strangers()) it.start(peer, it.options);
-    it.running[it.peers_in_group(it.roster.own().id)[0]]->kill();
+    it.running[it.peers_in_group(it.peer_list.own().id)[0]]->kill();
     TRY(sleep_for(1s));
     EXPECT_THAT(verdict_on(node, address), HasSubstr("has not confirmed the narrowed commitment"));
     return {};
@@ -171,7 +173,7 @@ TEST(Peers, NoWitnessHasOtherTermsAnotherKeyOrAnotherName) {
     Options other_size = it.options;
     other_size.group_size = 2;
     Options other_name = it.options;
-    other_name.name = it.options.nodes[it.peers_in_group(it.roster.own().id)[0]];
+    other_name.name = it.options.nodes[it.peers_in_group(it.peer_list.own().id)[0]];
     other_name.listen = it.options.nodes[peer];
     for (const auto& [options, key, cause] :
          {std::tuple(other_size, shared_key, "another list"),
@@ -180,7 +182,7 @@ TEST(Peers, NoWitnessHasOtherTermsAnotherKeyOrAnotherName) {
       it.start(peer, options, key);
       TRY(sleep_for(2h));
       EXPECT_THAT(verdict_on(node, it.distant()), HasSubstr("proved by fewer"));
-      EXPECT_THAT(node.standings().at(peer - 1).trouble, HasSubstr(cause));
+      EXPECT_THAT(node.statuses().at(peer - 1).trouble, HasSubstr(cause));
     }
     return {};
   });
@@ -194,7 +196,7 @@ TEST(Peers, OneThatBreaksItsCommitmentIsNoWitnessForADay) {
     TRY(it.disks[peer - 1].host().file_system().remove(
         fmt::format("/store/chunks/{:02x}/{}", it.distant().shard(), it.distant().hex())));
     EXPECT_THAT(verdict_on(node, it.distant()), HasSubstr("proved by fewer"));
-    EXPECT_GT(node.standings().at(peer - 1).findings["broken_commitment"], 0);
+    EXPECT_GT(node.statuses().at(peer - 1).findings["broken_commitment"], 0);
     TRY(sleep_for(20h));
     EXPECT_TRUE(it.disks[peer - 1].file_of(it.distant()));  // From a neighbour.
     EXPECT_THAT(verdict_on(node, it.distant()), HasSubstr("proved by fewer"));
@@ -209,15 +211,15 @@ TEST(Peers, OneSwitchAllowsSheddingAndExcusesAChunkThatIsNotHeld) {
     const auto body = [&](Group& it, Node& node) -> Result<void> {
       const std::size_t peer = it.strangers()[0];
       TRY(sleep_for(30h));
-      EXPECT_TRUE(node.standings().at(peer - 1).is_witness);
+      EXPECT_TRUE(node.statuses().at(peer - 1).is_witness);
       sim::FileSystem& full = it.disks[peer - 1].host().file_system();
       full.set_capacity(full.used_bytes());
       for (const std::string& bytes : numbered_chunks(100)) TRY(put(*it.own.store, bytes));
       TRY(sleep_for(10h));
-      Standing standing = node.standings().at(peer - 1);
-      EXPECT_GT(standing.findings["not_held"], 0);
-      EXPECT_EQ(standing.is_witness, allows);
-      EXPECT_EQ(node.gates().narrow({}).has_value(), allows);
+      PeerStatus status = node.statuses().at(peer - 1);
+      EXPECT_GT(status.findings["not_held"], 0);
+      EXPECT_EQ(status.is_witness, allows);
+      EXPECT_EQ(node.shed_checks().narrow({}).has_value(), allows);
       return {};
     };
     in_group(body, allows);
@@ -225,10 +227,10 @@ TEST(Peers, OneSwitchAllowsSheddingAndExcusesAChunkThatIsNotHeld) {
 }
 
 // The addresses that it checks, over all its pages.
-Result<std::vector<Address>> verify_all(Keeper& keeper) {
+Result<std::vector<Address>> verify_all(StoreOwner& owner) {
   std::vector<Address> checked;
   for (Command command{.verb = Command::Verb::verify};; command.address = checked.back()) {
-    const Outcome page = TRY(keeper.execute(command));
+    const Outcome page = TRY(owner.execute(command));
     if (page.addresses.empty()) return checked;
     checked.insert(checked.end(), page.addresses.begin(), page.addresses.end());
     EXPECT_TRUE(std::ranges::all_of(page.flaws, &Flaw::is_repaired));
@@ -251,8 +253,8 @@ TEST(Peers, VerifyRepairsChunksThatWereSetAsideBeforeItCame) {
     store.mend(rotten);
     EXPECT_EQ(store.damaged(), rotten);
 
-    Keeper keeper(it.own.self.ports(), store, "/store", it.own.options, &node);
-    EXPECT_TRUE(TRY(verify_all(keeper)) == all);
+    StoreOwner owner(it.own.self.ports(), store, "/store", it.own.options, &node);
+    EXPECT_TRUE(TRY(verify_all(owner)) == all);
     EXPECT_EQ(TRY(store.damaged()).size(), 0);
     return {};
   });
@@ -267,8 +269,8 @@ TEST(Peers, WavesSplitAGroup) {
     std::map<unsigned, int> waves;
     for (const Endpoint& name : options.nodes) {
       options.name = name;
-      ++waves[Node(self.ports(), *bridge.store, options, TRY(Roster::of(options)), SigningKey({}), {})
-                  .gates()
+      ++waves[Node(self.ports(), *bridge.store, options, TRY(PeerList::of(options)), SigningKey({}), {})
+                  .shed_checks()
                   .wave()];
     }
     EXPECT_EQ(waves.size(), 4);

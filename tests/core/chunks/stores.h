@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "core/chunks/migration.h"
-#include "scenarios/chunk_disk.h"
-#include "scenarios/strike.h"
+#include "scenarios/checks/chunk_disk.h"
+#include "scenarios/harness/fault_injector.h"
 #include "tests/sim/hosts.h"
 
 namespace restante::chunks {

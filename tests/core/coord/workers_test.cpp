@@ -13,15 +13,16 @@ namespace {
 
 using testing::ElementsAre;
 
-const ObjectId id{Pool::index, "space", "name"};
+const ObjectId shared_object{Pool::index, "space", "name"};
 
 TEST(Lease, IsKeptWhileItsHolderWorksAndCancelsAHolderThatLostIt) {
   simulate([](sim::Process& self) -> Result<void> {
     const auto take = [&] {
-      return with_lease(self.rados(), self.ports().random, id, 1min, [] { return Result<void>(); });
+      return with_lease(self.rados(), self.ports().random, shared_object, 1min,
+                        [] { return Result<void>(); });
     };
     sim::Process& holder = self.host().start("holder", [](sim::Process& it) {
-      return with_lease(it.rados(), it.ports().random, id, 1min, [] { return sleep_for(1h); });
+      return with_lease(it.rados(), it.ports().random, shared_object, 1min, [] { return sleep_for(1h); });
     });
     TRY(sleep_for(10min));
     EXPECT_FAILS(Errc::busy, take());
@@ -76,11 +77,11 @@ TEST(HintIndex, EndsUpRightAfterRivalWritersAndDropsAHintWithoutARecord) {
 TEST(WatchHub, SharesOneWatchSetsItUpAgainAndPollsBehindIt) {
   simulate([](sim::Process& self) -> Result<void> {
     sim::ObservedStore store(self.rados(), self.world());
-    TRY(self.rados().write_one({.object = id}));
+    TRY(self.rados().write_one({.object = shared_object}));
     TaskGroup tasks;
     WatchHub hub(store, tasks, 1min);
-    WatchHub::Follower first(hub, id);
-    WatchHub::Follower second(hub, id);
+    WatchHub::Follower first(hub, shared_object);
+    WatchHub::Follower second(hub, shared_object);
     const auto both_wake_within = [&](Duration time) {
       EXPECT_OK(sleep_for(time));
       return first.next(deadline_in(0s)).has_value() && second.next(deadline_in(0s)).has_value();
@@ -88,9 +89,9 @@ TEST(WatchHub, SharesOneWatchSetsItUpAgainAndPollsBehindIt) {
     EXPECT_TRUE(both_wake_within(1s));
     EXPECT_FALSE(both_wake_within(1s));
     EXPECT_EQ(self.world().tally().object_operations, 1U);
-    self.world().rados().signals().break_watches(id);
+    self.world().rados().signals().break_watches(shared_object);
     EXPECT_TRUE(both_wake_within(1s));
-    EXPECT_OK(self.rados().notify(id));
+    EXPECT_OK(self.rados().notify(shared_object));
     EXPECT_TRUE(both_wake_within(1s));
     EXPECT_TRUE(both_wake_within(1min));
     tasks.cancel_and_join();

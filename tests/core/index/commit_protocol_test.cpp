@@ -10,7 +10,7 @@ using testing::HasSubstr;
 
 constexpr const char* directory = "/index";
 const ObjectId directory_object{Pool::index, "space", "index"};
-const Tuning tuning{.pack_bytes = 250};
+const Tuning small_packs{.pack_bytes = 250};
 
 Result<void> make_directory(sim::Process& process) {
   return process.ports().disk.apply(DiskBatch().make_directory(directory).sync_directory("/"));
@@ -19,7 +19,7 @@ Result<void> make_directory(sim::Process& process) {
 // With packs and plain files, a deletion and a merge.
 Result<void> commit_four_times(Storage& storage, std::uint64_t& acknowledged) {
   Cache cache(0);
-  Writer writer = TRY(Writer::open(storage, cache, tuning, one_field));
+  Writer writer = TRY(Writer::open(storage, cache, small_packs, one_field));
   for (int round = 1; round <= 4; ++round) {
     TRY(add_numbers(writer, 10 * round, 4));
     if (round == 2) TRY(writer.erase_if([](std::string_view id) { return id == "10"; }));
@@ -149,7 +149,7 @@ TEST(ObjectStorage, KeepsNothingOfAKilledWriterAndListsNoPool) {
 
       ObjectStorage storage(self.rados(), self.ports().random, directory_object);
       Cache cache(0);
-      TRY(Writer::open(storage, cache, tuning, one_field));
+      TRY(Writer::open(storage, cache, small_packs, one_field));
       std::size_t pieces = 0;
       for (const std::string& name : TRY(storage.list()))
         pieces += (TRY(storage.open(name))->length() + 199) / 200;

@@ -1,5 +1,5 @@
 #include "core/jobs/learning/claims.h"
-#include "core/jobs/submissions/roster.h"
+#include "core/jobs/submissions/submission_list.h"
 #include "tests/core/mail/inbox.h"
 
 namespace restante::jobs {
@@ -16,16 +16,16 @@ Result<KeyValues> keys_under(mail::Account& account, const std::string& prefix) 
   return TRY(account.read({}, {{.prefix = prefix}})).pages.front().entries;
 }
 
-TEST(CopyList, TheRosterOfSubmissionsKeepsItsStoredFormAndItsCount) {
+TEST(CopyList, TheSubmissionListKeepsItsStoredFormAndItsCount) {
   mail::Inbox::with({}, [](mail::Inbox& it) -> Result<void> {
-    TRY(submissions::enroll(it.account, copy, 1));
-    TRY(submissions::enroll(it.account, copy, 1));
-    EXPECT_FAILS(Errc::over_quota, submissions::enroll(it.account, {}, 1));
+    TRY(submissions::add_to_list(it.account, copy, 1));
+    TRY(submissions::add_to_list(it.account, copy, 1));
+    EXPECT_FAILS(Errc::over_quota, submissions::add_to_list(it.account, {}, 1));
     EXPECT_THAT(
         TRY(keys_under(it.account, "held")),
         ElementsAre(Pair("held", "\1\1"), Pair("held/" + copy.id.hex(), "\0010123456789abcdef\7\5\3")));
-    TRY(submissions::strike_off(it.account, copy));
-    TRY(submissions::strike_off(it.account, copy));
+    TRY(submissions::remove_from_list(it.account, copy));
+    TRY(submissions::remove_from_list(it.account, copy));
     EXPECT_THAT(TRY(keys_under(it.account, "held")), IsEmpty());
     return {};
   });

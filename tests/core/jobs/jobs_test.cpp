@@ -1,6 +1,7 @@
+#include "core/access/catalog.h"
 #include "core/jobs/runner.h"
-#include "core/mail/registry.h"
-#include "core/mail/sharing.h"
+#include "core/mail/account/registry.h"
+#include "core/mail/sharing/sharing.h"
 #include "core/server/maintenance.h"
 #include "tests/scenarios/large_mailbox.h"
 #include "tests/support/simulate.h"
@@ -42,19 +43,19 @@ class CountingStore final : public ObjectStore {
 
 struct Office {
   Result<Job> run(const Request& request) {
-    return see_through(board, server::workshops(context, search), TRY(board.post(request, true)).id,
-                       [](const Job&) {});
+    return see_through(job_store, server::job_contexts(context, search),
+                       TRY(job_store.post(request, true)).id, [](const Job&) {});
   }
   Result<void> beside_runners(std::size_t count, const std::function<Result<void>()>& body) {
     return with_tasks([&](TaskGroup& runners) {
       for (std::size_t i = 0; i < count; ++i)
-        runners.spawn([&] { run_jobs(context, board.options(), server::workshops(context, search)); });
+        runners.spawn([&] { run_jobs(context, job_store.options(), server::job_contexts(context, search)); });
       return body();
     });
   }
   Result<std::vector<Job>> all() {
     std::vector<Job> found;
-    TRY(board.for_each("", std::nullopt, [&](const std::string&, const Job& job) -> Result<void> {
+    TRY(job_store.for_each("", std::nullopt, [&](const std::string&, const Job& job) -> Result<void> {
       found.push_back(job);
       return {};
     }));
@@ -66,7 +67,7 @@ struct Office {
 
   CountingStore& store;
   mail::Context& context;
-  Board board;
+  JobStore job_store;
   search::Options search;
 };
 
@@ -105,10 +106,10 @@ TEST(Jobs, ANightlyBatchReadsEachIdleAccountOnce) {
 TEST(Jobs, ServersScrubOnceADayWithNoListingAndForgetOldJobs) {
   in_office({.poll = 20min}, [](Office& it) -> Result<void> {
     TRY(it.add("kim"));
-    const std::string plan = TRY(it.board.post({.user = "kim"}, false)).id;
+    const std::string plan = TRY(it.job_store.post({.user = "kim"}, false)).id;
     return it.beside_runners(3, [&]() -> Result<void> {
       TRY(sleep_for(4h));
-      EXPECT_FAILS(Errc::conflict, it.board.apply(plan));
+      EXPECT_FAILS(Errc::conflict, it.job_store.apply(plan));
       TRY(sleep_for(24h * 9));
       const std::vector<Job> kept = TRY(it.all());
       EXPECT_EQ(kept.size(), 7);
@@ -125,11 +126,11 @@ TEST(Jobs, ARunnerWakesAtOnceAndHeedsACancel) {
     for (int i = 0; i < 100; ++i) TRY(it.add(fmt::format("user{}", i)));
     return it.beside_runners(1, [&]() -> Result<void> {
       TRY(sleep_for(5s));
-      const std::string id = TRY(it.board.post({}, true)).id;
+      const std::string id = TRY(it.job_store.post({}, true)).id;
       TRY(sleep_for(100ms));
-      EXPECT_EQ(TRY(it.board.cancel(id)).state, State::running);
+      EXPECT_EQ(TRY(it.job_store.cancel(id)).state, State::running);
       TRY(sleep_for(1s));
-      const Job job = TRY(it.board.find(id));
+      const Job job = TRY(it.job_store.find(id));
       EXPECT_EQ(job.state, State::cancelled);
       EXPECT_LT(job.checkpoint.accounts, 100);
       return {};
@@ -139,18 +140,18 @@ TEST(Jobs, ARunnerWakesAtOnceAndHeedsACancel) {
 
 TEST(Jobs, TheQueueAndTheListAreRebuiltFromTheRecords) {
   in_office({.scrub_interval = 0s}, [](Office& it) -> Result<void> {
-    const std::string id = TRY(it.board.post({}, true)).id;
+    const std::string id = TRY(it.job_store.post({}, true)).id;
     for (const ObjectId& object : TRY(it.store.list({.space = admin_space})).objects) {
       if (object.name.starts_with("due.") || object.name.starts_with("ix.job/"))
         TRY(it.store.write_one({.object = object, .remove = true}));
     }
     return it.beside_runners(1, [&]() -> Result<void> {
       TRY(sleep_for(1h));
-      EXPECT_EQ(TRY(it.board.find(id)).state, State::queued);
+      EXPECT_EQ(TRY(it.job_store.find(id)).state, State::queued);
       EXPECT_EQ(TRY(it.all()).size(), 0);
-      const ObjectId empty = it.board.lease_of(Board::id_for("never written"));
+      const ObjectId empty = it.job_store.lease_of(JobStore::id_for("never written"));
       TRY(it.store.write_one({.object = empty}));
-      EXPECT_EQ(it.board.rebuild(), 1);
+      EXPECT_EQ(it.job_store.rebuild(), 1);
       EXPECT_FAILS(Errc::not_found, it.store.read_one({.object = empty}));
       TRY(sleep_for(1s));
       EXPECT_EQ(TRY(it.all()).at(0).state, State::done);
@@ -161,14 +162,14 @@ TEST(Jobs, TheQueueAndTheListAreRebuiltFromTheRecords) {
 
 TEST(Jobs, ARecordThatLandsLateStillRuns) {
   in_office({.scrub_interval = 0s}, [](Office& it) -> Result<void> {
-    const std::string id = Board::id_for("late");
-    TRY(coord::DueQueue(it.store, admin_space, Board::queue_name).add({WallTime(), id}));
+    const std::string id = JobStore::id_for("late");
+    TRY(coord::DueQueue(it.store, admin_space, JobStore::queue_name).add({WallTime(), id}));
     return it.beside_runners(1, [&]() -> Result<void> {
       TRY(sleep_for(1h));
       const std::string record = codec::encode(Job{.state = State::queued});
-      TRY(it.store.write_one({.object = it.board.lease_of(id), .keys = {{RecordObjects::key, record}}}));
+      TRY(it.store.write_one({.object = it.job_store.lease_of(id), .keys = {{RecordObjects::key, record}}}));
       TRY(sleep_for(2h));
-      EXPECT_EQ(TRY(it.board.find(id)).state, State::done);
+      EXPECT_EQ(TRY(it.job_store.find(id)).state, State::done);
       return {};
     });
   });
@@ -176,12 +177,12 @@ TEST(Jobs, ARecordThatLandsLateStillRuns) {
 
 TEST(Jobs, ADamagedRecordHoldsUpNoOther) {
   in_office({}, [](Office& it) -> Result<void> {
-    const std::string id = TRY(it.board.post({}, true)).id;
-    TRY(it.store.write_one({.object = it.board.lease_of(id), .keys = {{RecordObjects::key, "\x7f"}}}));
+    const std::string id = TRY(it.job_store.post({}, true)).id;
+    TRY(it.store.write_one({.object = it.job_store.lease_of(id), .keys = {{RecordObjects::key, "\x7f"}}}));
     TRY(it.beside_runners(1, [] { return sleep_for(2h); }));
     EXPECT_EQ(TRY(it.all()).at(0).state, State::done);
-    EXPECT_EQ(it.board.rebuild(), 1);
-    EXPECT_FAILS(Errc::unsupported, it.board.find(id));
+    EXPECT_EQ(it.job_store.rebuild(), 1);
+    EXPECT_FAILS(Errc::unsupported, it.job_store.find(id));
     return {};
   });
 }
@@ -189,10 +190,10 @@ TEST(Jobs, ADamagedRecordHoldsUpNoOther) {
 TEST(Jobs, APurgeThatHasBegunCannotBeCancelled) {
   in_office({}, [](Office& it) -> Result<void> {
     TRY(it.add("kim"));
-    const std::string id = TRY(it.board.post({.kind = Kind::purge, .user = "kim"}, true)).id;
+    const std::string id = TRY(it.job_store.post({.kind = Kind::purge, .user = "kim"}, true)).id;
     return it.beside_runners(1, [&]() -> Result<void> {
-      while (!TRY(it.board.find(id)).checkpoint.is_confirmed) TRY(sleep_for(100us));
-      EXPECT_THAT(outcome(it.board.cancel(id)), HasSubstr("runs to its end"));
+      while (!TRY(it.job_store.find(id)).checkpoint.is_confirmed) TRY(sleep_for(100us));
+      EXPECT_THAT(outcome(it.job_store.cancel(id)), HasSubstr("runs to its end"));
       return {};
     });
   });
@@ -201,10 +202,11 @@ TEST(Jobs, APurgeThatHasBegunCannotBeCancelled) {
 TEST(Jobs, AJobThatGetsNoFurtherFails) {
   in_office({.scrub_interval = 0s}, [](Office& it) -> Result<void> {
     int attempts = 0;
-    const WithWorkshop broken = [&](const auto&) {
+    const WithJobContext broken = [&](const auto&) {
       return fail(++attempts <= 30 ? Errc::unavailable : Errc::io, "no answer");
     };
-    const Job job = TRY(see_through(it.board, broken, TRY(it.board.post({}, true)).id, [](const Job&) {}));
+    const Job job =
+        TRY(see_through(it.job_store, broken, TRY(it.job_store.post({}, true)).id, [](const Job&) {}));
     EXPECT_EQ(job.state, State::failed);
     EXPECT_EQ(attempts, 30 + 20);
     EXPECT_THAT(job.error, HasSubstr("no answer"));
@@ -226,7 +228,8 @@ TEST(Jobs, ReconcilingDropsGrantsToPurgedAccountsAndListsTheOthers) {
     EXPECT_THAT(job.checkpoint.notes, ::testing::UnorderedElementsAre(HasSubstr("repaired stale_grant"),
                                                                       HasSubstr("repaired unlisted_grant")));
     EXPECT_EQ(TRY(owner.read_entry(inbox)).acl.size(), 1);
-    EXPECT_EQ(TRY(list_shared_mailboxes(reader)).size(), 1);
+    access::Principal guest{reader};
+    EXPECT_EQ(TRY(list_shared_mailboxes(guest)).size(), 1);
     EXPECT_THAT(TRY(it.run({.kind = Kind::acl_reconcile})).checkpoint.notes, ElementsAre());
     return {};
   });

@@ -121,10 +121,10 @@ TEST(Uploads, AMissingChunkIsDamageOnlyWhileTheUploadIsThere) {
 
 TEST(Uploads, NoRecordAppearsAfterItsEntryHasBeenVisited) {
   Inbox::with(tiny_chunks, [](Inbox& it) -> Result<void> {
-    Shelf shelf(it.account);
-    const Record late{.copy = {.size = 1}, .fence = TRY(shelf.read_fence())};
-    TRY(Expiry(it.context).visit(Expiry::entry_of(shelf.ticket_of(late), late.due)));
-    EXPECT_FAILS(Errc::conflict, shelf.reserve(late, {}));
+    UploadRecords records(it.account);
+    const Record late{.copy = {.size = 1}, .fence = TRY(records.read_fence())};
+    TRY(Expiry(it.context).visit(Expiry::entry_of(records.ticket_of(late), late.due)));
+    EXPECT_FAILS(Errc::conflict, records.reserve(late, {}));
     return {};
   });
 }
@@ -136,7 +136,7 @@ TEST(Uploads, APurgeLeavesNoneAndTheLastLookTakesALateChunk) {
     TRY(server::purge(it.context, "kim"));
     EXPECT_THAT(it.data_objects(), IsEmpty());
     EXPECT_FAILS(Errc::not_found, read_text(it, id));
-    EXPECT_FAILS(Errc::closed, put_text(it, "1"));
+    EXPECT_FAILS(Errc::no_account, put_text(it, "1"));
     TRY(work_for(it, 2h));
     TRY(it.context.store().write_one({.object = chunk, .data = "late"}));
     TRY(work_for(it, last_look_delay));

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "core/mail/copy.h"
-#include "core/mail/directory.h"
-#include "core/mail/expunge.h"
-#include "core/mail/mailbox_view.h"
-#include "core/mail/registry.h"
-#include "core/mail/settings.h"
-#include "core/mail/upload.h"
+#include "core/mail/account/directory.h"
+#include "core/mail/account/registry.h"
+#include "core/mail/account/settings.h"
+#include "core/mail/mailbox/mailbox_view.h"
+#include "core/mail/write/copy.h"
+#include "core/mail/write/expunge.h"
+#include "core/mail/write/upload.h"
 #include "sim/rados.h"
 #include "tests/support/simulate.h"
 

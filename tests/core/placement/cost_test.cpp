@@ -1,10 +1,10 @@
 // What the placement adds to a delivery in a running server with the shipped limits.
 
-#include "core/mail/directory.h"
+#include "core/mail/account/directory.h"
 #include "core/placement/placed_store.h"
 #include "core/server/server.h"
-#include "scenarios/lmtp_client.h"
-#include "scenarios/simulated_pools.h"
+#include "scenarios/clients/lmtp_client.h"
+#include "scenarios/harness/simulated_pools.h"
 #include "tests/support/simulate.h"
 
 namespace restante::placement {

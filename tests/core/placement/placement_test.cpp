@@ -1,4 +1,4 @@
-#include "core/mail/directory.h"
+#include "core/mail/account/directory.h"
 #include "core/placement/cleanup.h"
 #include "core/placement/contents.h"
 #include "core/placement/mark.h"
@@ -6,7 +6,7 @@
 #include "core/placement/placed_store.h"
 #include "core/placement/verify.h"
 #include "io/sync.h"
-#include "scenarios/simulated_pools.h"
+#include "scenarios/harness/simulated_pools.h"
 #include "sim/rados.h"
 #include "tests/support/simulate.h"
 

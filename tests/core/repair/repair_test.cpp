@@ -1,10 +1,11 @@
 // Damage that no crash can cause.
 
-#include "core/mail/annotations.h"
-#include "core/mail/intents.h"
-#include "core/mail/recovery.h"
-#include "core/mail/seen_marks.h"
-#include "core/mail/sharing.h"
+#include "core/access/catalog.h"
+#include "core/mail/sharing/annotations.h"
+#include "core/mail/sharing/seen_marks.h"
+#include "core/mail/sharing/sharing.h"
+#include "core/mail/write/intents.h"
+#include "core/mail/write/recovery.h"
 #include "core/server/maintenance.h"
 #include "sim/observed_store.h"
 #include "tests/core/mail/inbox.h"
@@ -106,7 +107,7 @@ TEST(Move, AndADeliveryToManyEndWhenNoOtherIntentMayBegin) {
   });
 }
 
-TEST(Move, WhoseSequelIsRefusedDoesNotKeepItsCleanerBusy) {
+TEST(Move, WhoseFollowUpIsRefusedDoesNotKeepItsCleanerBusy) {
   Inbox::with({}, [](Inbox& inbox) -> Result<void> {
     TRY(inbox.deliver("mail"));
     const MailboxRef source = TRY(create_mailbox(inbox.account, "Source"));
@@ -181,10 +182,12 @@ TEST(Purge, LeavesTheNextUserOfTheNameNoRightsAndTheGuestNoPointer) {
     Account lee(inbox.context, TRY(directory.add("lee", "hash")).account);
     TRY(set_rights(inbox.account, inbox.ref.id, lee.id(), TRY(Rights::parse("lr"))));
     TRY(set_rights(lee, MailboxRef::inbox_of(lee.id()).id, inbox.ref.account, TRY(Rights::parse("r"))));
-    EXPECT_THAT(TRY(list_shared_mailboxes(lee)), SizeIs(1));
-    EXPECT_THAT(TRY(list_shared_mailboxes(inbox.account)), IsEmpty());
+    access::Principal guest{lee};
+    access::Principal owner{inbox.account};
+    EXPECT_THAT(TRY(list_shared_mailboxes(guest)), SizeIs(1));
+    EXPECT_THAT(TRY(list_shared_mailboxes(owner)), IsEmpty());
     TRY(server::purge(inbox.context, "lee"));
-    EXPECT_FAILS(Errc::closed, set_rights(inbox.account, inbox.ref.id, lee.id(), Rights::all()));
+    EXPECT_FAILS(Errc::no_account, set_rights(inbox.account, inbox.ref.id, lee.id(), Rights::all()));
     const AccountId heir = TRY(directory.add("lee", "hash")).account;
     EXPECT_EQ(rights_on(inbox.ref.account, TRY(list_mailboxes(inbox.account)).front(), heir).text(), "");
     EXPECT_THAT(TRY(scrub(inbox, true)), IsEmpty());

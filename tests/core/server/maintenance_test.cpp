@@ -1,9 +1,9 @@
 #include "core/server/maintenance.h"
 
-#include "core/jobs/board.h"
+#include "core/jobs/job_store.h"
 #include "core/jobs/learning/queue.h"
 #include "core/jobs/learning/transfer.h"
-#include "core/jobs/submissions/ledger.h"
+#include "core/jobs/submissions/submission_store.h"
 #include "core/jobs/submissions/submissions.h"
 #include "core/jobs/uploads/uploads.h"
 #include "tests/core/mail/inbox.h"
@@ -50,14 +50,15 @@ Result<void> expect_rebuilt(Inbox& it, const std::function<Result<Ids>()>& look,
 
 TEST(RepairingSweep, RebuildsTheQueueAndTheHintsOfJobs) {
   Inbox::with({}, [](Inbox& it) -> Result<void> {
-    jobs::Board board(it.context, {});
-    const std::string id = TRY(board.post({}, true)).id;
+    jobs::JobStore job_store(it.context, {});
+    const std::string id = TRY(job_store.post({}, true)).id;
     const auto look = [&]() -> Result<Ids> {
-      Ids ids = TRY(queued_in(it, jobs::Board::queue_name));
-      TRY(board.for_each("", std::nullopt, [&](const std::string& found, const jobs::Job&) -> Result<void> {
-        ids.push_back(found);
-        return {};
-      }));
+      Ids ids = TRY(queued_in(it, jobs::JobStore::queue_name));
+      TRY(job_store.for_each("", std::nullopt,
+                             [&](const std::string& found, const jobs::Job&) -> Result<void> {
+                               ids.push_back(found);
+                               return {};
+                             }));
       return ids;
     };
     return expect_rebuilt(it, look, ElementsAre(id, id));

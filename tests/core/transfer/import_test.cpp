@@ -10,7 +10,7 @@ namespace {
 using mail::Inbox;
 using testing::ElementsAre;
 
-constexpr const char* first = "A: first\r\n";
+constexpr const char* first_letter = "A: first\r\n";
 constexpr const char* delivered = "A: delivered here\r\n";
 constexpr const char* theirs = "A: theirs\r\n";
 constexpr const char* their_file = "/m/cur/b:2,T";
@@ -67,7 +67,8 @@ void after_first_import(const std::function<Result<void>(Inbox&, Disk&)>& body) 
   Inbox::with({}, [&](Inbox& inbox) -> Result<void> {
     Disk& disk = inbox.context.ports().disk;
     TRY(disk.apply(DiskBatch().make_directory("/m").make_directory("/m/cur").make_directory("/m/new")));
-    TRY(disk.apply(DiskBatch().create("/m/cur/a:2,", first).create("/m/dovecot-uidlist", "3 V77\n1 :a\n")));
+    TRY(disk.apply(
+        DiskBatch().create("/m/cur/a:2,", first_letter).create("/m/dovecot-uidlist", "3 V77\n1 :a\n")));
     TRY(import(inbox, {}));
     return body(inbox, disk);
   });
@@ -89,9 +90,9 @@ TEST(ContestedUid, AMessageThatCannotBeReadComesWithTheNextImport) {
     TRY(add_theirs(disk));
     const Report::Counts counts = TRY(import(inbox, {}, {Errc::io}));
     EXPECT_EQ(std::pair(counts.failures, counts.unchanged), std::pair(1UL, 1UL));
-    EXPECT_THAT(texts_in(inbox), ElementsAre(first, delivered));
+    EXPECT_THAT(texts_in(inbox), ElementsAre(first_letter, delivered));
     TRY(import(inbox, {}));
-    EXPECT_THAT(texts_in(inbox), ElementsAre(first, std::string("T ") + theirs, delivered));
+    EXPECT_THAT(texts_in(inbox), ElementsAre(first_letter, std::string("T ") + theirs, delivered));
     return {};
   });
 }
@@ -103,7 +104,7 @@ TEST(ContestedUid, AMessageThatLeavesTheSourceDuringAnImportTakesNoOtherWithIt) 
     EXPECT_EQ(TRY(import(inbox, {.expunges = true}, {Errc::not_found})).failures, 0U);
     TRY(disk.apply(DiskBatch().remove(their_file)));
     EXPECT_EQ(TRY(import(inbox, {.expunges = true})).expunged, 0U);
-    EXPECT_THAT(texts_in(inbox), ElementsAre(first, delivered));
+    EXPECT_THAT(texts_in(inbox), ElementsAre(first_letter, delivered));
     return {};
   });
 }
@@ -135,7 +136,7 @@ TEST(ContestedUid, ADeliveryIsDeferredForAsLongAsTheImportRuns) {
                               return {};
                             }));
     EXPECT_EQ(inbox.deliver(delivered), 3U);
-    EXPECT_THAT(texts_in(inbox), ElementsAre(first, std::string("T ") + theirs, delivered));
+    EXPECT_THAT(texts_in(inbox), ElementsAre(first_letter, std::string("T ") + theirs, delivered));
     return {};
   });
 }
@@ -144,7 +145,7 @@ TEST(VanishedMaildir, IsNotTakenForAnEmptyOne) {
   after_first_import([](Inbox& inbox, Disk& disk) -> Result<void> {
     const auto vanish = [&] { return disk.apply(DiskBatch().rename("/m", "/away")); };
     EXPECT_EQ(TRY(import(inbox, {.expunges = true}, {.before_listing = vanish})).failures, 1U);
-    EXPECT_THAT(texts_in(inbox), ElementsAre(first));
+    EXPECT_THAT(texts_in(inbox), ElementsAre(first_letter));
     return {};
   });
 }

@@ -7,16 +7,16 @@
 namespace restante::transfer {
 namespace {
 
-constexpr mail::Uid count = 20;
+constexpr mail::Uid maildir_messages = 20;
 
 // The order of the names is not that of the UIDs.
-std::string base_of(mail::Uid uid) { return fmt::format("{}.x", uid * 7 % count); }
+std::string base_of(mail::Uid uid) { return fmt::format("{}.x", uid * 7 % maildir_messages); }
 std::string text_of(mail::Uid uid) { return fmt::format("Subject: {}\r\n\r\n", uid); }
 
 Result<void> write_maildir(Disk& disk) {
   std::string uids = "3 V77\n";
   TRY(disk.apply(DiskBatch().make_directory("/m").make_directory("/m/new").make_directory("/m/cur")));
-  for (mail::Uid uid = 1; uid <= count; ++uid) {
+  for (mail::Uid uid = 1; uid <= maildir_messages; ++uid) {
     TRY(disk.apply(DiskBatch().create("/m/new/" + base_of(uid), text_of(uid))));
     uids += fmt::format("{} :{}\n", uid, base_of(uid));
   }
@@ -27,7 +27,7 @@ Result<void> write_maildir(Disk& disk) {
 Result<std::set<mail::Uid>> act_as_a_mail_program(Disk& disk, Random& random) {
   std::set<mail::Uid> expunged;
   DiskBatch changes;
-  for (mail::Uid uid = 1; uid <= count; ++uid) {
+  for (mail::Uid uid = 1; uid <= maildir_messages; ++uid) {
     if (random.one_in(4)) {
       changes.remove("/m/new/" + base_of(*expunged.insert(uid).first));
     } else if (random.one_in(2)) {
@@ -46,13 +46,13 @@ TEST(Maildir, FollowsFilesThatAreRenamedAfterItsListing) {
     const std::unique_ptr<FolderFiles> maildir = open_maildir({&disk, 2, 2}, "/m", {"new", "cur"}, report);
     const FolderListing listing = TRY(maildir->list());
     EXPECT_TRUE(listing.is_complete);
-    EXPECT_EQ(listing.messages.size(), count);
+    EXPECT_EQ(listing.messages.size(), maildir_messages);
 
     const std::set<mail::Uid> expunged = TRY(act_as_a_mail_program(disk, self.world().workload()));
     Digests read;
-    TRY(listing.messages.in_windows(count,
+    TRY(listing.messages.in_windows(maildir_messages,
                                     [&](std::span<const Listed> all) { return maildir->read(all, read); }));
-    for (mail::Uid uid = 1; uid <= count; ++uid) {
+    for (mail::Uid uid = 1; uid <= maildir_messages; ++uid) {
       Digest digest;
       digest.feed(text_of(uid));
       const Result<mail::BlobId>& found = read.of(uid - 1);

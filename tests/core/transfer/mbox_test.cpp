@@ -6,12 +6,12 @@
 namespace restante::transfer {
 namespace {
 
-constexpr int count = 12;
+constexpr int mbox_messages = 12;
 
 // All of one size, so that a reader cannot tell from their bytes that they have moved.
 std::string mbox_from(int first) {
   std::string file;
-  for (int number = first; number < count; ++number)
+  for (int number = first; number < mbox_messages; ++number)
     file += fmt::format("From kim\nSubject: {:2}\n\n{:x>60000}\n\n", number, "");
   return file;
 }
@@ -38,7 +38,8 @@ TEST(Mbox, IsNotListedAsCompleteIfItIsRewrittenMeanwhile) {
     });
     const FolderListing meanwhile = TRY(list());
     mail_program.join();
-    const bool skipped = first_key(meanwhile) == first_key(before) && meanwhile.messages.size() < count;
+    const bool skipped =
+        first_key(meanwhile) == first_key(before) && meanwhile.messages.size() < mbox_messages;
     EXPECT_FALSE(skipped && meanwhile.is_complete);
     skips += skipped ? 1 : 0;
     return {};

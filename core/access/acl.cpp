@@ -1,0 +1,43 @@
+#include "core/access/acl.h"
+
+#include "core/mail/sharing/sharing.h"
+
+namespace restante::access {
+namespace {
+constexpr const char* anyone_name = "anyone";
+}  // namespace
+
+Result<mail::AccountId> find_grantee(const Service& service, const std::string& name) {
+  if (equals_ignoring_case(name, anyone_name)) return mail::anyone;
+  const Result<mail::User> user = service.users.find(name);
+  if (failed_with(user, Errc::not_found)) return refuse(Refusal::no_such_user, "There is no such user");
+  return TRY(user).account;
+}
+
+Result<std::vector<Grant>> read_acl(Principal& principal, const Mailbox& mailbox) {
+  TRY(mailbox.require(Action::administer));
+  const mail::AccountId& owner = mailbox.ref.account;
+  auto acl = TRY(mail::Account(principal.context(), owner).read_entry(mailbox.ref.id)).acl;
+  if (owner != mail::public_account) acl[owner] = mail::Rights::all();
+  std::vector<Grant> grants;
+  for (const auto& [id, rights] : acl) {
+    const mail::AccountHeader grantee = id == mail::anyone
+                                            ? mail::AccountHeader{.name = anyone_name}
+                                            : TRY(mail::Account(principal.context(), id).read_header());
+    if (!grantee.closed) grants.push_back({grantee.name, rights, id == owner});
+  }
+  return grants;
+}
+
+Result<void> change_rights(Principal& principal, const Mailbox& mailbox, const mail::AccountId& grantee,
+                           const std::function<mail::Rights(mail::Rights)>& change) {
+  TRY(mailbox.require(Action::administer));
+  if (grantee == mailbox.ref.account) {
+    if (change(mail::Rights::all()) == mail::Rights::all()) return {};
+    return refuse(Refusal::impossible, "The owner keeps all rights");
+  }
+  mail::Account owner(principal.context(), mailbox.ref.account);
+  return edit_rights(owner, mailbox.ref.id, grantee, change);
+}
+
+}  // namespace restante::access

@@ -1,0 +1,47 @@
+#include "core/access/copy.h"
+
+#include "core/jobs/learning/transfer.h"
+#include "core/mail/sharing/seen_marks.h"
+
+namespace restante::access {
+namespace {
+
+using Transfer = decltype(mail::copy_messages);
+
+Result<mail::Copies> transfer_by(Transfer& transfer, const Service& service, OpenMailbox& source,
+                                 const mail::UidSet& uids, const Mailbox& target) {
+  TRY(target.require(Action::insert));
+  std::set<mail::Uid> seen;
+  const auto flags_of = [&](const mail::Message& original) {
+    mail::Flags flags = target.flag_scope().of(source.flags_of(original));
+    if (target.has_private_seen && flags.has(mail::Flag::seen)) seen.insert(original.uid);
+    return flags;
+  };
+  const mail::MailboxRef from = source.mailbox().ref;
+  mail::Copies copies = TRY(jobs::learning::transfer_and_teach(
+      service.mail, service.learning, from, uids, target.ref, [&](const mail::UidSet& chosen) {
+        return transfer(service.mail, from, chosen, target.ref, flags_of);
+      }));
+
+  mail::UidSet marks;
+  for (const auto& [original, copy] : copies.uids) {
+    if (seen.contains(original)) marks.append(copy);
+  }
+  (void)mark_arrivals_seen(source.principal().account, target.ref, marks);  // The copies are made.
+  return target.allows(Action::read) ? std::move(copies) : mail::Copies();
+}
+
+}  // namespace
+
+Result<mail::Copies> copy_messages(const Service& service, OpenMailbox& source, const mail::UidSet& uids,
+                                   const Mailbox& target) {
+  return transfer_by(mail::copy_messages, service, source, uids, target);
+}
+
+Result<mail::Copies> move_messages(const Service& service, OpenMailbox& source, const mail::UidSet& uids,
+                                   const Mailbox& target) {
+  TRY(source.mailbox().require(Action::move_out));
+  return transfer_by(mail::move_messages, service, source, uids, target);
+}
+
+}  // namespace restante::access

@@ -1,0 +1,88 @@
+#include "core/access/login/sign_in.h"
+
+#include "core/auth/throttle.h"
+#include "core/mail/account/kicks.h"
+
+namespace restante::access {
+namespace {
+
+constexpr Duration account_check_interval = 1s;
+
+std::unexpected<Error> wrong_password() { return refuse(Refusal::wrong_password, "Wrong name or password"); }
+std::unexpected<Error> account_locked() {
+  return refuse(Refusal::account_locked, "The account is locked for now");
+}
+
+Result<auth::Login> check_credentials(const Service& service, const Client& client,
+                                      const auth::Credentials& credentials) {
+  Result<auth::Login> proven =
+      service.users.log_in(credentials, client.address, service.counts.failed_logins);
+  if (!failed_with(proven, Errc::denied) && !failed_with(proven, Errc::busy)) return proven;
+  service.mail.ports().log.info(
+      "login_refused",
+      {{"user", credentials.name}, {"from", client.address.text()}, {"why", proven.error().message}});
+  if (failed_with(proven, Errc::denied)) return wrong_password();
+  return refuse(Refusal::too_many_failures, "Too many failed logins, try again later");
+}
+
+}  // namespace
+
+// On this machine one address stands for many users, so it has no limit.
+Admission::Admission(const Service& service, const Endpoint& address)
+    : slot_(service.counts.connections, "from " + auth::origin_of(address)),
+      is_granted_(auth::origin_of(address).empty() ||
+                  slot_.number() <= service.options.connections_per_address) {}
+
+Login::Login(const Service& service, mail::Account account, const auth::Login& proven, std::uint64_t kicks)
+    : principal_{std::move(account), proven.is_master},
+      user_name_(proven.user.name),
+      slot_(service.counts.connections, "of " + proven.user.account.hex()),
+      kicks_(kicks),
+      checked_(deadline_in(0s)) {}
+
+Result<void> Login::check() {
+  const Result<mail::AccountStatus> status = read_status(principal_.account);
+  checked_ = deadline_in(0s);
+  if (!status) return {};
+  if (status->header.closed) return refuse(Refusal::account_gone, "The account is gone");
+  if (status->header.lock.keeps_out(principal_.context())) return account_locked();
+  if (status->kicks != kicks_) return refuse(Refusal::kicked, "An administrator has ended the session");
+  return {};
+}
+
+Result<void> Login::check_if_due() {
+  return deadline_in(0s) > checked_ + account_check_interval ? check() : Result<void>();
+}
+
+Result<void> check_privacy(const Service& service, const Client& client) {
+  if (client.is_private || service.options.allow_remote_plaintext) return {};
+  return refuse(Refusal::needs_privacy, "A password needs TLS");
+}
+
+Result<std::unique_ptr<Login>> sign_in(const Service& service, const Client& client,
+                                       const auth::Credentials& credentials) {
+  TRY(check_privacy(service, client));
+  const auth::Login proven = TRY(check_credentials(service, client, credentials));
+  mail::Account account(service.mail, proven.user.account);
+  const mail::AccountStatus status = TRY(read_status(account));
+  // A new password and a kick may both have come while the throttle held this login up.
+  const Result<void> confirmed =
+      status.kicks == 0 ? Result<void>() : service.users.confirm(proven, credentials.password);
+  if (failed_with(confirmed, Errc::denied)) return wrong_password();
+  TRY(confirmed);
+  if (status.header.lock.keeps_out(service.mail)) return account_locked();
+
+  std::unique_ptr<Login> login(new Login(service, std::move(account), proven, status.kicks));
+  if (login->slot_.number() > service.options.connections_per_user)
+    return refuse(Refusal::too_many_connections, "This user has too many connections");
+  const std::string from = client.address.text();
+  if (proven.is_master) {
+    service.mail.ports().log.info("master_login",
+                                  {{"master", credentials.name}, {"user", proven.user.name}, {"from", from}});
+  }
+  login->listed_.emplace(service.counts.sessions, SessionInfo{proven.user.name, from, service.mail.now(),
+                                                              client.has_tls, proven.is_master});
+  return login;
+}
+
+}  // namespace restante::access

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "core/access/login/connection_slot.h"
+#include "core/access/principal.h"
+#include "core/access/service.h"
+
+namespace restante::access {
+
+// The other end of a connection.
+struct Client {
+  Endpoint address;
+  bool has_tls = false;
+  bool is_private = false;  // Nobody on the way can read what it sends.
+};
+
+// Counts a connection against its address for as long as it exists.
+class Admission : Pinned {
+ public:
+  Admission(const Service& service, const Endpoint& address);
+  bool is_granted() const { return is_granted_; }
+
+ private:
+  ConnectionSlot slot_;
+  bool is_granted_;
+};
+
+// A principal who is logged in. For as long as it exists, it counts against the user's connections, and
+// operators see it.
+class Login : Pinned {
+ public:
+  Principal& principal() { return principal_; }
+  const std::string& user_name() const { return user_name_; }
+
+  // A refusal if the session must end, as the account is gone, locked or kicked. A failure to look is none.
+  Result<void> check();
+  Result<void> check_if_due();  // Before each request: it looks at most once a second.
+
+ private:
+  friend Result<std::unique_ptr<Login>> sign_in(const Service&, const Client&, const auth::Credentials&);
+
+  Login(const Service& service, mail::Account account, const auth::Login& proven, std::uint64_t kicks);
+
+  Principal principal_;
+  std::string user_name_;
+  ConnectionSlot slot_;
+  std::optional<SessionList::Entry> listed_;
+  std::uint64_t kicks_;  // At the login.
+  Instant checked_;
+};
+
+// Refusal::needs_privacy. A front end asks before it invites a password.
+Result<void> check_privacy(const Service& service, const Client& client);
+
+// Suspends while failures from that client are throttled. Anything but a refusal means "could not tell".
+Result<std::unique_ptr<Login>> sign_in(const Service& service, const Client& client,
+                                       const auth::Credentials& credentials);
+
+}  // namespace restante::access

@@ -1,0 +1,176 @@
+#include "core/access/open_mailbox.h"
+
+#include "core/access/catalog.h"
+#include "core/mail/mailbox/mailbox.h"
+#include "core/mail/sharing/seen_marks.h"
+#include "core/mime/summary.h"
+
+namespace restante::access {
+namespace {
+
+constexpr std::uint64_t batch_bytes = 4ULL << 20;
+constexpr std::size_t batch_messages = 256;
+constexpr auto seen_bit = std::to_underlying(mail::Flag::seen);
+
+std::vector<mail::Blob> blobs_of(std::span<const mail::Message> messages) {
+  std::vector<mail::Blob> blobs;
+  blobs.reserve(messages.size());
+  for (const mail::Message& message : messages) blobs.push_back(message.blob);
+  return blobs;
+}
+
+}  // namespace
+
+Result<OpenMailbox> OpenMailbox::open(Principal& principal, Mailbox mailbox, bool read_only) {
+  TRY(mailbox.require(Action::read));
+  mailbox.is_read_only = read_only || !mailbox.allows(Action::change_anything);
+  mail::MailboxView view = TRY(mail::MailboxView::open(principal.context(), mailbox.ref));
+  OpenMailbox opened(principal, std::move(mailbox), std::move(view));
+  TRY(opened.read_marks());
+  return opened;
+}
+
+Result<void> OpenMailbox::refresh_rights() { return access::refresh_rights(*principal_, mailbox_); }
+
+Result<void> OpenMailbox::refresh() {
+  TRY(refresh_rights());
+  if (!mailbox_.allows(Action::read)) return mail::no_such_mailbox();
+  TRY(view_.refresh());
+  return header().modseq == marks_as_of_ ? Result<void>() : read_marks();
+}
+
+Result<void> OpenMailbox::read_marks() {
+  if (mailbox_.has_private_seen) marks_ = TRY(read_seen_marks(principal_->account, mailbox_.ref.id));
+  marks_as_of_ = header().modseq;
+  return {};
+}
+
+mail::Flags OpenMailbox::flags_of(const mail::Message& stored) const {
+  if (!mailbox_.has_private_seen) return stored.flags;
+  mail::Flags flags = mail::FlagScope{static_cast<std::uint8_t>(~seen_bit)}.of(stored.flags);
+  if (marks_.contains(stored.uid)) flags.add(mail::Flag::seen);
+  return flags;
+}
+
+void OpenMailbox::apply_marks(mail::Messages& messages) const {
+  if (!mailbox_.has_private_seen) return;
+  for (auto& [uid, message] : messages) message.flags = flags_of(message);
+}
+
+Result<mail::Messages> OpenMailbox::read(const mail::UidSet& uids) {
+  mail::Messages messages = TRY(view_.read(uids));
+  apply_marks(messages);
+  return messages;
+}
+
+Result<void> OpenMailbox::visit(const mail::UidSet& uids, const mail::MailboxView::Visitor& visitor) {
+  return view_.visit(uids, [&](mail::Messages& messages) {
+    apply_marks(messages);
+    return visitor(messages);
+  });
+}
+
+mail::UidSet OpenMailbox::maybe_changed_since(mail::ModSeq modseq) const {
+  return view_.maybe_changed_since(modseq);
+}
+
+Result<mail::UidSet> OpenMailbox::vanished_since(mail::ModSeq modseq) { return view_.vanished_since(modseq); }
+
+Result<std::optional<mail::Uid>> OpenMailbox::first_unseen() {
+  mail::UidSet candidates = mailbox_.has_private_seen
+                                ? uids() - marks_
+                                : view_.in_shards([](const auto& counts) { return counts.unseen > 0; });
+  while (!candidates.empty()) {
+    const mail::Uid first = candidates.ranges().front().first;
+    const auto last = static_cast<mail::Uid>(std::min<std::uint64_t>(first + batch_messages - 1, UINT32_MAX));
+    const mail::UidSet part = candidates & mail::UidSet::between(first, last);
+    candidates = candidates - part;
+    for (const auto& [uid, message] : TRY(read(part))) {
+      if (!message.flags.has(mail::Flag::seen)) return uid;
+    }
+  }
+  return std::nullopt;
+}
+
+Result<void> OpenMailbox::for_each_batch(const mail::UidSet& uids,
+                                         const std::function<Result<void>(Batch&)>& use) {
+  Batch batch;
+  std::uint64_t bytes = 0;
+  TRY(visit(uids, [&](mail::Messages& messages) -> Result<void> {
+    for (auto& [uid, message] : messages) {
+      bytes += message.blob.size;
+      batch.push_back(std::move(message));
+      if (batch.size() < batch_messages && bytes < batch_bytes) continue;
+      TRY(use(batch));
+      batch.clear();
+      bytes = 0;
+      TRY(sleep_for(0s));  // Lets others run, and a shutdown end a long command.
+    }
+    return {};
+  }));
+  return batch.empty() ? Result<void>() : use(batch);
+}
+
+std::vector<Result<mail::BlobReader>> OpenMailbox::open_blobs(std::span<const mail::Message> messages) {
+  return mail::BlobReader::open(principal_->context().store(), mailbox_.ref.account, blobs_of(messages));
+}
+
+std::vector<Result<mime::Summary>> OpenMailbox::read_summaries(std::span<const mail::Message> messages) {
+  return mail::read_summaries(principal_->context().store(), mailbox_.ref.account, blobs_of(messages));
+}
+
+Result<bool> OpenMailbox::is_expunged(const mail::Message& message, const Error& error) {
+  if (error.code != Errc::corrupt) return false;
+  return !TRY(mail::MailboxView::look_up_uids(principal_->context(), mailbox_.ref, false))
+              .contains(message.uid);
+}
+
+// A claim that fails leaves them recent for a later session.
+mail::UidSet OpenMailbox::take_recent(const mail::UidSet& arrived) {
+  mail::UidSet unclaimed = arrived & mail::UidSet::from(header().first_recent);
+  if (mailbox_.is_read_only || unclaimed.empty()) return unclaimed;
+  return unclaimed & mail::Mailbox(principal_->context(), mailbox_.ref)
+                         .claim_recent(header().uid_next)
+                         .value_or(mail::UidSet());
+}
+
+// The marks go first. Then the commit gives their messages a new MODSEQ, which is how other sessions learn of
+// it.
+Result<void> OpenMailbox::change_marks(mail::FlagRequest& request) {
+  using Mode = mail::FlagEdit::Mode;
+  mail::FlagEdit& edit = request.edit;
+  const bool may_change = (edit.scope.system & seen_bit) != 0;
+  edit.scope.system &= static_cast<std::uint8_t>(~seen_bit);
+  const bool is_named = edit.flags.has(mail::Flag::seen);
+  if (!may_change || (!is_named && edit.mode != Mode::replace)) return {};
+  const bool seen = is_named && edit.mode != Mode::remove;
+  for (const auto& [uid, message] : TRY(view_.read(seen ? request.uids - marks_ : request.uids & marks_))) {
+    if (message.modseq <= request.unchanged_since.value_or(UINT64_MAX)) request.renewed.append(uid);
+  }
+  if (request.renewed.empty()) return {};
+  unrenewed_ = unrenewed_ | request.renewed;
+  TRY(set_seen_marks(principal_->account, mailbox_.ref.id, request.renewed, seen));
+  marks_ = seen ? marks_ | request.renewed : marks_ - request.renewed;
+  return {};
+}
+
+Result<mail::FlagChange> OpenMailbox::change_flags(std::vector<mail::FlagRequest> requests) {
+  for (const mail::FlagRequest& request : requests) TRY(mailbox_.require_for(request.edit));
+  for (mail::FlagRequest& request : requests) {
+    request.edit.scope = mailbox_.flag_scope();
+    if (mailbox_.has_private_seen) TRY(change_marks(request));
+    request.renewed = request.uids & unrenewed_;
+  }
+  mail::FlagChange change = TRY(mail::change_flags(principal_->context(), mailbox_.ref, requests));
+  for (const mail::FlagRequest& request : requests) unrenewed_ = unrenewed_ - request.renewed;
+  if (change.modseq == marks_as_of_ + 1) ++marks_as_of_;  // Nobody else has changed anything.
+  for (mail::FlagChange::Answer& answer : change.answers) apply_marks(answer.messages);
+  return change;
+}
+
+Result<mail::UidSet> OpenMailbox::expunge(const mail::UidSet& uids, mail::Expunge which) {
+  TRY(mailbox_.require(which == mail::Expunge::all ? Action::move_out : Action::expunge));
+  return mail::expunge(principal_->context(), mailbox_.ref, uids, which);
+}
+
+}  // namespace restante::access

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/access/refusal.h"
+#include "core/mail/account/account.h"
+
+namespace restante::access {
+
+inline std::unexpected<Error> no_permission() {
+  return refuse(Refusal::no_right, "You lack the right to do that");
+}
+
+// On whose behalf a front end acts. A user's comes from sign_in().
+struct Principal {
+  // For the admin API, which has checked its token. It owns the account's mailboxes, the public folders too.
+  static Principal administrator_of(mail::Account account) { return {std::move(account), true}; }
+
+  const mail::AccountId& id() const { return account.id(); }
+  mail::Context& context() const { return account.context(); }
+  Result<void> require_master() const { return is_master ? Result<void>() : no_permission(); }
+
+  mail::Account account;
+  bool is_master = false;  // A master user has logged in for the account.
+};
+
+}  // namespace restante::access

@@ -1,0 +1,2 @@
+restante_library(restante_core_delivery
+  USES restante_core_auth restante_core_metrics)

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/auth/users.h"
+#include "core/mail/write/upload.h"
+#include "core/metrics/meters.h"
+
+namespace restante::delivery {
+
+struct Service {
+  mail::Context& mail;
+  auth::Users& users;
+  std::string hostname;
+  std::uint64_t max_message_bytes = 0;
+  // Null in a command, which tells its caller instead.
+  Log* log = nullptr;
+  metrics::Meters* meters = nullptr;
+};
+
+// Where mail came from, for its trace fields.
+struct Origin {
+  std::string sender;
+  std::string client;  // What follows "from" in the Received field.
+};
+
+// One arriving message: first its recipients, then its bytes, then finish(). Dropped before that, it delivers
+// nothing.
+class Delivery : Pinned {
+ public:
+  // With no origin the message is stored as it is, since the MTA that pipes it has added the trace fields.
+  Delivery(const Service& service, std::optional<Origin> origin);
+  ~Delivery();
+
+  const std::string& id() const { return id_; }
+  std::size_t recipients() const { return recipients_.size(); }
+  const std::string& address_of(std::size_t recipient) const { return recipients_[recipient].address; }
+
+  // `address` is as it was given, and `unquoted` is looked up. Only Errc::not_found means that there is no
+  // such user, and may lead to a bounce.
+  Result<void> add_recipient(std::string address, std::string_view unquoted);
+  // For a single recipient: into these mailboxes, all or none, in place of INBOX. Mail for one that is
+  // missing or locked goes to INBOX rather than back to its sender. Returns the names of those.
+  Result<std::vector<std::string>> file_into(const std::vector<std::string>& names);
+
+  void write(std::string_view bytes);  // May suspend. Failures are kept for finish().
+  bool has_begun() const { return begun_; }
+  bool is_too_large() const { return size_ > service_.max_message_bytes; }
+
+  // One outcome for each recipient, in order. On success the message survives any crash or power cut. Trying
+  // again helps unless it is too large or the error is Errc::over_quota.
+  std::vector<Result<void>> finish();
+
+ private:
+  struct Recipient {
+    std::string address;
+    std::string user;
+    std::size_t inbox = 0;  // An account that is named twice gets one copy.
+  };
+
+  void begin();
+  std::string trace_fields(const Origin& origin) const;
+  void log(const Recipient& recipient, const Result<mail::Upload::Receipt>& stored) const;
+
+  const Service& service_;
+  std::string id_;
+  std::optional<Origin> origin_;
+  std::vector<Recipient> recipients_;
+  std::vector<mail::MailboxRef> inboxes_;
+  std::vector<mail::MailboxId> filed_into_;
+  bool begun_ = false;
+  std::uint64_t size_ = 0;
+  std::optional<mail::Upload> upload_;
+};
+
+}  // namespace restante::delivery

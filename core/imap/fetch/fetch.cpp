@@ -1,0 +1,272 @@
+#include "core/imap/fetch/fetch.h"
+
+#include <fmt/format.h>
+
+#include "core/imap/commands/commands.h"
+#include "core/imap/fetch/descriptions.h"
+#include "core/mime/summary.h"
+#include "core/wire/imap_text.h"
+
+namespace restante::imap {
+namespace {
+
+using Item = FetchItems::Item;
+
+constexpr std::size_t max_held_bytes = 4UZ << 20;  // Of the header fields that one response selects.
+
+class Fetch {
+ public:
+  Fetch(Session& session, const FetchItems& items)
+      : session_(session), selection_(*session.selection), items_(items), descriptions_(session, items) {}
+
+  // Payload is read while the batch before it is sent.
+  Result<void> add(access::Batch& batch) {
+    if (items_.contents.empty()) return send(batch, {});
+    Blobs blobs;
+    TRY(with_tasks([&](TaskGroup& tasks) {
+      tasks.spawn([&] { blobs = selection_.opened().open_blobs(batch); });
+      Result<void> sent = finish();
+      tasks.join();
+      return sent;
+    }));
+    waiting_ = std::exchange(batch, {});
+    waiting_blobs_ = std::move(blobs);
+    return {};
+  }
+
+  Result<void> finish() {
+    const access::Batch batch = std::exchange(waiting_, {});
+    return send(batch, std::exchange(waiting_blobs_, {}));
+  }
+
+  // A message that cannot be read fails the command, but does not keep the others from the client.
+  const Result<void>& unread() const { return unread_; }
+  bool some_are_gone() const { return some_are_gone_; }
+
+ private:
+  using Blobs = std::vector<Result<mail::BlobReader>>;
+
+  struct Opened {
+    SectionReader reader;
+    SectionReader::Extent extent;
+  };
+
+  struct Outline {
+    coord::SharedBytes description;
+    mime::Part root;  // Only if a section needs it.
+  };
+
+  Result<void> send(const access::Batch& batch, Blobs blobs) {
+    const std::vector<Result<Outline>> outlines = outline(batch);
+    const bool marks_seen = items_.marks_seen && selection_.mailbox().allows(access::Action::mark_seen);
+    const mail::Messages marked = marks_seen ? mark_seen(batch, blobs) : mail::Messages();
+
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      if (!blobs.empty() && i % 16 == 0) yield();  // For the reading ahead.
+      Result<std::vector<Opened>> contents;
+      if (!outlines[i]) {
+        contents = std::unexpected(outlines[i].error());
+      } else if (!blobs.empty()) {
+        contents = open_contents(blobs[i], outlines[i]->root);
+      }
+      if (contents) {
+        const bool is_marked = marked.contains(batch[i].uid);
+        TRY(send_response(is_marked ? marked.at(batch[i].uid) : batch[i], is_marked,
+                          *outlines[i]->description, *contents));
+      } else if (TRY(selection_.opened().is_expunged(batch[i], contents.error()))) {
+        some_are_gone_ = true;
+      } else {
+        unread_ = std::unexpected(contents.error());
+      }
+    }
+    return {};
+  }
+
+  std::vector<Result<Outline>> outline(const access::Batch& batch) {
+    const bool needs_all = items_.contents_need_summary();
+    std::vector<Result<Outline>> outlines(batch.size());
+    std::vector<std::size_t> places;
+    access::Batch to_read;
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      outlines[i]->description = descriptions_.recall(batch[i].blob);
+      if (outlines[i]->description && !needs_all) continue;
+      places.push_back(i);
+      to_read.push_back(batch[i]);
+    }
+    if (to_read.empty()) return outlines;
+    auto summaries = selection_.opened().read_summaries(to_read);
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      Result<Outline>& it = outlines[places[i]];
+      if (!summaries[i]) it = std::unexpected(summaries[i].error());
+      if (it && !it->description) it->description = descriptions_.write(to_read[i].blob, *summaries[i]);
+      if (it && needs_all) it->root = std::move(summaries[i]->root);
+    }
+    return outlines;
+  }
+
+  // Returns those that it has marked. Mail stays readable where nothing can be written, as on a full disk.
+  mail::Messages mark_seen(const access::Batch& batch, const Blobs& blobs) {
+    mail::FlagRequest request;
+    request.edit.flags.add(mail::Flag::seen);
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      if (blobs[i] && !batch[i].flags.has(mail::Flag::seen)) request.uids.append(batch[i].uid);
+    }
+    if (request.uids.empty()) return {};
+    Result<mail::FlagChange> change = selection_.change_flags({request});
+    return change ? std::move(change->answers.front().messages) : mail::Messages();
+  }
+
+  // Before the response begins, since a failure in the middle of one ends the connection.
+  Result<std::vector<Opened>> open_contents(Result<mail::BlobReader>& blob, const mime::Part& root) {
+    if (!blob) return std::unexpected(blob.error());
+    std::vector<Opened> opened;
+    std::size_t held = 0;
+    for (const FetchItems::Content& content : items_.contents) {
+      SectionReader reader = TRY(SectionReader::open(*blob, &root, content.section));
+      held += reader.held_bytes();
+      if (held > max_held_bytes) return fail(Errc::too_large, "Too many header fields for one response");
+      if (opened.size() % 4 == 3) yield();
+      const SectionReader::Extent extent = TRY(reader.measure());
+      opened.push_back({std::move(reader), extent});
+    }
+    return opened;
+  }
+
+  std::string text_of(Item item, const mail::Message& message) {
+    switch (item) {
+      case Item::uid:
+        return fmt::format("UID {}", message.uid);
+      case Item::flags:
+        return selection_.flags_item(message);
+      case Item::modseq:
+        return selection_.modseq_item(message);
+      case Item::date:
+        return fmt::format(R"(INTERNALDATE "{}")", wire::imap_date_time(message.received));
+      case Item::size:
+        return fmt::format("RFC822.SIZE {}", message.blob.size);
+      case Item::saved:
+        return fmt::format(R"(SAVEDATE "{}")", wire::imap_date_time({message.saved}));
+      case Item::email_id:
+        return "EMAILID (M" + message.lasting_id().hex() + ")";
+      default:
+        return "THREADID NIL";
+    }
+  }
+
+  Result<void> send_response(const mail::Message& message, bool flags_are_news, std::string_view description,
+                             std::vector<Opened>& contents) {
+    TRY(selection_.introduce_keywords(message.flags.keywords));
+    std::set<Item> with_news;
+    if (flags_are_news) (with_news = items_.simple).insert(Item::flags);
+    if (flags_are_news && session_.enabled.condstore) with_news.insert({Item::uid, Item::modseq});
+    std::string text = fmt::format("* {} FETCH (", selection_.numbering().number_of(message.uid));
+    const char* space = "";
+    for (const Item item : flags_are_news ? with_news : items_.simple) {
+      if (item < Item::envelope) text.append(std::exchange(space, " ")).append(text_of(item, message));
+    }
+    if (!description.empty()) text.append(std::exchange(space, " ")).append(description);
+    TRY(session_.connection.send(text));
+    for (std::size_t i = 0; i < contents.size(); ++i) {
+      TRY(session_.connection.send(std::exchange(space, " ")));
+      const Result<void> sent = send_content(items_.contents[i], contents[i]);
+      if (!sent) session_.connection.break_off(sent.error());
+      TRY(sent);
+    }
+    return session_.connection.send(")\r\n");
+  }
+
+  Result<void> send_content(const FetchItems::Content& content, Opened& opened) {
+    wire::Connection& connection = session_.connection;
+    const auto [size, has_nul] = opened.extent;
+    if (content.only_size) return connection.send(fmt::format("{} {}", content.label, size));
+    TRY(connection.send(fmt::format("{} {}{{{}}}\r\n", content.label, has_nul ? "~" : "", size)));
+    return opened.reader.read([&](std::string_view bytes) {
+      return opened.extent.has_nul || !bytes.contains('\0') ? connection.send(bytes)
+                                                            : connection.send(wire::without_nul(bytes));
+    });
+  }
+
+  Session& session_;
+  Selection& selection_;
+  const FetchItems& items_;
+  Descriptions descriptions_;
+  access::Batch waiting_;
+  Blobs waiting_blobs_;
+  Result<void> unread_;
+  bool some_are_gone_ = false;
+};
+
+struct Modifiers {
+  std::optional<mail::ModSeq> changed_since;
+  bool vanished = false;
+  std::optional<PartialRange> partial;
+};
+
+Result<Modifiers> read_fetch_modifiers(Session& session) {
+  Modifiers modifiers;
+  TRY(read_modifiers(session.input, [&](const std::string& name) -> Result<void> {
+    if (name == "CHANGEDSINCE") {
+      modifiers.changed_since = TRY(read_modseq(session.input));
+    } else if (name == "VANISHED" && session.by_uid && session.enabled.qresync) {
+      modifiers.vanished = true;
+    } else if (name == "PARTIAL" && session.by_uid && session.input.take(' ')) {
+      modifiers.partial = TRY(PartialRange::read(session.input));
+    } else {
+      return fail(Errc::invalid,
+                  "Expected CHANGEDSINCE; or with UID, PARTIAL, or VANISHED after enabling QRESYNC");
+    }
+    return {};
+  }));
+  if (modifiers.vanished && !modifiers.changed_since)
+    return fail(Errc::invalid, "VANISHED needs CHANGEDSINCE");
+  return modifiers;
+}
+
+Result<mail::UidSet> cut(const mail::UidSet& uids, const PartialRange& range) {
+  const auto [begin, end] = range.within(uids.size());
+  if (begin == end) return mail::UidSet();
+  return Numbering(uids).select(*wire::SequenceSet::parse(fmt::format("{}:{}", begin + 1, end)), false);
+}
+
+}  // namespace
+
+Reply send_messages(Session& session, const mail::UidSet& uids, const FetchItems& items,
+                    mail::ModSeq changed_since) {
+  Fetch fetching(session, items);
+  std::uint64_t found = 0;
+  const Result<void> listed = session.selection->opened().for_each_batch(uids, [&](access::Batch& batch) {
+    found += batch.size();
+    std::erase_if(batch, [&](const mail::Message& it) { return it.modseq <= changed_since; });
+    return fetching.add(batch);
+  });
+  if (!failed_with(listed, Errc::cancelled)) TRY(fetching.finish());
+  TRY(listed);
+  TRY(fetching.unread());
+  return found < uids.size() || fetching.some_are_gone() ? "OK [EXPUNGEISSUED] Some messages are gone"
+                                                         : "OK Done";
+}
+
+Reply fetch(Session& session) {
+  wire::ImapReader& input = session.input;
+  TRY(input.expect(' '));
+  const MessageSet set = TRY(read_message_set(input));
+  TRY(input.expect(' '));
+  FetchItems items = TRY(read_fetch_items(input));
+  const Modifiers modifiers = TRY(read_fetch_modifiers(session));
+  TRY(input.end_command());
+  if (session.by_uid) items.simple.insert(Item::uid);
+  if (modifiers.changed_since || (session.enabled.condstore && items.simple.contains(Item::flags)))
+    items.simple.insert(Item::modseq);
+  if (items.simple.contains(Item::modseq)) TRY(session.enable_condstore());
+
+  Selection& selection = *session.selection;
+  if (session.by_uid) TRY(selection.catch_up(Selection::all_news));
+  mail::UidSet uids =
+      TRY(session.by_uid ? selection.select(set, true) : selection.catch_up_and_select(set, false));
+  if (modifiers.partial) uids = TRY(cut(uids, *modifiers.partial));
+  if (modifiers.vanished && set) TRY(selection.send_vanished_since(*modifiers.changed_since, *set));
+  if (modifiers.changed_since) uids = uids & selection.opened().maybe_changed_since(*modifiers.changed_since);
+  return send_messages(session, uids, items, modifiers.changed_since.value_or(0));
+}
+
+}  // namespace restante::imap

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "io/result.h"
+
+namespace restante::imap {
+
+// A mailbox has a *name*, in UTF-8 with "/" between its parts. Its *path* is that name with any prefix. On
+// the wire, the path has the configured separator and the client's encoding. "/" and that separator swap
+// places, so no name is lost when an operator changes it.
+struct Naming {
+  // Errors are refusals.
+  Result<std::string> name_of(std::string_view wire) const;
+  Result<std::string> name_at(const std::string& path) const;
+  Result<std::string> decode(std::string_view wire) const;  // Into a path, or a pattern for paths.
+
+  std::string path_of(const std::string& name) const;
+  std::string encode(std::string_view path) const;  // As an astring.
+  std::string show(const std::string& name) const { return encode(path_of(name)); }
+
+  char separator = '/';
+  bool inbox_prefix = false;
+  bool utf8 = false;
+};
+
+}  // namespace restante::imap

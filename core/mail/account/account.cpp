@@ -1,0 +1,150 @@
+#include "core/mail/account/account.h"
+
+#include "core/coord/whole_read.h"
+#include "core/mail/changes/change_log.h"
+#include "core/mail/mailbox/mailbox.h"
+#include "core/mail/mailbox/mailbox_name.h"
+#include "core/mail/write/removal_pause.h"
+
+namespace restante::mail {
+namespace {
+
+namespace key = account_key;
+
+constexpr std::uint32_t max_listed_keys = 50'000;
+
+std::unexpected<Error> account_is_gone() { return fail(Errc::no_account, "the account is gone"); }
+
+}  // namespace
+
+Result<void> AccountEdit::check_open() const {
+  if (header.closed) return account_is_gone();
+  if (header.lock.keeps_out(context)) return fail(Errc::busy, header.name + " is locked");
+  return {};
+}
+
+Result<MailboxEntry> AccountEdit::open_mailbox(const MailboxId& id) {
+  TRY(check_open());
+  std::optional<MailboxEntry> entry = TRY(draft.find<MailboxEntry>(key::of(id)));
+  if (!entry || entry->state != MailboxEntry::State::active) return no_such_mailbox();
+  if (entry->lock.keeps_out(context)) return fail(Errc::busy, "the mailbox is locked");
+  return *std::move(entry);
+}
+
+void AccountEdit::replace(const MailboxEntry& before, const MailboxEntry& after) {
+  header.used = header.used - before.counted_usage() + after.counted_usage();
+  draft.put(key::of(after.id), after);
+}
+
+void AccountEdit::log(const LogEntry& entry) {
+  draft.put_uncached(key::log_entry(header.log_next++), entry);
+  logged.next = header.log_next;
+  logged.messages += entry.uids ? entry.uids->size() : 0;
+  logged.is_partial = logged.is_partial || !entry.uids;
+  while (header.log_next - header.log_first > context.limits().log_entries) {
+    draft.erase(key::log_entry(header.log_first++));
+  }
+}
+
+Result<void> AccountEdit::count_listed(bool added) {
+  if (added && header.listed_keys >= max_listed_keys) {
+    return fail(Errc::too_large, "Too many subscriptions and shared folders");
+  }
+  is_news = true;
+  header.listed_keys = added ? header.listed_keys + 1 : header.listed_keys - 1;
+  return {};
+}
+
+Account::Account(Context& context, const AccountId& id)
+    : context_(&context),
+      id_(id),
+      object_(context.objects().open(
+          account_object(id), {key::header, key::of(MailboxRef::inbox_of(id).id), removal_pause_key})) {}
+
+Result<void> Account::create(const std::string& name, std::uint32_t last_uid_validity) {
+  Mailbox inbox(*context_, MailboxRef::inbox_of(id_));
+  TRY(inbox.create(next_uid_validity(*context_, last_uid_validity)));
+  const std::uint32_t uid_validity = TRY(inbox.recall_header()).uid_validity;
+  const AccountHeader header{.name = name,
+                             .log_epoch = context_->ports().random.next(),
+                             .mailboxes = 1,
+                             .uid_validity = uid_validity};
+  const MailboxEntry entry{.id = inbox.ref().id, .name = inbox_name};
+  return object_->update([&](coord::Draft& draft) -> Result<void> {
+    if (TRY(draft.find<AccountHeader>(key::header))) return {};
+    draft.put(key::header, header);
+    draft.put(key::of(entry.id), entry);
+    return {};
+  });
+}
+
+Result<void> Account::update(const Edit& edit, Duration linger) {
+  bool notifies = false;
+  LogGrowth logged;
+  const auto change = [&](coord::Draft& draft) -> Result<void> {
+    const std::optional<AccountHeader> before = TRY(draft.find<AccountHeader>(key::header));
+    if (!before) return account_is_gone();
+    AccountEdit making{*context_, draft, *before, false, {id_, before->log_next, before->log_next}};
+    TRY(edit(making));
+    logged = making.logged;
+    if (codec::encode(making.header) != codec::encode(*before)) draft.put(key::header, making.header);
+    notifies = (making.is_news || making.header.log_next != before->log_next ||
+                making.header.closed != before->closed) &&
+               !context_->is_older(before->watched, watch_lifetime);
+    return {};
+  };
+  TRY(object_->update(change, linger));
+  if (logged.next != logged.next_before && context_->listener()) context_->listener()(logged);
+  if (notifies) {
+    context_->in_background(
+        "notify", [&store = context_->store(), object = object_->id()] { return store.notify(object); });
+  }
+  return {};
+}
+
+Result<void> Account::update_durably(const Edit& edit) {
+  TRY(update(edit));
+  return context_->store().sync();
+}
+
+Result<ObjectView> Account::read(std::vector<std::string> keys, std::vector<Scan> scans) {
+  keys.emplace_back(key::header);
+  Result<ObjectView> view = coord::read_whole(
+      context_->store(), {.object = object_->id(), .keys = std::move(keys), .scans = std::move(scans)});
+  if (view ? !view->keys.contains(key::header) : failed_with(view, Errc::not_found)) return account_is_gone();
+  return view;
+}
+
+Result<AccountHeader> Account::read_header() {
+  return codec::decode<AccountHeader>(TRY(read({})).keys[key::header]);
+}
+
+Result<Account::State> Account::read_state() {
+  ObjectView view = TRY(read({}, {{.prefix = key::mailboxes}, {.prefix = key::intents}}));
+  State state;
+  state.header = TRY(codec::decode<AccountHeader>(view.keys[key::header]));
+  state.mailboxes = TRY(codec::decode_all<MailboxEntry>(view.pages[0].entries));
+  state.intents = TRY(codec::decode_all<Intent>(view.pages[1].entries));
+  return state;
+}
+
+Result<MailboxEntry> Account::read_entry(const MailboxId& mailbox) {
+  KeyValues found = TRY(read({key::of(mailbox)})).keys;
+  if (TRY(codec::decode<AccountHeader>(found[key::header])).closed || !found.contains(key::of(mailbox)))
+    return no_such_mailbox();
+  MailboxEntry entry = TRY(codec::decode<MailboxEntry>(found[key::of(mailbox)]));
+  if (entry.state != MailboxEntry::State::active) return no_such_mailbox();
+  return entry;
+}
+
+Result<bool> Account::is_active(const MailboxId& mailbox) {
+  const Result<MailboxEntry> entry = read_entry(mailbox);
+  TRY(tolerate(Errc::not_found, entry));
+  return entry.has_value();
+}
+
+std::uint32_t next_uid_validity(const Context& context, std::uint32_t last) {
+  return std::max(static_cast<std::uint32_t>(context.now().time_since_epoch() / 1s), last + 1);
+}
+
+}  // namespace restante::mail

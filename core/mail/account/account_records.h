@@ -1,0 +1,143 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/mail/blob/holders.h"
+#include "core/mail/sharing/rights.h"
+#include "core/mail/uid_set.h"
+
+// The object "account" holds all that spans an account's mailboxes, so one write can reserve quota, record
+// an intent and announce a change:
+//
+//   h              AccountHeader
+//   m/ID, n/HASH   The registry: a MailboxEntry by id, and its id by the hash of its name.
+//   i/ID           Intent
+//   l/SEQUENCE     LogEntry
+//   u/, a/, s/, p/ Subscriptions, annotations, accounts that share with this one, and its private marks.
+namespace restante::mail {
+
+// Keeps out every Context but its holder's. It ends by itself, so it is for courtesy and never for safety.
+struct Lock {
+  static auto fields(auto& self) { return std::tie(self.holder, self.taken, self.lifetime); }
+  bool keeps_out(const Context& context) const {
+    return holder != context.id() && !context.is_older(taken, lifetime);
+  }
+
+  std::uint64_t holder = 0;
+  WallTime taken;
+  Duration lifetime{};
+};
+
+struct AccountHeader {
+  static constexpr codec::Format format{"account header", 1};
+  static auto fields(auto& self) {
+    return std::tie(self.name, self.closed, self.lock, self.quota, self.used, self.reserved, self.intents,
+                    self.intents_checked, self.log_first, self.log_next, self.log_epoch, self.watched,
+                    self.mailboxes, self.uid_validity, self.listed_keys, self.page, self.blobs_in_page,
+                    self.scrubbed, self.scrubbed_at_log);
+  }
+
+  // All that a purge leaves. It keeps late writers out, and tells a sweep that nothing else here is wanted.
+  bool is_tombstone() const { return closed && mailboxes == 0; }
+
+  std::string name;
+  bool closed = false;  // For good: it is being purged, or has been.
+  Lock lock;
+  Usage quota;     // 0 is no limit.
+  Usage used;      // The sum over the mailboxes that count.
+  Usage reserved;  // The sum over the intents.
+  std::uint32_t intents = 0;
+  WallTime intents_checked;
+  std::uint64_t log_first = 1;
+  std::uint64_t log_next = 1;
+  std::uint64_t log_epoch = 0;  // Positions of another epoch mean nothing here.
+  WallTime watched;             // When someone last asked to be notified.
+  std::uint32_t mailboxes = 0;
+  std::uint32_t uid_validity = 0;  // The highest given out.
+  std::uint32_t listed_keys = 0;   // Under u/, s/ and p/.
+  std::uint32_t page = 1;          // Of holders, for new blobs.
+  std::uint32_t blobs_in_page = 0;
+  WallTime scrubbed;  // When a scrub last found nothing, and `log_next` at its start.
+  std::uint64_t scrubbed_at_log = 0;
+};
+
+struct MailboxEntry {
+  enum class State : std::uint8_t { creating, active, deleted };
+
+  static constexpr codec::Format format{"registry entry", 1};
+  static auto fields(auto& self) {
+    return std::tie(self.id, self.name, self.state, self.since, self.lock, self.counts, self.usage,
+                    self.usage_as_of, self.acl, self.uses, self.annotated);
+  }
+  Usage counted_usage() const { return state == State::active && counts ? usage : Usage(); }
+
+  MailboxId id;
+  std::string name;
+  State state = State::active;
+  WallTime since;  // In that state.
+  Lock lock;
+  bool counts = true;  // Against the quota.
+  // A copy of the head's total, not a running sum, so a lost or repeated update does no lasting harm.
+  Usage usage;
+  ModSeq usage_as_of = 0;
+  std::map<AccountId, Rights> acl;
+  std::set<std::string> uses;   // Of RFC 6154, such as "Sent".
+  std::uint64_t annotated = 0;  // How often its annotations have changed.
+};
+
+// A change of a mailbox that may be under way. It reserves quota, and tells a cleaner what to look for.
+struct Intent {
+  struct Source {
+    static auto fields(auto& self) { return std::tie(self.mailbox, self.uids); }
+    MailboxRef mailbox;
+    std::vector<Uid> uids;  // One for each holding.
+  };
+
+  static constexpr codec::Format format{"intent", 1};
+  static auto fields(auto& self) {
+    return std::tie(self.id, self.mailbox, self.uid_floor, self.holdings, self.reserved, self.moves_from,
+                    self.also_into, self.renewed, self.revoked);
+  }
+
+  IntentId id;
+  MailboxId mailbox;
+  Uid uid_floor = 1;              // No message that it adds gets a lower UID.
+  std::vector<Holding> holdings;  // Of the messages that it adds.
+  Usage reserved;
+  // What must follow its commit: a MOVE's expunge, or a delivery's copies, each with its mailbox's UID floor.
+  std::optional<Source> moves_from;
+  std::map<MailboxId, Uid> also_into;
+  WallTime renewed;
+  bool revoked = false;
+};
+
+struct LogEntry {
+  static constexpr codec::Format format{"change log entry", 1};
+  static auto fields(auto& self) { return std::tie(self.mailbox, self.uids, self.added_from); }
+  bool operator==(const LogEntry&) const = default;
+
+  MailboxId mailbox;
+  // Added, changed or expunged. None for a partial entry: the mailbox itself or anything in it may have
+  // changed, though no message below `added_from` is new.
+  std::optional<UidSet> uids;
+  Uid added_from = 1;
+};
+
+namespace account_key {
+inline constexpr const char* header = "h";
+inline constexpr const char* mailboxes = "m/";
+inline constexpr const char* intents = "i/";
+inline constexpr const char* log = "l/";
+inline std::string of(const MailboxId& id) { return mailboxes + id.hex(); }
+inline std::string of(const IntentId& id) { return intents + id.hex(); }
+inline std::string annotations_of(const MailboxId& id) { return "a/" + id.hex(); }
+inline std::string log_entry(std::uint64_t sequence) { return log + codec::sortable(sequence); }
+}  // namespace account_key
+
+inline ObjectId account_object(const AccountId& id) { return {Pool::index, id.hex(), "account"}; }
+
+}  // namespace restante::mail

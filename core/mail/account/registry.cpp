@@ -1,0 +1,248 @@
+#include "core/mail/account/registry.h"
+
+#include <algorithm>
+
+#include "core/coord/interruption.h"
+#include "core/mail/account/settings.h"
+#include "core/mail/mailbox/destruction.h"
+#include "core/mail/mailbox/mailbox.h"
+#include "core/mail/mailbox/mailbox_name.h"
+#include "core/mail/mailbox/uid_validity.h"
+#include "core/mail/write/recovery.h"
+
+namespace restante::mail {
+namespace {
+
+namespace key = account_key;
+using State = MailboxEntry::State;
+
+constexpr std::uint32_t max_mailboxes = 20'000;
+constexpr const char* subscription_prefix = "u/";
+constexpr Duration deletion_lock = 10min;
+
+struct NameEntry {
+  static constexpr codec::Format format{"registry name", 1};
+  static auto fields(auto& self) { return std::tie(self.id); }
+  MailboxId id;
+};
+
+struct Subscription {
+  static constexpr codec::Format format{"subscription", 1};
+  static auto fields(auto& self) { return std::tie(self.name); }
+  std::string name;
+};
+
+// INBOX has none: its id is known, and it is neither renamed nor deleted.
+std::string name_key(std::string_view name) { return hashed_key("n/", name); }
+
+Result<void> check_free(AccountEdit& edit, const std::string& name) {
+  TRY(check_mailbox_name(name));
+  if (name == inbox_name || TRY(edit.draft.find<NameEntry>(name_key(name)))) {
+    return fail(Errc::exists, "the mailbox exists already");
+  }
+  return {};
+}
+
+void give_up_name(AccountEdit& edit, const std::string& name) {
+  edit.draft.erase(name_key(name));
+  retire_name(edit, name);
+}
+
+void change_state(AccountEdit& edit, const MailboxEntry& entry, State state) {
+  MailboxEntry changed = entry;
+  changed.state = state;
+  changed.since = edit.context.now();
+  edit.replace(entry, changed);
+  if (entry.state == State::active) give_up_name(edit, entry.name);
+  if (state == State::active) edit.draft.put_uncached(name_key(entry.name), NameEntry{entry.id});
+  if (entry.state == State::active || state == State::active) edit.log_change_of(entry.id);
+}
+
+// Once the tombstone is durable the user's part is done, and a scrub can do the rest.
+Result<void> bury(Account& account, const std::function<Result<MailboxEntry>(AccountEdit&)>& choose) {
+  MailboxId id;
+  TRY(account.update_durably([&](AccountEdit& edit) -> Result<void> {
+    const MailboxEntry entry = TRY(choose(edit));
+    if (entry.name == inbox_name) return fail(Errc::invalid, "INBOX cannot be deleted");
+    change_state(edit, entry, State::deleted);
+    id = entry.id;
+    return {};
+  }));
+  (void)retire_mailbox(account.context(), {account.id(), id});  // Sessions that have it open learn at once.
+  account.context().in_background("destroy",
+                                  [account, id]() mutable { return resolve_mailbox(account, id); });
+  return {};
+}
+
+Result<void> activate(Account& account, const MailboxId& id, std::uint32_t uid_validity) {
+  TRY(Mailbox(account.context(), {account.id(), id}).create(uid_validity));
+  TRY(coord::may_be_interrupted<"mail.before_activation">());
+  return account.update_durably([&](AccountEdit& edit) -> Result<void> {
+    TRY(edit.check_open());
+    const std::optional<MailboxEntry> entry = TRY(edit.draft.find<MailboxEntry>(key::of(id)));
+    if (!entry || entry->state != State::creating) return fail(Errc::cancelled, "the creation took too long");
+    TRY(check_free(edit, entry->name));
+    change_state(edit, *entry, State::active);
+    return {};
+  });
+}
+
+}  // namespace
+
+Result<std::vector<MailboxEntry>> list_mailboxes(Account& account) {
+  std::vector<MailboxEntry> entries = TRY(account.list<MailboxEntry>(key::mailboxes));
+  std::erase_if(entries, [](const MailboxEntry& entry) { return entry.state != State::active; });
+  std::ranges::sort(entries, {}, &MailboxEntry::name);
+  return entries;
+}
+
+Result<MailboxRef> find_mailbox(Account& account, const std::string& name) {
+  if (name == inbox_name) return MailboxRef::inbox_of(account.id());
+  const KeyValues found = TRY(account.read({name_key(name)})).keys;
+  if (!found.contains(name_key(name))) return no_such_mailbox();
+  const NameEntry entry = TRY(codec::decode<NameEntry>(found.at(name_key(name))));
+  return MailboxRef{account.id(), entry.id};
+}
+
+Result<MailboxRef> find_delivery_target(Account& account, const std::string& name) {
+  const auto if_open = [&]() -> Result<MailboxRef> {
+    const MailboxRef named = TRY(find_mailbox(account, name));
+    if (TRY(account.read_entry(named.id)).lock.keeps_out(account.context())) return no_such_mailbox();
+    return named;
+  };
+  const Result<MailboxRef> target = if_open();
+  return failed_with(target, Errc::not_found) ? MailboxRef::inbox_of(account.id()) : target;
+}
+
+//   After       Durable                A reader sees  Who cleans up
+//   1 register  an entry, "creating"   nothing        resolve_mailbox(), which makes step 3 fail
+//   2 head      and the head           nothing        the same
+//   3 activate  the entry and its name the mailbox    nobody
+Result<MailboxRef> create_mailbox(Account& account, const std::string& name, const MailboxEntry& model) {
+  Context& context = account.context();
+  const MailboxEntry entry{.id = MailboxId::draw(context.ports().random),
+                           .name = name,
+                           .state = State::creating,
+                           .since = context.now(),
+                           .acl = model.acl,
+                           .uses = model.uses};
+  std::uint32_t uid_validity = 0;
+  TRY(account.update([&](AccountEdit& edit) -> Result<void> {
+    TRY(edit.check_open());
+    TRY(check_free(edit, name));
+    if (++edit.header.mailboxes > max_mailboxes) return fail(Errc::too_large, "Too many mailboxes");
+    uid_validity = edit.header.uid_validity = next_uid_validity(context, edit.header.uid_validity);
+    edit.draft.put(key::of(entry.id), entry);
+    return {};
+  }));
+  if (const Result<void> activated = activate(account, entry.id, uid_validity); !activated) {
+    context.in_background("clean up",
+                          [account, id = entry.id]() mutable { return resolve_mailbox(account, id); });
+    return std::unexpected(activated.error());
+  }
+  return MailboxRef{account.id(), entry.id};
+}
+
+Result<void> rename_mailbox(Account& account, const std::string& from, const std::string& to,
+                            const std::optional<MailboxId>& expected,
+                            const std::function<bool(const MailboxEntry&)>& stays) {
+  if (from == inbox_name) return fail(Errc::invalid, "INBOX cannot be renamed");
+  if (from != to && is_at_or_under(to, from)) return fail(Errc::invalid, "A mailbox cannot go under itself");
+  return account.update_durably([&](AccountEdit& edit) -> Result<void> {
+    std::vector<MailboxEntry> moving = TRY(edit.draft.list<MailboxEntry>(key::mailboxes));
+    std::erase_if(moving, [&](const auto& it) {
+      return it.state != State::active || !is_at_or_under(it.name, from) || (stays && stays(it));
+    });
+    const auto named = std::ranges::find(moving, from, &MailboxEntry::name);
+    if (moving.empty() || (expected && (named == moving.end() || named->id != *expected)))
+      return no_such_mailbox();
+    std::vector<std::string> keys{name_key(to)};
+    for (const MailboxEntry& entry : moving) {
+      keys.push_back(key::of(entry.id));
+      keys.push_back(name_key(to + entry.name.substr(from.size())));
+    }
+    TRY(edit.draft.prefetch(keys));
+    TRY(check_free(edit, to));
+    for (const MailboxEntry& entry : moving) give_up_name(edit, entry.name);
+    for (const MailboxEntry& entry : moving) {
+      MailboxEntry renamed = TRY(edit.open_mailbox(entry.id));
+      renamed.name = to + entry.name.substr(from.size());
+      TRY(check_free(edit, renamed.name));
+      edit.replace(entry, renamed);
+      edit.draft.put_uncached(name_key(renamed.name), NameEntry{entry.id});
+      edit.log_change_of(entry.id);
+    }
+    return {};
+  });
+}
+
+Result<void> delete_mailbox(Account& account, const std::string& name,
+                            const std::optional<MailboxId>& expected) {
+  return bury(account, [&](AccountEdit& edit) -> Result<MailboxEntry> {
+    if (name == inbox_name) return edit.open_mailbox(MailboxRef::inbox_of(account.id()).id);
+    const std::optional<NameEntry> named = TRY(edit.draft.find<NameEntry>(name_key(name)));
+    if (!named || named->id != expected.value_or(named->id)) return no_such_mailbox();
+    return edit.open_mailbox(named->id);
+  });
+}
+
+// The lock only keeps the deletion from starving. What protects the mail is the last check: every change
+// leaves an intent until the registry has its MODSEQ.
+Result<void> delete_mailbox_if_unchanged(Account& account, const MailboxId& id, ModSeq planned) {
+  TRY(lock_mailbox(account, id, deletion_lock));
+  const auto delete_locked = [&]() -> Result<void> {
+    for (const Intent& intent : TRY(account.list<Intent>(key::intents))) {
+      if (intent.mailbox == id) TRY(resolve_intent(account, intent.id));
+    }
+    return bury(account, [&](AccountEdit& edit) -> Result<MailboxEntry> {
+      MailboxEntry entry = TRY(edit.open_mailbox(id));
+      const std::vector<Intent> intents = TRY(edit.draft.list<Intent>(key::intents));
+      if (entry.usage_as_of > planned || std::ranges::count(intents, id, &Intent::mailbox) > 0) {
+        return fail(Errc::conflict, "the mailbox has changed since its deletion was planned");
+      }
+      return entry;
+    });
+  };
+  Result<void> deleted = delete_locked();
+  if (!deleted) (void)lock_mailbox(account, id, 0s);
+  return deleted;
+}
+
+Result<void> resolve_mailbox(Account& account, const MailboxId& id) {
+  bool is_active = false;
+  const Result<void> buried = account.update([&](AccountEdit& edit) -> Result<void> {
+    const std::optional<MailboxEntry> entry = TRY(edit.draft.find<MailboxEntry>(key::of(id)));
+    is_active = entry && entry->state == State::active;
+    if (entry && entry->state == State::creating) change_state(edit, *entry, State::deleted);
+    return {};
+  });
+  TRY(tolerate(Errc::no_account, buried));
+  if (is_active || !buried) return {};
+  TRY(destroy_mailbox(account.context(), {account.id(), id}));
+  return tolerate(Errc::no_account, account.update([&](AccountEdit& edit) -> Result<void> {
+    if (!TRY(edit.draft.find<MailboxEntry>(key::of(id)))) return {};
+    edit.draft.erase(key::of(id));
+    edit.draft.erase(key::annotations_of(id));
+    --edit.header.mailboxes;
+    edit.is_news = true;  // A follower that the tombstone woke may have found the head not yet retired.
+    return {};
+  }));
+}
+
+Result<void> set_subscribed(Account& account, const std::string& name, bool subscribed) {
+  TRY(check_mailbox_name(name));
+  return account.update_durably([&](AccountEdit& edit) -> Result<void> {
+    TRY(edit.check_open());
+    return edit.set_listed(hashed_key(subscription_prefix, name), Subscription{name}, subscribed);
+  });
+}
+
+Result<std::vector<std::string>> list_subscriptions(Account& account) {
+  std::vector<std::string> names;
+  for (Subscription& it : TRY(account.list<Subscription>(subscription_prefix)))
+    names.push_back(std::move(it.name));
+  std::ranges::sort(names);
+  return names;
+}
+
+}  // namespace restante::mail

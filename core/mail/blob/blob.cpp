@@ -1,0 +1,149 @@
+#include "core/mail/blob/blob.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/codec/record.h"
+#include "core/coord/removal.h"
+#include "core/mime/summary.h"
+#include "io/scheduler.h"
+
+namespace restante::mail {
+namespace {
+
+constexpr const char* seal_xattr = "seal";
+constexpr const char* summary_xattr = "summary";
+constexpr std::size_t max_summary_bytes = 64UZ << 10;
+constexpr std::size_t light_work_bytes = 64UZ << 10;
+
+struct Seal {
+  static constexpr codec::Format format{"blob chunk", 1};
+  static auto fields(auto& self) { return std::tie(self.crc32c, self.summary_crc32c); }
+
+  std::uint32_t crc32c = 0;
+  std::uint32_t summary_crc32c = 0;
+};
+
+// Empty unless it is there and sound.
+std::string summary_in(KeyValues& xattrs) {
+  const Result<Seal> seal = codec::decode<Seal>(xattrs[seal_xattr]);
+  return seal && seal->summary_crc32c == codec::crc32c(xattrs[summary_xattr])
+             ? std::move(xattrs[summary_xattr])
+             : "";
+}
+
+Result<mime::Summary> summarize(ObjectStore& store, const AccountId& account, const Blob& blob) {
+  BlobReader reader = TRY(std::move(BlobReader::open(store, account, {&blob, 1}).front()));
+  mime::Summarizer summarizer;
+  TRY(reader.read({0, blob.size}, [&](std::string_view bytes) {
+    run_cpu_heavy(bytes.size(), [&] { summarizer.feed(bytes); });
+    return true;
+  }));
+  return summarizer.finish();
+}
+
+}  // namespace
+
+ObjectId chunk_object(const AccountId& account, const Blob& blob, std::uint64_t chunk) {
+  return {Pool::data, account.hex(), fmt::format("blob/{}/{}", blob.id.hex(), chunk)};
+}
+
+Result<void> write_chunk(ObjectStore& store, const AccountId& account, const Blob& blob, std::uint64_t chunk,
+                         std::string_view bytes, std::string_view summary) {
+  if (summary.size() > max_summary_bytes) summary = {};
+  WriteOp op{.object = chunk_object(account, blob, chunk), .durability = Durability::deferred};
+  op.data = bytes;
+  op.xattrs[seal_xattr] = codec::encode(Seal{codec::crc32c(bytes), codec::crc32c(summary)});
+  if (!summary.empty()) op.xattrs[summary_xattr] = summary;
+  Result<Version> written = store.write_one(op);
+  if (failed_with(written, Errc::outcome_unknown)) written = store.write_one(op);
+  TRY(written);
+  return {};
+}
+
+Result<void> remove_blobs(ObjectStore& store, const AccountId& account, std::span<const Blob> blobs) {
+  std::vector<ObjectId> chunks;
+  for (const Blob& blob : blobs) {
+    for (std::uint64_t i = 0; i < blob.chunk_count(); ++i) chunks.push_back(chunk_object(account, blob, i));
+  }
+  return coord::remove_objects(store, chunks);
+}
+
+std::vector<Result<mime::Summary>> read_summaries(ObjectStore& store, const AccountId& account,
+                                                  std::span<const Blob> blobs) {
+  std::vector<ReadOp> ops;
+  for (const Blob& blob : blobs) {
+    ops.push_back({.object = chunk_object(account, blob, std::max<std::uint64_t>(blob.chunk_count(), 1) - 1),
+                   .xattrs = true});
+  }
+  std::vector<Result<mime::Summary>> summaries;
+  for (Result<ObjectView>& view : store.read(ops)) {
+    const std::string stored = view ? summary_in(view->xattrs) : "";
+    if (!view && !failed_with(view, Errc::not_found)) {
+      summaries.emplace_back(std::unexpected(view.error()));
+    } else {
+      summaries.push_back(stored.empty() ? summarize(store, account, blobs[summaries.size()])
+                                         : codec::decode<mime::Summary>(stored));
+    }
+  }
+  return summaries;
+}
+
+void run_cpu_heavy(std::size_t bytes, const std::function<void()>& work) {
+  bytes > light_work_bytes ? Scheduler::current().workers().run(work) : work();
+}
+
+std::vector<Result<BlobReader>> BlobReader::open(ObjectStore& store, const AccountId& account,
+                                                 std::span<const Blob> blobs) {
+  std::vector<Result<BlobReader>> readers;
+  std::vector<ReadOp> ops;
+  for (const Blob& blob : blobs) {
+    readers.emplace_back(BlobReader(store, account, blob));
+    if (blob.size > 0) ops.push_back(readers.back()->request(0));
+  }
+  std::vector<Result<ObjectView>> views = store.read(ops);
+  auto view = views.begin();
+  for (Result<BlobReader>& reader : readers) {
+    if (reader->size() == 0) continue;
+    const Result<void> accepted = reader->accept(0, std::move(*view++));
+    if (!accepted) reader = std::unexpected(accepted.error());
+  }
+  return readers;
+}
+
+Result<void> BlobReader::read(ByteRange range, const Sink& sink) {
+  while (range.length > 0 && range.offset < blob_.size) {
+    const std::uint64_t chunk = range.offset / blob_.chunk_bytes;
+    if (chunk != chunk_) TRY(accept(chunk, store_->read_one(request(chunk))));
+    const auto piece = std::string_view(bytes_).substr(range.offset % blob_.chunk_bytes, range.length);
+    if (!TRY(sink(piece))) break;
+    range = {range.offset + piece.size(), range.length - piece.size()};
+  }
+  return {};
+}
+
+ReadOp BlobReader::request(std::uint64_t chunk) const {
+  const std::uint64_t length =
+      std::min<std::uint64_t>(blob_.chunk_bytes, blob_.size - chunk * blob_.chunk_bytes);
+  return {.object = chunk_object(account_, blob_, chunk), .data = {0, length}, .xattrs = true};
+}
+
+Result<void> BlobReader::accept(std::uint64_t chunk, Result<ObjectView> view) {
+  const auto damaged = [&](std::string_view how) {
+    const ObjectId object = chunk_object(account_, blob_, chunk);
+    return fail(Errc::corrupt, fmt::format("{}/{} {}", object.space, object.name, how));
+  };
+  if (failed_with(view, Errc::not_found)) return damaged("is missing");
+  if (!view) return std::unexpected(view.error());
+  const Seal seal = TRY(codec::decode<Seal>(view->xattrs[seal_xattr]));
+  if (view->size != request(chunk).data.length || seal.crc32c != codec::crc32c(view->data)) {
+    return damaged("fails its checksum");
+  }
+  chunk_ = chunk;
+  summary_ = summary_in(view->xattrs);
+  bytes_ = std::move(view->data);
+  return {};
+}
+
+}  // namespace restante::mail

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/mail/ids.h"
+#include "io/ports.h"
+
+namespace restante::mime {
+struct Summary;
+}
+
+namespace restante::mail {
+
+// The bytes of a message, which never change: the data objects "blob/ID/0", "blob/ID/1" and so on. The last
+// has the message's summary in an attribute, so that needs no write and no clean-up of its own.
+struct Blob {
+  static auto fields(auto& self) { return std::tie(self.id, self.size, self.chunk_bytes, self.page); }
+  bool operator==(const Blob&) const = default;
+
+  std::uint64_t chunk_count() const { return (size + chunk_bytes - 1) / chunk_bytes; }
+
+  BlobId id;
+  std::uint64_t size = 0;
+  std::uint32_t chunk_bytes = 1;
+  std::uint32_t page = 0;  // Of its holders, from 1. The account gives these out in order.
+};
+
+// Both are deferred, and safe to repeat.
+Result<void> write_chunk(ObjectStore& store, const AccountId& account, const Blob& blob, std::uint64_t chunk,
+                         std::string_view bytes, std::string_view summary = {});
+Result<void> remove_blobs(ObjectStore& store, const AccountId& account, std::span<const Blob> blobs);
+
+ObjectId chunk_object(const AccountId& account, const Blob& blob, std::uint64_t chunk);
+
+// Reads no payload, unless a summary was too large to store. Errors are BlobReader's.
+std::vector<Result<mime::Summary>> read_summaries(ObjectStore& store, const AccountId& account,
+                                                  std::span<const Blob> blobs);
+
+// Runs `work`, which parses that many bytes, where it holds up no other fiber for long. See Workers::run.
+void run_cpu_heavy(std::size_t bytes, const std::function<void()>& work);
+
+// Reads a blob with one chunk in memory. Missing or damaged bytes are Errc::corrupt, never passed on.
+class BlobReader {
+ public:
+  using Sink = std::function<Result<bool>(std::string_view)>;  // Returns whether to go on.
+
+  // Fetches the first chunk of each, in one round trip.
+  static std::vector<Result<BlobReader>> open(ObjectStore& store, const AccountId& account,
+                                              std::span<const Blob> blobs);
+
+  std::uint64_t size() const { return blob_.size; }
+
+  const std::string& stored_summary() const { return summary_; }  // Of the chunk that was read last.
+  // The range is cut short at the blob's end.
+  Result<void> read(ByteRange range, const Sink& sink);
+
+ private:
+  BlobReader(ObjectStore& store, const AccountId& account, const Blob& blob)
+      : store_(&store), account_(account), blob_(blob) {}
+
+  ReadOp request(std::uint64_t chunk) const;
+  Result<void> accept(std::uint64_t chunk, Result<ObjectView> view);
+
+  ObjectStore* store_;
+  AccountId account_;
+  Blob blob_;
+  std::uint64_t chunk_ = 0;
+  std::string bytes_;
+  std::string summary_;
+};
+
+}  // namespace restante::mail

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <set>
+#include <span>
+#include <vector>
+
+#include "core/codec/record.h"
+#include "core/mail/blob/blob.h"
+#include "core/mail/context.h"
+
+// Each message holds its blob under a name of its own, so repeating a step does no harm, as it would with a
+// counter. The object "holders/PAGE" has a record only for a blob that has been copied: without one, a blob
+// has just its first holder. So a delivery writes nothing here.
+//
+// A missing record also means a blob that is gone. Therefore a new holder counts only if the message that it
+// copies is still there *after* it has been added.
+namespace restante::mail {
+
+using Holder = std::uint64_t;
+inline constexpr Holder first_holder = 0;
+
+struct Holding {
+  static auto fields(auto& self) { return std::tie(self.blob, self.holder); }
+  auto key() const { return std::pair(blob.id, holder); }
+
+  Blob blob;
+  Holder holder = first_holder;
+};
+
+struct HolderRecord {
+  static constexpr codec::Format format{"holders of a blob", 1};
+  static auto fields(auto& self) { return std::tie(self.blob, self.holders); }
+
+  Blob blob;
+  std::set<Holder> holders;  // None: the blob is dead, and its chunks are being removed.
+};
+
+// Both are deferred, and safe to repeat. A dead blob gets no holder; the last release removes the chunks.
+Result<void> add_holders(Context& context, const AccountId& account, std::span<const Holding> holdings);
+Result<void> release_holders(Context& context, const AccountId& account, std::span<const Holding> holdings);
+
+ObjectId holder_page(const AccountId& account, std::uint32_t page);
+Result<std::vector<HolderRecord>> read_holder_page(Context& context, const AccountId& account,
+                                                   std::uint32_t page);
+
+}  // namespace restante::mail

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "core/mail/mailbox/mailbox_edit.h"
+
+namespace restante::mail {
+
+// Which backlog a commit adds to, and so may have to wait for.
+enum class Effect : std::uint8_t { writes, removes };
+
+// The writing side of a mailbox: a handle, cheap to make and to copy. Writes are deferred, with the errors of
+// GuardedObject::update(). Errc::not_found means that the mailbox has been deleted.
+class Mailbox {
+ public:
+  using Edit = std::function<Result<void>(MailboxEdit&)>;
+
+  Mailbox(Context& context, const MailboxRef& ref);
+
+  const MailboxRef& ref() const { return ref_; }
+  Result<void> create(std::uint32_t uid_validity);  // Fine if it exists.
+  Result<MailboxHeader> read_header();              // Settled.
+  // The header as it was at some earlier time. Usually costs nothing.
+  Result<MailboxHeader> recall_header();
+
+  // Errc::conflict unless the fence stands at `fence`. Use MailboxChange, which knows what that is for.
+  Result<void> commit(std::uint64_t fence, const Edit& edit, Effect effect);
+  Result<void> raise_fence();
+  // The UIDs below `end` that no earlier call has been given.
+  Result<UidSet> claim_recent(Uid end);
+  // For what changes no message.
+  Result<void> amend_header(const std::function<Result<void>(MailboxHeader&)>& amend);
+
+  // Moves the tail into the shards, and releases the blobs of removed messages. Anyone may, at any time, and
+  // be interrupted anywhere.
+  Result<void> fold();
+
+ private:
+  struct Backlog {
+    MailboxHeader header;
+    Messages tail;
+    std::vector<Removal> removals;
+  };
+
+  Result<void> fold_tail();
+  Result<Backlog> read_backlog();
+  Result<void> write_shards(const Backlog& backlog);
+  Result<void> trim_tail(const Backlog& folded);
+  Result<void> release_removals();
+
+  Context* context_;
+  MailboxRef ref_;
+  std::shared_ptr<coord::GuardedObject> head_;
+};
+
+std::unexpected<Error> no_such_mailbox();
+// Each gives no_such_mailbox() where there is no such header.
+Result<MailboxHeader> header_in(const ObjectView& head);
+Result<MailboxHeader> header_in(coord::Draft& head);
+Result<MailboxHeader> unless_retired(Result<MailboxHeader> header);
+
+}  // namespace restante::mail

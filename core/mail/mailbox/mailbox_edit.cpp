@@ -1,0 +1,166 @@
+#include "core/mail/mailbox/mailbox_edit.h"
+
+#include <algorithm>
+
+#include "core/mail/mailbox/shards.h"
+#include "io/text.h"
+
+namespace restante::mail {
+namespace {
+
+namespace key = mailbox_key;
+
+constexpr std::size_t max_offered_keywords = 128;
+
+}  // namespace
+
+UidSet MailboxEdit::touched() const {
+  std::vector<Uid> sorted = touched_;
+  std::ranges::sort(sorted);
+  UidSet uids;
+  for (const Uid uid : sorted) uids.append(uid);
+  return uids;
+}
+
+Result<Messages> MailboxEdit::find(const UidSet& uids) {
+  std::map<std::uint32_t, UidSet> by_shard;
+  std::vector<std::string> keys;
+  for (const auto& [number, shard] : header_.shards) {
+    UidSet wanted = uids & header_.uids_given_out_in(number);
+    if (wanted.empty()) continue;
+    keys.push_back(key::numbered(key::gaps, number));
+    if (shard.modseq > header_.folded) {
+      for (const Uid uid : wanted.list()) keys.push_back(key::message(uid));
+    }
+    by_shard.emplace(number, std::move(wanted));
+  }
+  TRY(draft_.prefetch(keys));
+
+  Messages found;
+  UidSet existing;
+  for (const auto& [number, wanted] : by_shard) {
+    for (const Uid uid : (wanted - TRY(gaps_of(number))).list()) {
+      existing.append(uid);
+      if (header_.shards.at(number).modseq <= header_.folded) continue;
+      if (std::optional<Message> message = TRY(draft_.find<Message>(key::message(uid)))) {
+        found.emplace(uid, *std::move(message));
+        in_tail_.insert(uid);
+      }
+    }
+  }
+  // What is not in the tail was folded before the head got this far. Should a shard show anything newer,
+  // the head has moved on, and this commit fails its guard.
+  TRY(read_from_shards(context_.store(), ref_, header_, existing, Durability::deferred, found));
+  if (found.size() == existing.size()) return found;
+  TRY(draft_.check_current());
+  return missing_entry(ref_, header_, existing - UidSet::keys_of(found));
+}
+
+Result<Uid> MailboxEdit::add(Message message) {
+  if (header_.uid_next == UINT32_MAX) return fail(Errc::no_space, "the mailbox has run out of UIDs");
+  message.uid = header_.uid_next;
+  message.saved = std::chrono::floor<std::chrono::seconds>(context_.now());
+  touch(message.uid);
+  const std::uint32_t shard = header_.shard_of(message.uid);
+  if (UidSet gone = header_.uids_given_out_in(shard); !gone.empty() && !header_.shards.contains(shard)) {
+    set_gaps(shard, std::move(gone));
+  }
+  ++header_.uid_next;
+  ++header_.tail_messages;
+  write_to_tail(message);
+  return added_.emplace_hint(added_.end(), Uid{message.uid}, std::move(message))->first;
+}
+
+Result<void> MailboxEdit::skip_to(Uid uid) {
+  if (uid <= header_.uid_next) return {};
+  take_modseq();
+  header_.gaps_changed = header_.modseq;
+  const Uid skipped = std::exchange(header_.uid_next, uid);
+  // A shard without messages has no gaps of its own, and add() records them when it gets one.
+  const std::uint32_t shard = header_.shard_of(skipped);
+  if (!header_.shards.contains(shard)) return {};
+  const UidSet gaps = TRY(gaps_of(shard));
+  set_gaps(shard, gaps | (header_.uids_given_out_in(shard) & UidSet::from(skipped)));
+  return {};
+}
+
+void MailboxEdit::continue_from(std::uint32_t uid_validity, ModSeq modseq) {
+  INVARIANT(header_.uid_next == 1 && !has_modseq_);
+  header_.uid_validity = uid_validity;
+  header_.modseq = std::max(header_.modseq, modseq);
+  // The removals over there count as one that the log has forgotten, so a client that resynchronises from
+  // before now is told of every UID that is missing.
+  header_.removals = header_.released = header_.forgotten = 1;
+  take_modseq();
+}
+
+Result<void> MailboxEdit::set_flags(Message& message, Flags flags) {
+  touch(message.uid);
+  if (in_tail_.insert(message.uid).second) ++header_.tail_messages;
+  header_.shards.at(header_.shard_of(message.uid)).counts.subtract(message);
+  message.flags = std::move(flags);
+  write_to_tail(message);
+  return {};
+}
+
+Result<void> MailboxEdit::remove(const Messages& messages) {
+  if (messages.empty()) return {};
+  Removal removal{.time = context_.now(), .uids = UidSet::keys_of(messages)};
+  std::map<std::uint32_t, UidSet> by_shard;
+  for (const auto& [uid, message] : messages) {
+    touch(uid);
+    removal.holdings.push_back(message.holding());
+    by_shard[header_.shard_of(uid)].append(uid);
+    header_.shards.at(header_.shard_of(uid)).counts.subtract(message);
+    if (in_tail_.erase(uid) == 0) continue;
+    draft_.erase(key::message(uid));
+    --header_.tail_messages;
+  }
+  for (const auto& [shard, uids] : by_shard) {
+    const UidSet gaps = TRY(gaps_of(shard)) | uids;
+    const bool is_empty = gaps == header_.uids_given_out_in(shard);
+    set_gaps(shard, is_empty ? UidSet() : gaps);
+    if (is_empty) header_.shards.erase(shard);
+  }
+  removal.modseq = header_.modseq;
+  draft_.put_uncached(key::numbered(key::vanished, header_.removals), Vanished{removal.modseq, removal.uids});
+  draft_.put_uncached(key::numbered(key::removals, header_.removals++), removal);
+  while (header_.removals - header_.forgotten > context_.limits().vanished_entries) {
+    draft_.erase(key::numbered(key::vanished, header_.forgotten++));
+  }
+  return {};
+}
+
+void MailboxEdit::take_modseq() {
+  if (!std::exchange(has_modseq_, true)) ++header_.modseq;
+}
+
+void MailboxEdit::touch(Uid uid) {
+  take_modseq();
+  touched_.push_back(uid);
+}
+
+void MailboxEdit::write_to_tail(Message& message) {
+  MailboxHeader::Shard& shard = header_.shards[header_.shard_of(message.uid)];
+  shard.counts.add(message);
+  message.modseq = shard.modseq = header_.modseq;
+  for (const std::string& keyword : message.flags.keywords) {
+    const auto is_it = [&](const std::string& offered) { return equals_ignoring_case(offered, keyword); };
+    if (header_.keywords.size() < max_offered_keywords && std::ranges::none_of(header_.keywords, is_it)) {
+      header_.keywords.push_back(keyword);
+    }
+  }
+  draft_.put_uncached(key::message(message.uid), message);
+}
+
+Result<UidSet> MailboxEdit::gaps_of(std::uint32_t shard) {
+  return TRY(draft_.find<Gaps>(key::numbered(key::gaps, shard))).value_or(Gaps()).uids;
+}
+
+void MailboxEdit::set_gaps(std::uint32_t shard, UidSet uids) {
+  header_.gaps_changed = header_.modseq;
+  if (uids.empty()) return draft_.erase(key::numbered(key::gaps, shard));
+  draft_.put(key::numbered(key::gaps, shard), Gaps{std::move(uids)});
+}
+
+}  // namespace restante::mail

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/mail/mailbox/mailbox_records.h"
+
+namespace restante::mail {
+
+// One commit to a mailbox, in the making. All that it touches gets the same MODSEQ. Calls may suspend to
+// read; pass any error on.
+class MailboxEdit : Pinned {
+ public:
+  MailboxEdit(Context& context, const MailboxRef& ref, coord::Draft& draft, MailboxHeader header)
+      : context_(context), ref_(ref), draft_(draft), header_(std::move(header)) {}
+
+  const MailboxHeader& header() const { return header_; }
+  bool has_changes() const { return !touched_.empty(); }
+  UidSet touched() const;
+  const Messages& added() const { return added_; }
+
+  // Those of `uids` that exist.
+  Result<Messages> find(const UidSet& uids);
+  // The UID is chosen inside the commit, so UIDs become visible in rising order.
+  Result<Uid> add(Message message);
+  // Gives out no UID below `uid` from here on.
+  Result<void> skip_to(Uid uid);
+  // Makes a mailbox that has never given out a UID go on from one elsewhere, whose MODSEQs were all below
+  // `modseq`. It comes first in its commit, after claim_uid_validity().
+  void continue_from(std::uint32_t uid_validity, ModSeq modseq);
+  // These take messages from find().
+  Result<void> set_flags(Message& message, Flags flags);
+  Result<void> remove(const Messages& messages);
+
+ private:
+  void take_modseq();
+  void touch(Uid uid);
+  void write_to_tail(Message& message);
+  Result<UidSet> gaps_of(std::uint32_t shard);
+  void set_gaps(std::uint32_t shard, UidSet uids);
+
+  Context& context_;
+  const MailboxRef& ref_;
+  coord::Draft& draft_;
+  MailboxHeader header_;
+  bool has_modseq_ = false;
+  std::vector<Uid> touched_;
+  Messages added_;
+  std::set<Uid> in_tail_;  // Of those that find() gave.
+};
+
+}  // namespace restante::mail

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/mail/blob/holders.h"
+#include "core/mail/mailbox/flags.h"
+#include "core/mail/uid_set.h"
+#include "core/wire/dates.h"
+
+// A mailbox is its head, "mailbox/ID", and its shards, "mailbox/ID/N", each for a fixed range of UIDs.
+//
+// The head is the only commit point, and alone says which UIDs exist. So a change is one write at any mailbox
+// size, and one fence guards them all. Its keys:
+//
+//   h      MailboxHeader
+//   m/UID  The tail: the newest state of recently changed messages, which readers lay over the shards.
+//   x/N    Gaps
+//   r/N    Removal, until the shards and the holders have learnt of it.
+//   v/N    Vanished, for the last few removals.
+namespace restante::mail {
+
+struct Message {
+  static constexpr codec::Format format{"message", 1};
+  static auto fields(auto& self) {
+    return std::tie(self.uid, self.modseq, self.blob, self.holder, self.received, self.flags, self.saved,
+                    self.origin);
+  }
+  bool operator==(const Message&) const = default;
+  Holding holding() const { return {blob, holder}; }
+  BlobId lasting_id() const { return origin.value_or(blob.id); }
+
+  Uid uid = 0;
+  ModSeq modseq = 0;
+  Blob blob;
+  Holder holder = first_holder;
+  wire::DateTime received;
+  Flags flags;
+  std::chrono::sys_seconds saved;  // Into this mailbox.
+  std::optional<BlobId> origin;    // The id of the message in another account that it is a copy of.
+};
+
+using Messages = std::map<Uid, Message>;
+
+struct MailboxCounts {
+  static auto fields(auto& self) { return std::tie(self.usage, self.unseen, self.deleted); }
+  bool operator==(const MailboxCounts&) const = default;
+  void add(const Message& message);
+  void subtract(const Message& message);
+
+  Usage usage;
+  std::uint32_t unseen = 0;
+  std::uint32_t deleted = 0;
+};
+
+struct MailboxHeader {
+  struct Shard {
+    static auto fields(auto& self) { return std::tie(self.counts, self.modseq); }
+    MailboxCounts counts;  // With the tail.
+    ModSeq modseq = 0;     // Of its newest message or flags.
+  };
+
+  static constexpr codec::Format format{"mailbox header", 1};
+  static auto fields(auto& self) {
+    return std::tie(self.uid_validity, self.uid_next, self.modseq, self.fence, self.retired, self.shard_uids,
+                    self.shards, self.gaps_changed, self.tail_messages, self.folded, self.removals,
+                    self.released, self.forgotten, self.keywords, self.first_recent);
+  }
+
+  MailboxCounts counts() const;
+  std::uint32_t shard_of(Uid uid) const { return (uid - 1) / shard_uids; }
+  UidSet uids_given_out_in(std::uint32_t shard) const;
+  // It has no message, and never will again.
+  bool is_spent(std::uint32_t shard) const { return shard < shard_of(uid_next) && !shards.contains(shard); }
+
+  std::uint32_t uid_validity = 0;
+  Uid uid_next = 1;
+  ModSeq modseq = 1;
+  std::uint64_t fence = 0;  // See MailboxChange.
+  bool retired = false;     // Deleted: only whoever destroys it still looks at it.
+  std::uint32_t shard_uids = 1;
+  std::map<std::uint32_t, Shard> shards;  // Those that have messages.
+  ModSeq gaps_changed = 0;
+  std::uint32_t tail_messages = 0;
+  ModSeq folded = 0;  // Every later change is still in the tail.
+  // Removals are numbered from 0: how many there have been, have been released, and have left the log.
+  std::uint64_t removals = 0;
+  std::uint64_t released = 0;
+  std::uint64_t forgotten = 0;
+  std::vector<std::string> keywords;  // The first few that were used here, for clients to offer.
+  Uid first_recent = 1;               // From here on, no session that may write has been told of a message.
+};
+
+// The UIDs of a shard that were given out and do not exist. Not the reverse, so a delivery leaves it alone.
+struct Gaps {
+  static constexpr codec::Format format{"gaps of a shard", 1};
+  static auto fields(auto& self) { return std::tie(self.uids); }
+  UidSet uids;
+};
+
+struct Removal {
+  static constexpr codec::Format format{"removal", 1};
+  static auto fields(auto& self) { return std::tie(self.modseq, self.time, self.uids, self.holdings); }
+  ModSeq modseq = 0;
+  WallTime time;
+  UidSet uids;
+  std::vector<Holding> holdings;
+};
+
+struct Vanished {
+  static constexpr codec::Format format{"vanished log entry", 1};
+  static auto fields(auto& self) { return std::tie(self.modseq, self.uids); }
+  ModSeq modseq = 0;
+  UidSet uids;
+};
+
+namespace mailbox_key {
+inline constexpr const char* header = "h";
+inline constexpr const char* messages = "m/";  // In the tail and in the shards.
+inline constexpr const char* tail_hint = "t";
+inline constexpr const char* gaps = "x/";
+inline constexpr const char* removals = "r/";
+inline constexpr const char* vanished = "v/";
+inline std::string numbered(const char* prefix, std::uint64_t number) {
+  return prefix + codec::sortable(number);
+}
+inline std::string message(Uid uid) { return messages + codec::sortable(uid, 8); }
+}  // namespace mailbox_key
+
+ObjectId head_object(const MailboxRef& mailbox);
+ObjectId shard_object(const MailboxRef& mailbox, std::uint32_t shard);
+
+}  // namespace restante::mail

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/mail/account/account.h"
+
+namespace restante::mail {
+
+// How a part that keeps objects of its own in an account's namespace names them to the repair tools. The
+// sweep leaves them alone, and a purge removes them.
+class ObjectOwner : public Port {
+ public:
+  // All that may exist, now or after a write that is under way. Missing ones do no harm.
+  virtual Result<std::vector<ObjectId>> objects_of(Account& account) = 0;
+  // Whether the name is one of its kind. Then the object is a remnant unless objects_of(), called after the
+  // object was seen, names it.
+  virtual bool could_own(Account& /*account*/, const ObjectId& /*object*/) { return false; }
+  // For derived data. Errc::corrupt if it is damaged, which mend() then undoes.
+  virtual Result<void> check(Account& /*account*/) { return {}; }
+  virtual Result<void> mend(Account& /*account*/) { return {}; }
+  // For a purge, once the account is closed and before it is emptied: removes what is kept of it elsewhere.
+  virtual Result<void> forget(Account& /*account*/) { return {}; }
+  // For a repairing scrub: drops what is of no more use.
+  virtual Result<void> tidy(Account& account) = 0;
+};
+
+using ObjectOwners = std::span<ObjectOwner* const>;
+
+}  // namespace restante::mail

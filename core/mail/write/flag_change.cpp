@@ -1,0 +1,47 @@
+#include "core/mail/write/flag_change.h"
+
+#include "core/mail/write/mailbox_change.h"
+
+namespace restante::mail {
+namespace {
+
+Result<FlagChange::Answer> carry_out(const FlagRequest& request, Messages& messages, MailboxEdit& edit) {
+  FlagChange::Answer answer;
+  for (const auto& [first, last] : request.uids.ranges()) {
+    for (auto it = messages.lower_bound(first); it != messages.end() && it->first <= last; ++it) {
+      Message& message = it->second;
+      if (message.modseq > request.unchanged_since.value_or(UINT64_MAX)) {
+        answer.left_alone.append(message.uid);
+        continue;
+      }
+      Flags flags = TRY(request.edit.applied_to(message.flags));
+      if (flags != message.flags || request.renewed.contains(message.uid))
+        TRY(edit.set_flags(message, std::move(flags)));
+      answer.messages.insert(answer.messages.end(), *it);
+    }
+  }
+  return answer;
+}
+
+}  // namespace
+
+Result<FlagChange> change_flags(Context& context, const MailboxRef& mailbox,
+                                std::span<const FlagRequest> requests) {
+  UidSet all;
+  for (const FlagRequest& request : requests) all = all | request.uids;
+  MailboxChange change(context, mailbox);
+  TRY(change.announce());
+  FlagChange done;
+  TRY(change.commit([&](MailboxEdit& edit) -> Result<void> {
+    done = {};
+    Messages messages = TRY(edit.find(all));
+    for (const FlagRequest& request : requests)
+      done.answers.push_back(TRY(carry_out(request, messages, edit)));
+    if (edit.has_changes()) done.modseq = edit.header().modseq;
+    return {};
+  }));
+  TRY(context.store().sync());
+  return done;
+}
+
+}  // namespace restante::mail

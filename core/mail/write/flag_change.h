@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+
+#include "core/mail/mailbox/mailbox_records.h"
+
+namespace restante::mail {
+
+struct FlagRequest {
+  UidSet uids;
+  FlagEdit edit;
+  std::optional<ModSeq> unchanged_since;  // Messages that are newer are left alone.
+  // Get a new MODSEQ even if their flags stay, as something that is kept elsewhere has changed.
+  UidSet renewed;
+};
+
+struct FlagChange {
+  struct Answer {
+    Messages messages;  // Those that exist and were not left alone, as they then are.
+    UidSet left_alone;
+  };
+
+  std::vector<Answer> answers;  // One for each request.
+  ModSeq modseq = 0;            // 0 if nothing had to change.
+};
+
+// Carries out the requests in their order, in one durable commit, so together they should name no more than
+// Limits::batch_messages. After a failure, all of it may be done, or none.
+Result<FlagChange> change_flags(Context& context, const MailboxRef& mailbox,
+                                std::span<const FlagRequest> requests);
+
+}  // namespace restante::mail

@@ -1,0 +1,139 @@
+#include "core/mail/write/intents.h"
+
+#include "core/mail/write/removal_pause.h"
+#include "faults/faults.h"
+
+namespace restante::mail {
+namespace {
+
+namespace key = account_key;
+
+constexpr Duration removal_pause_poll = 10ms;
+
+bool exceeds(const Usage& usage, const Usage& quota) {
+  return (quota.bytes > 0 && usage.bytes > quota.bytes) ||
+         (quota.messages > 0 && usage.messages > quota.messages);
+}
+
+// Only mail that is really there may cause a bounce. Another intent can be a dead writer's reservation, or an
+// expunge that `used` does not show yet.
+Result<void> check_quota(const AccountHeader& header, const Usage& wanted, const Usage& credit) {
+  const Usage total = header.used + header.reserved + wanted;
+  const Usage net =
+      total - Usage{std::min(credit.bytes, total.bytes), std::min(credit.messages, total.messages)};
+  if (wanted.messages == 0 || !exceeds(net, header.quota)) return {};
+  if (header.intents == 0 || exceeds(wanted, header.quota))
+    return fail(Errc::over_quota, header.name + " is over quota");
+  return fail(Errc::no_space, "the quota of " + header.name + " is used up by changes that are under way");
+}
+
+Result<Usage> reservation_for(AccountEdit& edit, const Intent& intent) {
+  Usage once;
+  for (const Holding& holding : intent.holdings) once = once + Usage{holding.blob.size, 1};
+  Usage all = TRY(edit.open_mailbox(intent.mailbox)).counts ? once : Usage();
+  for (const auto& [mailbox, floor] : intent.also_into) {
+    if (TRY(edit.open_mailbox(mailbox)).counts) all = all + once;
+  }
+  return all;
+}
+
+void assign_pages(AccountEdit& edit, Intent& intent) {
+  AccountHeader& header = edit.header;
+  for (Holding& holding : intent.holdings) {
+    if (holding.blob.page != 0) continue;
+    if (header.blobs_in_page >= edit.context.limits().page_blobs) {
+      ++header.page;
+      header.blobs_in_page = 0;
+    }
+    ++header.blobs_in_page;
+    holding.blob.page = header.page;
+  }
+}
+
+Result<Intent> open_intent(AccountEdit& edit, const IntentId& id) {
+  std::optional<Intent> intent = TRY(edit.draft.find<Intent>(key::of(id)));
+  if (intent && !intent->revoked) return *std::move(intent);
+  faults::probe<"mail.writer_finds_intent_revoked">();
+  return fail(Errc::cancelled, "the write took so long that it was revoked");
+}
+
+void drop(AccountEdit& edit, const Intent& intent) {
+  edit.draft.erase(key::of(intent.id));
+  --edit.header.intents;
+  edit.header.reserved = edit.header.reserved - intent.reserved;
+}
+
+}  // namespace
+
+Result<void> announce_intent(Account& account, Intent& intent, Admission admission, bool renewal,
+                             bool& check_intents, const Usage& credit) {
+  const Limits& limits = account.context().limits();
+  Intent announced;
+  bool must_wait = false;
+  const auto announce = [&](AccountEdit& edit) -> Result<void> {
+    AccountHeader& header = edit.header;
+    must_wait = !renewal && admission != Admission::follow_up && !TRY(pass_removal_pause(edit, intent));
+    if (must_wait) return {};
+    if (renewal) drop(edit, TRY(open_intent(edit, intent.id)));
+    // A cleaner's follow-up that is refused would otherwise start the next cleaner, for ever.
+    check_intents = admission != Admission::follow_up && header.intents > 0 &&
+                    edit.context.is_older(header.intents_checked, limits.grace / 4);
+    if (check_intents) header.intents_checked = intent.renewed;
+    // Were follow-ups held to the same limit, intents that all owe one would keep each other open for good.
+    if (header.intents >= (admission == Admission::follow_up ? 2 : 1) * limits.max_intents)
+      return fail(Errc::busy, header.name + " has too many writers");
+    announced = intent;
+    announced.reserved = TRY(reservation_for(edit, intent));
+    if (admission == Admission::within_quota) TRY(check_quota(header, announced.reserved, credit));
+    assign_pages(edit, announced);
+    ++header.intents;
+    header.reserved = header.reserved + announced.reserved;
+    edit.draft.put(key::of(intent.id), announced);
+    return {};
+  };
+  TRY(account.update(announce));
+  while (must_wait) {
+    TRY(sleep_for(removal_pause_poll));
+    intent.renewed = account.context().now();
+    TRY(account.update(announce));
+  }
+  intent = std::move(announced);
+  return {};
+}
+
+Result<void> confirm_intent(Account& account, const IntentId& id) {
+  return account.update([&](AccountEdit& edit) -> Result<void> {
+    TRY(open_intent(edit, id));
+    return {};
+  });
+}
+
+Result<std::optional<Intent>> revoke_intent(Account& account, const IntentId& id) {
+  std::optional<Intent> intent;
+  TRY(account.update([&](AccountEdit& edit) -> Result<void> {
+    intent = TRY(edit.draft.find<Intent>(key::of(id)));
+    if (intent && !std::exchange(intent->revoked, true)) edit.draft.put(key::of(id), *intent);
+    return {};
+  }));
+  return intent;
+}
+
+Result<void> record_intent(Account& account, const IntentId& id, const Outcome& outcome, Duration linger) {
+  const auto record = [&](AccountEdit& edit) -> Result<void> {
+    const std::optional<Intent> intent = TRY(edit.draft.find<Intent>(key::of(id)));
+    if (!intent) return {};
+    drop(edit, *intent);
+    const std::optional<MailboxEntry> entry = TRY(edit.draft.find<MailboxEntry>(key::of(intent->mailbox)));
+    if (entry && outcome.modseq > entry->usage_as_of) {
+      MailboxEntry newer = *entry;
+      newer.usage = outcome.usage;
+      newer.usage_as_of = outcome.modseq;
+      edit.replace(*entry, newer);
+    }
+    if (!outcome.uids || !outcome.uids->empty()) edit.log({intent->mailbox, outcome.uids, intent->uid_floor});
+    return {};
+  };
+  return tolerate(Errc::no_account, account.update(record, linger));
+}
+
+}  // namespace restante::mail

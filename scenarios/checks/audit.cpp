@@ -1,0 +1,90 @@
+#include "scenarios/checks/audit.h"
+
+#include "core/mail/account/account.h"
+#include "core/mail/mailbox/mailbox_view.h"
+#include "core/search/service.h"
+#include "core/transfer/import_journal.h"
+#include "scenarios/scenario.h"
+
+namespace restante::scenarios {
+namespace {
+
+struct Expected {
+  std::set<ObjectId> objects;
+  std::map<mail::BlobId, std::set<mail::Holder>> holders;
+};
+
+Result<mail::Usage> count_mailbox(mail::Context& context, const mail::MailboxRef& ref, Expected& expected) {
+  mail::MailboxView view = TRY(mail::MailboxView::open_remains(context, ref));
+  const mail::MailboxHeader& header = view.header();
+  mail::MailboxCounts counts;
+  expected.objects.insert({head_object(ref), shard_object(ref, header.shard_of(header.uid_next))});
+  for (const auto& [uid, message] : TRY(view.read(view.uids()))) {
+    counts.add(message);
+    expected.holders[message.blob.id].insert(message.holder);
+    expected.objects.insert(shard_object(ref, header.shard_of(uid)));
+    for (std::uint64_t i = 0; i < message.blob.chunk_count(); ++i)
+      expected.objects.insert(chunk_object(ref.account, message.blob, i));
+  }
+  if (counts != header.counts() || !view.removals().empty())
+    return violation("a mailbox has wrong counts, or unreleased removals");
+  return counts.usage;
+}
+
+Result<void> check_holders(mail::Context& context, const mail::AccountId& id, std::uint32_t pages,
+                           Expected& expected) {
+  std::erase_if(expected.holders,
+                [](const auto& entry) { return entry.second == std::set{mail::first_holder}; });
+  std::map<mail::BlobId, std::set<mail::Holder>> recorded;
+  for (std::uint32_t page = 1; page <= pages; ++page) {
+    expected.objects.insert(holder_page(id, page));
+    for (const mail::HolderRecord& record : TRY(read_holder_page(context, id, page)))
+      recorded[record.blob.id] = record.holders;
+  }
+  if (recorded != expected.holders) return violation("the holders do not match the messages");
+  return {};
+}
+
+Result<void> check_objects(ObjectStore& store, const mail::AccountId& id, const Expected& expected) {
+  for (const Pool pool : {Pool::index, Pool::data}) {
+    for (Listing listing{.cursor = ""}; listing.cursor;) {
+      listing = TRY(store.list({.pool = pool, .space = id.hex(), .cursor = *listing.cursor}));
+      for (const ObjectId& object : listing.objects) {
+        if (!expected.objects.contains(object)) return violation("{} is debris", object.name);
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<void> audit_account(mail::Context& context, const mail::AccountId& id) {
+  const mail::Account::State state = TRY(mail::Account(context, id).read_state());
+  const mail::AccountHeader& header = state.header;
+  if (header.intents > 0 || header.reserved != mail::Usage() || !state.intents.empty()) {
+    return violation("{} is left with intents or reservations", header.name);
+  }
+  Expected expected{.objects = {account_object(id)}};
+  mail::Usage used;
+  for (const mail::MailboxEntry& entry : state.mailboxes) {
+    if (entry.state != mail::MailboxEntry::State::active)
+      return violation("{} is left half made or half deleted", entry.name);
+    const mail::Usage usage = TRY(count_mailbox(context, {id, entry.id}, expected));
+    if (entry.counts) used = used + usage;
+  }
+  if (header.used != used)
+    return violation("{} holds {} messages, and is charged for {}", header.name, used.messages,
+                     header.used.messages);
+  if (!header.closed) {
+    TRY(check_holders(context, id, header.page, expected));
+    for (const ObjectId& object : TRY(search::Service(context, {}).storage_of(id).objects()))
+      expected.objects.insert(object);
+    mail::Account account(context, id);
+    for (const ObjectId& object : TRY(transfer::JournalOwner().objects_of(account)))
+      expected.objects.insert(object);
+  }
+  return check_objects(context.store(), id, expected);
+}
+
+}  // namespace restante::scenarios

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/mail/mailbox/mailbox_records.h"
+#include "scenarios/harness/letters.h"
+
+namespace restante::scenarios {
+
+struct HeldLetters {
+  struct Held {
+    std::uint64_t letter = 0;
+    mail::Flags flags;
+    wire::DateTime received;
+  };
+
+  mail::MailboxHeader header;
+  std::map<mail::Uid, Held> messages;  // Without those that were expunged during the reading.
+};
+
+// Reads every byte of a mailbox. A violation for anything but whole letters.
+Result<HeldLetters> read_letters(mail::Context& context, const mail::MailboxRef& mailbox,
+                                 const Letters& letters);
+
+}  // namespace restante::scenarios

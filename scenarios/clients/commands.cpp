@@ -1,0 +1,92 @@
+#include "scenarios/clients/commands.h"
+
+#include "core/mail/account/registry.h"
+#include "core/mail/write/upload.h"
+#include "core/server/maintenance.h"
+#include "scenarios/scenario.h"
+
+namespace restante::scenarios {
+namespace {
+
+using Action = Step::Action;
+using Arrival = History::Arrival;
+
+bool is_left_by_crashes(std::string_view kind) {
+  return kind.starts_with("unfinished_") || kind == "stray_holder" || kind == "remnant" ||
+         kind == "unchecked";
+}
+
+Result<void> deliver_many(ScriptState& shared, const Step& step, User& user) {
+  const std::uint64_t letter = shared.letters.write();
+  std::vector<Arrival*> arrivals;
+  for (std::size_t i = 0; i < lasting_mailboxes.size(); ++i) {
+    if ((step.pick >> i & 1) == 0) continue;
+    arrivals.push_back(&user.history.arrivals.emplace_back(
+        Arrival{{shared.now()}, Arrival::Kind::one_of_many, letter, lasting_mailboxes.at(i)}));
+  }
+  if (arrivals.empty()) return {};
+  return shared.deployment.run_command(step.server, "deliver",
+                                       [&](mail::Context& context, auto) -> Result<void> {
+                                         mail::Account account(context, user.account);
+                                         std::vector<mail::MailboxId> ids;
+                                         ids.reserve(arrivals.size());
+                                         for (const Arrival* arrival : arrivals)
+                                           ids.push_back(TRY(find_mailbox(account, arrival->mailbox)).id);
+                                         mail::Upload upload(context, {user.account, ids.back()}, ids);
+                                         upload.write(shared.letters.text(letter));
+                                         const auto receipt = upload.commit({}, {}).front();
+                                         TRY(tolerate(Errc::over_quota, receipt));
+                                         for (Arrival* arrival : arrivals) {
+                                           arrival->span.answered = shared.now();
+                                           arrival->refused = !receipt;
+                                         }
+                                         return {};
+                                       });
+}
+
+Result<void> purge(ScriptState& shared, const Step& step, User& user) {
+  user.purge.asked = std::min(user.purge.asked, shared.now());
+  return shared.deployment.run_command(step.server, "purge",
+                                       [&](mail::Context& context, auto) -> Result<void> {
+                                         TRY(server::purge(context, user.name));
+                                         user.purge.answered = std::min(user.purge.answered, shared.now());
+                                         return {};
+                                       });
+}
+
+}  // namespace
+
+Result<std::uint64_t> maintain(Deployment& deployment, const Step& step) {
+  server::Maintenance options{.sweeps = step.action == Action::sweep,
+                              .scrub = {.grace = 1s * static_cast<std::int64_t>(step.amount)}};
+  options.sweep = {.names_per_run = 32, .partitions = 2};
+  Result<void> verdict;
+  repair::Report report(step.action != Action::dry_scrub, [&](const repair::Finding& it) {
+    deployment.note("scrub", fmt::format("{} {} of {}: {}", it.repaired ? "repairs" : "leaves", it.kind,
+                                         it.account, it.detail));
+    if (!is_left_by_crashes(it.kind)) verdict = violation("the scrub finds {}: {}", it.kind, it.detail);
+  });
+  const Result<void> done =
+      deployment.run_command(step.server, "scrub", [&](mail::Context& context, embedded::Store* chunks) {
+        return server::maintain(context, step.pick > 0 ? chunks : nullptr, options, report);
+      });
+  TRY(verdict);
+  TRY(done);
+  return report.found();
+}
+
+Result<void> take_command(ScriptState& shared, const Step& step) {
+  User& user = shared.users.at(step.user);
+  if (step.action == Action::deliver_many) return deliver_many(shared, step, user);
+  if (step.action == Action::purge) return purge(shared, step, user);
+  if (step.action == Action::follow_log) {
+    return shared.deployment.run_command(step.server, "follow", [&](mail::Context& context, auto) {
+      mail::Account account(context, user.account);
+      return user.mirror.follow(account);
+    });
+  }
+  TRY(maintain(shared.deployment, step));
+  return {};
+}
+
+}  // namespace restante::scenarios

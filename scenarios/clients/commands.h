@@ -1,0 +1,14 @@
+#pragma once
+
+#include "scenarios/harness/script_state.h"
+
+namespace restante::scenarios {
+
+// Takes a step that is a command. Errors are as for Client::take().
+Result<void> take_command(ScriptState& shared, const Step& step);
+
+// Takes a scrub or sweep step. Returns how many findings there were; one that only damage can cause is a
+// violation.
+Result<std::uint64_t> maintain(Deployment& deployment, const Step& step);
+
+}  // namespace restante::scenarios

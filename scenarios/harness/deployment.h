@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/embedded/store.h"
+#include "core/server/server.h"
+#include "scenarios/harness/script.h"
+
+namespace restante::scenarios {
+
+inline constexpr auth::HashCost cheap_hash{.memory_kib = 8, .passes = 1};
+
+// Where a script is played: simulated hosts, or real processes.
+class Deployment : public Port {
+ public:
+  // The second argument is null on RADOS.
+  using Command = std::function<Result<void>(mail::Context&, embedded::Store*)>;
+
+  virtual const Ports& ports() = 0;  // Of the clients.
+  virtual const server::Endpoints& endpoints(std::size_t server) = 0;
+  // Errc::outcome_unknown if it is killed.
+  virtual Result<void> run_command(std::size_t server, const std::string& name, const Command& command) = 0;
+
+  virtual Result<void> wait_until_ready() = 0;
+  virtual void begin_faults() = 0;
+  virtual void arm(const Step& fault) = 0;
+  // Ends the faults, crashes all servers once more, and waits until they are back and late writes have
+  // landed.
+  virtual Result<void> settle() = 0;
+  virtual void note(std::string_view who, std::string_view what) = 0;
+};
+
+}  // namespace restante::scenarios

@@ -1,0 +1,150 @@
+#include "scenarios/harness/script.h"
+
+#include <algorithm>
+
+#include "io/text.h"
+
+namespace restante::scenarios {
+namespace {
+
+constexpr std::array action_names = {
+    "deliver",    "append", "fetch",       "watch",      "set_flags",    "clear_flags", "expunge",
+    "copy",       "move",   "create",      "rename",     "remove",       "list",        "deliver_many",
+    "follow_log", "scrub",  "dry_scrub",   "sweep",      "purge",        "kill",        "power_cut",
+    "terminate",  "pause",  "clock_ahead", "clock_back", "fill_storage", "mute",        "deafen"};
+
+// Calls `visit(name, field, least, most)` for each number of the script.
+void for_each_setting(auto& script, const auto& visit) {
+  constexpr std::uint64_t any = UINT32_MAX;
+  auto& limits = script.setup.limits;
+  auto& embedded = script.setup.embedded;
+  visit("servers", script.setup.servers, 1, 16);
+  visit("users", script.users, 1, 16);
+  visit("quota", script.quota, 0, any);
+  visit("seed", script.seed, 0, UINT64_MAX);
+  visit("chunk_bytes", limits.chunk_bytes, 1, 4 << 20);
+  visit("shard_uids", limits.shard_uids, 1, any);
+  visit("directory_shards", limits.directory_shards, 1, 4096);
+  visit("fold_at", limits.fold_at, 1, any);
+  visit("max_tail", limits.max_tail, 1, any);
+  visit("log_entries", limits.log_entries, 1, any);
+  visit("vanished_entries", limits.vanished_entries, 1, any);
+  visit("scanned_uids", limits.scanned_uids, 1, any);
+  visit("batch_messages", limits.batch_messages, 1, any);
+  visit("page_blobs", limits.page_blobs, 1, any);
+  visit("cached_objects", limits.cached_objects, 1, any);
+  visit("linger", limits.linger, 0, any);
+  visit("reserve_bytes", embedded.reserve_bytes, 0, any);
+  visit("inline_bytes", embedded.inline_bytes, 0, any);
+  visit("backlog_bytes", embedded.backlog_bytes, 0, any);
+  visit("tidy_delay", embedded.tidy_delay, 0, any);
+  visit("disk_error", script.odds.disk_error, 0, any);
+  visit("disk_stall", script.odds.disk_stall, 0, any);
+  visit("connection_reset", script.odds.connection_reset, 0, any);
+  visit("network_stall", script.odds.network_stall, 0, any);
+  visit("rados_timeout", script.odds.rados_timeout, 0, any);
+  visit("rados_stall", script.odds.rados_stall, 0, any);
+  visit("fault_point", script.odds.fault_point, 0, any);
+}
+
+auto numbers_of(auto& step) {
+  return std::array{std::pair("pick", &step.pick),     std::pair("amount", &step.amount),
+                    std::pair("client", &step.client), std::pair("server", &step.server),
+                    std::pair("user", &step.user),     std::pair("wait", &step.wait)};
+}
+
+std::uint64_t number_of(std::uint64_t number) { return number; }
+std::uint64_t number_of(Duration duration) { return static_cast<std::uint64_t>(duration.count()); }
+
+std::string_view take_word(std::string_view& text) {
+  const std::string_view word = text.substr(0, text.find_first_of(" \t"));
+  text = trim(text.substr(word.size()));
+  return word;
+}
+
+Result<void> parse_field(std::string_view word, Step& step) {
+  const std::string_view name = word.substr(0, word.find('='));
+  const std::string_view value = word.substr(std::min(name.size() + 1, word.size()));
+  if (name == "box" || name == "to") {
+    (name == "box" ? step.box : step.to) = value;
+    return {};
+  }
+  for (const auto& [known, field] : numbers_of(step)) {
+    const auto number = parse_number<std::uint32_t>(value);
+    if (name != known || !number) continue;
+    *field = *number;
+    return {};
+  }
+  return fail(Errc::invalid, fmt::format("{:?} is no field of a step", word));
+}
+
+Result<void> parse_line(std::string_view line, Script& script) {
+  const std::string_view word = take_word(line);
+  if (const auto* const action = std::ranges::find(action_names, word); action != action_names.end()) {
+    Step& step =
+        script.steps.emplace_back(Step{.action = static_cast<Step::Action>(action - action_names.begin())});
+    while (!line.empty()) TRY(parse_field(take_word(line), step));
+    return {};
+  }
+  if (word == "store" && (line == "rados" || line == "embedded")) {
+    script.setup.backend = line == "rados" ? Backend::rados : Backend::embedded;
+    return {};
+  }
+  Result<void> parsed = fail(Errc::invalid, fmt::format("{:?} is neither a step nor a setting", word));
+  for_each_setting(
+      script, [&]<class T>(std::string_view name, T& field, std::uint64_t least, std::uint64_t most) {
+        if (name != word) return;
+        const auto number = parse_number<std::uint64_t>(line);
+        parsed = fail(Errc::invalid, fmt::format("{} takes a number from {} to {}", name, least, most));
+        if (!number || *number < least || *number > most) return;
+        field = static_cast<T>(*number);
+        parsed = {};
+      });
+  return parsed;
+}
+
+}  // namespace
+
+std::string Step::text() const {
+  std::string line = action_names.at(std::to_underlying(action));
+  if (!box.empty()) line += " box=" + box;
+  if (!to.empty()) line += " to=" + to;
+  for (const auto& [name, field] : numbers_of(*this)) {
+    if (*field != 0) line += fmt::format(" {}={}", name, *field);
+  }
+  return line;
+}
+
+Result<Script> Script::parse(std::string_view text) {
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  Script script;
+  for (int number = 1; !text.empty(); ++number) {
+    const std::string_view raw = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(raw.size() + 1, text.size()));
+    if (raw.find('\r') < raw.size() - 1)
+      return fail(Errc::invalid, "its lines end in CR alone, or it is UTF-16");
+    const std::string_view line = trim(raw.substr(0, raw.find_first_of("#\r")));
+    if (line.empty()) continue;
+    if (const Result<void> parsed = parse_line(line, script); !parsed)
+      return fail(fmt::format("line {}", number), parsed.error());
+  }
+  if (script.steps.empty()) return fail(Errc::invalid, "it has no steps");
+  return script;
+}
+
+std::string Script::text() const {
+  std::map<std::string_view, std::uint64_t> defaults;
+  const Script plain;
+  for_each_setting(plain, [&](std::string_view name, const auto& field, auto, auto) {
+    defaults[name] = number_of(field);
+  });
+  std::string text = setup.backend == Backend::rados ? "store rados\n" : "store embedded\n";
+  for_each_setting(*this, [&](std::string_view name, const auto& field, auto, auto) {
+    if (number_of(field) != defaults[name]) text += fmt::format("{} {}\n", name, number_of(field));
+  });
+  text += '\n';
+  for (const Step& step : steps) text += step.text() + '\n';
+  return text;
+}
+
+}  // namespace restante::scenarios

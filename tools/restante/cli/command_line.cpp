@@ -1,0 +1,305 @@
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+#include <sysexits.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "tools/restante/cli/admin_commands.h"
+#include "tools/restante/cli/chunk_commands.h"
+#include "tools/restante/cli/job_commands.h"
+#include "tools/restante/cli/learning_commands.h"
+#include "tools/restante/cli/submission_commands.h"
+#include "tools/restante/cli/system_commands.h"
+#include "tools/restante/cli/transfer_commands.h"
+#include "tools/restante/commands/commands.h"
+
+namespace restante::program {
+namespace {
+
+struct Flags {
+  std::string data;
+  std::string ceph;
+  std::string config;
+  std::string imap;
+  std::string imaps;
+  std::string lmtp;
+  std::string admin;
+  std::string admin_socket;
+  std::string server;
+  std::string token_file;
+  real::Certificate certificate;
+  std::size_t threads = 0;
+};
+
+std::string machine_name() {
+  std::array<char, 256> name{};
+  return ::gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "localhost";
+}
+
+Result<void> override_endpoint(std::optional<Endpoint>& endpoint, const std::string& flag) {
+  if (!flag.empty()) endpoint = TRY(Endpoint::parse(flag));
+  return {};
+}
+
+Result<void> apply_flags(const Flags& flags, Settings& settings) {
+  TRY(override_endpoint(settings.remote, flags.server));
+  settings.remote_token_file = flags.token_file;
+  if (!settings.remote && !settings.uses_ceph() && settings.embedded.directory.empty()) {
+    return fail(
+        Errc::invalid,
+        "choose a store: --data DIR, --ceph CONF, or --config FILE with embedded.directory or ceph.conf");
+  }
+  if (!flags.certificate.chain_file.empty()) settings.certificates = {flags.certificate};
+  if (flags.threads > 0) settings.threads = flags.threads;
+
+  server::Endpoints& listen = settings.server.listen;
+  TRY(override_endpoint(listen.imap, flags.imap));
+  TRY(override_endpoint(listen.imaps, flags.imaps));
+  TRY(override_endpoint(listen.lmtp, flags.lmtp));
+  TRY(override_endpoint(listen.admin, flags.admin));
+  if (!flags.admin_socket.empty()) settings.server.admin.socket = {.path = flags.admin_socket};
+  if (!listen.imap && !listen.imaps && !listen.lmtp) {
+    listen.imap = {"127.0.0.1", 1143};
+    listen.lmtp = {"127.0.0.1", 2424};
+  }
+  return {};
+}
+
+void add_quota_options(CLI::App& command, QuotaChange& quota) {
+  command.add_option("--bytes", quota.bytes, "Such as 2G; 0 is no limit")->transform(CLI::AsSizeValue(false));
+  command.add_option("--messages", quota.messages, "0 is no limit")->check(CLI::NonNegativeNumber);
+  command.add_option("--exempt", quota.exempt, "This mailbox does not count")->allow_extra_args(false);
+  command.add_option("--count", quota.counted, "This mailbox counts again")->allow_extra_args(false);
+}
+
+void add_scrub_options(CLI::App& command, server::Maintenance& options) {
+  auto* sweeps =
+      command.add_flag("--sweep", options.sweeps, "Also list both pools, for objects that nothing names");
+  command.add_option("--user", options.user, "Only this account")->excludes(sweeps);
+  command.add_flag("--skip-idle", options.scrub.skip_idle,
+                   "Pass over accounts that were sound and have not changed");
+  const auto set_grace = [&options](std::uint32_t seconds) {
+    options.scrub.grace = std::chrono::seconds(seconds);
+  };
+  command
+      .add_option_function<std::uint32_t>("--grace", set_grace, "Younger work is taken to be under way; 3600")
+      ->type_name("SECONDS");
+}
+
+// The commands "search" and "index".
+class SearchCommands : Pinned {
+ public:
+  explicit SearchCommands(CLI::App& app)
+      : searching_(
+            app.add_subcommand("search", "Find words in all of an account's mailboxes, the best hit first")) {
+    CLI::App* index = app.add_subcommand("index", "Manage an account's search index, or look at index files")
+                          ->require_subcommand(1);
+    updating_ = index->add_subcommand("update", "Check the index, and return once it holds all mail");
+    rebuilding_ =
+        index->add_subcommand("rebuild", "Index all mail again with the configured settings, online");
+    exporting_ = index->add_subcommand("export", "Write the newest commit and its files into a directory");
+    inspecting_ = index->add_subcommand("inspect", "Check and describe one index file");
+    verifying_ = index->add_subcommand("verify", "Check every byte of the newest commit in a directory");
+    for (CLI::App* command : {searching_, updating_, rebuilding_, exporting_})
+      command->add_option("name", name_, "An account, or #public")->required();
+    searching_->add_option("query", words_, "Words, all of which a message must have in some form")
+        ->required();
+    searching_->add_option("--limit", limit_, "Print only the best")->check(CLI::PositiveNumber);
+    exporting_->add_option("directory", path_, "New or empty")->required();
+    inspecting_->add_option("file", path_)->required();
+    verifying_->add_option("directory", path_)->required();
+    for (CLI::App* command : {searching_, inspecting_, verifying_})
+      command->add_flag("--json", as_json_, "Print JSON");
+  }
+
+  std::optional<int> run_without_store() const {
+    if (inspecting_->parsed()) return inspect_index_file(path_, as_json_);
+    if (verifying_->parsed()) return verify_index(path_, as_json_);
+    return std::nullopt;
+  }
+
+  std::optional<int> run(const Settings& settings) const {
+    if (searching_->parsed())
+      return search_mail(settings, name_, fmt::to_string(fmt::join(words_, " ")), limit_, as_json_);
+    if (updating_->parsed()) return index_account(settings, name_, search::Task::mend);
+    if (rebuilding_->parsed()) return index_account(settings, name_, search::Task::rebuild);
+    if (exporting_->parsed()) return export_index(settings, name_, path_);
+    return std::nullopt;
+  }
+
+ private:
+  CLI::App* searching_;
+  CLI::App* updating_;
+  CLI::App* rebuilding_;
+  CLI::App* exporting_;
+  CLI::App* inspecting_;
+  CLI::App* verifying_;
+  std::string name_;
+  std::string path_;
+  std::vector<std::string> words_;
+  std::size_t limit_ = SIZE_MAX;
+  bool as_json_ = false;
+};
+
+// The commands "user", "scrub" and "deliver".
+class AccountCommands : Pinned {
+ public:
+  explicit AccountCommands(CLI::App& app) {
+    CLI::App* user = app.add_subcommand("user", "Manage accounts")->require_subcommand(1);
+    adding_ = user->add_subcommand("add", "Create an account, with the password from standard input");
+    adding_->add_option("name", name_, "local or local@domain")->required();
+    listing_ = user->add_subcommand("list", "Print the names of all accounts");
+    rekeying_ = user->add_subcommand("passwd", "Set a new password, from standard input");
+    purging_ = user->add_subcommand("purge", "Remove an account and all its mail, for good");
+    limiting_ = user->add_subcommand("quota", "Print an account's usage and quota, after any changes");
+    for (CLI::App* command : {rekeying_, purging_, limiting_}) command->add_option("name", name_)->required();
+    add_quota_options(*limiting_, quota_);
+
+    scrubbing_ = app.add_subcommand("scrub", "Check the store; exits 0 only if nothing is left wrong");
+    scrubbing_->add_flag("--repair", repairs_, "Repair what can be repaired; else nothing is changed");
+    add_scrub_options(*scrubbing_, maintenance_);
+    for (CLI::App* command : {listing_, limiting_, scrubbing_})
+      command->add_flag("--json", as_json_, "Print JSON");
+
+    CLI::App* delivering = app.add_subcommand("deliver", "Put the message on standard input into mailboxes");
+    delivering->add_option("--mailbox", mailboxes_, "Instead of INBOX; repeatable")->allow_extra_args(false);
+    delivering->add_option("name", name_, "An account, or an address that LMTP would accept")->required();
+  }
+
+  int run(const Settings& settings) const {
+    if (adding_->parsed()) return add_user(settings, name_);
+    if (listing_->parsed()) return list_users(settings, as_json_);
+    if (rekeying_->parsed()) return change_password(settings, name_);
+    if (purging_->parsed()) return purge_user(settings, name_);
+    if (limiting_->parsed()) return change_quota(settings, name_, quota_, as_json_);
+    if (scrubbing_->parsed()) return scrub(settings, maintenance_, repairs_, as_json_);
+    return deliver(settings, name_, mailboxes_);
+  }
+
+ private:
+  CLI::App* adding_;
+  CLI::App* listing_;
+  CLI::App* rekeying_;
+  CLI::App* purging_;
+  CLI::App* limiting_;
+  CLI::App* scrubbing_;
+  std::string name_;
+  std::vector<std::string> mailboxes_;
+  QuotaChange quota_;
+  server::Maintenance maintenance_;
+  bool repairs_ = false;
+  bool as_json_ = false;
+};
+
+// The configuration file, and the store that flags name in place of its own.
+Result<void> read_settings(const Flags& flags, Settings& settings) {
+  settings.server.hostname = machine_name();
+  settings.server.admin.version = RESTANTE_VERSION;
+  if (!flags.config.empty()) TRY(read_config_file(flags.config, settings));
+  if (!flags.data.empty() || !flags.ceph.empty()) {
+    settings.embedded.directory = flags.data;
+    settings.ceph.conf = flags.ceph;
+  }
+  return {};
+}
+
+Result<void> check_remote_use(const CLI::App& app, const Settings& settings) {
+  for (const char* command : {"serve", "config", "scrub", "deliver", "search", "index", "system", "import",
+                              "export", "backup", "restore"}) {
+    if (settings.remote && app.got_subcommand(command))
+      return fail(Errc::invalid, fmt::format("{} needs a store, not --server", command));
+  }
+  return {};
+}
+
+}  // namespace
+
+int run_command_line(int argc, char** argv) {
+  CLI::App app("A mail store: LMTP in, IMAP out, on one machine or on Ceph.", "restante");
+  app.set_version_flag("--version", "restante " RESTANTE_VERSION);
+  app.require_subcommand(1)->fallthrough();
+  Flags flags;
+  auto* data =
+      app.add_option("--data", flags.data, "Use the embedded store in this directory")->type_name("DIR");
+  auto* ceph = app.add_option("--ceph", flags.ceph, "Use the cluster of this ceph.conf")
+                   ->type_name("CONF")
+                   ->excludes(data);
+  auto* config = app.add_option("--config", flags.config, "Read settings from this TOML file; flags win")
+                     ->type_name("FILE");
+  auto* remote = app.add_option("--server", flags.server, "Instead of a store, use this server's admin API")
+                     ->type_name("ADDR")
+                     ->excludes(data, ceph, config);
+  app.add_option("--token-file", flags.token_file,
+                 "Holds the token for --server, unless that is an admin socket")
+      ->type_name("FILE")
+      ->needs(remote);
+
+  CLI::App* serving = app.add_subcommand("serve", "Take deliveries and serve mail until SIGTERM or Ctrl-C");
+  serving->add_option("--imap", flags.imap, "Listen for IMAP")->type_name("ADDR");
+  serving->add_option("--imaps", flags.imaps, "Listen for IMAP over TLS")->type_name("ADDR");
+  auto* chain = serving
+                    ->add_option("--tls-certificate", flags.certificate.chain_file,
+                                 "With its chain, in PEM; read again on SIGHUP")
+                    ->type_name("FILE");
+  serving->add_option("--tls-key", flags.certificate.key_file, "Unless that file holds it too")
+      ->type_name("FILE")
+      ->needs(chain);
+  serving->add_option("--lmtp", flags.lmtp, "Listen for LMTP")->type_name("ADDR");
+  serving->add_option("--admin", flags.admin, "Serve health, metrics and the admin API over HTTP")
+      ->type_name("ADDR");
+  serving->add_option("--admin-socket", flags.admin_socket, "Where the admin API always is")
+      ->type_name("PATH");
+  serving->add_option("--threads", flags.threads, "Event loops; one for each core by default")
+      ->check(CLI::Range(1UZ, max_threads));
+  serving->footer(
+      "ADDR is HOST:PORT, a PORT on 127.0.0.1, or the path of a Unix socket. Port 0 picks a free one.\n"
+      "If neither IMAP nor LMTP is given one, they listen on the ports 1143 and 2424.");
+
+  CLI::App* checking = app.add_subcommand("config", "Look at a configuration file")
+                           ->require_subcommand(1)
+                           ->add_subcommand("check", "Check it and the files that it names; opens no store");
+  checking->add_option("file", flags.config, "Or give --config");
+
+  AccountCommands account_commands(app);
+  SearchCommands search_commands(app);
+  ChunkCommands chunk_commands(app);
+  JobCommands job_commands(app);
+  SubmissionCommands submission_commands(app);
+  LearningCommands learning_commands(app);
+  AdminCommands admin_commands(app);
+  SystemCommands system_commands(app);
+  TransferCommands transfer_commands(app);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? EX_OK : EX_USAGE;
+  }
+
+  if (const std::optional<int> status = search_commands.run_without_store()) return *status;
+  if (const std::optional<int> status = admin_commands.run_without_store()) return *status;
+  if (const std::optional<int> status = transfer_commands.run_without_store()) return *status;
+
+  Settings settings;
+  if (const auto read = read_settings(flags, settings); !read) return complain(read.error(), EX_CONFIG);
+  if (chunk_commands.is_chosen()) return chunk_commands.run(settings);
+  if (const auto applied = apply_flags(flags, settings); !applied)
+    return complain(applied.error(), checking->parsed() && !flags.config.empty() ? EX_CONFIG : EX_USAGE);
+  if (const auto fits = check_remote_use(app, settings); !fits) return complain(fits.error(), EX_USAGE);
+  if (const auto applied = system_commands.apply_pool_flag(settings); !applied)
+    return complain(applied.error(), EX_USAGE);
+
+  if (system_commands.is_chosen()) return system_commands.run(settings);
+  if (transfer_commands.is_chosen()) return transfer_commands.run(settings);
+  if (serving->parsed()) return serve(settings);
+  if (checking->parsed()) return check_config(settings);
+  if (const std::optional<int> status = admin_commands.run(settings)) return *status;
+  if (job_commands.is_chosen()) return job_commands.run(settings);
+  if (submission_commands.is_chosen()) return submission_commands.run(settings);
+  if (const std::optional<int> status = search_commands.run(settings)) return *status;
+  if (learning_commands.is_chosen()) return learning_commands.run(settings);
+  return account_commands.run(settings);
+}
+
+}  // namespace restante::program

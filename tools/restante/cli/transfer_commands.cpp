@@ -1,0 +1,103 @@
+#include "tools/restante/cli/transfer_commands.h"
+
+namespace restante::program {
+
+TransferCommands::TransferCommands(CLI::App& app)
+    : importing_(
+          app.add_subcommand("import", "Copy mail in, with its UIDs; a second run brings the changes")),
+      exporting_(app.add_subcommand("export", "Write an account's mail as a Maildir or as mbox files")),
+      backing_up_(
+          app.add_subcommand("backup", "Add a snapshot to a repository; or list, verify or prune it")),
+      restoring_(app.add_subcommand("restore", "Bring back from a snapshot what the store lacks")) {
+  for (CLI::App* command : {importing_, exporting_})
+    command->add_option("name", arguments_.name, "An account, or #public")->required();
+  describe_import();
+  exporting_->add_option("directory", arguments_.path, "New or empty")->required();
+  exporting_->add_option("--format", arguments_.format, "maildir by default")
+      ->check(CLI::IsMember({"maildir", "mbox"}));
+  for (CLI::App* command : {backing_up_, restoring_}) {
+    command->add_option("repository", arguments_.path, "A directory")->required();
+    command->add_option("--user", arguments_.users, "Only this account, or #public; repeatable")
+        ->type_name("NAME")
+        ->allow_extra_args(false);
+    command->add_option("--snapshot", arguments_.snapshot, "Instead of the newest")->type_name("NUMBER");
+    command->add_option("--mailbox", arguments_.mailbox, "Only this mailbox")
+        ->type_name("NAME")
+        ->needs("--user");
+  }
+  describe_backup();
+  describe_restore();
+  for (CLI::App* command : {importing_, exporting_, backing_up_, restoring_})
+    command->add_flag("--json", arguments_.as_json, "Print JSON");
+}
+
+void TransferCommands::describe_import() {
+  importing_
+      ->add_option("source", arguments_.path,
+                   "A Maildir, an mbox, a tree of those or of .eml files, or imap(s)://USER@HOST")
+      ->required();
+  auto* verifies = importing_->add_flag("--verify", arguments_.verifies, "Only compare both sides");
+  importing_->add_flag("--expunge", arguments_.expunges, "Remove imported mail that the source no longer has")
+      ->excludes(verifies);
+  importing_->add_flag("--bring-back", arguments_.brings_back, "Copy again what has been removed here since")
+      ->excludes(verifies);
+  importing_->add_option("--master-user", arguments_.master_user, "Log in to the server as this user")
+      ->type_name("NAME");
+  importing_->add_option("--ca-file", arguments_.ca_file, "Trust these certificates instead of the system's")
+      ->type_name("FILE");
+  importing_->add_flag("--allow-plaintext", arguments_.allows_plaintext,
+                       "Send the password without TLS if need be");
+  importing_->footer("For a server, the password comes on standard input.");
+}
+
+void TransferCommands::describe_backup() {
+  auto* lists =
+      backing_up_->add_flag("--list", arguments_.lists,
+                            "Print the snapshots; or with --snapshot, --user or --mailbox, what that holds");
+  auto* verifies =
+      backing_up_->add_flag("--verify", arguments_.verifies, "Read every byte of all snapshots, or of one")
+          ->excludes(lists, "--user");
+  auto* prunes =
+      backing_up_->add_flag("--prune", arguments_.prunes, "Remove the chunks that no snapshot needs")
+          ->excludes(lists, verifies, "--user", "--snapshot");
+  backing_up_->add_option("--keep", arguments_.keep, "First remove all snapshots but the newest so many")
+      ->check(CLI::PositiveNumber)
+      ->needs(prunes);
+  backing_up_->add_option("--forget", arguments_.forget, "First remove this snapshot; repeatable")
+      ->type_name("NUMBER")
+      ->allow_extra_args(false)
+      ->needs(prunes);
+  backing_up_->add_flag("--full", arguments_.is_full, "Read all mail again, which mends damaged chunks")
+      ->excludes(lists, verifies, prunes);
+  backing_up_->get_option("--mailbox")->needs(lists);
+  backing_up_->footer("--list, --verify and --prune need no store.");
+}
+
+void TransferCommands::describe_restore() {
+  restoring_->add_option("--uid", arguments_.uids, "Only this message of the mailbox; repeatable")
+      ->check(CLI::PositiveNumber)
+      ->allow_extra_args(false)
+      ->needs("--mailbox");
+  restoring_->add_flag("--new-uidvalidity", arguments_.renews_uid_validity,
+                       "For a lost store that took mail after the snapshot: clients download all again");
+}
+
+bool TransferCommands::is_chosen() const {
+  return importing_->parsed() || exporting_->parsed() || backing_up_->parsed() || restoring_->parsed();
+}
+
+std::optional<int> TransferCommands::run_without_store() const {
+  if (!backing_up_->parsed()) return std::nullopt;
+  if (arguments_.lists) return list_backups(arguments_);
+  if (arguments_.verifies) return verify_backups(arguments_);
+  if (arguments_.prunes) return prune_backups(arguments_);
+  return std::nullopt;
+}
+
+int TransferCommands::run(const Settings& settings) const {
+  if (importing_->parsed()) return import_account(settings, arguments_);
+  if (exporting_->parsed()) return export_account(settings, arguments_);
+  return backing_up_->parsed() ? back_up(settings, arguments_) : restore(settings, arguments_);
+}
+
+}  // namespace restante::program

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "tools/restante/commands/transfer.h"
+
+namespace restante::program {
+
+// The commands "import", "export", "backup" and "restore".
+class TransferCommands : Pinned {
+ public:
+  explicit TransferCommands(CLI::App& app);
+
+  bool is_chosen() const;
+  std::optional<int> run_without_store() const;
+  int run(const Settings& settings) const;
+
+ private:
+  void describe_import();
+  void describe_backup();
+  void describe_restore();
+
+  CLI::App* importing_;
+  CLI::App* exporting_;
+  CLI::App* backing_up_;
+  CLI::App* restoring_;
+  TransferArguments arguments_;
+};
+
+}  // namespace restante::program

@@ -1,0 +1,85 @@
+#include "core/transfer/backup/backup.h"
+
+#include <fmt/format.h>
+#include <sysexits.h>
+
+#include "core/transfer/backup/restore.h"
+#include "core/transfer/backup/upkeep.h"
+#include "tools/restante/commands/commands.h"
+#include "tools/restante/commands/transfer.h"
+#include "tools/restante/commands/transfer_report.h"
+#include "tools/restante/store/store.h"
+
+namespace restante::program {
+
+int back_up(const Settings& settings, const TransferArguments& arguments) {
+  if (arguments.snapshot) return complain({.message = "--snapshot goes with --list or --verify"}, EX_USAGE);
+  PrintedReport printed(arguments.as_json);
+  std::optional<std::uint64_t> number;
+  const Result<void> done =
+      with_mail(settings, embedded::Role::command, [&](mail::Context& context) -> Result<void> {
+        number = TRY(transfer::back_up(context, arguments.path, {arguments.users, arguments.is_full},
+                                       printed.report()));
+        return {};
+      });
+  return printed.finish(done, number);
+}
+
+int restore(const Settings& settings, const TransferArguments& arguments) {
+  if (arguments.mailbox && arguments.users.size() > 1)
+    return complain({.message = "--mailbox takes one --user"}, EX_USAGE);
+  transfer::RestoreOptions options{
+      arguments.snapshot, arguments.users, arguments.mailbox, {}, arguments.renews_uid_validity};
+  if (!arguments.uids.empty()) {
+    mail::UidSet& uids = options.uids.emplace();
+    for (const mail::Uid uid : arguments.uids) uids.append(uid);
+  }
+  // A mistyped path should leave no new store behind.
+  const Result<void> found = with_ports([&](const Ports& ports) -> Result<void> {
+    TRY(transfer::Repository::open(ports.disk, arguments.path));
+    return {};
+  });
+  if (!found) return exit_status(found);
+  PrintedReport printed(arguments.as_json);
+  std::optional<std::uint64_t> number;
+  const Result<void> done =
+      with_mail(settings, embedded::Role::first_command, [&](mail::Context& context) -> Result<void> {
+        search::Service(context, settings.server.search).listen();
+        number = TRY(transfer::restore(context, arguments.path, options, printed.report()));
+        return {};
+      });
+  return printed.finish(done, number);
+}
+
+int verify_backups(const TransferArguments& arguments) {
+  PrintedReport printed(arguments.as_json);
+  std::vector<std::uint64_t> numbers;
+  const Result<void> done = with_ports([&](const Ports& ports) -> Result<void> {
+    transfer::Repository repository = TRY(transfer::Repository::open(ports.disk, arguments.path));
+    numbers = arguments.snapshot ? std::vector{*arguments.snapshot} : TRY(repository.numbers());
+    return verify_snapshots(repository, numbers, printed.report());
+  });
+  if (arguments.as_json || !done) return printed.finish(done);
+  show_progress("");
+  const transfer::Report::Counts& counts = printed.report().counts;
+  std::cout << fmt::format("{} snapshots, {} bytes of mail read, {} failures\n", numbers.size(), counts.bytes,
+                           counts.failures);
+  return counts.failures > 0 ? EX_DATAERR : EX_OK;
+}
+
+int prune_backups(const TransferArguments& arguments) {
+  return exit_status(with_ports([&](const Ports& ports) -> Result<void> {
+    TRY(become_owner_of(arguments.path));
+    const transfer::Pruned pruned =
+        TRY(transfer::prune(ports.disk, arguments.path, {arguments.keep, arguments.forget}));
+    if (arguments.as_json) {
+      print_json({{"snapshots", pruned.snapshots}, {"chunks", pruned.chunks}});
+    } else {
+      std::cout << fmt::format("{} snapshots and {} chunks removed\n", pruned.snapshots.size(),
+                               pruned.chunks);
+    }
+    return {};
+  }));
+}
+
+}  // namespace restante::program

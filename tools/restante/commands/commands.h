@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+
+#include "core/search/service.h"
+#include "core/server/maintenance.h"
+#include "tools/restante/config/settings.h"
+
+struct QuotaChange {
+  std::optional<std::uint64_t> bytes;
+  std::optional<std::uint64_t> messages;
+  std::vector<std::string> exempt;
+  std::vector<std::string> counted;
+};
+
+// Each command returns the program's exit status, from <sysexits.h>.
+namespace restante::program {
+
+int serve(const Settings& settings);
+int check_config(Settings settings);
+int add_user(const Settings& settings, const std::string& name);
+int list_users(const Settings& settings, bool as_json);
+int change_password(const Settings& settings, const std::string& name);
+int purge_user(const Settings& settings, const std::string& name);
+int change_quota(const Settings& settings, const std::string& name, const QuotaChange& change, bool as_json);
+int deliver(const Settings& settings, const std::string& name, const std::vector<std::string>& mailboxes);
+int scrub(const Settings& settings, server::Maintenance options, bool repairs, bool as_json);
+int search_mail(const Settings& settings, const std::string& name, const std::string& query,
+                std::size_t limit, bool as_json);
+int index_account(const Settings& settings, const std::string& name, search::Task task);
+int export_index(const Settings& settings, const std::string& name, const std::string& directory);
+// These two need no store.
+int inspect_index_file(const std::string& path, bool as_json);
+int verify_index(const std::string& directory, bool as_json);
+
+int run_command_line(int argc, char** argv);
+
+// Prints the error, and returns `status`, or else the one that fits it.
+int complain(const Error& error, int status);
+int exit_status(const Result<void>& result);
+
+// After this long, SIGALRM ends a shutdown that storage holds up. That loses nothing acknowledged.
+inline constexpr unsigned shutdown_seconds = 60;
+
+// For the line that says "ready".
+inline std::string port_of(const Endpoint& bound) {
+  return bound.is_unix() ? bound.path : std::to_string(bound.port);
+}
+
+// One line on a terminal, which the next replaces.
+void show_progress(const std::string& text);
+
+}  // namespace restante::program

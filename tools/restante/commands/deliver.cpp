@@ -1,0 +1,63 @@
+#include <fmt/core.h>
+#include <sysexits.h>
+
+#include <cstdio>
+
+#include "core/delivery/delivery.h"
+#include "core/mime/saved_message.h"
+#include "real/posix.h"
+#include "tools/restante/commands/commands.h"
+#include "tools/restante/store/store.h"
+
+namespace restante::program {
+namespace {
+
+// Empty at the end.
+Result<std::string> read_piece() {
+  std::string piece(1UZ << 20, '\0');
+  piece.resize(std::fread(piece.data(), 1, piece.size(), stdin));
+  if (std::ferror(stdin) != 0) return real::system_failure("standard input");
+  return piece;
+}
+
+Result<void> deliver_input(delivery::Delivery& arriving, const std::vector<std::string>& mailboxes,
+                           mime::SavedMessage& message, std::string piece) {
+  for (const std::string& name : TRY(arriving.file_into(mailboxes)))
+    complain({.message = fmt::format("there is no mailbox {:?}, or it is locked; using INBOX", name)}, EX_OK);
+  while (!piece.empty()) {
+    arriving.write(piece);
+    if (arriving.is_too_large()) break;
+    piece = TRY(message.convert(TRY(offload(read_piece))));
+  }
+  return arriving.finish().front();
+}
+
+}  // namespace
+
+// An MTA bounces the mail on any status but EX_TEMPFAIL, so only faults of the mail itself get another.
+int deliver(const Settings& settings, const std::string& name, const std::vector<std::string>& mailboxes) {
+  mime::SavedMessage message;
+  const Result<std::string> raw = read_piece();
+  if (!raw) return complain(raw.error(), EX_TEMPFAIL);
+  const Result<std::string> first_piece = message.convert(*raw);
+  if (!first_piece) return complain(first_piece.error(), EX_DATAERR);
+
+  bool is_unknown = false;
+  const Result<void> delivered = with_mail(settings, embedded::Role::command, [&](mail::Context& context) {
+    search::Service(context, settings.server.search).listen();
+    auth::Users users(context, settings.server.auth);
+    const delivery::Service service{context, users, settings.server.hostname,
+                                    settings.server.max_message_bytes};
+    delivery::Delivery arriving(service, std::nullopt);
+    const Result<void> added = arriving.add_recipient(name, name);
+    is_unknown = failed_with(added, Errc::not_found);
+    if (!added) return Result<void>(fail(fmt::format("{:?}", name), added.error()));
+    return deliver_input(arriving, mailboxes, message, *first_piece);
+  });
+  if (delivered) return EX_OK;
+  if (is_unknown) return complain(delivered.error(), EX_NOUSER);
+  if (failed_with(delivered, Errc::too_large)) return complain(delivered.error(), EX_DATAERR);
+  return complain(delivered.error(), failed_with(delivered, Errc::over_quota) ? EX_CANTCREAT : EX_TEMPFAIL);
+}
+
+}  // namespace restante::program

@@ -1,0 +1,86 @@
+#include <fmt/format.h>
+#include <sysexits.h>
+
+#include <filesystem>
+
+#include "core/mail/sharing/sharing.h"
+#include "core/transfer/files/export.h"
+#include "core/transfer/files/file_source.h"
+#include "core/transfer/import.h"
+#include "core/transfer/remote/imap_source.h"
+#include "real/openssl_tls_client.h"
+#include "tools/restante/commands/commands.h"
+#include "tools/restante/commands/terminal.h"
+#include "tools/restante/commands/transfer.h"
+#include "tools/restante/commands/transfer_report.h"
+#include "tools/restante/store/store.h"
+
+namespace restante::program {
+namespace {
+
+int with_account(const Settings& settings, const TransferArguments& arguments,
+                 const std::function<Result<void>(mail::Account&, transfer::Report&)>& body) {
+  PrintedReport printed(arguments.as_json);
+  bool is_unknown = false;
+  const Result<void> done =
+      with_mail(settings, embedded::Role::command, [&](mail::Context& context) -> Result<void> {
+        search::Service(context, settings.server.search).listen();
+        if (arguments.name == "#public") {
+          mail::Account account = TRY(open_public_account(context));
+          return body(account, printed.report());
+        }
+        const Result<mail::User> user = auth::Users(context, settings.server.auth).find(arguments.name);
+        is_unknown = failed_with(user, Errc::not_found);
+        if (!user) return fail(fmt::format("{:?}", arguments.name), user.error());
+        mail::Account account(context, user->account);
+        return body(account, printed.report());
+      });
+  const int status = printed.finish(done);
+  if (is_unknown) return EX_NOUSER;
+  if (failed_with(done, Errc::invalid)) return EX_DATAERR;
+  return failed_with(done, Errc::over_quota) ? EX_CANTCREAT : status;
+}
+
+// One spelling for a path, by which a later import knows its source, and with a last level that names it.
+std::string absolute(const std::string& path) {
+  std::error_code error;
+  const std::filesystem::path whole = std::filesystem::absolute(path, error).lexically_normal();
+  return error ? path : whole.string();
+}
+
+}  // namespace
+
+int import_account(const Settings& settings, const TransferArguments& arguments) {
+  const bool is_remote = transfer::is_imap_url(arguments.path);
+  transfer::RemoteOptions remote{.url = arguments.path,
+                                 .master_user = arguments.master_user,
+                                 .allows_plaintext = arguments.allows_plaintext};
+  Result<std::unique_ptr<TlsClient>> tls;
+  if (is_remote) {
+    tls = real::make_tls_client(arguments.ca_file);
+    if (!tls) return complain(tls.error(), EX_CONFIG);
+    remote.tls = tls->get();
+    remote.password = read_password();
+  }
+  return with_account(
+      settings, arguments, [&](mail::Account& account, transfer::Report& report) -> Result<void> {
+        const Ports& ports = account.context().ports();
+        const std::unique_ptr<transfer::Source> source =
+            is_remote ? TRY(open_imap_source(ports, remote, report))
+                      : open_file_source(transfer::Scratch{&ports.disk}, absolute(arguments.path), report);
+        if (arguments.verifies) return verify_import(account, *source, report);
+        return import_mail(account, *source,
+                           {arguments.expunges, arguments.brings_back, settings.server.max_message_bytes},
+                           report);
+      });
+}
+
+int export_account(const Settings& settings, const TransferArguments& arguments) {
+  const auto format =
+      arguments.format == "mbox" ? transfer::ExportFormat::mbox : transfer::ExportFormat::maildir;
+  return with_account(settings, arguments, [&](mail::Account& account, transfer::Report& report) {
+    return export_mail(account, arguments.path, format, report);
+  });
+}
+
+}  // namespace restante::program

@@ -1,0 +1,230 @@
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <sysexits.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <deque>
+#include <thread>
+
+#include "core/embedded/access.h"
+#include "real/machine.h"
+#include "real/openssl_tls_client.h"
+#include "real/queued_store.h"
+#include "real/signals.h"
+#include "tools/restante/commands/commands.h"
+#include "tools/restante/store/admin_socket.h"
+#include "tools/restante/store/ceph_store.h"
+#include "tools/restante/store/store.h"
+#include "tools/restante/store/store_facts.h"
+
+namespace restante::program {
+namespace {
+
+using OpenStore = std::function<Result<std::unique_ptr<ObjectStore>>(real::Loop&)>;
+
+// A further server on a thread of its own, which shares only the listeners and the store with the first.
+struct FurtherLoop {
+  explicit FurtherLoop(real::WorkerPool& pool) : machine(pool) {}
+
+  real::Machine machine;
+  Result<void> result;
+  Event serving;
+  Event finished;
+  std::jthread thread;
+};
+
+void print_ready_line(const server::Endpoints& bound) {
+  std::string line = "ready";
+  for (const auto& [name, endpoint] : {std::pair("imap", bound.imap),
+                                       {"lmtp", bound.lmtp},
+                                       {"admin", bound.admin},
+                                       {"imaps", bound.imaps}}) {
+    if (endpoint) line += fmt::format(" {}={}", name, port_of(*endpoint));
+  }
+  (void)std::puts(line.c_str());
+  (void)std::fflush(stdout);
+}
+
+// Both sides of a server's TLS.
+struct Certificates {
+  // The settings borrow them from then on.
+  Result<void> load_into(Settings& settings) {
+    if (!settings.certificates.empty()) {
+      TRY(own.load(settings.certificates));
+      settings.server.tls = &own;
+    }
+    if (jobs::submissions::RelayOptions& relay = settings.server.submissions.relay; relay.address) {
+      for_relay = TRY(real::make_tls_client(settings.relay_ca_file));
+      relay.tls = for_relay.get();
+      relay.hostname = settings.server.hostname;
+    }
+    return {};
+  }
+
+  real::OpensslTls own;
+  std::unique_ptr<TlsClient> for_relay;
+};
+
+class Daemon {
+ public:
+  explicit Daemon(Settings settings)
+      : settings_(std::move(settings)),
+        threads_(settings_.threads > 0 ? settings_.threads
+                                       : std::max(std::thread::hardware_concurrency(), 1U)),
+        pool_(4 + 2 * threads_),
+        first_(pool_) {}
+
+  Result<void> run() {
+    TRY(tls_.load_into(settings_));
+    admin::Options& admin = settings_.server.admin;
+    admin.socket = admin_socket_.choose(settings_, first_.ports().log);
+    admin.always_registers = true;
+    admin.is_only_server = !settings_.uses_ceph();
+    admin.is_draining = [this] { return is_draining_; };
+    Result<void> result;
+    first_.loop().run([&] {
+      TaskGroup signals;
+      serving_.emplace().spawn(
+          [&] { result = settings_.uses_ceph() ? serve_on_ceph() : serve_on_embedded(); });
+      signals.spawn([&] {
+        if (!wait_for_stop_signal()) return;
+        is_draining_ = true;
+        first_.ports().log.info("draining", {{"seconds", std::to_string(settings_.drain / 1s)}});
+        signals.spawn([&] {
+          if (wait_for_stop_signal()) stop();
+        });
+        (void)sleep_for(settings_.drain);
+        stop();
+      });
+      serving_->join();
+      signals.cancel_and_join();
+    });
+    return result;
+  }
+
+ private:
+  Result<void> wait_for_stop_signal() {
+    return real::wait_for_stop_signal(first_.loop(), [this] { reload(); });
+  }
+
+  void reload() {
+    ceph_.ask_to_reconnect();
+    Log& log = first_.ports().log;
+    const Result<void> loaded = offload([this] { return tls_.own.load(settings_.certificates); });
+    loaded ? log.info("certificates_loaded", {{"count", std::to_string(settings_.certificates.size())}})
+           : log.warn("certificates_kept", {{"error", loaded.error().message}});
+  }
+
+  void stop() {
+    if (std::exchange(is_stopping_, true)) return;
+    is_draining_ = true;
+    ::alarm(shutdown_seconds);
+    serving_->cancel();
+  }
+
+  Result<void> serve_on_ceph() {
+    settings_.server.admin.describe_store = [this] { return ceph_.describe(); };
+    return ceph_.run(settings_.ceph, first_, [this] { stop(); }, std::bind_front(&Daemon::serve_on, this));
+  }
+
+  Result<void> serve_on_embedded() {
+    settings_.server.admin.describe_store = [this] {
+      return describe_embedded(first_.ports(), settings_.embedded.directory);
+    };
+    return embedded::with_store(first_.ports(), settings_.embedded, embedded::Role::server,
+                                [&](ObjectStore& store) {
+                                  TaskGroup calls;
+                                  Result<void> result = serve_on(store, [&](real::Loop& loop) {
+                                    return std::make_unique<real::QueuedStore>(
+                                        loop, real::QueuedStore::Owner{first_.loop(), calls, store});
+                                  });
+                                  calls.cancel_and_join();
+                                  return result;
+                                });
+  }
+
+  Result<void> serve_on(ObjectStore& store, const OpenStore& open) {
+    return server::serve(
+        settings_.server, first_.ports(), store, [&](const server::Endpoints& bound) -> Result<void> {
+          while (further_.size() + 1 < threads_) {
+            TRY(further_.emplace_back(pool_).machine.network().share_listeners_of(first_.network()));
+          }
+          server::Config config = settings_.server;
+          config.listen = bound;
+          config.listen.admin.reset();
+          config.admin = {};
+          for (FurtherLoop& loop : further_)
+            loop.thread = std::jthread([&] { run_further(loop, config, open); });
+
+          // Each checks its settings again, and a file that changed after "ready" must not end the server.
+          if (std::ranges::all_of(further_,
+                                  [](FurtherLoop& loop) { return loop.serving.wait().has_value(); })) {
+            first_.ports().log.info(
+                "started", {{"version", settings_.server.admin.version},
+                            {"admin_socket", settings_.server.admin.socket.value_or(Endpoint()).path}});
+            print_ready_line(bound);
+          }
+          TRY(server::until_cancelled(bound));
+
+          for (FurtherLoop& loop : further_) loop.machine.loop().stop();
+          for (FurtherLoop& loop : further_) loop.finished.wait_shielded();
+          for (const FurtherLoop& loop : further_) TRY(loop.result);
+          return {};
+        });
+  }
+
+  void run_further(FurtherLoop& loop, const server::Config& config, const OpenStore& open) {
+    const auto while_serving = [&](const server::Endpoints& bound) {
+      first_.loop().post([&loop] { loop.serving.set(); });
+      return server::until_cancelled(bound);
+    };
+    loop.machine.loop().run([&] {
+      const auto store = open(loop.machine.loop());
+      loop.result = store ? server::serve(config, loop.machine.ports(), **store, while_serving)
+                          : std::unexpected(store.error());
+    });
+    first_.loop().post([&] {
+      loop.finished.set();
+      if (!loop.result) stop();
+    });
+  }
+
+  Settings settings_;
+  Certificates tls_;
+  AdminSocket admin_socket_;
+  bool is_draining_ = false;
+  bool is_stopping_ = false;
+  std::size_t threads_;
+  real::WorkerPool pool_;
+  real::Machine first_;
+  CephService ceph_;
+  std::optional<TaskGroup> serving_;
+  std::deque<FurtherLoop> further_;
+};
+
+void allow_many_connections() {
+  rlimit files{};
+  if (::getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = files.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &files);
+}
+
+}  // namespace
+
+int check_config(Settings settings) {
+  Certificates tls;
+  Result<void> checked = tls.load_into(settings);
+  if (checked) checked = with_ports([&](const Ports& ports) { return check_config(settings.server, ports); });
+  if (!checked) return complain(checked.error(), EX_CONFIG);
+  (void)std::puts("ok");
+  return EX_OK;
+}
+
+int serve(const Settings& settings) {
+  real::block_stop_signals();
+  allow_many_connections();
+  return exit_status(Daemon(settings).run());
+}
+
+}  // namespace restante::program

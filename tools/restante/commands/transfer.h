@@ -1,0 +1,44 @@
+#pragma once
+
+#include <set>
+
+#include "tools/restante/config/settings.h"
+
+// Each returns the program's exit status.
+namespace restante::program {
+
+struct TransferArguments {
+  std::string name;
+  std::string path;  // Of the source, the export or the repository.
+  bool as_json = false;
+  bool verifies = false;
+
+  bool expunges = false;
+  bool brings_back = false;
+  std::string master_user;
+  std::string ca_file;
+  bool allows_plaintext = false;
+  std::string format;
+
+  std::set<std::string> users;
+  std::optional<std::uint64_t> snapshot;
+  std::optional<std::string> mailbox;
+  std::set<std::uint32_t> uids;
+  bool is_full = false;
+  bool renews_uid_validity = false;
+  bool lists = false;
+  bool prunes = false;
+  std::optional<std::uint64_t> keep;
+  std::set<std::uint64_t> forget;
+};
+
+int import_account(const Settings& settings, const TransferArguments& arguments);
+int export_account(const Settings& settings, const TransferArguments& arguments);
+int back_up(const Settings& settings, const TransferArguments& arguments);
+int restore(const Settings& settings, const TransferArguments& arguments);
+// These need no store.
+int list_backups(const TransferArguments& arguments);
+int verify_backups(const TransferArguments& arguments);
+int prune_backups(const TransferArguments& arguments);
+
+}  // namespace restante::program

@@ -1,0 +1,58 @@
+#include "tools/restante/store/store.h"
+
+#include <malloc.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "real/machine.h"
+#include "tools/restante/store/ceph_store.h"
+
+namespace restante::program {
+namespace {
+
+Result<void> with_store(const Settings& settings, real::Machine& machine, embedded::Role role,
+                        const std::function<Result<void>(ObjectStore&)>& body) {
+  if (!settings.uses_ceph()) {
+    TRY(become_owner_of(settings.embedded.directory));
+    return embedded::with_store(machine.ports(), settings.embedded, role, body);
+  }
+  return with_ceph_store(settings.ceph, machine, body);
+}
+
+Result<void> on_machine(const std::function<Result<void>(real::Machine&)>& body) {
+  // The workers take turns at the same work, and with an arena each would each keep its peak.
+  ::mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet.
+  real::WorkerPool pool(2);
+  real::Machine machine(pool);
+  Result<void> result;
+  machine.loop().run([&] { result = body(machine); });
+  return result;
+}
+
+}  // namespace
+
+Result<void> become_owner_of(const std::string& directory) {
+  struct stat status{};
+  if (::geteuid() != 0 || ::stat(directory.c_str(), &status) != 0 || status.st_uid == 0) return {};
+  if (::setgid(status.st_gid) == 0 && ::setuid(status.st_uid) == 0) return {};
+  return real::system_failure("cannot become the owner of " + directory);
+}
+
+Result<void> with_ports(const std::function<Result<void>(const Ports&)>& body) {
+  return on_machine([&](real::Machine& machine) { return body(machine.ports()); });
+}
+
+Result<void> with_mail(const Settings& settings, embedded::Role role,
+                       const std::function<Result<void>(mail::Context&)>& body) {
+  return on_machine([&](real::Machine& machine) {
+    return with_store(settings, machine, role, [&](ObjectStore& store) {
+      return mail::Context::with(machine.ports(), store, settings.server.limits, body);
+    });
+  });
+}
+
+embedded::Store* as_embedded(mail::Context& context) {
+  return dynamic_cast<embedded::Store*>(&context.store());
+}
+
+}  // namespace restante::program
