@@ -6,7 +6,7 @@ BLOCK = re.compile(r"^```.*?^```$|^\S.*?(?=\n\n|\n?\Z)", re.MULTILINE | re.DOTAL
 
 
 def escape(text: str) -> str:
-    text = text.replace("\\", r"\e").replace("-", r"\-").replace("'", r"\(aq").replace(".…", ".*")
+    text = text.replace("\\", r"\e").replace("-", r"\-").replace("'", r"\(aq")
     text = re.sub(r"[^\0-\x7f]", lambda found: rf"\[u{ord(found[0]):04X}]", text)
     return re.sub(r"^\.", r"\\&.", text, flags=re.MULTILINE)
 

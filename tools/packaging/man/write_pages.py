@@ -11,8 +11,7 @@ from help_text import Command, Entry, commands_of
 
 HERE = Path(__file__).resolve().parent
 DOCS = HERE.parents[2] / "docs"
-KEY_TABLE = re.compile(r"^(\| Key[^|]*\| Default \|.*\n)(\|.*\n)+", re.MULTILINE)
-TOML_SECTION = re.compile(r"\[([a-z_.]+)\](?!\()")
+KEY_TABLE = re.compile(r"^\| Key under `\[([a-z_.]+)\]` \| Default \|.*\n(\|.*\n)+", re.MULTILINE)
 
 
 def value_of(kind: str) -> str:
@@ -55,22 +54,21 @@ def reference(program: Path) -> str:
     return "\n".join(parts)
 
 
-def section(page: str, heading: str) -> str:
-    """What stands under a heading of the manual, up to the next."""
+def between(page: str, heading: str, next_heading: str) -> str:
+    """What stands between two headings of a page of the manual."""
     text = (DOCS / page).read_text("utf-8")
-    found = re.search(rf"^#+ {heading}\n(.*?)(?=^##+ |\Z)", text, re.MULTILINE | re.DOTALL)
+    found = re.search(rf"^#+ {heading}\n(.*?)^#+ {next_heading}$", text, re.MULTILINE | re.DOTALL)
     if not found:
-        raise ValueError(f"{page} has no heading {heading!r}")
+        raise ValueError(f"{page} lacks the heading {heading!r}, or {next_heading!r} after it")
     return roff.from_markdown(found[1])
 
 
 def further_keys() -> Iterator[str]:
-    """The other pages' tables of keys, each under the TOML section that its page has named last."""
-    for page in sorted(set(DOCS.glob("*.md")) - {DOCS / "configuration.md"}):
-        text = page.read_text("utf-8")
-        for table in KEY_TABLE.finditer(text):
-            name = TOML_SECTION.findall(text[: table.end(1)])[-1]
-            yield f".SS [{name}]\nSee {roff.escape(page.name)}.\n{roff.table(table[0])}"
+    """The other pages' tables of keys. Each names its TOML section in its first cell."""
+    for page in sorted(DOCS.rglob("*.md")):
+        source = roff.escape(str(page.relative_to(DOCS)))
+        for table in KEY_TABLE.finditer(page.read_text("utf-8")):
+            yield f".SS [{table[1]}]\nSee {source}.\n{roff.table(table[0])}"
 
 
 def main() -> None:
@@ -87,8 +85,8 @@ def main() -> None:
         "DOCDIR": roff.escape(given.docdir),
         "RESTANTE": reference(given.programs / "restante"),
         "SIMULATOR": reference(given.programs / "restante-sim"),
-        "EXIT_CODES": section("operation.md", "Exit codes"),
-        "CONFIGURATION": section("configuration.md", "Configuration"),
+        "EXIT_CODES": between("operation.md", "Exit codes", "When things fail"),
+        "CONFIGURATION": between("configuration.md", "Configuration", "Sections on other pages"),
         "FURTHER_KEYS": "\n".join(further_keys()),
     }
     for template in HERE.glob("*.in"):
