@@ -77,9 +77,28 @@ class Install(InstallingTest):
 
     def test_the_man_page_of_the_configuration_has_the_keys_of_other_pages(self) -> None:
         page = self.render("man5/restante.toml.5")
-        self.assertRegex(page, r"limits\.message_bytes\s+Default: 256 MiB")
+        self.assertRegex(page, r"limits\.message_bytes\s+The largest message\s+Default: 256 MiB")
         for section, key in ("submission", "relay"), ("search", "index"), ("chunks.peers", "nodes"):
             self.assertRegex(page, rf"\n   \[{section}\]\n.*\n\n +{key}\b")
+
+    def keys_under(self, prefix: str) -> list[str]:
+        """The program names the keys of a section when it refuses an unknown one."""
+        file = self.scratch / "unknown.toml"
+        file.write_text(f"{prefix}unknown = 1\n")
+        command = [self.prefix / "bin/restante", "config", "check", file]
+        error = subprocess.run(command, capture_output=True, text=True).stderr
+        _, found, known = error.partition("known here: ")
+        if not found or prefix == "search.synonyms.":  # `from` and `to` are parts of its value.
+            return [prefix.rstrip(".")]
+        return [key for name in known.strip().split(", ") for key in self.keys_under(f"{prefix}{name}.")]
+
+    def test_the_man_page_of_the_configuration_has_every_key(self) -> None:
+        source = (self.prefix / "share/man/man5/restante.toml.5").read_text()
+        documented, prefix = set(), ""
+        for section, term in re.findall(r"^\.SS \[(.*)\]$|^\.TP\n(.*)", source, re.MULTILINE):
+            prefix = f"{section}." if section else prefix
+            documented |= {prefix + name for name in re.findall(r"\\fB(.*?)\\fR", term)}
+        self.assertEqual(documented, set(self.keys_under("")))
 
     def assert_completes(self, shell: list[str], setup: str) -> None:
         """Types each line and a tab into a real shell, and has it print the result instead of running it."""
@@ -118,7 +137,7 @@ class Install(InstallingTest):
 
     def test_the_manual_is_whole(self) -> None:
         installed = self.prefix / "share/doc/restante"
-        for page in ROOT / "README.md", *ROOT.glob("docs/*.md"):
+        for page in ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/**/*.md"):
             self.assertEqual((installed / page.relative_to(ROOT)).read_text(), page.read_text())
 
 
