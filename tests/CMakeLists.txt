@@ -1,10 +1,14 @@
 find_package(GTest REQUIRED)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 
-# restante_test(NAME SOURCES file... [USES target...]) makes the program and the CTest test NAME.
-# Its files are one translation unit.
+# What `tools/test --sanitize` builds. It runs the tests with the label "sanitized".
+add_custom_target(sanitized_tests)
+add_dependencies(sanitized_tests restante-sim)
+
+# restante_test(NAME [SANITIZED] SOURCES file... [USES target...])
+# Makes the program and the CTest test NAME. Its files are one translation unit.
 function(restante_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SANITIZED" "" "SOURCES;USES")
   add_executable(${name} ${arg_SOURCES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests
     UNITY_BUILD ${RESTANTE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
@@ -13,6 +17,10 @@ function(restante_test name)
   target_link_libraries(${name} PRIVATE restante_options ${arg_USES} GTest::gmock_main ${RAPIDCHECK_LIBRARY})
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES TIMEOUT 1200)
+  if(arg_SANITIZED)
+    add_dependencies(sanitized_tests ${name})
+    set_tests_properties(${name} PROPERTIES LABELS sanitized)
+  endif()
 endfunction()
 
 # clang-tidy looks for its settings beside a translation unit, and those of a unity build are in here.
