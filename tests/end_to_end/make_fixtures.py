@@ -3,9 +3,11 @@
 import json
 import unittest
 
-from fixture_harness import FIXTURES, KIM, SETTINGS, FixtureTest
-from harness import PASSWORD, literal
-from import_harness import letter, write_files
+from rig.checks import wait_until
+from rig.imap import literal
+from rig.users import PASSWORD
+from support.fixtures import FIXTURES, KIM, SETTINGS, FixtureTest
+from support.messages import letter, write_files
 
 MULTIPART = ('From: =?utf-8?q?J=C3=BCrgen?= <lee@example.org>\r\nSubject: a letter\r\nMessage-ID: <1@example.org>\r\n'
              'Content-Type: multipart/mixed; boundary=b\r\n\r\n--b\r\nContent-Type: text/plain; charset=utf-8\r\n\r\n'
@@ -15,9 +17,9 @@ LARGE = letter(0) + b"0123456789abcd\r\n" * 300_000  # Of two chunks.
 
 
 class Fixtures(FixtureTest):
-    def furnish(self):
+    def populate(self):
         for name in ["kim", "lee"]:
-            self.succeed("user", "add", name, given=PASSWORD.encode() + b"\n")
+            self.succeed("user", "add", name, stdin=PASSWORD.encode() + b"\n")
         self.succeed("user", "quota", "kim", "--messages", "5000")
         write_files(self.directory / "maildir", {
             "dovecot-uidlist": b"3 V1234 N9\n7 :1500000000.a\n", "cur/1500000000.a:2,S": letter(7)}, 1_500_000_000)
@@ -34,11 +36,11 @@ class Fixtures(FixtureTest):
                         "UID MOVE 4 Junk", "UID STORE 2,10:75 +FLAGS (\\Deleted)", "EXPUNGE",
                         "UID STORE 5 +FLAGS (\\Flagged later)"]:
             self.client.ok(command)
-        self.succeed("deliver", "lee", given=letter(8))
+        self.succeed("deliver", "lee", stdin=letter(8))
         self.api.ok("POST", KIM + "/uploads", letter(90))
         self.api.ok("POST", KIM + "/submissions?from=kim@example.org&to=lee@example.org&hold_for=3600", letter(91))
         self.succeed("job", "run", "quota-recount", "kim")
-        self.wait_until(lambda: self.api.ok("GET", "/v1/learning?dead=true"))
+        wait_until(lambda: self.api.ok("GET", "/v1/learning?dead=true"))
         self.succeed("index", "update", "kim")
 
     def keep(self, name, content, record):
@@ -55,7 +57,7 @@ class Fixtures(FixtureTest):
 
     def test_embedded_store_with_its_index_and_backup(self):
         self.configure_embedded(SETTINGS)
-        self.furnish()
+        self.populate()
         record = self.record_and_stop()
         self.keep("embedded", "data", record)
         self.succeed("index", "export", "kim", self.directory / "index")
@@ -65,9 +67,9 @@ class Fixtures(FixtureTest):
 
     def test_ceph(self):
         self.use_pool()
-        self.furnish()
+        self.populate()
         record = self.record_and_stop()
-        self.rados(self.pool, "export", self.directory / "pool")
+        self.cluster.rados(self.pool, "export", self.directory / "pool")
         self.keep("ceph", "pool", record)
 
 

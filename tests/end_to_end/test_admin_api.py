@@ -5,8 +5,9 @@ import os
 import subprocess
 import unittest
 
-from admin_harness import AdminTest, quoted
-from harness import PASSWORD, PATIENCE
+from rig.checks import TIMEOUT, wait_until
+from rig.users import PASSWORD
+from support.admin import AdminTest, quoted
 
 KIM = "/v1/accounts/kim"
 INBOX = KIM + "/mailboxes/INBOX"
@@ -89,7 +90,7 @@ class Operations(ApiTest):
             return start["mailboxes"]
 
         self.assertEqual([it["id"] for it in changes()], [api.ok("GET", INBOX)["id"]])
-        self.wait_until(lambda: not changes())
+        wait_until(lambda: not changes())
         self.assertEqual(api.ok("PATCH", INBOX + "/messages/1", {"add": ["\\Flagged"], "remove": ["WORK"]})["flags"], ["\\Flagged", "\\Seen"])
         api.ok("DELETE", INBOX + "/messages/3")
         self.assertEqual(len(changes()), 1)
@@ -114,7 +115,7 @@ class Operations(ApiTest):
         self.assertEqual((planned["state"], planned["targets"][0]["messages"]), ("planned", 1))
         self.assertEqual(api.ok("POST", "/v1/jobs", request)["id"], planned["id"])
         api.ok("POST", f"/v1/jobs/{planned['id']}/apply")
-        self.wait_until(lambda: api.ok("GET", f"/v1/jobs/{planned['id']}")["state"] == "done")
+        wait_until(lambda: api.ok("GET", f"/v1/jobs/{planned['id']}")["state"] == "done")
         self.assertRegex(api.refusal("GET", INBOX + "/messages/1"), "^404")
         batch = api.ok("POST", "/v1/jobs", {"kind": "scrub", "all": True})
         api.ok("POST", f"/v1/jobs/{batch['id']}/cancel")
@@ -134,7 +135,7 @@ class Operations(ApiTest):
         client = self.server.imap("kim")
         for command in ("CREATE Junk", "SELECT INBOX", "MOVE 1 Junk"):
             client.ok(command)
-        (dead,) = self.wait_until(lambda: api.ok("GET", "/v1/learning?dead=true"))
+        (dead,) = wait_until(lambda: api.ok("GET", "/v1/learning?dead=true"))
         path = "/v1/learning/" + quoted(dead["id"])
         self.assertEqual(api.ok("GET", path)["status"], 1)
         api.ok("POST", path + "/retry")
@@ -205,7 +206,7 @@ class BadRequests(ApiTest):
         for target in (INBOX + "/messages", KIM + "/uploads", KIM + "/submissions?from=&to=a@example.org"):
             with self.api.connect() as connection:
                 connection.sendall(b"POST %s HTTP/1.1\r\nContent-Length: %d\r\n\r\n%s" % (target.encode(), len(MAIL) + 1, MAIL))
-        self.wait_until(lambda: self.server.log().count("the body ends early") == 3)
+        wait_until(lambda: self.server.log().count("the body ends early") == 3)
         self.assertEqual((self.server.messages("kim"), self.api.ok("GET", KIM + "/uploads"), self.api.ok("GET", "/v1/submissions")), ([], [], []))
 
     def test_mail_and_json_as_they_are_saved_count_as_clean_ones(self):
@@ -217,7 +218,7 @@ class BadRequests(ApiTest):
 
     def test_curl_is_invited_to_send_its_body(self):
         command = ["curl", "-s", "--unix-socket", self.api.address, "-H", "Expect: 100-continue", "--expect100-timeout", "600"]
-        done = subprocess.run([*command, "--data-binary", "@-", f"http://localhost{INBOX}/messages"], input=MAIL, capture_output=True, timeout=PATIENCE)
+        done = subprocess.run([*command, "--data-binary", "@-", f"http://localhost{INBOX}/messages"], input=MAIL, capture_output=True, timeout=TIMEOUT)
         self.assertEqual(json.loads(done.stdout)["uid"], 1)
 
 
@@ -226,15 +227,15 @@ class ShortLivedUploads(ApiTest):
 
     def test_one_that_nobody_deletes_expires(self):
         self.assertIn("id", self.api.ok("POST", KIM + "/uploads", MAIL))
-        self.wait_until(lambda: not self.api.ok("GET", KIM + "/uploads"))
+        wait_until(lambda: not self.api.ok("GET", KIM + "/uploads"))
 
 
 class Commands(ApiTest):
     settings = "[jobs]\nscrub_interval_seconds = 0\n"
 
     def test_a_server_and_a_store_give_the_same_answers(self):
-        self.command("api", "add_message", "name=kim", "mailbox=INBOX", "flags=a", "flags=b", given=MAIL)
-        self.command("submission", "add", "kim", "--from", "", "--to", "a+b@example.org", "--hold-for", "900", given=MAIL)
+        self.command("api", "add_message", "name=kim", "mailbox=INBOX", "flags=a", "flags=b", stdin=MAIL)
+        self.command("submission", "add", "kim", "--from", "", "--to", "a+b@example.org", "--hold-for", "900", stdin=MAIL)
         self.command("job", "run", "scrub", "kim")
         commands = [
             ("user", "list"),
@@ -259,7 +260,7 @@ class Commands(ApiTest):
     def test_changes_go_through_a_server(self):
         self.store = ["--server", self.api.address]
         self.add_user("lee")
-        self.assertEqual(self.command("api", "add_message", "name=lee", "mailbox=INBOX", given=MAIL)[0], 0)
+        self.assertEqual(self.command("api", "add_message", "name=lee", "mailbox=INBOX", stdin=MAIL)[0], 0)
         self.assertEqual(self.server.messages("lee"), [MAIL])
         self.assertEqual(self.command("job", "run", "expunge", "lee", "--text", "Hello")[0], 0)
         self.assertEqual(self.server.messages("lee"), [])
@@ -269,7 +270,7 @@ class Commands(ApiTest):
             (["api", "get_account"], os.EX_USAGE, "name is missing"),
             (["submission", "add", "ann", "--from", "", "--to", "a@example.org"], os.EX_NOUSER, "no such user"),
         ]:
-            found, _, complaint = self.command(*arguments, given=MAIL)
+            found, _, complaint = self.command(*arguments, stdin=MAIL)
             self.assertEqual((found, cause in complaint), (status, True), complaint)
         self.server.stop()
         self.assertEqual(self.command("user", "list")[0], os.EX_UNAVAILABLE)

@@ -6,9 +6,10 @@ import os
 import time
 import unittest
 
-from admin_harness import Admin, AdminTest
-from ceph_harness import OwnPoolsTest
-from harness import PASSWORD
+from rig.checks import wait_until
+from rig.users import PASSWORD
+from support.admin import Admin, AdminTest
+from support.ceph import OwnPoolsTest
 
 LISTENERS = ("--imap", "0", "--lmtp", "0", "--admin", "0")
 MAIL = b"Subject: x\r\n\r\n"
@@ -95,7 +96,7 @@ class Draining(AdminTest):
         admin = Admin(server.addresses["admin"])
         self.assertEqual(admin.send("GET", "/readyz")[:2], (200, b"ready\n"))
         server.process.terminate()
-        self.wait_until(lambda: admin.send("GET", "/readyz")[:2] == (503, b"draining\n"))
+        wait_until(lambda: admin.send("GET", "/readyz")[:2] == (503, b"draining\n"))
         self.assertEqual((admin.send("GET", "/healthz")[0], server.lmtp().deliver(MAIL, "kim")), (200, ["250 2.0.0"]))
         client = server.imap("kim")
         server.stop()  # A second signal cuts it short.
@@ -148,9 +149,9 @@ class OnCeph(AdminTest, OwnPoolsTest):
         first.ok("POST", "/v1/accounts", {"name": "lee", "password": "x"})
         first.ok("POST", "/v1/accounts/lee/uploads", MAIL)
         first.ok("POST", "/v1/accounts/lee/submissions?from=&to=a@example.org&hold_for=900", MAIL)
-        self.wait_until(lambda: second.metrics().get("queue_entries submissions"))
+        wait_until(lambda: second.metrics().get("queue_entries submissions"))
         second.ok("DELETE", "/v1/accounts/lee")
-        self.wait_until(lambda: first.ok("GET", "/v1/jobs?state=done"))
+        wait_until(lambda: first.ok("GET", "/v1/jobs?state=done"))
         for path in ("/", "/v1/accounts", "/v1/submissions", "/v1/learning", "/v1/queues", "/v1/cluster"):
             self.assertEqual(second.send("GET", path)[0], 200)
 

@@ -1,13 +1,13 @@
 """Backup and restore as an operator uses them, and as the way between the embedded store and Ceph."""
 
-import json
 import os
 import re
 import unittest
 
-from ceph_harness import OwnPoolsTest
-from harness import literal
-from import_harness import letter, read_account, write_files
+from rig.imap import literal
+from support.accounts import read_account
+from support.ceph import OwnPoolsTest
+from support.messages import letter, write_files
 
 LARGE = letter(9) + bytes(range(32, 127)) * 100_000 + b"\r\n"  # Of three chunks.
 
@@ -35,9 +35,7 @@ class BackupTest(OwnPoolsTest):
             self.client.ok(command)
 
     def report(self, verb, *flags, status=os.EX_OK):
-        exited, output, errors = self.command(verb, self.repository, "--json", *flags)
-        self.assertEqual(exited, status, output + errors)
-        return json.loads(output)
+        return self.command_json(verb, self.repository, *flags, status=status)
 
     def refusal(self, status, verb, *flags):
         exited, _, errors = self.command(verb, self.repository, *flags)
@@ -170,7 +168,7 @@ class Restores(BackupTest):
 
     def test_some_accounts_are_saved_and_one_is_restored(self):
         for name in ("lee", "max"):
-            self.command("deliver", self.add_user(name), given=letter(5))
+            self.command("deliver", self.add_user(name), stdin=letter(5))
         self.assertEqual(self.report("backup", "--user", "kim", "--user", "lee")["copied"], 4)
         self.assertIn("nobody", self.refusal(os.EX_NOINPUT, "backup", "--user", "nobody"))
         self.use_new_store()
@@ -181,7 +179,7 @@ class Restores(BackupTest):
     def test_each_account_comes_from_its_newest_snapshot(self):
         self.report("backup")
         self.client.append("INBOX", letter(4))
-        self.command("deliver", self.add_user("lee"), given=letter(5))
+        self.command("deliver", self.add_user("lee"), stdin=letter(5))
         for name in ("kim", "lee"):
             self.report("backup", "--user", name)
         self.use_new_store()
@@ -231,7 +229,7 @@ class Restores(BackupTest):
             self.do(f"EXAMINE {folder}")
             self.assertEqual(self.client.ok("SEARCH SEEN").split()[2:], [str(uid - 1) for uid in uids])
 
-    def furnish(self):
+    def populate(self):
         self.add_user("lee")
         self.command("user", "quota", "kim", "--messages", "50")
         self.do("CREATE Outgoing (USE (\\Sent))", "CREATE Work/2024", "SUBSCRIBE Work/2024", "SETACL Work/2024 lee lrs",
@@ -251,7 +249,7 @@ class Restores(BackupTest):
         return self.account(), self.account("lee"), answers, hers
 
     def test_a_store_moves_to_ceph_and_back(self):
-        self.furnish()
+        self.populate()
         original = self.observe()
         self.assertIn("hers", original[-1])
         for name, move in [("to-ceph", self.configure_own_pool), ("back", self.use_new_store)]:

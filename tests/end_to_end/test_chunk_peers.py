@@ -6,7 +6,8 @@ import secrets
 import socket
 import unittest
 
-from chunk_harness import ChunkTest, Store, addressed, random_chunks, write_environment
+from rig.checks import wait_until
+from support.chunks import ChunkTest, Store, addressed, random_chunks, write_environment
 
 KEY = secrets.token_hex(32)
 RESERVE = 1 << 50
@@ -43,11 +44,11 @@ class Peers(ChunkTest):
         return node.serve(*group, "--name", self.names[node], "--key-file", key_file)
 
     def wait_for_chunks(self, node, chunks):
-        self.wait_until(lambda: set(node.json("ls")) >= set(chunks), lambda: node.json("status"))
+        wait_until(lambda: set(node.json("ls")) >= set(chunks), lambda: node.json("status"))
         node.assert_holds(chunks)
 
     def wait_for_obstacle(self, node, cause):
-        self.wait_until(lambda: re.search(cause, node.status("obstacle")), lambda: node.json("status"))
+        wait_until(lambda: re.search(cause, node.status("obstacle")), lambda: node.json("status"))
 
     def test_each_node_fetches_the_chunks_of_its_groups_and_no_others(self):
         first, *others = self.make_nodes(4, group_size=2)
@@ -58,7 +59,7 @@ class Peers(ChunkTest):
         for node in others:
             self.wait_for_chunks(node, {it: chunks[it] for it in chunks if node in self.group_of(it)})
         first.assert_holds(chunks)
-        self.wait_until(lambda: [peer["witness"] for peer in first.status("peers")] == [True] * 3)
+        wait_until(lambda: [peer["witness"] for peer in first.status("peers")] == [True] * 3)
 
     def test_nodes_meet_over_unix_sockets(self):
         first, second = self.make_nodes(2, group_size=2)
@@ -95,8 +96,8 @@ class Peers(ChunkTest):
         def shut_out_by(node):
             return {it["name"] for it in node.status("peers") if "another shared key" in it["trouble"] and not it["witness"]}
 
-        self.wait_until(lambda: len(shut_out_by(stranger)) == 2, lambda: stranger.status("peers"))
-        self.wait_until(lambda: shut_out_by(holder) == {self.names[stranger]}, lambda: holder.status("peers"))
+        wait_until(lambda: len(shut_out_by(stranger)) == 2, lambda: stranger.status("peers"))
+        wait_until(lambda: shut_out_by(holder) == {self.names[stranger]}, lambda: holder.status("peers"))
         self.assertRegex(stranger.ok("status").decode(), f"peer: {self.names[holder]} is no witness.*another shared key")
         self.wait_for_chunks(friend, chunks)
         self.assertEqual((holder.json("ls"), stranger.json("ls")), (sorted(chunks), own))
@@ -110,7 +111,7 @@ class Peers(ChunkTest):
         full.assert_holds(chunks)
         for node in others:
             self.start(node)
-        self.wait_until(lambda: full.status("migration") == "finished", server.log)
+        wait_until(lambda: full.status("migration") == "finished", server.log)
         full.assert_migrated({})
         self.assertIn(f'shed="{len(chunks)}"', server.log())
         for node in others:

@@ -3,7 +3,7 @@
 import os
 import unittest
 
-from chunk_harness import MOST_BYTES, ChunkTest, addressed, files_in, random_chunks
+from support.chunks import MOST_BYTES, ChunkTest, addressed, files_in, random_chunks
 
 NOTHING = {"count": 0, "named": []}
 ABSENT = "ab" * 32
@@ -30,7 +30,7 @@ class Commands(ChunkTest):
         store.refuses(os.EX_NOINPUT, f"there is no chunk {min(chunks)}", "get", min(chunks))
 
     def test_a_chunk_holds_from_nothing_to_4_mib(self):
-        self.chunks.refuses(os.EX_DATAERR, "at most 4 MiB", "put", "-", given=bytes(MOST_BYTES + 1))
+        self.chunks.refuses(os.EX_DATAERR, "at most 4 MiB", "put", "-", stdin=bytes(MOST_BYTES + 1))
         self.assertFalse(self.data.exists())
         chunks = addressed([b"", os.urandom(MOST_BYTES)])
         self.chunks.put(chunks)

@@ -5,7 +5,8 @@ import subprocess
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import PASSWORD, StoreTest
+from rig.users import PASSWORD
+from support.store import StoreTest
 
 LETTER = b"Subject: hello\r\n\r\nHello.\r\n"
 
@@ -15,7 +16,7 @@ class Commands(StoreTest):
         user = self.add_user()
         self.assertIn(user, self.command("user", "list")[1].splitlines())
         self.assertIn(user, [entry["name"] for entry in json.loads(self.command("user", "list", "--json")[1])])
-        self.assertEqual(self.command("deliver", f"{user}+x@example.org", given=LETTER), (0, "", ""))
+        self.assertEqual(self.command("deliver", f"{user}+x@example.org", stdin=LETTER), (0, "", ""))
         return user
 
     def test_they_work_whether_or_not_a_server_runs(self):
@@ -31,13 +32,13 @@ class Commands(StoreTest):
     def test_commands_side_by_side_wait_for_each_other(self):
         user = self.add_user()
         with ThreadPoolExecutor(6) as pool:
-            statuses = list(pool.map(lambda _: self.command("deliver", user, given=LETTER), range(6)))
+            statuses = list(pool.map(lambda _: self.command("deliver", user, stdin=LETTER), range(6)))
         self.assertEqual(statuses, [(0, "", "")] * 6)
         self.assertEqual(self.serve().messages(user), [LETTER] * 6)
 
     def test_a_message_and_a_password_are_read_as_editors_save_them(self):
-        self.assertEqual(self.command("user", "add", "kim", given=f"\ufeff{PASSWORD}\r\n".encode())[0], 0)
-        self.command("deliver", "kim", given=b"From me Sun Feb  4 09:05:00 2024\n" + LETTER.replace(b"\r", b""))
+        self.assertEqual(self.command("user", "add", "kim", stdin=f"\ufeff{PASSWORD}\r\n".encode())[0], 0)
+        self.command("deliver", "kim", stdin=b"From me Sun Feb  4 09:05:00 2024\n" + LETTER.replace(b"\r", b""))
         self.assertEqual(self.serve().messages("kim"), [LETTER])
 
     def test_a_password_is_stored_as_a_hash(self):
@@ -47,11 +48,11 @@ class Commands(StoreTest):
         self.assertNotIn(PASSWORD.encode(), stored)
 
     def test_refusals_name_their_cause_and_follow_sysexits(self):
-        self.assertEqual(self.command("deliver", "kim", given=LETTER)[0], 75)
+        self.assertEqual(self.command("deliver", "kim", stdin=LETTER)[0], 75)
         self.assertEqual(self.command("user", "list")[0], 66)
         self.assertFalse(self.data.exists())
         self.add_user("kim")
-        for arguments, given, status, cause in [
+        for arguments, stdin, status, cause in [
             (("user", "add", "KIM"), b"x\n", 73, "exists already"),
             (("user", "add", "a b"), b"x\n", 65, "no spaces"),
             (("user", "add", "lee"), b"", 65, "password is empty"),
@@ -61,7 +62,7 @@ class Commands(StoreTest):
             (("serve", "--imap", "99999"), b"", 64, "99999"),
             (("frobnicate",), b"", 64, "subcommand"),
         ]:
-            found, _, complaint = self.command(*arguments, given=given)
+            found, _, complaint = self.command(*arguments, stdin=stdin)
             self.assertEqual(found, status, arguments)
             self.assertIn(cause, complaint)
         self.assertEqual(self.command("user", "list")[1], "kim\n")

@@ -3,8 +3,8 @@
 import json
 import unittest
 
-from fixture_harness import FIXTURES, KIM, SETTINGS, FixtureTest
-from import_harness import letter
+from support.fixtures import FIXTURES, KIM, SETTINGS, FixtureTest
+from support.messages import letter
 
 
 def without_later_fields(seen, recorded):
@@ -49,7 +49,7 @@ class Opens:
     def test_the_ceph_pool(self):
         record = self.unpack("ceph")
         self.use_pool()
-        self.rados(self.pool, "import", self.directory / "pool")
+        self.cluster.rados(self.pool, "import", self.directory / "pool")
         self.assert_whole_and_alive(record)
 
     def test_the_index(self):

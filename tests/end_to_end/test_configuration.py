@@ -3,7 +3,7 @@
 import os
 import unittest
 
-from harness import StoreTest
+from support.store import StoreTest, shared_cluster
 
 GOOD = '# Küche\nhostname = "mail.example"\n[embedded]\ndirectory = "data"\n[lmtp]\nlisten = "./lmtp"\n'
 
@@ -37,7 +37,7 @@ class Configuration(StoreTest):
 
     def test_a_missing_or_unfit_pool_is_named(self):
         for pool, cause in [("nonesuch", "has no pool 'nonesuch'"), ("mail-data", "must be replicated")]:
-            self.configure(f'[ceph]\nconf = "{os.environ["RESTANTE_CEPH_CONF"]}"\nindex_pool = "{pool}"')
+            self.configure(f'[ceph]\nconf = "{shared_cluster().conf}"\nindex_pool = "{pool}"')
             status, _, complaint = self.command("user", "list")
             self.assertEqual(status, 78)
             self.assertIn(cause, complaint)

@@ -4,7 +4,8 @@ import socket
 import struct
 import unittest
 
-from harness import PASSWORD, StoreTest
+from rig.users import PASSWORD
+from support.store import StoreTest
 
 LOGIN = f"LOGIN kim {PASSWORD}"
 PROXIES = '[imap]\nproxy_networks = ["127.0.0.0/8"]\n'

@@ -9,8 +9,13 @@ import re
 import unittest
 from pathlib import Path
 
-from dovecot_harness import MASTER_PASSWORD, Dovecot, Mbsync
-from import_harness import FAR_HOST, ImportTest, log_in, read_account, succeeding
+from rig.checks import wait_until
+from rig.dovecot import chown_for_dovecot
+from support.accounts import log_in, read_account, succeeding
+from support.certificates import FAR_HOST
+from support.dovecot import MASTER_PASSWORD, DovecotPeer
+from support.imports import ImportTest
+from support.mbsync import Mbsync
 
 # Nested without their parents, with a space, with "&", and in German and Japanese.
 FOLDERS = ["Work", "Work.2024.Tax returns", "R&-D", "Entw&APw-rfe", "&ZeVnLIqe-.&U,BTFw-", "Outgoing"]
@@ -18,11 +23,11 @@ FLAGS = ["\\Seen", "\\Answered", "\\Flagged", "\\Draft", "$Forwarded", "project-
 
 
 def generated_mail():
-    draw = random.Random(1)
+    rng = random.Random(1)
     bodies = [b"", b".\r\n..\r\n", b"x" * 20_000 + b"\r\n", b"From here\r\n>From there\r\n\r\nFrom afar\r\n",
               "Grüße\r\n".encode() + b"\xff\xfe\r\n", b"\r\n\r\n", b"bare\rCR\r\n"]
-    for size in [300_000, *(draw.randrange(8000) for _ in range(60))]:
-        bodies.append(draw.randbytes(size // 2).hex("\n", 38).replace("\n", "\r\n").encode() + b"\r\n")
+    for size in [300_000, *(rng.randrange(8000) for _ in range(60))]:
+        bodies.append(rng.randbytes(size // 2).hex("\n", 38).replace("\n", "\r\n").encode() + b"\r\n")
     fields = [b"", b"X-Keywords:   \r\n", b"", b"X-Status: D\r\nX-Keywords: \r\n", b"X-IMAPbase: 1 1\r\n"]
     return [b"Message-ID: <%d@example.org>\r\n%sSubject: mail\r\n\r\n%s" % (number, fields[number % len(fields)], body)
             for number, body in enumerate(bodies)]
@@ -57,19 +62,19 @@ def expunge(client, uids):
 class FromDovecot(ImportTest):
     def setUp(self):
         super().setUp()
-        self.dovecot = Dovecot(self, {"kim": "maildir:~/kim", "maildir": "maildir:~/maildir",
+        self.dovecot = DovecotPeer(self, {"kim": "maildir:~/kim", "maildir": "maildir:~/maildir",
                                       "mbox": "mbox:~/mbox:UTF-8:INBOX=~/mbox/INBOX.mbox"})
         self.maildir = self.dovecot.top / "kim"
-        self.url = f"imap://kim@127.0.0.1:{self.dovecot.imap}"
+        self.url = f"imap://kim@127.0.0.1:{self.dovecot.imap_port}"
         self.dovecot.deliver("kim", MAIL)
-        with log_in(self.dovecot.imap, "kim") as client:
+        with log_in(self.dovecot.imap_port, "kim") as client:
             self.file_mail(client)
 
     def file_mail(self, client):
-        draw, uids = random.Random(2), range(1, len(MAIL) + 1)
+        rng, uids = random.Random(2), range(1, len(MAIL) + 1)
         succeeding(client.select("INBOX"))
         for flag in FLAGS:
-            uid_command(client, "STORE", draw.sample(uids, len(uids) // 3), "+FLAGS.SILENT", f"({flag})")
+            uid_command(client, "STORE", rng.sample(uids, len(uids) // 3), "+FLAGS.SILENT", f"({flag})")
         for place, name in enumerate(FOLDERS):
             succeeding(client.create(f'"{name}"'))
             succeeding(client.append(f'"{name}"', "(old)", f'"1{place}-Feb-2009 08:00:00 +0100"', MAIL[1]))
@@ -84,7 +89,7 @@ class FromDovecot(ImportTest):
     def change_mail(self):
         """Three messages come, two get other flags and two go."""
         self.dovecot.deliver("kim", MAIL[:2])
-        with log_in(self.dovecot.imap, "kim") as client:
+        with log_in(self.dovecot.imap_port, "kim") as client:
             succeeding(client.create("Work.Later"))
             succeeding(client.subscribe("Work.Later"))
             succeeding(client.select("INBOX"))
@@ -93,7 +98,7 @@ class FromDovecot(ImportTest):
             expunge(client, [5])
 
     def theirs(self, user="kim"):
-        return read_account(self.dovecot.imap, user)
+        return read_account(self.dovecot.imap_port, user)
 
     def assert_same(self, copy, original):
         self.assert_same_folders(copy, original)
@@ -110,7 +115,7 @@ class FromDovecot(ImportTest):
 
     def synced_client(self):
         client = Mbsync(self)
-        self.assertEqual(client.sync(self.dovecot.imap, "kim"), self.theirs().count())
+        self.assertEqual(client.sync(self.dovecot.imap_port, "kim"), self.theirs().count())
         return client
 
     def assert_notices_nothing(self, client, *where):
@@ -155,7 +160,7 @@ class FromDovecot(ImportTest):
 
     def test_over_tls_and_as_a_master_user(self):
         original, trust = self.theirs(), ["--ca-file", self.dovecot.certificate]
-        imaps = f"imaps://kim@localhost:{self.dovecot.imaps}"
+        imaps = f"imaps://kim@localhost:{self.dovecot.imaps_port}"
         for url, flags in [(imaps, []), (imaps.replace("localhost", "127.0.0.1"), trust)]:
             status, _, errors = self.try_import(url, *flags)
             self.assertEqual(status, os.EX_NOPERM)
@@ -165,9 +170,9 @@ class FromDovecot(ImportTest):
         report = self.run_import(imaps, *trust, "--master-user", "admin", password=MASTER_PASSWORD)
         self.assert_counts(report, copied=original.count())
         self.assert_same(self.ours(), original)
-        report = self.run_import(f"imap://kim@{FAR_HOST}:{self.dovecot.imap}", *trust)
+        report = self.run_import(f"imap://kim@{FAR_HOST}:{self.dovecot.imap_port}", *trust)
         self.assert_counts(report, unchanged=original.count())
-        self.wait_until(lambda: len(re.findall("Login: .*, TLS", self.dovecot.log())) == 2, self.dovecot.log)
+        wait_until(lambda: len(re.findall("Login: .*, TLS", self.dovecot.log())) == 2, self.dovecot.log)
 
     def test_a_message_that_dovecot_cannot_read_is_named_and_stops_no_other(self):
         unreadable = b"Subject: unreadable\r\n\r\nx\r\n"
@@ -184,7 +189,7 @@ class FromDovecot(ImportTest):
 
     def test_from_an_mbox_of_dovecots(self):
         (self.dovecot.top / "mbox").mkdir()
-        self.dovecot.hand_over(self.dovecot.top / "mbox")
+        chown_for_dovecot(self.dovecot.top / "mbox")
         self.dovecot.deliver("mbox", MAIL[:8])
         original = self.theirs("mbox")
         self.assert_counts(self.run_import(self.dovecot.top / "mbox"), copied=8)
@@ -195,13 +200,13 @@ class FromDovecot(ImportTest):
         self.run_import(self.url)
         status, _, errors = self.command("export", "kim", self.dovecot.top / kind, "--format", kind)
         self.assertEqual(status, 0, errors)
-        self.dovecot.hand_over(self.dovecot.top / kind)
+        chown_for_dovecot(self.dovecot.top / kind)
 
     def test_dovecot_serves_an_exported_maildir(self):
         client = self.synced_client()
         self.export("maildir")
         self.assert_same(self.theirs("maildir"), self.theirs())
-        self.assert_notices_nothing(client, self.dovecot.imap, "maildir")
+        self.assert_notices_nothing(client, self.dovecot.imap_port, "maildir")
 
     def test_dovecot_serves_an_exported_mbox_tree(self):
         client, expected = self.synced_client(), self.theirs()
@@ -213,7 +218,7 @@ class FromDovecot(ImportTest):
             message.body = as_dovecot_serves_mbox(message.body)
             message.size = len(message.body)
         self.assert_same_folders(served, expected)
-        self.assert_notices_nothing(client, self.dovecot.imap, "mbox", "all:INBOX")
+        self.assert_notices_nothing(client, self.dovecot.imap_port, "mbox", "all:INBOX")
 
 
 if __name__ == "__main__":

@@ -4,8 +4,10 @@ import mailbox
 import os
 import unittest
 
-from harness import literal
-from import_harness import ImportTest, letter, read_account
+from rig.imap import literal
+from support.accounts import read_account
+from support.imports import ImportTest
+from support.messages import letter
 
 NAMES = ["..", "../../escaped", "a/../../..", ".hidden", "a.b", "cur", "new/tmp", "~root", "back\\slash", "\\2e",
          "subscriptions", "dovecot-uidlist", "x.mbox", "x.sbd", "x.msf", "R&-D", "Entw&APw-rfe", "Mail/Takeout"]

@@ -4,7 +4,9 @@ import re
 import unittest
 import zlib
 
-from harness import PASSWORD, SessionTest, literal
+from rig.imap import literal
+from rig.users import PASSWORD
+from support.store import SessionTest
 
 LETTER = "Subject: rain\r\n\r\nsnow\r\n"
 

@@ -7,7 +7,9 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import PATIENCE, StoreTest, without_trace
+from rig.checks import TIMEOUT
+from support.messages import without_trace
+from support.store import StoreTest
 
 SAVED = ["250 2.0.0"]
 
@@ -38,7 +40,7 @@ class Failures(StoreTest):
             progress = threading.Semaphore(0)
             with ThreadPoolExecutor(4) as pool:
                 senders = [pool.submit(send_until_killed, client, progress) for client in [server.lmtp() for _ in range(4)]]
-                in_time = all(progress.acquire(timeout=PATIENCE) for _ in range(deliveries))
+                in_time = all(progress.acquire(timeout=TIMEOUT) for _ in range(deliveries))
                 server.kill()
             self.assertEqual([sender.exception() for sender in senders], [None] * 4)
             self.assertTrue(in_time)
@@ -70,7 +72,7 @@ class Failures(StoreTest):
             self.assertEqual(reply, ["452 4.3.1"])
         self.assertGreater(len(stored), 4)
         self.assertIn(f"the disk of {self.data} is full", server.log())
-        status, _, complaint = self.command("deliver", user, given=letter(0, 1_000_000))
+        status, _, complaint = self.command("deliver", user, stdin=letter(0, 1_000_000))
         self.assertEqual(status, 75)
         self.assertIn("is full", complaint)
         self.assertTrue(list(map(without_trace, server.messages(user))) == stored)
@@ -82,7 +84,7 @@ class Failures(StoreTest):
         first = self.serve()
         complaint = f"restante: another server is running on {self.data}\n"
         self.assertEqual(self.command("serve", "--imap", "0"), (75, "", complaint))
-        self.assertEqual(self.command("deliver", user, given=letter(1))[0], 0)
+        self.assertEqual(self.command("deliver", user, stdin=letter(1))[0], 0)
         self.assertEqual(first.messages(user), [letter(1)])
 
     def test_a_port_in_use_is_named(self):
@@ -98,7 +100,7 @@ class Failures(StoreTest):
         (self.directory / "ceph.conf").write_text(f"[global]\nmon host = v2:127.0.0.1:{silent.getsockname()[1]}\n")
         self.configure('[ceph]\nconf = "ceph.conf"\nconnect_timeout_seconds = 1')
         for arguments, wanted in [(("serve", "--imap", "0"), 69), (("deliver", "kim"), 75)]:
-            status, output, complaint = self.command(*arguments, given=letter(1))
+            status, output, complaint = self.command(*arguments, stdin=letter(1))
             self.assertEqual((status, output), (wanted, ""))
             self.assertIn("cannot reach the Ceph cluster of", complaint)
 

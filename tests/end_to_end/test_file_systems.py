@@ -6,37 +6,29 @@ import subprocess
 import sys
 import unittest
 
-from chunk_harness import ChunkTest, Store, random_chunks, write_environment
-from harness import PATIENCE
+from rig.checks import TIMEOUT, wait_until
+from rig.volume import Volume, run
+from support.chunks import ChunkTest, Store, random_chunks, write_environment
 
 SKIPPED = 77  # CTest's SKIP_RETURN_CODE.
-IMAGE_BYTES = 320 << 20  # XFS takes no less than 300 MiB.
+IMAGE_MIB = 320  # XFS takes no less than 300 MiB.
 SLACK = 4 << 20  # For the shards and the file system's own records.
 
 
-def run(*command):
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, timeout=PATIENCE)
-
-
 class Space:
+    mkfs_options = ()
+
     def setUp(self):
         super().setUp()
         if os.geteuid() != 0:
             self.skipTest("cannot mount: only root may use a loop device")
-        self.image, self.top = self.directory / "image", self.directory / "mounted"
-        self.top.mkdir()
-        self.image.touch()
-        os.truncate(self.image, IMAGE_BYTES)
-        run(*self.mkfs, self.image)
-        self.addCleanup(self.unmount)
-        tried = subprocess.run(["mount", "-o", "loop", self.image, self.top], capture_output=True, text=True)
-        if tried.returncode != 0:
-            self.skipTest(f"cannot mount: {tried.stderr.strip()}")
-
-    def unmount(self):
-        # Not os.path.ismount(), which says no where a file system that is shut down refuses stat().
-        if subprocess.run(["findmnt", "--mountpoint", self.top], stdout=subprocess.DEVNULL).returncode == 0:
-            run("umount", self.top)
+        self.top = self.directory / "mounted"
+        self.volume = Volume(self.top, self.kind, IMAGE_MIB, self.mkfs_options)
+        self.addCleanup(self.volume.unmount)
+        try:
+            self.volume.mount()
+        except subprocess.CalledProcessError as failure:
+            self.skipTest(f"cannot mount: {failure}")
 
     def sync(self):
         run("sync", "--file-system", self.top)
@@ -60,8 +52,8 @@ class Space:
         report = store.json("migrate")
         self.assertGreater(report["bytes_returned"], 190 << 18)
         # XFS and btrfs free a deleted file in the background.
-        self.wait_until(lambda: self.free_bytes() > before + (160 << 18) - SLACK, lambda: (before, self.free_bytes()))
-        print(f"{self.mkfs[0]}: {before} bytes were free, {self.free_bytes()} are; reported: {report['bytes_returned']}")
+        wait_until(lambda: self.free_bytes() > before + (160 << 18) - SLACK, lambda: (before, self.free_bytes()))
+        print(f"{self.kind}: {before} bytes were free, {self.free_bytes()} are; reported: {report['bytes_returned']}")
         store.assert_migrated(kept)
 
     def test_the_space_that_a_full_store_asks_for_is_enough(self):
@@ -80,24 +72,20 @@ class Space:
 
 class Shutdown(Space):
     def cut_power(self, migration):
-        # xfs_io shuts down whichever file system holds the path.
-        self.assertTrue(os.path.ismount(self.top))
-        self.assertNotEqual(self.top.stat().st_dev, self.image.stat().st_dev)
-        run("xfs_io", "-x", "-c", "shutdown", self.top)
+        self.volume.cut_power()
         migration.kill()
         migration.wait()
-        self.unmount()
-        run("mount", "-o", "loop", self.image, self.top)
+        self.volume.remount()
 
     def while_copying(self, store):
         migration = store.start_migration("--bytes-per-second", "20K")
-        self.wait_until(lambda: store.status("in_files") > 2)
+        wait_until(lambda: store.status("in_files") > 2)
         self.assertEqual(store.status("migration"), "copying")
         return migration
 
     def with_writes_in_flight(self, store):
         migration = store.start_migration()
-        self.wait_until(lambda: len(os.listdir(store.root / "chunks.tmp")) > 1 or migration.poll() is not None, pause=0)
+        wait_until(lambda: len(os.listdir(store.root / "chunks.tmp")) > 1 or migration.poll() is not None, pause=0)
         return migration
 
     def while_verifying(self, store):
@@ -105,17 +93,17 @@ class Shutdown(Space):
         store.refuses(os.EX_CONFIG, "held back", "migrate")
         store.configure()
         migration = store.start_migration("--bytes-per-second", "20K")
-        self.wait_until(lambda: store.status("migration") == "verifying")
+        wait_until(lambda: store.status("migration") == "verifying")
         return migration
 
     def once_the_environment_is_aside(self, store):
         migration = store.start_migration()
-        self.wait_until(lambda: not store.environment.exists(), pause=0)
+        wait_until(lambda: not store.environment.exists(), pause=0)
         return migration
 
     def right_after_it_returns(self, store):
         migration = store.start_migration()
-        self.assertEqual(migration.wait(PATIENCE), 0)
+        self.assertEqual(migration.wait(TIMEOUT), 0)
         return migration
 
     def test_a_shutdown_loses_no_chunk_and_brings_none_back(self):
@@ -140,15 +128,15 @@ class Shutdown(Space):
 
 
 class Ext4(Shutdown, ChunkTest):
-    mkfs = ["mkfs.ext4", "-q", "-b", "4096"]
+    kind, mkfs_options = "ext4", ["-b", "4096"]
 
 
 class Xfs(Shutdown, ChunkTest):
-    mkfs = ["mkfs.xfs", "-q"]
+    kind = "xfs"
 
 
 class Btrfs(Space, ChunkTest):
-    mkfs = ["mkfs.btrfs", "-q"]
+    kind = "btrfs"
 
 
 if __name__ == "__main__":

@@ -3,7 +3,8 @@
 import re
 import unittest
 
-from harness import PASSWORD, SessionTest
+from rig.users import PASSWORD
+from support.store import SessionTest
 
 LETTER = "To: a,\r\n b\r\nSubject: rain\r\n\r\nsnow\r\n"
 DONE = "OK Done"

@@ -3,15 +3,16 @@
 import os
 import unittest
 
-from harness import PASSWORD
-from import_harness import FAR_HOST, ImportTest, make_certificate
-from scripted_imap import DATE, Hangup, Script, literal, mail
+from rig.users import PASSWORD
+from support.certificates import FAR_HOST, make_certificate
+from support.imports import ImportTest
+from support.scripted_imap import DATE, Hangup, ScriptedImapServer, mail, server_literal
 
 
 class ScriptedTest(ImportTest):
     def setUp(self):
         super().setUp()
-        self.script = Script(self)
+        self.script = ScriptedImapServer(self)
         self.url = f"imap://kim@127.0.0.1:{self.script.port}"
         self.far_url = self.url.replace("127.0.0.1", FAR_HOST)
 
@@ -33,7 +34,7 @@ class ScriptedTest(ImportTest):
         self.assertIn(words, remark["text"])
         self.assert_has_all_but(uid)
 
-    def stumble(self, step, uid, act):
+    def interrupt(self, step, uid, act):
         """In that step the server answers for the messages before `uid`, and leaves the rest to `act`."""
         usual = getattr(self.script, step)
 
@@ -58,7 +59,7 @@ class Login(ScriptedTest):
 
     def test_an_ipv6_address(self):
         try:
-            script = Script(self, "::1")
+            script = ScriptedImapServer(self, "::1")
         except OSError:
             self.skipTest("loopback has no IPv6")
         self.assert_counts(self.run_import(f"imap://kim@[::1]:{script.port}"), copied=5)
@@ -171,7 +172,7 @@ class Folders(ScriptedTest):
 
     def test_a_listing_that_is_cut_short_expunges_nothing(self):
         self.run_import(self.url)
-        self.stumble("send_uids", 5, lambda peer, go_on: None)
+        self.interrupt("send_uids", 5, lambda peer, go_on: None)
         report = self.run_import(self.url, "--expunge", status=os.EX_DATAERR)
         self.assertIn("lists 2 of its 5 messages", report["remarks"][0]["text"])
         self.assert_has_all_but()
@@ -206,7 +207,7 @@ class Messages(ScriptedTest):
 
         def send_bodies(peer, uids):
             for uid in reversed(uids):
-                peer.send(*noise, b"* 1 FETCH (BODY[] %s UID %d)" % (literal(self.script.messages[uid]), uid))
+                peer.send(*noise, b"* 1 FETCH (BODY[] %s UID %d)" % (server_literal(self.script.messages[uid]), uid))
 
         self.script.send_facts, self.script.send_bodies = send_facts, send_bodies
         self.assertEqual(self.run_import(self.url)["remarks"], [])
@@ -247,13 +248,13 @@ class Messages(ScriptedTest):
             peer.send('* 1 FETCH (UID 5 FLAGS () INTERNALDATE "01-Jan-1970 00:00:00 +0000" RFC822.SIZE 0)')
             go_on()
 
-        self.stumble("send_facts", 5, pretend)
+        self.interrupt("send_facts", 5, pretend)
         self.script.on_noop = lambda peer, _: self.script.messages.pop(5) and None
         self.assert_counts(self.run_import(self.url), copied=4)
         self.assert_has_all_but()
 
     def test_a_body_that_is_refused(self):
-        self.stumble("send_bodies", 3, lambda peer, go_on: "NO \x1b[2JDisk error")
+        self.interrupt("send_bodies", 3, lambda peer, go_on: "NO \x1b[2JDisk error")
         self.assert_names_only(3, "?[2JDisk error")
 
     def test_a_body_that_comes_in_part_and_is_then_refused(self):
@@ -262,7 +263,7 @@ class Messages(ScriptedTest):
             go_on()
             return "NO Disk error"
 
-        self.stumble("send_bodies", 3, send_part)
+        self.interrupt("send_bodies", 3, send_part)
         self.assert_names_only(3, "Disk error")
 
     def test_a_body_that_comes_in_part_before_the_server_gives_up(self):
@@ -270,11 +271,11 @@ class Messages(ScriptedTest):
             peer.send('* 1 FETCH (UID 3 BODY[] "Subject: half")')
             hang_up(peer, go_on)
 
-        self.stumble("send_bodies", 3, send_part)
+        self.interrupt("send_bodies", 3, send_part)
         self.assert_names_only(3, "Internal error")
 
     def test_a_body_that_is_empty_though_it_has_a_size(self):
-        self.stumble("send_bodies", 3, lambda peer, _: peer.send('* 1 FETCH (UID 3 BODY[] "")'))
+        self.interrupt("send_bodies", 3, lambda peer, _: peer.send('* 1 FETCH (UID 3 BODY[] "")'))
         self.assert_names_only(3, "nothing")
 
     def test_a_body_in_the_middle_of_which_the_connection_drops(self):
@@ -282,15 +283,15 @@ class Messages(ScriptedTest):
             peer.send("* 1 FETCH (UID 3 BODY[] {500}", "Subject: half")
             raise Hangup
 
-        self.stumble("send_bodies", 3, cut_short)
+        self.interrupt("send_bodies", 3, cut_short)
         self.assert_names_only(3, "closed the connection")
 
     def test_the_body_of_another_message(self):
-        self.stumble("send_bodies", 3, lambda peer, go_on: peer.send('* 1 FETCH (BODY[] "other" UID 4)'))
+        self.interrupt("send_bodies", 3, lambda peer, go_on: peer.send('* 1 FETCH (BODY[] "other" UID 4)'))
         self.assert_names_only(3, "another message")
 
     def test_a_message_whose_size_drops_the_connection(self):
-        self.stumble("send_facts", 3, hang_up)
+        self.interrupt("send_facts", 3, hang_up)
         self.assert_names_only(3, "Internal error")
 
     def test_a_connection_that_drops_once_loses_nothing(self):
@@ -304,7 +305,7 @@ class Messages(ScriptedTest):
             self.script.uid_validity += 1
             raise Hangup
 
-        self.stumble("send_bodies", 2, renumber)
+        self.interrupt("send_bodies", 2, renumber)
         self.assert_refused("new UIDVALIDITY", self.url)
         self.assertEqual(self.ours().count(), 0)
 
@@ -314,17 +315,17 @@ class Messages(ScriptedTest):
             raise Hangup
 
         self.script.listed += ['() "/" A', '() "/" B']
-        self.stumble("send_bodies", 2, lock_out)
+        self.interrupt("send_bodies", 2, lock_out)
         self.assert_refused("Locked", self.url)
         self.assertEqual(self.script.connections, 2)
 
     def test_answers_without_end_are_given_up(self):
         for words, piece in [("does not end", b"* OK\r\n" * 10_000), ("longer than", b"x" * 10_000)]:
-            def babble(peer, _):
+            def send_forever(peer, _):
                 while True:
                     peer.request.sendall(piece)
 
-            self.script.on_list = babble
+            self.script.on_list = send_forever
             self.assert_refused(words, self.url)
 
 

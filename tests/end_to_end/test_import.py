@@ -7,7 +7,8 @@ import re
 import unittest
 from unittest import mock
 
-from import_harness import ImportTest, letter, write_files
+from support.imports import ImportTest
+from support.messages import letter, write_files
 
 FEBRUARY = datetime.datetime(2024, 2, 4, 9, 5, tzinfo=datetime.UTC)
 FROM = b"From kim@example.org Sun Feb  4 09:05:00 2024\n"

@@ -7,7 +7,9 @@ import threading
 import time
 import unittest
 
-from harness import PATIENCE, SessionTest, literal
+from rig.checks import wait_until
+from rig.imap import literal
+from support.store import SessionTest
 
 KIWI = "UID THREAD REFERENCES US-ASCII ALL OR HEADER SUBJECT kiwi HEADER FROM kiwi"
 
@@ -71,16 +73,16 @@ class Answers(IndexTest):
         self.assertEqual(json.loads(self.succeed("index", "inspect", commit, "--json"))["epoch"], 1)
 
     def test_random_searches_agree_with_a_server_that_has_no_index(self):
-        draw = random.Random(1)
-        text = lambda length: "".join(draw.choices("aabbc .", k=length))
+        rng = random.Random(1)
+        text = lambda length: "".join(rng.choices("aabbc .", k=length))
 
         def key(depth):
-            if depth and draw.random() < 0.6:
-                return draw.choice(["NOT {}", "OR {} {}", "({} {})"]).format(key(depth - 1), key(depth - 1))
-            name = draw.choice(["BODY", "TEXT", "SUBJECT", "FROM", "HEADER Subject", "FUZZY TEXT"])
-            return draw.choice([f'{name} "{text(draw.randint(1, 4))}"'] * 4 + ["SEEN", "3:20", "LARGER 120"])
+            if depth and rng.random() < 0.6:
+                return rng.choice(["NOT {}", "OR {} {}", "({} {})"]).format(key(depth - 1), key(depth - 1))
+            name = rng.choice(["BODY", "TEXT", "SUBJECT", "FROM", "HEADER Subject", "FUZZY TEXT"])
+            return rng.choice([f'{name} "{text(rng.randint(1, 4))}"'] * 4 + ["SEEN", "3:20", "LARGER 120"])
 
-        self.fill(*(letter(text(8), text(draw.randint(0, 60)), text(6)) for _ in range(60)))
+        self.fill(*(letter(text(8), text(rng.randint(0, 60)), text(6)) for _ in range(60)))
         self.succeed("index", "update", "kim")
         self.client.append("INBOX", letter(text(8), text(40)))
         self.client.ok(r"STORE 10:30 +FLAGS \Seen")
@@ -133,13 +135,13 @@ class Words(IndexTest):
 
 class Upkeep(IndexTest):
     def test_the_server_indexes_by_itself_and_forgets_deleted_mail(self):
+        def is_indexed():
+            return self.command("index", "export", "kim", self.directory / str(time.monotonic_ns()))[0] == 0
+
         self.client.ok("CREATE Old")
         for expected, command in [(100, b"APPEND Old" + literal(letter("x")) * 100), (0, "DELETE Old")]:
             self.client.ok(command)
-            deadline = time.monotonic() + PATIENCE
-            while self.command("index", "export", "kim", self.directory / str(time.monotonic_ns()))[0] or self.documents() != expected:
-                self.assertLess(time.monotonic(), deadline, command[:20])
-                time.sleep(0.2)
+            wait_until(lambda: is_indexed() and self.documents() == expected, lambda: command[:20], pause=0.2)
 
     def test_scrub_finds_and_mends_a_damaged_index(self):
         self.fill(letter("x", "rainfall"))

@@ -1,20 +1,20 @@
 """Maintenance jobs, from the command line and on servers."""
 
-import json
 import os
 import signal
 import time
 import unittest
 
-from ceph_harness import OwnPoolsTest
-from harness import PATIENCE, StoreTest, literal
+from rig.checks import TIMEOUT, wait_until
+from rig.imap import literal
+from rig.users import write_users
+from support.ceph import OwnPoolsTest
+from support.store import StoreTest
 
 
 class JobTest(StoreTest):
     def job(self, *arguments, status=0):
-        found, output, complaint = self.command("job", *arguments, "--json")
-        self.assertEqual(found, status, (output, complaint))
-        return json.loads(output)
+        return self.command_json("job", *arguments, status=status)
 
 
 class Jobs(JobTest):
@@ -75,19 +75,19 @@ class Jobs(JobTest):
             self.assertEqual(self.job("run", kind, "--all", "--detach")["state"], "queued")
         self.assertEqual(self.job("cancel", self.job("run", "purge", "kim", "--detach")["id"])["state"], "cancelled")
         self.serve()
-        self.wait_until(lambda: len(self.job("list", "--state", "done")) == len(kinds))
+        wait_until(lambda: len(self.job("list", "--state", "done")) == len(kinds))
         self.assertEqual([(it["accounts"], it["findings"]) for it in self.job("list", "--state", "done")], [(1, 0)] * 5)
         self.assertEqual(self.command("user", "list")[1], "kim\n")
 
     def test_a_scheduled_scrub_names_damaged_mail(self):
-        self.assertEqual(self.command("deliver", "kim", given=b"Subject: x\n\n")[0], 0)
+        self.assertEqual(self.command("deliver", "kim", stdin=b"Subject: x\n\n")[0], 0)
         [chunk] = self.data.glob("chunks/*/*")
         chunk.write_bytes(b"rot")
         self.configure_embedded("[jobs]\nscrub_interval_seconds = 1\n")
         server = self.serve()
-        first = self.wait_until(lambda: self.job("list", "--state", "done"))[0]
+        first = wait_until(lambda: self.job("list", "--state", "done"))[0]
         self.assertIn("wrong damaged_message", first["notes"][0])
-        self.wait_until(lambda: "level=warning event=job " in server.log())
+        wait_until(lambda: "level=warning event=job " in server.log())
         self.job("wait", first["id"], status=os.EX_DATAERR)
 
     def test_requests_that_make_no_sense_are_refused(self):
@@ -113,7 +113,7 @@ class Jobs(JobTest):
 class OnCeph(JobTest, OwnPoolsTest):
     def test_a_batch_is_taken_over_from_a_server_that_was_killed(self):
         users = [f"user{number}" for number in range(320)]
-        (self.directory / "users").write_text("".join(f"{user}:{{PLAIN}}secret\n" for user in users))
+        write_users(self.directory / "users", users)
         self.configure_own_pool(
             '[auth]\npasswd_file = "users"\n'
             "[jobs]\naccounts_at_once = 1\nlease_seconds = 10\npoll_seconds = 1\nscrub_interval_seconds = 0\n"
@@ -126,7 +126,7 @@ class OnCeph(JobTest, OwnPoolsTest):
         job = self.job("run", "index-rebuild", "--all", "--detach")["id"]
         # It runs in short turns, so that it cannot finish between a look and the kill.
         first.process.send_signal(signal.SIGSTOP)
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT
         while self.job("show", job)["accounts"] == 0 and time.monotonic() < deadline:
             first.process.send_signal(signal.SIGCONT)
             time.sleep(0.1)
@@ -136,7 +136,7 @@ class OnCeph(JobTest, OwnPoolsTest):
         self.assertEqual((left["state"], left["accounts"] > 0), ("running", True))
 
         self.serve()
-        self.wait_until(lambda: self.job("show", job)["state"] == "done")
+        wait_until(lambda: self.job("show", job)["state"] == "done")
         ended = self.job("show", job)
         self.assertEqual((ended["accounts"], ended["takeovers"] - left["takeovers"], ended["notes"]), (len(users), 1, []))
 

@@ -4,10 +4,12 @@ import json
 import os
 import secrets
 import sys
-import time
 import unittest
 
-from harness import PASSWORD, StoreTest, literal
+from rig.checks import wait_until
+from rig.imap import literal
+from rig.users import PASSWORD
+from support.store import StoreTest, shared_cluster
 
 # Keeps each run in a file of its own, and fails while the file "broken" exists.
 FILTER = """
@@ -56,12 +58,12 @@ class LearningTest(StoreTest):
         return json.loads(output)
 
     def dead_jobs(self, count):
-        self.wait_until(lambda: len(self.jobs("--dead", self.user)) == count)
+        wait_until(lambda: len(self.jobs("--dead", self.user)) == count)
         return self.jobs(self.user)
 
     def assert_taught(self, *expected):
         """Each is a lesson and a message, and no others have been taught by the time that the queue is empty."""
-        self.wait_until(lambda: not self.jobs(self.user))
+        wait_until(lambda: not self.jobs(self.user))
         runs = [json.loads(file.read_text()) for file in self.directory.glob("run-*")]
         self.assertCountEqual(runs, [[lesson, f"-u={self.user}", message] for lesson, message in expected])
 
@@ -197,7 +199,7 @@ class Embedded(LearningTest):
 
 class OnCeph(LearningTest):
     def store_section(self):
-        return f'[ceph]\nconf = "{os.environ["RESTANTE_CEPH_CONF"]}"'
+        return f'[ceph]\nconf = "{shared_cluster().conf}"'
 
     def test_spam_ham_and_trash(self):
         self.check_spam_ham_and_trash()

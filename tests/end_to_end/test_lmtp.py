@@ -2,7 +2,8 @@
 
 import unittest
 
-from harness import StoreTest, without_trace
+from support.messages import without_trace
+from support.store import StoreTest
 
 LETTER = b"Subject: hello\r\n\r\nHello.\r\n"
 OPENING = ("MAIL FROM:<>", "RCPT TO:<kim>")

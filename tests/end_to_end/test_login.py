@@ -6,7 +6,9 @@ import subprocess
 import time
 import unittest
 
-from harness import PASSWORD, StoreTest, literal
+from rig.imap import literal
+from rig.users import PASSWORD
+from support.store import StoreTest
 
 WRONG = "NO AUTHENTICATIONFAILED"
 

@@ -3,7 +3,8 @@
 import base64
 import unittest
 
-from harness import SessionTest, literal
+from rig.imap import literal
+from support.store import SessionTest
 
 PLAIN = '"text" "plain" ("charset" "us-ascii") NIL NIL "7bit"'
 BYTES = bytes(range(90))

@@ -5,8 +5,9 @@ import os
 import re
 import unittest
 
-from chunk_harness import MOST_BYTES, ChunkTest, addressed, files_in, random_chunks, write_environment
-from harness import without_trace
+from rig.checks import wait_until
+from support.chunks import MOST_BYTES, ChunkTest, addressed, files_in, random_chunks, write_environment
+from support.messages import without_trace
 
 
 class Migration(ChunkTest):
@@ -68,7 +69,7 @@ class Migration(ChunkTest):
 
     def test_a_killed_migration_resumes(self):
         migration = self.chunks.start_migration("--bytes-per-second", "1K")
-        self.wait_until(lambda: any(self.data.glob("chunks/*/*")))
+        wait_until(lambda: any(self.data.glob("chunks/*/*")))
         migration.kill()
         migration.wait()
         left = self.chunks.status("only_in_lmdb")
@@ -117,7 +118,7 @@ class Migration(ChunkTest):
     def assert_damage_is_named_and_kept(self, damaged):
         self.written = damaged
         self.data_file.write_bytes(damaged)
-        status, output, complaint = self.chunks.run("migrate")
+        status, output, complaint = self.chunks.program.run("migrate")
         self.assertIn(status, (os.EX_UNAVAILABLE, os.EX_IOERR), (output, complaint))
         self.assertRegex(complaint, f"{self.chunks.environment} are out of reach|data.mdb.* cut short")
         self.assert_untouched(self.chunks.environment)
@@ -143,7 +144,7 @@ class Migration(ChunkTest):
         self.chunks.put(new)
         self.data_file.write_bytes(damaged)
         server = self.chunks.serve()
-        self.wait_until(lambda: self.chunks.json("status", status=status)["migration"] == "retrying", server.log)
+        wait_until(lambda: self.chunks.json("status", status=status)["migration"] == "retrying", server.log)
         self.assertEqual(self.chunks.ok("get", *new), *new.values())
         self.chunks.refuses(status, cause, "get", min(self.old))
 
@@ -209,21 +210,21 @@ class MailStore(ChunkTest):
             self.assert_mail(server)
             return self.chunks.status("migration") == "finished"
 
-        self.wait_until(is_finished_under_traffic, server.log, pause=0.1)
+        wait_until(is_finished_under_traffic, server.log, pause=0.1)
         self.assertIn("chunk_space_returned", server.log())
         self.assert_sound_on_files(server)
 
     def test_migrate_cuts_short_the_retention_of_a_running_server(self):
         self.configure_embedded("")
         server = self.serve()
-        self.wait_until(lambda: self.chunks.status("migration") == "retaining", server.log)
+        wait_until(lambda: self.chunks.status("migration") == "retaining", server.log)
         self.assertEqual(self.chunks.status("engine", "only_in_lmdb"), ("both", 0))
         self.assertGreater(self.chunks.json("migrate")["bytes_returned"], 1_200_000)
         self.assert_sound_on_files(server)
 
     def test_migrate_moves_a_running_server_off_lmdb_for_good(self):
         server = self.serve()
-        self.wait_until(lambda: self.chunks.status("migration") == "on_lmdb", server.log)
+        wait_until(lambda: self.chunks.status("migration") == "on_lmdb", server.log)
         self.assertGreaterEqual(self.chunks.json("migrate")["chunks_copied"], 4)
         self.assert_sound_on_files(server)
         self.assertEqual(self.chunks.environments(), [])

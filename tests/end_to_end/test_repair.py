@@ -3,8 +3,8 @@
 import json
 import unittest
 
-from ceph_harness import OwnPoolsTest
-from harness import StoreTest
+from support.ceph import OwnPoolsTest
+from support.store import StoreTest
 
 LETTER = b"Message-ID: <1@example.org>\r\n\r\nHello.\r\n"
 
@@ -54,16 +54,16 @@ class Repair(StoreTest):
         self.client.ask("CREATE Trash")
         self.command("user", "quota", "kim", "--messages", "1", "--bytes", "2K")
         into_both = ("deliver", "--mailbox", "Trash", "--mailbox", "Nowhere", "kim")
-        self.assertEqual(self.command(*into_both, given=LETTER)[0], 73)
+        self.assertEqual(self.command(*into_both, stdin=LETTER)[0], 73)
         self.command("user", "quota", "kim", "--exempt", "Trash")
-        status, _, complaint = self.command(*into_both, given=LETTER)
+        status, _, complaint = self.command(*into_both, stdin=LETTER)
         self.assertEqual((status, self.count("Trash"), self.count("INBOX")), (0, 1, 1))
         self.assertIn("using INBOX", complaint)
         usage = {"bytes": {"used": len(LETTER), "limit": 2048}, "messages": {"used": 1, "limit": 1}, "exempt": ["Trash"]}
         self.assertEqual(json.loads(self.command("user", "quota", "kim", "--json")[1]), usage)
 
     def test_a_new_password_replaces_the_old(self):
-        self.assertEqual(self.command("user", "passwd", "kim", given=b"other\n"), (0, "", ""))
+        self.assertEqual(self.command("user", "passwd", "kim", stdin=b"other\n"), (0, "", ""))
         client = self.server.imap()
         self.assertEqual([client.ask(f"LOGIN kim {word}")[0][:2] for word in ("secret", "other")], ["NO", "OK"])
 
@@ -88,7 +88,7 @@ class OnePoolForBoth(OwnPoolsTest):
         self.configure_own_pool()
         for name in ["kim", "lee"]:
             self.add_user(name)
-            self.assertEqual(self.command("deliver", name, given=b"Subject: x\r\n\r\nYo\r\n")[0], 0)
+            self.assertEqual(self.command("deliver", name, stdin=b"Subject: x\r\n\r\nYo\r\n")[0], 0)
         self.assertEqual(self.command("index", "update", "kim")[0], 0)
         self.assertEqual(self.command("user", "purge", "lee")[0], 0)
         self.assertEqual(self.command("scrub", "--repair", "--sweep"), (0, "0 found, 0 left wrong\n", ""))

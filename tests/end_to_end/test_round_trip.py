@@ -1,21 +1,22 @@
 """Mail goes in over LMTP and comes back byte for byte over IMAP, with real clients and on both stores."""
 
 import imaplib
-import os
 import random
 import subprocess
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import PASSWORD, StoreTest, without_trace
+from rig.users import PASSWORD
+from support.messages import without_trace
+from support.store import StoreTest, shared_cluster
 
 
 def awkward_messages():
-    draw = random.Random(1)
+    rng = random.Random(1)
     bodies = [b"", b"Yo\r\n", b".\r\n..\r\n.x\r\n", b"x" * 20_000 + b"\r\n", b"bare\nLF and\rCR\r\n"]
     bodies.append(bytes(range(1, 256)) + b"\r\n")
-    for size in [300_000, 9 << 20, *(draw.randrange(20_000) for _ in range(150))]:
-        bodies.append(draw.randbytes(size // 2).hex("\n", 38).replace("\n", "\r\n").encode() + b"\r\n")
+    for size in [300_000, 9 << 20, *(rng.randrange(20_000) for _ in range(150))]:
+        bodies.append(rng.randbytes(size // 2).hex("\n", 38).replace("\n", "\r\n").encode() + b"\r\n")
     return [b"Subject: %d\r\n\r\n%s" % numbered for numbered in enumerate(bodies)] + [b"Subject: no body\r\n"]
 
 
@@ -46,8 +47,7 @@ class RoundTrip(StoreTest):
 
     def test_through_two_servers_on_ceph_with_an_erasure_coded_data_pool(self):
         self.use_ceph()
-        profile = ["ceph", "-c", os.environ["RESTANTE_CEPH_CONF"], "osd", "pool", "get", "mail-data"]
-        subprocess.run([*profile, "erasure_code_profile"], check=True, capture_output=True)
+        shared_cluster().ceph("osd", "pool", "get", "mail-data", "erasure_code_profile")
         user = self.add_user()
         servers = [self.serve(), self.serve()]
         messages = self.send_through(servers, user)

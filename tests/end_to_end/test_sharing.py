@@ -4,7 +4,7 @@ import random
 import re
 import unittest
 
-from harness import SessionTest
+from support.store import SessionTest
 
 LETTER = "Subject: rain\r\n\r\nsnow\r\n"
 NAMES = ["INBOX", "a", "a/b", "c", "d"]
@@ -86,8 +86,8 @@ class Sharing(SessionTest):
 
     def test_nothing_that_a_guest_is_told_depends_on_what_they_may_not_read(self):
         for seed in range(20):
-            draw = random.Random(seed)
-            grants = {name: "".join(draw.sample("lrswipkxtea", draw.choice([0, 1, 1, 2, 4, 8]))) for name in NAMES}
+            rng = random.Random(seed)
+            grants = {name: "".join(rng.sample("lrswipkxtea", rng.choice([0, 1, 1, 2, 4, 8]))) for name in NAMES}
             first, second = (self.transcript(grants, random.Random(f"{seed} {it}")) for it in "12")
             self.assertEqual(first, second, grants)
             self.assertEqual("snow" in str(first), any("r" in rights for rights in grants.values()), grants)

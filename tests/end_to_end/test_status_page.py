@@ -4,10 +4,12 @@ import os
 import shutil
 import unittest
 
-from admin_harness import AdminTest
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
+
+from rig.checks import wait_until
+from support.admin import AdminTest
 
 MARKUP = "<img/src=x/onerror=document.title=1>&amp;"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic", "--no-first-run", "--no-proxy-server"]
@@ -27,7 +29,7 @@ class StatusPage(AdminTest):
         token = self.write_token("read")
         self.configure('hostname = "<b>mail</b>"\n[embedded]\ndirectory = "data"\n[admin]\nread_token_file = "read"\ninterval_seconds = 1\n')
         self.add_user(MARKUP)
-        self.command("deliver", MARKUP, given=b"Subject: x\n\n" + b"line\n" * 100_000)
+        self.command("deliver", MARKUP, stdin=b"Subject: x\n\n" + b"line\n" * 100_000)
         (chunk,) = (it for it in self.data.glob("chunks/*/*"))
         chunk.write_bytes(b"rot")
         self.add_user("kim")
@@ -41,7 +43,7 @@ class StatusPage(AdminTest):
             browser.get(f"http://anyone:{token}@127.0.0.1:{server.addresses['admin']}/")
             return browser.execute_script("return document.querySelector('figure .line0')?.getBBox().height")
 
-        self.wait_until(has_drawn_a_delivery)
+        wait_until(has_drawn_a_delivery)
         browser.execute_script("window.stop()")  # It would refresh itself under the checks.
         shown = {it.get_attribute("id"): it.text for it in browser.find_elements(By.TAG_NAME, "section")}
         for section, text in [

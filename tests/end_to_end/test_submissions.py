@@ -7,8 +7,11 @@ import time
 import unittest
 from pathlib import Path
 
-from harness import StoreTest
+from rig.checks import wait_until
+from support.certificates import make_certificate
+from support.store import StoreTest, shared_cluster
 
+RELAY = Path(__file__).parent / "support/smtp_relay.py"
 MESSAGE = "Subject: later\r\n\r\n.\r\n..dots\r\nend\r\n"
 LOGIN = 'user = "store"\npassword_file = "password"\n'
 TRUST = 'ca_file = "relay.pem"\n'
@@ -19,21 +22,16 @@ class Submissions(StoreTest):
         super().setUp()
         self.backend = '[embedded]\ndirectory = "data"\n'
         (self.directory / "password").write_text("relay secret\n")
-        self.make_certificate("relay", "IP:127.0.0.1")
-
-    def make_certificate(self, name, subject):
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-                        "-subj", f"/CN={name}", "-addext", f"subjectAltName={subject}", "-keyout", f"{name}.key",
-                        "-out", f"{name}.pem"], cwd=self.directory, check=True, capture_output=True)
+        make_certificate(self.directory, "relay", "IP:127.0.0.1")
 
     def start_relay(self, *flags, certificate="relay"):
         self.relay_log = self.directory / f"relay-{time.monotonic_ns()}"
         with self.relay_log.open("wb") as log:
-            relay = subprocess.Popen(["/usr/bin/python3", Path(__file__).with_name("smtp_relay.py"), "--certificate",
-                                      certificate, *flags], cwd=self.directory, stdout=log, stderr=subprocess.DEVNULL)
+            relay = subprocess.Popen(["/usr/bin/python3", RELAY, "--certificate", certificate, *flags],
+                                     cwd=self.directory, stdout=log, stderr=subprocess.DEVNULL)
         self.addCleanup(relay.wait)
         self.addCleanup(relay.kill)
-        self.wait_until(lambda: relay.poll() is not None or self.relay_log.read_text().endswith("\n"))
+        wait_until(lambda: relay.poll() is not None or self.relay_log.read_text().endswith("\n"))
         self.assertIsNone(relay.poll(), "the relay needs python3-aiosmtpd")
         self.port = int(self.relay_log.read_text())
 
@@ -52,7 +50,7 @@ class Submissions(StoreTest):
     def try_to_add(self, *flags, to=("ann@example.net",), sender="kim@example.org", message=MESSAGE):
         recipients = [f"--to={it}" for it in to]
         return self.command("submission", "add", self.user, "--from", sender, *recipients, *flags,
-                            given=message.encode())
+                            stdin=message.encode())
 
     def add(self, *flags, **mail):
         status, output, errors = self.try_to_add(*flags, **mail)
@@ -65,7 +63,7 @@ class Submissions(StoreTest):
         return json.loads(output)
 
     def outcome(self, submission):
-        return self.wait_until(lambda: (shown := self.ask("show", submission))["ended"] and shown)
+        return wait_until(lambda: (shown := self.ask("show", submission))["ended"] and shown)
 
     def assert_ends(self, submission, state, detail, *outcomes):
         ended = self.outcome(submission)
@@ -80,7 +78,7 @@ class Submissions(StoreTest):
         self.assertEqual([it["id"] for it in self.ask("list", self.user)], [held, cancelled])
         for _ in range(2):
             self.assertEqual(self.ask("cancel", cancelled)["state"], "cancelled")
-        self.wait_until(self.relayed)
+        wait_until(self.relayed)
         self.assertGreater(time.monotonic() - began, 2.9)
         self.assert_ends(held, "sent", "250 2.0.0 Queued", "accepted")
         self.assertEqual(self.relayed(), [{"sender": "kim@example.org", "recipients": ["ann@example.net"], "tls": True,
@@ -95,7 +93,7 @@ class Submissions(StoreTest):
         self.hold_cancel_and_send()
 
     def test_with_two_servers_on_ceph(self):
-        self.backend = f'[ceph]\nconf = "{os.environ["RESTANTE_CEPH_CONF"]}"\n'
+        self.backend = f'[ceph]\nconf = "{shared_cluster().conf}"\n'
         self.start()
         self.serve()
         self.hold_cancel_and_send()
@@ -106,7 +104,7 @@ class Submissions(StoreTest):
         self.assertNotIn(self.user, [it["user"] for it in self.ask("list")])
 
     def test_implicit_tls_auth_login_utf8_and_several_chunks(self):
-        self.make_certificate("named", "DNS:relay.example")
+        make_certificate(self.directory, "named", "DNS:relay.example")
         keys = 'tls = "implicit"\ntls_name = "relay.example"\nca_file = "named.pem"\n' + LOGIN
         self.start("--tls", "implicit", "--without", "PLAIN", keys=keys, certificate="named")
         message = "Subject: Grüße\r\n\r\n" + ("." + "ä" * 60 + "\r\n") * 40_000
@@ -129,7 +127,7 @@ class Submissions(StoreTest):
                          [["ann@example.net", "grey@example.net"], ["bob@example.net"], ["spam@example.net"]])
 
     def test_nothing_goes_to_a_relay_that_fails_a_check(self):
-        self.make_certificate("other", "DNS:other.example")
+        make_certificate(self.directory, "other", "DNS:other.example")
         (self.directory / "wrong").write_text("wrong")
         for flags, certificate, keys, detail in [
             ((), "other", TRUST + LOGIN, "self-signed certificate"),
@@ -147,7 +145,7 @@ class Submissions(StoreTest):
     def test_a_kill_before_the_answer_leaves_it_unknown(self):
         self.start(keys=TRUST + "sending_timeout_seconds = 15\nlease_seconds = 1\n")
         submission = self.add(to=["silent@example.net"])
-        self.wait_until(self.relayed)
+        wait_until(self.relayed)
         self.server.kill()
         self.assertEqual(self.command("submission", "cancel", submission)[0], os.EX_NOPERM)
         self.serve()
@@ -157,7 +155,7 @@ class Submissions(StoreTest):
     def test_a_shutdown_waits_for_the_answer(self):
         self.start()
         submission = self.add(to=["slow@example.net"])
-        self.wait_until(self.relayed)
+        wait_until(self.relayed)
         self.server.stop()
         self.assertEqual(self.ask("show", submission)["state"], "sent")
 
@@ -174,7 +172,7 @@ class Submissions(StoreTest):
         self.assertEqual(status, 0, output)
         self.assertEqual([it["id"] for it in self.ask("list")], [kept])
         self.serve()
-        self.wait_until(lambda: self.ask("list") == [])
+        wait_until(lambda: self.ask("list") == [])
         self.assertEqual([(it["sender"], it["message"]) for it in self.relayed()], [("kim@example.org", MESSAGE)])
 
     def test_bad_input_is_refused(self):

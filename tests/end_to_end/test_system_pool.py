@@ -1,12 +1,13 @@
 """The system pool and its commands, on Ceph."""
 
-import json
 import os
 import signal
 import unittest
 
-from ceph_harness import OwnPoolsTest
-from harness import PATIENCE, StoreTest, without_trace
+from rig.checks import TIMEOUT
+from support.ceph import OwnPoolsTest
+from support.messages import without_trace
+from support.store import StoreTest
 
 LETTER = b"Subject: moved\r\n\r\nstill here\r\n"
 SERVE = ("serve", "--lmtp", "0")
@@ -32,18 +33,13 @@ class OnCeph(OwnPoolsTest):
     def use(self, system_pool, index_pool=None):
         index_pool = index_pool or self.index
         self.configure(
-            f'[ceph]\nconf = "{self.conf}"\nindex_pool = "{index_pool}"\ndata_pool = "{self.data_pool}"\n'
+            f'[ceph]\nconf = "{self.cluster.conf}"\nindex_pool = "{index_pool}"\ndata_pool = "{self.data_pool}"\n'
             + (f'system_pool = "{system_pool}"\n' if system_pool else "")
             + "[jobs]\nscrub_interval_seconds = 0\n"
         )
 
-    def report(self, *arguments, status=0):
-        found, output, complaint = self.command(*arguments, "--json")
-        self.assertEqual(found, status, (output, complaint))
-        return json.loads(output)
-
     def system(self, *arguments, status=0):
-        return self.report("--system-pool", self.fast, "system", *arguments, status=status)
+        return self.command_json("--system-pool", self.fast, "system", *arguments, status=status)
 
     def assert_refused(self, status, cause, *arguments):
         found, output, complaint = self.command(*arguments)
@@ -51,7 +47,7 @@ class OnCeph(OwnPoolsTest):
         self.assertIn(cause, complaint)
 
     def system_spaces(self, pool):
-        return {line.split("\t")[0] for line in self.rados(pool, "--all", "ls").splitlines() if line.startswith("~")}
+        return {line.split("\t")[0] for line in self.cluster.rados(pool, "--all", "ls").splitlines() if line.startswith("~")}
 
     def test_a_new_store_gets_its_pool_and_no_other_configuration_is_let_in(self):
         self.use(self.fast)
@@ -66,7 +62,7 @@ class OnCeph(OwnPoolsTest):
         for system_pool in (None, other):
             self.use(system_pool)
             self.assert_refused(os.EX_CONFIG, f"uses the system pool '{self.fast}'", *SERVE)
-        self.assertEqual(self.command("deliver", "kim", given=LETTER)[0], os.EX_TEMPFAIL)
+        self.assertEqual(self.command("deliver", "kim", stdin=LETTER)[0], os.EX_TEMPFAIL)
         self.use(self.fast, index_pool=other)
         self.assert_refused(os.EX_CONFIG, "belongs to the store with the index pool", "system", "init")
         self.use(self.create_pool("coded", "erasure", "mail"), index_pool=other)
@@ -75,8 +71,8 @@ class OnCeph(OwnPoolsTest):
         self.assert_refused(os.EX_CONFIG, "must not be the index pool", "system", "init")
 
         # Pools go by their ids: a new name is the same pool, and a new pool under the old name is not.
-        self.ceph("osd", "pool", "rename", self.fast, self.fast + "-renamed")
-        self.ceph("osd", "pool", "rename", other, self.fast)
+        self.cluster.ceph("osd", "pool", "rename", self.fast, self.fast + "-renamed")
+        self.cluster.ceph("osd", "pool", "rename", other, self.fast)
         self.use(self.fast)
         self.assert_refused(os.EX_CONFIG, "uses the system pool", "user", "list")
         self.use(self.fast + "-renamed")
@@ -86,16 +82,16 @@ class OnCeph(OwnPoolsTest):
         self.data_pool = self.create_pool("data")  # A sweep needs the two apart.
         self.use(None)
         self.add_user("kim")
-        jobs = [self.report("job", "run", "scrub", "kim")["id"]]
-        sleeper = self.serve()
-        client = sleeper.lmtp()
+        jobs = [self.command_json("job", "run", "scrub", "kim")["id"]]
+        paused = self.serve()
+        client = paused.lmtp()
         self.assertEqual(client.deliver(LETTER, "kim"), ["250 2.0.0"])
         self.assertEqual(self.system_spaces(self.index), {"~accounts", "~admin"})
         self.assert_refused(os.EX_CANTCREAT, "not new", "--system-pool", self.fast, "system", "init")
 
-        # This server sleeps through the move, and must not bounce mail for a user that it cannot know.
-        sleeper.process.send_signal(signal.SIGSTOP)
-        self.addCleanup(sleeper.process.send_signal, signal.SIGCONT)
+        # This server is paused during the move, and must not bounce mail for a user that it cannot know.
+        paused.process.send_signal(signal.SIGSTOP)
+        self.addCleanup(paused.process.send_signal, signal.SIGCONT)
         moved = self.system("migrate")
         self.assertEqual((moved["live"]["system_pool"], moved["quarantine"]["generation"]), (self.fast, 0))
         verified = self.system("verify")
@@ -104,18 +100,18 @@ class OnCeph(OwnPoolsTest):
         self.use(self.fast)
         self.add_user("lee")
         client.send("RSET\r\nMAIL FROM:<a@example.org>\r\nRCPT TO:<lee>\r\n")
-        sleeper.process.send_signal(signal.SIGCONT)
+        paused.process.send_signal(signal.SIGCONT)
         self.assertIn("4", [line[:1].decode() for line in client.file])
-        self.assertEqual(sleeper.process.wait(PATIENCE), os.EX_CONFIG)
-        self.assertIn("event=system_placement_lost", sleeper.log())
+        self.assertEqual(paused.process.wait(TIMEOUT), os.EX_CONFIG)
+        self.assertIn("event=system_placement_lost", paused.log())
 
         server = self.serve()
         self.assertEqual(server.lmtp().deliver(LETTER, "kim", "lee"), ["250 2.0.0"] * 2)
-        jobs.append(self.report("job", "run", "scrub", "lee")["id"])
+        jobs.append(self.command_json("job", "run", "scrub", "lee")["id"])
         server.stop()
         self.assertIn(f"~admin/kv.job/{jobs[1]}", self.system("verify", status=os.EX_DATAERR)["differences"])
         self.assertEqual(self.command("job", "rebuild")[0], 0)
-        self.assertEqual(self.report("scrub", "--sweep", "--repair", "--grace", "0")["left_wrong"], 0)
+        self.assertEqual(self.command_json("scrub", "--sweep", "--repair", "--grace", "0")["left_wrong"], 0)
         self.assertTrue(self.system("verify", "--source-only")["source"]["matches"])
         self.assert_refused(os.EX_CONFIG, "use `system revert`", "system", "abort")
 
@@ -126,7 +122,7 @@ class OnCeph(OwnPoolsTest):
         self.assertEqual(self.system_spaces(self.fast), {"~placement"})
         self.assertEqual(self.system_spaces(self.index), {"~placement", "~sweep", "~accounts@2", "~admin@2"})
         self.use(None)
-        self.assertEqual({job["id"]: job["state"] for job in self.report("job", "list")}, dict.fromkeys(jobs, "done"))
+        self.assertEqual({job["id"]: job["state"] for job in self.command_json("job", "list")}, dict.fromkeys(jobs, "done"))
         server = self.serve()
         for user, count in [("kim", 2), ("lee", 1)]:
             self.assertEqual([without_trace(it) for it in server.messages(user)], [LETTER] * count)
@@ -136,19 +132,19 @@ class OnCeph(OwnPoolsTest):
         self.assertEqual(self.system("migrate", "--copy-only")["moving_to"]["generation"], 1)
         self.assert_refused(os.EX_TEMPFAIL, "is moving to", *SERVE)
         self.assertFalse(self.system("status", status=os.EX_TEMPFAIL)["usable"])
-        self.assertEqual(self.report("system", "abort"), {"live": {"system_pool": None, "generation": 0}})
+        self.assertEqual(self.command_json("system", "abort"), {"live": {"system_pool": None, "generation": 0}})
         self.add_user("lee")
 
         # A copy that has been damaged is found, and made again.
         self.system("migrate", "--copy-only")
-        self.rados(self.fast, "-N", "~accounts@2", "rm", "ix.accounts")
+        self.cluster.rados(self.fast, "-N", "~accounts@2", "rm", "ix.accounts")
         self.assertEqual(self.system("verify", status=os.EX_DATAERR)["differences"], ["~accounts/ix.accounts"])
         self.assertEqual(self.system("migrate")["live"]["generation"], 3)
         self.use(self.fast)
         self.assertEqual(self.command("user", "list"), (0, "kim\nlee\n", ""))
 
         # Without its mark the pool may have lost anything, so the quarantine must stay.
-        self.rados(self.fast, "-N", "~placement", "rm", "mark")
+        self.cluster.rados(self.fast, "-N", "~placement", "rm", "mark")
         for arguments in [SERVE, ("system", "revert"), ("system", "cleanup", "--grace", "0")]:
             self.assert_refused(os.EX_CONFIG, "has no mark", *arguments)
 

@@ -4,10 +4,12 @@ import re
 import signal
 import ssl
 import subprocess
-import time
 import unittest
 
-from harness import PASSWORD, PATIENCE, StoreTest
+from rig.checks import TIMEOUT, wait_until
+from rig.users import PASSWORD
+from support.certificates import make_certificate
+from support.store import StoreTest
 
 SETTINGS = '[[tls]]\ncertificate = "localhost.pem"\nkey = "localhost.key"\n[[tls]]\ncertificate = "b.example.pem"\nkey = "b.example.key"\n'
 MBSYNC = """IMAPStore far
@@ -43,9 +45,7 @@ class Tls(StoreTest):
         self.server = self.serve("--imap", "0", "--imaps", "0")
 
     def make_certificate(self, name):
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-                        "-subj", f"/CN={name}", "-addext", f"subjectAltName=DNS:{name}", "-keyout", f"{name}.key",
-                        "-out", f"{name}.pem"], cwd=self.directory, check=True, capture_output=True)
+        make_certificate(self.directory, name, f"DNS:{name}")
 
     def trusting(self, name):
         context = ssl.create_default_context(cafile=self.directory / f"{name}.pem")
@@ -53,10 +53,7 @@ class Tls(StoreTest):
 
     def hang_up(self, event):
         self.server.process.send_signal(signal.SIGHUP)
-        deadline = time.monotonic() + PATIENCE
-        while event not in self.server.log():
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.01)
+        wait_until(lambda: event in self.server.log(), self.server.log)
 
     def test_each_name_gets_its_certificate(self):
         for name in ["localhost", "b.example"]:
@@ -91,7 +88,7 @@ class Tls(StoreTest):
     def mbsync(self, listener, kind):
         file = self.directory / "mbsyncrc"
         file.write_text(MBSYNC.format(port=self.server.addresses[listener], password=PASSWORD, kind=kind, directory=self.directory))
-        done = subprocess.run(["mbsync", "-c", file, "-a"], capture_output=True, timeout=PATIENCE)
+        done = subprocess.run(["mbsync", "-c", file, "-a"], capture_output=True, timeout=TIMEOUT)
         self.assertEqual(done.returncode, 0, done.stderr)
 
     def test_mbsync_syncs_both_ways(self):

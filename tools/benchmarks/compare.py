@@ -11,8 +11,8 @@ from chart import svg_of
 from measuring import Figures
 from queries import Query, queries_for
 from rig import mail, scratch
-from rig.dovecot import Dovecot
 from rig.restante import Restante, embedded
+from tuned_dovecot import tuned_dovecot
 from workloads import SEARCH, Workloads
 
 AGAINST_XAPIAN = "The same against Xapian, ms"
@@ -23,8 +23,8 @@ def medians(rounds: list[Figures]) -> Figures:
 
 
 def time_xapian(top: Path, messages: list[bytes], queries: list[Query]) -> float:
-    with Dovecot(top / "xapian", has_xapian=True) as server:
-        work = Workloads(server.imap, server.lmtp, messages)
+    with tuned_dovecot(top / "xapian", has_xapian=True) as server:
+        work = Workloads(server.addresses, messages)
         with closing(work.fill()) as client:
             print(f"Xapian missed {work.search(client, queries)} hits", file=sys.stderr)
         return work.figures[SEARCH]
@@ -50,9 +50,9 @@ def main() -> None:
         print(f"round {done + 1}: {len(messages)} messages, {sum(map(len, messages)) >> 20} MiB", file=sys.stderr)
         with scratch.directory(options) as top:
             with Restante(top / "restante", embedded(top / "data")) as restante:
-                our_rounds.append(Workloads(restante.imap, restante.lmtp, messages).run_all(queries))
-            with Dovecot(top / "dovecot") as dovecot:
-                their_rounds.append(Workloads(dovecot.imap, dovecot.lmtp, messages).run_all(queries))
+                our_rounds.append(Workloads(restante.addresses, messages).run_all(queries))
+            with tuned_dovecot(top / "dovecot") as dovecot:
+                their_rounds.append(Workloads(dovecot.addresses, messages).run_all(queries))
     ours, theirs = medians(our_rounds), medians(their_rounds)
     rows = [(name, ours[name], theirs[name]) for name in ours]
     if options.xapian:

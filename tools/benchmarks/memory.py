@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Measures the memory that any IMAP server on loopback takes for idle connections and for a large FETCH.
 
 It appends to the INBOX of user1, so use a throwaway server with the users user1 to userN.
@@ -7,29 +6,29 @@ It appends to the INBOX of user1, so use a throwaway server with the users user1
 import argparse
 import re
 import resource
-import socket
 import time
 from pathlib import Path
+
+from measuring import require
+from rig.imap import Imap
+from rig.users import PASSWORD
 
 MIB = 1 << 20
 
 
-class Client:
-    def __init__(self, port: int, user: str, password: str) -> None:
-        self.socket = socket.create_connection(("127.0.0.1", port))
-        self.file = self.socket.makefile("rb")
-        self.ask(f"LOGIN {user} {password}".encode())
-        self.ask(b"SELECT INBOX")
+def open_inbox(options: argparse.Namespace, user: str) -> Imap:
+    client = Imap(options.port)
+    client.ok(f"LOGIN {user} {options.password}")
+    client.ok("SELECT INBOX")
+    return client
 
-    def ask(self, command: bytes, last: bytes = rb"t ") -> bytes:
-        """Returns the first line of the answer that matches `last`."""
-        self.socket.sendall(b"t " + command + b"\r\n")
-        while not re.match(last, line := self.file.readline()):
-            if not line:
-                raise SystemExit("the server has closed the connection")
-        if re.match(rb"t (NO|BAD)", line):
-            raise SystemExit(line.decode())
-        return line
+
+def begin(client: Imap, command: str, pattern: str) -> str:
+    """Returns the first line of the answer that matches, and leaves the rest unread."""
+    client.send(f"t {command}\r\n")
+    line = client.wait_for(f"{pattern}|^t ")
+    require(not line.startswith("t "), line)
+    return line
 
 
 def kib_of(pid: int) -> int:
@@ -44,21 +43,21 @@ def measure_idling(options: argparse.Namespace) -> None:
     before = kib_of(options.pid)
     clients = []
     for number in range(options.connections):
-        clients.append(Client(options.port, f"user{1 + number % options.users}", options.password))
-        clients[-1].ask(b"IDLE", rb"\+ |t ")
+        clients.append(open_inbox(options, f"user{1 + number % options.users}"))
+        begin(clients[-1], "IDLE", r"^\+ ")
     time.sleep(2)
     print(f"{len(clients)} connections in IDLE: {(kib_of(options.pid) - before) / len(clients):.1f} KiB each")
 
 
 def append_large_message(options: argparse.Namespace) -> None:
     message = b"Subject: large\r\n\r\n" + b"".join(b"%062d\r\n" % line for line in range(200 * MIB // 64))
-    Client(options.port, "user1", options.password).ask(b"APPEND INBOX {%d+}\r\n%s" % (len(message), message))
+    open_inbox(options, "user1").append("INBOX", message)
 
 
 def measure_fetching(options: argparse.Namespace) -> None:
-    client = Client(options.port, "user1", options.password)
+    client = open_inbox(options, "user1")
     before = peak = kib_of(options.pid)
-    size = int(client.ask(b"FETCH * BODY.PEEK[]", rb".*\{\d+\}|t ").split(b"{")[1][:-3])
+    size = int(begin(client, "FETCH * BODY.PEEK[]", r"\{\d+\}").split("{")[1][:-1])
     for begun in range(0, size, MIB):
         client.file.read(min(MIB, size - begun))
         peak = max(peak, kib_of(options.pid))
@@ -73,7 +72,7 @@ def main() -> None:
     parser.add_argument("--pid", type=int, required=True, help="of the server, or of its master process")
     parser.add_argument("--connections", type=int, default=10_000)
     parser.add_argument("--users", type=int, default=64)
-    parser.add_argument("--password", default="secret")
+    parser.add_argument("--password", default=PASSWORD)
     options = parser.parse_args()
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))

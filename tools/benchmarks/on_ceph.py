@@ -11,17 +11,19 @@ from typing import Any
 
 import rados  # type: ignore[import]
 
+from deliveries import deliver_all
 from measuring import milliseconds, require
 from rig import mail, scratch
-from rig.ceph import Ceph
-from rig.clients import Imap, Lmtp, deliver_all
-from rig.restante import USERS, Restante, processor_seconds
+from rig.ceph import Ceph, bluestore_cluster
+from rig.process_usage import cpu_seconds
+from rig.restante import Restante
+from rig.users import USERS
 
 WRITERS = 16
 
 
 def count_messages(server: Restante, user: str) -> int:
-    with closing(Imap(server.imap, user)) as client:
+    with closing(server.imap(user)) as client:
         return client.select("INBOX")
 
 
@@ -72,9 +74,9 @@ def one_by_one(server: Restante, cluster: Any, messages: list[bytes]) -> None:
     with_accounts = stored_in(cluster)
     operations = server.metric("object_operations_total")
     ours, raw = [], []
-    with closing(Lmtp(server.lmtp)) as client, cluster.open_ioctx("mail-data") as pool:
+    with closing(server.lmtp()) as client, cluster.open_ioctx("mail-data") as pool:
         for at in range(0, len(messages), 100):
-            ours += [milliseconds(lambda: client.deliver(USERS[0], it)) for it in messages[at : at + 100]]
+            ours += [milliseconds(lambda: client.deliver_pipelined(it, USERS[0])) for it in messages[at : at + 100]]
             time.sleep(0.2)  # The raw writes are not to share the OSDs with our bookkeeping.
             raw += [milliseconds(lambda: pool.write_full(f"raw{number}", it))
                     for number, it in enumerate(messages[at : at + 100], at)]
@@ -93,12 +95,13 @@ def one_by_one(server: Restante, cluster: Any, messages: list[bytes]) -> None:
 
 def in_parallel(name: str, ceph: Ceph, servers: list[Restante], users: list[str], messages: list[bytes]) -> float:
     def used() -> tuple[float, float]:
-        return (sum(processor_seconds(it.process.pid) for it in servers),
-                sum(processor_seconds(ceph.pid_of(it)) for it in range(3)))
+        return (sum(cpu_seconds(it.process.pid) for it in servers),
+                sum(cpu_seconds(ceph.pid_of(it)) for it in range(3)))
 
     had = sum(count_messages(servers[0], it) for it in set(users))
     before = used()
-    done = deliver_all([(servers[place % len(servers)].lmtp, it) for place, it in enumerate(users)], messages)
+    routes = [(servers[place % len(servers)].addresses["lmtp"], it) for place, it in enumerate(users)]
+    done = deliver_all(routes, messages)
     ours, osds = (1000 * (now - then) / len(messages) for now, then in zip(used(), before))
     require(sum(count_messages(servers[-1], it) for it in set(users)) == had + len(messages), f"{name}: count")
     print(f"{name}: {done.rate():.0f} a second, p99 {done.milliseconds(99):.0f} ms; "
@@ -127,7 +130,7 @@ def main() -> None:
     scratch.add_option(parser)
     options = parser.parse_args()
     messages = mail.chosen(options)
-    with scratch.directory(options) as top, Ceph(top / "ceph") as ceph:
+    with scratch.directory(options) as top, bluestore_cluster(top / "ceph") as ceph:
         measure(top, ceph, messages)
 
 

@@ -8,11 +8,13 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from deliveries import deliver_all
 from measuring import Figures, milliseconds, require, settle
 from rig import mail, scratch
-from rig.ceph import Ceph
-from rig.clients import Imap, Lmtp, deliver_all, literal
-from rig.restante import USERS, Restante, embedded, write_users
+from rig.ceph import bluestore_cluster
+from rig.imap import literal
+from rig.restante import Restante, embedded
+from rig.users import USERS, write_users
 
 SMALL, FEW, TURNS = 10_000, 100, 101
 Turn = Callable[[], Figures]
@@ -36,30 +38,30 @@ class Mailbox:
 
     def __init__(self, server: Restante, user: str, messages: list[bytes], count: int) -> None:
         self.user, self.messages, self.count = user, messages, count
-        self.draw = random.Random(1)
-        self.lmtp, self.imap = Lmtp(server.lmtp), Imap(server.imap, user)
+        self.rng = random.Random(1)
+        self.lmtp, self.imap = server.lmtp(), server.imap(user)
         self.imap.run("ENABLE QRESYNC")
         for at in range(0, SMALL, 500):
-            self.imap.run(b"APPEND INBOX " + b" ".join(map(literal, messages[at : at + 500])))
+            self.imap.run(b"APPEND INBOX" + b"".join(map(literal, messages[at : at + 500])))
         while (have := self.imap.select("INBOX")) < count:
             self.imap.run(f"COPY 1:{min(SMALL, count - have)} INBOX")
-        self.unflagged = self.draw.sample(range(1, count + 1), TURNS)
+        self.unflagged = self.rng.sample(range(1, count + 1), TURNS)
 
     def turn(self) -> Figures:
-        imap, message = self.imap, self.draw.choice(self.messages)
-        times = {"Delivery": milliseconds(lambda: self.lmtp.deliver(self.user, message))}
+        imap, message = self.imap, self.rng.choice(self.messages)
+        times = {"Delivery": milliseconds(lambda: self.lmtp.deliver_pipelined(message, self.user))}
         self.count += 1
         times["SELECT"] = milliseconds(lambda: imap.run("SELECT INBOX"))
-        require(b"* %d EXISTS" % self.count in imap.answer(), "SELECT")
+        require(b"* %d EXISTS" % self.count in imap.raw_answer(), "SELECT")
         state = [imap.number("STATUS INBOX (UIDVALIDITY HIGHESTMODSEQ)", rf"{it} (\d+)")
                  for it in ["UIDVALIDITY", "HIGHESTMODSEQ"]]
         uid = self.unflagged.pop()
         times["A flag change"] = milliseconds(lambda: imap.run(rf"UID STORE {uid} +FLAGS (\Flagged)"))
         times["QRESYNC"] = milliseconds(lambda: imap.run(f"SELECT INBOX (QRESYNC ({state[0]} {state[1]}))"))
-        require(imap.answer().count(b" FETCH (") == 1 and b"UID %d " % uid in imap.answer(), "QRESYNC")
+        require(imap.raw_answer().count(b" FETCH (") == 1 and b"UID %d " % uid in imap.raw_answer(), "QRESYNC")
         newest = f"FETCH {self.count - 49}:* (FLAGS ENVELOPE BODY.PEEK[])"
         times["FETCH of the newest 50"] = milliseconds(lambda: imap.run(newest))
-        require(imap.answer().count(b" BODY[] {") == 50, "FETCH")
+        require(imap.raw_answer().count(b" BODY[] {") == 50, "FETCH")
         return times
 
 
@@ -67,7 +69,7 @@ class Mailbox:
 def store_of(top: Path, is_ceph: bool) -> Iterator[str]:
     top.mkdir()
     if is_ceph:
-        with Ceph(top / "ceph") as ceph:
+        with bluestore_cluster(top / "ceph") as ceph:
             yield ceph.setting
     else:
         yield embedded(top / "data")
@@ -87,36 +89,36 @@ class Accounts:
 
     def __init__(self, top: Path, store: str, count: int) -> None:
         self.server = Restante(top, store)
-        self.draw = random.Random(1)
+        self.rng = random.Random(1)
         names = [f"user{number}" for number in range(count)]
         write_users(top / "users", names)
         with self.server:
             for at in range(0, count, 100):
                 deliver_to_each(self.server, names[at : at + 100])
             self.server.stop()
-        require(len(self.server.command("user", "list").splitlines()) == count, "accounts")
-        self.timed = self.draw.sample(names, FEW)
+        require(len(self.server.program.ok("user", "list").splitlines()) == count, "accounts")
+        self.timed = self.rng.sample(names, FEW)
         write_users(top / "users", self.timed)
 
     def turn(self) -> Figures:
         times = {"Start": milliseconds(self.server.start)}
         try:
-            reader, recipient = self.draw.sample(self.timed, 2)
+            reader, recipient = self.rng.sample(self.timed, 2)
             times["First login and SELECT"] = milliseconds(lambda: self.read(reader))
-            done = deliver_all([(self.server.lmtp, recipient)], [b"Subject: more\r\n\r\nYo\r\n"])
+            done = deliver_all([(self.server.addresses["lmtp"], recipient)], [b"Subject: more\r\n\r\nYo\r\n"])
             times["First delivery"] = 1000 * done.latencies[0]
         finally:
             self.server.stop()
         return times
 
     def read(self, user: str) -> None:
-        with closing(Imap(self.server.imap, user)) as client:
+        with closing(self.server.imap(user)) as client:
             require(client.select("INBOX") > 0, "SELECT")
 
 
 def deliver_to_each(server: Restante, users: list[str]) -> None:
-    with closing(Lmtp(server.lmtp)) as client:
-        client.deliver_to_all(users, b"Subject: welcome\r\n\r\nYo\r\n")
+    with closing(server.lmtp()) as client:
+        client.deliver_pipelined(b"Subject: welcome\r\n\r\nYo\r\n", *users)
 
 
 def measure_accounts(top: Path, is_ceph: bool, count: int) -> None:

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Measures indexing and searching in a large mailbox, which it makes from a directory of messages.
 
 It starts the server itself, so give it a throwaway store. Each round through the messages makes their rare words new
@@ -7,7 +6,6 @@ ones, so that the vocabulary grows as it would with new mail.
 
 import argparse
 import collections
-import imaplib
 import json
 import os
 import re
@@ -16,8 +14,15 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
+
+from measuring import milliseconds
+from rig import mail
+from rig.ceph import Ceph
+from rig.imap import Imap
+from rig.program import PROGRAM, Program
+from rig.server import Server
 
 USER = "bench"
 WORD = re.compile(rb"([A-Za-z0-9]{4,})")
@@ -40,36 +45,30 @@ def variations(originals: list[bytes], count: int) -> Iterator[bytes]:
 
 
 @contextmanager
-def serving(program: list[str]) -> Iterator[imaplib.IMAP4]:
-    with subprocess.Popen([*program, "serve", "--imap", "0", "--threads", "1"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-        try:
-            assert server.stdout
-            with imaplib.IMAP4("127.0.0.1", int(server.stdout.readline().split(b"=")[1])) as client:
-                client.login(USER, "secret")
-                yield client
-        finally:
-            server.terminate()
+def serving(program: Program, scratch: Path, *options: str) -> Iterator[Imap]:
+    with Server(program.command_line(*options, "serve", "--imap", "0", "--threads", "1"), scratch / "log") as server:
+        with closing(Imap(server.addresses["imap"], USER)) as client:
+            yield client
+        server.stop()
 
 
-def append(client: imaplib.IMAP4, messages: Iterator[bytes]) -> int:
+def append(client: Imap, messages: Iterator[bytes]) -> int:
     """Returns their size."""
     size = 0
     while batch := [message for _, message in zip(range(500), messages)]:
-        client.send(b"t APPEND INBOX" + b"".join(b" {%d+}\r\n%s" % (len(it), it) for it in batch) + b"\r\n")
-        if not (reply := client.readline()).startswith(b"t OK"):
-            raise SystemExit(reply.decode())
+        client.append("INBOX", *batch)
         size += sum(map(len, batch))
     return size
 
 
-def measure_indexing(program: list[str], messages: int, size: int, scratch: Path) -> None:
+def measure_indexing(program: Program, messages: int, size: int, scratch: Path) -> None:
     core = min(os.sched_getaffinity(0))
     began = time.monotonic()
-    timed = ["/usr/bin/time", "-f", "%M", "taskset", "-c", str(core), *program, "index", "update", USER]
+    timed = ["/usr/bin/time", "-f", "%M", "taskset", "-c", str(core), *program.command_line("index", "update", USER)]
     peak_kib = int(subprocess.run(timed, check=True, stderr=subprocess.PIPE).stderr.split()[-1])
     print(f"indexing on one core: {messages / (time.monotonic() - began):.0f} messages a second, in {peak_kib / 1024:.0f} MiB")
-    subprocess.run([*program, "index", "export", USER, scratch / "index"], check=True)
-    index = json.loads(subprocess.check_output([*program, "index", "verify", "--json", scratch / "index"]))
+    program.ok("index", "export", USER, scratch / "index")
+    index = json.loads(program.ok("index", "verify", "--json", scratch / "index"))
     print(f"index: {index['segments']} segments, {100 * index['bytes'] / size:.0f}% of {size / 2**20:.0f} MiB of mail")
 
 
@@ -77,21 +76,20 @@ def reads_of(ceph_conf: str | None) -> int:
     """As the OSDs count them, so the cluster must have no other client."""
     if not ceph_conf:
         return 0
-    ceph = ["ceph", "--conf", ceph_conf]
-    osds = subprocess.check_output([*ceph, "osd", "ls"], text=True).split()
-    return sum(json.loads(subprocess.check_output([*ceph, "tell", f"osd.{it}", "perf", "dump"]))["osd"]["op_r"] for it in osds)
+    cluster = Ceph(Path(ceph_conf))
+    osds = cluster.ceph("osd", "ls").split()
+    return sum(json.loads(cluster.ceph("tell", f"osd.{it}", "perf", "dump"))["osd"]["op_r"] for it in osds)
 
 
-def measure_search(program: list[str], query: str, ceph_conf: str | None) -> None:
-    with serving(program) as client:
-        client.select("INBOX", readonly=True)
+def measure_search(program: Program, query: str, ceph_conf: str | None, scratch: Path) -> None:
+    with serving(program, scratch) as client:
+        client.run("EXAMINE INBOX")
         times, reads = [], [reads_of(ceph_conf)]
         for turn in range(22):
-            began = time.monotonic()
-            hits = client.search(None, query)[1][0].split()
-            times.append(1000 * (time.monotonic() - began))
+            times.append(milliseconds(lambda: client.run(f"SEARCH {query}")))
             if turn == 0:
                 reads.append(reads_of(ceph_conf))
+        hits = client.hits()
     counted = f" with {reads[1] - reads[0]} object reads" if ceph_conf else ""
     print(f"{query}: {len(hits)} hits, cold {times[0]:.0f} ms{counted}, warm {statistics.median(times[1:]):.1f} ms")
 
@@ -103,21 +101,20 @@ def main() -> None:
     store.add_argument("--data", metavar="DIR")
     store.add_argument("--ceph", metavar="CONF", help="also counts object reads")
     parser.add_argument("--messages", type=int, default=100_000)
-    parser.add_argument("--program", default=str(Path(__file__).resolve().parents[2] / "build/bin/restante"))
+    parser.add_argument("--program", default=PROGRAM)
     options = parser.parse_args()
-    program = [options.program, f"--ceph={options.ceph}" if options.ceph else f"--data={options.data}"]
-    saved = (file.read_bytes() for file in sorted(options.mail.rglob("*.eml")))
-    originals = [b"\r\n".join(it.splitlines()[it.startswith(b"From ") :]) + b"\r\n" for it in saved]
+    program = Program(f"--ceph={options.ceph}" if options.ceph else f"--data={options.data}", path=options.program)
+    originals = [mail.from_eml(file.read_bytes()) for file in sorted(options.mail.rglob("*.eml"))]
 
-    subprocess.run([*program, "user", "add", USER], input=b"secret\n", check=True)
-    with tempfile.TemporaryDirectory() as scratch:
-        no_index = Path(scratch, "restante.toml")
-        no_index.write_text("search.index = false\n")
-        with serving([*program, f"--config={no_index}"]) as client:
+    program.add_user(USER)
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        (scratch / "no-index.toml").write_text("search.index = false\n")
+        with serving(program, scratch, f"--config={scratch}/no-index.toml") as client:
             size = append(client, variations(originals, options.messages))
-        measure_indexing(program, options.messages, size, Path(scratch))
-    for query in QUERIES:
-        measure_search(program, query, options.ceph)
+        measure_indexing(program, options.messages, size, scratch)
+        for query in QUERIES:
+            measure_search(program, query, options.ceph, scratch)
 
 
 if __name__ == "__main__":

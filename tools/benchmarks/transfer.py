@@ -16,9 +16,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rig import scratch
-from rig.clients import PASSWORD
-from rig.dovecot import hand_over
-from rig.restante import PROGRAM, USERS, Restante, anonymous_kib, embedded
+from rig.dovecot import AS_OWNER, chown_for_dovecot
+from rig.process_usage import anonymous_kib
+from rig.program import PROGRAM, Program
+from rig.restante import Restante, embedded
+from rig.users import PASSWORD, USERS
 
 USER = USERS[0]
 # With "optimized", its default, Dovecot syncs all that it needs to lose no mail. It builds no search index
@@ -67,13 +69,13 @@ def run(*command: str | Path) -> Run:
 
 def generate_maildir(top: Path, count: int) -> None:
     """No two messages are alike. Half have less than 3.5 KB, and their mean is about 5 KB."""
-    draw = random.Random(1)
-    words = [draw.randbytes(draw.randrange(1, 6)).hex() for _ in range(20_000)]
-    lines = [" ".join(draw.choices(words, k=10)) + "\n" for _ in range(20_000)]
+    rng = random.Random(1)
+    words = [rng.randbytes(rng.randrange(1, 6)).hex() for _ in range(20_000)]
+    lines = [" ".join(rng.choices(words, k=10)) + "\n" for _ in range(20_000)]
     for part in ["cur", "new", "tmp"]:
         (top / part).mkdir(parents=True)
     for number in range(count):
-        body = "".join(draw.choices(lines, k=int(draw.lognormvariate(3.85, 0.9))))
+        body = "".join(rng.choices(lines, k=int(rng.lognormvariate(3.85, 0.9))))
         text = f"Message-ID: <{number}@example.org>\nFrom: a@example.org\nSubject: {number}\n\n{body}"
         sizes = f"S={len(text)},W={len(text) + text.count(chr(10))}"
         name = f"{1_600_000_000 + number}.M{number}.bench,{sizes}:2,S"
@@ -87,16 +89,17 @@ def give_uids(maildir: Path) -> None:
     (maildir / "dovecot-uidlist").write_text("3 V1600000000\n" + "".join(lines))
 
 
-def new_store(data: Path) -> list[str]:
-    store = [PROGRAM, f"--data={data}"]
-    subprocess.run([*store, "user", "add", USER], input=b"secret\n", check=True)
-    return store
+def new_store(data: Path) -> list[str | Path]:
+    program = Program(f"--data={data}")
+    program.add_user(USER)
+    return program.command_line()
 
 
 def doveadm_for(top: Path) -> list[str]:
     """It needs no running Dovecot."""
     (top / "dovecot.conf").write_text(DOVECOT.format(top=top))
-    return [*hand_over(top), "env", f"USER={USER}", f"HOME={top}", "doveadm", "-c", f"{top}/dovecot.conf"]
+    chown_for_dovecot(top)
+    return [*AS_OWNER, "env", f"USER={USER}", f"HOME={top}", "doveadm", "-c", f"{top}/dovecot.conf"]
 
 
 def count_in_mdbox(doveadm: list[str], location: str) -> int:
@@ -160,7 +163,7 @@ def measure_size(count: int, top: Path) -> None:
         (top / f"eml/{number}.eml").hardlink_to(file)
     import_apart("of .eml files", top / "eml")
     with Restante(top / "server", embedded(top / "data")) as server:
-        import_apart("over IMAP", f"imap://{USER}@127.0.0.1:{server.imap}")
+        import_apart("over IMAP", f"imap://{USER}@127.0.0.1:{server.addresses['imap']}")
 
 
 def main() -> None:

@@ -4,17 +4,19 @@ import random
 import statistics
 from contextlib import closing
 
+from deliveries import deliver_all
 from measuring import Figures, milliseconds, require, settle, warm
 from queries import Query
-from rig.clients import Imap, deliver_all, literals_in
-from rig.restante import USERS
+from rig.connection import Address
+from rig.imap import Imap, literals_in
+from rig.users import USERS
 
 SEARCH = "Warm search, geometric mean, ms"
 
 
 class Workloads:
-    def __init__(self, imap: int, lmtp: int, messages: list[bytes]) -> None:
-        self.imap, self.lmtp, self.messages = imap, lmtp, messages
+    def __init__(self, addresses: dict[str, Address], messages: list[bytes]) -> None:
+        self.imap, self.lmtp, self.messages = addresses["imap"], addresses["lmtp"], messages
         self.figures: Figures = {}
 
     def log_in(self, user: str) -> int:
@@ -36,9 +38,9 @@ class Workloads:
         metadata = "FETCH 1:* (FLAGS ENVELOPE BODYSTRUCTURE)"
         self.figures["FETCH of all metadata, the first time, ms"] = milliseconds(lambda: client.run(metadata))
         self.figures["FETCH of all metadata, warm, ms"] = warm(lambda: client.run(metadata))
-        require(client.answer().count(b" BODYSTRUCTURE (") == len(self.messages), "metadata")
+        require(client.raw_answer().count(b" BODYSTRUCTURE (") == len(self.messages), "metadata")
         self.figures["FETCH of all bodies, ms"] = warm(lambda: client.run("FETCH 1:* BODY.PEEK[]"))
-        bodies = [body for _, body in literals_in(client.answer())]
+        bodies = [body for _, body in literals_in(client.raw_answer())]
         require(len(bodies) == len(self.messages) and all(map(bytes.endswith, bodies, self.messages)), "bodies")
 
     def search(self, client: Imap, queries: list[Query]) -> int:

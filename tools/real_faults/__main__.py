@@ -5,15 +5,15 @@ import random
 import secrets
 
 from real_faults import ceph_faults, crashes, disk_faults, races, soak
-from real_faults.ledger import Broken
 from rig import scratch
+from rig.checks import CheckFailed
 
 KINDS = {
     "kill": (crashes.kill, "--rounds", 200),
     "power": (crashes.cut_power, "--rounds", 50),
     "io": (disk_faults.fail_calls, "--rounds", 40),
     "full": (disk_faults.fill, "--rounds", 3),
-    "ceph": (ceph_faults.disturb, "--rounds", 1),
+    "ceph": (ceph_faults.inject, "--rounds", 1),
     "soak": (soak.soak, "--minutes", 20),
     "races": (races.look_for_races, "--seconds", 30),
 }
@@ -32,10 +32,10 @@ def main() -> None:
     with scratch.directory(options) as top:
         try:
             options.run(top, random.Random(options.seed), options.length)
-        except Broken as broken:
+        except CheckFailed as failure:
             for log in top.glob("*/log"):
                 print(log.read_text(errors="replace")[-3000:] if log.is_file() else "")
-            raise SystemExit(f"FAILED with seed {options.seed}: {broken}") from None
+            raise SystemExit(f"FAILED with seed {options.seed}: {failure}") from None
     print("ok")
 
 

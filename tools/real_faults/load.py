@@ -1,4 +1,4 @@
-"""Mixed traffic. Clients share accounts and mailboxes, but each letter belongs to one of them."""
+"""Mixed traffic. Clients share accounts and mailboxes, but each message belongs to one of them."""
 
 import base64
 import random
@@ -6,88 +6,92 @@ import re
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 
-from real_faults.ledger import BOXES, Broken, Letter, State, audit_account, require
-from rig.clients import Imap, Lmtp, Refused, literal, literals_in
-from rig.restante import USERS, Restante
+from real_faults.audit import MAILBOXES, State, TrackedMessage, audit_account
+from rig.checks import CheckFailed, require, wait_until
+from rig.connection import Refused
+from rig.imap import Imap, literal, literals_in
+from rig.lmtp import Lmtp
+from rig.restante import Restante
+from rig.users import USERS
 
 ACCOUNTS = USERS[:3]
-KEPT = 40  # Letters of one client, so that an audit costs the same in every round.
+KEPT = 40  # Messages of one client, so that an audit costs the same in every round.
 TEMPORARY = re.compile(r"4\d\d |NO \[UNAVAILABLE\]")
 
 
 @contextmanager
-def attempt(letter: Letter, outcome: State | None) -> Iterator[None]:
-    letter.possible.add(outcome)
+def attempt(message: TrackedMessage, outcome: State | None) -> Iterator[None]:
+    message.possible.add(outcome)
     yield
-    letter.possible = {outcome}
+    message.possible = {outcome}
 
 
 class Client:
-    def __init__(self, server: Restante, user: str, draw: random.Random) -> None:
-        self.server, self.user, self.draw = server, user, draw
-        self.letters: list[Letter] = []
+    def __init__(self, server: Restante, user: str, rng: random.Random) -> None:
+        self.server, self.user, self.rng = server, user, rng
+        self.messages: list[TrackedMessage] = []
         self.counts: Counter[str] = Counter()
 
-    def compose(self) -> Letter:
-        """Most ride in a commit, some get a file at once, and a few take several chunks."""
-        [size] = self.draw.choices([1_000, 20_000, 300_000, 3_500_000], [300, 60, 20, 1])
-        word = f"w{self.draw.getrandbits(80):020x}"
-        filling = base64.encodebytes(self.draw.randbytes(size)).decode()
+    def compose(self) -> TrackedMessage:
+        """Most are stored inside a commit, some get a file at once, and a few take several chunks."""
+        [size] = self.rng.choices([1_000, 20_000, 300_000, 3_500_000], [300, 60, 20, 1])
+        word = f"w{self.rng.getrandbits(80):020x}"
+        filling = base64.encodebytes(self.rng.randbytes(size)).decode()
         text = (f"Subject: {word}\nContent-Type: multipart/mixed; boundary=-b\n\n---b\n\n{word}\n---b\n"
                 f"Content-Type: application/pdf\nContent-Transfer-Encoding: base64\n\n{filling}---b--\n")
-        self.letters.append(Letter(word, text.replace("\n", "\r\n").encode()))
-        return self.letters[-1]
+        self.messages.append(TrackedMessage(word, text.replace("\n", "\r\n").encode()))
+        return self.messages[-1]
 
     def add(self, lmtp: Lmtp, imap: Imap) -> None:
-        letter, box = self.compose(), self.draw.choice(BOXES)
-        with attempt(letter, State(box)):
-            if box == "INBOX":
-                lmtp.deliver(self.user, letter.text)
+        message, mailbox = self.compose(), self.rng.choice(MAILBOXES)
+        with attempt(message, State(mailbox)):
+            if mailbox == "INBOX":
+                lmtp.deliver_pipelined(message.text, self.user)
             else:
-                imap.run(f"APPEND {box} ".encode() + literal(letter.text))
+                imap.run(f"APPEND {mailbox}".encode() + literal(message.text))
         self.counts["stored"] += 1
 
-    def change(self, imap: Imap, letter: Letter, state: State, is_crowded: bool) -> None:
-        imap.run(f"SELECT {state.box}", f"UID SEARCH BODY {letter.word}")
-        require(len(imap.hits()) == 1, f"a search for {letter.word} in {state.box} finds {imap.hits()}")
+    def change(self, imap: Imap, message: TrackedMessage, state: State, has_too_many: bool) -> None:
+        imap.run(f"SELECT {state.mailbox}", f"UID SEARCH BODY {message.word}")
+        require(len(imap.hits()) == 1, f"a search for {message.word} in {state.mailbox} finds {imap.hits()}")
         [uid] = imap.hits()
-        texts = [text for _, text in literals_in(imap.ask(f"UID FETCH {uid} (ENVELOPE BODY.PEEK[])"))]
-        require(texts and texts[-1].endswith(letter.text), f"{letter.word} does not read as it was sent")
+        texts = [text for _, text in literals_in(imap.ask_raw(f"UID FETCH {uid} (ENVELOPE BODY.PEEK[])"))]
+        require(texts and texts[-1].endswith(message.text), f"{message.word} does not read as it was sent")
         self.counts["read"] += 1
-        if is_crowded:
-            with attempt(letter, None):
+        if has_too_many:
+            with attempt(message, None):
                 imap.run(rf"UID STORE {uid} +FLAGS (\Deleted)")
                 imap.run(f"UID EXPUNGE {uid}")
-            self.letters.remove(letter)
+            self.messages.remove(message)
             self.counts["expunged"] += 1
-        elif self.draw.random() < 0.5:
-            with attempt(letter, replace(state, is_flagged=not state.is_flagged)):
+        elif self.rng.random() < 0.5:
+            with attempt(message, replace(state, is_flagged=not state.is_flagged)):
                 imap.run(rf"UID STORE {uid} {'-' if state.is_flagged else '+'}FLAGS (\Flagged)")
             self.counts["flagged"] += 1
         else:
-            with attempt(letter, replace(state, box=BOXES[state.box == BOXES[0]])):
-                imap.run(f"UID MOVE {uid} {BOXES[state.box == BOXES[0]]}")
+            with attempt(message, replace(state, mailbox=MAILBOXES[state.mailbox == MAILBOXES[0]])):
+                imap.run(f"UID MOVE {uid} {MAILBOXES[state.mailbox == MAILBOXES[0]]}")
             self.counts["moved"] += 1
 
     def step(self, lmtp: Lmtp, imap: Imap) -> None:
-        known = [(it, state) for it in self.letters if (state := it.known_state())]
-        if not known or self.draw.random() < 0.4:
+        known = [(it, state) for it in self.messages if (state := it.known_state())]
+        if not known or self.rng.random() < 0.4:
             self.add(lmtp, imap)
         else:
-            self.change(imap, *self.draw.choice(known), is_crowded=len(known) > KEPT)
+            self.change(imap, *self.rng.choice(known), has_too_many=len(known) > KEPT)
 
     def work(self, stop: threading.Event, pause: float) -> None:
         while not stop.is_set():
             try:
                 with ExitStack() as session:
-                    lmtp = session.enter_context(closing(Lmtp(self.server.lmtp)))
-                    imap = session.enter_context(closing(Imap(self.server.imap, self.user)))
-                    for _ in range(self.draw.randint(1, 100)):
+                    lmtp = session.enter_context(closing(self.server.lmtp()))
+                    imap = session.enter_context(closing(self.server.imap(self.user)))
+                    for _ in range(self.rng.randint(1, 100)):
                         if not stop.wait(pause):
                             self.step(lmtp, imap)
             except Refused as refusal:
@@ -102,14 +106,14 @@ class Client:
 class Load:
     """The servers must be running when it is made."""
 
-    def __init__(self, servers: Sequence[Restante], draw: random.Random) -> None:
+    def __init__(self, servers: Sequence[Restante], rng: random.Random) -> None:
         self.servers = servers
         self.clients = [Client(servers[number % len(servers)], ACCOUNTS[number % len(ACCOUNTS)],
-                               random.Random(draw.random())) for number in range(6)]
+                               random.Random(rng.random())) for number in range(6)]
         self.audited = 0
         for user in ACCOUNTS:
-            with closing(Imap(servers[0].imap, user)) as client:
-                client.run(f"CREATE {BOXES[1]}")
+            with closing(servers[0].imap(user)) as client:
+                client.run(f"CREATE {MAILBOXES[1]}")
 
     @contextmanager
     def running(self, pause: float = 0) -> Iterator[threading.Event]:
@@ -127,32 +131,26 @@ class Load:
     def count(self, name: str) -> int:
         return sum(it.counts[name] for it in self.clients)
 
-    def wait_for(self, name: str, patience: float = 120) -> float:
+    def wait_for(self, name: str) -> float:
         """Until every client has counted one more. Returns the seconds."""
         before = [(it, it.counts[name]) for it in self.clients]
-        return wait_until(lambda: all(it.counts[name] > had for it, had in before), f"not all have {name}", patience)
+        began = time.monotonic()
+        wait_until(lambda: all(it.counts[name] > had for it, had in before), lambda: f"not all have {name}", pause=0.02)
+        return time.monotonic() - began
 
     def audit(self) -> None:
         """The repair ends half-done moves. It fails if anything is damaged."""
         try:
-            self.servers[0].command("scrub", "--repair", "--grace=0")
+            self.servers[0].program.ok("scrub", "--repair", "--grace=0")
             for user in ACCOUNTS:
-                letters = [letter for it in self.clients if it.user == user for letter in it.letters]
-                self.audited += audit_account(self.servers[-1], user, letters)
+                messages = [message for it in self.clients if it.user == user for message in it.messages]
+                self.audited += audit_account(self.servers[-1], user, messages)
         except (RuntimeError, Refused, ConnectionError) as failure:
-            raise Broken(f"the audit cannot read all mail: {failure}") from failure
+            raise CheckFailed(f"the audit cannot read all mail: {failure}") from failure
         for client in self.clients:
-            client.letters = [it for it in client.letters if it.known_state()]
+            client.messages = [it for it in client.messages if it.known_state()]
 
     def summary(self) -> str:
         require(self.count("stored") and self.audited, "no mail has been stored and audited")
         total = sum((it.counts for it in self.clients), Counter(audited=self.audited))
         return ", ".join(f"{count:,} {name}" for name, count in total.items())
-
-
-def wait_until(condition: Callable[[], object], complaint: str, patience: float = 120) -> float:
-    began = time.monotonic()
-    while not condition():
-        require(time.monotonic() - began < patience, f"after {patience} s, {complaint}")
-        time.sleep(0.02)
-    return time.monotonic() - began

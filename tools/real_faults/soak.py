@@ -6,9 +6,10 @@ import statistics
 import time
 from pathlib import Path
 
-from real_faults.ledger import require
 from real_faults.load import Load
-from rig.restante import Restante, anonymous_kib, embedded
+from rig.checks import require
+from rig.process_usage import anonymous_kib
+from rig.restante import Restante, embedded
 
 SMALL_CACHES = ["search.cache_bytes = 2_000_000", "imap.cache_bytes = 200_000"]  # They are full early on.
 
@@ -21,12 +22,12 @@ def require_flat(name: str, samples: list[float]) -> None:
     require(quarters[3] <= 1.1 * quarters[1], f"{name}: a growth of more than a tenth")
 
 
-def soak(top: Path, draw: random.Random, minutes: int) -> None:
+def soak(top: Path, rng: random.Random, minutes: int) -> None:
     """mixed load, under which memory and descriptors must stay flat"""
     memory: list[float] = []
     descriptors: list[float] = []
     with Restante(top / "server", embedded(top / "data"), *SMALL_CACHES) as server:
-        load = Load([server], draw)
+        load = Load([server], rng)
         with load.running(pause=0.04):
             for _ in range(60 * minutes):
                 time.sleep(1)

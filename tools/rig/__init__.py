@@ -1,1 +1,1 @@
-"""What the benchmarks and the real faults share: servers on loopback, clients, and mail."""
+"""What the end-to-end tests, the benchmarks and the real faults share: servers on loopback, clients, and mail."""

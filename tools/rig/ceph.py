@@ -1,28 +1,41 @@
-"""A cluster of three Bluestore OSDs on loopback, with an erasure-coded data pool."""
+"""A Ceph cluster of tools/ceph-cluster: on loopback, with three OSDs and an erasure-coded data pool."""
 
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from rig.restante import TOOLS
+from rig.checks import TIMEOUT
+from rig.program import TOOLS
 
 
 class Ceph:
-    def __init__(self, top: Path) -> None:
-        self.top, self.conf = top, top / "ceph.conf"
-        self.setting = f'ceph.conf = "{self.conf}"'
+    """A cluster that is running."""
 
-    def __enter__(self) -> "Ceph":
-        subprocess.check_output([TOOLS / "ceph-cluster", "start", self.top, "--store", "bluestore"])
-        return self
+    def __init__(self, conf: Path) -> None:
+        self.conf = conf
+        self.setting = f'ceph.conf = "{conf}"'
 
-    def __exit__(self, *_: object) -> None:
-        subprocess.run([TOOLS / "ceph-cluster", "stop", self.top], check=True)
-
-    def run(self, tool: str, *arguments: str) -> str:
-        done = subprocess.run([tool, "-c", self.conf, *arguments], capture_output=True, text=True, check=False)
+    def run(self, tool: str, *arguments: str | Path) -> str:
+        done = subprocess.run([tool, "-c", self.conf, *arguments], capture_output=True, text=True, timeout=TIMEOUT)
         if done.returncode != 0:
             raise RuntimeError(f"{tool} {arguments}: {done.stderr}")
         return done.stdout
 
+    def ceph(self, *arguments: str | Path) -> str:
+        return self.run("ceph", *arguments)
+
+    def rados(self, pool: str, *arguments: str | Path) -> str:
+        return self.run("rados", "-p", pool, *arguments)
+
     def pid_of(self, osd: int) -> int:
-        return int((self.top / f"run/osd.{osd}.pid").read_text().strip("\0\n"))
+        return int((self.conf.parent / f"run/osd.{osd}.pid").read_text().strip("\0\n"))
+
+
+@contextmanager
+def bluestore_cluster(top: Path) -> Iterator[Ceph]:
+    subprocess.check_output([TOOLS / "ceph-cluster", "start", top, "--store", "bluestore"])
+    try:
+        yield Ceph(top / "ceph.conf")
+    finally:
+        subprocess.run([TOOLS / "ceph-cluster", "stop", top], check=True)

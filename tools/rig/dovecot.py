@@ -1,4 +1,4 @@
-"""Debian's Dovecot on loopback, tuned as an operator would for speed without giving up its syncs."""
+"""Debian's Dovecot on loopback, with all of its files in one directory."""
 
 import grp
 import os
@@ -6,12 +6,17 @@ import pwd
 import signal
 import socket
 import subprocess
-import time
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from rig.restante import write_users
+from rig.checks import wait_until
+from rig.connection import Address
 
-# Its processes are started beforehand and reused, and a delivery fills the cache that FETCH reads.
+# Dovecot refuses to keep mail as root.
+OWNER = pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
+AS_OWNER = ["setpriv", f"--reuid={OWNER.pw_uid}", f"--regid={OWNER.pw_gid}", "--clear-groups"] if os.geteuid() == 0 else []
+SERVICES = {"imap": "imap-login", "imaps": "imap-login", "lmtp": "lmtp"}  # By listener.
 CONFIGURATION = """
 base_dir = {top}/run
 state_dir = {top}/state
@@ -19,98 +24,76 @@ mail_temp_dir = {top}
 log_path = {top}/log
 protocols = imap lmtp
 listen = 127.0.0.1
-ssl = no
 first_valid_uid = 1
 default_internal_user = {user}
 default_internal_group = {group}
 default_login_user = {user}
-default_vsz_limit = 0
-auth_cache_size = 1M
-mail_location = mdbox:{top}/mail/%u
-mail_fsync = optimized
-mail_save_crlf = yes
-mail_never_cache_fields =
-mail_always_cache_fields = imap.envelope imap.bodystructure mime.parts {fields}
-mail_max_userip_connections = 100
-mail_plugins = quota {plugins}
-plugin {{
-  quota = count:all
-  quota_vsizes = yes
-  quota_rule = *:storage=1T
-  fts = xapian
-  fts_xapian = partial=3 full=20
-  fts_enforced = body
-}}
-passdb {{
-  driver = passwd-file
-  args = {top}/users
-}}
-userdb {{
-  driver = static
-  args = uid={user} gid={group} home={top}/mail/%u
-}}
-service auth {{
-  client_limit = 2000
-}}
 service anvil {{
   chroot =
 }}
 service imap-login {{
   chroot =
   service_count = 0
-  process_min_avail = {cores}
-  inet_listener imap {{
-    port = {imap}
-  }}
 }}
-service imap {{
-  service_count = 0
-  process_min_avail = 4
-}}
-service lmtp {{
-  process_min_avail = 16
-  inet_listener lmtp {{
-    port = {lmtp}
+"""
+LISTENER = """
+service {service} {{
+  inet_listener {name} {{
+    port = {port}
   }}
 }}
 """
-ENVELOPE = "date subject from sender reply-to to cc bcc in-reply-to message-id".split()
-OWNER = pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
 
 
-def hand_over(top: Path) -> list[str]:
-    """Dovecot refuses to keep mail as root. Returns what to put before its commands."""
-    if os.geteuid() != 0:
-        return []
-    subprocess.run(["chown", "-R", f"{OWNER.pw_uid}:{OWNER.pw_gid}", top], check=True)
-    return ["setpriv", f"--reuid={OWNER.pw_uid}", f"--regid={OWNER.pw_gid}", "--clear-groups"]
+def chown_for_dovecot(directory: Path) -> None:
+    if os.geteuid() == 0:
+        subprocess.run(["chown", "-R", f"{OWNER.pw_uid}:{OWNER.pw_gid}", directory], check=True)
+
+
+def free_ports(count: int) -> list[int]:
+    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+    ports = [it.getsockname()[1] for it in sockets]
+    for it in sockets:
+        it.close()
+    return ports
 
 
 class Dovecot:
-    def __init__(self, top: Path, has_xapian: bool = False) -> None:
-        top.mkdir()
-        self.top = top
-        with socket.create_server(("127.0.0.1", 0)) as imap, socket.create_server(("127.0.0.1", 0)) as lmtp:
-            self.imap: int = imap.getsockname()[1]
-            self.lmtp: int = lmtp.getsockname()[1]
-        write_users(top / "users")
-        (top / "log").touch()
-        (top / "dovecot.conf").write_text(CONFIGURATION.format(
-            top=top, imap=self.imap, lmtp=self.lmtp, user=OWNER.pw_name, group=grp.getgrgid(OWNER.pw_gid).gr_name,
-            cores=os.cpu_count(), fields=" ".join(f"hdr.{it}" for it in ENVELOPE),
-            plugins="fts fts_xapian" if has_xapian else ""))
+    """`settings` add to its configuration, and must name its users and their mail. `top` must exist."""
+
+    def __init__(self, top: Path, settings: str, listeners: Sequence[str]) -> None:
+        self.top, self.settings, self.listeners = top, settings, listeners
+        self.addresses: dict[str, Address] = {}
 
     def __enter__(self) -> "Dovecot":
-        command = [*hand_over(self.top), "/usr/sbin/dovecot", "-F", "-c", f"{self.top}/dovecot.conf"]
-        self.process = subprocess.Popen(command, start_new_session=True,
-                                        env={"DOVECOT_HOSTDOMAIN": "localhost", "PATH": os.defpath})
-        while "starting up" not in (log := (self.top / "log").read_text()):
-            if self.process.poll() is not None:
-                raise RuntimeError(f"Dovecot did not start:\n{log}")
-            time.sleep(0.05)
-        time.sleep(1)  # For its spare processes.
+        # Another program can take a port between our look and Dovecot's bind.
+        if not any(self._try_to_start() for _ in range(3)):
+            raise RuntimeError(f"Dovecot did not start:\n{self.log()}")
         return self
 
     def __exit__(self, *_: object) -> None:
-        os.killpg(self.process.pid, signal.SIGKILL)
+        # An orderly stop takes Dovecot a second.
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
+
+    def log(self) -> str:
+        return (self.top / "log").read_text(errors="replace")
+
+    def _try_to_start(self) -> bool:
+        self.addresses = dict(zip(self.listeners, free_ports(len(self.listeners))))
+        common = CONFIGURATION.format(top=self.top, user=OWNER.pw_name, group=grp.getgrgid(OWNER.pw_gid).gr_name)
+        ports = (LISTENER.format(service=SERVICES[name], name=name, port=port) for name, port in self.addresses.items())
+        file = self.top / "dovecot.conf"
+        file.write_text("".join([common, *ports, self.settings]))
+        with (self.top / "log").open("ab") as log:
+            chown_for_dovecot(self.top)
+            self.process = subprocess.Popen([*AS_OWNER, "/usr/sbin/dovecot", "-F", "-c", file], stderr=log, cwd=self.top,
+                                            start_new_session=True,
+                                            env={"DOVECOT_HOSTDOMAIN": "localhost", "PATH": os.defpath})
+        try:
+            wait_until(lambda: self.process.poll() is not None or "starting up" in self.log(), self.log)
+        except BaseException:
+            self.__exit__()
+            raise
+        return self.process.poll() is None

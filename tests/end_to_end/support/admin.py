@@ -1,47 +1,26 @@
 """A client of the admin API that holds every answer against the server's own OpenAPI description."""
 
-import http.client
 import json
 import re
 import secrets
-import socket
 import urllib.parse
 
 import jsonschema
-from harness import PATIENCE, StoreTest
 from prometheus_client.parser import text_string_to_metric_families
+
+from rig.admin import AdminClient
+from support.store import StoreTest
 
 
 def quoted(text):
     return urllib.parse.quote(text, safe="")
 
 
-class Admin:
-    """At a port, or at the path of a Unix socket."""
-
+class Admin(AdminClient):
     def __init__(self, address, token=None):
-        self.address, self.headers = address, {"Authorization": f"Bearer {token}"} if token else {}
+        super().__init__(address, token)
         self.description = None
         self.called = set()
-
-    def connect(self):
-        if isinstance(self.address, int):
-            return socket.create_connection(("127.0.0.1", self.address), PATIENCE)
-        connected = socket.socket(socket.AF_UNIX)
-        connected.connect(str(self.address))
-        return connected
-
-    def send(self, method, target, body=None, headers=None):
-        """Returns the status, the body and the fields."""
-        connection = http.client.HTTPConnection("localhost")
-        connection.sock = self.connect()
-        try:
-            body = json.dumps(body) if isinstance(body, dict) else body
-            connection.request(method, target, body, {**self.headers, **(headers or {})})
-            response = connection.getresponse()
-            return response.status, response.read(), response.headers
-        finally:
-            connection.close()
 
     def operations(self):
         self.description = self.description or json.loads(self.send("GET", "/v1/openapi.json")[1])

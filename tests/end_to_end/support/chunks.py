@@ -2,12 +2,14 @@
 
 import json
 import os
-import secrets
 import subprocess
 import tempfile
 from pathlib import Path
 
-from harness import PATIENCE, PROGRAM, Server, StoreTest
+from rig.checks import TIMEOUT
+from rig.program import Program
+from support.server import ServerUnderTest
+from support.store import StoreTest
 
 MOST_BYTES = 4 << 20
 
@@ -39,19 +41,6 @@ def files_in(directory):
     return {path.name: path.read_bytes() for path in directory.iterdir()}
 
 
-class Node(Server):
-    """Unlike the mail server, it may have no listener to name after "ready"."""
-
-    def __init__(self, test, command):
-        self.test = test
-        self.log_file = test.directory / f"log-{secrets.token_hex(4)}"
-        with self.log_file.open("wb") as log:
-            self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True)
-        test.addCleanup(self.stop)
-        with self.process.stdout as output:
-            test.assertRegex(output.readline(), r"^ready\b", self.log())
-
-
 class Store:
     """One directory, and the `chunks` commands on it."""
 
@@ -60,32 +49,24 @@ class Store:
         self.root = root
         self.environment = root / "chunks.mdb"
         self.quarantine = root / "chunks.quarantine"
-        self.program = [PROGRAM]
+        self.program = Program("chunks", "--root", root, timeout=TIMEOUT)
 
     def configure(self, *lines):
         file = self.test.directory / f"{self.root.name}.toml"
         file.write_text("\n".join(lines))
-        self.program = [PROGRAM, "--config", file]
+        self.program = Program("--config", file, "chunks", "--root", self.root, timeout=TIMEOUT)
 
-    def command_line(self, *arguments):
-        return [*self.program, "chunks", "--root", self.root, *arguments]
-
-    def run(self, *arguments, given=b""):
-        """Returns the exit status, the output as bytes and the error output."""
-        done = subprocess.run(self.command_line(*arguments), input=given, capture_output=True, timeout=PATIENCE)
-        return done.returncode, done.stdout, done.stderr.decode()
-
-    def ok(self, *arguments, given=b"", status=os.EX_OK):
-        found, output, complaint = self.run(*arguments, given=given)
+    def ok(self, *arguments, stdin=b"", status=os.EX_OK):
+        found, output, complaint = self.program.run(*arguments, stdin=stdin)
         self.test.assertEqual(found, status, (arguments, output[:1000], complaint))
         return output
 
     def json(self, *arguments, status=os.EX_OK):
         return json.loads(self.ok(*arguments, "--json", status=status))
 
-    def refuses(self, status, cause, *arguments, given=b""):
+    def refuses(self, status, cause, *arguments, stdin=b""):
         """Returns the complaint, which must match `cause`."""
-        found, output, complaint = self.run(*arguments, given=given)
+        found, output, complaint = self.program.run(*arguments, stdin=stdin)
         self.test.assertEqual((found, output), (status, b""), complaint)
         self.test.assertRegex(complaint, cause)
         return complaint
@@ -96,7 +77,7 @@ class Store:
 
     def put(self, chunks):
         for address, content in chunks.items():
-            self.test.assertEqual(self.ok("put", "-", given=content).decode(), address + "\n")
+            self.test.assertEqual(self.ok("put", "-", stdin=content).decode(), address + "\n")
 
     def path_of(self, address):
         return self.root / "chunks" / address[-2:] / address
@@ -112,10 +93,10 @@ class Store:
         return sorted(path.name for path in self.root.glob("chunks.mdb*"))
 
     def serve(self, *flags):
-        return Node(self.test, self.command_line("serve", *flags))
+        return ServerUnderTest(self.test, self.program.command_line("serve", *flags))
 
     def start_migration(self, *flags):
-        command = self.command_line("migrate", *flags)
+        command = self.program.command_line("migrate", *flags)
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         self.test.addCleanup(process.wait)
         self.test.addCleanup(process.kill)

@@ -7,7 +7,9 @@ import socketserver
 import ssl
 import threading
 
-from harness import PASSWORD, PATIENCE, as_bytes
+from rig.checks import TIMEOUT
+from rig.connection import as_bytes
+from rig.users import PASSWORD
 
 DATE = '" 4-Feb-2024 08:00:00 +0100"'
 
@@ -16,7 +18,7 @@ def mail(uid, size=0):
     return b"Subject: %d\r\n\r\n" % uid + (b"%062d\r\n" % uid) * (1 + size // 64)
 
 
-def literal(data):
+def server_literal(data):
     return b"{%d}\r\n%s" % (len(data), data)
 
 
@@ -24,11 +26,11 @@ class Hangup(Exception):
     """Raised by an answer, to drop the connection."""
 
 
-class Conversation(socketserver.BaseRequestHandler):
+class Session(socketserver.BaseRequestHandler):
     def handle(self):
         self.script = self.server.script
         self.script.connections += 1
-        self.request.settimeout(PATIENCE)
+        self.request.settimeout(TIMEOUT)
         self.request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.is_secure, self.file = False, self.request.makefile("rb")
         try:
@@ -63,7 +65,7 @@ class Conversation(socketserver.BaseRequestHandler):
         self.request.sendall(b"".join(as_bytes(line) + b"\r\n" for line in lines))
 
 
-class Script:
+class ScriptedImapServer:
     """Each on_VERB sends the untagged responses, and returns the tagged one unless that is OK."""
 
     def __init__(self, test, host="127.0.0.1"):
@@ -80,7 +82,7 @@ class Script:
             address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
             script = self
 
-        server = test.enterContext(Server((host, 0), Conversation))
+        server = test.enterContext(Server((host, 0), Session))
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         test.addCleanup(server.shutdown)
         self.port = server.server_address[1]
@@ -138,4 +140,4 @@ class Script:
 
     def send_bodies(self, peer, uids):
         for uid in uids:
-            peer.send(b"* 1 FETCH (UID %d BODY[] %s)" % (uid, literal(self.messages[uid])))
+            peer.send(b"* 1 FETCH (UID %d BODY[] %s)" % (uid, server_literal(self.messages[uid])))

@@ -5,11 +5,11 @@ import json
 import subprocess
 from pathlib import Path
 
-from admin_harness import AdminTest
-from ceph_harness import OwnPoolsTest
-from import_harness import read_account
+from support.accounts import read_account
+from support.admin import AdminTest
+from support.ceph import OwnPoolsTest
 
-FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
+FIXTURES = Path(__file__).resolve().parents[2] / "fixtures"
 CENTURY = 100 * 365 * 86400
 # Nothing in a fixture may expire, be sent or be learnt, however late it is opened.
 SETTINGS = f"""
@@ -42,7 +42,7 @@ class FixtureTest(OwnPoolsTest, AdminTest):
 
     def use_pool(self):
         self.pool = self.create_pool("fixture")
-        self.configure(f'[ceph]\nconf = "{self.conf}"\nindex_pool = "{self.pool}"\ndata_pool = "{self.pool}"\n'
+        self.configure(f'[ceph]\nconf = "{self.cluster.conf}"\nindex_pool = "{self.pool}"\ndata_pool = "{self.pool}"\n'
                        f'[admin]\nsocket = "admin"\n{SETTINGS}')
 
     def start(self):
@@ -50,10 +50,8 @@ class FixtureTest(OwnPoolsTest, AdminTest):
         self.client = self.server.imap("kim")
         self.api = self.admin_of(self.server)
 
-    def succeed(self, *arguments, given=b""):
-        status, output, errors = self.command(*arguments, given=given)
-        self.assertEqual(status, 0, (arguments, output, errors))
-        return output
+    def succeed(self, *arguments, stdin=b""):
+        return self.program().ok(*arguments, stdin=stdin)
 
     def tar(self, *arguments):
         subprocess.run(["tar", "-C", self.directory, *arguments], check=True)
