@@ -3,7 +3,6 @@
 import json
 import os
 import secrets
-import tempfile
 import unittest
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from rig.checks import TIMEOUT
 from rig.connection import as_bytes
 from rig.program import Program
 from rig.users import PASSWORD
+from support.directories import temporary_directory
 from support.server import ServerUnderTest
 
 
@@ -24,7 +24,7 @@ class StoreTest(unittest.TestCase):
     """Each test has a new embedded store, unless it calls use_ceph()."""
 
     def setUp(self):
-        self.directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.directory = self.enterContext(temporary_directory())
         self.data = self.directory / "data"
         self.store = ["--data", self.data]
 
