@@ -2,13 +2,16 @@
 
 import random
 import re
+import secrets
 import unittest
 
-from support.store import SessionTest
+from rig.users import write_users
+from support.store import SessionTest, StoreTest
 
 LETTER = "Subject: rain\r\n\r\nsnow\r\n"
 NAMES = ["INBOX", "a", "a/b", "c", "d"]
 SHOWING = set("lrikxa")  # With none of these, a mailbox must pass for missing.
+SEEDS = 20
 PROBES = [
     'LIST "" *', 'LIST "" #shared/% RETURN (CHILDREN)', 'LIST "" * RETURN (STATUS (MESSAGES SIZE UNSEEN) MYRIGHTS)',
     "SUBSCRIBE @", 'LIST (SUBSCRIBED) "" * RETURN (STATUS (UIDNEXT))', "STATUS @ (MESSAGES UIDNEXT HIGHESTMODSEQ)",
@@ -65,9 +68,19 @@ class Sharing(SessionTest):
         boss.ok("APPEND #public/news (\\Seen) {1+}\r\nx")
         self.assertEqual(modseq(), before + 2)
 
+
+class Leaks(StoreTest):
+    def setUp(self):
+        super().setUp()
+        # Hashing a password for each of these would take most of the time.
+        self.unused_names = ["user-" + secrets.token_hex(6) for _ in range(4 * SEEDS)]
+        write_users(self.directory / "users", self.unused_names)
+        self.configure_embedded('[auth]\npasswd_file = "users"')
+        self.server = self.serve()
+
     def transcript(self, grants, secret):
         """What a new guest is told about a new owner, whose mail and mailboxes beyond `grants` come from `secret`."""
-        names = [self.add_user(), self.add_user()]
+        names = [self.unused_names.pop(), self.unused_names.pop()]
         owner, guest = map(self.server.imap, names)
         for name, rights in grants.items():
             if name != "INBOX" and not SHOWING & set(rights) and secret.random() < 0.5:
@@ -85,7 +98,7 @@ class Sharing(SessionTest):
         return sorted(sorted(line.split()) for line in re.sub(r"F[0-9a-f]{32}|\b\d{10}\b", "ID", text).split("\n"))
 
     def test_nothing_that_a_guest_is_told_depends_on_what_they_may_not_read(self):
-        for seed in range(20):
+        for seed in range(SEEDS):
             rng = random.Random(seed)
             grants = {name: "".join(rng.sample("lrswipkxtea", rng.choice([0, 1, 1, 2, 4, 8]))) for name in NAMES}
             first, second = (self.transcript(grants, random.Random(f"{seed} {it}")) for it in "12")

@@ -143,7 +143,7 @@ class Submissions(StoreTest):
             self.server.stop()
 
     def test_a_kill_before_the_answer_leaves_it_unknown(self):
-        self.start(keys=TRUST + "sending_timeout_seconds = 15\nlease_seconds = 1\n")
+        self.start(keys=TRUST + "sending_timeout_seconds = 6\nlease_seconds = 1\n")
         submission = self.add(to=["silent@example.net"])
         wait_until(self.relayed)
         self.server.kill()
