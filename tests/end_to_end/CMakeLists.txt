@@ -20,3 +20,14 @@ endforeach()
 # A new mount namespace would keep a copy of a file system that its test has unmounted to lose the cache.
 set_tests_properties(end_to_end_failures end_to_end_ext4 end_to_end_xfs end_to_end_btrfs
   PROPERTIES RESOURCE_LOCK mounts)
+
+# CTest starts the costliest first, so that no long test is left to run alone at the end. A cost is about the seconds
+# that the test takes in a release build.
+function(set_end_to_end_cost cost)
+  list(TRANSFORM ARGN PREPEND end_to_end_ OUTPUT_VARIABLE tests)
+  set_tests_properties(${tests} PROPERTIES COST ${cost})
+endfunction()
+set_end_to_end_cost(30 import jobs submissions)
+set_end_to_end_cost(20 backup migration xfs)
+set_end_to_end_cost(15 admin_listener ext4 index learning sharing)
+set_end_to_end_cost(10 admin_api btrfs dovecot imap_import key_rotation)
