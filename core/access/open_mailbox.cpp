@@ -21,11 +21,11 @@ std::vector<mail::Blob> blobs_of(std::span<const mail::Message> messages) {
 
 }  // namespace
 
-Result<OpenMailbox> OpenMailbox::open(Principal& principal, Mailbox mailbox, bool read_only) {
+Result<OpenMailbox> OpenMailbox::open(Principal& principal, const Mailbox& mailbox, bool read_only) {
   TRY(mailbox.require(Action::read));
-  mailbox.is_read_only = read_only || !mailbox.allows(Action::change_anything);
   mail::MailboxView view = TRY(mail::MailboxView::open(principal.context(), mailbox.ref));
-  OpenMailbox opened(principal, std::move(mailbox), std::move(view));
+  OpenMailbox opened(principal, mailbox, std::move(view));
+  opened.mailbox_.is_read_only = read_only || !mailbox.allows(Action::change_anything);
   TRY(opened.read_marks());
   return opened;
 }

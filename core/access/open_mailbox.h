@@ -18,7 +18,7 @@ using Batch = std::vector<mail::Message>;
 class OpenMailbox {
  public:
   // Borrows `principal`. It is read-only also if the principal may change nothing.
-  static Result<OpenMailbox> open(Principal& principal, Mailbox mailbox, bool read_only);
+  static Result<OpenMailbox> open(Principal& principal, const Mailbox& mailbox, bool read_only);
   Result<void> refresh();
   Result<void> refresh_rights();  // Only those.
 

@@ -7,6 +7,7 @@ target_link_libraries(restante-faulty PRIVATE restante_program restante_faults_a
 target_link_options(restante-faulty PRIVATE -Wl,--wrap=main)
 
 restante_test(real_processes_test SOURCES real_deployment.cpp real_test.cpp USES restante_scenarios restante_real)
+set_tests_properties(real_processes_test PROPERTIES COST 120)  # The longest test starts first.
 add_dependencies(real_processes_test restante restante-faulty)
 target_compile_definitions(real_processes_test PRIVATE
   RESTANTE_PROGRAM="$<TARGET_FILE:restante>" RESTANTE_FAULTY_PROGRAM="$<TARGET_FILE:restante-faulty>")

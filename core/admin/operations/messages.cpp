@@ -109,7 +109,9 @@ Result<Json> store_message(Call& call, const Feed& feed) {
   const wire::DateTime received = TRY(call.time("received"));
   const access::Service& service = call.service().access;
   access::Principal principal = TRY(call.principal());
-  access::Append append(service, principal, TRY(call.mailbox(principal)));
+  const access::ListedMailbox listed = TRY(call.mailbox(principal));
+  const access::Mailbox& target = listed;
+  access::Append append(service, principal, target);
   TRY(append.begin_message(flags, received));
   TRY(convert_mail(feed, service.max_message_bytes,
                    [&](std::string_view bytes) { return append.write(bytes); }));

@@ -65,9 +65,9 @@ Reply open_mailbox(Session& session, bool read_only) {
   session.selection.reset();
   if (condstore) TRY(session.enable_condstore());
 
-  access::Mailbox mailbox = TRY(access::find_mailbox(session.principal(), TRY(name), access::Action::read));
-  session.selection.emplace(
-      session, TRY(access::OpenMailbox::open(session.principal(), std::move(mailbox), read_only)));
+  const access::Mailbox mailbox =
+      TRY(access::find_mailbox(session.principal(), TRY(name), access::Action::read));
+  session.selection.emplace(session, TRY(access::OpenMailbox::open(session.principal(), mailbox, read_only)));
   const Result<void> introduced = introduce(session, memory);
   if (!introduced) session.selection.reset();
   TRY(introduced);

@@ -19,9 +19,8 @@ std::string swap_separators(std::string_view text, char separator) {
 
 }  // namespace
 
-Result<std::string> Naming::name_of(std::string_view wire) const { return name_at(TRY(decode(wire))); }
-
-Result<std::string> Naming::name_at(const std::string& path) const {
+Result<std::string> Naming::name_of(std::string_view wire) const {
+  std::string path = TRY(decode(wire));
   if (!inbox_prefix || !access::is_personal(path) || path == mail::inbox_name) return path;
   std::string name = path.starts_with(prefix) ? mail::with_canonical_inbox(path.substr(prefix.size())) : "";
   if (name.empty() || name == mail::inbox_name || !access::is_personal(name))

@@ -13,7 +13,6 @@ namespace restante::imap {
 struct Naming {
   // Errors are refusals.
   Result<std::string> name_of(std::string_view wire) const;
-  Result<std::string> name_at(const std::string& path) const;
   Result<std::string> decode(std::string_view wire) const;  // Into a path, or a pattern for paths.
 
   std::string path_of(const std::string& name) const;
