@@ -21,9 +21,7 @@ std::unexpected<Error> uses_are_personal() {
 
 // Returns the entry of the nearest ancestor that the principal knows of.
 Result<mail::MailboxEntry> check_new_name(Principal& principal, const NewName& name) {
-  TRY(refusing_bad_names(mail::check_mailbox_name(name.text)));
-  if (name.must_be_nfc && !wire::is_nfc(name.text))
-    return refuse(Refusal::bad_name, "A mailbox name is in Unicode's form NFC");
+  TRY(check_name(name));
   for (std::string_view above = parent_of(name.text); !above.empty(); above = parent_of(above)) {
     const Result<Mailbox> parent = find_mailbox(principal, std::string(above), Action::create_under);
     if (failed_with(parent, Errc::not_found)) continue;
@@ -59,6 +57,13 @@ Result<void> empty_inbox_into(Principal& principal, const NewName& to) {
 }
 
 }  // namespace
+
+Result<void> check_name(const NewName& name) {
+  TRY(refusing_bad_names(mail::check_mailbox_name(name.text)));
+  if (name.must_be_nfc && !wire::is_nfc(name.text))
+    return refuse(Refusal::bad_name, "A mailbox name is in Unicode's form NFC");
+  return {};
+}
 
 Result<mail::MailboxRef> create_mailbox(Principal& principal, const NewMailbox& wanted) {
   if (!wanted.uses.empty() && !is_personal(wanted.name.text)) return uses_are_personal();

@@ -13,6 +13,8 @@ struct NewName {
   bool must_be_nfc = true;  // Not for clients that are older than that rule.
 };
 
+Result<void> check_name(const NewName& name);  // The calls below do this too.
+
 struct NewMailbox {
   NewName name;
   std::set<std::string> uses;

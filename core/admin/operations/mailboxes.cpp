@@ -33,6 +33,7 @@ Result<Json> in_full(access::Principal& principal, const access::ListedMailbox& 
 
 // One that mail programs can reach.
 Result<access::NewName> new_name(const std::string& given) {
+  TRY(access::check_name({given}));
   if (!access::is_personal(given)) return fail(Errc::invalid, "a mailbox cannot be under #shared or #public");
   return access::NewName{mail::with_canonical_inbox(given)};
 }
