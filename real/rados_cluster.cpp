@@ -1,6 +1,6 @@
 #include "real/rados_cluster.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rados/librados.h>
 
 #include "real/posix.h"
@@ -15,12 +15,25 @@ Result<std::int64_t> find_pool(const RadosConnection& connection, const std::str
   return id;
 }
 
+// Only the monitors tell: to librados, an erasure-coded pool that allows overwrites looks like a replicated
+// one.
+Result<bool> is_erasure_coded(const RadosConnection& connection, const std::string& name) {
+  const std::string request =
+      fmt::format(R"({{"prefix": "osd pool get", "pool": {:?}, "var": "all", "format": "json"}})", name);
+  const char* command = request.c_str();
+  char* answer = nullptr;
+  std::size_t length = 0;
+  const int status =
+      rados_mon_command(connection.handle(), &command, 1, nullptr, 0, &answer, &length, nullptr, nullptr);
+  const std::unique_ptr<char, void (*)(char*)> owned(answer, rados_buffer_free);
+  if (status < 0) return system_failure("the settings of the pool " + name, -status);
+  return std::string_view(answer, length).contains(R"("erasure_code_profile":)");
+}
+
 Result<std::int64_t> find_replicated_pool(const RadosConnection& connection, std::string_view role,
                                           const std::string& name) {
   const std::int64_t id = TRY(find_pool(connection, name));
-  int erasure_coded = 0;
-  rados_ioctx_pool_requires_alignment2(TRY(connection.open(id, "")).get(), &erasure_coded);
-  if (erasure_coded == 0) return id;
+  if (!TRY(is_erasure_coded(connection, name))) return id;
   return fail(Errc::invalid,
               fmt::format("the {} pool '{}' is erasure coded, and must be replicated", role, name));
 }

@@ -1,5 +1,7 @@
 #include "real/rados_operations.h"
 
+#include <fmt/core.h>
+
 #include <ranges>
 
 namespace restante::real {
@@ -46,9 +48,21 @@ KeyValues xattrs_of(rados_xattrs_iter_t iterator) {
   return xattrs;
 }
 
+// librados gives ENOENT for every operation on a pool that its map lacks. This asks the same map, not the
+// cluster.
+bool is_deleted(rados_ioctx_t pool) {
+  char no_room = 0;
+  return rados_ioctx_get_pool_name(pool, &no_room, 1) == -ENOENT;
+}
+
 }  // namespace
 
-std::unexpected<Error> rados_failure(int status, Errc otherwise) {
+std::unexpected<Error> rados_failure(rados_ioctx_t pool, int status, Errc otherwise) {
+  if (status == -ENOENT && is_deleted(pool)) {
+    return fail(otherwise,
+                fmt::format("the Ceph pool with id {} has been deleted; restart to use another of its name",
+                            rados_ioctx_get_id(pool)));
+  }
   switch (-status) {
     case ENOENT:
       return fail(Errc::not_found);
@@ -82,7 +96,7 @@ int RadosCall::wait() {
   return status_ < 0 ? status_ : rados_aio_get_return_value(completion_);
 }
 
-RadosWrite::RadosWrite(Loop& loop, rados_ioctx_t context, const WriteOp& op) : call_(loop) {
+RadosWrite::RadosWrite(Loop& loop, rados_ioctx_t context, const WriteOp& op) : pool_(context), call_(loop) {
   add_guards(op);
   add_changes(op);
   call_.start([&](rados_completion_t completion) {
@@ -136,12 +150,12 @@ void RadosWrite::add_changes(const WriteOp& op) {
 Result<Version> RadosWrite::wait() {
   const int status = call_.wait();
   if (status >= 0) return call_.version();
-  std::unexpected<Error> failure = rados_failure(status, Errc::outcome_unknown);
+  std::unexpected<Error> failure = rados_failure(pool_, status, Errc::outcome_unknown);
   if (call_.took() > trusted_refusal) failure.error().code = Errc::outcome_unknown;
   return failure;
 }
 
-RadosRead::RadosRead(Loop& loop, rados_ioctx_t context, const ReadOp& op) : call_(loop) {
+RadosRead::RadosRead(Loop& loop, rados_ioctx_t context, const ReadOp& op) : pool_(context), call_(loop) {
   rados_read_op_stat(steps_, &view_.size, nullptr, nullptr);
   if (op.data.length > 0) {  // A length of 0 would mean everything.
     // Callers ask for the most that there can be, so filling it would cost more than the read.
@@ -172,7 +186,7 @@ RadosRead::~RadosRead() {
 }
 
 Result<ObjectView> RadosRead::wait() {
-  if (const int status = call_.wait(); status < 0) return rados_failure(status, Errc::unavailable);
+  if (const int status = call_.wait(); status < 0) return rados_failure(pool_, status, Errc::unavailable);
   view_.version = call_.version();
   view_.data.resize(bytes_read_);
   if (xattrs_ != nullptr) view_.xattrs = xattrs_of(xattrs_);

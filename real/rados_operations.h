@@ -13,7 +13,7 @@
 namespace restante::real {
 
 // A status of librados as the port's error. `otherwise` is for all that say nothing about the object.
-std::unexpected<Error> rados_failure(int status, Errc otherwise);
+std::unexpected<Error> rados_failure(rados_ioctx_t pool, int status, Errc otherwise);
 
 // One asynchronous call. Once started, it must be waited for.
 class RadosCall : Pinned {
@@ -55,6 +55,7 @@ class RadosWrite : Pinned {
   void add_guards(const WriteOp& op);
   void add_changes(const WriteOp& op);
 
+  rados_ioctx_t pool_;
   rados_write_op_t steps_ = rados_create_write_op();
   RadosCall call_;
 };
@@ -75,6 +76,7 @@ class RadosRead : Pinned {
     unsigned char more = 0;
   };
 
+  rados_ioctx_t pool_;
   rados_read_op_t steps_ = rados_create_read_op();
   RadosCall call_;
   ObjectView view_;

@@ -62,7 +62,8 @@ class RadosWatch final : public Watch {
       return rados_aio_watch(subscription_->context.get(), subscription_->name.c_str(), completion,
                              &subscription_->cookie, notified, broken, subscription_.get());
     });
-    if (const int status = call.wait(); status < 0) return rados_failure(status, Errc::unavailable);
+    if (const int status = call.wait(); status < 0)
+      return rados_failure(subscription_->context.get(), status, Errc::unavailable);
     established_ = true;
     // Its user then watches again, on the new connection.
     subscription_->connection->when_replaced({subscription_, &subscription_->on_replacement});
@@ -86,7 +87,7 @@ Result<void> change_lock(rados_ioctx_t context, const LockOp& op) {
       op.action == LockOp::Action::release
           ? rados_unlock(context, name, lock_name, op.holder.c_str())
           : rados_lock_exclusive(context, name, lock_name, op.holder.c_str(), "", &lifetime, mode);
-  if (status < 0) return rados_failure(status, Errc::outcome_unknown);
+  if (status < 0) return rados_failure(context, status, Errc::outcome_unknown);
   return {};
 }
 
@@ -97,11 +98,11 @@ Result<void> carry_lock_over(rados_ioctx_t context, LockOp op) {
   librados::IoCtx::from_rados_ioctx_t(context, pool);
   std::list<librados::locker_t> lockers;
   if (const int status = pool.list_lockers(op.object.name, lock_name, nullptr, nullptr, &lockers); status < 0)
-    return rados_failure(status, Errc::unavailable);
+    return rados_failure(context, status, Errc::unavailable);
   if (lockers.empty() || lockers.front().cookie != op.holder) return fail(Errc::not_found);
   if (const int status = pool.break_lock(op.object.name, lock_name, lockers.front().client, op.holder);
       status < 0)
-    return rados_failure(status, Errc::outcome_unknown);
+    return rados_failure(context, status, Errc::outcome_unknown);
   if (op.action == LockOp::Action::release) return {};
   op.action = LockOp::Action::take;
   const Result<void> taken = change_lock(context, op);
@@ -119,7 +120,7 @@ Result<Listing> list_page(rados_ioctx_t context, const ListOp& op) {
   std::vector<librados::ObjectItem> items;
   librados::ObjectCursor next;
   const int status = pool.object_list(cursor, pool.object_list_end(), op.limit, {}, &items, &next);
-  if (status < 0) return rados_failure(status, Errc::unavailable);
+  if (status < 0) return rados_failure(context, status, Errc::unavailable);
   Listing listing;
   for (librados::ObjectItem& item : items)
     listing.objects.push_back({op.pool, std::move(item.nspace), std::move(item.oid)});
@@ -202,7 +203,7 @@ class RadosStore final : public ObjectStore {
     });
     // A timeout only says that some watcher was slow.
     if (const int status = call.wait(); status < 0 && status != -ETIMEDOUT)
-      return rados_failure(status, Errc::unavailable);
+      return rados_failure(link->context_for(object), status, Errc::unavailable);
     return {};
   }
 

@@ -99,10 +99,15 @@ void Monitor::keep_sampling() {
 
 // It only reads, since a server on a full disk still serves mail.
 void Monitor::keep_probing() {
+  // One in each pool. The registry is in the system pool, if there is one.
+  const std::array<ReadOp, 3> probes{
+      {{ServerRegistry::object()}, {{Pool::index, "probe", "probe"}}, {{Pool::data, "probe", "probe"}}}};
   while (sleep_for(std::min(options_.interval, longest_probe_pause))) {
     asked_ = deadline_in(0s);
-    const Result<void> probed =
-        tolerate(Errc::not_found, context_.store().read_one({.object = ServerRegistry::object()}));
+    Result<void> probed;
+    for (const Result<ObjectView>& view : context_.store().read(probes)) {
+      if (probed) probed = tolerate(Errc::not_found, view);
+    }
     asked_ = never;
     if (!probed && probed_) context_.ports().log.warn("store_failing", {{"error", probed.error().message}});
     if (probed && !probed_) context_.ports().log.info("store_recovered", {});

@@ -6,7 +6,7 @@ endfunction()
 
 foreach(area admin_api admin_listener backup chunk_peers chunks commands compatibility configuration connections dovecot export
     extensions failures imap imap_import import index jobs key_rotation learning lmtp login messages migration news
-    repair round_trip search sharing status_page submissions system_pool tls)
+    pools repair round_trip search sharing status_page submissions system_pool tls)
   add_end_to_end_test(${area} ${area})
 endforeach()
 

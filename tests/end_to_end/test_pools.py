@@ -1,0 +1,49 @@
+"""Ceph pools that are unfit, or that vanish under a running server."""
+
+import unittest
+
+from rig.admin import AdminClient
+from rig.checks import wait_until
+from support.ceph import OwnPoolsTest
+
+LETTER = b"Subject: hello\r\n\r\n"
+
+
+class Pools(OwnPoolsTest):
+    def use_pools(self, index, data):
+        self.configure(f'[ceph]\nconf = "{self.cluster.conf}"\nindex_pool = "{index}"\ndata_pool = "{data}"\n')
+
+    def serve_and_delete(self, role):
+        pools = {it: self.create_pool(it) for it in ("index", "data")}
+        self.use_pools(**pools)
+        self.add_user("kim")
+        server = self.serve("--imap", "0", "--lmtp", "0", "--admin", "0")
+        self.assertEqual(server.lmtp().deliver(LETTER, "kim"), ["250 2.0.0"])
+        client = server.imap("kim")
+        client.ok("SELECT INBOX")
+        self.cluster.ceph("osd", "pool", "rm", pools[role], pools[role], "--yes-i-really-really-mean-it")
+        wait_until(lambda: AdminClient(server.addresses["admin"]).send("GET", "/readyz")[0] == 503)
+        self.assertIn("has been deleted", server.log())
+        return server, client
+
+    def test_no_mail_bounces_when_the_index_pool_is_deleted(self):
+        server, client = self.serve_and_delete("index")
+        self.assertEqual(server.lmtp().deliver(LETTER, "kim"), ["451 4.3.0"])
+        self.assertRegex(client.ask("STATUS INBOX (MESSAGES)")[-1], r"^NO \[UNAVAILABLE\]")
+
+    def test_no_mail_counts_as_damaged_when_the_data_pool_is_deleted(self):
+        server, client = self.serve_and_delete("data")
+        self.assertEqual(server.lmtp().deliver(LETTER, "kim"), ["451 4.3.0"])
+        self.assertRegex(client.ask("FETCH 1 BODY.PEEK[]")[-1], r"^NO \[UNAVAILABLE\]")
+
+    def test_an_erasure_coded_index_pool_is_refused_also_with_overwrites(self):
+        pool = self.create_pool("overwrites", "erasure", "mail")
+        self.cluster.ceph("osd", "pool", "set", pool, "allow_ec_overwrites", "true")
+        self.use_pools(pool, "mail-data")
+        status, _, complaint = self.command("user", "list")
+        self.assertEqual(status, 78)
+        self.assertIn(f"'{pool}' is erasure coded", complaint)
+
+
+if __name__ == "__main__":
+    unittest.main()
