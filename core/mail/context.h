@@ -23,6 +23,7 @@ struct Limits {
   std::uint32_t directory_shards = 256;  // Of a new store.
   std::uint32_t fold_at = 64;            // Messages in a tail,
   std::uint32_t max_tail = 512;          // and where writers have to wait for the fold.
+  std::uint64_t fold_bytes = 16U << 20;  // Of the tail, in one step of a fold.
   std::uint32_t max_intents = 1024;      // Open at once in one account.
   std::uint64_t log_entries = 10'000;
   std::uint32_t vanished_entries = 256;  // Expunges that a mailbox remembers.

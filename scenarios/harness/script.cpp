@@ -27,6 +27,7 @@ void for_each_setting(auto& script, const auto& visit) {
   visit("directory_shards", limits.directory_shards, 1, 4096);
   visit("fold_at", limits.fold_at, 1, any);
   visit("max_tail", limits.max_tail, 1, any);
+  visit("fold_bytes", limits.fold_bytes, 1, any);
   visit("log_entries", limits.log_entries, 1, any);
   visit("vanished_entries", limits.vanished_entries, 1, any);
   visit("scanned_uids", limits.scanned_uids, 1, any);

@@ -14,6 +14,7 @@ Setup Setup::draw(Backend backend, Random& random) {
   limits.directory_shards = up_to(2);
   limits.fold_at = up_to(3);
   limits.max_tail = limits.fold_at + up_to(3) - 1;
+  limits.fold_bytes = 128ULL * limits.shard_uids;
   limits.log_entries = random.one_in(4) ? up_to(3) : limits.log_entries;
   limits.vanished_entries = up_to(3);
   limits.batch_messages = 2 * up_to(4);

@@ -77,6 +77,15 @@ Result<void> release_in_page(Context& context, const AccountId& account, const H
   });
 }
 
+// Records that have grown one by one can be too large for one operation together.
+Result<void> release_in_parts(Context& context, const AccountId& account, const Holdings& holdings) {
+  Result<void> released = release_in_page(context, account, holdings);
+  if (!failed_with(released, Errc::too_large) || holdings.size() == 1) return released;
+  const auto middle = holdings.begin() + std::ssize(holdings) / 2;
+  TRY(release_in_parts(context, account, {holdings.begin(), middle}));
+  return release_in_parts(context, account, {middle, holdings.end()});
+}
+
 Result<void> add_in_page(Context& context, const AccountId& account, const Holdings& holdings) {
   return edit_page(context, account, holdings, [&](Draft& draft) -> Result<void> {
     for (const Holding& holding : holdings) {
@@ -98,7 +107,7 @@ Result<void> add_holders(Context& context, const AccountId& account, std::span<c
 }
 
 Result<void> release_holders(Context& context, const AccountId& account, std::span<const Holding> holdings) {
-  for (const auto& [page, of_page] : by_page(holdings)) TRY(release_in_page(context, account, of_page));
+  for (const auto& [page, of_page] : by_page(holdings)) TRY(release_in_parts(context, account, of_page));
   return {};
 }
 

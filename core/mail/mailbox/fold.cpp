@@ -12,6 +12,13 @@ namespace key = mailbox_key;
 constexpr const char* applied_key = "applied";
 constexpr int max_rounds = 4;
 
+// About what it takes in a write.
+std::uint64_t stored_bytes(const Message& message) {
+  std::uint64_t bytes = 128;
+  for (const std::string& keyword : message.flags.keywords) bytes += keyword.size() + 2;
+  return bytes;
+}
+
 }  // namespace
 
 //   After      Durable                         A reader sees                Who cleans up
@@ -36,11 +43,13 @@ Result<void> Mailbox::fold() {
 
 Result<void> Mailbox::fold_tail() {
   return context_->once_at_a_time("fold", head_->id(), [this]() -> Result<void> {
-    const Backlog backlog = TRY(read_backlog());
-    if (backlog.header.folded == backlog.header.modseq) return {};
-    TRY(write_shards(backlog));
-    if (faults::fires<"mail.fold_is_interrupted">()) return {};
-    return trim_tail(backlog);
+    for (Backlog backlog = TRY(read_backlog()); backlog.header.folded < backlog.header.modseq;) {
+      const Backlog step = take_oldest(backlog, context_->limits().fold_bytes);
+      TRY(write_shards(step));
+      if (faults::fires<"mail.fold_is_interrupted">()) break;
+      TRY(trim_tail(step));
+    }
+    return {};
   });
 }
 
@@ -52,6 +61,32 @@ Result<Mailbox::Backlog> Mailbox::read_backlog() {
   return backlog;
 }
 
+// A tail can outgrow one operation, but a commit cannot. So a step takes whole commits, and passes for the
+// fold of the head as it was after the last of them. What has changed again since is left to a later step.
+Mailbox::Backlog Mailbox::take_oldest(Backlog& backlog, std::uint64_t bytes) {
+  std::map<ModSeq, std::uint64_t> commits;
+  for (const auto& [uid, message] : backlog.tail) commits[message.modseq] += stored_bytes(message);
+  Backlog step{backlog.header};
+  for (std::uint64_t taken = 0; const auto& [modseq, size] : commits) {
+    if (taken > 0 && taken + size > bytes) {
+      faults::probe<"mail.fold_takes_steps">();
+      step.header.modseq = modseq - 1;
+      break;
+    }
+    taken += size;
+  }
+  for (auto next = backlog.tail.begin(); next != backlog.tail.end();) {
+    const auto it = next++;
+    if (it->second.modseq <= step.header.modseq) step.tail.insert(step.tail.end(), backlog.tail.extract(it));
+  }
+  for (const Removal& removal : backlog.removals) {
+    if (removal.modseq > backlog.header.folded && removal.modseq <= step.header.modseq)
+      step.removals.push_back(removal);
+  }
+  backlog.header.folded = step.header.modseq;
+  return step;
+}
+
 Result<void> Mailbox::write_shards(const Backlog& backlog) {
   const MailboxHeader& header = backlog.header;
   std::map<std::uint32_t, WriteOp> by_shard;
@@ -59,7 +94,6 @@ Result<void> Mailbox::write_shards(const Backlog& backlog) {
     by_shard[header.shard_of(uid)].keys.emplace(key::message(uid), codec::encode(message));
   }
   for (const Removal& removal : backlog.removals) {
-    if (removal.modseq <= header.folded) continue;
     for (const Uid uid : removal.uids.list())
       by_shard[header.shard_of(uid)].erase_keys.push_back(key::message(uid));
   }

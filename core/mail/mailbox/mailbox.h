@@ -45,6 +45,7 @@ class Mailbox {
 
   Result<void> fold_tail();
   Result<Backlog> read_backlog();
+  static Backlog take_oldest(Backlog& backlog, std::uint64_t bytes);
   Result<void> write_shards(const Backlog& backlog);
   Result<void> trim_tail(const Backlog& folded);
   Result<void> release_removals();

@@ -197,5 +197,46 @@ TEST(ChangeLog, AFollowerWakesLongBeforeItsPoll) {
   });
 }
 
+TEST(Mailbox, ATailThatIsTooLargeForOneOperationIsFolded) {
+  Inbox::with({.linger = 1h}, [](Inbox& inbox) -> Result<void> {
+    TRY(inbox.deliver("mail"));
+    for (int doublings = 0; doublings < 12; ++doublings)
+      TRY(copy_messages(inbox.context, inbox.ref, UidSet::from(1), inbox.ref));
+    TRY(Mailbox(inbox.context, inbox.ref).fold());
+    FlagEdit heavy;
+    for (std::size_t i = 0; i < Flags::max_keywords; ++i) TRY(heavy.flags.add(fmt::format("{:k>255}", i)));
+    TRY(edit(inbox, {UidSet::between(1, 500), heavy}));
+    TRY(edit(inbox, {UidSet::between(501, 4096), heavy}));
+    EXPECT_EQ(inbox.deliver("more"), 4097U);
+    EXPECT_EQ(TRY(Mailbox(inbox.context, inbox.ref).read_header()).tail_messages, 1U);
+    EXPECT_EQ(std::ranges::count(TRY(inbox.messages()), heavy.flags, &Message::flags), 4096);
+    return {};
+  });
+}
+
+TEST(Holders, OfMoreBlobsThanFitInOneOperationAreReleased) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    HolderRecord record;
+    for (Holder holder = UINT64_MAX; record.holders.size() < 10'000; --holder) record.holders.insert(holder);
+    std::vector<Holding> holdings;
+    WriteOp op{.object = holder_page(inbox.ref.account, 1)};
+    while (holdings.size() < 700) {
+      record.blob = {.id = BlobId::draw(inbox.world.workload()), .page = 1};
+      holdings.push_back({record.blob, UINT64_MAX});
+      op.keys = {{"b/" + record.blob.id.hex(), codec::encode(record)}};
+      TRY(inbox.context.store().write_one(op));
+    }
+    TRY(release_holders(inbox.context, inbox.ref.account, holdings));
+    const ObjectView page =
+        TRY(inbox.context.store().read_one({.object = op.object, .scans = {{.prefix = "b/"}}}));
+    record.holders.erase(UINT64_MAX);
+    const std::size_t released_bytes = codec::encode(record).size();
+    EXPECT_THAT(
+        page.pages.front().entries,
+        testing::AllOf(SizeIs(700), testing::Each(testing::Pair(testing::_, SizeIs(released_bytes)))));
+    return {};
+  });
+}
+
 }  // namespace
 }  // namespace restante::mail
