@@ -14,88 +14,10 @@
 #include <map>
 
 #include "real/lmdb_kv.h"
+#include "real/posix_batch.h"
 
 namespace restante::real {
 namespace {
-
-using Action = DiskBatch::Action;
-
-// Linux reports a failed write-back reliably only to descriptors that were open when it failed. So a file
-// is synced through the descriptor that wrote it, and a file system through one opened before the writes.
-class BatchRun {
- public:
-  Result<void> run(const DiskBatch& batch) {
-    for (const DiskBatch::Step& step : batch.steps()) {
-      if (step.action != Action::sync_file_system || witnesses_.contains(step.path)) continue;
-      if (auto opened = open_path(step.path, O_DIRECTORY)) witnesses_.emplace(step.path, std::move(*opened));
-    }
-    for (const DiskBatch::Step& step : batch.steps()) TRY(perform(step));
-    return {};
-  }
-
- private:
-  Result<void> perform(const DiskBatch::Step& step) {
-    const char* path = step.path.c_str();
-    switch (step.action) {
-      case Action::make_directory:
-        return make_directory(step.path);
-      case Action::create:
-        return write(step, O_CREAT | O_EXCL);
-      case Action::append:
-        return write(step, O_APPEND);
-      case Action::rename:
-        written_path_.clear();
-        if (::rename(path, step.new_path.c_str()) != 0) return system_failure(step.path);
-        return {};
-      case Action::remove:
-        written_path_.clear();
-        if (std::remove(path) != 0 && errno != ENOENT) return system_failure(step.path);
-        return {};
-      case Action::set_modified:
-        return set_modified(step.path, step.time);
-      case Action::sync_file:
-        if (step.path != written_path_) TRY(write(step, O_APPEND));
-        return synced(::fdatasync(written_.get()), step.path);
-      case Action::sync_directory:
-        return synced(::fsync(TRY(open_path(step.path, O_DIRECTORY)).get()), step.path);
-      case Action::sync_file_system:
-        if (!witnesses_.contains(step.path))
-          witnesses_.emplace(step.path, TRY(open_path(step.path, O_DIRECTORY)));
-        return synced(::syncfs(witnesses_.at(step.path).get()), step.path);
-    }
-    return fail(Errc::invalid);
-  }
-
-  static Result<void> make_directory(const std::string& path) {
-    if (::mkdir(path.c_str(), 0700) == 0) return {};
-    const int cause = errno;
-    if (open_path(path, O_DIRECTORY | O_PATH)) return {};
-    return system_failure(path, cause);
-  }
-
-  static Result<void> set_modified(const std::string& path, WallTime time) {
-    const auto seconds = floor<std::chrono::seconds>(time);
-    const timespec modified{seconds.time_since_epoch().count(), (time - seconds) / 1ns};
-    const std::array<timespec, 2> times{{{0, UTIME_OMIT}, modified}};
-    if (::utimensat(AT_FDCWD, path.c_str(), times.data(), 0) != 0) return system_failure(path);
-    return {};
-  }
-
-  Result<void> write(const DiskBatch::Step& step, int flags) {
-    written_ = TRY(open_path(step.path, O_WRONLY | flags));
-    written_path_ = step.path;
-    return write_all(written_, step.bytes, step.path);
-  }
-
-  static Result<void> synced(int status, std::string_view path) {
-    if (status == 0) return {};
-    return fail(Errc::outcome_unknown, "cannot sync " + system_failure(path).error().message);
-  }
-
-  std::string written_path_;
-  Descriptor written_;
-  std::map<std::string, Descriptor> witnesses_;
-};
 
 Result<std::string> read_at(const Descriptor& file, std::uint64_t size, const FileRange& range) {
   std::string bytes(std::min(range.length, size - std::min(size, range.offset)), '\0');
@@ -231,7 +153,7 @@ Result<std::unique_ptr<FileLock>> take_lock(const std::string& path, int flags) 
 }  // namespace
 
 Result<void> PosixDisk::apply(const DiskBatch& batch) {
-  return offload([&] { return BatchRun().run(batch); });
+  return offload([&] { return run_batch(batch); });
 }
 
 std::vector<Result<std::string>> PosixDisk::read(std::span<const FileRange> ranges) {
