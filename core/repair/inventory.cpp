@@ -24,6 +24,7 @@ Result<void> add_mailbox(Inventory& inventory, mail::Account& account, const mai
 Result<Inventory> Inventory::take(mail::Account& account) {
   Inventory inventory;
   inventory.state = TRY(account.read_state());
+  if (inventory.state.has_lost_entries()) return fail(Errc::corrupt, "the registry has lost a mailbox");
   for (const mail::Intent& intent : inventory.state.intents) {
     for (const mail::Holding& holding : intent.holdings) inventory.claimed.insert(holding.key());
   }

@@ -69,7 +69,8 @@ void recount_entry(mail::Account& account, const mail::Account::State& state, co
 void sum_up(mail::AccountHeader& header, const std::vector<MailboxEntry>& entries,
             const std::vector<mail::Intent>& intents) {
   header.used = header.reserved = {};
-  header.mailboxes = static_cast<std::uint32_t>(entries.size());
+  // A count that is too high is all that tells of a lost entry.
+  header.mailboxes = std::max(header.mailboxes, static_cast<std::uint32_t>(entries.size()));
   header.intents = static_cast<std::uint32_t>(intents.size());
   for (const MailboxEntry& entry : entries) header.used = header.used + entry.counted_usage();
   for (const mail::Intent& intent : intents) header.reserved = header.reserved + intent.reserved;

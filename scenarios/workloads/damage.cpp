@@ -96,8 +96,9 @@ class Damage : Pinned {
   }
 
   Result<void> spoil_bookkeeping(Context& context, const mail::Blob& blob) {
-    const std::uint64_t kind = random_.below(4);
-    world_.note("damage", "spoils {}", std::array{"holders", "holders", "counts", "the quota"}.at(kind));
+    const std::uint64_t kind = random_.below(5);
+    world_.note("damage", "spoils {}",
+                std::array{"holders", "holders", "counts", "the registry", "the quota"}.at(kind));
     if (kind == 0) {
       return tolerate(Errc::not_found,
                       context.store().write_one(
@@ -111,8 +112,9 @@ class Damage : Pinned {
         return {};
       });
     }
-    return mail::Account(context, inbox_.account).update([](mail::AccountEdit& edit) -> Result<void> {
-      ++edit.header.used.messages;
+    return mail::Account(context, inbox_.account).update([&](mail::AccountEdit& edit) -> Result<void> {
+      if (kind == 3) edit.draft.erase(mail::account_key::of(inbox_.id));
+      if (kind == 4) ++edit.header.used.messages;
       return {};
     });
   }
@@ -145,7 +147,7 @@ class Damage : Pinned {
         if (it.kind == "damaged_message") ++named;
         if (!it.repaired && it.kind != "damaged_message" && it.kind != "missing_chunk") left = it.kind;
       });
-      TRY(server::maintain(context, chunks, {}, report));
+      TRY(server::maintain(context, chunks, {.sweeps = true, .sweep = {.partitions = 1}}, report));
       verdict = left.empty() ? Result<void>() : violation("{} is left after a repair", left);
       if (repairs) cluster_.host_of(0).power_cut();
       return {};

@@ -42,6 +42,9 @@ class Account {
 
   // All as of one moment.
   struct State {
+    // Then the absence of a mailbox proves nothing.
+    bool has_lost_entries() const { return mailboxes.size() < header.mailboxes; }
+
     AccountHeader header;
     std::vector<MailboxEntry> mailboxes;  // In every state.
     std::vector<Intent> intents;

@@ -17,6 +17,7 @@ namespace key = account_key;
 using State = MailboxEntry::State;
 
 constexpr std::uint32_t max_mailboxes = 20'000;
+constexpr const char* name_prefix = "n/";
 constexpr const char* subscription_prefix = "u/";
 constexpr Duration deletion_lock = 10min;
 
@@ -33,7 +34,7 @@ struct Subscription {
 };
 
 // INBOX has none: its id is known, and it is neither renamed nor deleted.
-std::string name_key(std::string_view name) { return hashed_key("n/", name); }
+std::string name_key(std::string_view name) { return hashed_key(name_prefix, name); }
 
 Result<void> check_free(AccountEdit& edit, const std::string& name) {
   TRY(check_mailbox_name(name));
@@ -227,6 +228,46 @@ Result<void> resolve_mailbox(Account& account, const MailboxId& id) {
     edit.is_news = true;  // A follower that the tombstone woke may have found the head not yet retired.
     return {};
   }));
+}
+
+Result<std::vector<MailboxId>> find_lost_entries(Account& account) {
+  ObjectView view = TRY(account.read({}, {{.prefix = key::mailboxes}, {.prefix = name_prefix}}));
+  if (TRY(codec::decode<AccountHeader>(view.keys[key::header])).closed) return {};
+  std::vector<MailboxId> lost{MailboxRef::inbox_of(account.id()).id};
+  for (const NameEntry& named : TRY(codec::decode_all<NameEntry>(view.pages[1].entries)))
+    lost.push_back(named.id);
+  std::erase_if(lost, [&](const MailboxId& id) { return view.pages[0].entries.contains(key::of(id)); });
+  return lost;
+}
+
+Result<void> enter_again(Account& account, const MailboxId& id) {
+  std::string old_key;
+  const ObjectView names = TRY(account.read({}, {{.prefix = name_prefix}}));
+  for (const auto& [stored_key, bytes] : names.pages.front().entries) {
+    if (TRY(codec::decode<NameEntry>(bytes)).id == id) old_key = stored_key;
+  }
+  const bool is_inbox = id == MailboxRef::inbox_of(account.id()).id;
+  MailboxEntry entry{
+      .id = id, .name = is_inbox ? inbox_name : "Recovered/" + id.hex(), .since = account.context().now()};
+  for (std::string& name : TRY(list_subscriptions(account))) {
+    if (name_key(name) == old_key) entry.name = std::move(name);
+  }
+  return account.update([&](AccountEdit& edit) -> Result<void> {
+    TRY(edit.check_open());
+    if (TRY(edit.draft.find<MailboxEntry>(key::of(id)))) return {};
+    if (!is_inbox) {
+      // A rival may have entered it, and the user may have deleted it since.
+      const std::optional<NameEntry> named =
+          old_key.empty() ? std::nullopt : TRY(edit.draft.find<NameEntry>(old_key));
+      if (!named || named->id != id) return {};
+      edit.draft.erase(old_key);
+      TRY(check_free(edit, entry.name));
+      edit.draft.put_uncached(name_key(entry.name), NameEntry{id});
+    }
+    edit.draft.put(key::of(id), entry);
+    edit.log_change_of(id);
+    return {};
+  });
 }
 
 Result<void> set_subscribed(Account& account, const std::string& name, bool subscribed) {

@@ -24,6 +24,7 @@ class AccountCopy : Pinned {
   Result<void> run(AccountImage& image, bool rereads) {
     for (MailboxImage& mailbox : image.mailboxes) {
       Copy& copy = mailboxes_[mailbox.id];
+      copy.earlier_name = mailbox.name;
       copy.image = std::move(mailbox);
       copy.rereads = rereads;
       copy.is_exact = !rereads && !copy.image.is_stale;
@@ -35,6 +36,7 @@ class AccountCopy : Pinned {
     image.quota = state_.header.quota;
     image.mailboxes.clear();
     for (const mail::MailboxEntry& entry : state_.mailboxes) image.mailboxes.push_back(TRY(finish(entry)));
+    if (has_lost_entries_) keep_unregistered(image);
     std::ranges::sort(image.mailboxes, {}, &MailboxImage::name);
     image.subscriptions = TRY(list_subscriptions(account_));
     image.annotations = TRY(list_annotations(account_, {}));
@@ -47,6 +49,7 @@ class AccountCopy : Pinned {
  private:
   struct Copy {
     MailboxImage image;
+    std::string earlier_name;  // In the last snapshot, if that has it.
     bool is_exact = true;
     bool is_tried = false;  // In this run.
     bool rereads = false;
@@ -73,6 +76,7 @@ class AccountCopy : Pinned {
   Result<void> read_state() {
     state_ = TRY(account_.read_state());
     if (state_.header.closed) return fail(Errc::no_account, "the account is gone");
+    has_lost_entries_ = state_.has_lost_entries();
     std::erase_if(state_.mailboxes,
                   [](const auto& it) { return it.state != mail::MailboxEntry::State::active; });
     under_way_.clear();
@@ -143,6 +147,24 @@ class AccountCopy : Pinned {
     return image;
   }
 
+  // A mailbox that the registry lacks may then be lost, and not deleted.
+  void keep_unregistered(AccountImage& image) {
+    report_.failure(
+        name_,
+        "its registry has lost a mailbox, so those that are missing stay as the last snapshot has them");
+    std::set<std::string> names;
+    for (const mail::MailboxEntry& entry : state_.mailboxes) {
+      names.insert(entry.name);
+      mailboxes_.erase(entry.id);
+    }
+    for (auto& [id, copy] : mailboxes_) {
+      if (copy.earlier_name.empty()) continue;
+      copy.image.name = names.contains(copy.earlier_name) ? "Recovered/" + id.hex() : copy.earlier_name;
+      copy.image.is_stale = true;
+      image.mailboxes.push_back(std::move(copy.image));
+    }
+  }
+
   // Ids mean nothing in another store.
   Result<void> name_others(AccountImage& image) {
     std::set<mail::AccountId> others;
@@ -165,6 +187,7 @@ class AccountCopy : Pinned {
   RepositoryWriter& repository_;
   Report& report_;
   mail::Account::State state_;  // With only the active mailboxes.
+  bool has_lost_entries_ = false;
   std::set<mail::MailboxId> under_way_;
   std::map<mail::MailboxId, Copy> mailboxes_;
 };

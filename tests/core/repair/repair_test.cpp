@@ -1,6 +1,7 @@
 // Damage that no crash can cause.
 
 #include "core/access/catalog.h"
+#include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/sharing/annotations.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/mail/sharing/sharing.h"
@@ -241,6 +242,55 @@ TEST(Locks, KeepOthersOutUntilTheyEndAndAPlannedDeletionSparesNewMail) {
       EXPECT_FAILS(Errc::not_found, find_mailbox(job, "Old"));
       return {};
     });
+  });
+}
+
+Result<void> lose_keys(Inbox& inbox, std::vector<std::string> keys) {
+  TRY(sleep_for(1s));
+  TRY(inbox.world.rados().write(
+      {.object = account_object(inbox.ref.account), .erase_keys = std::move(keys)}));
+  return {};
+}
+
+// As a command does, with cold caches.
+Result<std::vector<std::string>> scrub_afresh(Inbox& inbox, bool repairs) {
+  Result<std::vector<std::string>> kinds;
+  TRY(Context::with(inbox.context.ports(), inbox.context.store(), {}, [&](Context& context) -> Result<void> {
+    Inbox fresh{inbox.world, context, inbox.ref, Account(context, inbox.ref.account)};
+    kinds = scrub(fresh, repairs);
+    return {};
+  }));
+  return kinds;
+}
+
+TEST(Scrub, EntersAMailboxAgainThatTheRegistryHasLost) {
+  for (const bool is_subscribed : {false, true}) {
+    Inbox::with({}, [&](Inbox& inbox) -> Result<void> {
+      TRY(inbox.deliver("mail"));
+      const MailboxRef work = TRY(create_mailbox(inbox.account, "Work"));
+      TRY(move_messages(inbox.context, inbox.ref, {1}, work));
+      TRY(set_subscribed(inbox.account, "Work", is_subscribed));
+      TRY(lose_keys(inbox, {account_key::of(work.id)}));
+      EXPECT_THAT(TRY(scrub_afresh(inbox, false)), testing::Contains("missing_mailbox"));
+      EXPECT_THAT(TRY(scrub_afresh(inbox, true)), testing::Contains("missing_mailbox+"));
+      EXPECT_THAT(TRY(scrub_afresh(inbox, false)), IsEmpty());
+      EXPECT_EQ(find_mailbox(inbox.account, is_subscribed ? "Work" : "Recovered/" + work.id.hex()), work);
+      EXPECT_EQ(inbox.read(TRY(inbox.messages_of(work)).at(0).blob), "mail");
+      return {};
+    });
+  }
+}
+
+TEST(Sweep, CollectsNothingWhileTheRegistryLacksAMailboxThatItCannotName) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    TRY(inbox.deliver("mail"));
+    const MailboxRef work = TRY(create_mailbox(inbox.account, "Work"));
+    TRY(move_messages(inbox.context, inbox.ref, {1}, work));
+    TRY(lose_keys(inbox, {account_key::of(work.id), hashed_key("n/", "Work")}));
+    for (int run = 0; run < 2; ++run)
+      EXPECT_THAT(TRY(scrub_afresh(inbox, true)), testing::Contains("unreadable"));
+    EXPECT_EQ(inbox.read(TRY(inbox.messages_of(work)).at(0).blob), "mail");
+    return {};
   });
 }
 

@@ -182,5 +182,22 @@ TEST(Restore, APrunedSnapshotIsNotTakenForADamagedOne) {
   });
 }
 
+TEST(Backup, KeepsAMailboxThatTheRegistryHasLost) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    TRY(inbox.deliver("precious"));
+    const mail::MailboxRef work = TRY(create_mailbox(inbox.account, "Work"));
+    TRY(move_messages(inbox.context, inbox.ref, {1}, work));
+    TRY(back_up(inbox.context));
+    TRY(inbox.deliver("new"));
+    TRY(inbox.world.rados().write(
+        {.object = account_object(work.account), .erase_keys = {mail::account_key::of(work.id)}}));
+    for (int run = 0; run < 2; ++run) {
+      EXPECT_EQ(TRY(back_up(inbox.context)).failures, 1U);
+      EXPECT_EQ(TRY(newest_of_kim(inbox.context)).usage, (mail::Usage{11, 2}));
+    }
+    return {};
+  });
+}
+
 }  // namespace
 }  // namespace restante::transfer
