@@ -2,6 +2,7 @@
 
 #include "core/mail/ids.h"
 #include "core/mail/mailbox/flags.h"
+#include "core/mail/uid_set.h"
 #include "core/transfer/spool.h"
 #include "core/wire/dates.h"
 
@@ -37,6 +38,7 @@ struct Listed {
 
 struct FolderListing {
   Result<bool> has_uid(mail::Uid uid) const {
+    if (unlisted_uids.contains(uid)) return true;
     const auto found = TRY(messages.first_not([&](const Listed& it) { return it.uid != 0 && it.uid < uid; }));
     return found && found->uid == uid;
   }
@@ -46,9 +48,10 @@ struct FolderListing {
   mail::Uid uid_next = 1;          // Above all in `messages`.
   mail::ModSeq modseq = 0;         // The highest, if the source tells.
   bool is_complete = true;         // Else a message that is not listed may still exist.
+  mail::UidSet unlisted_uids;      // That it may have given to messages which it cannot list.
 };
 
-// Keys in the order of their hex digits, which is that of a ImportJournal. An id's own order is that of
+// Keys in the order of their hex digits, which is that of an ImportJournal. An id's own order is that of
 // `char`.
 inline std::string_view rank_of(const mail::BlobId& key) { return codec::view_of(key.bytes); }
 

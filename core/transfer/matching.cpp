@@ -38,6 +38,8 @@ class Matcher : Pinned {
     for (const mail::UidSet& part : view.uids().split(entries_at_once))
       TRY(pair_by_uid(mailbox, TRY(read_entries(view, part)).messages, listed));
     match_.here = view.uids() - undecided_;
+    if (match_.header.uid_validity == listing_.uid_validity)
+      match_.usurpers = match_.usurpers | (view.uids() & listing_.unlisted_uids);
     TRY(sort_keys());
     TRY(note_pairs(TRY(pair_by_key())));
     return std::move(match_);

@@ -166,6 +166,21 @@ class Restores(BackupTest):
         self.start()
         self.assertEqual([self.account().folders[it].uid_validity for it in ("One", "Two")], [ahead, ahead + 2])
 
+    def test_a_client_of_a_lost_store_learns_what_is_gone_and_what_is_new(self):
+        self.report("backup")
+        self.client.append("INBOX", letter(4))
+        validity, modseq = re.findall(r"\d+", self.client.ok("STATUS INBOX (UIDVALIDITY HIGHESTMODSEQ)"))[:2]
+        self.use_new_store()
+        self.report("restore")
+        self.start()
+        self.client.append("INBOX", letter(5))
+        *kept, new = self.bodies()
+        self.assertEqual(kept, [1, 2, 3])
+        self.client.ok("ENABLE QRESYNC")
+        answer = self.client.ok(f"SELECT INBOX (QRESYNC ({validity} {modseq}))")
+        self.assertIn(f"VANISHED (EARLIER) 4:{new - 1}", answer)
+        self.assertIn(f"4 FETCH (UID {new} ", answer)
+
     def test_some_accounts_are_saved_and_one_is_restored(self):
         for name in ("lee", "max"):
             self.command("deliver", self.add_user(name), stdin=letter(5))
@@ -259,7 +274,12 @@ class Restores(BackupTest):
             move()
             self.assertEqual([self.report("restore")["copied"] for _ in range(2)], [2, 0])
             self.start()
-            self.assertEqual(self.observe(), original)
+            moved = self.observe()
+            for account, before in zip(moved[:2], original[:2]):
+                for name, folder in account.folders.items():
+                    self.assertGreaterEqual(folder.uid_next, before.folders[name].uid_next + 2**20)  # The gap.
+                    folder.uid_next = before.folders[name].uid_next
+            self.assertEqual(moved, original)
             self.assertEqual(self.command("scrub", "--sweep")[:2], (0, "0 found, 0 left wrong\n"))
 
 

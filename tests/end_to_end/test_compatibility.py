@@ -64,7 +64,13 @@ class Opens:
         self.succeed("index", "update", "kim")
         self.assert_sound()
         self.start()
-        self.assertEqual(self.read_what_backups_hold(), record)
+        seen = self.read_what_backups_hold()
+        for user in ["kim", "lee"]:
+            for name, folder in seen[user]["folders"].items():
+                uid_next = record[user]["folders"][name]["uid_next"]
+                self.assertGreaterEqual(folder["uid_next"], uid_next + 2**20)  # A restore leaves a gap.
+                folder["uid_next"] = uid_next
+        self.assertEqual(seen, record)
         for flags in [[], ["--prune", "--keep", "1"], ["--verify"]]:
             self.succeed("backup", repository, *flags)
 

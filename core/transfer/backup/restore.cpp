@@ -11,6 +11,7 @@
 #include "core/transfer/backup/damaged_mail.h"
 #include "core/transfer/backup/settings_restore.h"
 #include "core/transfer/backup/snapshot_source.h"
+#include "core/transfer/backup/uid_gap.h"
 #include "core/transfer/bookmarks.h"
 
 namespace restante::transfer {
@@ -18,15 +19,20 @@ namespace {
 
 constexpr const char* staleness = "its backup had failed, so it comes back as an earlier snapshot had it";
 
+struct LaterImage {
+  Stored image;
+  WallTime taken;
+};
+
 // What the newest snapshot of each account says of it, if that is later than `number`.
-Result<std::map<std::string, Stored>> later_images(Repository& repository, std::uint64_t number) {
-  std::map<std::string, Stored> later;
+Result<std::map<std::string, LaterImage>> later_images(Repository& repository, std::uint64_t number) {
+  std::map<std::string, LaterImage> later;
   for (const std::uint64_t other : TRY(repository.numbers())) {
     if (other <= number) continue;
     const Result<Snapshot> snapshot = repository.read_snapshot(other);
     TRY(tolerate(Errc::corrupt, snapshot));
     if (!snapshot) continue;
-    for (const auto& [name, account] : snapshot->accounts) later[name] = account.image;
+    for (const auto& [name, account] : snapshot->accounts) later[name] = {account.image, snapshot->taken};
   }
   return later;
 }
@@ -82,6 +88,7 @@ class Restore : Pinned {
     std::uint32_t last_uid_validity = 0;  // Of accounts of its name that have been purged.
     bool is_rebuilt = false;              // It has had no mail before this restore.
     std::optional<std::map<mail::MailboxId, mail::ModSeq>> later;  // Its mailboxes in the newest snapshot.
+    WallTime last_saved;                                           // When that was taken.
   };
 
   // What is wrong with one account or mailbox stops no other. Returns whether all was well.
@@ -131,14 +138,21 @@ class Restore : Pinned {
     return {};
   }
 
+  Result<WallTime> time_of(std::uint64_t snapshot) {
+    if (!times_.contains(snapshot)) times_[snapshot] = TRY(repository_.read_snapshot(snapshot)).taken;
+    return times_.at(snapshot);
+  }
+
   Result<Target> target_for(const std::string& name) {
     const mail::NameRecord entry = name == public_name ? mail::NameRecord{.account = mail::public_account}
                                                        : TRY(directory_.read_entry(name));
     Target target{{context_, entry.account}, name, {}, entry.last_uid_validity};
     target.image = TRY(image_of(name));
     target.is_rebuilt = TRY(read_rebuild(target.account)) == Rebuild::begun;
+    target.last_saved =
+        later_.contains(name) ? later_.at(name).taken : TRY(time_of(accounts_.at(name).number));
     if (later_.contains(name)) {
-      const Result<AccountImage> later = repository_.read<AccountImage>(later_.at(name));
+      const Result<AccountImage> later = repository_.read<AccountImage>(later_.at(name).image);
       TRY(tolerate(Errc::corrupt, later));
       target.later.emplace();
       for (const MailboxImage& mailbox : later.value_or(AccountImage()).mailboxes)
@@ -178,6 +192,20 @@ class Restore : Pinned {
            image.uid_validity > target.last_uid_validity;
   }
 
+  // Mail that came while a restore was cut short may sit in the gap. The intake gives that new UIDs.
+  Result<void> leave_gap(const Target& target, const mail::MailboxRef& mailbox, bool is_original,
+                         bool keeps_uids, mail::Uid after_gap, FolderListing& listing) {
+    const mail::MailboxHeader header = TRY(mail::Mailbox(context_, mailbox).read_header());
+    if (header.uid_validity != listing.uid_validity && !(keeps_uids && header.uid_next == 1)) return {};
+    const mail::Uid gap_end = listing.uid_next + least_uid_gap;
+    if (target.is_rebuilt) listing.unlisted_uids = mail::UidSet::between(listing.uid_next, gap_end - 1);
+    // The original knows what it has given out, unless it is older than the snapshot.
+    if (header.uid_next >= (is_original && !target.is_rebuilt ? listing.uid_next : gap_end)) return {};
+    listing.modseq += after_gap - listing.uid_next;
+    listing.uid_next = after_gap;
+    return {};
+  }
+
   Result<void> restore_mailbox(AccountHold& hold, Target& target, SnapshotSource& source,
                                SettingsRestore& settings, const Folder& folder, const MailboxImage& image) {
     mail::Account& account = target.account;
@@ -192,7 +220,10 @@ class Restore : Pinned {
     const bool takes_settings = (!is_original || target.is_rebuilt) && !options_.uids;
     if (takes_settings) TRY(settings.of_mailbox(image, mailbox, !found || target.is_rebuilt));
 
-    const bool keeps_uids = may_keep_uids(target, image);
+    const std::optional<mail::Uid> after_gap =
+        uid_next_after_gap(image.uid_next, context_.now() - target.last_saved);
+    const bool keeps_uids = after_gap && may_keep_uids(target, image);
+    if (after_gap) TRY(leave_gap(target, mailbox, is_original, keeps_uids, *after_gap, listing));
     const bool is_renewed =
         !keeps_uids && !is_original && TRY(avoid_equal_uid_validity(account, mailbox, listing));
     const Intake intake{
@@ -215,7 +246,8 @@ class Restore : Pinned {
   Report& report_;
   std::map<std::string, Repository::Found> accounts_;  // Those to restore,
   std::set<std::string> provided_;                     // and those of them that the store has by now.
-  std::map<std::string, Stored> later_;
+  std::map<std::string, LaterImage> later_;
+  std::map<std::uint64_t, WallTime> times_;  // Of snapshots.
   PublicFolders public_folders_;
 };
 

@@ -10,7 +10,7 @@ struct RestoreOptions {
   std::set<std::string> accounts;         // None stands for all.
   std::optional<std::string> mailbox;     // Only this one,
   std::optional<mail::UidSet> uids;       // and only these of its messages.
-  bool renews_uid_validity = false;       // For a lost store that had gone on after the snapshot.
+  bool renews_uid_validity = false;       // Clients then download everything again.
 };
 
 // What a restore with those two options reads.

@@ -1,6 +1,7 @@
 #include "core/transfer/backup/backup.h"
 
 #include "core/transfer/backup/restore.h"
+#include "core/transfer/backup/uid_gap.h"
 #include "core/transfer/backup/upkeep.h"
 #include "tests/core/mail/inbox.h"
 
@@ -197,6 +198,81 @@ TEST(Backup, KeepsAMailboxThatTheRegistryHasLost) {
     }
     return {};
   });
+}
+
+Result<void> lose_store(Inbox& inbox) {
+  TRY(sleep_for(1s));
+  TRY(lose(inbox, inbox.world.rados().list({.pool = Pool::index}).objects));
+  return lose(inbox, inbox.data_objects());
+}
+
+Result<void> restore_all(mail::Context& context) {
+  Report report;
+  TRY(restore(context, path, {}, report));
+  return report.counts.failures == 0 ? Result<void>() : fail(Errc::corrupt, "the restore has failures");
+}
+
+// Delivers `text`, and checks that no UID of INBOX means another message than it ever has.
+using Meanings = std::map<std::pair<std::uint32_t, mail::Uid>, std::string>;
+Result<void> deliver_and_check(sim::World& world, mail::Context& context, const char* text,
+                               Meanings* meanings) {
+  const mail::AccountId id = TRY(mail::Directory(context).find("kim")).account;
+  Inbox inbox{world, context, mail::MailboxRef::inbox_of(id), {context, id}};
+  TRY(inbox.deliver(text));
+  if (meanings == nullptr) return {};
+  const std::uint32_t uid_validity = TRY(mail::MailboxView::open(context, inbox.ref)).header().uid_validity;
+  for (const mail::Message& message : TRY(inbox.messages())) {
+    const std::string bytes = TRY(inbox.read(message.blob));
+    EXPECT_EQ(meanings->try_emplace({uid_validity, message.uid}, bytes).first->second, bytes);
+  }
+  return {};
+}
+
+TEST(Restore, OfALostStoreGivesNoUidASecondMeaningWhereverItIsCut) {
+  for (std::uint64_t steps = 0, cuts = 0; steps == cuts * 3; steps += 3) {
+    Inbox::with({}, [&](Inbox& inbox) -> Result<void> {
+      sim::Host& host = inbox.world.add_host("host");
+      Meanings meanings;
+      const auto deliver = [&](const char* text, bool checks) {
+        return run_command(host, [&](mail::Context& context) {
+          return deliver_and_check(inbox.world, context, text, checks ? &meanings : nullptr);
+        });
+      };
+      const auto in_small_batches = [](sim::Process& self) {
+        return mail::Context::with(self.ports(), self.rados(), {.batch_messages = 1}, restore_all);
+      };
+      for (const char* text : {"one", "two"}) TRY(deliver(text, true));
+      TRY(run_command(host, [](mail::Context& context) -> Result<void> {
+        TRY(back_up(context));
+        return {};
+      }));
+      for (const char* text : {"lost", "lost too"}) TRY(deliver(text, true));
+
+      TRY(lose_store(inbox));
+      sim::Process& cut = host.start("restore", in_small_batches);
+      cut.after_steps(steps, [&] {
+        ++cuts;
+        cut.kill();
+      });
+      TRY(cut.wait_for_end());
+      TRY(sleep_for(1h));
+      TRY(tolerate(Errc::not_found, deliver("in between", false)));
+      TRY(run_command(host, restore_all));
+      TRY(deliver("new", true));
+
+      TRY(lose_store(inbox));
+      TRY(run_command(host, restore_all));
+      return deliver("newer", true);
+    });
+  }
+}
+
+TEST(UidGap, FitsForDecadesAndCrossesNoLimit) {
+  EXPECT_EQ(uid_next_after_gap(7, -1h), 7 + least_uid_gap);
+  EXPECT_TRUE(uid_next_after_gap(1'000'000, 24h * 365 * 50));
+  EXPECT_FALSE(uid_next_after_gap(INT32_MAX - least_uid_gap, 0s));
+  EXPECT_TRUE(uid_next_after_gap(3'000'000'000, 24h));
+  EXPECT_FALSE(uid_next_after_gap(UINT32_MAX - least_uid_gap, 0s));
 }
 
 }  // namespace

@@ -79,7 +79,7 @@ void TransferCommands::describe_restore() {
       ->allow_extra_args(false)
       ->needs("--mailbox");
   restoring_->add_flag("--new-uidvalidity", arguments_.renews_uid_validity,
-                       "For a lost store that took mail after the snapshot: clients download all again");
+                       "Make clients download all mail again");
 }
 
 bool TransferCommands::is_chosen() const {
