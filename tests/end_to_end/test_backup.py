@@ -181,6 +181,14 @@ class Restores(BackupTest):
         self.assertIn(f"VANISHED (EARLIER) 4:{new - 1}", answer)
         self.assertIn(f"4 FETCH (UID {new} ", answer)
 
+    def test_mail_that_has_moved_is_restored_only_into_a_mailbox_that_is_named(self):
+        self.client.append("INBOX", *map(letter, range(4, 11)))
+        self.report("backup")
+        self.do("CREATE Work", "SELECT INBOX", "MOVE 1:8 Work", "STORE 1 +FLAGS (\\Deleted)", "EXPUNGE")
+        self.assertEqual([self.report("restore")["copied"] for _ in range(2)], [1, 0])
+        self.assertEqual((sorted(self.bodies().values()), self.account().count()), (sorted(map(letter, (9, 10))), 10))
+        self.assertEqual(self.report("restore", "--user", "kim", "--mailbox", "INBOX")["copied"], 8)
+
     def test_some_accounts_are_saved_and_one_is_restored(self):
         for name in ("lee", "max"):
             self.command("deliver", self.add_user(name), stdin=letter(5))

@@ -9,6 +9,7 @@
 #include "core/mail/sharing/sharing.h"
 #include "core/transfer/backup/backup.h"
 #include "core/transfer/backup/damaged_mail.h"
+#include "core/transfer/backup/moved_mail.h"
 #include "core/transfer/backup/settings_restore.h"
 #include "core/transfer/backup/snapshot_source.h"
 #include "core/transfer/backup/uid_gap.h"
@@ -45,6 +46,12 @@ Result<bool> avoid_equal_uid_validity(mail::Account& account, const mail::Mailbo
   if (header.uid_next != 1 || header.uid_validity != listing.uid_validity) return false;
   listing.uid_validity = std::max(header.uid_validity, TRY(account.read_header()).uid_validity) + 1;
   return true;
+}
+
+Result<bool> may_hold_mail(mail::Account& account) {
+  const mail::Account::State state = TRY(account.read_state());
+  return !state.intents.empty() ||
+         std::ranges::any_of(state.mailboxes, [](const auto& it) { return it.usage.messages > 0; });
 }
 
 // All that it does is an ordinary write, which the change log and the index see. Each step looks before it
@@ -89,6 +96,7 @@ class Restore : Pinned {
     bool is_rebuilt = false;              // It has had no mail before this restore.
     std::optional<std::map<mail::MailboxId, mail::ModSeq>> later;  // Its mailboxes in the newest snapshot.
     WallTime last_saved;                                           // When that was taken.
+    MovedMail moved;
   };
 
   // What is wrong with one account or mailbox stops no other. Returns whether all was well.
@@ -168,6 +176,13 @@ class Restore : Pinned {
     SettingsRestore settings(target.account, name, target.image, provided_, report_);
     if (accounts_.at(name).account.is_stale) report_.failure(name, staleness);
     const Contents contents = TRY(source.contents());
+    // Whoever names a mailbox wants its mail back there.
+    if (!options_.mailbox && TRY(may_hold_mail(target.account))) {
+      Report said_later;
+      SnapshotSource whole(repository_, name, target.image, mail::UidSet::from(1), Scratch::of(context_),
+                           said_later);
+      target.moved = TRY(find_moved_mail(target.account, target.image, whole));
+    }
     return AccountHold::with(target.account, [&](AccountHold& hold) -> Result<void> {
       for (std::size_t i = 0; i < contents.folders.size(); ++i) {
         const Folder& folder = contents.folders[i];
@@ -181,6 +196,18 @@ class Restore : Pinned {
       if (target.account.id() != target.image.id || name == public_name) TRY(settings.of_account());
       return target.is_rebuilt ? note_rebuild(target.account, Rebuild::finished) : Result<void>();
     });
+  }
+
+  Result<Spool<Listed>> without_moved(Spool<Listed> missing, const mail::UidSet& moved,
+                                      const std::string& place) {
+    if (moved.empty()) return missing;
+    Spool<Listed> rest(missing.scratch());
+    TRY(missing.for_each(
+        [&](Listed& it) { return moved.contains(it.uid) ? Result<void>() : rest.push(std::move(it)); }));
+    if (const std::uint64_t left = missing.size() - rest.size(); left > 0)
+      report_.notice(place,
+                     fmt::format("{} of its messages have moved to other mailboxes, and stay there", left));
+    return rest;
   }
 
   // Only a mailbox that comes back whole, as its clients last knew it, may pass for the same.
@@ -229,7 +256,8 @@ class Restore : Pinned {
     const Intake intake{
         source, listing, folder.name, folder.place, mailbox, report_, keeps_uids || is_renewed};
     Match match = TRY(match_for_intake(hold, intake));
-    const Spool<Listed> missing = TRY(clear_away_damaged(context_, intake, match));
+    const Spool<Listed> missing = TRY(without_moved(TRY(clear_away_damaged(context_, intake, match)),
+                                                    target.moved[image.id], folder.place));
     report_.counts.unchanged += match.messages.size() - missing.size();
     TRY(take_in(hold, intake, match, missing));
     ++report_.counts.folders;

@@ -1,5 +1,6 @@
 #include "core/transfer/backup/backup.h"
 
+#include "core/mail/write/flag_change.h"
 #include "core/transfer/backup/restore.h"
 #include "core/transfer/backup/uid_gap.h"
 #include "core/transfer/backup/upkeep.h"
@@ -273,6 +274,42 @@ TEST(UidGap, FitsForDecadesAndCrossesNoLimit) {
   EXPECT_FALSE(uid_next_after_gap(INT32_MAX - least_uid_gap, 0s));
   EXPECT_TRUE(uid_next_after_gap(3'000'000'000, 24h));
   EXPECT_FALSE(uid_next_after_gap(UINT32_MAX - least_uid_gap, 0s));
+}
+
+TEST(Restore, CountsTheCopiesOfAMessageAcrossMailboxes) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    TRY(inbox.deliver("mail"));
+    const mail::MailboxRef work = TRY(create_mailbox(inbox.account, "Work"));
+    const mail::MailboxRef old = TRY(create_mailbox(inbox.account, "Old"));
+    for (const mail::MailboxRef& to : {inbox.ref, work})
+      TRY(copy_messages(inbox.context, inbox.ref, {1}, to));
+    TRY(back_up(inbox.context));
+    TRY(move_messages(inbox.context, inbox.ref, {1}, old));
+    TRY(delete_mailbox(inbox.account, "Work"));
+    for (int run = 0; run < 2; ++run) {
+      TRY(restore_all(inbox.context));
+      TRY(sleep_for(1s));
+      EXPECT_EQ(TRY(inbox.account.read_header()).used.messages, 3U);
+    }
+    return {};
+  });
+}
+
+TEST(Restore, BringsBackAMovedMessageThatIsDamagedOrDoomed) {
+  for (const bool is_damaged : {false, true}) {
+    Inbox::with({}, [&](Inbox& inbox) -> Result<void> {
+      TRY(inbox.deliver("mail"));
+      TRY(back_up(inbox.context));
+      const mail::MailboxRef work = TRY(create_mailbox(inbox.account, "Work"));
+      TRY(move_messages(inbox.context, inbox.ref, {1}, work));
+      const mail::FlagRequest doom{{1}, {.flags = {std::to_underlying(mail::Flag::deleted)}}};
+      if (is_damaged) TRY(lose(inbox, inbox.data_objects()));
+      if (!is_damaged) TRY(change_flags(inbox.context, work, {&doom, 1}));
+      TRY(restore_all(inbox.context));
+      EXPECT_EQ(inbox.read(TRY(inbox.messages()).at(0).blob), "mail");
+      return {};
+    });
+  }
 }
 
 }  // namespace
