@@ -13,5 +13,5 @@ target_compile_definitions(real_processes_test PRIVATE
   RESTANTE_PROGRAM="$<TARGET_FILE:restante>" RESTANTE_FAULTY_PROGRAM="$<TARGET_FILE:restante-faulty>")
 
 add_test(NAME simulator_test COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/test_simulator.py)
-set_tests_properties(simulator_test PROPERTIES TIMEOUT 600 LABELS sanitized
+set_tests_properties(simulator_test PROPERTIES TIMEOUT 600 COST 60 LABELS sanitized
   ENVIRONMENT RESTANTE_SIM=$<TARGET_FILE:restante-sim>)

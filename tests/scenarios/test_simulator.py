@@ -1,11 +1,13 @@
 """The program restante-sim: its runs repeat, and its checks catch planted bugs."""
 
+import itertools
 import os
 import re
 import shlex
 import subprocess
 import tempfile
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 SIM = os.environ["RESTANTE_SIM"]
@@ -27,13 +29,14 @@ def sites(scenario, kind, file):
 
 class Simulator(unittest.TestCase):
     def test_a_seed_gives_one_trace_in_every_process_and_build(self):
-        traces = set()
-        for scenario in scenarios():
-            for seed in range(1, 4):
-                ours, release = (run(sim, "run", scenario, "--seed", seed) for sim in (SIM, RELEASE_SIM))
-                self.assertRegex(ours.stdout, r"\Aok trace=[0-9a-f]{16}\n\Z", ours.stderr)
-                self.assertEqual((ours.returncode, ours.stdout), (0, release.stdout), f"{scenario} {seed}")
-                traces.add(ours.stdout)
+        def trace_of(scenario, seed):
+            ours, release = (run(sim, "run", scenario, "--seed", seed) for sim in (SIM, RELEASE_SIM))
+            self.assertRegex(ours.stdout, r"\Aok trace=[0-9a-f]{16}\n\Z", ours.stderr)
+            self.assertEqual((ours.returncode, ours.stdout), (0, release.stdout), f"{scenario} {seed}")
+            return ours.stdout
+
+        with ThreadPoolExecutor(2) as pool:
+            traces = set(pool.map(trace_of, *zip(*itertools.product(scenarios(), range(1, 4)))))
         self.assertEqual(len(traces), 3 * len(scenarios()))
         self.assertGreaterEqual(len(traces), 30)
 
