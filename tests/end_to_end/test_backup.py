@@ -267,7 +267,7 @@ class Restores(BackupTest):
         asked = ["GETACL INBOX", "GETACL Work/2024",
                  "GETMETADATA Work/2024 (/shared/comment /private/comment)",
                  'GETMETADATA "" /private/comment', "GETQUOTAROOT INBOX", "SELECT Work/2024", "SEARCH SUBJECT letter"]
-        answers = [re.sub(r".*(MAILBOXID|HIGHESTMODSEQ|CLOSED).*\n?", "", self.client.ok(it)) for it in asked]
+        answers = [re.sub(r".*(MAILBOXID|HIGHESTMODSEQ|UIDNEXT|CLOSED).*\n?", "", self.client.ok(it)) for it in asked]
         hers = self.server.imap("lee").ok("GETMETADATA #shared/kim/Work/2024 /private/comment")
         return self.account(), self.account("lee"), answers, hers
 
