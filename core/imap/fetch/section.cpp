@@ -2,6 +2,7 @@
 
 #include "core/access/refusal.h"
 #include "core/mime/header.h"
+#include "io/scheduler.h"
 
 namespace restante::imap {
 namespace {
