@@ -13,7 +13,7 @@ constexpr std::uint32_t entries_in_memory = 1024;
 // One copy of a message, in the store or in the snapshot.
 struct Occurrence {
   static auto fields(auto& self) {
-    return std::tie(self.key, self.is_saved, self.mailbox, self.uid, self.saved_in);
+    return std::tie(self.key, self.is_saved, self.mailbox, self.uid, self.saved_in, self.is_doomed);
   }
 
   mail::BlobId key;
@@ -21,8 +21,20 @@ struct Occurrence {
   mail::MailboxId mailbox;  // In the store: where it is, or where it would be restored.
   mail::Uid uid = 0;
   mail::MailboxId saved_in;
+  bool is_doomed = false;  // The next EXPUNGE removes it, so it is as good as gone.
 };
-using Move = std::pair<Occurrence, Occurrence>;  // Where the snapshot has it, and where it is.
+using SavedByUid = std::map<mail::Uid, const Occurrence*>;  // By the UID of its copy in the store.
+using Move = std::pair<Occurrence, Occurrence>;             // Where the snapshot has it, and where it is.
+
+// A saved message, with the digest of the copy that seems to be it.
+struct Candidate {
+  static auto fields(auto& self) { return std::tie(self.saved_in, self.uid, self.digest); }
+  auto operator<=>(const Candidate&) const = default;
+
+  mail::MailboxId saved_in;
+  mail::Uid uid = 0;
+  mail::BlobId digest;
+};
 
 class MoveFinder : Pinned {
  public:
@@ -49,7 +61,7 @@ class MoveFinder : Pinned {
       return {};
     }));
     TRY(pair_off(std::move(copies)));
-    return keep_sound_moves();
+    return keep_equal(TRY(read_moved_copies()), image, source);
   }
 
  private:
@@ -57,7 +69,8 @@ class MoveFinder : Pinned {
     mail::MailboxView view = TRY(mail::MailboxView::open(account_.context(), {account_.id(), mailbox}));
     for (const mail::UidSet& part : view.uids().split(entries_in_memory)) {
       for (const mail::Message& message : TRY(read_entries(view, part)).messages)
-        TRY(occurrences_.push({message.lasting_id(), false, mailbox, message.uid}));
+        TRY(occurrences_.push(
+            {message.lasting_id(), false, mailbox, message.uid, {}, message.flags.has(mail::Flag::deleted)}));
     }
     return {};
   }
@@ -96,46 +109,57 @@ class MoveFinder : Pinned {
       if (has_stayed) stored.erase(beside);
       return has_stayed;
     });
+    std::erase_if(stored, [](const auto& it) { return it.second.is_doomed; });
     auto surplus = stored.begin();
     for (auto saved = copies.begin(); saved != copies.end() && surplus != stored.end(); ++saved, ++surplus)
       TRY(moves_.push({*saved, surplus->second}));
     return {};
   }
 
-  Result<MovedMail> keep_sound_moves() {
-    Sorter<std::pair<mail::MailboxId, mail::Uid>> sound(scratch_);
+  Result<Spool<Candidate>> read_moved_copies() {
+    Sorter<Candidate> candidates(scratch_);
     TRY(TRY(std::move(moves_).finish())
             .in_windows(entries_in_memory, [&](std::span<Move> window) -> Result<void> {
-              std::map<mail::MailboxId, std::map<mail::Uid, const Occurrence*>> by_place;
+              std::map<mail::MailboxId, SavedByUid> by_place;
               for (const auto& [saved, stored] : window) by_place[stored.mailbox][stored.uid] = &saved;
-              for (const auto& [mailbox, saved] : by_place) {
-                const Result<std::vector<mail::Uid>> uids =
-                    sound_among(mailbox, mail::UidSet::keys_of(saved));
-                TRY(tolerate(Errc::not_found, uids));
-                for (const mail::Uid uid : uids.value_or(std::vector<mail::Uid>()))
-                  TRY(sound.push({saved.at(uid)->saved_in, saved.at(uid)->uid}));
-              }
+              for (const auto& [mailbox, saved] : by_place)
+                TRY(tolerate(Errc::not_found, read_copies_in(mailbox, saved, candidates)));
               return {};
             }));
+    return std::move(candidates).finish();
+  }
+
+  Result<void> read_copies_in(const mail::MailboxId& mailbox, const SavedByUid& saved,
+                              Sorter<Candidate>& candidates) {
+    mail::MailboxView view = TRY(mail::MailboxView::open(account_.context(), {account_.id(), mailbox}));
+    const std::vector<mail::Message> messages =
+        TRY(read_entries(view, mail::UidSet::keys_of(saved))).messages;
+    Digests read;
+    TRY(read_stored(account_.context(), view.ref(), messages, read));
+    for (std::size_t i = 0; i < messages.size(); ++i) {
+      const Occurrence& original = *saved.at(messages[i].uid);
+      if (read.of(i)) TRY(candidates.push({original.saved_in, original.uid, *read.of(i)}));
+    }
+    return {};
+  }
+
+  // Equal keys are no proof: that of an imported message is only its file's name and size.
+  static Result<MovedMail> keep_equal(const Spool<Candidate>& candidates, const AccountImage& image,
+                                      SnapshotSource& source) {
+    std::map<mail::MailboxId, Folder> folders;
+    auto saved = image.mailboxes.begin();
+    for (Folder& folder : TRY(source.contents()).folders) folders[saved++->id] = std::move(folder);
+
     MovedMail moved;
-    TRY(TRY(std::move(sound).finish()).for_each([&](const auto& it) -> Result<void> {
-      moved[it.first].append(it.second);
+    TRY(candidates.for_each([&](const Candidate& it) -> Result<void> {
+      if (moved.try_emplace(it.saved_in).second) TRY(source.open(folders.at(it.saved_in)));
+      const Listed listed{.uid = it.uid};
+      Digests read;
+      TRY(source.read({&listed, 1}, read));
+      if (read.of(0) && *read.of(0) == it.digest) moved[it.saved_in].append(it.uid);
       return {};
     }));
     return moved;
-  }
-
-  // A copy that the next EXPUNGE removes is as good as gone.
-  Result<std::vector<mail::Uid>> sound_among(const mail::MailboxId& mailbox, const mail::UidSet& uids) {
-    mail::MailboxView view = TRY(mail::MailboxView::open(account_.context(), {account_.id(), mailbox}));
-    const std::vector<mail::Message> messages = TRY(read_entries(view, uids)).messages;
-    Digests read;
-    TRY(read_stored(account_.context(), view.ref(), messages, read));
-    std::vector<mail::Uid> sound;
-    for (std::size_t i = 0; i < messages.size(); ++i) {
-      if (read.of(i) && !messages[i].flags.has(mail::Flag::deleted)) sound.push_back(messages[i].uid);
-    }
-    return sound;
   }
 
   mail::Account& account_;

@@ -312,5 +312,28 @@ TEST(Restore, BringsBackAMovedMessageThatIsDamagedOrDoomed) {
   }
 }
 
+TEST(Restore, TakesNoOtherBytesUnderTheSameKeyForAMovedCopy) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    TRY(inbox.deliver("precious"));
+    TRY(back_up(inbox.context));
+    const mail::BlobId key = TRY(inbox.messages()).at(0).lasting_id();
+    TRY(expunge(inbox.context, inbox.ref, {1}, mail::Expunge::all));
+    const mail::MailboxRef other = TRY(create_mailbox(inbox.account, "Other"));
+    mail::Upload upload(inbox.context, {&other, 1});
+    upload.write("nonsense");
+    upload.end_message({}, {});
+    TRY(upload.commit_as(
+        [&](mail::MailboxEdit& edit, std::span<const mail::Message> messages) -> Result<void> {
+          mail::Message twin = messages.front();
+          twin.origin = key;
+          TRY(edit.add(twin));
+          return {};
+        }));
+    TRY(restore_all(inbox.context));
+    EXPECT_EQ(inbox.read(TRY(inbox.messages()).at(0).blob), "precious");
+    return {};
+  });
+}
+
 }  // namespace
 }  // namespace restante::transfer
