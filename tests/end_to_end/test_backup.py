@@ -189,6 +189,21 @@ class Restores(BackupTest):
         self.assertEqual((sorted(self.bodies().values()), self.account().count()), (sorted(map(letter, (9, 10))), 10))
         self.assertEqual(self.report("restore", "--user", "kim", "--mailbox", "INBOX")["copied"], 8)
 
+    def test_mail_that_came_after_a_failed_restore_leaves_the_uids_of_the_lost_store(self):
+        self.client.append("INBOX", *map(letter, range(4, 258)))
+        self.report("backup")
+        self.use_new_store()
+        self.add_user("kim")
+        self.assertEqual(self.command("user", "quota", "kim", "--messages", "256")[0], 0)
+        self.report("restore", status=os.EX_DATAERR)
+        self.assertEqual(self.command("user", "quota", "kim", "--messages", "0")[0], 0)
+        self.start()
+        self.client.append("INBOX", letter(1001), letter(1002))
+        self.assertEqual(max(self.bodies()), 258)
+        self.report("restore")
+        uids = list(self.bodies())
+        self.assertEqual((len(uids), [it for it in uids if 256 < it < 2**20]), (259, []))
+
     def test_some_accounts_are_saved_and_one_is_restored(self):
         for name in ("lee", "max"):
             self.command("deliver", self.add_user(name), stdin=letter(5))

@@ -225,9 +225,10 @@ class Restore : Pinned {
     const mail::MailboxHeader header = TRY(mail::Mailbox(context_, mailbox).read_header());
     if (header.uid_validity != listing.uid_validity && !(keeps_uids && header.uid_next == 1)) return {};
     const mail::Uid gap_end = listing.uid_next + least_uid_gap;
-    if (target.is_rebuilt) listing.unlisted_uids = mail::UidSet::between(listing.uid_next, gap_end - 1);
+    const bool is_successor = !is_original || target.is_rebuilt;
+    if (is_successor) listing.unlisted_uids = mail::UidSet::between(listing.uid_next, gap_end - 1);
     // The original knows what it has given out, unless it is older than the snapshot.
-    if (header.uid_next >= (is_original && !target.is_rebuilt ? listing.uid_next : gap_end)) return {};
+    if (header.uid_next >= (is_successor ? gap_end : listing.uid_next)) return {};
     listing.modseq += after_gap - listing.uid_next;
     listing.uid_next = after_gap;
     return {};
