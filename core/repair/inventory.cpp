@@ -22,9 +22,14 @@ Result<void> add_mailbox(Inventory& inventory, mail::Account& account, const mai
 }  // namespace
 
 Result<Inventory> Inventory::take(mail::Account& account) {
+  Inventory inventory = TRY(take_what_is_left(account));
+  if (inventory.state.has_lost_entries()) return fail(Errc::corrupt, "the registry has lost a mailbox");
+  return inventory;
+}
+
+Result<Inventory> Inventory::take_what_is_left(mail::Account& account) {
   Inventory inventory;
   inventory.state = TRY(account.read_state());
-  if (inventory.state.has_lost_entries()) return fail(Errc::corrupt, "the registry has lost a mailbox");
   for (const mail::Intent& intent : inventory.state.intents) {
     for (const mail::Holding& holding : intent.holdings) inventory.claimed.insert(holding.key());
   }

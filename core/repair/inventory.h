@@ -14,6 +14,8 @@ using HoldingKey = std::pair<mail::BlobId, mail::Holder>;
 struct Inventory {
   // Fails unless it could read everything.
   static Result<Inventory> take(mail::Account& account);
+  // The same of a registry that may have lost entries. What it lacks may then still be in use.
+  static Result<Inventory> take_what_is_left(mail::Account& account);
 
   mail::Account::State state;
   std::map<mail::MailboxId, mail::MailboxView> mailboxes;  // Those that have a head, retired or not.

@@ -6,6 +6,8 @@
 #include "core/mail/account/directory.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/repair/inventory.h"
+#include "core/repair/lost_mailboxes.h"
+#include "core/repair/object_name.h"
 #include "core/repair/purge.h"
 #include "faults/faults.h"
 
@@ -13,21 +15,6 @@ namespace restante::repair {
 namespace {
 
 enum class Verdict : std::uint8_t { named, remnant, unknown };
-
-// An object's name, as KIND/ID or KIND/ID/NUMBER.
-struct Name {
-  explicit Name(std::string_view text) : kind(text.substr(0, text.find('/'))) {
-    text.remove_prefix(std::min(kind.size() + 1, text.size()));
-    id = text.substr(0, text.find('/'));
-    has_number = id.size() < text.size();
-    if (has_number) number = parse_number<std::uint32_t>(text.substr(id.size() + 1));
-  }
-
-  std::string_view kind;
-  std::string_view id;
-  bool has_number = false;
-  std::optional<std::uint32_t> number;
-};
 
 class Judge {
  public:
@@ -45,7 +32,7 @@ class Judge {
   }
 
   Verdict verdict_on(const ObjectId& object) const {
-    const Name name(object.name);
+    const ObjectName name(object.name);
     const auto blob = mail::BlobId::from_hex(name.id);
     const auto mailbox = mail::MailboxId::from_hex(name.id);
     if (loose_.contains(object)) return Verdict::named;
@@ -115,6 +102,7 @@ Result<void> check_remnants(mail::Account& account, mail::ObjectOwners object_ow
   Judge judge;
   if (!is_purged) {
     TRY(check_directory(account, *header, report));
+    TRY(settle_lost_entries(account, header->name, listed, object_owners, report));
     TRY(judge.read(account, object_owners));
   }
   const std::string name = is_purged ? account.id().hex() : header->name;

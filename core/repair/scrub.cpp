@@ -6,6 +6,7 @@
 #include "core/mail/sharing/sharing.h"
 #include "core/mail/write/recovery.h"
 #include "core/repair/inventory.h"
+#include "core/repair/lost_mailboxes.h"
 #include "core/repair/purge.h"
 #include "core/repair/recount.h"
 #include "core/repair/references.h"
@@ -36,7 +37,7 @@ class Scrub {
     }
     const std::uint64_t found_before = report_.found();
     // In this order: releasing is safe only with sound holders, and each repair can leave work for the next.
-    report_.add_failure(name_, check_lost_entries());
+    report_.add_failure(name_, enter_named_mailboxes(account_, name_, report_));
     const Result<void> references = check_references(account_, name_, report_);
     report_.add_failure(name_, references);
     if (references || !report_.repairs()) {
@@ -67,18 +68,6 @@ class Scrub {
     const bool abandoned = context_.is_older(since, options_.grace);
     is_work_left_ = is_work_left_ || !abandoned;
     return abandoned;
-  }
-
-  Result<void> check_lost_entries() {
-    for (const mail::MailboxId& id : TRY(find_lost_entries(account_))) {
-      const Result<mail::MailboxHeader> head = mail::Mailbox(context_, {account_.id(), id}).read_header();
-      TRY(tolerate(Errc::not_found, head));
-      if (!head) continue;  // Nothing is left to enter, and the inventory tells of the loss.
-      report_.add({name_, "missing_mailbox",
-                   "the registry has lost the name, rights and uses of the mailbox " + id.hex()},
-                  [&] { return enter_again(account_, id); });
-    }
-    return {};
   }
 
   Result<void> check_registry() {

@@ -257,10 +257,13 @@ Result<void> enter_again(Account& account, const MailboxId& id) {
     if (TRY(edit.draft.find<MailboxEntry>(key::of(id)))) return {};
     if (!is_inbox) {
       // A rival may have entered it, and the user may have deleted it since.
-      const std::optional<NameEntry> named =
-          old_key.empty() ? std::nullopt : TRY(edit.draft.find<NameEntry>(old_key));
-      if (!named || named->id != id) return {};
-      edit.draft.erase(old_key);
+      if (old_key.empty()) {
+        if (TRY(edit.draft.list<MailboxEntry>(key::mailboxes)).size() >= edit.header.mailboxes) return {};
+      } else {
+        const std::optional<NameEntry> named = TRY(edit.draft.find<NameEntry>(old_key));
+        if (!named || named->id != id) return {};
+        edit.draft.erase(old_key);
+      }
       TRY(check_free(edit, entry.name));
       edit.draft.put_uncached(name_key(entry.name), NameEntry{id});
     }

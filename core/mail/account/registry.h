@@ -34,8 +34,8 @@ Result<void> resolve_mailbox(Account& account, const MailboxId& id);
 
 // The mailboxes that have a name but have lost their entry. Only damage does that.
 Result<std::vector<MailboxId>> find_lost_entries(Account& account);
-// Gives such a mailbox a new entry, with no ACL or uses. Only a hash of its name is left, so unless the user
-// has subscribed to it, it becomes "Recovered/ID". Deferred, and safe to repeat.
+// Gives a mailbox that has lost its entry a new one, with no ACL or uses. At most a hash of its name is left,
+// so unless the user has subscribed to it, it becomes "Recovered/ID". Deferred, and safe to repeat.
 Result<void> enter_again(Account& account, const MailboxId& id);
 
 Result<void> set_subscribed(Account& account, const std::string& name, bool subscribed);

@@ -281,17 +281,38 @@ TEST(Scrub, EntersAMailboxAgainThatTheRegistryHasLost) {
   }
 }
 
-TEST(Sweep, CollectsNothingWhileTheRegistryLacksAMailboxThatItCannotName) {
-  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+// "Work" loses its entry and its name, and perhaps its head. Then two sweeps repair what they can.
+void after_losing_work(bool has_mail, bool loses_head,
+                       const std::function<Result<void>(Inbox&, const MailboxRef&)>& check) {
+  Inbox::with({}, [&](Inbox& inbox) -> Result<void> {
     TRY(inbox.deliver("mail"));
     const MailboxRef work = TRY(create_mailbox(inbox.account, "Work"));
-    TRY(move_messages(inbox.context, inbox.ref, {1}, work));
+    if (has_mail) TRY(move_messages(inbox.context, inbox.ref, {1}, work));
     TRY(lose_keys(inbox, {account_key::of(work.id), hashed_key("n/", "Work")}));
-    for (int run = 0; run < 2; ++run)
-      EXPECT_THAT(TRY(scrub_afresh(inbox, true)), testing::Contains("unreadable"));
+    if (loses_head) TRY(inbox.world.rados().write({.object = head_object(work), .remove = true}));
+    EXPECT_THAT(TRY(scrub_afresh(inbox, true)), testing::Contains("unreadable"));
+    TRY(scrub_afresh(inbox, true));
+    EXPECT_THAT(inbox.data_objects(), SizeIs(1));
+    return check(inbox, work);
+  });
+}
+
+TEST(Sweep, EntersAMailboxAgainOfWhichOnlyTheHeadIsLeft) {
+  after_losing_work(true, false, [](Inbox& inbox, const MailboxRef& work) -> Result<void> {
+    EXPECT_THAT(TRY(scrub_afresh(inbox, false)), IsEmpty());
+    EXPECT_EQ(find_mailbox(inbox.account, "Recovered/" + work.id.hex()), work);
     EXPECT_EQ(inbox.read(TRY(inbox.messages_of(work)).at(0).blob), "mail");
     return {};
   });
+}
+
+TEST(Sweep, ForgetsALostMailboxOnlyIfNoMailOfItIsLeft) {
+  for (const bool has_mail : {false, true}) {
+    after_losing_work(has_mail, true, [&](Inbox& inbox, const MailboxRef&) -> Result<void> {
+      EXPECT_EQ(TRY(scrub_afresh(inbox, false)).empty(), !has_mail);
+      return {};
+    });
+  }
 }
 
 }  // namespace
