@@ -99,9 +99,10 @@ void Monitor::keep_sampling() {
 
 // It only reads, since a server on a full disk still serves mail.
 void Monitor::keep_probing() {
+  const std::string space = mail::AccountId().hex();  // Caps that allow all accounts allow this one too.
   // One in each pool. The registry is in the system pool, if there is one.
   const std::array<ReadOp, 3> probes{
-      {{ServerRegistry::object()}, {{Pool::index, "probe", "probe"}}, {{Pool::data, "probe", "probe"}}}};
+      {{ServerRegistry::object()}, {{Pool::index, space, "probe"}}, {{Pool::data, space, "probe"}}}};
   while (sleep_for(std::min(options_.interval, longest_probe_pause))) {
     asked_ = deadline_in(0s);
     Result<void> probed;
