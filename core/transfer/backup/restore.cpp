@@ -223,7 +223,9 @@ class Restore : Pinned {
   Result<void> leave_gap(const Target& target, const mail::MailboxRef& mailbox, bool is_original,
                          bool keeps_uids, mail::Uid after_gap, FolderListing& listing) {
     const mail::MailboxHeader header = TRY(mail::Mailbox(context_, mailbox).read_header());
-    if (header.uid_validity != listing.uid_validity && !(keeps_uids && header.uid_next == 1)) return {};
+    const bool shares_uids =
+        header.uid_validity == listing.uid_validity || (keeps_uids && header.uid_next == 1);
+    if (!shares_uids) return {};
     const mail::Uid gap_end = listing.uid_next + least_uid_gap;
     const bool is_successor = !is_original || target.is_rebuilt;
     if (is_successor) listing.unlisted_uids = mail::UidSet::between(listing.uid_next, gap_end - 1);
