@@ -67,6 +67,12 @@ Result<std::string> Disk::read_one(const FileRange& range) { return std::move(re
 
 Result<FileStatus> Disk::status_of(const std::string& path) { return std::move(status({&path, 1}).front()); }
 
+Result<bool> Disk::exists(const std::string& path) {
+  const Result<FileStatus> found = status_of(path);
+  TRY(tolerate(Errc::not_found, found));
+  return found.has_value();
+}
+
 Result<void> Disk::list_in_pages(const std::string& directory, const PageVisitor& visit) {
   return visit(TRY(list(directory)));
 }

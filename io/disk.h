@@ -132,8 +132,12 @@ class Disk : public Port {
   // By default, it is in memory.
   virtual std::unique_ptr<ScratchFile> make_scratch_file();
 
-  // Does not suspend.
+  // These do not suspend.
   virtual Result<std::uint64_t> free_bytes(const std::string& directory) = 0;
+  virtual Result<std::uint64_t> free_inodes(const std::string& /*directory*/) { return UINT64_MAX; }
+
+  // By default it asks status(), and so suspends. The ports of this project do not.
+  virtual Result<bool> exists(const std::string& path);
 
   // Creates the file if need be. Errc::busy if any process, this one included, holds it.
   virtual Result<std::unique_ptr<FileLock>> lock(const std::string& path) = 0;

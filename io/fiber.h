@@ -39,6 +39,7 @@ class Fiber : Pinned {
 
   bool sees_cancellation() const { return cancelled_ && shields_ == 0; }
   void add_shields(int count) { shields_ += count; }
+  bool& frees_space() { return frees_space_; }
 
  private:
   void start();
@@ -62,6 +63,7 @@ class Fiber : Pinned {
   Wake reason_ = Wake::signal;
   bool cancelled_ = false;
   bool hurried_ = false;
+  bool frees_space_ = false;
   int shields_ = 0;
 };
 

@@ -84,6 +84,8 @@ struct WriteOp {
   std::vector<std::string> erase_keys;
   KeyValues keys;
   Durability durability = Durability::settled;
+  // It is part of work that frees space, so it may use what a full store keeps back, as every removal may.
+  bool frees_space = false;
 };
 
 struct ByteRange {
@@ -147,6 +149,7 @@ struct LockOp {
   Action action = Action::take;
   std::string holder;  // Used through one ObjectStore only.
   Duration lifetime{};
+  bool frees_space = false;  // See WriteOp.
 };
 
 // Wake-ups for one object. They carry nothing, they merge, and they can get lost: poll behind them.
@@ -156,6 +159,13 @@ class Watch : public Port {
   //   Errc::timed_out, cancelled  None came.
   //   Errc::closed                The watch is broken for good, for one because the object was removed.
   virtual Result<void> next(Instant deadline) = 0;
+};
+
+// What a store has found wrong below its objects.
+struct StoreFlaw {
+  std::string kind;
+  std::string detail;
+  bool repaired = false;
 };
 
 // The part of RADOS that Restante uses. Only one object changes atomically. Calls suspend, and ignore
@@ -185,6 +195,14 @@ class ObjectStore : public Port {
   // Both need the object to exist. A Watch must not outlive its store.
   virtual Result<std::unique_ptr<Watch>> watch(const ObjectId& object) = 0;
   virtual Result<void> notify(const ObjectId& object) = 0;
+
+  // Checks one of `scrub_parts` parts of what the store keeps below its objects. Safe beside any other work,
+  // and heeds cancellation. Ceph does that by itself.
+  virtual Result<std::vector<StoreFlaw>> scrub(std::uint8_t /*part*/, bool /*repair*/) { return {}; }
+  static constexpr std::uint8_t scrub_parts = 16;
+
+  // Whether only one server at a time can use it.
+  virtual bool is_exclusive() const { return false; }
 };
 
 // For implementations: what every store refuses, as Errc::invalid or Errc::too_large.

@@ -63,6 +63,13 @@ Result<void> tolerate(Errc code, const Result<T>& result) {
   return std::unexpected(result.error());
 }
 
+// For a caller that only cares whether it succeeded.
+template <class T>
+Result<void> without_value(const Result<T>& result) {
+  if (result) return {};
+  return std::unexpected(result.error());
+}
+
 [[noreturn]] void broken_invariant(const char* condition,
                                    std::source_location where = std::source_location::current());
 

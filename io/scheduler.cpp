@@ -1,5 +1,7 @@
 #include "io/scheduler.h"
 
+#include <utility>
+
 #include "io/fiber.h"
 #include "io/task_group.h"
 #include "io/wait_queue.h"
@@ -51,6 +53,7 @@ Fiber* Scheduler::spawn(TaskGroup& group, Task task) {
   const std::uint64_t id = ++births_;
   Fiber* fiber =
       fibers_.emplace(id, std::make_unique<Fiber>(*this, group, id, std::move(task))).first->second.get();
+  fiber->frees_space() = running_ != nullptr && running_->frees_space();
   runnable_.push_back(fiber);
   return fiber;
 }
@@ -85,5 +88,12 @@ bool is_cancelled() { return Fiber::current().sees_cancellation(); }
 Shield::Shield() : fiber_(Fiber::current()) { fiber_.add_shields(1); }
 
 Shield::~Shield() { fiber_.add_shields(-1); }
+
+FreeingSpace::FreeingSpace(bool frees)
+    : fiber_(Fiber::current()), before_(std::exchange(fiber_.frees_space(), frees)) {}
+
+FreeingSpace::~FreeingSpace() { fiber_.frees_space() = before_; }
+
+bool FreeingSpace::is_active() { return Fiber::current().frees_space(); }
 
 }  // namespace restante

@@ -90,6 +90,20 @@ class Shield : Pinned {
   Fiber& fiber_;
 };
 
+// While one exists, the work of the fiber, and of those that it spawns, counts as freeing space. Only such
+// work may write to a store that is full. With `false`, it does not count, whatever its caller is doing.
+class FreeingSpace : Pinned {
+ public:
+  explicit FreeingSpace(bool frees = true);
+  ~FreeingSpace();
+
+  static bool is_active();
+
+ private:
+  Fiber& fiber_;
+  bool before_;
+};
+
 // Returns what `work` returns; see Workers::run.
 template <class Work>
 auto offload(const Work& work, Workers& workers = Scheduler::current().workers()) {

@@ -209,6 +209,19 @@ Result<std::uint64_t> PosixDisk::free_bytes(const std::string& directory) {
   return status.f_bavail * status.f_frsize;
 }
 
+// A file system that makes inodes as it goes, such as Btrfs, reports that it has none.
+Result<std::uint64_t> PosixDisk::free_inodes(const std::string& directory) {
+  struct statvfs status{};
+  if (::statvfs(directory.c_str(), &status) != 0) return system_failure(directory);
+  return status.f_files == 0 ? UINT64_MAX : status.f_favail;
+}
+
+Result<bool> PosixDisk::exists(const std::string& path) {
+  if (::access(path.c_str(), F_OK) == 0) return true;
+  if (errno == ENOENT) return false;
+  return system_failure(path);
+}
+
 Result<std::unique_ptr<FileLock>> PosixDisk::lock(const std::string& path) {
   return offload([&] { return take_lock(path, O_RDWR | O_CREAT); });
 }

@@ -86,4 +86,8 @@ Result<void> QueuedStore::notify(const ObjectId& object) {
   return on_owner([&] { return owner_.store.notify(object); });
 }
 
+Result<std::vector<StoreFlaw>> QueuedStore::scrub(std::uint8_t part, bool repair) {
+  return on_owner([&] { return owner_.store.scrub(part, repair); });
+}
+
 }  // namespace restante::real

@@ -24,6 +24,8 @@ class QueuedStore final : public ObjectStore {
   Result<void> lock(const LockOp& op) override;
   Result<std::unique_ptr<Watch>> watch(const ObjectId& object) override;
   Result<void> notify(const ObjectId& object) override;
+  Result<std::vector<StoreFlaw>> scrub(std::uint8_t part, bool repair) override;
+  bool is_exclusive() const override { return true; }
 
  private:
   auto on_owner(const auto& call);

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <rados/librados.h>
 
+#include <sstream>
+
 #include "real/posix.h"
 
 namespace restante::real {
@@ -20,14 +22,7 @@ Result<std::int64_t> find_pool(const RadosConnection& connection, const std::str
 Result<bool> is_erasure_coded(const RadosConnection& connection, const std::string& name) {
   const std::string request =
       fmt::format(R"({{"prefix": "osd pool get", "pool": {:?}, "var": "all", "format": "json"}})", name);
-  const char* command = request.c_str();
-  char* answer = nullptr;
-  std::size_t length = 0;
-  const int status =
-      rados_mon_command(connection.handle(), &command, 1, nullptr, 0, &answer, &length, nullptr, nullptr);
-  const std::unique_ptr<char, void (*)(char*)> owned(answer, rados_buffer_free);
-  if (status < 0) return system_failure("the settings of the pool " + name, -status);
-  return std::string_view(answer, length).contains(R"("erasure_code_profile":)");
+  return TRY(connection.ask_monitors(request)).contains(R"("erasure_code_profile":)");
 }
 
 Result<std::int64_t> find_replicated_pool(const RadosConnection& connection, std::string_view role,
@@ -72,6 +67,39 @@ Result<void> RadosCluster::find_pools() {
 std::shared_ptr<RadosConnection> RadosCluster::connection() const {
   const std::scoped_lock lock(mutex_);
   return connection_;
+}
+
+// Ceph flags a pool as full when it passes its quota, and when one of its OSDs passes the full ratio.
+void RadosCluster::look_for_full_pools() {
+  const std::unique_lock looking(looking_, std::try_to_lock);
+  const auto now = std::chrono::steady_clock::now();
+  if (!looking || now < next_look_) return;
+  next_look_ = now + 1s;
+  const Result<std::string> pools =
+      connection()->ask_monitors(R"({"prefix": "osd pool ls", "detail": "detail"})");
+  std::set<std::int64_t> full;
+  std::istringstream lines(pools.value_or(""));
+  for (std::string line; std::getline(lines, line);) {
+    std::string word;
+    std::int64_t id = 0;
+    std::istringstream words(line);
+    words >> word >> id;
+    while (words >> word && word != "flags") {
+    }
+    if (words >> word && (',' + word + ',').contains(",full,")) full.insert(id);
+  }
+  const std::scoped_lock lock(mutex_);
+  full_pools_ = std::move(full);
+}
+
+bool RadosCluster::was_full(std::int64_t pool) const {
+  const std::scoped_lock lock(mutex_);
+  return full_pools_.contains(pool);
+}
+
+bool RadosCluster::has_pool(std::int64_t pool) const {
+  char no_room = 0;
+  return rados_pool_reverse_lookup(connection()->handle(), pool, &no_room, 1) != -ENOENT;
 }
 
 Result<void> RadosCluster::reconnect() {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "io/object_store.h"
@@ -38,6 +39,12 @@ class RadosCluster : Pinned {
   std::shared_ptr<RadosConnection> connection() const;
   bool has_reconnected() const { return has_reconnected_; }
 
+  bool has_pool(std::int64_t pool) const;  // Blocks.
+
+  // Asks the monitors, unless that was done within the last second. Blocks.
+  void look_for_full_pools();
+  bool was_full(std::int64_t pool) const;  // At the last look.
+
   // Connects with the files as they are now. If that reaches the same cluster and may use every pool, new
   // operations go there, while those under way end where they began. Otherwise nothing changes. Blocks.
   Result<void> reconnect();
@@ -59,6 +66,9 @@ class RadosCluster : Pinned {
   mutable std::mutex mutex_;
   std::shared_ptr<RadosConnection> connection_;
   std::vector<std::shared_ptr<RadosConnection>> replaced_;
+  std::set<std::int64_t> full_pools_;
+  std::mutex looking_;
+  std::chrono::steady_clock::time_point next_look_;
   WorkerPool unwatchers_{2};
 };
 

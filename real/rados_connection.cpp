@@ -100,12 +100,21 @@ std::optional<std::uint64_t> RadosConnection::free_bytes() const {
   return usage.kb_avail << 10U;
 }
 
+Result<std::string> RadosConnection::ask_monitors(const std::string& command) const {
+  const char* text = command.c_str();
+  char* answer = nullptr;
+  std::size_t length = 0;
+  const int status = rados_mon_command(handle_, &text, 1, nullptr, 0, &answer, &length, nullptr, nullptr);
+  const std::unique_ptr<char, void (*)(char*)> owned(answer, rados_buffer_free);
+  if (status < 0) return system_failure(command, -status);
+  return std::string(answer, length);
+}
+
 Result<RadosConnection::Context> RadosConnection::open(std::int64_t pool, const std::string& space) const {
   rados_ioctx_t context = nullptr;
   if (const int status = rados_ioctx_create2(handle_, pool, &context); status < 0)
     return fail(Errc::unavailable, system_failure("cannot open a pool", -status).error().message);
-  // A full pool then refuses new data at once. Otherwise it would hold every write, removals included.
-  rados_set_pool_full_try(context);
+
   rados_ioctx_set_namespace(context, space.c_str());
   return Context(context, rados_ioctx_destroy);
 }

@@ -31,6 +31,9 @@ class RadosConnection : Pinned {
   Result<std::string> fsid() const;
   // Of all OSDs, before replication. None if the cluster does not tell, as without a manager. Blocks.
   std::optional<std::uint64_t> free_bytes() const;
+
+  // The answer of the monitors to a command in JSON. Blocks.
+  Result<std::string> ask_monitors(const std::string& command) const;
   Result<Context> open(std::int64_t pool, const std::string& space) const;
 
   // Whether the configuration, the keyring or the key file differs from what was read. Blocks.

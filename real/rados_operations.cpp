@@ -4,6 +4,8 @@
 
 #include <ranges>
 
+#include "io/scheduler.h"
+
 namespace restante::real {
 namespace {
 
@@ -96,11 +98,20 @@ int RadosCall::wait() {
   return status_ < 0 ? status_ : rados_aio_get_return_value(completion_);
 }
 
+bool RadosCall::ends_by(Instant deadline) {
+  const Shield shield;
+  return done_.wait(deadline).has_value();
+}
+
+// FULL_TRY gets a write past a full pool, but also past the OSD's own last limit, behind which it aborts. So
+// only what frees space has it. Such a write can overtake one that the pool holds up, which is then a late
+// write like any other.
 RadosWrite::RadosWrite(Loop& loop, rados_ioctx_t context, const WriteOp& op) : pool_(context), call_(loop) {
   add_guards(op);
   add_changes(op);
+  const int flags = op.frees_space || op.remove ? LIBRADOS_OPERATION_FULL_TRY : LIBRADOS_OPERATION_NOFLAG;
   call_.start([&](rados_completion_t completion) {
-    return rados_aio_write_op_operate(steps_, context, completion, op.object.name.c_str(), nullptr, 0);
+    return rados_aio_write_op_operate(steps_, context, completion, op.object.name.c_str(), nullptr, flags);
   });
 }
 
@@ -147,9 +158,15 @@ void RadosWrite::add_changes(const WriteOp& op) {
   }
 }
 
+void RadosWrite::give_up() {
+  is_given_up_ = true;
+  call_.cancel(pool_);
+}
+
 Result<Version> RadosWrite::wait() {
   const int status = call_.wait();
   if (status >= 0) return call_.version();
+  if (is_given_up_) return fail(Errc::outcome_unknown, "the Ceph pool is full");
   std::unexpected<Error> failure = rados_failure(pool_, status, Errc::outcome_unknown);
   if (call_.took() > trusted_refusal) failure.error().code = Errc::outcome_unknown;
   return failure;

@@ -28,6 +28,8 @@ class RadosCall : Pinned {
   }
 
   int wait();
+  bool ends_by(Instant deadline);
+  void cancel(rados_ioctx_t pool) { rados_aio_cancel(pool, completion_); }  // It may land all the same.
   Version version() const { return rados_aio_get_version(completion_); }
   Duration took() const { return took_; }
   bool met_blocklist() const { return rados_aio_get_return_value(completion_) == -ESHUTDOWN; }
@@ -49,7 +51,10 @@ class RadosWrite : Pinned {
   RadosWrite(Loop& loop, rados_ioctx_t context, const WriteOp& op);
   ~RadosWrite() { rados_release_write_op(steps_); }
   Result<Version> wait();
-  const RadosCall& call() const { return call_; }
+  RadosCall& call() { return call_; }
+
+  // For one that a full pool holds up.
+  void give_up();
 
  private:
   void add_guards(const WriteOp& op);
@@ -58,6 +63,7 @@ class RadosWrite : Pinned {
   rados_ioctx_t pool_;
   rados_write_op_t steps_ = rados_create_write_op();
   RadosCall call_;
+  bool is_given_up_ = false;
 };
 
 class RadosRead : Pinned {

@@ -11,6 +11,8 @@ namespace {
 constexpr const char* lock_name = "restante";
 // librados rounds this down to seconds, and takes 0 for its long default.
 constexpr std::uint64_t notify_timeout_ms = 2000;
+// A full pool holds writes up without a word. So after this time, the monitors are asked.
+constexpr Duration slow_write = 500ms;
 
 // What librados's threads need of a watch. It lives until they can no longer call.
 struct Subscription : std::enable_shared_from_this<Subscription> {
@@ -173,8 +175,10 @@ class RadosStore final : public ObjectStore {
 
   Result<void> lock(const LockOp& op) override {
     TRY(validate(op));
+    if (!op.frees_space) TRY(check_room(op.object.pool));
     const auto connection = cluster_->connection();
     const RadosConnection::Context context = TRY(connection->open(id_of(op.object.pool), op.object.space));
+    if (op.frees_space) rados_set_pool_full_try(context.get());
     return offload([&] {
       const Result<void> changed = change_lock(context.get(), op);
       const bool may_be_older = failed_with(changed, Errc::not_found) && cluster_->has_reconnected();
@@ -186,6 +190,7 @@ class RadosStore final : public ObjectStore {
     TRY(validate(object));
     const auto connection = cluster_->connection();
     RadosConnection::Context context = TRY(connection->open(id_of(object.pool), object.space));
+    rados_set_pool_full_try(context.get());  // A watch counts as a write, and takes no room.
     auto watch = std::make_unique<RadosWatch>(
         cluster_->unwatchers(),
         std::make_shared<Subscription>(loop_, connection, std::move(context), object.name));
@@ -210,6 +215,35 @@ class RadosStore final : public ObjectStore {
  private:
   std::int64_t id_of(Pool pool) const { return pool == Pool::index ? index_pool_ : cluster_->data_pool(); }
 
+  bool is_full(Pool pool) {
+    Scheduler::current().workers().run([this] { cluster_->look_for_full_pools(); });
+    return cluster_->was_full(id_of(pool));
+  }
+
+  Result<void> check_room(Pool pool) {
+    if (cluster_->was_full(id_of(pool)) && is_full(pool))
+      return fail(Errc::no_space, "the Ceph pool is full");
+    return {};
+  }
+
+  static Result<void> admit(const ReadOp& op) { return validate(op); }
+
+  Result<void> admit(const WriteOp& op) {
+    TRY(validate(op));
+    return op.frees_space || op.remove ? Result<void>() : check_room(op.object.pool);
+  }
+
+  static Result<ObjectView> finish(RadosRead& read, const ReadOp& /*op*/) { return read.wait(); }
+
+  Result<Version> finish(RadosWrite& write, const WriteOp& op) {
+    while (!op.frees_space && !op.remove && !write.call().ends_by(deadline_in(slow_write))) {
+      if (!is_full(op.object.pool)) continue;
+      write.give_up();
+      break;
+    }
+    return write.wait();
+  }
+
   template <class Operation>
   std::vector<Result<typename Operation::Answer>> perform(std::span<const typename Operation::Op> ops) {
     using Answers = std::vector<Result<typename Operation::Answer>>;
@@ -219,7 +253,7 @@ class RadosStore final : public ObjectStore {
     Answers answers(ops.size());
     std::vector<std::unique_ptr<Operation>> in_flight(ops.size());
     for (std::size_t i = 0; i < ops.size(); ++i) {
-      if (const Result<void> valid = validate(ops[i])) {
+      if (const Result<void> valid = admit(ops[i])) {
         in_flight[i] = std::make_unique<Operation>(loop_, link->context_for(ops[i].object), ops[i]);
       } else {
         answers[i] = std::unexpected(valid.error());
@@ -227,7 +261,7 @@ class RadosStore final : public ObjectStore {
     }
     for (std::size_t i = 0; i < ops.size(); ++i) {
       if (!in_flight[i]) continue;
-      answers[i] = in_flight[i]->wait();
+      answers[i] = finish(*in_flight[i], ops[i]);
       if (!answers[i] && in_flight[i]->call().met_blocklist()) link->connection->note_blocklisting();
     }
     return answers;

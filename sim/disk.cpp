@@ -187,6 +187,8 @@ class SimDisk::Scratch final : public ScratchFile {
 
 std::unique_ptr<ScratchFile> SimDisk::make_scratch_file() { return std::make_unique<Scratch>(*this); }
 
+Result<bool> SimDisk::exists(const std::string& path) { return files().find(path).has_value(); }
+
 Result<std::uint64_t> SimDisk::free_bytes(const std::string& directory) {
   TRY(files().find_directory(directory));
   return files().free_bytes();

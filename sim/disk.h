@@ -23,6 +23,7 @@ class SimDisk final : public Disk {
   Result<void> list_in_pages(const std::string& directory, const PageVisitor& visit) override;
   std::unique_ptr<ScratchFile> make_scratch_file() override;
   Result<std::uint64_t> free_bytes(const std::string& directory) override;
+  Result<bool> exists(const std::string& path) override;
   Result<std::unique_ptr<FileLock>> lock(const std::string& path) override;
   Result<std::unique_ptr<FileLock>> lock_volume(const std::string& directory) override;
   Result<std::unique_ptr<Kv>> open_kv(const std::string& directory) override;

@@ -20,6 +20,10 @@ class ObservedStore final : public ObjectStore {
   Result<void> lock(const LockOp& op) override { return counted(1).lock(op); }
   Result<std::unique_ptr<Watch>> watch(const ObjectId& object) override { return counted(1).watch(object); }
   Result<void> notify(const ObjectId& object) override { return counted(1).notify(object); }
+  Result<std::vector<StoreFlaw>> scrub(std::uint8_t part, bool repair) override {
+    return store_.scrub(part, repair);
+  }
+  bool is_exclusive() const override { return store_.is_exclusive(); }
 
  private:
   ObjectStore& counted(std::size_t count);

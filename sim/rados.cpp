@@ -25,7 +25,7 @@ Result<Version> RadosCluster::write(const WriteOp& op) {
   last_version_ += world_.chance().between(1, 3);
   const auto found = objects_.find(op.object);
   const bool exists = found != objects_.end();
-  if (full_ && !op.remove && (op.data || !exists)) return fail(Errc::no_space);
+  if (full_ && !op.remove && (op.data || !exists || !op.frees_space)) return fail(Errc::no_space);
   TRY(check_guards(op, exists ? found->second.version : 0,
                    [&](const std::string& key) -> Result<std::string> {
                      return exists && found->second.omap.contains(key) ? found->second.omap.at(key) : "";
@@ -82,9 +82,9 @@ Listing RadosCluster::list(const ListOp& op) const {
 }
 
 Result<void> RadosCluster::lock(const LockOp& op) {
-  if (full_ && op.action == LockOp::Action::take && !contains(op.object)) return fail(Errc::no_space);
+  if (full_ && (!op.frees_space || !contains(op.object))) return fail(Errc::no_space);
   TRY(signals_.lock(op, Instant(world_.elapsed())));
-  TRY(write({.object = op.object}));
+  TRY(write({.object = op.object, .frees_space = op.frees_space}));
   return {};
 }
 

@@ -23,7 +23,7 @@ class RadosCluster : Pinned {
   bool contains(const ObjectId& object) const { return objects_.contains(object); }
   ObjectSignals& signals() { return signals_; }
 
-  // A full cluster refuses new objects and new data, and takes other writes.
+  // A full cluster takes only removals, and writes that free space and add neither an object nor data.
   void set_full(bool full) { full_ = full; }
 
  private:

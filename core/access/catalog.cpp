@@ -53,7 +53,7 @@ Result<void> check_found(const Mailbox& mailbox, Action action) {
 
 Result<void> add_mailboxes(Principal& principal, const mail::AccountId& owner,
                            std::vector<ListedMailbox>& all) {
-  mail::Account::State state = TRY(mail::Account(principal.context(), owner).read_state());
+  mail::Account::State state = TRY(mail::Account(principal.context(), owner).read_state_despite_damage());
   if (state.header.closed) return {};
   const std::string prefix = prefix_of(principal, owner, state.header.name);
   std::set<mail::MailboxId> changing;
@@ -150,7 +150,9 @@ Result<std::vector<ListedMailbox>> list_shared_mailboxes(Principal& principal) {
   owners.push_back(mail::public_account);
   std::vector<ListedMailbox> all;
   for (const mail::AccountId& owner : owners)
-    TRY(tolerate(Errc::no_account, add_mailboxes(principal, owner, all)));
+    TRY(tolerate(
+        Errc::corrupt,
+        tolerate(Errc::no_account, add_mailboxes(principal, owner, all))));  // Not the grantee's trouble.
   return all;
 }
 

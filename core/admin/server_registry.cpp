@@ -107,6 +107,7 @@ Result<void> ServerRegistry::set_mark(const std::string& capability) {
 }
 
 Result<void> ServerRegistry::update(const coord::GuardedObject::Change& change) {
+  const FreeingSpace freeing;  // Commands find the servers of a full store here.
   TRY(object_->update(change));
   return context_.store().sync();
 }

@@ -81,6 +81,8 @@ Result<Login> Users::log_in(Credentials credentials, const Endpoint& peer, Share
 Result<void> Users::verify(const std::string& name, std::string_view password) {
   if (Source* source = TRY(source_of(name))) return source->verify(name, password);
   const Result<mail::User> user = directory_.find(name);
+  if (user && user->password_hash.empty())
+    return fail(Errc::unavailable, "the password of " + name + " has been lost");
   if (user && user->password_hash != no_password) return checker_.check(password, user->password_hash);
   if (failed_with(user, Errc::denied))
     return fail(Errc::unavailable, user.error().message);  // By the store, to us.

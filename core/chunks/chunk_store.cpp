@@ -331,6 +331,11 @@ Result<std::vector<Address>> ChunkStore::page(const std::optional<Address>& afte
   return both;
 }
 
+Result<bool> ChunkStore::has_copy(const Address& address) {
+  if (TRY(disk_.exists(Shards(disk_, root_).path_of(address)))) return true;
+  return lmdb_ ? lmdb_->holds(address) : false;
+}
+
 Result<bool> ChunkStore::holds(const Address& address) {
   if (files_->claims(address)) return true;
   TRY(lmdb_is_known_);

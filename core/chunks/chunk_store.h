@@ -49,6 +49,9 @@ class ChunkStore : Pinned {
 
   // The first `limit` chunks that follow `after`, in order: those in doubt too, until they are set aside.
   Result<std::vector<Address>> page(const std::optional<Address>& after, std::size_t limit);
+  // Sound or not. It looks at the disk, and does not suspend.
+  Result<bool> has_copy(const Address& address);
+
   // These need the files' index, and do not suspend.
   Result<bool> holds(const Address& address);  // In a copy that nothing speaks against.
   Result<std::vector<Address>> damaged();      // Those that ought to be held, and are not.

@@ -10,7 +10,8 @@ Result<void> Reader::expect(const Format& format) {
     return fail(Errc::unsupported, fmt::format("{}: format {} is newer than this program's {}", format.name,
                                                version, format.version));
   }
-  intact_ = intact_ && version == format.version;
+  intact_ = intact_ && version > 0;
+  version_ = version;
   return {};
 }
 

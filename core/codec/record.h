@@ -23,12 +23,29 @@
 //
 // Numbers are LEB128 varints, signed ones zigzagged. Strings and containers begin with their length, an
 // optional with 0 or 1. A nested struct has fields but no format of its own.
+//
+// A later format adds its fields with since(), also in a nested struct:
+//
+//   return std::tuple_cat(std::tie(self.a, self.b), codec::since<2>(self.c));
+//
+// They keep their defaults when an older record is read. Only the newest format is written.
 namespace restante::codec {
 
 struct Format {
   std::string_view name;
   std::uint64_t version = 0;
 };
+
+template <class T>
+struct Since {
+  std::uint64_t version;
+  T& field;
+};
+
+template <std::uint64_t Version, class... T>
+auto since(T&... fields) {
+  return std::tuple(Since<T>{Version, fields}...);
+}
 
 // Specialize this for a struct that cannot name its own fields.
 template <class T>
@@ -56,6 +73,11 @@ class Writer {
     }
   }
   void put(const std::string& text) { put_counted(out_, text); }
+
+  template <class T>
+  void put(const Since<T>& later) {
+    put(later.field);
+  }
 
   template <std::size_t Size>
   void put(const std::array<char, Size>& bytes) {
@@ -117,10 +139,16 @@ class Reader {
         value.insert(value.end(), next<typename T::value_type>());
       }
     } else {
-      std::apply([this](auto&... field) { (get(field), ...); }, Layout<T>::fields(value));
+      auto fields = Layout<T>::fields(value);
+      std::apply([this](auto&... field) { (get(field), ...); }, fields);
     }
   }
   void get(std::string& text) { text = counted(); }
+
+  template <class T>
+  void get(Since<T>& later) {
+    if (version_ >= later.version) get(later.field);
+  }
 
   template <std::size_t Size>
   void get(std::array<char, Size>& bytes) {
@@ -156,6 +184,7 @@ class Reader {
   }
 
   std::string_view rest_;
+  std::uint64_t version_ = UINT64_MAX;  // Of the record. Without one, every field is there.
   bool intact_ = true;
 };
 

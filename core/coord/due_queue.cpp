@@ -58,7 +58,7 @@ Result<std::vector<DueQueue::Entry>> DueQueue::first_of_each_shard(std::uint32_t
   for (std::uint32_t i = 0; i < shards; ++i) ops.push_back({.object = shard(i), .scans = {{.limit = limit}}});
   std::vector<Entry> entries;
   for (const Result<ObjectView>& view : store_.read(ops)) {
-    TRY(tolerate(Errc::not_found, view));
+    TRY(tolerate(Errc::corrupt, tolerate(Errc::not_found, view)));
     if (!view) continue;
     for (const auto& [key, bytes] : view->pages.front().entries) {
       const Result<StoredEntry> entry = codec::decode<StoredEntry>(bytes);

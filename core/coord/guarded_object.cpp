@@ -1,81 +1,30 @@
 #include "core/coord/guarded_object.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include "core/coord/whole_read.h"
+#include "core/codec/seal.h"
 #include "faults/faults.h"
 #include "io/scheduler.h"
 
 namespace restante::coord {
 namespace {
 
-constexpr const char* revision_key = "rev";
-constexpr std::size_t tokens_kept = 8;
 constexpr std::size_t max_cached_keys = 256;
+constexpr std::size_t max_known_keys = 2048;  // In `buckets_`.
 constexpr std::size_t max_batch = 256;
 constexpr int max_attempts = 64;
 constexpr int max_sends = 3;
 
 }  // namespace
 
-Result<void> Draft::prefetch(const std::vector<std::string>& keys) {
-  const auto is_known = [this](const std::string& key) {
-    return own_.contains(key) || earlier_.contains(key) || object_.cache_.contains(key);
-  };
-  return std::ranges::all_of(keys, is_known) ? Result<void>() : fetch(keys);
-}
-
-Result<void> Draft::fetch(const std::vector<std::string>& keys) {
-  const auto seen = object_.revision_;
-  TRY(object_.fetch(keys));
-  outdated_ = outdated_ || (seen && seen != object_.revision_);
-  if (outdated_) return fail(Errc::conflict);
-  return {};
-}
-
-Result<std::optional<std::string>> Draft::bytes_of(const std::string& key) {
-  for (const Kv::Changes* known : {&own_, &earlier_, &object_.cache_}) {
-    if (const auto found = known->find(key); found != known->end()) return found->second;
-  }
-  TRY(fetch({key}));
-  return object_.cache_.at(key);
-}
-
-Result<KeyValues> Draft::bytes_under(const std::string& prefix) {
-  const ReadOp op{.object = object_.id_,
-                  .keys = {revision_key},
-                  .scans = {{.prefix = prefix}},
-                  .durability = Durability::deferred};
-  Result<ObjectView> view = read_whole(object_.store_, op);
-  TRY(tolerate(Errc::not_found, view));
-  if ((view ? view->keys[revision_key] : "") != object_.revision_->stored()) {
-    TRY(fetch({}));
-    outdated_ = true;
-    return fail(Errc::conflict);
-  }
-  KeyValues found = view ? std::move(view->pages.front().entries) : KeyValues();
-  for (const Kv::Changes* changes : {&earlier_, &own_}) {
-    for (const auto& [key, value] : *changes) {
-      if (!value) found.erase(key);
-      if (value && key.starts_with(prefix)) found[key] = *value;
-    }
-  }
-  return found;
-}
-
-Result<void> Draft::erase_all() {
-  for (const auto& [key, value] : TRY(bytes_under(""))) {
-    if (key != revision_key) erase(key);
-  }
-  return {};
-}
-
 GuardedObject::GuardedObject(ObjectStore& store, Random& random, ObjectId id,
-                             std::vector<std::string> usual_keys)
-    : store_(store), random_(random), id_(std::move(id)), usual_keys_(std::move(usual_keys)) {}
+                             std::vector<std::string> usual_keys, const Shape& shape)
+    : store_(store), random_(random), id_(std::move(id)), usual_keys_(std::move(usual_keys)), shape_(shape) {}
 
 Result<void> GuardedObject::update(const Change& change, Duration linger) {
-  Pending pending{.change = change};
+  Pending pending{.change = change, .frees_space = FreeingSpace::is_active()};
   queue_.push_back(&pending);
   if (linger > 0s) (void)pending.finished.wait(deadline_in(linger));
   while (!pending.finished.is_set()) {
@@ -86,23 +35,32 @@ Result<void> GuardedObject::update(const Change& change, Duration linger) {
 }
 
 Result<std::string> GuardedObject::recall_bytes(const std::string& key) {
-  if (!cache_.contains(key) || !cache_.at(key)) {
+  const auto is_cached = [&] {
+    return cache_.contains(key) && cache_.at(key) && !codec::is_damaged(*cache_.at(key));
+  };
+  if (!is_cached()) {
     const Mutex::Lock lock(mutex_);
-    if (!cache_.contains(key) || !cache_.at(key)) TRY(fetch({key}));
+    if (!is_cached()) TRY(fetch({key}));
   }
-  if (!cache_.at(key)) return fail(Errc::not_found, "there is no " + id_.name);
-  return *cache_.at(key);
+  if (is_cached()) return *cache_.at(key);
+  return stored_revision_.empty() ? fail(Errc::not_found, "there is no " + id_.name) : damage_under(key);
 }
 
 void GuardedObject::run_batch() {
-  const auto end = queue_.begin() + static_cast<std::ptrdiff_t>(std::min(queue_.size(), max_batch));
-  const std::vector<Pending*> batch(queue_.begin(), end);
+  auto end = queue_.begin() + static_cast<std::ptrdiff_t>(std::min(queue_.size(), max_batch));
+  if (std::exchange(is_full_, false))
+    end = std::find_if(queue_.begin() + 1, end, [](const Pending* it) { return !it->frees_space; });
+  std::vector<Pending*> batch(queue_.begin(), end);
   queue_.erase(queue_.begin(), end);
   if (batch.size() > 1) faults::probe<"coord.combined_write">();
+  std::size_t known_keys = 0;
+  for (const auto& [name, bucket] : buckets_) known_keys += bucket.keys.size();
+  if (known_keys > max_known_keys) buckets_.clear();
   if (cache_.size() > max_cached_keys || faults::fires<"coord.cold_cache">()) {
     cache_.clear();
     revision_.reset();
   }
+  const FreeingSpace freeing(std::ranges::all_of(batch, &Pending::frees_space));
 
   fetched_for_batch_ = false;
   Result<bool> done = attempt(batch);
@@ -116,6 +74,13 @@ void GuardedObject::run_batch() {
     if (done) done = attempts < max_attempts ? attempt(batch) : fail(Errc::busy, id_.name + " is contended");
   }
 
+  // A full store has refused the mixture. Those that free space try again by themselves.
+  if (failed_with(done, Errc::no_space) && !FreeingSpace::is_active()) {
+    const auto freers = std::ranges::stable_partition(batch, std::logical_not(), &Pending::frees_space);
+    queue_.insert(queue_.begin(), freers.begin(), freers.end());
+    is_full_ = !freers.empty();
+    batch.erase(freers.begin(), freers.end());
+  }
   // A refusal may rest on writes that a power cut could still undo.
   const bool any_refused = std::ranges::any_of(batch, [](const Pending* one) { return !one->result; });
   if (done && any_refused) {
@@ -133,19 +98,21 @@ Result<bool> GuardedObject::attempt(const std::vector<Pending*>& batch) {
   Draft draft(*this);
   for (Pending* pending : batch) {
     pending->result = pending->change(draft);
+    if (pending->result && !draft.outdated_) pending->result = draft.find_out_what_existed();
     if (draft.outdated_) return false;
     if (pending->result && draft.earlier_.empty()) std::swap(draft.earlier_, draft.own_);
     for (auto& [key, value] : std::exchange(draft.own_, {})) {
       if (pending->result) draft.earlier_.insert_or_assign(key, std::move(value));
     }
   }
-  if (!draft.earlier_.empty()) return revision_->number == 0 && version_ == 0 ? touch() : write(draft);
+  if (!draft.earlier_.empty() || draft.is_forced_)
+    return draft.is_new() && version_ == 0 ? touch() : write(draft);
 
   // With no write to check the guard, only a read shows that the changes saw the present.
   if (fetched_for_batch_) return true;
-  const auto seen = revision_;
+  const std::string seen = stored_revision_;
   TRY(fetch({}));
-  return revision_ == seen;
+  return stored_revision_ == seen;
 }
 
 // A missing "rev" recurs once the object is removed. So the first write is guarded by a version, which
@@ -158,19 +125,25 @@ Result<bool> GuardedObject::touch() {
   return false;
 }
 
-Result<bool> GuardedObject::write(const Draft& draft) {
-  Revision next{revision_->number + 1, revision_->tokens};
-  next.tokens.insert(next.tokens.begin(), random_.next());
-  next.tokens.resize(std::min(next.tokens.size(), tokens_kept));
-
-  WriteOp op{
-      .object = id_, .keys = {{revision_key, codec::encode(next)}}, .durability = Durability::deferred};
-  if (revision_->number == 0) op.guards = {Guard::at_version(version_)};
-  if (revision_->number > 0) op.guards = {Guard::key_equals(revision_key, revision_->stored())};
+Result<bool> GuardedObject::write(Draft& draft) {
+  Revision next = revision_->followed_by(random_.next());
+  if (!next.tally) {
+    const Result<KeyValues> all = draft.is_new() ? KeyValues() : draft.scan("");
+    if (draft.outdated_) return false;
+    next.tally = tally_of(TRY(all), shape_);
+  }
+  WriteOp op{.object = id_, .durability = Durability::deferred};
+  if (draft.is_new()) op.guards = {Guard::at_version(version_)};
+  if (!draft.is_new()) op.guards = {Guard::key_equals(shape_.revision_key, stored_revision_)};
   for (const auto& [key, value] : draft.earlier_) {
     if (value) op.keys.emplace_hint(op.keys.end(), key, *value);
     if (!value) op.erase_keys.push_back(key);
+    if (draft.existed_.at(key) == value.has_value()) continue;
+    const auto bucket = next.tally->try_emplace(std::string(shape_.bucket_of(key))).first;
+    value ? bucket->second.add(key) : bucket->second.subtract(key);
+    if (bucket->second == KeyCount()) next.tally->erase(bucket);
   }
+  std::string& stored = op.keys[shape_.revision_key] = codec::encode(next);
 
   // Sending it again ends the doubt: it lands now, or the guard fails, and then no copy can land any more.
   Result<Version> written = store_.write_one(op);
@@ -179,14 +152,7 @@ Result<bool> GuardedObject::write(const Draft& draft) {
     written = store_.write_one(op);
   }
   if (written) {
-    revision_ = std::move(next);
-    for (const auto& [key, value] : draft.earlier_) {
-      if (value && !draft.uncached_.contains(key)) {
-        cache_.insert_or_assign(key, value);
-      } else {
-        cache_.erase(key);
-      }
-    }
+    note_written(draft, std::move(next), std::move(stored));
     return true;
   }
 
@@ -196,6 +162,26 @@ Result<bool> GuardedObject::write(const Draft& draft) {
   // Also after a plain refusal, which a resend that the store made by itself can have caused.
   const Result<bool> landed = has_landed(next);
   return in_doubt ? landed : landed.value_or(false);
+}
+
+void GuardedObject::note_written(const Draft& draft, Revision revision, std::string stored) {
+  const Tally before = buckets_.empty() ? Tally() : revision_->tally.value_or(Tally());
+  std::erase_if(buckets_, [&](const auto& it) { return it.second.expected != count_in(before, it.first); });
+  for (const auto& [key, value] : draft.earlier_) {
+    if (value && !draft.uncached_.contains(key)) {
+      cache_.insert_or_assign(key, value);
+    } else {
+      cache_.erase(key);
+    }
+    const auto known = buckets_.find(shape_.bucket_of(key));
+    if (known == buckets_.end()) continue;
+    Bucket& bucket = known->second;
+    if (value && bucket.keys.insert(key).second) bucket.found.add(key);
+    if (!value && bucket.keys.erase(key) > 0) bucket.found.subtract(key);
+  }
+  for (auto& [name, bucket] : buckets_) bucket.expected = count_in(*revision.tally, name);
+  revision_ = std::move(revision);
+  stored_revision_ = std::move(stored);
 }
 
 Result<bool> GuardedObject::has_landed(const Revision& attempted) {
@@ -215,13 +201,20 @@ Result<void> GuardedObject::fetch(const std::vector<std::string>& more_keys) {
   for (const auto& [key, value] : cache_) op.keys.push_back(key);
   std::ranges::stable_sort(op.keys);
   op.keys.erase(std::ranges::unique(op.keys).begin(), op.keys.end());
-  op.keys.emplace_back(revision_key);
+  op.keys.emplace_back(shape_.revision_key);
 
   Result<ObjectView> view = store_.read_one(op);
+  if (view && !view->keys.contains(shape_.revision_key)) {
+    op.scans = {{.limit = 1}};  // Only an object without any key may lack it.
+    view = store_.read_one(op);
+  }
   TRY(tolerate(Errc::not_found, view));
   KeyValues found = view ? std::move(view->keys) : KeyValues();
-  const auto stored = found.extract(revision_key);
+  const auto stored = found.extract(shape_.revision_key);
+  if (stored ? codec::is_damaged(stored.mapped()) : view && !view->pages.front().entries.empty())
+    return damage_under(shape_.revision_key);
   revision_ = stored ? TRY(codec::decode<Revision>(stored.mapped())) : Revision{};
+  stored_revision_ = stored ? stored.mapped() : "";
   op.keys.pop_back();
   cache_.clear();
   auto next = found.begin();
@@ -233,6 +226,10 @@ Result<void> GuardedObject::fetch(const std::vector<std::string>& more_keys) {
   version_ = view ? view->version : 0;
   fetched_for_batch_ = true;
   return {};
+}
+
+std::unexpected<Error> GuardedObject::damage_under(std::string_view key) const {
+  return fail(Errc::corrupt, fmt::format("{}/{} is damaged at {:?}", id_.space, id_.name, key));
 }
 
 }  // namespace restante::coord

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/codec/record.h"
+#include "core/coord/tally.h"
 #include "io/kv.h"
 #include "io/object_store.h"
 #include "io/random.h"
@@ -17,7 +18,8 @@ namespace restante::coord {
 
 class GuardedObject;
 
-// The omap of a GuardedObject, as one change sees and edits it.
+// The omap of a GuardedObject, as one change sees and edits it. A key that is damaged or may be lost is
+// Errc::corrupt, to read and, unless it is known which key that is, to write.
 class Draft : Pinned {
  public:
   // May suspend to fetch the key. Pass any error on: it may only mean "start again".
@@ -52,8 +54,18 @@ class Draft : Pinned {
     uncached_.insert(uncached_.end(), key);
     put(std::move(key), record);
   }
+  // The tally has to know whether a key that is put or erased was there. Saying so saves a read, for a key
+  // that the change has not looked at.
+  void assume(const std::string& key, bool exists);
+
+  // Saves a scan when keys are not found, if these are just the keys of their bucket.
+  void suggest_keys(const std::vector<std::string>& keys);
+
+  bool is_new() const;      // The object has never been written.
+  bool is_tallied() const;  // Else it is new, or 0.1.0 wrote it last.
+  void force_write() { is_forced_ = true; }
+
   void erase(std::string key) { own_.insert_or_assign(std::move(key), std::nullopt); }
-  Result<void> erase_all();
 
  private:
   friend class GuardedObject;
@@ -62,11 +74,16 @@ class Draft : Pinned {
   Result<std::optional<std::string>> bytes_of(const std::string& key);
   Result<KeyValues> bytes_under(const std::string& prefix);
   Result<void> fetch(const std::vector<std::string>& keys);
+  Result<KeyValues> scan(const std::string& prefix);
+  Result<Absence> judge_missing(const std::string& key);
+  Result<void> find_out_what_existed();
 
   GuardedObject& object_;
   Kv::Changes own_;      // Of the change that is running.
   Kv::Changes earlier_;  // Of those before it in the same write.
   std::set<std::string> uncached_;
+  std::map<std::string, bool> existed_;  // Before this write, for all keys of `earlier_`.
+  bool is_forced_ = false;
   bool outdated_ = false;
 };
 
@@ -75,7 +92,7 @@ class Draft : Pinned {
 // Every write replaces the key "rev" and is guarded by its old value, so a change can work from cached
 // keys, and costs one operation while no other loop writes. "rev" holds a random token for each of the last
 // writes. It never recurs, so a write lands at most once, and after a timeout the tokens tell whether it did.
-// Changes that arrive during a write go together into the next.
+// Changes that arrive during a write go together into the next. "rev" also has the tally of the keys.
 //
 // The object may be removed behind it. No write that was sent before can then bring it back.
 class GuardedObject : Pinned {
@@ -85,7 +102,8 @@ class GuardedObject : Pinned {
   using Change = std::function<Result<void>(Draft&)>;
 
   // The first read fetches `usual_keys` whether or not they are asked for.
-  GuardedObject(ObjectStore& store, Random& random, ObjectId id, std::vector<std::string> usual_keys);
+  GuardedObject(ObjectStore& store, Random& random, ObjectId id, std::vector<std::string> usual_keys,
+                const Shape& shape = {});
 
   const ObjectId& id() const { return id_; }
 
@@ -96,7 +114,8 @@ class GuardedObject : Pinned {
   //   Errc::busy             Other writers kept winning. Like any other error, nothing was changed.
   Result<void> update(const Change& change, Duration linger = {});
 
-  // A value that the key had at some time before the call returned, however long ago. Errc::not_found.
+  // For a key that is in the object from its first write on: a value that it had at some time before the call
+  // returned, however long ago. Errc::not_found for an object that has never been written.
   template <class Record>
   Result<Record> recall(const std::string& key) {
     return codec::decode<Record>(TRY(recall_bytes(key)));
@@ -105,17 +124,16 @@ class GuardedObject : Pinned {
  private:
   friend class Draft;
 
-  struct Revision {
-    static constexpr codec::Format format{"revision", 1};
-    static auto fields(auto& self) { return std::tie(self.number, self.tokens); }
-    bool operator==(const Revision&) const = default;
-    std::string stored() const { return number == 0 ? "" : codec::encode(*this); }
-
-    std::uint64_t number = 0;
-    std::vector<std::uint64_t> tokens;  // Newest first.
+  // The sound keys of a bucket, when its tally was `expected`.
+  struct Bucket {
+    KeyCount expected;
+    KeyCount found;
+    std::set<std::string> keys;
   };
+
   struct Pending {
     const Change& change;
+    bool frees_space = false;
     Result<void> result;
     Event finished;
   };
@@ -123,22 +141,29 @@ class GuardedObject : Pinned {
   Result<std::string> recall_bytes(const std::string& key);
   void run_batch();
   Result<bool> attempt(const std::vector<Pending*>& batch);
-  Result<bool> write(const Draft& draft);
+  Result<bool> write(Draft& draft);
+  void note_written(const Draft& draft, Revision revision, std::string stored);
   Result<bool> touch();
   Result<bool> has_landed(const Revision& attempted);
   Result<void> fetch(const std::vector<std::string>& more_keys);
+  std::unexpected<Error> damage_under(std::string_view key) const;
 
   ObjectStore& store_;
   Random& random_;
   ObjectId id_;
   std::vector<std::string> usual_keys_;
+  Shape shape_;
 
   Mutex mutex_;  // Over the cache, and the one write in flight.
   std::vector<Pending*> queue_;
   std::optional<Revision> revision_;  // That the cache shows; none while the cache is empty.
-  Version version_ = 0;               // As last fetched; 0 for a missing object.
+  std::string stored_revision_;
+  Version version_ = 0;  // As last fetched; 0 for a missing object.
   Kv::Changes cache_;
+  std::map<std::string, Bucket, std::less<>> buckets_;  // Those in which keys were not found.
   bool fetched_for_batch_ = false;
+  bool is_full_ =
+      false;  // The store has just refused a batch, whose changes that free space now lead the queue.
 };
 
 }  // namespace restante::coord

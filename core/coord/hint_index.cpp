@@ -1,5 +1,7 @@
 #include "core/coord/hint_index.h"
 
+#include "core/codec/seal.h"
+
 namespace restante::coord {
 namespace {
 constexpr int max_rounds = 8;
@@ -21,7 +23,7 @@ Result<void> HintIndex::refresh(const std::string& id) {
 Result<void> HintIndex::for_each(const std::function<bool(const std::string&)>& wanted,
                                  const SortedIndex::Visitor& visit) {
   return index_.for_each("", [&](const std::string& id, const std::string& hint) -> Result<void> {
-    if (!wanted(hint)) return {};
+    if (!codec::is_damaged(hint) && !wanted(hint)) return {};
     const std::optional<std::string> summary = TRY(summarize_(id));
     if (summary != hint) TRY(refresh(id));
     return summary && wanted(*summary) ? visit(id, *summary) : Result<void>();

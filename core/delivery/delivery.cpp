@@ -19,6 +19,7 @@ Delivery::~Delivery() = default;
 Result<void> Delivery::add_recipient(std::string address, std::string_view unquoted) {
   INVARIANT(!begun_ && filed_into_.empty());
   const Result<mail::User> user = service_.users.find_recipient(unquoted);
+  service_.mail.note_if_damaged(std::nullopt, user);
   if (!user && !failed_with(user, Errc::not_found) && service_.log != nullptr)
     service_.log->warn("lookup_failed", {{"address", address}, {"error", user.error().message}});
   const auto inbox = mail::MailboxRef::inbox_of(TRY(user).account);
@@ -68,6 +69,7 @@ std::vector<Result<void>> Delivery::finish() {
     for (const Recipient& recipient : recipients_) {
       const Result<mail::Upload::Receipt>& own = stored[recipient.inbox];
       log(recipient, own);
+      service_.mail.note_if_damaged(inboxes_[recipient.inbox].account, own);
       outcomes.push_back(own ? Result<void>() : std::unexpected(own.error()));
     }
   } else {

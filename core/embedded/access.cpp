@@ -8,7 +8,7 @@
 namespace restante::embedded {
 namespace {
 
-using Body = std::function<Result<void>(Store&)>;
+using Body = std::function<Result<void>(ObjectStore&)>;
 
 constexpr Duration lock_patience = 30s;
 
@@ -18,6 +18,7 @@ Result<void> run_as_owner(const Ports& ports, EmbeddedStore& store, Listener* so
   TaskGroup answering;
   TaskGroup working;
   tidying.spawn([&] { store.keep_tidy(); });
+  if (socket != nullptr) answering.spawn([&] { store.keep_converting(); });
   if (socket != nullptr) {
     answering.spawn([&] { serve_socket(ports, *socket, store); });
     answering.spawn([&] { store.keep_chunks(); });

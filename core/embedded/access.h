@@ -4,7 +4,6 @@
 #include <functional>
 
 #include "core/embedded/options.h"
-#include "core/embedded/store.h"
 #include "io/object_store.h"
 #include "io/ports.h"
 
@@ -19,6 +18,6 @@ enum class Role : std::uint8_t {
 // Runs `body` on the embedded store, with the store's own workers beside it. Waits a while for a command
 // that has the store open. If the store stops, `body` is cancelled and the result is that failure.
 Result<void> with_store(const Ports& ports, const Options& options, Role role,
-                        const std::function<Result<void>(Store&)>& body);
+                        const std::function<Result<void>(ObjectStore&)>& body);
 
 }  // namespace restante::embedded

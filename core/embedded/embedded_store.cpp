@@ -10,38 +10,20 @@
 
 namespace restante::embedded {
 
-struct ObjectRecord {
-  static constexpr codec::Format format{"object", 1};
-  static auto fields(auto& self) {
-    return std::tie(self.number, self.version, self.size, self.chunks, self.xattrs);
-  }
-
-  std::string omap_base() const { return "K" + codec::sortable(number); }
-
-  std::uint64_t number = 0;  // The version that created it.
-  Version version = 0;
-  std::uint64_t size = 0;
-  std::vector<Address> chunks;  // All full, but for the last.
-  KeyValues xattrs;
-};
-
 namespace {
 
 using chunks::max_chunk_bytes;
 
-constexpr std::string_view meta_key = "M";
 constexpr std::size_t max_staged_bytes = 32UZ << 20;
 
-struct Meta {
-  static constexpr codec::Format format{"embedded store", 1};
-  static auto fields(auto& self) { return std::tie(self.last_version); }
+std::string key_of(const ObjectId& object) { return ObjectRecord::key_of(object); }
 
-  Version last_version = 0;
-};
-
-std::string prefix_of(Pool pool) { return pool == Pool::index ? "Oi" : "Od"; }
-std::string key_of(const ObjectId& object) {
-  return prefix_of(object.pool) + object.space + '\0' + object.name;
+std::uint64_t metadata_bytes(const WriteOp& op) {
+  std::uint64_t bytes = 0;
+  for (const KeyValues* values : {&op.keys, &op.xattrs}) {
+    for (const auto& [key, value] : *values) bytes += key.size() + value.size();
+  }
+  return bytes;
 }
 
 }  // namespace
@@ -52,7 +34,8 @@ EmbeddedStore::EmbeddedStore(const Ports& ports, Options options, std::unique_pt
       options_(std::move(options)),
       chunks_(std::move(chunks)),
       kv_(std::move(kv)),
-      payloads_(kv_, *chunks_, ports.disk, options_) {}
+      records_(kv_),
+      payloads_(kv_, records_, *chunks_, ports.disk, options_) {}
 
 Result<std::unique_ptr<EmbeddedStore>> EmbeddedStore::open(const Ports& ports, const Options& options) {
   auto payload = TRY(chunks::ChunkStore::open(ports.disk, options.directory, options.of_chunks()));
@@ -61,16 +44,16 @@ Result<std::unique_ptr<EmbeddedStore>> EmbeddedStore::open(const Ports& ports, c
   TRY(tolerate(Errc::not_found, listed));
   if (!listed && TRY(payload->is_empty())) {
     TRY(chunks::create_kv(ports.disk, options.directory, "objects",
-                          {{std::string(meta_key), codec::encode(Meta{})}}));
+                          {{Meta::key, Records::encode(Meta::key, Meta{.is_converted = true})}}));
   } else if (!listed || listed->empty()) {
     // An empty store in its place would pass for "no such user", and mail would bounce.
     return fail(Errc::corrupt, objects + " is missing or empty, but the store is not new");
   }
 
   auto kv = TRY(ports.disk.open_kv(objects));
-  const Meta meta = TRY(codec::decode<Meta>(TRY(kv->get(meta_key)).value_or("")));
+
   auto store = std::make_unique<EmbeddedStore>(ports, options, std::move(payload), std::move(kv));
-  store->last_version_ = meta.last_version;
+  TRY(store->records_.load_meta());
   TRY(store->payloads_.load_backlog());
   return store;
 }
@@ -113,7 +96,7 @@ Result<EmbeddedStore::Payload> EmbeddedStore::prepare(const WriteOp& op, std::si
   TRY(validate(op));
   TRY(check_running());
   const std::string_view data = op.data ? *op.data : std::string_view();
-  TRY(payloads_.check_room(data.size()));
+  TRY(payloads_.check_room({data.size(), metadata_bytes(op), op.frees_space || op.remove}));
   Payload payload{.is_inline = data.empty() || payloads_.fits_inline(inline_bytes + data.size())};
   if (payload.is_inline) inline_bytes += data.size();
   for (std::size_t offset = 0; offset < data.size(); offset += max_chunk_bytes) {
@@ -125,7 +108,10 @@ Result<EmbeddedStore::Payload> EmbeddedStore::prepare(const WriteOp& op, std::si
 
 // Does not suspend, which is what makes the write atomic.
 Result<Version> EmbeddedStore::apply(const WriteOp& op, const Payload& payload) {
-  ObjectRecord record = TRY(find(op.object)).value_or(ObjectRecord{.number = last_version_ + 1});
+  Result<std::optional<ObjectRecord>> found = find(op.object);
+  if (failed_with(found, Errc::corrupt)) found = std::nullopt;
+  ObjectRecord record =
+      TRY(std::move(found)).value_or(ObjectRecord{.number = records_.meta().last_version + 1});
   TRY(check_guards(op, record.version, [&](const std::string& key) -> Result<std::string> {
     return TRY(kv_.get(record.omap_base() + key)).value_or("");
   }));
@@ -133,12 +119,12 @@ Result<Version> EmbeddedStore::apply(const WriteOp& op, const Payload& payload) 
     kv_.give_up(staged.error());  // Half a write must never be committed.
     return fail(Errc::unavailable, staged.error().message);
   }
-  return last_version_;
+  return records_.meta().last_version;
 }
 
 Result<void> EmbeddedStore::stage(const WriteOp& op, const Payload& payload, ObjectRecord record) {
-  record.version = ++last_version_;
-  kv_.put(std::string(meta_key), codec::encode(Meta{last_version_}));
+  record.version = ++records_.meta().last_version;
+  records_.put(Meta::key, records_.meta());
 
   if (op.data || op.remove) {
     const std::vector<Address> replaced = std::exchange(record.chunks, {});
@@ -148,6 +134,10 @@ Result<void> EmbeddedStore::stage(const WriteOp& op, const Payload& payload, Obj
     }
     for (const Address& address : replaced) TRY(payloads_.release(address));
     record.size = op.data ? op.data->size() : 0;
+    if (recount_ && key_of(op.object) <= recount_->passed) {
+      recount_->note(record.chunks, true);
+      recount_->note(replaced, false);
+    }
   }
   const std::string base = record.omap_base();
   if (op.remove) {
@@ -159,7 +149,7 @@ Result<void> EmbeddedStore::stage(const WriteOp& op, const Payload& payload, Obj
   for (const KeyRange& range : op.erase_ranges) TRY(erase_keys(base + range.begin, base + range.end));
   for (const std::string& key : op.erase_keys) kv_.erase(base + key);
   for (const auto& [key, value] : op.keys) kv_.put(base + key, value);
-  kv_.put(key_of(op.object), codec::encode(record));
+  records_.put(key_of(op.object), record);
   return {};
 }
 
@@ -245,7 +235,7 @@ Result<void> EmbeddedStore::sync(Site) { return kv_.settle(kv_.newest_group()); 
 Result<Listing> EmbeddedStore::list(const ListOp& op) {
   TRY(validate(op));
   TRY(check_running());
-  const std::string pool = prefix_of(op.pool);
+  const std::string pool = ObjectRecord::prefix_of(op.pool);
   const std::string prefix = op.space ? pool + *op.space + '\0' : pool;
   Listing listing;
   TRY(kv_.scan(std::max(prefix, pool + op.cursor), [&](std::string_view key, std::string_view) {
@@ -256,8 +246,9 @@ Result<Listing> EmbeddedStore::list(const ListOp& op) {
       return false;
     }
     const std::size_t split = key.find('\0');
-    listing.objects.push_back(
-        {op.pool, std::string(key.substr(0, split)), std::string(key.substr(split + 1))});
+    ObjectId object{op.pool, std::string(key.substr(0, split)), std::string(key.substr(split + 1))};
+    if (split != std::string_view::npos && validate(object))
+      listing.objects.push_back(std::move(object));  // Else the key is damaged.
     return true;
   }));
   if (!sync(Site::current())) TRY(check_running());
@@ -267,9 +258,9 @@ Result<Listing> EmbeddedStore::list(const ListOp& op) {
 Result<void> EmbeddedStore::lock(const LockOp& op) {
   TRY(validate(op));
   TRY(check_running());
-  TRY(payloads_.check_room(0));
+  TRY(payloads_.check_room({.frees_space = op.frees_space}));
   TRY(signals_.lock(op, ports_.clock.now()));
-  TRY(write_one({.object = op.object}));
+  TRY(write_one({.object = op.object, .frees_space = op.frees_space}));
   return {};
 }
 
@@ -283,31 +274,6 @@ Result<void> EmbeddedStore::notify(const ObjectId& object) {
   TRY(read_one({.object = object}));
   signals_.notify(object);
   return {};
-}
-
-// Once the files are listed nothing suspends until the verdict, so objects and counts are of one moment.
-Result<Reconciliation> EmbeddedStore::reconcile_chunks(std::uint8_t part, bool repair) {
-  TRY(check_running());
-  const auto count_uses = [&]() -> Result<Payloads::Uses> {
-    Payloads::Uses uses;
-    Result<ObjectRecord> record;
-    TRY(kv_.scan("O", [&](std::string_view key, std::string_view value) {
-      if (!key.starts_with('O')) return false;
-      record = codec::decode<ObjectRecord>(value);
-      if (!record) return false;
-      for (const Address& address : record->chunks) {
-        if (address.part() == part) ++uses[address];
-      }
-      return true;
-    }));
-    TRY(record);
-    return uses;
-  };
-  Reconciliation found = TRY(payloads_.reconcile(part, count_uses, repair));
-  untidy_ = true;
-  written_.wake_all();
-  TRY(sync(Site::current()));
-  return found;
 }
 
 // One batch a round, so that under load each is worth its syncs. Once cancelled, nothing here waits.
@@ -340,7 +306,8 @@ Result<void> EmbeddedStore::check_running() const {
 
 Result<std::optional<ObjectRecord>> EmbeddedStore::find(const ObjectId& object) {
   TRY(check_running());
-  return codec::decode_if_present<ObjectRecord>(TRY(kv_.get(key_of(object))));
+  Result<std::optional<ObjectRecord>> found = records_.find<ObjectRecord>(key_of(object));
+  return found ? std::move(found) : fail(object.space + '/' + object.name, found.error());
 }
 
 }  // namespace restante::embedded

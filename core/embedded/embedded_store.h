@@ -6,22 +6,18 @@
 #include <vector>
 
 #include "core/embedded/payloads.h"
-#include "core/embedded/store.h"
+#include "core/embedded/records.h"
 #include "io/object_signals.h"
 #include "io/object_store.h"
 #include "io/ports.h"
 
 namespace restante::embedded {
 
-struct ObjectRecord;
-
 // An ObjectStore for one machine: versions, xattrs and omap in the Kv at ROOT/objects, data in the chunk
-// store. Its keys, besides those of Payloads:
+// store. See records.h and payloads.h for its keys.
 //
-//   M                          The format, and the last version given out.
-//   O pool space NUL name      An object: its number, version, xattrs and chunks.
-//   K number key               An omap entry. The number stands in for the name, which would not fit.
-class EmbeddedStore final : public Store {
+// An object whose own record is damaged reads as Errc::corrupt. To a write it is missing.
+class EmbeddedStore final : public ObjectStore {
  public:
   // Creates the store if the directory holds none. Errc::busy if someone has it open.
   static Result<std::unique_ptr<EmbeddedStore>> open(const Ports& ports, const Options& options);
@@ -32,6 +28,9 @@ class EmbeddedStore final : public Store {
 
   // Migrates the chunks off LMDB and answers `restante chunks`, until the fiber is cancelled.
   void keep_chunks();
+
+  // Seals the records of 0.1.0, until that is done or the fiber is cancelled.
+  void keep_converting();
 
   // A failed commit or sync stops the store for good: the page cache can no longer be believed.
   const std::optional<Error>& failure() const { return kv_.failure(); }
@@ -44,7 +43,8 @@ class EmbeddedStore final : public Store {
   Result<void> lock(const LockOp& op) override;
   Result<std::unique_ptr<Watch>> watch(const ObjectId& object) override;
   Result<void> notify(const ObjectId& object) override;
-  Result<Reconciliation> reconcile_chunks(std::uint8_t part, bool repair) override;
+  Result<std::vector<StoreFlaw>> scrub(std::uint8_t part, bool repair) override;
+  bool is_exclusive() const override { return true; }
 
   EmbeddedStore(const Ports& ports, Options options, std::unique_ptr<chunks::ChunkStore> chunks,
                 std::unique_ptr<Kv> kv);
@@ -54,6 +54,20 @@ class EmbeddedStore final : public Store {
     std::vector<Chunk> chunks;
     bool is_inline = false;
   };
+
+  // How many objects have each chunk of one part. Writes keep it true for the objects that it has passed.
+  struct Recount {
+    void note(const std::vector<Address>& addresses, bool added);
+
+    std::uint8_t part = 0;
+    std::string passed;  // The last key.
+    Payloads::Uses uses;
+  };
+
+  // These three are in upkeep.cpp.
+  Result<void> convert();
+  Result<void> check_records(bool repair, std::vector<StoreFlaw>& flaws);
+  Result<void> recount_chunks(std::uint8_t part, bool repair, std::vector<StoreFlaw>& flaws);
 
   Result<void> check_running() const;
   Result<std::optional<ObjectRecord>> find(const ObjectId& object);
@@ -68,9 +82,11 @@ class EmbeddedStore final : public Store {
   Options options_;
   std::unique_ptr<chunks::ChunkStore> chunks_;
   StagedKv kv_;
+  Records records_;
   Payloads payloads_;
   ObjectSignals signals_;
-  Version last_version_ = 0;
+  Mutex scrubbing_;
+  std::optional<Recount> recount_;
   bool untidy_ = true;
   WaitQueue written_;
 };

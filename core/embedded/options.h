@@ -12,8 +12,8 @@ namespace restante::embedded {
 struct Options {
   std::string directory;
 
-  // Payload is refused where it would leave less of the disk than this, and every write below a quarter
-  // of it. A commit that meets a full disk stops the store, so the point is never to get there.
+  // Only work that frees space may leave less of the disk than this, and no write less than a quarter of it.
+  // A commit that meets a full disk stops the store, so the point is never to get there.
   std::uint64_t reserve_bytes = 8ULL << 20;
 
   std::size_t inline_bytes = 256UZ << 10;  // A payload up to this size rides in its commit,

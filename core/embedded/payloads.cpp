@@ -11,6 +11,9 @@ namespace restante::embedded {
 namespace {
 
 constexpr std::size_t batch_chunks = 1024;
+constexpr std::uint64_t metadata_factor =
+    3;  // LMDB's pages are half full, and a commit copies those it changes.
+constexpr std::uint64_t spare_inodes = 64;
 constexpr std::uint64_t block_bytes = 4096;  // What even the smallest file takes.
 
 enum class Key : char { references = 'R', pending = 'P', garbage = 'G' };
@@ -24,6 +27,7 @@ Result<void> scan_addresses(StagedKv& kv, Key kind, const auto& visit) {
   return kv.scan(prefix, [&](std::string_view key, std::string_view value) {
     Address address;
     if (!key.starts_with(prefix)) return false;
+    if (!Payloads::could_be_own(key)) return true;
     key.copy(address.bytes.data(), address.bytes.size(), prefix.size());
     return visit(address, value);
   });
@@ -33,7 +37,7 @@ struct References {
   static constexpr codec::Format format{"chunk references", 1};
   static auto fields(auto& self) { return std::tie(self.count); }
 
-  std::uint64_t count = 0;
+  std::uint64_t count = 0;  // 0 for an unknown one.
 };
 
 }  // namespace
@@ -47,20 +51,36 @@ Payloads::Pin::~Pin() {
   for (const Address& address : addresses_) payloads_.pins_.erase(payloads_.pins_.find(address));
 }
 
-Result<void> Payloads::load_backlog() {
-  return scan_addresses(kv_, Key::pending, [this](const Address& address, std::string_view bytes) {
-    backlog_bytes_ += backlog_[address] = bytes.size() + block_bytes;
-    return true;
-  });
+bool Payloads::could_be_own(std::string_view key) {
+  return key.size() == 1 + sizeof(Address) && std::string_view("RPG").contains(key.front());
 }
 
-Result<void> Payloads::check_room(std::uint64_t payload_bytes) {
-  std::uint64_t needed = options_.reserve_bytes / 4 + kv_.staged_bytes();
-  if (payload_bytes > 0) {
+Result<void> Payloads::load_backlog() {
+  std::vector<Address> damaged;
+  TRY(scan_addresses(kv_, Key::pending, [&](const Address& address, std::string_view bytes) {
+    backlog_bytes_ += backlog_[address] = bytes.size() + block_bytes;
+    if (Address::of(bytes) != address) damaged.push_back(address);
+    return true;
+  }));
+  for (const Address& address : damaged) leave_backlog(address);  // It must not replace a sound file.
+  return {};
+}
+
+// Mail stops a little earlier than the rest, so that users can still flag and sort it for a while.
+Result<void> Payloads::check_room(const Demand& demand) {
+  std::uint64_t needed = kv_.staged_bytes() + metadata_factor * demand.metadata_bytes;
+  if (demand.frees_space && demand.payload_bytes == 0) {
+    needed += options_.reserve_bytes / 4;
+  } else {
+    needed += options_.reserve_bytes + backlog_bytes_ + publishing_bytes_;
+  }
+  if (demand.payload_bytes > 0) {
     // A small payload is on the disk twice for a while.
-    const std::uint64_t copies = fits_inline(payload_bytes) ? 2 : 1;
-    needed = options_.reserve_bytes + kv_.staged_bytes() + backlog_bytes_ + publishing_bytes_ +
-             copies * payload_bytes;
+    needed += options_.reserve_bytes / 8 + (fits_inline(demand.payload_bytes) ? 2 : 1) * demand.payload_bytes;
+    const std::uint64_t files = backlog_.size() + pins_.size() + spare_inodes;
+    if (TRY(disk_.free_inodes(options_.directory)) < files)
+      return fail(Errc::no_space,
+                  fmt::format("the disk of {} is full: it has run out of inodes", options_.directory));
   }
   const std::uint64_t free = TRY(disk_.free_bytes(options_.directory));
   if (free >= needed) return {};
@@ -80,7 +100,7 @@ Result<void> Payloads::publish(std::span<const Chunk> chunks) {
 
   std::uint64_t bytes = 0;
   for (const Chunk& chunk : chunks) bytes += chunk.bytes.size();
-  TRY(check_room(bytes));
+  TRY(check_room({bytes}));
   for (const Chunk& chunk : chunks) {
     if (TRY(count_references(chunk.address)) == 0) kv_.put(key_of(Key::garbage, chunk.address), "");
   }
@@ -92,30 +112,23 @@ Result<void> Payloads::publish(std::span<const Chunk> chunks) {
 }
 
 Result<void> Payloads::hold_published(const Address& address) {
-  const std::uint64_t count = TRY(count_references(address));
-  kv_.put(key_of(Key::references, address), codec::encode(References{count + 1}));
-  if (count == 0) kv_.erase(key_of(Key::garbage, address));
+  const std::optional<std::uint64_t> count = TRY(count_references(address));
+  set_references(address, count.transform([](std::uint64_t known) { return known + 1; }));
   return {};
 }
 
 // Also for a chunk that is held already: its file may be damaged, and new mail must not rest on it.
 Result<void> Payloads::hold_inline(const Chunk& chunk) {
+  TRY(hold_published(chunk.address));
   kv_.put(key_of(Key::pending, chunk.address), std::string(chunk.bytes));
   const std::size_t cost = chunk.bytes.size() + block_bytes;
   if (backlog_.emplace(chunk.address, cost).second) backlog_bytes_ += cost;
-  return hold_published(chunk.address);
+  return {};
 }
 
 Result<void> Payloads::release(const Address& address) {
-  const std::uint64_t count = TRY(count_references(address));
-  if (count == 0) return fail(Errc::corrupt, "chunk " + address.hex() + " has lost its reference count");
-  if (count > 1) {
-    kv_.put(key_of(Key::references, address), codec::encode(References{count - 1}));
-    return {};
-  }
-  kv_.erase(key_of(Key::references, address));
-  kv_.put(key_of(Key::garbage, address), "");
-  leave_backlog(address);
+  const std::optional<std::uint64_t> count = TRY(count_references(address));
+  set_references(address, count > 0 ? std::optional(*count - 1) : std::nullopt);
   return {};
 }
 
@@ -171,8 +184,8 @@ Result<bool> Payloads::move_backlog() {
   std::vector<Result<std::string>> contents = read(addresses);
   std::vector<Chunk> chunks;
   for (std::size_t i = 0; i < addresses.size(); ++i) {
-    if (!contents[i]) return std::unexpected(contents[i].error());
-    chunks.push_back({addresses[i], *contents[i]});
+    TRY(tolerate(Errc::corrupt, contents[i]));  // Lost bytes must not hold up the others.
+    if (contents[i]) chunks.push_back({addresses[i], *contents[i]});
   }
   TRY(stop_if_sync_failed(chunks_.put(chunks)));
   for (const Address& address : addresses) leave_backlog(address);
@@ -188,6 +201,11 @@ Result<bool> Payloads::remove_garbage() {
     return garbage.size() < batch_chunks;
   }));
   if (garbage.empty()) return false;
+  // Only damage puts the two keys side by side.
+  for (const Address& address : std::exchange(garbage, {})) {
+    TRY(kv_.get(key_of(Key::references, address))) ? kv_.erase(key_of(Key::garbage, address))
+                                                   : garbage.push_back(address);
+  }
 
   faults::probe<"embedded.remove_garbage">();
   std::ranges::sort(garbage);
@@ -200,46 +218,77 @@ Result<bool> Payloads::remove_garbage() {
   return true;
 }
 
-// With tidying held off no file goes away, though one can arrive after the listing.
-Result<Reconciliation> Payloads::reconcile(std::uint8_t part, const std::function<Result<Uses>()>& count_uses,
-                                           bool repair) {
-  const Mutex::Lock lock(tidying_);
+Result<void> Payloads::reconcile(std::uint8_t part, Uses& uses, bool repair, std::vector<StoreFlaw>& flaws) {
   const std::set<Address> files = TRY(chunks_.list(part));
-  Uses uses = TRY(count_uses());
-  TRY(scan_addresses(kv_, Key::references, [&](const Address& address, std::string_view) {
-    if (address.part() == part) uses.try_emplace(address);
-    return true;
+  for (const Address& address : files) uses.try_emplace(address);
+  TRY(walk(kv_, "R", [&](const std::string& key, const std::string&) -> Result<void> {
+    Address address;
+    key.copy(address.bytes.data(), address.bytes.size(), 1);
+    if (could_be_own(key) && address.part() == part) uses.try_emplace(address);
+    return {};
   }));
-  Reconciliation found;
-  for (const Address& address : files) {
-    if (uses.contains(address) || TRY(kv_.get(key_of(Key::garbage, address)))) continue;
-    found.stray.push_back(address.hex());
-    if (repair) kv_.put(key_of(Key::garbage, address), "");
-  }
-  std::vector<Address> unlisted;
-  for (const auto& [address, count] : uses) {
-    if (count > 0 && !files.contains(address)) unlisted.push_back(address);
-    if (count_references(address) == count) continue;
-    found.miscounted.push_back(address.hex());
-    if (!repair) continue;
-    kv_.put(key_of(Key::references, address), codec::encode(References{count + 1}));
-    kv_.erase(key_of(Key::garbage, address));
-    TRY(release(address));  // The one too many, so that none left makes it garbage.
-  }
-  std::erase_if(unlisted, [this](const Address& address) { return backlog_.contains(address); });
-  for (const Address& address : unlisted) {
-    const Result<std::string> content = chunks_.get({&address, 1}).front();
-    const bool is_lost = failed_with(content, Errc::not_found) || failed_with(content, Errc::corrupt);
-    if (is_lost && TRY(count_references(address)) > 0 && !backlog_.contains(address)) {
-      found.missing.push_back(address.hex());
+  for (std::size_t done = 0; const auto& [address, count] : uses) {
+    TRY(reconcile_one(address, count, repair, flaws));
+    if (count > 0 && !files.contains(address)) {
+      const Result<std::string> content = read({&address, 1}).front();
+      if (failed_with(content, Errc::corrupt) && count > 0) flaws.push_back({"missing_chunk", address.hex()});
     }
+    if (++done % batch_chunks == 0) TRY(sleep_for(0s));
   }
-  return found;
+  return {};
 }
 
-Result<std::uint64_t> Payloads::count_references(const Address& address) {
-  const auto stored = TRY(kv_.get(key_of(Key::references, address)));
-  return TRY(codec::decode_if_present<References>(stored)).value_or(References{}).count;
+// `uses` follows the writes that happen while this suspends.
+Result<void> Payloads::reconcile_one(const Address& address, const std::int64_t& uses, bool repair,
+                                     std::vector<StoreFlaw>& flaws) {
+  const std::optional<std::uint64_t> count = TRY(count_references(address));
+  if (count == static_cast<std::uint64_t>(uses)) return {};
+  const bool is_stray = uses == 0 && !TRY(kv_.get(key_of(Key::references, address)));
+  StoreFlaw& flaw = flaws.emplace_back(is_stray ? "stray_chunk" : "miscounted_chunk", address.hex(), repair);
+  if (!repair) return {};
+  // Its objects were lost, not removed, and these may be the only bytes of a message.
+  if (uses == 0 && count > 0) {
+    const Result<void> kept = keep_in_lost_and_found(address);
+    TRY(tolerate(Errc::corrupt, kept));
+    if (kept) flaw.detail += " has lost its object, and is kept in lost+found";
+  }
+  set_references(address, static_cast<std::uint64_t>(uses));
+  return {};
+}
+
+Result<void> Payloads::keep_in_lost_and_found(const Address& address) {
+  const std::string bytes = TRY(std::move(read({&address, 1}).front()));
+  const std::string directory = options_.directory + "/lost+found";
+  const std::string draft = chunks_.files().new_draft();
+  DiskBatch batch;
+  batch.make_directory(directory)
+      .create(draft, bytes)
+      .sync_file(draft)
+      .rename(draft, directory + '/' + address.hex());
+  return stop_if_sync_failed(disk_.apply(batch.sync_directory(directory).sync_directory(options_.directory)));
+}
+
+// A chunk that has bytes has R or G. So without either, and with bytes, it has lost its count.
+Result<std::optional<std::uint64_t>> Payloads::count_references(const Address& address) {
+  const Result<std::optional<References>> stored =
+      records_.find<References>(key_of(Key::references, address));
+  if (failed_with(stored, Errc::corrupt)) return std::nullopt;
+  if (const std::optional<References> found = TRY(stored))
+    return found->count > 0 ? std::optional(found->count) : std::nullopt;
+  if (TRY(kv_.get(key_of(Key::garbage, address)))) return 0;
+  return backlog_.contains(address) || TRY(chunks_.has_copy(address)) ? std::nullopt
+                                                                      : std::optional<std::uint64_t>(0);
+}
+
+void Payloads::set_references(const Address& address, std::optional<std::uint64_t> count) {
+  if (count == 0) {
+    kv_.erase(key_of(Key::references, address));
+    kv_.put(key_of(Key::garbage, address), "");
+    leave_backlog(address);
+    return;
+  }
+  records_.put(key_of(Key::references, address), References{count.value_or(0)});
+  if (count <= 1) kv_.erase(key_of(Key::garbage, address));
 }
 
 void Payloads::leave_backlog(const Address& address) {

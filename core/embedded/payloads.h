@@ -9,9 +9,10 @@
 
 #include "core/chunks/chunk_store.h"
 #include "core/embedded/options.h"
+#include "core/embedded/records.h"
 #include "core/embedded/staged_kv.h"
-#include "core/embedded/store.h"
 #include "io/disk.h"
+#include "io/object_store.h"
 #include "io/sync.h"
 
 namespace restante::embedded {
@@ -22,7 +23,8 @@ using chunks::Chunk;
 // The data of objects, as counted references to chunks. "File" stands for either engine of the chunk
 // store. Three kinds of key follow an address:
 //
-//   R  How many references it has.
+//   R  How many references it has. A count that damage has taken stays unknown until a scrub, and the chunk
+//      is kept.
 //   P  Its bytes, until tidy() has moved them to their file.
 //   G  It has no reference, and may have a file, which tidy() removes.
 //
@@ -44,13 +46,21 @@ class Payloads : Pinned {
     std::vector<Address> addresses_;
   };
 
-  Payloads(StagedKv& kv, chunks::ChunkStore& chunks, Disk& disk, const Options& options)
-      : kv_(kv), chunks_(chunks), disk_(disk), options_(options) {}
+  Payloads(StagedKv& kv, Records& records, chunks::ChunkStore& chunks, Disk& disk, const Options& options)
+      : kv_(kv), records_(records), chunks_(chunks), disk_(disk), options_(options) {}
 
   Result<void> load_backlog();
 
-  // Errc::no_space unless the disk has room for a write with that much payload. Does not suspend.
-  Result<void> check_room(std::uint64_t payload_bytes);
+  static bool could_be_own(std::string_view key);
+
+  struct Demand {
+    std::uint64_t payload_bytes = 0;
+    std::uint64_t metadata_bytes = 0;
+    bool frees_space = false;
+  };
+
+  // Errc::no_space unless the disk has room and inodes for such a write. Does not suspend.
+  Result<void> check_room(const Demand& demand);
   bool fits_inline(std::size_t bytes) const;
 
   // Gives large chunks their files. The caller pins them from before this call until it has held them.
@@ -68,19 +78,25 @@ class Payloads : Pinned {
   Result<bool> tidy();
   bool backlog_is_long() const { return backlog_bytes_ > options_.backlog_bytes / 2; }
 
-  // See Store::reconcile_chunks(). `count_uses` must not suspend.
-  using Uses = std::map<Address, std::uint64_t>;
-  Result<Reconciliation> reconcile(std::uint8_t part, const std::function<Result<Uses>()>& count_uses,
-                                   bool repair);
+  // Compares the chunks whose address ends in the hex digit `part` with their `uses`, which the caller keeps
+  // true meanwhile. With `repair` it corrects the counts, and has stray files removed.
+  using Uses = std::map<Address, std::int64_t>;
+  Result<void> reconcile(std::uint8_t part, Uses& uses, bool repair, std::vector<StoreFlaw>& flaws);
 
  private:
-  Result<std::uint64_t> count_references(const Address& address);
+  // None if it is unknown.
+  Result<std::optional<std::uint64_t>> count_references(const Address& address);
+  void set_references(const Address& address, std::optional<std::uint64_t> count);
+  Result<void> reconcile_one(const Address& address, const std::int64_t& uses, bool repair,
+                             std::vector<StoreFlaw>& flaws);
+  Result<void> keep_in_lost_and_found(const Address& address);
   Result<bool> move_backlog();
   Result<bool> remove_garbage();
   void leave_backlog(const Address& address);
   Result<void> stop_if_sync_failed(Result<void> result);
 
   StagedKv& kv_;
+  Records& records_;
   chunks::ChunkStore& chunks_;
   Disk& disk_;
   const Options& options_;

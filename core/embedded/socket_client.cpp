@@ -26,7 +26,7 @@ class SocketWatch final : public Watch {
   Line line_;
 };
 
-class SocketStore final : public Store {
+class SocketStore final : public ObjectStore {
  public:
   SocketStore(Network& network, Endpoint socket) : network_(network), socket_(std::move(socket)) {}
 
@@ -78,11 +78,12 @@ class SocketStore final : public Store {
     return order({.call = Call::notify, .object = object}, Errc::unavailable);
   }
 
-  Result<Reconciliation> reconcile_chunks(std::uint8_t part, bool repair) override {
-    return TRY(ask({.call = Call::reconcile, .part = part, .repair = repair}, 1, Errc::outcome_unknown)
-                   .front())
-        .chunks;
+  Result<std::vector<StoreFlaw>> scrub(std::uint8_t part, bool repair) override {
+    return TRY(ask({.call = Call::scrub, .part = part, .repair = repair}, 1, Errc::outcome_unknown).front())
+        .flaws;
   }
+
+  bool is_exclusive() const override { return true; }
 
  private:
   Result<void> order(const Request& request, Errc if_unanswered) {
@@ -113,6 +114,7 @@ class SocketStore final : public Store {
     Line line = std::move(idle_.back());
     idle_.pop_back();
     if (const Result<void> sent = send(*line, request); !sent) return lost(if_unanswered, sent.error());
+    line->input().set_patience(request.call == Call::scrub ? Duration::max() : socket_patience);
     Result<Reply> reply = receive<Reply>(*line);
     if (!reply) return lost(if_unanswered, reply.error());
     if (keep != nullptr) {
@@ -131,7 +133,7 @@ class SocketStore final : public Store {
 
 }  // namespace
 
-Result<std::unique_ptr<Store>> connect_to_store(Network& network, const Endpoint& socket) {
+Result<std::unique_ptr<ObjectStore>> connect_to_store(Network& network, const Endpoint& socket) {
   auto store = std::make_unique<SocketStore>(network, socket);
   TRY(store->dial());
   return store;

@@ -15,7 +15,7 @@ LAYOUT(ObjectId, it.pool, it.space, it.name);
 LAYOUT(Guard, it.kind, it.version, it.key, it.value);
 LAYOUT(KeyRange, it.begin, it.end);
 LAYOUT(WriteOp, it.object, it.guards, it.remove, it.data, it.xattrs, it.erase_ranges, it.erase_keys, it.keys,
-       it.durability);
+       it.durability, it.frees_space);
 LAYOUT(ByteRange, it.offset, it.length);
 LAYOUT(Scan, it.prefix, it.after, it.limit);
 LAYOUT(ReadOp, it.object, it.data, it.xattrs, it.keys, it.scans, it.durability);
@@ -23,10 +23,10 @@ LAYOUT(Page, it.entries, it.more);
 LAYOUT(ObjectView, it.version, it.size, it.data, it.xattrs, it.keys, it.pages);
 LAYOUT(ListOp, it.pool, it.space, it.cursor, it.limit);
 LAYOUT(Listing, it.objects, it.cursor);
-LAYOUT(LockOp, it.object, it.action, it.holder, it.lifetime);
+LAYOUT(LockOp, it.object, it.action, it.holder, it.lifetime, it.frees_space);
 LAYOUT(embedded::Request, it.call, it.writes, it.reads, it.list, it.lock, it.object, it.part, it.repair);
-LAYOUT(embedded::Reconciliation, it.stray, it.miscounted, it.missing);
-LAYOUT(embedded::Answer, it.error, it.view, it.listing, it.chunks);
+LAYOUT(StoreFlaw, it.kind, it.detail, it.repaired);
+LAYOUT(embedded::Answer, it.error, it.view, it.listing, it.flaws);
 LAYOUT(embedded::Reply, it.incarnation, it.answers);
 
 }  // namespace restante::codec
@@ -34,7 +34,7 @@ LAYOUT(embedded::Reply, it.incarnation, it.answers);
 namespace restante::embedded {
 namespace {
 
-constexpr codec::Format protocol{"store socket", 1};
+constexpr codec::Format protocol{"store socket", 2};
 constexpr std::uint64_t max_frame_bytes = 1ULL << 30;
 
 }  // namespace
@@ -51,6 +51,8 @@ template <class Message>
 Result<Message> receive(wire::Connection& connection) {
   const std::string frame = TRY(wire::receive_frame(connection, max_frame_bytes));
   codec::Reader reader(frame);
+  if (frame.starts_with('\1'))
+    return fail(Errc::unsupported, "a server of 0.1.0 has the store open; stop it first");
   TRY(reader.expect(protocol));
   Message message;
   reader.get(message);

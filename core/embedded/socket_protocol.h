@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/embedded/store.h"
 #include "core/wire/connection.h"
+#include "io/object_store.h"
 
 // How a command reaches the ObjectStore of a running server. The server greets with its incarnation; then
 // each Request gets one Reply. After the reply to a watch, each byte from the server is a wake-up.
@@ -15,7 +15,7 @@ namespace restante::embedded {
 inline constexpr Duration socket_patience = 60s;
 
 struct Request {
-  enum class Call : std::uint8_t { write, read, sync, list, lock, watch, notify, reconcile };
+  enum class Call : std::uint8_t { write, read, sync, list, lock, watch, notify, scrub };
 
   Call call = Call::sync;
   std::vector<WriteOp> writes;
@@ -31,7 +31,7 @@ struct Answer {
   std::optional<Error> error;
   ObjectView view;  // A write fills in only the version.
   Listing listing;
-  Reconciliation chunks;
+  std::vector<StoreFlaw> flaws;
 };
 
 struct Reply {

@@ -15,11 +15,11 @@ Answer answer_with(Result<T> result) {
   if constexpr (std::same_as<T, Version>) return {.view = {.version = *result}};
   if constexpr (std::same_as<T, ObjectView>) return {.view = *std::move(result)};
   if constexpr (std::same_as<T, Listing>) return {.listing = *std::move(result)};
-  if constexpr (std::same_as<T, Reconciliation>) return {.chunks = *std::move(result)};
+  if constexpr (std::same_as<T, std::vector<StoreFlaw>>) return {.flaws = *std::move(result)};
   return {};
 }
 
-std::vector<Answer> execute(Store& store, const Request& request) {
+std::vector<Answer> execute(ObjectStore& store, const Request& request) {
   std::vector<Answer> answers;
   switch (request.call) {
     case Request::Call::write:
@@ -36,14 +36,14 @@ std::vector<Answer> execute(Store& store, const Request& request) {
       return {answer_with(store.lock(request.lock))};
     case Request::Call::notify:
       return {answer_with(store.notify(request.object))};
-    case Request::Call::reconcile:
-      return {answer_with(store.reconcile_chunks(request.part, request.repair))};
+    case Request::Call::scrub:
+      return {answer_with(store.scrub(request.part, request.repair))};
     default:
       return {answer_with<void>(fail(Errc::unsupported, "the server does not know this call"))};
   }
 }
 
-Result<void> forward_wake_ups(wire::Connection& connection, Store& store, const ObjectId& object) {
+Result<void> forward_wake_ups(wire::Connection& connection, ObjectStore& store, const ObjectId& object) {
   const Result<std::unique_ptr<Watch>> watch = store.watch(object);
   TRY(send(connection, Reply{.answers = {watch ? Answer{} : Answer{.error = watch.error()}}}));
   if (!watch) return {};
@@ -63,7 +63,7 @@ Result<void> forward_wake_ups(wire::Connection& connection, Store& store, const 
   return {};
 }
 
-Result<void> converse(wire::Connection& connection, Store& store, std::uint64_t incarnation) {
+Result<void> converse(wire::Connection& connection, ObjectStore& store, std::uint64_t incarnation) {
   TRY(send(connection, Reply{.incarnation = incarnation}));
   while (!is_cancelled()) {
     const Request request = TRY(receive<Request>(connection));
@@ -75,7 +75,7 @@ Result<void> converse(wire::Connection& connection, Store& store, std::uint64_t 
 
 }  // namespace
 
-void serve_socket(const Ports& ports, Listener& listener, Store& store) {
+void serve_socket(const Ports& ports, Listener& listener, ObjectStore& store) {
   const std::uint64_t incarnation = ports.random.next();
   wire::accept_connections(listener, max_connections, ports.log, [&](std::unique_ptr<Stream> stream) {
     wire::Connection connection(std::move(stream), Duration::max());

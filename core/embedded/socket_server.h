@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/embedded/store.h"
+#include "io/object_store.h"
 #include "io/ports.h"
 
 namespace restante::embedded {
 
 // Answers the store's socket until the fiber is cancelled.
-void serve_socket(const Ports& ports, Listener& listener, Store& store);
+void serve_socket(const Ports& ports, Listener& listener, ObjectStore& store);
 
 }  // namespace restante::embedded

@@ -138,6 +138,7 @@ class Attempt : Pinned {
 }  // namespace
 
 Result<void> attempt(JobStore& job_store, const WithJobContext& with_job_context, const std::string& id) {
+  const FreeingSpace freeing;  // The job may be one that does.
   mail::Context& context = job_store.context();
   Result<void> attempted = coord::with_lease(context.store(), context.ports().random, job_store.lease_of(id),
                                              job_store.options().lease,

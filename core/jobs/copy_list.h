@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/coord/salvage.h"
 #include "core/mail/account/account.h"
 #include "core/mail/blob/blob.h"
 
@@ -55,6 +56,13 @@ class CopyList {
     return true;
   }
 
+  // For ObjectOwner::salvage(). Returns the entries.
+  std::vector<Entry> recount(coord::Remains& account) const {
+    std::vector<Entry> entries = account.list<Entry>(prefix());
+    entries.empty() ? void(account.values.erase(name_)) : account.put(name_, Count{entries.size()});
+    return entries;
+  }
+
   // Both as of one moment.
   Result<Lookup> look_up(mail::Account& account, const mail::BlobId& id) const {
     const std::string key = key_of(id);
@@ -70,17 +78,22 @@ class CopyList {
   Result<std::vector<Entry>> list(mail::Account& account) const {
     std::vector<Entry> entries;
     ReadOp op{.object = account_object(account.id()),
-              .keys = {mail::account_key::header},
+              .keys = {mail::account_key::header, name_},
               .scans = {{.prefix = prefix()}}};
     for (bool has_more = true; has_more;) {
-      const Result<ObjectView> view = account.context().store().read_one(op);
+      const bool is_first = entries.empty();
+      Result<ObjectView> view = account.context().store().read_one(op);
       TRY(tolerate(Errc::not_found, view));
-      if (!view || view->keys.empty()) return fail(Errc::no_account, "the account is gone");
+      if (!view || view->keys.empty()) return account.explain_absence();
       for (const auto& [key, bytes] : view->pages.front().entries) {
         entries.push_back(TRY(codec::decode<Entry>(bytes)));
         op.scans.front().after = key;
       }
       has_more = view->pages.front().more;
+      const std::uint64_t counted =
+          view->keys.contains(name_) ? TRY(codec::decode<Count>(view->keys[name_])).entries : 0;
+      if (is_first && !has_more && counted > entries.size())
+        return fail(Errc::corrupt, "the account has lost a key under " + prefix());
     }
     return entries;
   }

@@ -45,6 +45,7 @@ std::string JobStore::id_for(const std::string& key) {
 //
 // The key is the id, so one write both takes it and stores the job.
 Result<JobStore::Stored> JobStore::post(const Request& request, bool applies, const std::string& key) {
+  const FreeingSpace freeing(removes_mail(request.kind));
   const Request wanted = TRY(canonical(request));
   const std::string id = id_for(key.empty() ? context_.ports().random.bytes(16) : key);
   std::optional<Job> job = TRY(records_.find(id));
@@ -68,6 +69,7 @@ Result<JobStore::Stored> JobStore::post(const Request& request, bool applies, co
 }
 
 Result<Job> JobStore::apply(const std::string& id) {
+  const FreeingSpace freeing;
   Job job = TRY(update(id, [this](Job& it) -> Result<void> {
     if (it.state == State::cancelled) return fail(Errc::conflict, "the job is cancelled: " + it.error);
     if (it.state != State::planned) return {};
@@ -148,6 +150,7 @@ Duration JobStore::lifetime_of(const Job& job) const {
 
 // A move always leaves an entry, however late it lands, and entries of one job that meet become one.
 Result<bool> JobStore::visit(const Entry& entry) {
+  const FreeingSpace freeing;
   const WallTime now = context_.now();
   const Result<std::optional<Job>> found = records_.find(entry.id);
   if (!found) TRY(queue_.move(entry, {now + options_.lease, entry.id}));  // So that it holds up no other.

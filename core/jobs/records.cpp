@@ -1,5 +1,7 @@
 #include "core/jobs/records.h"
 
+#include "core/coord/tallied_read.h"
+
 namespace restante::jobs {
 
 ObjectId RecordObjects::object_of(const std::string& id) const {
@@ -7,7 +9,7 @@ ObjectId RecordObjects::object_of(const std::string& id) const {
 }
 
 Result<std::optional<std::string>> RecordObjects::read(const std::string& id) {
-  Result<ObjectView> view = context_.store().read_one({.object = object_of(id), .keys = {key}});
+  Result<ObjectView> view = coord::read_tallied(context_.store(), {.object = object_of(id), .keys = {key}});
   TRY(tolerate(Errc::not_found, view));
   if (!view || view->keys.empty()) return std::nullopt;
   return std::move(view->keys.begin()->second);

@@ -6,6 +6,7 @@
 #include "core/repair/grants.h"
 #include "core/repair/recount.h"
 #include "core/repair/scrub.h"
+#include "core/repair/store_checks.h"
 #include "core/search/indexer.h"
 
 namespace restante::jobs {
@@ -41,6 +42,10 @@ class Upkeep : Pinned {
 
   // The directory is walked in the order of its names, so the last one that is done says where to go on.
   Result<void> on_all(const Options& options, const Save& save) {
+    if (request_.kind == Kind::scrub && checkpoint_.after.empty()) {
+      report_.add_failure("", check_store(job_context_.context, false, report_));
+      TRY(sleep_for(0s));
+    }
     std::vector<Named> page;
     const auto do_page = [&]() -> Result<void> {
       TRY(for_each_index(page.size(), options.accounts_at_once,
@@ -53,7 +58,9 @@ class Upkeep : Pinned {
       if (entry.state != NameState::purged) page.emplace_back(name, entry);
       return page.size() < options.accounts_per_checkpoint ? Result<void>() : do_page();
     };
-    TRY(mail::Directory(job_context_.context).for_each_entry(take, checkpoint_.after));
+    const Result<void> walked = mail::Directory(job_context_.context).for_each_entry(take, checkpoint_.after);
+    TRY(tolerate(Errc::corrupt, walked));
+    report_.add_failure("", walked);
     if (!page.empty()) TRY(do_page());
     TRY(on_one_of_many({"~public", {.account = mail::public_account, .state = NameState::active}}));
     --checkpoint_.accounts;  // The public folders are none.

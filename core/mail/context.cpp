@@ -9,10 +9,15 @@ constexpr std::size_t max_background_jobs = 4096;
 
 Context::Context(const Ports& ports, ObjectStore& store, const Limits& limits)
     : ports_(ports),
-      store_(store),
+      unchecked_store_(store),
+      format_(ports, store, limits.directory_shards),
+      store_(store,
+             [this](bool writes) -> Result<bool> {
+               return !TRY(format_.load(writes)).value_or(StoreFormat::Marker()).is_converted;
+             }),
       limits_(limits),
-      objects_(store, ports.random, limits.cached_objects),
-      watches_(store, background_, limits.poll),
+      objects_(store_, ports.random, limits.cached_objects),
+      watches_(store_, background_, limits.poll),
       id_(ports.random.next()) {}
 
 Result<void> Context::with(const Ports& ports, ObjectStore& store, const Limits& limits,

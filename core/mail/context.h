@@ -10,6 +10,7 @@
 
 #include "core/coord/guarded_objects.h"
 #include "core/coord/watch_hub.h"
+#include "core/mail/format/store_format.h"
 #include "core/mail/uid_set.h"
 #include "io/ports.h"
 #include "io/task_group.h"
@@ -50,11 +51,13 @@ class Context : Pinned {
  public:
   using Job = std::move_only_function<Result<void>()>;
 
-  // Runs `body`, then lets the background jobs finish.
+  // Runs `body`, then lets the background jobs finish. `store` is no CheckedStore: the Context adds its own.
   static Result<void> with(const Ports& ports, ObjectStore& store, const Limits& limits,
                            const std::function<Result<void>(Context&)>& body);
 
   ObjectStore& store() { return store_; }
+  ObjectStore& unchecked_store() { return unchecked_store_; }
+  StoreFormat& format() { return format_; }
   coord::GuardedObjects& objects() { return objects_; }
   const Ports& ports() const { return ports_; }
   const Limits& limits() const { return limits_; }
@@ -69,6 +72,14 @@ class Context : Pinned {
   // Hears of the changes that are made through this Context, until its end. It must not suspend.
   std::function<void(const LogGrowth&)>& listener() { return listener_; }
 
+  // Whoever meets Errc::corrupt in an account says so, and a server then mends it. None stands for the
+  // directory. The listener must not suspend.
+  using DamageListener = std::function<void(const std::optional<AccountId>&)>;
+  DamageListener& damage_listener() { return damage_listener_; }
+  void note_if_damaged(const std::optional<AccountId>& account, const auto& result) const {
+    if (failed_with(result, Errc::corrupt) && damage_listener_) damage_listener_(account);
+  }
+
   // For work that someone will make up for if it fails or, under overload, is dropped. Does not suspend.
   void in_background(std::string_view what, Job job);
 
@@ -81,13 +92,16 @@ class Context : Pinned {
   Context(const Ports& ports, ObjectStore& store, const Limits& limits);
 
   Ports ports_;
-  ObjectStore& store_;
+  ObjectStore& unchecked_store_;
+  StoreFormat format_;
+  coord::CheckedStore store_;
   Limits limits_;
   coord::GuardedObjects objects_;
   std::map<std::pair<std::string_view, ObjectId>, std::shared_ptr<Event>> running_;
   std::set<ObjectId> due_soon_;
   std::map<MailboxRef, UidSet> large_tails_;
   std::function<void(const LogGrowth&)> listener_;
+  DamageListener damage_listener_;
   TaskGroup background_;
   coord::WatchHub watches_;
   std::uint64_t id_;

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "core/coord/salvage.h"
 #include "core/mail/account/account.h"
 
 namespace restante::mail {
@@ -16,11 +17,28 @@ class ObjectOwner : public Port {
   // Whether the name is one of its kind. Then the object is a remnant unless objects_of(), called after the
   // object was seen, names it.
   virtual bool could_own(Account& /*account*/, const ObjectId& /*object*/) { return false; }
-  // For derived data. Errc::corrupt if it is damaged, which mend() then undoes.
+  // Errc::corrupt if what it keeps is damaged, which mend() then undoes.
   virtual Result<void> check(Account& /*account*/) { return {}; }
   virtual Result<void> mend(Account& /*account*/) { return {}; }
+  virtual std::string_view kind_of_damage() const { return "damaged_record"; }
   // For a purge, once the account is closed and before it is emptied: removes what is kept of it elsewhere.
   virtual Result<void> forget(Account& /*account*/) { return {}; }
+  // For the write that makes a damaged account sound again: puts its own keys there in order.
+  virtual void salvage(coord::Remains& /*account*/) {}
+
+  // Mail outside the mailboxes, which a backup keeps and hands to restore() with its bytes. `record` is the
+  // owner's own. `restore` is asked of every owner, for an account that is being made anew.
+  struct KeptMail {
+    std::string record;
+    Blob blob;
+  };
+  enum class Restored : std::uint8_t { not_mine, done, too_late };  // The last one goes into a mailbox.
+  virtual Result<std::vector<KeptMail>> kept_mail(Account& /*account*/) { return {}; }
+  virtual Result<Restored> restore(Account& /*account*/, const std::string& /*record*/,
+                                   std::string_view /*bytes*/) {
+    return Restored::not_mine;
+  }
+
   // For a repairing scrub: drops what is of no more use.
   virtual Result<void> tidy(Account& account) = 0;
 };

@@ -18,6 +18,10 @@ class MeteredStore final : public ObjectStore {
   Result<void> lock(const LockOp& op) override;
   Result<std::unique_ptr<Watch>> watch(const ObjectId& object) override;
   Result<void> notify(const ObjectId& object) override;
+  Result<std::vector<StoreFlaw>> scrub(std::uint8_t part, bool repair) override {
+    return store_.scrub(part, repair);
+  }
+  bool is_exclusive() const override { return store_.is_exclusive(); }
 
  private:
   template <class Call>

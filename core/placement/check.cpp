@@ -33,7 +33,9 @@ Result<void> check_mark(const Pools& pools, const Place& place) {
   TRY(pools.store_of(place));
   const std::optional<Mark> mark = TRY(read_mark(pools));
   if (mark && mark->generation == place.generation) return {};
-  return fail(Errc::invalid, fmt::format("the fence names {}, which has no mark for it", place.text()));
+  return fail(Errc::invalid, fmt::format("the fence names {}, which has no mark for it; if that pool has "
+                                         "lost its contents, run `system recover`",
+                                         place.text()));
 }
 
 bool is_contradiction(const Error& error) {

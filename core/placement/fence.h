@@ -2,6 +2,7 @@
 
 #include "core/chunks/address.h"
 #include "core/codec/record.h"
+#include "core/coord/checked_store.h"
 #include "core/placement/place.h"
 
 namespace restante::placement {
@@ -67,13 +68,19 @@ struct Fence {
   std::optional<Lease> lease;
 };
 
-// None if its object or its key is missing.
+// The fence and the mark lie outside the store that a conversion walks. So those of 0.1.0 stay without a seal
+// until a tool next writes them.
+inline coord::CheckedStore checked(ObjectStore& pool) { return {pool, coord::CheckedStore::accept_unsealed}; }
+
+// None if it has never been written.
 template <class Record>
-Result<std::optional<Record>> read_record(ObjectStore& store) {
-  const Result<ObjectView> view = store.read_one({.object = Record::object(), .keys = {Record::key}});
+Result<std::optional<Record>> read_record(ObjectStore& pool) {
+  coord::CheckedStore store = checked(pool);
+  Result<ObjectView> view =
+      store.read_one({.object = Record::object(), .keys = {Record::key}, .scans = {{.limit = 1}}});
   TRY(tolerate(Errc::not_found, view));
-  if (!view || view->keys.empty()) return std::nullopt;
-  return TRY(codec::decode<Record>(view->keys.begin()->second));
+  if (!view || view->pages.front().entries.empty()) return std::nullopt;
+  return TRY(codec::decode<Record>(view->keys[Record::key]));
 }
 
 }  // namespace restante::placement

@@ -25,4 +25,7 @@ Result<void> claim_system_pool(const Pools& pools);
 Result<void> commit_mark(const Pools& pools, std::uint64_t term, std::uint64_t generation);
 Result<void> retire_mark(const Pools& pools, std::uint64_t term);
 
+// For a recovery: whatever it was before.
+Result<void> replace_mark(const Pools& pools, std::uint64_t generation);
+
 }  // namespace restante::placement

@@ -21,7 +21,7 @@ Result<ObjectStore*> Pools::store_of(const Place& place) const {
   if (place.system_pool == system_pool) return system.get();
   return fail(Errc::invalid,
               fmt::format("this store uses the system pool '{}' (id {}): name it with --system-pool or "
-                          "ceph.system_pool",
+                          "ceph.system_pool; if it is lost, run `system recover`",
                           place.system_pool->name, place.system_pool->id));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -48,6 +49,8 @@ struct Pools {
   PoolIdentity index_pool;
   std::shared_ptr<ObjectStore> system;  // Has the system pool as its Pool::index. Null without one.
   std::optional<PoolIdentity> system_pool;
+  // Whether a pool of this cluster is still there.
+  std::function<bool(const PoolIdentity&)> exists = [](const PoolIdentity&) { return true; };
 };
 
 bool is_system_space(Pool pool, std::string_view space);

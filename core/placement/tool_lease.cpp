@@ -13,7 +13,8 @@ constexpr Duration look_interval = 1s;
 
 ToolLease::ToolLease(const Tool& tool)
     : tool_(tool),
-      object_(*tool.pools.main, tool.random, Fence::object(), {Fence::key}),
+      store_(checked(*tool.pools.main)),
+      object_(store_, tool.random, Fence::object(), {Fence::key}),
       token_(tool.random.next()) {}
 
 Result<void> ToolLease::with(const Tool& tool, const Body& body) {

@@ -41,6 +41,7 @@ class ToolLease : Pinned {
   bool renew_until_lost();
 
   const Tool& tool_;
+  coord::CheckedStore store_;
   coord::GuardedObject object_;
   std::uint64_t token_;
   Fence fence_;

@@ -1,2 +1,3 @@
 restante_library(restante_core_repair
+  SUBFOLDERS salvage
   USES restante_core_mail)

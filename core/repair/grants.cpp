@@ -5,7 +5,8 @@
 
 namespace restante::repair {
 
-Result<void> reconcile_grants(mail::Account& owner, const std::string& name, Report& report) {
+Result<void> reconcile_grants(mail::Account& owner, const std::string& name, Report& report,
+                              bool drops_stale) {
   std::map<mail::AccountId, std::vector<mail::MailboxEntry>> grants;
   for (const mail::MailboxEntry& entry : TRY(list_mailboxes(owner))) {
     for (const auto& [grantee, rights] : entry.acl) {
@@ -16,6 +17,7 @@ Result<void> reconcile_grants(mail::Account& owner, const std::string& name, Rep
   for (const auto& [id, mailboxes] : grants) {
     mail::Account grantee(owner.context(), id);
     const Result<mail::AccountHeader> header = grantee.read_header();
+    if (!drops_stale && (!header || header->closed)) continue;
     if (!header) {
       report.add_failure(name, fail("the grantee " + id.hex(), header.error()));
     } else if (header->closed) {

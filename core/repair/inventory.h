@@ -14,15 +14,16 @@ using HoldingKey = std::pair<mail::BlobId, mail::Holder>;
 struct Inventory {
   // Fails unless it could read everything.
   static Result<Inventory> take(mail::Account& account);
-  // The same of a registry that may have lost entries. What it lacks may then still be in use.
-  static Result<Inventory> take_what_is_left(mail::Account& account);
-
   mail::Account::State state;
   std::map<mail::MailboxId, mail::MailboxView> mailboxes;  // Those that have a head, retired or not.
-  std::set<HoldingKey> claimed;                            // By intents, messages and removals.
+  std::map<HoldingKey, mail::Holding> claimed;             // By intents, messages and removals.
   std::map<HoldingKey, mail::Holding> live;  // By the messages of mailboxes that are not retired.
+  bool may_have_orphans = false;             // Then what is not claimed can still be somebody's mail.
 };
 
+mail::UidSet holder_pages_of(const mail::AccountHeader& header);  // All that may exist.
+
+// Errc::corrupt if any may be lost.
 Result<std::map<mail::BlobId, mail::HolderRecord>> read_holder_records(mail::Account& account);
 
 }  // namespace restante::repair

@@ -1,10 +1,13 @@
 #include "core/repair/purge.h"
 
+#include "core/coord/listing.h"
 #include "core/coord/removal.h"
 #include "core/mail/account/account_name.h"
+#include "core/mail/account/identity.h"
 #include "core/mail/mailbox/destruction.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/repair/inventory.h"
+#include "core/repair/salvage/account_salvage.h"
 
 namespace restante::repair {
 namespace {
@@ -25,6 +28,22 @@ Result<void> empty_out(mail::Account& account, mail::ObjectOwners object_owners)
   return coord::remove_objects(context.store(), TRY(loose_objects_of(account, object_owners)));
 }
 
+// For an account that can no longer say what it has.
+Result<void> remove_all_listed(mail::Account& account) {
+  ObjectStore& store = account.context().store();
+  for (const Pool pool : {Pool::data, Pool::index}) {
+    std::vector<ObjectId> objects;
+    TRY(coord::for_each_object(store, {.pool = pool, .space = account.id().hex()},
+                               [&](const ObjectId& object) -> Result<void> {
+                                 if (object.name != account_object(account.id()).name)
+                                   objects.push_back(object);
+                                 return {};
+                               }));
+    TRY(coord::remove_objects(store, objects));
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<void> purge_user(mail::Context& context, mail::ObjectOwners object_owners, std::string_view name) {
@@ -43,6 +62,7 @@ Result<void> purge_user(mail::Context& context, mail::ObjectOwners object_owners
 //   5 free       the entry, "purged"         a name that can be added     a sweep, after late writes
 Result<void> purge_entry(mail::Context& context, mail::ObjectOwners object_owners, const std::string& name,
                          mail::NameRecord entry) {
+  const FreeingSpace freeing;
   mail::Directory directory(context);
   if (entry.state != State::purging) {
     entry = TRY(directory.replace_entry(
@@ -51,30 +71,42 @@ Result<void> purge_entry(mail::Context& context, mail::ObjectOwners object_owner
   }
   mail::Account account(context, entry.account);
   // An add may have died, or may be stalled, before it made the object that is to be the tombstone.
-  if (failed_with(account.read_header(), Errc::no_account))
-    TRY(account.create(name, entry.last_uid_validity));
-  TRY(account.update([](mail::AccountEdit& edit) -> Result<void> {
+  const Result<void> inspected = inspect_account(account);
+  if (failed_with(inspected, Errc::no_account)) TRY(account.create(name, entry.last_uid_validity));
+  if (failed_with(inspected, Errc::corrupt)) TRY(salvage_account(account, name, object_owners));
+  bool may_have_orphans = false;
+  TRY(account.update([&](mail::AccountEdit& edit) -> Result<void> {
+    may_have_orphans = edit.header.may_have_orphans();
     edit.header.closed = true;
     return {};
   }));
   for (mail::ObjectOwner* object_owner : object_owners) TRY(object_owner->forget(account));
-  TRY(empty_out(account, object_owners));
-  std::uint32_t last_uid_validity = 0;
-  TRY(account.update([&](mail::AccountEdit& edit) -> Result<void> {
-    last_uid_validity = edit.header.uid_validity;
-    TRY(edit.draft.erase_all());
-    edit.header = {.closed = true, .uid_validity = last_uid_validity};
-    edit.draft.put(mail::account_key::header, edit.header);
-    return {};
-  }));
+  const Result<void> emptied = empty_out(account, object_owners);
+  TRY(failed_with(emptied, Errc::corrupt) || may_have_orphans ? remove_all_listed(account) : emptied);
+
+  const std::uint32_t last_uid_validity = TRY(leave_tombstone(account));
   TRY(directory.replace_entry(name, entry,
                               {.account = entry.account, .last_uid_validity = last_uid_validity}));
   return {};
 }
 
+Result<std::uint32_t> leave_tombstone(mail::Account& account) {
+  mail::Context& context = account.context();
+  mail::AccountHeader tombstone{.closed = true};
+  TRY(coord::salvage(
+      context.store(), context.ports().random, account_object(account.id()), [&](coord::Remains& remains) {
+        tombstone.uid_validity =
+            remains.find<mail::AccountHeader>(mail::account_key::header).value_or(tombstone).uid_validity;
+        remains.values.clear();
+        remains.put(mail::account_key::header, tombstone);
+        return true;
+      }));
+  return tombstone.uid_validity;
+}
+
 Result<std::vector<ObjectId>> loose_objects_of(mail::Account& account, mail::ObjectOwners object_owners) {
-  std::vector<ObjectId> objects;
-  for (std::uint32_t page = TRY(account.read_header()).page; page > 0; --page)
+  std::vector<ObjectId> objects{identity_object(account.id())};
+  for (const std::uint32_t page : holder_pages_of(TRY(account.read_header())).list())
     objects.push_back(holder_page(account.id(), page));
   for (const mail::MailboxId& folder : TRY(list_marked_folders(account)))
     objects.push_back(seen_marks_object(account.id(), folder));

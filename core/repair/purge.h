@@ -13,7 +13,10 @@ Result<void> purge_user(mail::Context& context, mail::ObjectOwners object_owners
 Result<void> purge_entry(mail::Context& context, mail::ObjectOwners object_owners, const std::string& name,
                          mail::NameRecord entry);
 
-// The index objects that belong to no mailbox, except for the account's own.
+// Replaces the account's object, sound or not, with all that a purge leaves. Returns its last UIDVALIDITY.
+Result<std::uint32_t> leave_tombstone(mail::Account& account);
+
+// The objects that belong to no mailbox, except for the account's own.
 Result<std::vector<ObjectId>> loose_objects_of(mail::Account& account, mail::ObjectOwners object_owners);
 
 }  // namespace restante::repair

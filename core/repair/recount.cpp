@@ -36,7 +36,7 @@ Result<MailboxHeader> recount_head(mail::Account& account, const std::string& na
   if (TRY(mailbox.read_header()).modseq != right.modseq) return view.header();
   const auto correct = [&](MailboxHeader& header) -> Result<void> {
     if (header.modseq != right.modseq) return fail(Errc::busy, "the mailbox has changed");
-    header.shards = right.shards;
+    for (auto& [number, shard] : header.shards) shard.counts = right.shards.at(number).counts;
     return {};
   };
   report.add({name, "wrong_count",
@@ -66,17 +66,16 @@ void recount_entry(mail::Account& account, const mail::Account::State& state, co
              [&] { return account.update(correct); });
 }
 
+}  // namespace
+
 void sum_up(mail::AccountHeader& header, const std::vector<MailboxEntry>& entries,
             const std::vector<mail::Intent>& intents) {
   header.used = header.reserved = {};
-  // A count that is too high is all that tells of a lost entry.
-  header.mailboxes = std::max(header.mailboxes, static_cast<std::uint32_t>(entries.size()));
+  header.mailboxes = static_cast<std::uint32_t>(entries.size());
   header.intents = static_cast<std::uint32_t>(intents.size());
   for (const MailboxEntry& entry : entries) header.used = header.used + entry.counted_usage();
   for (const mail::Intent& intent : intents) header.reserved = header.reserved + intent.reserved;
 }
-
-}  // namespace
 
 Result<void> recount(mail::Account& account, const std::string& name, Report& report) {
   std::map<mail::MailboxId, MailboxHeader> heads;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/mail/account/registry.h"
+#include "core/mail/write/expunge.h"
 #include "core/repair/inventory.h"
 #include "faults/faults.h"
 
@@ -24,8 +25,9 @@ Result<Mismatches> compare(mail::Account& account) {
   const Inventory inventory = TRY(Inventory::take(account));
   Mismatches mismatches;
   for (const auto& [id, record] : records) {
+    if (inventory.may_have_orphans) break;
     const auto next_claim = inventory.claimed.lower_bound({id, 0});
-    const bool is_claimed = next_claim != inventory.claimed.end() && next_claim->first == id;
+    const bool is_claimed = next_claim != inventory.claimed.end() && next_claim->first.first == id;
     if (record.holders.empty() && !is_claimed)
       mismatches[{{id, mail::first_holder}, false}] = {{record.blob}};
     for (const mail::Holder holder : record.holders) {
@@ -100,7 +102,7 @@ Result<void> check_references(mail::Account& account, const std::string& name, R
   return {};
 }
 
-Result<void> check_blobs(mail::Account& account, const std::string& name, Report& report) {
+Result<void> check_blobs(mail::Account& account, const std::string& name, bool expunges, Report& report) {
   Verdicts verdicts;
   for (const mail::MailboxEntry& entry : TRY(list_mailboxes(account))) {
     const mail::MailboxRef ref{account.id(), entry.id};
@@ -112,8 +114,13 @@ Result<void> check_blobs(mail::Account& account, const std::string& name, Report
       const mail::UidSet still_there = TRY(mail::MailboxView::look_up_uids(account.context(), ref, false));
       for (const auto& [uid, message] : batch) {
         if (!still_there.contains(uid)) continue;
+        const Report::Remedy give_up = [&, lost = uid]() -> Result<void> {
+          TRY(expunge(account.context(), ref, {lost}, mail::Expunge::all));
+          return {};
+        };
         report.add({name, "damaged_message",
-                    fmt::format("UID {} of {}: {}", uid, entry.name, verdicts.at(message.blob.id).value())});
+                    fmt::format("UID {} of {}: {}", uid, entry.name, verdicts.at(message.blob.id).value())},
+                   expunges ? give_up : nullptr);
       }
       return {};
     };

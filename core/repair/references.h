@@ -8,7 +8,8 @@ namespace restante::repair {
 // Compares the holders of an account's blobs with its messages, both ways.
 Result<void> check_references(mail::Account& account, const std::string& name, Report& report);
 
-// Reads every blob of the account once. Nothing can repair one, and its message stays for a restore to mend.
-Result<void> check_blobs(mail::Account& account, const std::string& name, Report& report);
+// Reads every blob of the account once. Nothing can repair one, so its message stays for a restore to mend,
+// unless the caller `expunges` such messages.
+Result<void> check_blobs(mail::Account& account, const std::string& name, bool expunges, Report& report);
 
 }  // namespace restante::repair

@@ -4,11 +4,13 @@
 
 #include "core/coord/removal.h"
 #include "core/mail/account/directory.h"
+#include "core/mail/account/identity.h"
+#include "core/mail/mailbox/mailbox.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/repair/inventory.h"
-#include "core/repair/lost_mailboxes.h"
 #include "core/repair/object_name.h"
 #include "core/repair/purge.h"
+#include "core/repair/salvage/account_salvage.h"
 #include "faults/faults.h"
 
 namespace restante::repair {
@@ -24,12 +26,17 @@ class Judge {
       return std::ranges::any_of(object_owners,
                                  [&](mail::ObjectOwner* it) { return it->could_own(account, object); });
     };
+    TRY(inspect_account(account));
     inventory_ = TRY(Inventory::take(account));
-    for (const auto& [blob, holder] : inventory_.claimed) blobs_.insert(blob);
+    for (const auto& [key, holding] : inventory_.claimed) blobs_.insert(key.first);
     for (const auto& [blob, record] : TRY(read_holder_records(account))) blobs_.insert(blob);
     for (ObjectId& object : TRY(loose_objects_of(account, object_owners))) loose_.insert(std::move(object));
+    is_complete_ =
+        !inventory_.may_have_orphans && TRY(account.read_header()).losses == inventory_.state.header.losses;
     return {};
   }
+
+  bool is_complete() const { return is_complete_; }
 
   Verdict verdict_on(const ObjectId& object) const {
     const ObjectName name(object.name);
@@ -58,11 +65,13 @@ class Judge {
   Inventory inventory_;
   std::set<mail::BlobId> blobs_;
   std::set<ObjectId> loose_;
+  bool is_complete_ = false;
 };
 
 // Where one Ceph pool serves as both, each listing also shows the objects of the other.
 Result<bool> is_reflection(ObjectStore& store, ObjectId object) {
-  const bool is_payload = object.name.starts_with("blob/") || object.name.starts_with("index/");
+  const bool is_payload = object.name.starts_with("blob/") || object.name.starts_with("index/") ||
+                          object.name == mail::identity_object({}).name;
   const Pool proper = is_payload ? Pool::data : Pool::index;
   if (std::exchange(object.pool, proper) == proper) return false;
   const Result<ObjectView> original = store.read_one({.object = object});
@@ -71,18 +80,57 @@ Result<bool> is_reflection(ObjectStore& store, ObjectId object) {
 }
 
 // An entry is never removed, so an account without one has lost it.
-Result<void> check_directory(mail::Account& account, const mail::AccountHeader& header, Report& report) {
+Result<void> check_name(mail::Account& account, const mail::AccountHeader& header, Report& report) {
   if (account.id() == mail::public_account) return {};
   mail::Directory directory(account.context());
   const mail::NameRecord entry = TRY(directory.read_entry(header.name));
   if (entry.revision > 0) return {};
-  report.add(
-      {header.name, "missing_name", "the directory has lost this account, which will need a new password"},
-      [&]() -> Result<void> {
-        TRY(directory.replace_entry(header.name, entry,
-                                    {.account = account.id(), .state = mail::NameRecord::State::active}));
-        return {};
-      });
+  report.add({header.name, "missing_name", "it is entered again, and needs a restore or a new password"},
+             [&]() -> Result<void> {
+               TRY(directory.replace_entry(
+                   header.name, entry, {.account = account.id(), .state = mail::NameRecord::State::active}));
+               return {};
+             });
+  return {};
+}
+
+// No crash leaves a head with mail outside the registry, so the account's object was put back to an older
+// state.
+Result<void> check_registry(mail::Account& account, const std::string& name, mail::ObjectOwners object_owners,
+                            const std::vector<ObjectId>& listed, Report& report) {
+  std::set<ObjectId> registered;
+  for (const mail::MailboxEntry& entry : TRY(account.read_state()).mailboxes)
+    registered.insert(mail::head_object({account.id(), entry.id}));
+  for (const ObjectId& object : listed) {
+    const auto id = mail::MailboxId::from_hex(ObjectName(object.name).id);
+    if (!id || object != mail::head_object({account.id(), *id}) || registered.contains(object)) continue;
+    const auto head =
+        account.context().store().read_one({.object = object, .keys = {mail::mailbox_key::header}});
+    const Result<mail::MailboxHeader> header =
+        unless_retired(head ? mail::header_in(*head) : std::unexpected(head.error()));
+    TRY(tolerate(Errc::corrupt, tolerate(Errc::not_found, header)));
+    if (!header || header->uid_next == 1) continue;
+    report.add({name, "damaged_account", "its registry lacks " + object.name},
+               [&] { return salvage_account(account, name, object_owners, true); });
+    return fail(Errc::busy, "nothing of it is collected in this run");
+  }
+  return {};
+}
+
+// For an object that is no readable account. A purge leaves nothing else in the namespace.
+Result<void> check_nameless(mail::Account& account, const std::vector<ObjectId>& listed, const Error& cause,
+                            Report& report) {
+  const std::string name = account.id().hex();
+  if (cause.code == Errc::no_account) {
+    if (account.id() != mail::public_account)
+      report.add({name, "unknown_objects", "they belong to no account"});
+    return {};
+  }
+  if (!std::ranges::all_of(listed,
+                           [&](const ObjectId& it) { return it.name == account_object(account.id()).name; }))
+    return std::unexpected(cause);
+  report.add({name, "damaged_record", cause.message},
+             [&] { return without_value(leave_tombstone(account)); });
   return {};
 }
 
@@ -92,18 +140,19 @@ Result<void> check_remnants(mail::Account& account, mail::ObjectOwners object_ow
                             const std::vector<ObjectId>& listed, Report& report) {
   ObjectStore& store = account.context().store();
   const Result<mail::AccountHeader> header = account.read_header();
-  if (failed_with(header, Errc::no_account)) {
-    if (account.id() != mail::public_account)
-      report.add({account.id().hex(), "unknown_objects", "they belong to no account"});
-    return {};
-  }
+  if (failed_with(header, Errc::no_account) || failed_with(header, Errc::corrupt))
+    return check_nameless(account, listed, header.error(), report);
   const bool is_purged = TRY(header).is_tombstone();
   if (header->closed && !is_purged) return {};
   Judge judge;
   if (!is_purged) {
-    TRY(check_directory(account, *header, report));
-    TRY(settle_lost_entries(account, header->name, listed, object_owners, report));
+    TRY(check_name(account, *header, report));
+    TRY(check_registry(account, header->name, object_owners, listed, report));
     TRY(judge.read(account, object_owners));
+    if (!judge.is_complete()) return {};  // The scrub tells of its orphans.
+  } else if (const Result<void> inspected = inspect_account(account); failed_with(inspected, Errc::corrupt)) {
+    report.add({account.id().hex(), "damaged_record", inspected.error().message},
+               [&] { return without_value(leave_tombstone(account)); });
   }
   const std::string name = is_purged ? account.id().hex() : header->name;
   for (const ObjectId& object : listed) {

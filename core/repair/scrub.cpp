@@ -5,11 +5,13 @@
 #include "core/mail/sharing/seen_marks.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/mail/write/recovery.h"
+#include "core/repair/grants.h"
 #include "core/repair/inventory.h"
-#include "core/repair/lost_mailboxes.h"
 #include "core/repair/purge.h"
 #include "core/repair/recount.h"
 #include "core/repair/references.h"
+#include "core/repair/salvage/orphans.h"
+#include "core/repair/salvage/structure.h"
 #include "faults/faults.h"
 
 namespace restante::repair {
@@ -29,38 +31,43 @@ class Scrub {
         report_(report) {}
 
   Result<void> run() {
-    const mail::AccountHeader header = TRY(account_.read_header());
-    if (header.closed) return {};
-    if (options_.skip_idle && is_idle(header)) {
+    const Result<mail::AccountHeader> header = account_.read_header();
+    if (header && header->closed) return {};
+    if (header && options_.skip_idle && is_idle(*header)) {
       if (options_.on_idle) options_.on_idle();
       return {};
     }
+
     const std::uint64_t found_before = report_.found();
     // In this order: releasing is safe only with sound holders, and each repair can leave work for the next.
-    report_.add_failure(name_, enter_named_mailboxes(account_, name_, report_));
+    if (!TRY(check_structure(account_, name_, options_.object_owners, report_))) return {};
+    report_.add_failure(name_, check_object_owners());
     const Result<void> references = check_references(account_, name_, report_);
     report_.add_failure(name_, references);
     if (references || !report_.repairs()) {
       report_.add_failure(name_, check_registry());
       report_.add_failure(name_, check_intents());
       report_.add_failure(name_, check_removals());
+      report_.add_failure(name_, file_orphans(account_, name_, options_.object_owners, report_));
     }
+    report_.add_failure(name_, tolerate(Errc::corrupt, reconcile_grants(account_, name_, report_, false)));
     report_.add_failure(name_, recount(account_, name_, report_));
-    report_.add_failure(name_, check_blobs(account_, name_, report_));
-    report_.add_failure(name_, check_object_owners());
+    report_.add_failure(name_, check_blobs(account_, name_, options_.expunges_damaged, report_));
+
     report_.add_failure(name_, tidy());
-    if (!report_.repairs() || report_.found() > found_before || is_work_left_) return {};
+    if (!header || !report_.repairs() || report_.found() > found_before || is_work_left_) return {};
+    const FreeingSpace freeing;  // A scrub is how a full store gets rid of what crashes have left.
     return account_.update([&](mail::AccountEdit& edit) -> Result<void> {
       if (edit.header.closed) return {};
       edit.header.scrubbed = context_.now();
-      edit.header.scrubbed_at_log = header.log_next;
+      edit.header.scrubbed_at_log = header->log_next;
       return {};
     });
   }
 
  private:
   bool is_idle(const mail::AccountHeader& header) const {
-    return header.scrubbed_at_log == header.log_next && header.intents == 0 &&
+    return header.scrubbed_at_log == header.log_next && header.intents == 0 && !header.may_have_orphans() &&
            !context_.is_older(header.scrubbed, longest_skip);
   }
 
@@ -114,7 +121,7 @@ class Scrub {
       const Result<void> checked = object_owner->check(account_);
       TRY(tolerate(Errc::corrupt, checked));
       if (!checked)
-        report_.add({name_, "damaged_index", checked.error().message},
+        report_.add({name_, object_owner->kind_of_damage(), checked.error().message},
                     [&] { return object_owner->mend(account_); });
     }
     return {};
@@ -124,11 +131,15 @@ class Scrub {
   Result<void> tidy() {
     if (!report_.repairs()) return {};
     for (const mail::AccountId& owner : TRY(list_sharers(account_))) {
-      if (TRY(mail::Account(context_, owner).read_header()).closed) TRY(drop_sharer(account_, owner));
+      const Result<mail::AccountHeader> header = mail::Account(context_, owner).read_header();
+      TRY(tolerate(Errc::corrupt, header));  // Its own scrub tells of that.
+      if (header && header->closed) TRY(drop_sharer(account_, owner));
     }
     mail::Account folders(context_, mail::public_account);
     for (const mail::MailboxId& folder : TRY(list_marked_folders(account_))) {
-      if (!TRY(folders.is_active(folder))) TRY(drop_seen_marks(account_, folder));
+      const Result<bool> is_active = folders.is_active(folder);
+      TRY(tolerate(Errc::corrupt, is_active));
+      if (is_active == false) TRY(drop_seen_marks(account_, folder));
     }
     for (mail::ObjectOwner* object_owner : options_.object_owners) TRY(object_owner->tidy(account_));
     return {};
@@ -144,12 +155,7 @@ class Scrub {
 
 void scrub_one(mail::Context& context, const mail::User& user, const ScrubOptions& options, Report& report) {
   if (options.on_account) options.on_account(user.name);
-  const Result<void> scrubbed = Scrub(context, user, options, report).run();
-  if (!failed_with(scrubbed, Errc::no_account)) {
-    report.add_failure(user.name, scrubbed);
-  } else if (user.account != mail::public_account) {
-    report.add({user.name, "unreadable", "the account's object is missing"});
-  }
+  report.add_failure(user.name, tolerate(Errc::no_account, Scrub(context, user, options, report).run()));
 }
 
 }  // namespace
@@ -174,10 +180,13 @@ void scrub_entry(mail::Context& context, const std::string& name, const mail::Na
 }
 
 Result<void> scrub_all(mail::Context& context, const ScrubOptions& options, Report& report) {
-  TRY(mail::Directory(context).for_each_entry([&](const std::string& name, const mail::NameRecord& entry) {
-    scrub_entry(context, name, entry, options, report);
-    return sleep_for(0s);
-  }));
+  const Result<void> walked =
+      mail::Directory(context).for_each_entry([&](const std::string& name, const mail::NameRecord& entry) {
+        scrub_entry(context, name, entry, options, report);
+        return sleep_for(0s);
+      });
+  TRY(tolerate(Errc::corrupt, walked));
+  report.add_failure("", walked);
   return scrub_user(context, {"~public", mail::public_account}, options, report);
 }
 

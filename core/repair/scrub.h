@@ -11,19 +11,21 @@ struct ScrubOptions {
   Duration grace = 1h;
   // Passes over an account that has not changed since a repairing scrub found it sound, up to a week ago.
   bool skip_idle = false;
+  // Gives up the messages whose bytes are lost, which a restore could replace.
+  bool expunges_damaged = false;
   mail::ObjectOwners object_owners;
   std::function<void(const std::string& account)> on_account;
   std::function<void()> on_idle;  // For each that is passed over.
 };
 
-// Both list no pool, and may run beside any other work. They fail only if they cannot go on; trouble with
-// one account is a finding. Repairs are durable on success.
+// They list a pool only to mend damage, and may run beside any other work. They fail only if they cannot go
+// on; trouble with one account is a finding. Repairs are durable on success.
 Result<void> scrub_user(mail::Context& context, const mail::User& user, const ScrubOptions& options,
                         Report& report);
 // One entry of the directory, in any state. Its repairs are deferred.
 void scrub_entry(mail::Context& context, const std::string& name, const mail::NameRecord& entry,
                  const ScrubOptions& options, Report& report);
-// Every account, the public folders, and the directory itself.
+// Every account, and the public folders.
 Result<void> scrub_all(mail::Context& context, const ScrubOptions& options, Report& report);
 
 }  // namespace restante::repair

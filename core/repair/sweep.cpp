@@ -15,6 +15,7 @@ namespace restante::repair {
 namespace {
 
 constexpr Duration lease_lifetime = 1min;
+constexpr const char* record_key = "r";
 
 ObjectId own_object(std::string name) { return {Pool::index, "~sweep", std::move(name)}; }
 
@@ -57,13 +58,15 @@ class Sweep {
  private:
   template <class Record>
   Result<std::optional<Record>> load(const ObjectId& object) {
-    const auto view = store_.read_one({.object = object, .data = {0, object_limits::operation_bytes / 2}});
-    if (failed_with(view, Errc::not_found)) return std::nullopt;
-    return TRY(codec::decode<Record>(TRY(view).data));
+    Result<ObjectView> view = store_.read_one({.object = object, .keys = {record_key}});
+    const Result<Record> record =
+        view ? codec::decode<Record>(view->keys[record_key]) : std::unexpected(view.error());
+    TRY(tolerate(Errc::corrupt, tolerate(Errc::not_found, record)));
+    return record ? std::optional(*record) : std::nullopt;
   }
 
   Result<void> save_checkpoint() {
-    TRY(store_.write_one({.object = own_object("checkpoint"), .data = codec::encode(at_)}));
+    TRY(store_.write_one({.object = own_object("checkpoint"), .keys = {{record_key, codec::encode(at_)}}}));
     return sleep_for(0s);
   }
 
@@ -97,7 +100,7 @@ class Sweep {
           {.pool = of_index ? Pool::index : Pool::data, .cursor = *listing.cursor, .limit = limit}));
       for (const ObjectId& object : listing.objects) {
         const auto account = mail::AccountId::from_hex(object.space);
-        if (account)
+        if (account && account != mail::AccountId())
           spills[codec::crc32c(object.space) % at_.partitions].names[*account].emplace_back(object.pool,
                                                                                             object.name);
       }
@@ -105,7 +108,8 @@ class Sweep {
     std::vector<WriteOp> ops;
     ops.reserve(spills.size());
     for (const auto& [partition, spill] : spills)
-      ops.push_back({.object = spill_object(partition, at_.runs), .data = codec::encode(spill)});
+      ops.push_back(
+          {.object = spill_object(partition, at_.runs), .keys = {{record_key, codec::encode(spill)}}});
     for (const Result<Version>& written : store_.write(ops)) TRY(written);
     ++at_.runs;
     at_.cursor = listing.cursor.value_or("");

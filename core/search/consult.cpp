@@ -16,8 +16,8 @@ Result<Held> find_held(Service& service, std::span<const Range> ranges, const in
   Coverage coverage = TRY(Coverage::of(commit));
   for (const auto& [view, uids] : ranges) {
     const Coverage::Mailbox& covered = coverage.mailboxes[view->ref().id];
-    if (!(uids - covered.uids()).empty()) service.ask_for(Task::update, view->ref().account);
-    mail::UidSet known = uids & covered.uids();
+    if (!(uids - covered.uids_of(*view)).empty()) service.ask_for(Task::update, view->ref().account);
+    mail::UidSet known = uids & covered.uids_of(*view);
     // The index has forgotten messages that the view still shows, and must not be taken to rule them out.
     if (covered.removals > view->header().removals) {
       faults::probe<"search.index_is_ahead_of_view">();

@@ -2,6 +2,7 @@
 
 #include "core/index/commit.h"
 #include "core/mail/changes/change_log.h"
+#include "core/mail/mailbox/mailbox_view.h"
 
 namespace restante::search {
 
@@ -10,15 +11,22 @@ namespace restante::search {
 // segment to know what is left to read.
 struct Coverage {
   struct Mailbox {
-    static auto fields(auto& self) { return std::tie(self.end, self.documents, self.removals); }
-    mail::UidSet uids() const { return mail::UidSet::between(1, end - 1); }
+    static auto fields(auto& self) {
+      return std::tuple_cat(std::tie(self.end, self.documents, self.removals),
+                            codec::since<2>(self.generation));
+    }
+    // In a head that has been rebuilt, UIDs can have come back.
+    mail::UidSet uids_of(const mail::MailboxView& view) const {
+      return view.header().generation == generation ? mail::UidSet::between(1, end - 1) : mail::UidSet();
+    }
 
-    mail::Uid end = 1;            // Every message below it is held, unless it has been expunged.
-    std::uint64_t documents = 0;  // If as many messages exist, none has been.
-    std::uint64_t removals = 0;   // The mailbox's count of them, as far as the index has followed.
+    mail::Uid end = 1;             // Every message below it is held, unless it has been expunged.
+    std::uint64_t documents = 0;   // If as many messages exist, none has been.
+    std::uint64_t removals = 0;    // The mailbox's count of them, as far as the index has followed.
+    std::uint64_t generation = 0;  // Of its head.
   };
 
-  static constexpr codec::Format format{"index coverage", 1};
+  static constexpr codec::Format format{"index coverage", 2};
   static constexpr const char* user_data_key = "mailboxes";
   static auto fields(auto& self) { return std::tie(self.mailboxes); }
   static Result<Coverage> of(const index::Commit& commit);

@@ -84,8 +84,10 @@ class Indexing : Pinned {
         is_active ? mail::MailboxView::open(context_, {account_.id(), id}) : fail(Errc::not_found);
     if (!view && !failed_with(view, Errc::not_found)) return pass_over_damage(std::unexpected(view.error()));
     Coverage::Mailbox& covered = coverage_.mailboxes[id];
-    const UidSet kept = view ? view->uids() & covered.uids() : UidSet();
+    const UidSet kept = view ? view->uids() & covered.uids_of(*view) : UidSet();
     if (std::exchange(covered.documents, kept.size()) != kept.size()) survivors_[id.hex()] = kept;
+    if (view && view->header().generation != covered.generation)
+      covered = {.generation = view->header().generation};
     if (view) return add_new_messages(*view, covered);
     coverage_.mailboxes.erase(id);
     return {};
@@ -96,7 +98,7 @@ class Indexing : Pinned {
     // A message of the view that has not come was taken by a later removal.
     const auto count_removals = [&] {
       covered.removals =
-          view.header().removals + (covered.documents < (view.uids() & covered.uids()).size() ? 1 : 0);
+          view.header().removals + (covered.documents < (view.uids() & covered.uids_of(view)).size() ? 1 : 0);
     };
     const auto add = [&](mail::Uid uid, Result<mail::BlobReader>& blob) -> Result<void> {
       TRY(add_document(*documents_, {hex, uid}, blob));

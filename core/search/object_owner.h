@@ -13,6 +13,7 @@ class IndexOwner final : public mail::ObjectOwner {
   bool could_own(mail::Account& account, const ObjectId& object) override;
   Result<void> check(mail::Account& account) override;
   Result<void> mend(mail::Account& account) override;
+  std::string_view kind_of_damage() const override { return "damaged_index"; }
   Result<void> tidy(mail::Account& account) override;
 
  private:

@@ -8,8 +8,9 @@
 #include "core/jobs/uploads/object_owner.h"
 #include "core/jobs/uploads/uploads.h"
 #include "core/mail/changes/locator.h"
-#include "core/repair/chunk_files.h"
+#include "core/repair/conversion.h"
 #include "core/repair/purge.h"
+#include "core/repair/store_checks.h"
 #include "core/search/object_owner.h"
 #include "core/transfer/import_journal.h"
 
@@ -41,19 +42,25 @@ constexpr std::array queue_rebuilds{rebuild_jobs, jobs::submissions::rebuild, re
 
 }  // namespace
 
-Result<void> maintain(mail::Context& context, embedded::Store* chunks, Maintenance options,
-                      repair::Report& report) {
+Result<void> maintain(mail::Context& context, Maintenance options, repair::Report& report) {
   AllObjectOwners object_owners(context, options.search);
   options.scrub.object_owners = options.sweep.object_owners = object_owners.list;
   if (options.user)
     return scrub_user(context, TRY(mail::Directory(context).find(*options.user)), options.scrub, report);
-  // First, since a release that meets a wrong count can stop the store.
-  if (chunks != nullptr) TRY(check_chunk_files(*chunks, report));
+  if (report.repairs()) TRY(tolerate(Errc::no_space, tolerate(Errc::busy, repair::convert_store(context))));
+  if (options.checks_store) TRY(check_store(context, options.sweeps, report));
   TRY(scrub_all(context, options.scrub, report));
+  if (options.sweeps) report.add_failure("", check_shared_objects(context, report));
   if (options.sweeps && report.repairs()) {
     for (const auto rebuild : queue_rebuilds) report.add_failure(jobs::admin_space, rebuild(context));
   }
   return options.sweeps ? repair::sweep(context, options.sweep, report) : Result<void>();
+}
+
+Result<void> with_object_owners(mail::Context& context, const search::Options& search,
+                                const std::function<Result<void>(mail::ObjectOwners)>& body) {
+  AllObjectOwners object_owners(context, search);
+  return body(object_owners.list);
 }
 
 Result<void> purge(mail::Context& context, std::string_view user) {
@@ -63,12 +70,13 @@ Result<void> purge(mail::Context& context, std::string_view user) {
 
 jobs::WithJobContext job_contexts(mail::Context& context, const search::Options& search) {
   return [&](const auto& body) {
-    return mail::Context::with(context.ports(), context.store(), context.limits(), [&](mail::Context& own) {
-      AllObjectOwners object_owners(own, search);
-      search::Service service(own, search);
-      service.listen();
-      return body(jobs::JobContext{own, service, object_owners.list});
-    });
+    return mail::Context::with(context.ports(), context.unchecked_store(), context.limits(),
+                               [&](mail::Context& own) {
+                                 AllObjectOwners object_owners(own, search);
+                                 search::Service service(own, search);
+                                 service.listen();
+                                 return body(jobs::JobContext{own, service, object_owners.list});
+                               });
   };
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/embedded/store.h"
 #include "core/jobs/work.h"
 #include "core/repair/scrub.h"
 #include "core/repair/sweep.h"
@@ -12,14 +11,17 @@ namespace restante::server {
 struct Maintenance {
   std::optional<std::string> user;  // Only this account.
   bool sweeps = false;
+  bool checks_store = true;  // Else only its accounts.
   repair::ScrubOptions scrub;
   repair::SweepOptions sweep;
   search::Options search;
 };
 
-// `chunks` is the Context's store if that is an embedded one.
-Result<void> maintain(mail::Context& context, embedded::Store* chunks, Maintenance options,
-                      repair::Report& report);
+Result<void> maintain(mail::Context& context, Maintenance options, repair::Report& report);
+
+Result<void> with_object_owners(mail::Context& context, const search::Options& search,
+                                const std::function<Result<void>(mail::ObjectOwners)>& body);
+
 Result<void> purge(mail::Context& context, std::string_view user);
 // On the store of `context`. It borrows both.
 jobs::WithJobContext job_contexts(mail::Context& context, const search::Options& search);

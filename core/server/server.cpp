@@ -14,8 +14,10 @@
 #include "core/jobs/uploads/uploads.h"
 #include "core/lmtp/session.h"
 #include "core/metrics/metered_store.h"
+#include "core/repair/conversion.h"
 #include "core/search/worker.h"
 #include "core/server/maintenance.h"
+#include "core/server/self_repair.h"
 #include "core/server/services.h"
 #include "core/wire/acceptor.h"
 
@@ -111,12 +113,15 @@ class Server : Pinned {
                                        .max_message_bytes = config_.max_message_bytes,
                                        .log = &context_.ports().log,
                                        .meters = config_.meters.get()};
+    SelfRepair self_repair(context_, config_.search);
     return with_tasks([&](TaskGroup& tasks) {
       // IMAP turns clients away itself, so that they learn why. The others wait their turn.
       const std::size_t with_refusals = config_.max_connections + 64;
       accept(tasks, imap_, with_refusals, std::bind_front(imap::serve, std::ref(imap), imap::Start::plain));
       accept(tasks, imaps_, with_refusals, std::bind_front(imap::serve, std::ref(imap), imap::Start::tls));
       accept(tasks, lmtp_, config_.max_connections, std::bind_front(lmtp::serve, std::cref(deliveries)));
+      tasks.spawn([&] { self_repair.run(); });
+      tasks.spawn([this] { repair::keep_converting(context_); });
       tasks.spawn([this] { index_in_background(search_); });
       tasks.spawn([this] { jobs::run_jobs(context_, config_.jobs, job_contexts(context_, config_.search)); });
       tasks.spawn([this] { work(context_, config_.submissions); });

@@ -46,6 +46,14 @@ Result<std::vector<ObjectId>> JournalOwner::objects_of(mail::Account& account) {
   return mail::FrontEndIndex(account, transfer_index).objects();
 }
 
+Result<void> JournalOwner::check(mail::Account& account) {
+  return mail::FrontEndIndex(account, transfer_index).check(false);
+}
+
+Result<void> JournalOwner::mend(mail::Account& account) {
+  return tolerate(Errc::corrupt, mail::FrontEndIndex(account, transfer_index).check(true));
+}
+
 Result<void> JournalOwner::tidy(mail::Account& account) {
   mail::FrontEndIndex index(account, transfer_index);
   std::map<mail::MailboxId, bool> is_active;

@@ -45,6 +45,8 @@ inline constexpr char bookmark_sign = '~';                // Begins the keys of 
 class JournalOwner final : public mail::ObjectOwner {
  public:
   Result<std::vector<ObjectId>> objects_of(mail::Account& account) override;
+  Result<void> check(mail::Account& account) override;
+  Result<void> mend(mail::Account& account) override;
   Result<void> tidy(mail::Account& account) override;
 };
 

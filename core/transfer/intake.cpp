@@ -126,7 +126,7 @@ class Batches final : public Receiver {
       // A Maildir does not tell its MODSEQs, but no server counts as fast as this.
       const auto milliseconds =
           static_cast<mail::ModSeq>(std::max<std::int64_t>(context_.now().time_since_epoch() / 1ms, 0));
-      edit.continue_from(listing_.uid_validity, std::max(listing_.modseq, milliseconds));
+      edit.continue_from(listing_.uid_validity, std::max(listing_.modseq, milliseconds), listing_.id);
     }
     return usurpers;
   }

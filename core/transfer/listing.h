@@ -43,12 +43,13 @@ struct FolderListing {
     return found && found->uid == uid;
   }
 
-  Spool<Listed> messages;          // By rising UID, and then those without one.
-  std::uint32_t uid_validity = 0;  // 0 if the source has no UIDs.
-  mail::Uid uid_next = 1;          // Above all in `messages`.
-  mail::ModSeq modseq = 0;         // The highest, if the source tells.
-  bool is_complete = true;         // Else a message that is not listed may still exist.
-  mail::UidSet unlisted_uids;      // That it may have given to messages which it cannot list.
+  Spool<Listed> messages;             // By rising UID, and then those without one.
+  std::uint32_t uid_validity = 0;     // 0 if the source has no UIDs.
+  mail::Uid uid_next = 1;             // Above all in `messages`.
+  mail::ModSeq modseq = 0;            // The highest, if the source tells.
+  bool is_complete = true;            // Else a message that is not listed may still exist.
+  std::optional<mail::MailboxId> id;  // That clients know it by, if it has been a mailbox of ours.
+  mail::UidSet unlisted_uids;         // That it may have given to messages which it cannot list.
 };
 
 // Keys in the order of their hex digits, which is that of an ImportJournal. An id's own order is that of

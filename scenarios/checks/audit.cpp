@@ -1,7 +1,9 @@
 #include "scenarios/checks/audit.h"
 
 #include "core/mail/account/account.h"
+#include "core/mail/account/identity.h"
 #include "core/mail/mailbox/mailbox_view.h"
+#include "core/mail/sharing/seen_marks.h"
 #include "core/search/service.h"
 #include "core/transfer/import_journal.h"
 #include "scenarios/scenario.h"
@@ -38,8 +40,9 @@ Result<void> check_holders(mail::Context& context, const mail::AccountId& id, st
   std::map<mail::BlobId, std::set<mail::Holder>> recorded;
   for (std::uint32_t page = 1; page <= pages; ++page) {
     expected.objects.insert(holder_page(id, page));
-    for (const mail::HolderRecord& record : TRY(read_holder_page(context, id, page)))
-      recorded[record.blob.id] = record.holders;
+    const auto records = read_holder_page(context, id, page);
+    if (failed_with(records, Errc::not_found)) continue;
+    for (const mail::HolderRecord& record : TRY(records)) recorded[record.blob.id] = record.holders;
   }
   if (recorded != expected.holders) return violation("the holders do not match the messages");
   return {};
@@ -77,10 +80,13 @@ Result<void> audit_account(mail::Context& context, const mail::AccountId& id) {
     return violation("{} holds {} messages, and is charged for {}", header.name, used.messages,
                      header.used.messages);
   if (!header.closed) {
+    expected.objects.insert(identity_object(id));
     TRY(check_holders(context, id, header.page, expected));
     for (const ObjectId& object : TRY(search::Service(context, {}).storage_of(id).objects()))
       expected.objects.insert(object);
     mail::Account account(context, id);
+    for (const mail::MailboxId& folder : TRY(list_marked_folders(account)))
+      expected.objects.insert(seen_marks_object(id, folder));
     for (const ObjectId& object : TRY(transfer::JournalOwner().objects_of(account)))
       expected.objects.insert(object);
   }

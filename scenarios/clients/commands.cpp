@@ -25,39 +25,37 @@ Result<void> deliver_many(ScriptState& shared, const Step& step, User& user) {
         Arrival{{shared.now()}, Arrival::Kind::one_of_many, letter, lasting_mailboxes.at(i)}));
   }
   if (arrivals.empty()) return {};
-  return shared.deployment.run_command(step.server, "deliver",
-                                       [&](mail::Context& context, auto) -> Result<void> {
-                                         mail::Account account(context, user.account);
-                                         std::vector<mail::MailboxId> ids;
-                                         ids.reserve(arrivals.size());
-                                         for (const Arrival* arrival : arrivals)
-                                           ids.push_back(TRY(find_mailbox(account, arrival->mailbox)).id);
-                                         mail::Upload upload(context, {user.account, ids.back()}, ids);
-                                         upload.write(shared.letters.text(letter));
-                                         const auto receipt = upload.commit({}, {}).front();
-                                         TRY(tolerate(Errc::over_quota, receipt));
-                                         for (Arrival* arrival : arrivals) {
-                                           arrival->span.answered = shared.now();
-                                           arrival->refused = !receipt;
-                                         }
-                                         return {};
-                                       });
+  return shared.deployment.run_command(step.server, "deliver", [&](mail::Context& context) -> Result<void> {
+    mail::Account account(context, user.account);
+    std::vector<mail::MailboxId> ids;
+    ids.reserve(arrivals.size());
+    for (const Arrival* arrival : arrivals) ids.push_back(TRY(find_mailbox(account, arrival->mailbox)).id);
+    mail::Upload upload(context, {user.account, ids.back()}, ids);
+    upload.write(shared.letters.text(letter));
+    const auto receipt = upload.commit({}, {}).front();
+    TRY(tolerate(Errc::over_quota, receipt));
+    for (Arrival* arrival : arrivals) {
+      arrival->span.answered = shared.now();
+      arrival->refused = !receipt;
+    }
+    return {};
+  });
 }
 
 Result<void> purge(ScriptState& shared, const Step& step, User& user) {
   user.purge.asked = std::min(user.purge.asked, shared.now());
-  return shared.deployment.run_command(step.server, "purge",
-                                       [&](mail::Context& context, auto) -> Result<void> {
-                                         TRY(server::purge(context, user.name));
-                                         user.purge.answered = std::min(user.purge.answered, shared.now());
-                                         return {};
-                                       });
+  return shared.deployment.run_command(step.server, "purge", [&](mail::Context& context) -> Result<void> {
+    TRY(server::purge(context, user.name));
+    user.purge.answered = std::min(user.purge.answered, shared.now());
+    return {};
+  });
 }
 
 }  // namespace
 
 Result<std::uint64_t> maintain(Deployment& deployment, const Step& step) {
   server::Maintenance options{.sweeps = step.action == Action::sweep,
+                              .checks_store = step.pick > 0,
                               .scrub = {.grace = 1s * static_cast<std::int64_t>(step.amount)}};
   options.sweep = {.names_per_run = 32, .partitions = 2};
   Result<void> verdict;
@@ -66,10 +64,9 @@ Result<std::uint64_t> maintain(Deployment& deployment, const Step& step) {
                                          it.account, it.detail));
     if (!is_left_by_crashes(it.kind)) verdict = violation("the scrub finds {}: {}", it.kind, it.detail);
   });
-  const Result<void> done =
-      deployment.run_command(step.server, "scrub", [&](mail::Context& context, embedded::Store* chunks) {
-        return server::maintain(context, step.pick > 0 ? chunks : nullptr, options, report);
-      });
+  const Result<void> done = deployment.run_command(step.server, "scrub", [&](mail::Context& context) {
+    return server::maintain(context, options, report);
+  });
   TRY(verdict);
   TRY(done);
   return report.found();
@@ -80,7 +77,7 @@ Result<void> take_command(ScriptState& shared, const Step& step) {
   if (step.action == Action::deliver_many) return deliver_many(shared, step, user);
   if (step.action == Action::purge) return purge(shared, step, user);
   if (step.action == Action::follow_log) {
-    return shared.deployment.run_command(step.server, "follow", [&](mail::Context& context, auto) {
+    return shared.deployment.run_command(step.server, "follow", [&](mail::Context& context) {
       mail::Account account(context, user.account);
       return user.mirror.follow(account);
     });

@@ -33,9 +33,7 @@ Result<void> Cluster::with(sim::Process& director, const Setup& setup, OnStart o
 }
 
 void Cluster::supervise(std::size_t host) {
-  const auto main = [this, host](sim::Process& self, ObjectStore& store, auto) {
-    return serve(self, store, host);
-  };
+  const auto main = [this, host](sim::Process& self, ObjectStore& store) { return serve(self, store, host); };
   while (start(*hosts_[host], "server", embedded::Role::server, main).wait_for_end() &&
          sleep_for(world_.chance().between(0ms, 20ms))) {
   }
@@ -67,14 +65,12 @@ Result<void> Cluster::serve(sim::Process& process, ObjectStore& store, std::size
 
 sim::Process& Cluster::start(sim::Host& host, const std::string& name, embedded::Role role, Main main) {
   sim::Process& process = host.start(name, [this, role, main = std::move(main)](sim::Process& self) {
-    const auto observe = [&](ObjectStore& store, embedded::Store* chunks) {
+    const auto observe = [&](ObjectStore& store) {
       sim::ObservedStore observed(store, world_);
-      return main(self, observed, chunks);
+      return main(self, observed);
     };
-    if (setup_.backend == Backend::rados) return report_violation(world_, observe(self.rados(), nullptr));
-    return report_violation(world_,
-                            with_store(self.ports(), setup_.embedded, role,
-                                       [&](embedded::Store& store) { return observe(store, &store); }));
+    if (setup_.backend == Backend::rados) return report_violation(world_, observe(self.rados()));
+    return report_violation(world_, with_store(self.ports(), setup_.embedded, role, observe));
   });
   if (on_start_) on_start_(process);
   return process;
@@ -82,9 +78,8 @@ sim::Process& Cluster::start(sim::Host& host, const std::string& name, embedded:
 
 Result<void> Cluster::run_command(sim::Host& host, const std::string& name,
                                   const Deployment::Command& command) {
-  const auto main = [&](sim::Process& self, ObjectStore& store, embedded::Store* chunks) {
-    return mail::Context::with(self.ports(), store, setup_.limits,
-                               [&](mail::Context& context) { return command(context, chunks); });
+  const auto main = [&](sim::Process& self, ObjectStore& store) {
+    return mail::Context::with(self.ports(), store, setup_.limits, command);
   };
   sim::Process& process = start(host, name, embedded::Role::first_command, main);
   if (!process.wait_for_end()) process.kill();  // It borrows from the caller.
@@ -93,8 +88,7 @@ Result<void> Cluster::run_command(sim::Host& host, const std::string& name,
 
 Result<void> Cluster::run_anywhere(const std::string& name,
                                    const std::function<Result<void>(mail::Context&)>& command) {
-  return run_command(*world_.chance().pick(hosts_), name,
-                     [&](mail::Context& context, auto) { return command(context); });
+  return run_command(*world_.chance().pick(hosts_), name, command);
 }
 
 Result<void> Cluster::reboot() {

@@ -14,7 +14,7 @@ namespace restante::scenarios {
 class Cluster : Pinned {
  public:
   using OnStart = std::function<void(sim::Process&)>;
-  using Main = std::function<Result<void>(sim::Process&, ObjectStore&, embedded::Store*)>;
+  using Main = std::function<Result<void>(sim::Process&, ObjectStore&)>;
 
   // Runs `body` in the director's fiber, with the servers starting beside it.
   static Result<void> with(sim::Process& director, const Setup& setup, OnStart on_start,

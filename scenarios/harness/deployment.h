@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/embedded/store.h"
 #include "core/server/server.h"
 #include "scenarios/harness/script.h"
 
@@ -11,8 +10,7 @@ inline constexpr auth::HashCost cheap_hash{.memory_kib = 8, .passes = 1};
 // Where a script is played: simulated hosts, or real processes.
 class Deployment : public Port {
  public:
-  // The second argument is null on RADOS.
-  using Command = std::function<Result<void>(mail::Context&, embedded::Store*)>;
+  using Command = std::function<Result<void>(mail::Context&)>;
 
   virtual const Ports& ports() = 0;  // Of the clients.
   virtual const server::Endpoints& endpoints(std::size_t server) = 0;

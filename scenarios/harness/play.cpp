@@ -38,7 +38,7 @@ class Play {
  private:
   Result<void> add_user(const std::string& name) {
     User& user = shared_.users.emplace_back(User{.name = name});
-    return deployment_.run_command(0, "user-add", [&](mail::Context& context, auto) -> Result<void> {
+    return deployment_.run_command(0, "user-add", [&](mail::Context& context) -> Result<void> {
       user.account = TRY(mail::Directory(context).add(
                              name, TRY(hash_password(password, cheap_hash, context.ports().random))))
                          .account;
@@ -103,7 +103,7 @@ class Play {
   Result<void> check_user(std::size_t number) {
     User& user = shared_.users[number];
     bool is_purged = false;
-    TRY(deployment_.run_command(0, "audit", [&](mail::Context& context, auto) -> Result<void> {
+    TRY(deployment_.run_command(0, "audit", [&](mail::Context& context) -> Result<void> {
       mail::Account account(context, user.account);
       is_purged = TRY(account.read_header()).closed;
       TRY(audit_account(context, user.account));

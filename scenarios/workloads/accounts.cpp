@@ -54,7 +54,7 @@ class Accounts : Pinned {
       // Rivals that are set up differently have to agree on the directory's shards.
       const mail::Limits limits{.directory_shards =
                                     static_cast<std::uint32_t>(world_.workload().between(1, 8))};
-      return mail::Context::with(context.ports(), context.store(), limits,
+      return mail::Context::with(context.ports(), context.unchecked_store(), limits,
                                  [&](mail::Context& own) -> Result<void> {
                                    const Result<mail::User> user = mail::Directory(own).add(name, password);
                                    TRY(tolerate(Errc::exists, user));

@@ -162,8 +162,7 @@ class BackupUnderTraffic : Pinned {
 
   Result<void> on_backup_host(const std::string& name,
                               const std::function<Result<void>(mail::Context&)>& command) {
-    return cluster_.run_command(cluster_.host_of(0), name,
-                                [&](mail::Context& context, auto) { return command(context); });
+    return cluster_.run_command(cluster_.host_of(0), name, command);
   }
 
   Result<void> back_up() {

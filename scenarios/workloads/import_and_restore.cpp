@@ -108,8 +108,7 @@ class ImportAndRestore : Pinned {
   }
 
   Result<void> run_command(const std::string& name, const Command& command) {
-    return cluster_.run_command(cluster_.host_of(0), name,
-                                [&](mail::Context& context, auto) { return command(context); });
+    return cluster_.run_command(cluster_.host_of(0), name, command);
   }
 
   // A letter without a UID takes no lock, whose release would sync for the import. It must not forget even so
@@ -192,8 +191,8 @@ class ImportAndRestore : Pinned {
 
   static Result<void> scrub(mail::Context& context) {
     repair::Report report(true, [](const repair::Finding&) {});
-    return server::maintain(context, nullptr,
-                            {.sweeps = true, .scrub = {.grace = 0s}, .sweep = {.partitions = 1}}, report);
+    return server::maintain(context, {.sweeps = true, .scrub = {.grace = 0s}, .sweep = {.partitions = 1}},
+                            report);
   }
 
   Result<void> deliver(mail::Context& context) {

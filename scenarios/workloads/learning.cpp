@@ -168,8 +168,8 @@ class Learning : Pinned {
   Result<void> scrub(bool sweeps) {
     return cluster_.run_anywhere("scrub", [sweeps](mail::Context& context) {
       repair::Report report(true, [](const repair::Finding&) {});
-      return server::maintain(context, nullptr,
-                              {.sweeps = sweeps, .scrub = {.grace = 0s}, .sweep = {.partitions = 1}}, report);
+      return server::maintain(context, {.sweeps = sweeps, .scrub = {.grace = 0s}, .sweep = {.partitions = 1}},
+                              report);
     });
   }
 
@@ -260,7 +260,7 @@ class Learning : Pinned {
     if (!TRY(jobs::RecordObjects(context, jobs::learning::queue_name).list_pool()).empty())
       return violation("a job's record is left");
     coord::SortedIndex hints(context.store(),
-                             {.space = jobs::admin_space, .name = jobs::learning::queue_name});
+                             {.space = jobs::admin_space, .name = jobs::learning::queue_name, .shards = 16});
     if (!TRY(hints.page("", 1)).entries.empty()) return violation("a job's hint is left");
     return {};
   }

@@ -43,14 +43,13 @@ class MailMigration : Pinned {
     }
     TRY(cluster_.reboot());
     TRY(read());
-    return cluster_.run_command(disk_.host(), "scrub",
-                                [this](mail::Context& context, embedded::Store* chunks) {
-                                  repair::Report report(true, [this](const repair::Finding& it) {
-                                    if (!it.repaired || it.kind.ends_with("chunk"))
-                                      world_.report(fmt::format("the scrub finds {}", it.kind));
-                                  });
-                                  return server::maintain(context, chunks, {}, report);
-                                });
+    return cluster_.run_command(disk_.host(), "scrub", [this](mail::Context& context) {
+      repair::Report report(true, [this](const repair::Finding& it) {
+        if (!it.repaired || it.kind.ends_with("chunk"))
+          world_.report(fmt::format("the scrub finds {}", it.kind));
+      });
+      return server::maintain(context, {}, report);
+    });
   }
 
  private:

@@ -207,7 +207,7 @@ class Searches : Pinned {
   static Result<void> scrub(search::Service& service, mail::Account& /*account*/) {
     repair::Report report(true, [](const repair::Finding&) {});
     return server::maintain(
-        service.context(), nullptr,
+        service.context(),
         {.sweeps = true, .scrub = {.grace = 0s}, .sweep = {.partitions = 1}, .search = service.options()},
         report);
   }

@@ -189,8 +189,8 @@ class Sharing : Pinned {
   Result<void> scrub() {
     return cluster_.run_anywhere("scrub", [](Context& context) {
       repair::Report report(true, [](const repair::Finding&) {});
-      return server::maintain(context, nullptr,
-                              {.sweeps = true, .scrub = {.grace = 0s}, .sweep = {.partitions = 1}}, report);
+      return server::maintain(context, {.sweeps = true, .scrub = {.grace = 0s}, .sweep = {.partitions = 1}},
+                              report);
     });
   }
 

@@ -163,8 +163,8 @@ class Submissions : Pinned {
   Result<void> sweep() {
     return cluster_.run_anywhere("scrub", [](mail::Context& context) {
       repair::Report report(true, [](const repair::Finding&) {});
-      return server::maintain(context, nullptr,
-                              {.sweeps = true, .scrub = {.grace = 0s}, .sweep = {.partitions = 1}}, report);
+      return server::maintain(context, {.sweeps = true, .scrub = {.grace = 0s}, .sweep = {.partitions = 1}},
+                              report);
     });
   }
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "core/codec/seal.h"
 #include "core/jobs/submissions/submissions.h"
 #include "core/mail/account/directory.h"
 #include "core/placement/check.h"
@@ -54,7 +55,9 @@ template <class Record>
 std::optional<Record> peek(sim::World& world, const ObjectId& object) {
   const Result<ObjectView> view = world.rados().read({.object = object, .keys = {Record::key}});
   if (!view || view->keys.empty()) return std::nullopt;
-  return codec::decode<Record>(view->keys.begin()->second).value();
+  std::string stored = view->keys.begin()->second;
+  codec::Place{Record::object().space, Record::object().name, Record::key}.unseal(stored, false);
+  return codec::decode<Record>(stored).value();
 }
 
 class SystemPool : Pinned {

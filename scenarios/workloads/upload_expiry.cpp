@@ -119,16 +119,15 @@ class UploadExpiry : Pinned {
     };
     Upload* made = nullptr;
     sim::Host& host = cluster_.host_of(random_.below(hosts_));
-    const Result<void> ran =
-        cluster_.run_command(host, "put", [&](mail::Context& context, auto) -> Result<void> {
-          mail::Account account(context, owner.account);
-          const bool was_purged = &owner == &leaver_ && is_purged_;
-          const kept::Stored stored = TRY(kept::put(account, options_, bytes.size(), source));
-          if (was_purged) return violation("a purged account takes an upload");
-          made = &uploads_.emplace_back(Upload{&owner, bytes, stored});
-          if (random_.one_in(8)) world_.after(0s, [&host] { host.power_cut(); });
-          return {};
-        });
+    const Result<void> ran = cluster_.run_command(host, "put", [&](mail::Context& context) -> Result<void> {
+      mail::Account account(context, owner.account);
+      const bool was_purged = &owner == &leaver_ && is_purged_;
+      const kept::Stored stored = TRY(kept::put(account, options_, bytes.size(), source));
+      if (was_purged) return violation("a purged account takes an upload");
+      made = &uploads_.emplace_back(Upload{&owner, bytes, stored});
+      if (random_.one_in(8)) world_.after(0s, [&host] { host.power_cut(); });
+      return {};
+    });
     if (made == nullptr) TRY(ran);
     return made;
   }
@@ -209,8 +208,8 @@ class UploadExpiry : Pinned {
   Result<void> sweep() {
     return cluster_.run_anywhere("scrub", [](mail::Context& context) {
       repair::Report report(true, [](const repair::Finding&) {});
-      return server::maintain(context, nullptr,
-                              {.sweeps = true, .scrub = {.grace = 0s}, .sweep = {.partitions = 1}}, report);
+      return server::maintain(context, {.sweeps = true, .scrub = {.grace = 0s}, .sweep = {.partitions = 1}},
+                              report);
     });
   }
 
@@ -240,7 +239,9 @@ class UploadExpiry : Pinned {
   static Result<void> check_no_chunk_stays(mail::Context& context) {
     for (Listing listing{.cursor = ""}; listing.cursor;) {
       listing = TRY(context.store().list({.pool = Pool::data, .cursor = *listing.cursor}));
-      if (!listing.objects.empty()) return violation("only a sweep would remove {}", listing.objects[0].name);
+      const auto chunk = std::ranges::find_if(
+          listing.objects, [](const ObjectId& it) { return it.name.starts_with("blob/"); });
+      if (chunk != listing.objects.end()) return violation("only a sweep would remove {}", chunk->name);
     }
     return {};
   }

@@ -100,8 +100,8 @@ class Uploads : Pinned {
   Result<void> scrub(std::uint32_t /*round*/) {
     return cluster_.run_anywhere("scrub", [](mail::Context& context) {
       repair::Report report(true, [](const repair::Finding&) {});
-      return server::maintain(context, nullptr,
-                              {.sweeps = true, .scrub = {.grace = 0s}, .sweep = {.partitions = 1}}, report);
+      return server::maintain(context, {.sweeps = true, .scrub = {.grace = 0s}, .sweep = {.partitions = 1}},
+                              report);
     });
   }
 

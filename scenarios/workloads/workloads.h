@@ -19,6 +19,7 @@ namespace index_files_workload { Direct direct; }
 namespace jobs_workload { Direct direct; }
 namespace learning_workload { Direct direct; }
 namespace mail_migration_workload { Direct direct; }
+namespace rot_workload { Direct direct; }
 namespace searches_workload { Direct direct; }
 namespace sharing_workload { Direct direct; }
 namespace submissions_workload { Direct direct; }

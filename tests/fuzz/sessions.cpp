@@ -38,7 +38,7 @@ Result<void> fill(mail::Context& context) {
 Result<void> scrub(mail::Context& context) {
   Result<void> verdict;
   repair::Report report(false, [&](const repair::Finding& it) { verdict = fail(Errc::corrupt, it.detail); });
-  TRY(server::maintain(context, nullptr, {.user = "kim"}, report));
+  TRY(server::maintain(context, {.user = "kim"}, report));
   return verdict;
 }
 

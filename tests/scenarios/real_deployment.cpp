@@ -93,13 +93,9 @@ void RealDeployment::restart_the_dead() {
 }
 
 Result<void> RealDeployment::run_command(std::size_t, const std::string&, const Command& command) {
-  const auto run_on = [&](ObjectStore& store, embedded::Store* chunks) {
-    return mail::Context::with(ports(), store, {},
-                               [&](mail::Context& context) { return command(context, chunks); });
-  };
-  if (rados_) return run_on(*rados_, nullptr);
-  return with_store(ports(), {.directory = directory_.path() + "/data"}, embedded::Role::command,
-                    [&](embedded::Store& store) { return run_on(store, &store); });
+  const auto run_on = [&](ObjectStore& store) { return mail::Context::with(ports(), store, {}, command); };
+  if (rados_) return run_on(*rados_);
+  return with_store(ports(), {.directory = directory_.path() + "/data"}, embedded::Role::command, run_on);
 }
 
 Result<void> RealDeployment::wait_until_ready() {

@@ -76,7 +76,7 @@ Costs costs_at(Uid messages) {
     TRY(fill(inbox, messages));
     TRY(Mailbox(inbox.context, inbox.ref).fold());
     EXPECT_LE(TRY(most_keys(inbox.world.rados())), Limits().shard_uids + 1);
-    sim::ObservedStore store(inbox.context.store(), inbox.world);
+    sim::ObservedStore store(inbox.context.unchecked_store(), inbox.world);
     return Context::with(inbox.context.ports(), store, {},
                          [&](Context& context) { return measure(inbox, context, costs); });
   });

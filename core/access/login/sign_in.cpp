@@ -17,6 +17,7 @@ Result<auth::Login> check_credentials(const Service& service, const Client& clie
                                       const auth::Credentials& credentials) {
   Result<auth::Login> proven =
       service.users.log_in(credentials, client.address, service.counts.failed_logins);
+  service.mail.note_if_damaged(std::nullopt, proven);
   if (!failed_with(proven, Errc::denied) && !failed_with(proven, Errc::busy)) return proven;
   service.mail.ports().log.info(
       "login_refused",
@@ -64,7 +65,9 @@ Result<std::unique_ptr<Login>> sign_in(const Service& service, const Client& cli
   TRY(check_privacy(service, client));
   const auth::Login proven = TRY(check_credentials(service, client, credentials));
   mail::Account account(service.mail, proven.user.account);
-  const mail::AccountStatus status = TRY(read_status(account));
+  const Result<mail::AccountStatus> found = read_status(account);
+  service.mail.note_if_damaged(account.id(), found);
+  const mail::AccountStatus status = TRY(found);
   // A new password and a kick may both have come while the throttle held this login up.
   const Result<void> confirmed =
       status.kicks == 0 ? Result<void>() : service.users.confirm(proven, credentials.password);

@@ -44,7 +44,7 @@ Reply create(Session& session) {
   if (name.ends_with(mail::hierarchy_separator)) name.pop_back();
   const mail::MailboxRef made =
       TRY(access::create_mailbox(session.principal(), {{name, session.enabled.utf8}, uses}));
-  return fmt::format("OK [MAILBOXID ({})] Done", object_id_of(made));
+  return fmt::format("OK [MAILBOXID ({})] Done", object_id_of(made, {}));
 }
 
 Reply delete_mailbox(Session& session) {

@@ -49,7 +49,7 @@ Result<void> send_status(Session& session, const access::Mailbox& mailbox, const
   const access::Status status = TRY(access::Status::read(session.principal(), mailbox));
   std::string values;
   for (const std::string& item : items) {
-    const std::string value = item == "MAILBOXID" ? "(" + object_id_of(mailbox.ref) + ")"
+    const std::string value = item == "MAILBOXID" ? "(" + object_id_of(mailbox.ref, status.header()) + ")"
                                                   : std::to_string(TRY(number_of(session, status, item)));
     values += fmt::format(" {} {}", item, value);
   }

@@ -85,6 +85,12 @@ Reply dispatch(Session& session) {
     session.service.meters->note_imap_command(name, deadline_in(0s) - began);
   if (session.login && (failed_with(reply, Errc::no_account) || failed_with(reply, Errc::busy)))
     session.check_account();
+  if (session.login) {
+    const mail::AccountId& own = session.principal().id();
+    session.principal().context().note_if_damaged(
+        session.selection ? session.selection->mailbox().ref.account : own, reply);
+    session.principal().context().note_if_damaged(own, reply);
+  }
   return reply;
 }
 

@@ -27,7 +27,8 @@ Result<void> Selection::introduce() {
   if (!session_.enabled.rev2) TRY(send_first_unseen());
   TRY(session_.untagged(fmt::format("OK [UIDVALIDITY {}] UIDs valid", opened_.header().uid_validity)));
   TRY(session_.untagged(fmt::format("OK [UIDNEXT {}] Next UID", told_uid_next_)));
-  TRY(session_.untagged(fmt::format("OK [MAILBOXID ({})] Its lasting id", object_id_of(mailbox().ref))));
+  TRY(session_.untagged(
+      fmt::format("OK [MAILBOXID ({})] Its lasting id", object_id_of(mailbox().ref, opened_.header()))));
   return send_highest_modseq();
 }
 

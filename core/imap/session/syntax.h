@@ -16,7 +16,9 @@ namespace restante::imap {
 Result<mail::Flags> read_flags(wire::ImapReader& input);  // With or without parentheses.
 
 // An OBJECTID of RFC 8474.
-inline std::string object_id_of(const mail::MailboxRef& mailbox) { return "F" + mailbox.id.hex(); }
+inline std::string object_id_of(const mail::MailboxRef& mailbox, const mail::MailboxHeader& header) {
+  return "F" + header.origin.value_or(mailbox.id).hex();
+}
 
 Result<std::string> special_use_named(std::string_view attribute);  // From such as "\sent"; else a refusal.
 

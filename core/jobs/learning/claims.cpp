@@ -69,4 +69,6 @@ Result<void> Claims::erase(const mail::BlobId& copy) {
   });
 }
 
+void recount_claims(coord::Remains& account) { owner_index.recount(account); }
+
 }  // namespace restante::jobs::learning

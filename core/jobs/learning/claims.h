@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "core/coord/salvage.h"
 #include "core/mail/account/account.h"
 
 namespace restante::jobs::learning {
@@ -49,5 +50,7 @@ class Claims {
  private:
   mail::Account account_;
 };
+
+void recount_claims(coord::Remains& account);
 
 }  // namespace restante::jobs::learning

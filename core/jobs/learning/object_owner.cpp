@@ -32,4 +32,6 @@ Result<void> ObjectOwner::forget(mail::Account& account) {
   return discard_all(account, TRY(Claims(account.context(), account.id()).list()), Claim::State::confirmed);
 }
 
+void ObjectOwner::salvage(coord::Remains& account) { recount_claims(account); }
+
 }  // namespace restante::jobs::learning

@@ -8,10 +8,13 @@ namespace restante::jobs::submissions {
 namespace {
 
 struct Entry {
-  static constexpr codec::Format format{"submission roster entry", 1};
-  static auto fields(auto& self) { return std::tie(self.copy); }
+  static constexpr codec::Format format{"submission list entry", 2};
+  static auto fields(auto& self) {
+    return std::tuple_cat(std::tie(self.copy), codec::since<2>(self.is_accepted));
+  }
 
   mail::Blob copy;
+  bool is_accepted = false;
 };
 
 constexpr CopyList<Entry> submission_list("held");
@@ -50,5 +53,27 @@ Result<std::vector<mail::Blob>> read_submission_list(mail::Account& account) {
 Result<std::vector<ObjectId>> listed_chunks(mail::Account& account) {
   return submission_list.chunks(account);
 }
+
+Result<void> note_acceptance(mail::Account& account, const mail::Blob& copy) {
+  return account.update([&](mail::AccountEdit& edit) -> Result<void> {
+    if (!edit.header.closed && TRY(submission_list.find(edit.draft, copy.id)))
+      submission_list.replace(edit.draft, {copy, true});
+    return {};
+  });
+}
+
+Result<bool> is_accepted(mail::Account& account, const mail::Blob& copy) {
+  return TRY(submission_list.look_up(account, copy.id)).entry.value_or(Entry()).is_accepted;
+}
+
+Result<void> disown(mail::Account& account, const mail::Blob& copy) {
+  const std::uint64_t token = account.context().ports().random.next();
+  return account.update([&](mail::AccountEdit& edit) -> Result<void> {
+    if (!edit.header.closed && TRY(submission_list.erase(edit.draft, copy.id))) edit.header.losses = token;
+    return {};
+  });
+}
+
+void recount_list(coord::Remains& account) { submission_list.recount(account); }
 
 }  // namespace restante::jobs::submissions

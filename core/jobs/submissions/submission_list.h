@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/coord/salvage.h"
 #include "core/mail/account/account.h"
 #include "core/mail/blob/blob.h"
 
@@ -17,5 +18,14 @@ Result<void> add_to_list(mail::Account& account, const mail::Blob& copy, std::ui
 Result<void> remove_from_list(mail::Account& account, const mail::Blob& copy);
 Result<std::vector<mail::Blob>> read_submission_list(mail::Account& account);
 Result<std::vector<ObjectId>> listed_chunks(mail::Account& account);
+
+// After this, a name without a record is damage, and not the late write of a submit that has failed.
+Result<void> note_acceptance(mail::Account& account, const mail::Blob& copy);
+Result<bool> is_accepted(mail::Account& account, const mail::Blob& copy);
+
+// Removes only the name, and leaves the copy as an orphan.
+Result<void> disown(mail::Account& account, const mail::Blob& copy);
+
+void recount_list(coord::Remains& account);
 
 }  // namespace restante::jobs::submissions

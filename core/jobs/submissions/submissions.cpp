@@ -32,8 +32,10 @@ Result<void> prepare(SubmissionStore& submission_store, const Options& options, 
   mail::Account account(submission_store.context(), draft.account);
   TRY(add_to_list(account, draft.copy, options.max_per_account));
   for (std::uint64_t chunk = 0; chunk < draft.copy.chunk_count(); ++chunk) {
+    std::optional<mail::BlobLabel> label;
+    if (chunk + 1 == draft.copy.chunk_count()) label = {.blob = draft.copy};
     TRY(write_chunk(submission_store.context().store(), draft.account, draft.copy, chunk,
-                    message.substr(chunk * draft.copy.chunk_bytes, draft.copy.chunk_bytes)));
+                    message.substr(chunk * draft.copy.chunk_bytes, draft.copy.chunk_bytes), {}, label));
   }
   return {};
 }
@@ -50,7 +52,8 @@ void withdraw(SubmissionStore& submission_store, const Submission& draft) {
 
 // A cleaner discards the draft before it touches the copy, and that makes the commit fail.
 Result<Submission> submit(mail::Context& context, const Options& options, const mail::User& user,
-                          const Envelope& envelope, std::string_view message, WallTime hold_until) {
+                          const Envelope& envelope, std::string_view message, WallTime hold_until,
+                          const std::optional<mail::BlobId>& id) {
   if (message.size() > options.max_message_bytes)
     return fail(Errc::too_large, fmt::format("a message has at most {} bytes", options.max_message_bytes));
   Result<Needs> checked;
@@ -60,11 +63,11 @@ Result<Submission> submit(mail::Context& context, const Options& options, const 
   if (hold_until > now + longest_hold) return fail(Errc::invalid, "a mail is held for at most 366 days");
 
   SubmissionStore submission_store(context);
-  const Submission draft{
-      .account = user.account,
-      .copy = {mail::BlobId::draw(context.ports().random), message.size(), context.limits().chunk_bytes},
-      .created = now,
-      .due = now + options.draft_grace};
+  const Submission draft{.account = user.account,
+                         .copy = {id ? *id : mail::BlobId::draw(context.ports().random), message.size(),
+                                  context.limits().chunk_bytes},
+                         .created = now,
+                         .due = now + options.draft_grace};
   if (const Result<void> prepared = prepare(submission_store, options, draft, message); !prepared) {
     withdraw(submission_store, draft);
     const Error& error = prepared.error();
@@ -84,6 +87,8 @@ Result<Submission> submit(mail::Context& context, const Options& options, const 
   });
   if (committed) {
     Alarm::ring(context, queue_name(partition_of(draft.copy.id)));
+    mail::Account account(context, user.account);
+    (void)note_acceptance(account, draft.copy);  // It only guards against damage.
     return committed;
   }
   withdraw(submission_store, draft);

@@ -28,4 +28,6 @@ Result<void> ObjectOwner::forget(mail::Account& account) {
   return {};
 }
 
+void ObjectOwner::salvage(coord::Remains& account) { recount_uploads(account); }
+
 }  // namespace restante::jobs::uploads

@@ -11,6 +11,7 @@ class ObjectOwner final : public mail::ObjectOwner {
   Result<std::vector<ObjectId>> objects_of(mail::Account& account) override;
   Result<void> tidy(mail::Account& account) override;
   Result<void> forget(mail::Account& account) override;
+  void salvage(coord::Remains& account) override;
 };
 
 }  // namespace restante::jobs::uploads

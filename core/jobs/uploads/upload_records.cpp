@@ -103,4 +103,12 @@ Result<void> UploadRecords::erase(const Ticket& ticket) {
   }));
 }
 
+void recount_uploads(coord::Remains& account) {
+  Totals totals{.fence = account.find<Totals>(totals_key).value_or(Totals()).fence};
+  for (const Record& record : upload_list.recount(account)) {
+    totals = {totals.bytes + record.copy.size, std::max(totals.fence, record.fence)};
+  }
+  if (totals.bytes > 0 || account.values.contains(totals_key)) account.put(totals_key, totals);
+}
+
 }  // namespace restante::jobs::uploads

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "core/coord/salvage.h"
 #include "core/jobs/uploads/options.h"
 #include "core/jobs/uploads/ticket.h"
 #include "core/mail/account/account.h"
@@ -55,5 +56,7 @@ class UploadRecords {
  private:
   mail::Account account_;
 };
+
+void recount_uploads(coord::Remains& account);
 
 }  // namespace restante::jobs::uploads

@@ -1,6 +1,7 @@
 #include "core/mail/account/account.h"
 
-#include "core/coord/whole_read.h"
+#include "core/coord/tallied_read.h"
+#include "core/mail/account/identity.h"
 #include "core/mail/changes/change_log.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/mailbox/mailbox_name.h"
@@ -14,6 +15,16 @@ namespace key = account_key;
 constexpr std::uint32_t max_listed_keys = 50'000;
 
 std::unexpected<Error> account_is_gone() { return fail(Errc::no_account, "the account is gone"); }
+
+Result<Account::State> state_in(ObjectView& view) {
+  Account::State state;
+  state.header = TRY(codec::decode<AccountHeader>(view.keys[key::header]));
+  state.mailboxes = TRY(codec::decode_all<MailboxEntry>(view.pages[0].entries));
+  state.intents = TRY(codec::decode_all<Intent>(view.pages[1].entries));
+  if (state.mailboxes.size() < state.header.mailboxes)
+    return fail(Errc::corrupt, "the registry has lost a mailbox");
+  return state;
+}
 
 }  // namespace
 
@@ -37,11 +48,13 @@ void AccountEdit::replace(const MailboxEntry& before, const MailboxEntry& after)
 }
 
 void AccountEdit::log(const LogEntry& entry) {
+  draft.assume(key::log_entry(header.log_next), false);
   draft.put_uncached(key::log_entry(header.log_next++), entry);
   logged.next = header.log_next;
   logged.messages += entry.uids ? entry.uids->size() : 0;
   logged.is_partial = logged.is_partial || !entry.uids;
   while (header.log_next - header.log_first > context.limits().log_entries) {
+    draft.assume(key::log_entry(header.log_first), true);
     draft.erase(key::log_entry(header.log_first++));
   }
 }
@@ -70,12 +83,13 @@ Result<void> Account::create(const std::string& name, std::uint32_t last_uid_val
                              .mailboxes = 1,
                              .uid_validity = uid_validity};
   const MailboxEntry entry{.id = inbox.ref().id, .name = inbox_name};
-  return object_->update([&](coord::Draft& draft) -> Result<void> {
+  TRY(object_->update([&](coord::Draft& draft) -> Result<void> {
     if (TRY(draft.find<AccountHeader>(key::header))) return {};
     draft.put(key::header, header);
     draft.put(key::of(entry.id), entry);
     return {};
-  });
+  }));
+  return write_identity(context_->store(), id_, name);
 }
 
 Result<void> Account::update(const Edit& edit, Duration linger) {
@@ -83,7 +97,7 @@ Result<void> Account::update(const Edit& edit, Duration linger) {
   LogGrowth logged;
   const auto change = [&](coord::Draft& draft) -> Result<void> {
     const std::optional<AccountHeader> before = TRY(draft.find<AccountHeader>(key::header));
-    if (!before) return account_is_gone();
+    if (!before) return explain_absence();
     AccountEdit making{*context_, draft, *before, false, {id_, before->log_next, before->log_next}};
     TRY(edit(making));
     logged = making.logged;
@@ -109,9 +123,9 @@ Result<void> Account::update_durably(const Edit& edit) {
 
 Result<ObjectView> Account::read(std::vector<std::string> keys, std::vector<Scan> scans) {
   keys.emplace_back(key::header);
-  Result<ObjectView> view = coord::read_whole(
+  Result<ObjectView> view = coord::read_tallied(
       context_->store(), {.object = object_->id(), .keys = std::move(keys), .scans = std::move(scans)});
-  if (view ? !view->keys.contains(key::header) : failed_with(view, Errc::not_found)) return account_is_gone();
+  if (view ? !view->keys.contains(key::header) : failed_with(view, Errc::not_found)) return explain_absence();
   return view;
 }
 
@@ -119,12 +133,38 @@ Result<AccountHeader> Account::read_header() {
   return codec::decode<AccountHeader>(TRY(read({})).keys[key::header]);
 }
 
+Result<AccountHeader> Account::recall_header() {
+  Result<AccountHeader> header = object_->recall<AccountHeader>(key::header);
+  return failed_with(header, Errc::not_found) ? explain_absence() : std::move(header);
+}
+
 Result<Account::State> Account::read_state() {
   ObjectView view = TRY(read({}, {{.prefix = key::mailboxes}, {.prefix = key::intents}}));
+  return state_in(view);
+}
+
+Result<Account::State> Account::read_state_despite_damage() {
+  Result<State> whole = read_state();
+  if (!failed_with(whole, Errc::corrupt)) return whole;
+  context_->note_if_damaged(id_, whole);
+
+  ObjectView view = TRY(read({}, {{.prefix = key::mailboxes}, {.prefix = key::names}}));
   State state;
   state.header = TRY(codec::decode<AccountHeader>(view.keys[key::header]));
-  state.mailboxes = TRY(codec::decode_all<MailboxEntry>(view.pages[0].entries));
-  state.intents = TRY(codec::decode_all<Intent>(view.pages[1].entries));
+  const MailboxId inbox = MailboxRef::inbox_of(id_).id;
+  std::map<MailboxId, MailboxEntry> entries{{inbox, {.id = inbox, .name = inbox_name}}};
+  for (const auto& [stored_key, bytes] : view.pages[1].entries) {
+    const Result<NameEntry> named = codec::decode<NameEntry>(bytes);
+    if (named && !named->name.empty()) entries[named->id] = {.id = named->id, .name = named->name};
+  }
+  for (const auto& [stored_key, bytes] : view.pages[0].entries) {
+    if (const Result<MailboxEntry> entry = codec::decode<MailboxEntry>(bytes)) entries[entry->id] = *entry;
+  }
+  if (entries.size() < state.header.mailboxes) return whole;
+  for (auto& [id, entry] : entries) {
+    state.intents.push_back({.mailbox = id});
+    state.mailboxes.push_back(std::move(entry));
+  }
   return state;
 }
 
@@ -141,6 +181,26 @@ Result<bool> Account::is_active(const MailboxId& mailbox) {
   const Result<MailboxEntry> entry = read_entry(mailbox);
   TRY(tolerate(Errc::not_found, entry));
   return entry.has_value();
+}
+
+// It may have been created meanwhile, so it is lost only if it is missing after its identity was seen.
+std::unexpected<Error> Account::explain_absence() {
+  const Result<std::optional<std::string>> identity = read_identity(context_->store(), id_);
+  if (!identity) return std::unexpected(identity.error());
+  if (!*identity) return account_is_gone();
+  const Result<ObjectView> view =
+      context_->store().read_one({.object = object_->id(), .keys = {key::header}});
+  if (!view && !failed_with(view, Errc::not_found)) return std::unexpected(view.error());
+  return view && !view->keys.empty() ? account_is_gone()
+                                     : fail(Errc::corrupt, id_.hex() + "/account is missing");
+}
+
+Result<void> Account::note_loss() {
+  const std::uint64_t token = context_->ports().random.next();
+  return update([&](AccountEdit& edit) -> Result<void> {
+    if (!edit.header.closed) edit.header.losses = token;
+    return {};
+  });
 }
 
 std::uint32_t next_uid_validity(const Context& context, std::uint32_t last) {

@@ -35,16 +35,14 @@ struct AccountEdit {
 };
 
 // A handle, cheap to make and to copy. Reads are settled. Writes are deferred, with the errors of
-// GuardedObject::update(). Errc::no_account means that there is no such account.
+// GuardedObject::update(). Errc::no_account means that there is no such account; one that is lost is
+// Errc::corrupt. Values that are damaged or may be lost fail to decode; see read_tallied().
 class Account {
  public:
   using Edit = std::function<Result<void>(AccountEdit&)>;
 
   // All as of one moment.
   struct State {
-    // Then the absence of a mailbox proves nothing.
-    bool has_lost_entries() const { return mailboxes.size() < header.mailboxes; }
-
     AccountHeader header;
     std::vector<MailboxEntry> mailboxes;  // In every state.
     std::vector<Intent> intents;
@@ -67,10 +65,21 @@ class Account {
     return codec::decode_all<Record>(TRY(read({}, {{.prefix = prefix}})).pages.front().entries);
   }
   Result<AccountHeader> read_header();
+  Result<AccountHeader> recall_header();  // As it was at some earlier time. Usually costs nothing.
   Result<State> read_state();
+
+  // For showing mailboxes, so that damage to one hides no other. One whose entry is damaged has only its
+  // name, and a damaged intent counts for every mailbox.
+  Result<State> read_state_despite_damage();
   Result<MailboxEntry> read_entry(const MailboxId& mailbox);  // Errc::not_found unless it is active.
   // By the registry. If so, a head that was found missing before this call has been lost, not deleted.
   Result<bool> is_active(const MailboxId& mailbox);
+
+  // For whoever finds no header in its object.
+  std::unexpected<Error> explain_absence();
+
+  // Comes before any record is dropped that may have named mail. Deferred.
+  Result<void> note_loss();
 
  private:
   Context* context_;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/mail/blob/holders.h"
+#include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/sharing/rights.h"
 #include "core/mail/uid_set.h"
 
@@ -33,16 +34,21 @@ struct Lock {
 };
 
 struct AccountHeader {
-  static constexpr codec::Format format{"account header", 1};
+  static constexpr codec::Format format{"account header", 2};
   static auto fields(auto& self) {
-    return std::tie(self.name, self.closed, self.lock, self.quota, self.used, self.reserved, self.intents,
-                    self.intents_checked, self.log_first, self.log_next, self.log_epoch, self.watched,
-                    self.mailboxes, self.uid_validity, self.listed_keys, self.page, self.blobs_in_page,
-                    self.scrubbed, self.scrubbed_at_log);
+    return std::tuple_cat(
+        std::tie(self.name, self.closed, self.lock, self.quota, self.used, self.reserved, self.intents,
+                 self.intents_checked, self.log_first, self.log_next, self.log_epoch, self.watched,
+                 self.mailboxes, self.uid_validity, self.listed_keys, self.page, self.blobs_in_page,
+                 self.scrubbed, self.scrubbed_at_log),
+        codec::since<2>(self.holder_pages, self.losses, self.filed, self.has_lost_settings));
   }
 
   // All that a purge leaves. It keeps late writers out, and tells a sweep that nothing else here is wanted.
   bool is_tombstone() const { return closed && mailboxes == 0; }
+
+  // Then mail that nothing names is not to be collected, but to be filed.
+  bool may_have_orphans() const { return losses != filed; }
 
   std::string name;
   bool closed = false;  // For good: it is being purged, or has been.
@@ -63,15 +69,22 @@ struct AccountHeader {
   std::uint32_t blobs_in_page = 0;
   WallTime scrubbed;  // When a scrub last found nothing, and `log_next` at its start.
   std::uint64_t scrubbed_at_log = 0;
+
+  UidSet holder_pages;  // Those that have been written, so that a missing one is known to be lost.
+  // A random token for the last time that damaged records were dropped, and the last whose orphans are filed.
+  std::uint64_t losses = 0;
+  std::uint64_t filed = 0;
+  bool has_lost_settings = false;  // To damage. A restore brings them back.
 };
 
 struct MailboxEntry {
   enum class State : std::uint8_t { creating, active, deleted };
 
-  static constexpr codec::Format format{"registry entry", 1};
+  static constexpr codec::Format format{"registry entry", 2};
   static auto fields(auto& self) {
-    return std::tie(self.id, self.name, self.state, self.since, self.lock, self.counts, self.usage,
-                    self.usage_as_of, self.acl, self.uses, self.annotated);
+    return std::tuple_cat(std::tie(self.id, self.name, self.state, self.since, self.lock, self.counts,
+                                   self.usage, self.usage_as_of, self.acl, self.uses, self.annotated),
+                          codec::since<2>(self.is_remade));
   }
   Usage counted_usage() const { return state == State::active && counts ? usage : Usage(); }
 
@@ -87,6 +100,17 @@ struct MailboxEntry {
   std::map<AccountId, Rights> acl;
   std::set<std::string> uses;   // Of RFC 6154, such as "Sent".
   std::uint64_t annotated = 0;  // How often its annotations have changed.
+  bool is_remade = false;       // After damage, without its settings. A restore brings them back.
+};
+
+// Each of the two can be made again from the other. INBOX has none: its id is known, and it is neither
+// renamed nor deleted.
+struct NameEntry {
+  static constexpr codec::Format format{"registry name", 2};
+  static auto fields(auto& self) { return std::tuple_cat(std::tie(self.id), codec::since<2>(self.name)); }
+
+  MailboxId id;
+  std::string name;
 };
 
 // A change of a mailbox that may be under way. It reserves quota, and tells a cleaner what to look for.
@@ -130,10 +154,15 @@ struct LogEntry {
 namespace account_key {
 inline constexpr const char* header = "h";
 inline constexpr const char* mailboxes = "m/";
+inline constexpr const char* names = "n/";
 inline constexpr const char* intents = "i/";
+inline constexpr const char* subscriptions = "u/";
+inline constexpr const char* sharers = "s/";
+inline constexpr const char* marked_folders = "p/";
 inline constexpr const char* log = "l/";
 inline std::string of(const MailboxId& id) { return mailboxes + id.hex(); }
 inline std::string of(const IntentId& id) { return intents + id.hex(); }
+inline std::string of_name(std::string_view name) { return hashed_key(names, name); }
 inline std::string annotations_of(const MailboxId& id) { return "a/" + id.hex(); }
 inline std::string log_entry(std::uint64_t sequence) { return log + codec::sortable(sequence); }
 }  // namespace account_key

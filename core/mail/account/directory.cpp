@@ -1,5 +1,6 @@
 #include "core/mail/account/directory.h"
 
+#include "core/coord/tallied_read.h"
 #include "core/mail/account/account.h"
 #include "core/mail/account/account_name.h"
 
@@ -8,16 +9,44 @@ namespace {
 
 using NameState = NameRecord::State;
 
+constexpr std::size_t shards_at_once = 32;
+
 std::unexpected<Error> no_such_user() { return fail(Errc::not_found, "there is no such user"); }
+
+Result<NameRecord> entry_of(const std::string& name, std::string_view bytes) {
+  Result<NameRecord> entry = codec::decode<NameRecord>(bytes);
+  return entry ? std::move(entry) : fail(name, entry.error());
+}
 
 }  // namespace
 
-Directory::Directory(Context& context)
-    : context_(context),
-      index_(context.store(), {.space = "~accounts",
-                               .name = "accounts",
-                               .stem_end = '@',
-                               .shards = context.limits().directory_shards}) {}
+coord::SortedIndex directory_index(ObjectStore& store, std::uint32_t shards) {
+  return {store, {.space = "~accounts", .name = "accounts", .stem_end = '@', .shards = shards}};
+}
+
+Result<std::optional<coord::SortedIndex>> Directory::index(bool writes) {
+  const Result<std::optional<StoreFormat::Marker>> marker = context_.format().load(writes);
+  if (failed_with(marker, Errc::not_found)) return fail(Errc::unavailable, marker.error().message);
+  if (!TRY(marker)) return std::nullopt;
+  return directory_index(context_.store(), marker->value().directory_shards);
+}
+
+// The names have the same stem. If the first is there and active, the absence of the others is not proven.
+Result<KeyValues> Directory::look_up(const std::vector<std::string>& names) {
+  const std::optional<coord::SortedIndex> shards = TRY(index(false));
+  if (!shards || names.empty()) return {};
+  const ObjectId shard = shards->shard_of(names.front());
+  const auto has_first = [&](const ObjectView& view) {
+    const auto found = view.keys.find(names.front());
+    return found != view.keys.end() &&
+           codec::decode<NameRecord>(found->second).value_or(NameRecord()).state == NameState::active;
+  };
+  Result<ObjectView> view =
+      coord::read_tallied(context_.store(), {.object = shard, .keys = names}, directory_shape, has_first);
+  if (failed_with(view, Errc::not_found))
+    return fail(Errc::corrupt, shard.space + '/' + shard.name + " is missing");
+  return TRY(std::move(view)).keys;
+}
 
 Result<User> Directory::add(std::string_view name, std::string password_hash) {
   return add(name, std::move(password_hash), [](const AccountId&) { return Result<void>(); });
@@ -80,10 +109,10 @@ Result<std::vector<std::string>> Directory::names_for_recipient(std::string_view
 }
 
 Result<User> Directory::first_of(const std::vector<std::string>& names) {
-  const KeyValues found = names.empty() ? KeyValues() : TRY(index_.get(names));
+  const KeyValues found = TRY(look_up(names));
   for (const std::string& name : names) {
     if (!found.contains(name)) continue;
-    NameRecord entry = TRY(codec::decode<NameRecord>(found.at(name)));
+    NameRecord entry = TRY(entry_of(name, found.at(name)));
     if (entry.state == NameState::active) return User{name, entry.account, std::move(entry.password_hash)};
   }
   return no_such_user();
@@ -97,25 +126,46 @@ Result<void> Directory::for_each(const std::function<void(const User&)>& visit) 
 }
 
 Result<NameRecord> Directory::read_entry(const std::string& name) {
-  const KeyValues found = TRY(index_.get({name}));
-  return found.empty() ? NameRecord() : codec::decode<NameRecord>(found.at(name));
+  const KeyValues found = TRY(look_up({name}));
+  return found.empty() ? NameRecord() : entry_of(name, found.at(name));
 }
 
 Result<void> Directory::for_each_entry(const EntryVisitor& visit, std::string after) {
-  return index_.for_each(std::move(after),
-                         [&](const std::string& name, const std::string& bytes) -> Result<void> {
-                           return visit(name, TRY(codec::decode<NameRecord>(bytes)));
-                         });
+  std::optional<coord::SortedIndex> shards = TRY(index(false));
+  if (!shards) return {};
+  Result<void> whole;
+  TRY(shards->for_each(std::move(after),
+                       [&](const std::string& name, const std::string& bytes) -> Result<void> {
+                         if (name == directory_shape.revision_key) return {};
+                         const Result<NameRecord> entry = entry_of(name, bytes);
+                         if (!failed_with(entry, Errc::corrupt)) return visit(name, TRY(entry));
+                         whole = std::unexpected(entry.error());
+                         return {};
+                       }));
+  TRY(whole);
+  return for_each_index(shards->shards(), shards_at_once, [&](std::size_t number) -> Result<void> {
+    const ObjectId shard = shards->shard(static_cast<std::uint32_t>(number));
+    const Result<void> inspected = coord::inspect(context_.store(), shard, directory_shape);
+    return failed_with(inspected, Errc::not_found)
+               ? fail(Errc::corrupt, shard.space + '/' + shard.name + " is missing")
+               : inspected;
+  });
 }
 
 Result<NameRecord> Directory::replace_entry(const std::string& name, const NameRecord& before,
                                             NameRecord after) {
   after.revision = before.revision + 1;
   after.since = context_.now();
-  const Result<void> replaced =
-      index_.replace(name, before.revision == 0 ? "" : codec::encode(before), codec::encode(after));
-  if (failed_with(replaced, Errc::conflict)) return fail(Errc::busy, "someone else is changing " + name);
-  TRY(replaced);
+  const ObjectId id = TRY(index(true)).value().shard_of(name);
+  coord::GuardedObject shard(context_.store(), context_.ports().random, id, {name}, directory_shape);
+  TRY(shard.update([&](coord::Draft& draft) -> Result<void> {
+    if (draft.is_new()) return fail(Errc::corrupt, id.space + '/' + id.name + " is missing");
+    if (TRY(draft.find<NameRecord>(name)).value_or(NameRecord()).revision != before.revision)
+      return fail(Errc::busy, "someone else is changing " + name);
+    draft.put(name, after);
+    return {};
+  }));
+  TRY(context_.store().sync());
   return after;
 }
 

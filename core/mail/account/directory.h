@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/coord/sorted_index.h"
+#include "core/coord/tally.h"
 #include "core/mail/context.h"
 #include "core/mail/ids.h"
 
@@ -29,9 +30,13 @@ struct NameRecord {
   WallTime since;              // Of this revision.
   AccountId account;
   State state = State::purged;
-  std::string password_hash;
+  std::string password_hash;            // Empty once damage has taken it, and then no password is right.
   std::uint32_t last_uid_validity = 0;  // Of earlier accounts of this name, which clients may remember.
 };
+
+// A shard is a GuardedObject. No name has a space.
+inline constexpr coord::Shape directory_shape{.revision_key = " rev", .bucket_bytes = 1};
+coord::SortedIndex directory_index(ObjectStore& store, std::uint32_t shards);
 
 // Maps names to accounts. Every lookup is one fresh, settled read, so there is no cache to go stale.
 // Errc::not_found always means that there is no such user, never that the store could not tell.
@@ -39,7 +44,7 @@ class Directory {
  public:
   using EntryVisitor = std::function<Result<void>(const std::string& name, const NameRecord&)>;
 
-  explicit Directory(Context& context);
+  explicit Directory(Context& context) : context_(context) {}
 
   // Durable on success. Errc::exists; Errc::invalid for a bad name; Errc::busy while the name is being
   // purged. `prepare` has the account before anyone can find it, and may be called again for it.
@@ -52,7 +57,8 @@ class Directory {
   Result<User> find_recipient(std::string_view address);
   static Result<std::vector<std::string>> names_for_recipient(std::string_view address);  // In that order.
 
-  // In the order of their names.
+  // In the order of their names. If the directory is damaged, it visits what is left and is then
+  // Errc::corrupt.
   Result<void> for_each(const std::function<void(const User&)>& visit);
 
   // For repair, by canonical name and in every state.
@@ -64,8 +70,10 @@ class Directory {
  private:
   Result<User> first_of(const std::vector<std::string>& names);
 
+  Result<std::optional<coord::SortedIndex>> index(bool writes);  // None in a new store.
+  Result<KeyValues> look_up(const std::vector<std::string>& names);
+
   Context& context_;
-  coord::SortedIndex index_;
 };
 
 }  // namespace restante::mail

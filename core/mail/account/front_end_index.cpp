@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/coord/salvage.h"
 #include "core/coord/whole_read.h"
 
 namespace restante::mail {
@@ -52,6 +53,15 @@ Result<void> FrontEndIndex::scan(const ObjectId& id, const std::string& prefix, 
     if (!view || !view->pages.front().more) return {};
     op.scans.front().after = view->pages.front().entries.rbegin()->first;
   }
+}
+
+Result<void> FrontEndIndex::check(bool erases) {
+  Result<void> whole;
+  for (const ObjectId& id : objects()) {
+    if (!TRY(coord::find_damaged_keys(account_.context().store(), id, erases)).empty())
+      whole = fail(Errc::corrupt, id.name + " has damaged values");
+  }
+  return whole;
 }
 
 std::vector<ObjectId> FrontEndIndex::objects() const {

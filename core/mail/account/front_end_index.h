@@ -20,6 +20,9 @@ class FrontEndIndex {
   Result<void> for_each_page(const std::string& stem, const PageVisitor& visit);
   std::vector<ObjectId> objects() const;
 
+  // Errc::corrupt if it has damaged values. With `erases`, they are gone by then.
+  Result<void> check(bool erases);
+
  private:
   Result<void> scan(const ObjectId& id, const std::string& prefix, const PageVisitor& visit);
   ObjectId object(std::uint32_t number) const;

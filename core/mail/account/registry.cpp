@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/coord/interruption.h"
+#include "core/coord/removal.h"
 #include "core/mail/account/settings.h"
 #include "core/mail/mailbox/destruction.h"
 #include "core/mail/mailbox/mailbox.h"
@@ -17,15 +18,7 @@ namespace key = account_key;
 using State = MailboxEntry::State;
 
 constexpr std::uint32_t max_mailboxes = 20'000;
-constexpr const char* name_prefix = "n/";
-constexpr const char* subscription_prefix = "u/";
 constexpr Duration deletion_lock = 10min;
-
-struct NameEntry {
-  static constexpr codec::Format format{"registry name", 1};
-  static auto fields(auto& self) { return std::tie(self.id); }
-  MailboxId id;
-};
 
 struct Subscription {
   static constexpr codec::Format format{"subscription", 1};
@@ -33,19 +26,20 @@ struct Subscription {
   std::string name;
 };
 
-// INBOX has none: its id is known, and it is neither renamed nor deleted.
-std::string name_key(std::string_view name) { return hashed_key(name_prefix, name); }
-
 Result<void> check_free(AccountEdit& edit, const std::string& name) {
   TRY(check_mailbox_name(name));
-  if (name == inbox_name || TRY(edit.draft.find<NameEntry>(name_key(name)))) {
+  if (name == inbox_name || TRY(edit.draft.find<NameEntry>(key::of_name(name)))) {
     return fail(Errc::exists, "the mailbox exists already");
   }
   return {};
 }
 
+void give_name(AccountEdit& edit, const MailboxEntry& entry) {
+  edit.draft.put_uncached(key::of_name(entry.name), NameEntry{entry.id, entry.name});
+}
+
 void give_up_name(AccountEdit& edit, const std::string& name) {
-  edit.draft.erase(name_key(name));
+  edit.draft.erase(key::of_name(name));
   retire_name(edit, name);
 }
 
@@ -55,12 +49,13 @@ void change_state(AccountEdit& edit, const MailboxEntry& entry, State state) {
   changed.since = edit.context.now();
   edit.replace(entry, changed);
   if (entry.state == State::active) give_up_name(edit, entry.name);
-  if (state == State::active) edit.draft.put_uncached(name_key(entry.name), NameEntry{entry.id});
+  if (state == State::active) give_name(edit, entry);
   if (entry.state == State::active || state == State::active) edit.log_change_of(entry.id);
 }
 
 // Once the tombstone is durable the user's part is done, and a scrub can do the rest.
 Result<void> bury(Account& account, const std::function<Result<MailboxEntry>(AccountEdit&)>& choose) {
+  const FreeingSpace freeing;
   MailboxId id;
   TRY(account.update_durably([&](AccountEdit& edit) -> Result<void> {
     const MailboxEntry entry = TRY(choose(edit));
@@ -99,10 +94,14 @@ Result<std::vector<MailboxEntry>> list_mailboxes(Account& account) {
 
 Result<MailboxRef> find_mailbox(Account& account, const std::string& name) {
   if (name == inbox_name) return MailboxRef::inbox_of(account.id());
-  const KeyValues found = TRY(account.read({name_key(name)})).keys;
-  if (!found.contains(name_key(name))) return no_such_mailbox();
-  const NameEntry entry = TRY(codec::decode<NameEntry>(found.at(name_key(name))));
-  return MailboxRef{account.id(), entry.id};
+  const KeyValues found = TRY(account.read({key::of_name(name)})).keys;
+  if (!found.contains(key::of_name(name))) return no_such_mailbox();
+  const Result<NameEntry> named = codec::decode<NameEntry>(found.at(key::of_name(name)));
+  if (!failed_with(named, Errc::corrupt)) return MailboxRef{account.id(), TRY(named).id};
+  account.context().note_if_damaged(account.id(), named);
+  const std::vector<MailboxEntry> entries = TRY(list_mailboxes(account));
+  const auto entry = std::ranges::find(entries, name, &MailboxEntry::name);
+  return entry == entries.end() ? no_such_mailbox() : Result<MailboxRef>({account.id(), entry->id});
 }
 
 Result<MailboxRef> find_delivery_target(Account& account, const std::string& name) {
@@ -157,10 +156,10 @@ Result<void> rename_mailbox(Account& account, const std::string& from, const std
     const auto named = std::ranges::find(moving, from, &MailboxEntry::name);
     if (moving.empty() || (expected && (named == moving.end() || named->id != *expected)))
       return no_such_mailbox();
-    std::vector<std::string> keys{name_key(to)};
+    std::vector<std::string> keys{key::of_name(to)};
     for (const MailboxEntry& entry : moving) {
       keys.push_back(key::of(entry.id));
-      keys.push_back(name_key(to + entry.name.substr(from.size())));
+      keys.push_back(key::of_name(to + entry.name.substr(from.size())));
     }
     TRY(edit.draft.prefetch(keys));
     TRY(check_free(edit, to));
@@ -170,7 +169,7 @@ Result<void> rename_mailbox(Account& account, const std::string& from, const std
       renamed.name = to + entry.name.substr(from.size());
       TRY(check_free(edit, renamed.name));
       edit.replace(entry, renamed);
-      edit.draft.put_uncached(name_key(renamed.name), NameEntry{entry.id});
+      give_name(edit, renamed);
       edit.log_change_of(entry.id);
     }
     return {};
@@ -181,7 +180,7 @@ Result<void> delete_mailbox(Account& account, const std::string& name,
                             const std::optional<MailboxId>& expected) {
   return bury(account, [&](AccountEdit& edit) -> Result<MailboxEntry> {
     if (name == inbox_name) return edit.open_mailbox(MailboxRef::inbox_of(account.id()).id);
-    const std::optional<NameEntry> named = TRY(edit.draft.find<NameEntry>(name_key(name)));
+    const std::optional<NameEntry> named = TRY(edit.draft.find<NameEntry>(key::of_name(name)));
     if (!named || named->id != expected.value_or(named->id)) return no_such_mailbox();
     return edit.open_mailbox(named->id);
   });
@@ -190,6 +189,7 @@ Result<void> delete_mailbox(Account& account, const std::string& name,
 // The lock only keeps the deletion from starving. What protects the mail is the last check: every change
 // leaves an intent until the registry has its MODSEQ.
 Result<void> delete_mailbox_if_unchanged(Account& account, const MailboxId& id, ModSeq planned) {
+  const FreeingSpace freeing;
   TRY(lock_mailbox(account, id, deletion_lock));
   const auto delete_locked = [&]() -> Result<void> {
     for (const Intent& intent : TRY(account.list<Intent>(key::intents))) {
@@ -210,6 +210,7 @@ Result<void> delete_mailbox_if_unchanged(Account& account, const MailboxId& id, 
 }
 
 Result<void> resolve_mailbox(Account& account, const MailboxId& id) {
+  const FreeingSpace freeing;
   bool is_active = false;
   const Result<void> buried = account.update([&](AccountEdit& edit) -> Result<void> {
     const std::optional<MailboxEntry> entry = TRY(edit.draft.find<MailboxEntry>(key::of(id)));
@@ -219,7 +220,11 @@ Result<void> resolve_mailbox(Account& account, const MailboxId& id) {
   });
   TRY(tolerate(Errc::no_account, buried));
   if (is_active || !buried) return {};
-  TRY(destroy_mailbox(account.context(), {account.id(), id}));
+  const Result<void> destroyed = destroy_mailbox(account.context(), {account.id(), id});
+  // What a damaged mailbox still holds is left to the scrub and the sweep.
+  TRY(failed_with(destroyed, Errc::corrupt)
+          ? coord::remove_objects(account.context().store(), std::vector{head_object({account.id(), id})})
+          : destroyed);
   return tolerate(Errc::no_account, account.update([&](AccountEdit& edit) -> Result<void> {
     if (!TRY(edit.draft.find<MailboxEntry>(key::of(id)))) return {};
     edit.draft.erase(key::of(id));
@@ -230,45 +235,12 @@ Result<void> resolve_mailbox(Account& account, const MailboxId& id) {
   }));
 }
 
-Result<std::vector<MailboxId>> find_lost_entries(Account& account) {
-  ObjectView view = TRY(account.read({}, {{.prefix = key::mailboxes}, {.prefix = name_prefix}}));
-  if (TRY(codec::decode<AccountHeader>(view.keys[key::header])).closed) return {};
-  std::vector<MailboxId> lost{MailboxRef::inbox_of(account.id()).id};
-  for (const NameEntry& named : TRY(codec::decode_all<NameEntry>(view.pages[1].entries)))
-    lost.push_back(named.id);
-  std::erase_if(lost, [&](const MailboxId& id) { return view.pages[0].entries.contains(key::of(id)); });
-  return lost;
-}
-
-Result<void> enter_again(Account& account, const MailboxId& id) {
-  std::string old_key;
-  const ObjectView names = TRY(account.read({}, {{.prefix = name_prefix}}));
-  for (const auto& [stored_key, bytes] : names.pages.front().entries) {
-    if (TRY(codec::decode<NameEntry>(bytes)).id == id) old_key = stored_key;
-  }
-  const bool is_inbox = id == MailboxRef::inbox_of(account.id()).id;
-  MailboxEntry entry{
-      .id = id, .name = is_inbox ? inbox_name : "Recovered/" + id.hex(), .since = account.context().now()};
-  for (std::string& name : TRY(list_subscriptions(account))) {
-    if (name_key(name) == old_key) entry.name = std::move(name);
-  }
-  return account.update([&](AccountEdit& edit) -> Result<void> {
-    TRY(edit.check_open());
-    if (TRY(edit.draft.find<MailboxEntry>(key::of(id)))) return {};
-    if (!is_inbox) {
-      // A rival may have entered it, and the user may have deleted it since.
-      if (old_key.empty()) {
-        if (TRY(edit.draft.list<MailboxEntry>(key::mailboxes)).size() >= edit.header.mailboxes) return {};
-      } else {
-        const std::optional<NameEntry> named = TRY(edit.draft.find<NameEntry>(old_key));
-        if (!named || named->id != id) return {};
-        edit.draft.erase(old_key);
-      }
-      TRY(check_free(edit, entry.name));
-      edit.draft.put_uncached(name_key(entry.name), NameEntry{id});
+Result<void> complete_names(Account& account) {
+  return account.update([](AccountEdit& edit) -> Result<void> {
+    for (const MailboxEntry& entry : TRY(edit.draft.list<MailboxEntry>(key::mailboxes))) {
+      if (entry.state == State::active && entry.name != inbox_name && !edit.header.closed)
+        give_name(edit, entry);
     }
-    edit.draft.put(key::of(id), entry);
-    edit.log_change_of(id);
     return {};
   });
 }
@@ -277,13 +249,13 @@ Result<void> set_subscribed(Account& account, const std::string& name, bool subs
   TRY(check_mailbox_name(name));
   return account.update_durably([&](AccountEdit& edit) -> Result<void> {
     TRY(edit.check_open());
-    return edit.set_listed(hashed_key(subscription_prefix, name), Subscription{name}, subscribed);
+    return edit.set_listed(hashed_key(key::subscriptions, name), Subscription{name}, subscribed);
   });
 }
 
 Result<std::vector<std::string>> list_subscriptions(Account& account) {
   std::vector<std::string> names;
-  for (Subscription& it : TRY(account.list<Subscription>(subscription_prefix)))
+  for (Subscription& it : TRY(account.list<Subscription>(key::subscriptions)))
     names.push_back(std::move(it.name));
   std::ranges::sort(names);
   return names;

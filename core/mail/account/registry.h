@@ -32,11 +32,8 @@ Result<void> delete_mailbox_if_unchanged(Account& account, const MailboxId& id, 
 // Ends a creation or a deletion whose writer may be dead. Deferred, and safe at any time.
 Result<void> resolve_mailbox(Account& account, const MailboxId& id);
 
-// The mailboxes that have a name but have lost their entry. Only damage does that.
-Result<std::vector<MailboxId>> find_lost_entries(Account& account);
-// Gives a mailbox that has lost its entry a new one, with no ACL or uses. At most a hash of its name is left,
-// so unless the user has subscribed to it, it becomes "Recovered/ID". Deferred, and safe to repeat.
-Result<void> enter_again(Account& account, const MailboxId& id);
+// Gives the names that 0.1.0 wrote, which are only hashes, their text. Deferred.
+Result<void> complete_names(Account& account);
 
 Result<void> set_subscribed(Account& account, const std::string& name, bool subscribed);
 Result<std::vector<std::string>> list_subscriptions(Account& account);

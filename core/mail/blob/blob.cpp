@@ -14,6 +14,7 @@ namespace {
 
 constexpr const char* seal_xattr = "seal";
 constexpr const char* summary_xattr = "summary";
+constexpr const char* label_xattr = "label";
 constexpr std::size_t max_summary_bytes = 64UZ << 10;
 constexpr std::size_t light_work_bytes = 64UZ << 10;
 
@@ -50,12 +51,14 @@ ObjectId chunk_object(const AccountId& account, const Blob& blob, std::uint64_t 
 }
 
 Result<void> write_chunk(ObjectStore& store, const AccountId& account, const Blob& blob, std::uint64_t chunk,
-                         std::string_view bytes, std::string_view summary) {
+                         std::string_view bytes, std::string_view summary,
+                         const std::optional<BlobLabel>& label) {
   if (summary.size() > max_summary_bytes) summary = {};
   WriteOp op{.object = chunk_object(account, blob, chunk), .durability = Durability::deferred};
   op.data = bytes;
   op.xattrs[seal_xattr] = codec::encode(Seal{codec::crc32c(bytes), codec::crc32c(summary)});
   if (!summary.empty()) op.xattrs[summary_xattr] = summary;
+  if (label) op.xattrs[label_xattr] = codec::encode(*label);
   Result<Version> written = store.write_one(op);
   if (failed_with(written, Errc::outcome_unknown)) written = store.write_one(op);
   TRY(written);
@@ -68,6 +71,20 @@ Result<void> remove_blobs(ObjectStore& store, const AccountId& account, std::spa
     for (std::uint64_t i = 0; i < blob.chunk_count(); ++i) chunks.push_back(chunk_object(account, blob, i));
   }
   return coord::remove_objects(store, chunks);
+}
+
+Result<std::optional<BlobLabel>> describe_blob(ObjectStore& store, const AccountId& account, const BlobId& id,
+                                               std::uint64_t chunks, std::uint32_t full_chunk_bytes) {
+  Blob blob{.id = id, .chunk_bytes = full_chunk_bytes};
+  Result<ObjectView> last =
+      store.read_one({.object = chunk_object(account, blob, chunks - 1), .xattrs = true});
+  TRY(tolerate(Errc::corrupt, tolerate(Errc::not_found, last)));
+  if (!last) return std::nullopt;
+  const Result<BlobLabel> label = codec::decode<BlobLabel>(last->xattrs[label_xattr]);
+  if (!failed_with(label, Errc::corrupt)) return TRY(label);
+  if (!last->xattrs.contains(summary_xattr) && last->size >= full_chunk_bytes) return std::nullopt;
+  blob.size = (chunks - 1) * full_chunk_bytes + last->size;
+  return BlobLabel{blob};
 }
 
 std::vector<Result<mime::Summary>> read_summaries(ObjectStore& store, const AccountId& account,
@@ -136,8 +153,9 @@ Result<void> BlobReader::accept(std::uint64_t chunk, Result<ObjectView> view) {
   };
   if (failed_with(view, Errc::not_found)) return damaged("is missing");
   if (!view) return std::unexpected(view.error());
-  const Seal seal = TRY(codec::decode<Seal>(view->xattrs[seal_xattr]));
-  if (view->size != request(chunk).data.length || seal.crc32c != codec::crc32c(view->data)) {
+  const Result<Seal> seal = codec::decode<Seal>(view->xattrs[seal_xattr]);
+  TRY(tolerate(Errc::corrupt, seal));
+  if (!seal || view->size != request(chunk).data.length || seal->crc32c != codec::crc32c(view->data)) {
     return damaged("fails its checksum");
   }
   chunk_ = chunk;

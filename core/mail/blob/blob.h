@@ -7,7 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "core/codec/record.h"
 #include "core/mail/ids.h"
+#include "core/wire/dates.h"
 #include "io/ports.h"
 
 namespace restante::mime {
@@ -30,12 +32,29 @@ struct Blob {
   std::uint32_t page = 0;  // Of its holders, from 1. The account gives these out in order.
 };
 
+// What a message's last chunk says of it, so that it can be filed when nothing names it any more.
+struct BlobLabel {
+  static constexpr codec::Format format{"blob label", 1};
+  static auto fields(auto& self) { return std::tie(self.blob, self.mailbox, self.received); }
+
+  Blob blob;
+  MailboxId mailbox;  // That it arrived in.
+  wire::DateTime received;
+};
+
 // Both are deferred, and safe to repeat.
 Result<void> write_chunk(ObjectStore& store, const AccountId& account, const Blob& blob, std::uint64_t chunk,
-                         std::string_view bytes, std::string_view summary = {});
+                         std::string_view bytes, std::string_view summary = {},
+                         const std::optional<BlobLabel>& label = {});
 Result<void> remove_blobs(ObjectStore& store, const AccountId& account, std::span<const Blob> blobs);
 
 ObjectId chunk_object(const AccountId& account, const Blob& blob, std::uint64_t chunk);
+
+// For a blob that nothing names, of which the chunks below `chunks` exist. None unless that is all of it. One
+// without a label gets neither page, mailbox nor date. `full_chunk_bytes` is what a writer puts in all chunks
+// but the last.
+Result<std::optional<BlobLabel>> describe_blob(ObjectStore& store, const AccountId& account, const BlobId& id,
+                                               std::uint64_t chunks, std::uint32_t full_chunk_bytes);
 
 // Reads no payload, unless a summary was too large to store. Errors are BlobReader's.
 std::vector<Result<mime::Summary>> read_summaries(ObjectStore& store, const AccountId& account,

@@ -5,7 +5,8 @@
 #include <algorithm>
 
 #include "core/coord/interruption.h"
-#include "core/coord/whole_read.h"
+#include "core/coord/tallied_read.h"
+#include "core/mail/account/account.h"
 
 namespace restante::mail {
 namespace {
@@ -16,7 +17,17 @@ using Holdings = std::vector<Holding>;
 constexpr const char* record_prefix = "b/";
 constexpr std::size_t max_holders = 10'000;
 
-std::string key_of(const Blob& blob) { return record_prefix + blob.id.hex(); }
+std::string key_of(const Blob& blob) { return holder_key(blob.id); }
+
+// As of now, and without the sync that a settled read can cost.
+Result<bool> is_named(Account account, std::uint32_t page) {
+  bool names_it = false;
+  TRY(tolerate(Errc::no_account, account.update([&](AccountEdit& edit) -> Result<void> {
+    names_it = !edit.header.closed && edit.header.holder_pages.contains(page);
+    return {};
+  })));
+  return names_it;
+}
 
 Result<HolderRecord> record_of(Draft& draft, const Blob& blob) {
   return TRY(draft.find<HolderRecord>(key_of(blob))).value_or(HolderRecord{blob, {first_holder}});
@@ -41,6 +52,10 @@ Result<void> edit_page(Context& context, const AccountId& account, const Holding
   const auto page = context.objects().open(holder_page(account, holdings.front().blob.page), {});
   return page->update([&](Draft& draft) -> Result<void> {
     TRY(draft.prefetch(keys));
+    if (draft.is_new() && TRY(is_named({context, account}, holdings.front().blob.page))) {
+      TRY(draft.check_current());
+      return fail(Errc::corrupt, page->id().space + '/' + page->id().name + " is missing");
+    }
     return change(draft);
   });
 }
@@ -87,6 +102,7 @@ Result<void> release_in_parts(Context& context, const AccountId& account, const 
 }
 
 Result<void> add_in_page(Context& context, const AccountId& account, const Holdings& holdings) {
+  TRY(open_holder_page(context, account, holdings.front().blob.page));
   return edit_page(context, account, holdings, [&](Draft& draft) -> Result<void> {
     for (const Holding& holding : holdings) {
       HolderRecord record = TRY(record_of(draft, holding.blob));
@@ -107,6 +123,7 @@ Result<void> add_holders(Context& context, const AccountId& account, std::span<c
 }
 
 Result<void> release_holders(Context& context, const AccountId& account, std::span<const Holding> holdings) {
+  const FreeingSpace freeing;
   for (const auto& [page, of_page] : by_page(holdings)) TRY(release_in_parts(context, account, of_page));
   return {};
 }
@@ -115,11 +132,26 @@ ObjectId holder_page(const AccountId& account, std::uint32_t page) {
   return {Pool::index, account.hex(), fmt::format("holders/{}", page)};
 }
 
+std::string holder_key(const BlobId& blob) { return record_prefix + blob.hex(); }
+
+Result<void> open_holder_page(Context& context, const AccountId& account, std::uint32_t page) {
+  Account owner(context, account);
+  if (TRY(owner.recall_header()).holder_pages.contains(page) || TRY(is_named(owner, page))) return {};
+  TRY(context.objects().open(holder_page(account, page), {})->update([](Draft& draft) -> Result<void> {
+    if (draft.is_new()) draft.force_write();
+    return {};
+  }));
+  return owner.update([&](AccountEdit& edit) -> Result<void> {
+    if (!edit.header.closed) edit.header.holder_pages = edit.header.holder_pages | UidSet{page};
+    return {};
+  });
+}
+
 Result<std::vector<HolderRecord>> read_holder_page(Context& context, const AccountId& account,
                                                    std::uint32_t page) {
-  const Result<ObjectView> view = coord::read_whole(
+  const Result<ObjectView> view = coord::read_tallied(
       context.store(), {.object = holder_page(account, page), .scans = {{.prefix = record_prefix}}});
-  if (failed_with(view, Errc::not_found)) return {};
+
   return codec::decode_all<HolderRecord>(TRY(view).pages.front().entries);
 }
 

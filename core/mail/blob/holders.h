@@ -12,6 +12,9 @@
 // counter. The object "holders/PAGE" has a record only for a blob that has been copied: without one, a blob
 // has just its first holder. So a delivery writes nothing here.
 //
+// The account names a page before it gets its first record, so a page that is lost is not taken for an empty
+// one.
+//
 // A missing record also means a blob that is gone. Therefore a new holder counts only if the message that it
 // copies is still there *after* it has been added.
 namespace restante::mail {
@@ -40,6 +43,12 @@ Result<void> add_holders(Context& context, const AccountId& account, std::span<c
 Result<void> release_holders(Context& context, const AccountId& account, std::span<const Holding> holdings);
 
 ObjectId holder_page(const AccountId& account, std::uint32_t page);
+std::string holder_key(const BlobId& blob);
+
+// Creates the page if need be, and has the account name it. Deferred.
+Result<void> open_holder_page(Context& context, const AccountId& account, std::uint32_t page);
+
+// Errc::not_found if it has never been written, or is lost.
 Result<std::vector<HolderRecord>> read_holder_page(Context& context, const AccountId& account,
                                                    std::uint32_t page);
 

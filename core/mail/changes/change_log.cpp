@@ -11,19 +11,22 @@ Result<Changes> changes_since(Account& account, const LogPosition& position) {
   Changes changes{.position = position};
   for (bool more = true; more;) {
     const Scan scan{.prefix = key::log, .after = key::log_entry(changes.position.sequence)};
-    ObjectView view = TRY(account.context().store().read_one(
-        {.object = account_object(account.id()), .keys = {key::header}, .scans = {scan}}));
-    if (view.keys.empty()) return fail(Errc::no_account, "the account is gone");
-    const auto header = TRY(codec::decode<AccountHeader>(view.keys[key::header]));
+    Result<ObjectView> view = account.context().store().read_one(
+        {.object = account_object(account.id()), .keys = {key::header}, .scans = {scan}});
+    TRY(tolerate(Errc::not_found, view));
+    if (!view || view->keys.empty()) return account.explain_absence();
+    const auto header = TRY(codec::decode<AccountHeader>(view->keys[key::header]));
+    const Changes anew{.position = {header.log_epoch, header.log_next - 1}, .resynchronise = true};
     const std::uint64_t next = changes.position.sequence + 1;
-    if (position.epoch != header.log_epoch || next < header.log_first || next > header.log_next) {
-      return Changes{.position = {header.log_epoch, header.log_next - 1}, .resynchronise = true};
+    if (position.epoch != header.log_epoch || next < header.log_first || next > header.log_next) return anew;
+    for (const auto& [stored_key, bytes] : view->pages.front().entries) {
+      Result<LogEntry> entry = codec::decode<LogEntry>(bytes);
+      if (failed_with(entry, Errc::corrupt) || stored_key != key::log_entry(++changes.position.sequence))
+        return anew;
+      changes.entries.push_back(TRY(std::move(entry)));
     }
-    for (LogEntry& entry : TRY(codec::decode_all<LogEntry>(view.pages.front().entries))) {
-      changes.entries.push_back(std::move(entry));
-      ++changes.position.sequence;
-    }
-    more = view.pages.front().more;
+    more = view->pages.front().more;
+    if (!more && changes.position != anew.position) return anew;  // Its last entries are lost.
   }
   for (const Intent& intent : intents)
     changes.entries.push_back({intent.mailbox, std::nullopt, intent.uid_floor});

@@ -89,6 +89,15 @@ Result<std::vector<ObjectId>> LocatorOwner::objects_of(Account& account) {
   return FrontEndIndex(account, index_name).objects();
 }
 
+Result<void> LocatorOwner::check(Account& account) { return FrontEndIndex(account, index_name).check(false); }
+
+// Without its position, the next question builds all of it again.
+Result<void> LocatorOwner::mend(Account& account) {
+  FrontEndIndex index(account, index_name);
+  TRY(index.write({{std::string(position_stem) + '/', std::nullopt}}));
+  return tolerate(Errc::corrupt, index.check(true));
+}
+
 Result<void> LocatorOwner::tidy(Account& account) {
   FrontEndIndex index(account, index_name);
   if (TRY(index.read(position_stem)).empty()) return {};

@@ -20,6 +20,8 @@ Result<std::vector<Location>> locate(Account& account, const BlobId& message);
 class LocatorOwner final : public ObjectOwner {
  public:
   Result<std::vector<ObjectId>> objects_of(Account& account) override;
+  Result<void> check(Account& account) override;
+  Result<void> mend(Account& account) override;
   Result<void> tidy(Account& account) override;
 };
 

@@ -1,5 +1,6 @@
 #include "core/coord/removal.h"
 #include "core/mail/mailbox/mailbox.h"
+#include "core/mail/mailbox/shards.h"
 #include "core/mail/mailbox/tail.h"
 #include "faults/faults.h"
 
@@ -8,8 +9,7 @@ namespace {
 
 namespace key = mailbox_key;
 
-// The MODSEQ of the head that was last folded into a shard. Not a record, as guards compare it bytewise.
-constexpr const char* applied_key = "applied";
+constexpr int max_shard_conflicts = 16;
 constexpr int max_rounds = 4;
 
 // About what it takes in a write.
@@ -33,6 +33,7 @@ Result<void> Mailbox::fold() {
   for (int round = 0; round < max_rounds; ++round) {
     const Result<void> folded = fold_tail();
     if (failed_with(folded, Errc::not_found)) return {};
+    context_->note_if_damaged(ref_.account, folded);
     TRY(folded);
     TRY(tolerate(Errc::not_found, release_removals()));
     const Result<MailboxHeader> header = recall_header();
@@ -43,7 +44,9 @@ Result<void> Mailbox::fold() {
 
 Result<void> Mailbox::fold_tail() {
   return context_->once_at_a_time("fold", head_->id(), [this]() -> Result<void> {
-    for (Backlog backlog = TRY(read_backlog()); backlog.header.folded < backlog.header.modseq;) {
+    Backlog backlog = TRY(read_backlog());
+    const FreeingSpace freeing(FreeingSpace::is_active() || !backlog.removals.empty());
+    while (backlog.header.folded < backlog.header.modseq) {
       const Backlog step = take_oldest(backlog, context_->limits().fold_bytes);
       TRY(write_shards(step));
       if (faults::fires<"mail.fold_is_interrupted">()) break;
@@ -57,7 +60,7 @@ Result<Mailbox::Backlog> Mailbox::read_backlog() {
   HeadRead head = TRY(read_head(*context_, ref_, {{.prefix = key::removals}}, Durability::deferred));
   Backlog backlog{.tail = std::move(head.tail)};
   backlog.header = TRY(unless_retired(std::move(head.header)));
-  backlog.removals = TRY(codec::decode_all<Removal>(head.pages.front().entries));
+  backlog.removals = TRY(removals_in(ref_, backlog.header, head.pages.front()));
   return backlog;
 }
 
@@ -97,17 +100,42 @@ Result<void> Mailbox::write_shards(const Backlog& backlog) {
     for (const Uid uid : removal.uids.list())
       by_shard[header.shard_of(uid)].erase_keys.push_back(key::message(uid));
   }
-  std::vector<WriteOp> ops;
-  ops.reserve(by_shard.size());
   for (auto& [shard, op] : by_shard) {
     op.object = shard_object(ref_, shard);
     op.durability = Durability::deferred;
-    op.keys[applied_key] = codec::sortable(header.modseq);
-    op.guards = {Guard::key_below(applied_key, op.keys[applied_key])};
+    op.keys[key::applied] = codec::sortable(header.modseq);
+  }
+  for (int conflicts = 0; !by_shard.empty(); ++conflicts) {
+    if (conflicts == max_shard_conflicts) return fail(Errc::busy, "other folds keep getting there first");
+    TRY(write_shards_once(header, by_shard));
+  }
+  return {};
+}
+
+// Leaves in `by_shard` those that a rival has changed between the look and the write.
+Result<void> Mailbox::write_shards_once(const MailboxHeader& header,
+                                        std::map<std::uint32_t, WriteOp>& by_shard) {
+  std::vector<std::uint32_t> shards;
+  for (const auto& [shard, op] : by_shard) shards.push_back(shard);
+  std::vector<WriteOp> ops;
+  for (const auto& [shard, value] : TRY(read_applied(context_->store(), ref_, std::exchange(shards, {})))) {
+    WriteOp op = std::move(by_shard.extract(shard).mapped());
+    const std::optional<ModSeq> applied = parse_applied(value);
+    if (applied >= header.modseq) continue;  // A fold of this head or a newer one has brought all that we do.
+    if (applied < header.applied_to(shard)) {
+      // Writing would hide that it is lost or was put back.
+      if (TRY(read_header()).is_spent(shard)) continue;
+      return fail(Errc::corrupt, op.object.space + '/' + op.object.name + " is older than its head");
+    }
+    op.guards = {Guard::key_equals(key::applied, value)};
+    shards.push_back(shard);
     ops.push_back(std::move(op));
   }
-  // A conflict means that a fold of this head or a newer one got there first, with all that we bring.
-  for (const Result<Version>& written : context_->store().write(ops)) TRY(tolerate(Errc::conflict, written));
+  const std::vector<Result<Version>> written = context_->store().write(ops);
+  for (std::size_t i = 0; i < ops.size(); ++i) {
+    TRY(tolerate(Errc::conflict, written[i]));
+    if (!written[i]) by_shard[shards[i]] = std::move(ops[i]);
+  }
   return {};
 }
 
@@ -119,6 +147,12 @@ Result<void> Mailbox::trim_tail(const Backlog& folded) {
     TRY(draft.prefetch(keys));
     MailboxHeader header = TRY(unless_retired(header_in(draft)));
     if (header.folded >= folded.header.modseq) return {};
+    const auto note_applied = [&](Uid uid) {
+      const auto shard = header.shards.find(header.shard_of(uid));
+      if (shard != header.shards.end()) shard->second.applied = folded.header.modseq;
+    };
+    for (const auto& [uid, message] : folded.tail) note_applied(uid);
+    for (const Removal& removal : folded.removals) std::ranges::for_each(removal.uids.list(), note_applied);
     UidSet trimmed;
     for (const std::string& name : keys) {
       const std::optional<Message> message = TRY(draft.find<Message>(name));
@@ -137,6 +171,7 @@ Result<void> Mailbox::trim_tail(const Backlog& folded) {
 Result<void> Mailbox::release_removals() {
   if (const MailboxHeader cached = TRY(recall_header()); cached.released == cached.removals) return {};
   return context_->once_at_a_time("release", head_->id(), [this]() -> Result<void> {
+    const FreeingSpace freeing;
     const Backlog backlog = TRY(read_backlog());
     const MailboxHeader& folded = backlog.header;
     std::uint64_t released = folded.released;
@@ -153,8 +188,11 @@ Result<void> Mailbox::release_removals() {
     TRY(coord::remove_objects(context_->store(), std::vector(spent_shards.begin(), spent_shards.end())));
     return head_->update([&](coord::Draft& draft) -> Result<void> {
       MailboxHeader header = TRY(unless_retired(header_in(draft)));
-      if (header.released >= released) return {};
-      while (header.released < released) draft.erase(key::numbered(key::removals, header.released++));
+      if (header.released >= released || header.generation != folded.generation) return {};
+      while (header.released < released) {
+        draft.assume(key::numbered(key::removals, header.released), true);
+        draft.erase(key::numbered(key::removals, header.released++));
+      }
       draft.put(key::header, header);
       return {};
     });

@@ -1,5 +1,8 @@
 #include "core/mail/mailbox/mailbox.h"
 
+#include <fmt/format.h>
+
+#include "core/mail/account/account.h"
 #include "core/mail/mailbox/tail.h"
 #include "faults/faults.h"
 
@@ -12,6 +15,29 @@ constexpr std::uint64_t max_unreleased_removals = 64;
 }  // namespace
 
 std::unexpected<Error> no_such_mailbox() { return fail(Errc::not_found, "there is no such mailbox"); }
+
+std::unexpected<Error> damaged_head(const MailboxRef& ref, std::string_view how) {
+  return fail(Errc::corrupt, fmt::format("{}/{} {}", ref.account.hex(), head_object(ref).name, how));
+}
+
+std::unexpected<Error> explain_missing_head(Context& context, const MailboxRef& ref) {
+  const Result<bool> is_active = Account(context, ref.account).is_active(ref.id);
+  if (!is_active && !failed_with(is_active, Errc::no_account)) return std::unexpected(is_active.error());
+  return is_active.value_or(false) ? damaged_head(ref, "is missing") : no_such_mailbox();
+}
+
+Result<void> check_not_put_back(const MailboxRef& ref, const MailboxHeader& header, ModSeq registered) {
+  if (header.modseq >= registered) return {};
+  return damaged_head(
+      ref, fmt::format("is older than it has been: at MODSEQ {}, and not {}", header.modseq, registered));
+}
+
+Result<std::vector<Removal>> removals_in(const MailboxRef& ref, const MailboxHeader& header,
+                                         const Page& page) {
+  if (page.entries.size() != header.removals - header.released)
+    return damaged_head(ref, "has lost a removal");
+  return codec::decode_all<Removal>(page.entries);
+}
 
 Result<MailboxHeader> header_in(const ObjectView& head) {
   const auto found = head.keys.find(mailbox_key::header);
@@ -39,11 +65,15 @@ Result<void> Mailbox::create(std::uint32_t uid_validity) {
 }
 
 Result<MailboxHeader> Mailbox::read_header() {
+  const Result<ObjectView> head =
+      context_->store().read_one({.object = head_->id(), .keys = {mailbox_key::header}});
   return unless_retired(
-      header_in(TRY(context_->store().read_one({.object = head_->id(), .keys = {mailbox_key::header}}))));
+      unless_lost(*context_, ref_, head ? header_in(*head) : std::unexpected(head.error())));
 }
 
-Result<MailboxHeader> Mailbox::recall_header() { return head_->recall<MailboxHeader>(mailbox_key::header); }
+Result<MailboxHeader> Mailbox::recall_header() {
+  return unless_lost(*context_, ref_, head_->recall<MailboxHeader>(mailbox_key::header));
+}
 
 Result<void> Mailbox::commit(std::uint64_t fence, const Edit& edit, Effect effect) {
   const Limits& limits = context_->limits();
@@ -57,7 +87,7 @@ Result<void> Mailbox::commit(std::uint64_t fence, const Edit& edit, Effect effec
     bool is_bulk = false;
     const Result<void> committed = head_->update([&](coord::Draft& draft) -> Result<void> {
       must_wait = false;
-      const MailboxHeader before = TRY(unless_retired(header_in(draft)));
+      const MailboxHeader before = TRY(unless_retired(unless_lost(*context_, ref_, header_in(draft))));
       if (before.fence != fence) return fail(Errc::conflict, "the mailbox's fence has been raised");
       must_wait = is_full(before);
       if (must_wait) return fail(Errc::busy);
@@ -105,7 +135,7 @@ Result<UidSet> Mailbox::claim_recent(Uid end) {
 
 Result<void> Mailbox::amend_header(const std::function<Result<void>(MailboxHeader&)>& amend) {
   return head_->update([&](coord::Draft& draft) -> Result<void> {
-    MailboxHeader header = TRY(unless_retired(header_in(draft)));
+    MailboxHeader header = TRY(unless_retired(unless_lost(*context_, ref_, header_in(draft))));
     const std::string before = codec::encode(header);
     TRY(amend(header));
     if (codec::encode(header) != before) draft.put(mailbox_key::header, header);

@@ -47,6 +47,7 @@ class Mailbox {
   Result<Backlog> read_backlog();
   static Backlog take_oldest(Backlog& backlog, std::uint64_t bytes);
   Result<void> write_shards(const Backlog& backlog);
+  Result<void> write_shards_once(const MailboxHeader& header, std::map<std::uint32_t, WriteOp>& by_shard);
   Result<void> trim_tail(const Backlog& folded);
   Result<void> release_removals();
 
@@ -56,6 +57,24 @@ class Mailbox {
 };
 
 std::unexpected<Error> no_such_mailbox();
+
+// For a mailbox that has been active and whose header is missing: Errc::corrupt unless it has been deleted.
+std::unexpected<Error> explain_missing_head(Context& context, const MailboxRef& ref);
+
+template <class T>
+Result<T> unless_lost(Context& context, const MailboxRef& ref, Result<T> from_head) {
+  return failed_with(from_head, Errc::not_found) ? explain_missing_head(context, ref) : std::move(from_head);
+}
+
+// Errc::corrupt if the head is older than `registered`, a MODSEQ that the registry had before the head was
+// read.
+Result<void> check_not_put_back(const MailboxRef& ref, const MailboxHeader& header, ModSeq registered);
+
+// Of a scan for the removals, of the same moment as the header.
+Result<std::vector<Removal>> removals_in(const MailboxRef& ref, const MailboxHeader& header,
+                                         const Page& page);
+
+std::unexpected<Error> damaged_head(const MailboxRef& ref, std::string_view how);
 // Each gives no_such_mailbox() where there is no such header.
 Result<MailboxHeader> header_in(const ObjectView& head);
 Result<MailboxHeader> header_in(coord::Draft& head);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/mail/mailbox/shards.h"
+#include "core/mail/mailbox/tail.h"
 #include "io/text.h"
 
 namespace restante::mail {
@@ -34,7 +35,10 @@ Result<Messages> MailboxEdit::find(const UidSet& uids) {
     }
     by_shard.emplace(number, std::move(wanted));
   }
+  const bool looks_into_tail = keys.size() > by_shard.size();
+  if (looks_into_tail) keys.emplace_back(key::tail_hint);
   TRY(draft_.prefetch(keys));
+  if (looks_into_tail) TRY(suggest_tail(context_, draft_, header_));
 
   Messages found;
   UidSet existing;
@@ -67,6 +71,7 @@ Result<Uid> MailboxEdit::add(Message message) {
   }
   ++header_.uid_next;
   ++header_.tail_messages;
+  draft_.assume(key::message(message.uid), false);
   write_to_tail(message);
   return added_.emplace_hint(added_.end(), Uid{message.uid}, std::move(message))->first;
 }
@@ -84,9 +89,11 @@ Result<void> MailboxEdit::skip_to(Uid uid) {
   return {};
 }
 
-void MailboxEdit::continue_from(std::uint32_t uid_validity, ModSeq modseq) {
+void MailboxEdit::continue_from(std::uint32_t uid_validity, ModSeq modseq,
+                                const std::optional<MailboxId>& origin) {
   INVARIANT(header_.uid_next == 1 && !has_modseq_);
   header_.uid_validity = uid_validity;
+  header_.origin = origin;
   header_.modseq = std::max(header_.modseq, modseq);
   // The removals over there count as one that the log has forgotten, so a client that resynchronises from
   // before now is told of every UID that is missing.
@@ -96,7 +103,9 @@ void MailboxEdit::continue_from(std::uint32_t uid_validity, ModSeq modseq) {
 
 Result<void> MailboxEdit::set_flags(Message& message, Flags flags) {
   touch(message.uid);
-  if (in_tail_.insert(message.uid).second) ++header_.tail_messages;
+  const bool enters_tail = in_tail_.insert(message.uid).second;
+  if (enters_tail) ++header_.tail_messages;
+  draft_.assume(key::message(message.uid), !enters_tail);
   header_.shards.at(header_.shard_of(message.uid)).counts.subtract(message);
   message.flags = std::move(flags);
   write_to_tail(message);
@@ -123,9 +132,12 @@ Result<void> MailboxEdit::remove(const Messages& messages) {
     if (is_empty) header_.shards.erase(shard);
   }
   removal.modseq = header_.modseq;
+  for (const char* prefix : {key::vanished, key::removals})
+    draft_.assume(key::numbered(prefix, header_.removals), false);
   draft_.put_uncached(key::numbered(key::vanished, header_.removals), Vanished{removal.modseq, removal.uids});
   draft_.put_uncached(key::numbered(key::removals, header_.removals++), removal);
   while (header_.removals - header_.forgotten > context_.limits().vanished_entries) {
+    draft_.assume(key::numbered(key::vanished, header_.forgotten), true);
     draft_.erase(key::numbered(key::vanished, header_.forgotten++));
   }
   return {};

@@ -24,7 +24,7 @@ class MailboxEdit : Pinned {
   Result<void> skip_to(Uid uid);
   // Makes a mailbox that has never given out a UID go on from one elsewhere, whose MODSEQs were all below
   // `modseq`. It comes first in its commit, after claim_uid_validity().
-  void continue_from(std::uint32_t uid_validity, ModSeq modseq);
+  void continue_from(std::uint32_t uid_validity, ModSeq modseq, const std::optional<MailboxId>& origin = {});
   // These take messages from find().
   Result<void> set_flags(Message& message, Flags flags);
   Result<void> remove(const Messages& messages);

@@ -56,19 +56,27 @@ struct MailboxCounts {
 
 struct MailboxHeader {
   struct Shard {
-    static auto fields(auto& self) { return std::tie(self.counts, self.modseq); }
+    static auto fields(auto& self) {
+      return std::tuple_cat(std::tie(self.counts, self.modseq), codec::since<2>(self.applied));
+    }
     MailboxCounts counts;  // With the tail.
     ModSeq modseq = 0;     // Of its newest message or flags.
+    ModSeq applied = 0;    // Its object has had this fold. One that has not is lost, or was put back.
   };
 
-  static constexpr codec::Format format{"mailbox header", 1};
+  static constexpr codec::Format format{"mailbox header", 2};
   static auto fields(auto& self) {
-    return std::tie(self.uid_validity, self.uid_next, self.modseq, self.fence, self.retired, self.shard_uids,
-                    self.shards, self.gaps_changed, self.tail_messages, self.folded, self.removals,
-                    self.released, self.forgotten, self.keywords, self.first_recent);
+    return std::tuple_cat(
+        std::tie(self.uid_validity, self.uid_next, self.modseq, self.fence, self.retired, self.shard_uids,
+                 self.shards, self.gaps_changed, self.tail_messages, self.folded, self.removals,
+                 self.released, self.forgotten, self.keywords, self.first_recent),
+        codec::since<2>(self.origin, self.generation, self.doubted_below));
   }
 
   MailboxCounts counts() const;
+  ModSeq applied_to(std::uint32_t shard) const {
+    return shards.contains(shard) ? shards.at(shard).applied : 0;
+  }
   std::uint32_t shard_of(Uid uid) const { return (uid - 1) / shard_uids; }
   UidSet uids_given_out_in(std::uint32_t shard) const;
   // It has no message, and never will again.
@@ -90,6 +98,10 @@ struct MailboxHeader {
   std::uint64_t forgotten = 0;
   std::vector<std::string> keywords;  // The first few that were used here, for clients to offer.
   Uid first_recent = 1;               // From here on, no session that may write has been told of a message.
+
+  std::optional<MailboxId> origin;  // The id that clients know it by, if it was restored from another.
+  std::uint64_t generation = 0;     // Drawn anew whenever the head is rebuilt after damage.
+  Uid doubted_below = 0;            // Damage may have taken messages with lower UIDs.
 };
 
 // The UIDs of a shard that were given out and do not exist. Not the reverse, so a delivery leaves it alone.
@@ -117,7 +129,8 @@ struct Vanished {
 
 namespace mailbox_key {
 inline constexpr const char* header = "h";
-inline constexpr const char* messages = "m/";  // In the tail and in the shards.
+inline constexpr const char* messages = "m/";      // In the tail and in the shards.
+inline constexpr const char* applied = "applied";  // In a shard: the MODSEQ of its last fold, in hex.
 inline constexpr const char* tail_hint = "t";
 inline constexpr const char* gaps = "x/";
 inline constexpr const char* removals = "r/";

@@ -11,13 +11,15 @@ namespace {
 
 namespace key = mailbox_key;
 
-Result<UidSet> existing_uids(const MailboxHeader& header, const KeyValues& gaps) {
+Result<UidSet> existing_uids(const MailboxRef& ref, const MailboxHeader& header, const KeyValues& gaps) {
   UidSet uids;
   for (const auto& [number, shard] : header.shards) {
     UidSet in_shard = header.uids_given_out_in(number);
     if (const auto found = gaps.find(key::numbered(key::gaps, number)); found != gaps.end()) {
       in_shard = in_shard - TRY(codec::decode<Gaps>(found->second)).uids;
     }
+    if (in_shard.size() != shard.counts.usage.messages)
+      return damaged_head(ref, "counts other messages than it has");
     for (const auto& [first, last] : in_shard.ranges()) uids.append(first, last);
   }
   return uids;
@@ -48,12 +50,11 @@ Result<MailboxView> MailboxView::open_remains(Context& context, const MailboxRef
 }
 
 Result<UidSet> MailboxView::look_up_uids(Context& context, const MailboxRef& ref, bool only_deleted) {
-  const ObjectView view = TRY(coord::read_whole(
-      context.store(),
-      {.object = head_object(ref), .keys = {key::header}, .scans = {{.prefix = key::gaps}}}));
-  MailboxHeader header = TRY(unless_retired(header_in(view)));
+  const ReadOp op{.object = head_object(ref), .keys = {key::header}, .scans = {{.prefix = key::gaps}}};
+  const ObjectView view = TRY(unless_lost(context, ref, coord::read_whole(context.store(), op)));
+  MailboxHeader header = TRY(unless_retired(unless_lost(context, ref, header_in(view))));
   std::erase_if(header.shards, [&](const auto& it) { return only_deleted && it.second.counts.deleted == 0; });
-  return existing_uids(header, view.pages.front().entries);
+  return existing_uids(ref, header, view.pages.front().entries);
 }
 
 // The gaps grow with the mailbox and seldom change, so a refresh first tries without them.
@@ -61,13 +62,17 @@ Result<void> MailboxView::load(bool with_gaps) {
   std::vector<Scan> scans;
   if (remains_) scans.push_back({.prefix = key::removals});
   if (with_gaps) scans.push_back({.prefix = key::gaps});
-  HeadRead head = TRY(read_head(*context_, ref_, std::move(scans), Durability::settled));
+  Result<HeadRead> read = read_head(*context_, ref_, std::move(scans), Durability::settled);
+  HeadRead head = TRY(remains_ ? std::move(read) : unless_lost(*context_, ref_, std::move(read)));
   MailboxHeader& header = head.header;
   if (header.retired && !remains_) return no_such_mailbox();
+  // A head that has been rebuilt is another mailbox to those who knew the old one.
+  if (!with_gaps && header.generation != header_.generation) return no_such_mailbox();
+  if (!with_gaps) TRY(check_not_put_back(ref_, header, header_.modseq));
   if (!with_gaps && header.gaps_changed != header_.gaps_changed) return load(true);
 
-  if (remains_) removals_ = TRY(codec::decode_all<Removal>(head.pages.front().entries));
-  if (with_gaps) uids_ = TRY(existing_uids(header, head.pages.back().entries));
+  if (remains_) removals_ = TRY(removals_in(ref_, header, head.pages.front()));
+  if (with_gaps) uids_ = TRY(existing_uids(ref_, header, head.pages.back().entries));
   if (!with_gaps) uids_.append(header_.uid_next, header.uid_next - 1);
   header_ = std::move(header);
   tail_ = std::move(head.tail);
@@ -114,11 +119,13 @@ UidSet MailboxView::in_shards(const std::function<bool(const MailboxCounts&)>& w
 Result<UidSet> MailboxView::vanished_since(ModSeq modseq) {
   if (modseq >= header_.gaps_changed) return UidSet();
   UidSet ever = UidSet::between(1, header_.uid_next - 1) - uids_;
-  const KeyValues log = TRY(coord::read_whole(context_->store(), {.object = head_object(ref_),
-                                                                  .scans = {{.prefix = key::vanished}}}))
-                            .pages.front()
-                            .entries;
-  const std::vector<Vanished> entries = TRY(codec::decode_all<Vanished>(log));
+  const ReadOp op{.object = head_object(ref_), .keys = {key::header}, .scans = {{.prefix = key::vanished}}};
+  const ObjectView head = TRY(coord::read_whole(context_->store(), op));
+  const MailboxHeader now = TRY(header_in(head));
+  const KeyValues& log = head.pages.front().entries;
+  const Result<std::vector<Vanished>> decoded = codec::decode_all<Vanished>(log);
+  if (failed_with(decoded, Errc::corrupt) || log.size() != now.removals - now.forgotten) return ever;
+  const std::vector<Vanished> entries = TRY(decoded);
   const bool is_whole = log.contains(key::numbered(key::vanished, 0));
   if (!is_whole && (entries.empty() || entries.front().modseq > modseq)) return ever;
   UidSet vanished;

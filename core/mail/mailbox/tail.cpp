@@ -73,8 +73,21 @@ Result<HeadRead> read_head(Context& context, const MailboxRef& ref, std::vector<
   if (const auto known = context.large_tails().find(ref); known != context.large_tails().end())
     head = TRY(read_by_keys(context, ref, op, known->second));
   if (!head) head = TRY(read_by_scan(context, op));
+  if (head->tail.size() != head->header.tail_messages)
+    return damaged_head(ref, "has lost the entry of a message");
   if (is_large(context, head->header)) remember(context, ref, head->header, UidSet::keys_of(head->tail));
   return *std::move(head);
+}
+
+Result<void> suggest_tail(const Context& context, coord::Draft& head, const MailboxHeader& header) {
+  if (!is_large(context, header)) return {};
+  const Result<std::optional<TailHint>> hint = head.find<TailHint>(key::tail_hint);
+  TRY(tolerate(Errc::corrupt, tolerate(Errc::unsupported, hint)));
+  std::vector<std::string> keys;
+  for (const Uid uid : hint.value_or(std::nullopt).value_or(TailHint()).uids.list())
+    keys.push_back(key::message(uid));
+  head.suggest_keys(keys);
+  return {};
 }
 
 Result<void> update_tail_hint(Context& context, const MailboxRef& ref, coord::Draft& head,

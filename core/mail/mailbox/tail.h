@@ -19,6 +19,9 @@ struct HeadRead {
 Result<HeadRead> read_head(Context& context, const MailboxRef& ref, std::vector<Scan> scans,
                            Durability durability);
 
+// For a write that will look for messages in the tail: spares it the scan that proves them absent.
+Result<void> suggest_tail(const Context& context, coord::Draft& head, const MailboxHeader& header);
+
 // For each write that changes the tail, with the header as it leaves it.
 Result<void> update_tail_hint(Context& context, const MailboxRef& ref, coord::Draft& head,
                               const MailboxHeader& header, const UidSet& entered, const UidSet& left);

@@ -3,7 +3,6 @@
 namespace restante::mail {
 namespace {
 
-constexpr const char* pointer_prefix = "s/";
 constexpr std::size_t max_grantees = 1000;
 
 struct Pointer {
@@ -15,7 +14,7 @@ struct Pointer {
 Result<void> set_pointer(Account& user, const AccountId& owner, bool present) {
   return user.update([&](AccountEdit& edit) -> Result<void> {
     if (present && edit.header.closed) return fail(Errc::no_account, "the grantee is being purged");
-    return edit.set_listed(pointer_prefix + owner.hex(), Pointer{owner}, present);
+    return edit.set_listed(account_key::sharers + owner.hex(), Pointer{owner}, present);
   });
 }
 
@@ -67,7 +66,8 @@ Result<void> set_rights(Account& owner, const MailboxId& mailbox, const AccountI
 
 Result<std::vector<AccountId>> list_sharers(Account& user) {
   std::vector<AccountId> owners;
-  for (const Pointer& pointer : TRY(user.list<Pointer>(pointer_prefix))) owners.push_back(pointer.owner);
+  for (const Pointer& pointer : TRY(user.list<Pointer>(account_key::sharers)))
+    owners.push_back(pointer.owner);
   return owners;
 }
 

@@ -84,7 +84,7 @@ class CopyBatch : Pinned {
   Result<void> rewrite_blobs() {
     auto holding = change_.intent().holdings.begin();
     for (const auto& [uid, message] : originals_) {
-      const Result<void> rewritten = rewrite(message.blob, (holding++)->blob);
+      const Result<void> rewritten = rewrite(message, (holding++)->blob);
       if (!failed_with(rewritten, Errc::corrupt) ||
           TRY(MailboxView::open(context_, source_.ref())).uids().contains(uid))
         TRY(rewritten);
@@ -92,12 +92,15 @@ class CopyBatch : Pinned {
     return {};
   }
 
-  Result<void> rewrite(const Blob& from, const Blob& to) {
+  Result<void> rewrite(const Message& original, const Blob& to) {
+    const Blob& from = original.blob;
     ObjectStore& store = context_.store();
     BlobReader reader = TRY(std::move(BlobReader::open(store, source_.ref().account, {&from, 1}).front()));
     std::uint64_t chunk = 0;
     return reader.read({0, from.size}, [&](std::string_view bytes) -> Result<bool> {
-      TRY(write_chunk(store, plan_.to.account, to, chunk++, bytes, reader.stored_summary()));
+      std::optional<BlobLabel> label;
+      if (chunk + 1 == to.chunk_count()) label = {to, plan_.to.id, original.received};
+      TRY(write_chunk(store, plan_.to.account, to, chunk++, bytes, reader.stored_summary(), label));
       return true;
     });
   }

@@ -6,6 +6,7 @@
 namespace restante::mail {
 
 Result<UidSet> expunge(Context& context, const MailboxRef& mailbox, const UidSet& uids, Expunge which) {
+  const FreeingSpace freeing;
   const UidSet candidates =
       uids & TRY(MailboxView::look_up_uids(context, mailbox, which == Expunge::if_deleted));
   UidSet removed;

@@ -1,9 +1,17 @@
 #include "core/mail/write/flag_change.h"
 
+#include <algorithm>
+
 #include "core/mail/write/mailbox_change.h"
 
 namespace restante::mail {
 namespace {
+
+// A client has no other way to an EXPUNGE, and often marks the mail as read in the same breath.
+bool marks_for_removal(const FlagRequest& request) {
+  const FlagEdit& edit = request.edit;
+  return edit.mode != FlagEdit::Mode::remove && edit.flags.has(Flag::deleted) && edit.flags.keywords.empty();
+}
 
 Result<FlagChange::Answer> carry_out(const FlagRequest& request, Messages& messages, MailboxEdit& edit) {
   FlagChange::Answer answer;
@@ -27,6 +35,7 @@ Result<FlagChange::Answer> carry_out(const FlagRequest& request, Messages& messa
 
 Result<FlagChange> change_flags(Context& context, const MailboxRef& mailbox,
                                 std::span<const FlagRequest> requests) {
+  const FreeingSpace freeing(std::ranges::all_of(requests, marks_for_removal));
   UidSet all;
   for (const FlagRequest& request : requests) all = all | request.uids;
   MailboxChange change(context, mailbox);

@@ -4,6 +4,7 @@
 
 #include "core/mail/mailbox/mailbox_view.h"
 #include "core/mail/write/copy.h"
+#include "core/mail/write/departures.h"
 #include "core/mail/write/mailbox_change.h"
 
 namespace restante::mail {
@@ -61,6 +62,9 @@ Result<UidSet> uids_in_use(Account& account, const MailboxId& mailbox) {
 // that keeps an original raises this mailbox's fence, which makes a stalled writer look again.
 Result<FollowUp> expunge_originals(Account& account, const MailboxRef& source, const MailboxId& target,
                                    const std::map<Uid, Uid>& copies) {
+  const FreeingSpace freeing;
+  if (Account other(account.context(), source.account); other.id() != account.id())
+    TRY(note_departure(other, account.id()));
   MailboxChange change(account.context(), source);
   TRY(change.announce(Admission::follow_up));
   std::size_t kept = 0;

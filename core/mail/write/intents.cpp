@@ -1,5 +1,6 @@
 #include "core/mail/write/intents.h"
 
+#include "core/mail/mailbox/mailbox.h"
 #include "core/mail/write/removal_pause.h"
 #include "faults/faults.h"
 
@@ -63,10 +64,20 @@ void drop(AccountEdit& edit, const Intent& intent) {
   edit.header.reserved = edit.header.reserved - intent.reserved;
 }
 
+Result<void> register_outcome(AccountEdit& edit, const MailboxId& mailbox, const Outcome& outcome) {
+  const std::optional<MailboxEntry> entry = TRY(edit.draft.find<MailboxEntry>(key::of(mailbox)));
+  if (!entry || outcome.modseq <= entry->usage_as_of) return {};
+  MailboxEntry newer = *entry;
+  newer.usage = outcome.usage;
+  newer.usage_as_of = outcome.modseq;
+  edit.replace(*entry, newer);
+  return {};
+}
+
 }  // namespace
 
 Result<void> announce_intent(Account& account, Intent& intent, Admission admission, bool renewal,
-                             bool& check_intents, const Usage& credit) {
+                             Announced& learnt, const Usage& credit) {
   const Limits& limits = account.context().limits();
   Intent announced;
   bool must_wait = false;
@@ -76,18 +87,20 @@ Result<void> announce_intent(Account& account, Intent& intent, Admission admissi
     if (must_wait) return {};
     if (renewal) drop(edit, TRY(open_intent(edit, intent.id)));
     // A cleaner's follow-up that is refused would otherwise start the next cleaner, for ever.
-    check_intents = admission != Admission::follow_up && header.intents > 0 &&
-                    edit.context.is_older(header.intents_checked, limits.grace / 4);
-    if (check_intents) header.intents_checked = intent.renewed;
+    learnt.check_intents = admission != Admission::follow_up && header.intents > 0 &&
+                           edit.context.is_older(header.intents_checked, limits.grace / 4);
+    if (learnt.check_intents) header.intents_checked = intent.renewed;
     // Were follow-ups held to the same limit, intents that all owe one would keep each other open for good.
     if (header.intents >= (admission == Admission::follow_up ? 2 : 1) * limits.max_intents)
       return fail(Errc::busy, header.name + " has too many writers");
     announced = intent;
     announced.reserved = TRY(reservation_for(edit, intent));
+    learnt.registered = TRY(edit.open_mailbox(intent.mailbox)).usage_as_of;
     if (admission == Admission::within_quota) TRY(check_quota(header, announced.reserved, credit));
     assign_pages(edit, announced);
     ++header.intents;
     header.reserved = header.reserved + announced.reserved;
+    edit.draft.assume(key::of(intent.id), renewal);
     edit.draft.put(key::of(intent.id), announced);
     return {};
   };
@@ -123,17 +136,23 @@ Result<void> record_intent(Account& account, const IntentId& id, const Outcome& 
     const std::optional<Intent> intent = TRY(edit.draft.find<Intent>(key::of(id)));
     if (!intent) return {};
     drop(edit, *intent);
-    const std::optional<MailboxEntry> entry = TRY(edit.draft.find<MailboxEntry>(key::of(intent->mailbox)));
-    if (entry && outcome.modseq > entry->usage_as_of) {
-      MailboxEntry newer = *entry;
-      newer.usage = outcome.usage;
-      newer.usage_as_of = outcome.modseq;
-      edit.replace(*entry, newer);
-    }
+    TRY(register_outcome(edit, intent->mailbox, outcome));
     if (!outcome.uids || !outcome.uids->empty()) edit.log({intent->mailbox, outcome.uids, intent->uid_floor});
     return {};
   };
+  const FreeingSpace freeing;
   return tolerate(Errc::no_account, account.update(record, linger));
+}
+
+Result<void> catch_up_with(Account& account, const MailboxId& mailbox) {
+  Mailbox head(account.context(), {account.id(), mailbox});
+  TRY(head.raise_fence());
+  const MailboxHeader header = TRY(head.read_header());
+  return account.update([&](AccountEdit& edit) -> Result<void> {
+    if (edit.header.closed) return {};
+    edit.log({.mailbox = mailbox});
+    return register_outcome(edit, mailbox, {header.modseq, header.counts().usage});
+  });
 }
 
 }  // namespace restante::mail

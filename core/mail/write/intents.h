@@ -18,14 +18,20 @@ struct Outcome {
   std::optional<UidSet> uids;
 };
 
+// What a writer learns of the account on the way.
+struct Announced {
+  bool check_intents =
+      false;              // It is the caller's turn to look for those of dead writers. Also after a failure.
+  ModSeq registered = 0;  // The mailbox has been at least this far.
+};
+
 // Records a new intent or, with `renewal`, replaces an open one. Fills in its reservation and the pages of
-// its new blobs. Sets `check_intents` if it is the caller's turn to look for those of dead writers. `credit`
-// is what its follow-up will free.
+// its new blobs. `credit` is what its follow-up will free.
 //   Errc::over_quota  The mail does not fit.
 //   Errc::no_space    It might, once other intents have ended.
 //   Errc::cancelled   The intent has been revoked.
 Result<void> announce_intent(Account& account, Intent& intent, Admission admission, bool renewal,
-                             bool& check_intents, const Usage& credit = {});
+                             Announced& learnt, const Usage& credit = {});
 // Errc::cancelled unless the intent is open now.
 Result<void> confirm_intent(Account& account, const IntentId& id);
 // From here on it can be neither renewed nor confirmed. Nothing if there is no such intent.
@@ -33,5 +39,9 @@ Result<std::optional<Intent>> revoke_intent(Account& account, const IntentId& id
 // Replaces the intent with its outcome. Fine if someone else has.
 Result<void> record_intent(Account& account, const IntentId& id, const Outcome& outcome,
                            Duration linger = {});
+
+// Ends the writes to a mailbox whose intents may be lost, and has the registry and the log catch up with its
+// head.
+Result<void> catch_up_with(Account& account, const MailboxId& mailbox);
 
 }  // namespace restante::mail

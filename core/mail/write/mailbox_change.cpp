@@ -31,10 +31,11 @@ Result<void> MailboxChange::announce(Admission admission, const Usage& credit) {
     intent_.uid_floor = header.uid_next;
   }
   intent_.renewed = context_.now();
-  bool check_intents = false;
-  Result<void> announced = announce_intent(account_, intent_, admission, renewal, check_intents, credit);
+  Announced learnt;
+  Result<void> announced = announce_intent(account_, intent_, admission, renewal, learnt, credit);
+  registered_ = learnt.registered;
   may_be_open_ = renewal || announced || failed_with(announced, Errc::outcome_unknown);
-  if (check_intents) {
+  if (learnt.check_intents) {
     context_.in_background("recover", [account = account_]() mutable {
       return resolve_old_intents(account, account.context().limits().grace);
     });
@@ -49,6 +50,7 @@ Result<void> MailboxChange::commit(const Mailbox::Edit& edit, Effect effect) {
   Messages added;
   TRY(commit_behind_fence(
       [&](MailboxEdit& making) -> Result<void> {
+        TRY(check_not_put_back(mailbox_.ref(), making.header(), registered_));
         TRY(edit(making));
         outcome = {making.header().modseq, making.header().counts().usage, making.touched()};
         added = making.added();

@@ -41,6 +41,7 @@ class MailboxChange : Pinned {
   Mailbox mailbox_;
   Intent intent_;
   std::uint64_t fence_ = 0;
+  ModSeq registered_ = 0;
   bool may_be_open_ = false;
 };
 

@@ -23,12 +23,37 @@ Result<Messages> find_added(MailboxView& view, const Intent& intent) {
   return added;
 }
 
-Result<Outcome> fence_and_look(Account& account, const Intent& intent, Messages& added) {
+struct Look {
+  Outcome outcome;
+  Messages added;
+  bool is_in_doubt = false;  // Damage may have taken what the intent has added.
+};
+
+Result<Look> fence_and_look(Account& account, const Intent& intent) {
   const MailboxRef ref{account.id(), intent.mailbox};
+  const Result<MailboxEntry> entry = account.read_entry(ref.id);
+  TRY(tolerate(Errc::no_account, tolerate(Errc::not_found, entry)));
   TRY(Mailbox(account.context(), ref).raise_fence());
   MailboxView view = TRY(MailboxView::open(account.context(), ref));
-  added = TRY(find_added(view, intent));
-  return Outcome{view.header().modseq, view.header().counts().usage};
+  const MailboxHeader& header = view.header();
+  if (entry) TRY(check_not_put_back(ref, header, entry->usage_as_of));
+  Look look{{header.modseq, header.counts().usage}};
+  look.added = TRY(find_added(view, intent));
+  look.is_in_doubt = intent.uid_floor < header.doubted_below && look.added.size() < intent.holdings.size();
+  return look;
+}
+
+// The holdings that no message has become orphans, and a MOVE keeps their originals.
+Intent without_unused(Intent intent, const Messages& added) {
+  std::set<std::pair<BlobId, Holder>> used;
+  for (const auto& [uid, message] : added) used.insert(message.holding().key());
+  for (std::size_t i = intent.holdings.size(); i-- > 0;) {
+    if (used.contains(intent.holdings[i].key())) continue;
+    intent.holdings.erase(intent.holdings.begin() + static_cast<std::ptrdiff_t>(i));
+    if (intent.moves_from)
+      intent.moves_from->uids.erase(intent.moves_from->uids.begin() + static_cast<std::ptrdiff_t>(i));
+  }
+  return intent;
 }
 
 //   After       Durable                       The writer                      Who cleans up
@@ -39,33 +64,37 @@ Result<Outcome> fence_and_look(Account& account, const Intent& intent, Messages&
 //
 // A chunk or holder that a stalled write adds after step 3 costs space until a sweep or scrub.
 Result<void> resolve_revoked(Account& account, const Intent& intent) {
-  Messages added;
-  const Result<Outcome> outcome = fence_and_look(account, intent, added);
-  TRY(tolerate(Errc::not_found, outcome));
-  if (!outcome && TRY(account.is_active(intent.mailbox))) {
-    return fail(Errc::corrupt, "the head of mailbox " + intent.mailbox.hex() + " is missing");
-  }
+  Result<Look> looked = fence_and_look(account, intent);
+  TRY(tolerate(Errc::not_found, looked));
+  const Look look = std::move(looked).value_or(Look());
+  const Messages& added = look.added;
+  if (look.is_in_doubt) TRY(account.note_loss());
   if (!added.empty()) faults::probe<"mail.cleaner_keeps_blob">();
   if (added.size() < intent.holdings.size()) faults::probe<"mail.cleaner_removes_blob">();
   if (!added.empty() && intent.moves_from) faults::probe<"mail.cleaner_completes_move">();
   if (!added.empty() && !intent.also_into.empty()) faults::probe<"mail.cleaner_completes_delivery">();
   const std::size_t moved =
-      TRY(follow_commit(account, intent, added)) == FollowUp::complete ? added.size() : 0;
+      TRY(follow_commit(account, look.is_in_doubt ? without_unused(intent, added) : intent, added)) ==
+              FollowUp::complete
+          ? added.size()
+          : 0;
   // A stalled writer must look again before it expunges an original that we keep.
   if (intent.moves_from && moved < intent.holdings.size()) {
     TRY(tolerate(Errc::not_found, Mailbox(account.context(), intent.moves_from->mailbox).raise_fence()));
   }
-  return record_intent(account, intent.id, outcome.value_or(Outcome()));
+  return record_intent(account, intent.id, look.outcome);
 }
 
 }  // namespace
 
 Result<void> resolve_intent(Account& account, const IntentId& id) {
+  const FreeingSpace freeing;
   const std::optional<Intent> intent = TRY(revoke_intent(account, id));
   return intent ? resolve_revoked(account, *intent) : Result<void>();
 }
 
 Result<void> resolve_own_intent(Account& account, Intent intent) {
+  const FreeingSpace freeing;
   if (std::optional<Intent> stored = TRY(revoke_intent(account, intent.id)))
     return resolve_revoked(account, *stored);
   // The cleaner has decided on the follow-up. A blob without a page was never announced, and so never

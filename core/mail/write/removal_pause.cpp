@@ -39,6 +39,7 @@ Result<void> drain(Account& account) {
 }  // namespace
 
 Result<bool> with_removal_pause(Account& account, const std::function<Result<void>()>& look) {
+  const FreeingSpace freeing;  // A full store can be moved to a larger one.
   const RemovalPause own{account.context().ports().random.next(), account.context().now()};
   Result<void> looked = account.update([&](AccountEdit& edit) -> Result<void> {
     edit.draft.put(removal_pause_key, own);

@@ -146,8 +146,11 @@ Result<void> Upload::store_pieces(Target& target) {
     const Piece& piece = pieces_[index];
     const Blob& blob = holdings[piece.message].blob;
     if (piece.bytes.empty()) return {};
+    std::optional<BlobLabel> label;
+    if (!piece.summary.empty())
+      label = {blob, target.change.intent().mailbox, messages_[piece.message].received};
     return write_chunk(context_.store(), target.account, blob, blob.chunk_count() - 1, piece.bytes,
-                       piece.summary);
+                       piece.summary, label);
   });
 }
 

@@ -1,2 +1,3 @@
 restante_library(restante_core_backup
-  USES restante_core_transfer)
+  USES restante_core_transfer
+  HIDES restante_core_repair)

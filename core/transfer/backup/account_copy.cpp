@@ -1,10 +1,12 @@
 #include "core/transfer/backup/account_copy.h"
 
 #include "core/mail/account/registry.h"
+#include "core/mail/mailbox/mailbox.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/mail/write/removal_pause.h"
 #include "core/transfer/backup/mailbox_copy.h"
+#include "core/transfer/backup/stamps.h"
 #include "core/transfer/stored_messages.h"
 #include "faults/faults.h"
 
@@ -22,9 +24,11 @@ class AccountCopy : Pinned {
       : account_(account), name_(std::move(name)), repository_(repository), report_(report) {}
 
   Result<void> run(AccountImage& image, bool rereads) {
+    const bool has_gone_on = TRY(has_stamp(account_, image.stamp));
     for (MailboxImage& mailbox : image.mailboxes) {
+      if (!has_gone_on) mailbox.modseq = 0;
       Copy& copy = mailboxes_[mailbox.id];
-      copy.earlier_name = mailbox.name;
+
       copy.image = std::move(mailbox);
       copy.rereads = rereads;
       copy.is_exact = !rereads && !copy.image.is_stale;
@@ -33,10 +37,15 @@ class AccountCopy : Pinned {
       faults::probe<"transfer.backup_rolls_forward">();
       if (round == max_rounds) return fail(Errc::busy, "it changes faster than it can be copied");
     }
+    if (!has_gone_on || has_read_mail_) image.stamp = leave_stamp(account_, image.stamp).value_or(0);
+    image.departures = TRY(read_departures(account_));
+    if (state_.header.may_have_orphans())
+      report_.failure(name_,
+                      "it has lost records, and may have mail that no mailbox names; run `scrub --repair`");
     image.quota = state_.header.quota;
     image.mailboxes.clear();
     for (const mail::MailboxEntry& entry : state_.mailboxes) image.mailboxes.push_back(TRY(finish(entry)));
-    if (has_lost_entries_) keep_unregistered(image);
+
     std::ranges::sort(image.mailboxes, {}, &MailboxImage::name);
     image.subscriptions = TRY(list_subscriptions(account_));
     image.annotations = TRY(list_annotations(account_, {}));
@@ -49,7 +58,7 @@ class AccountCopy : Pinned {
  private:
   struct Copy {
     MailboxImage image;
-    std::string earlier_name;  // In the last snapshot, if that has it.
+
     bool is_exact = true;
     bool is_tried = false;  // In this run.
     bool rereads = false;
@@ -76,7 +85,7 @@ class AccountCopy : Pinned {
   Result<void> read_state() {
     state_ = TRY(account_.read_state());
     if (state_.header.closed) return fail(Errc::no_account, "the account is gone");
-    has_lost_entries_ = state_.has_lost_entries();
+
     std::erase_if(state_.mailboxes,
                   [](const auto& it) { return it.state != mail::MailboxEntry::State::active; });
     under_way_.clear();
@@ -100,6 +109,10 @@ class AccountCopy : Pinned {
       Copy& copy = mailboxes_[entry.id];
       Result<mail::MailboxView> view = mail::MailboxView::open(account_.context(), {account_.id(), entry.id});
       copy.is_exact = false;
+      if (const Result<void> newest =
+              view ? check_not_put_back(view->ref(), view->header(), entry.usage_as_of) : Result<void>();
+          !newest)
+        view = std::unexpected(newest.error());
       if (view) {
         copy.view = *std::move(view);
         return {};
@@ -123,7 +136,7 @@ class AccountCopy : Pinned {
       TRY(repository_.health());
       TRY(tolerate(Errc::not_found, is_exact));  // It has been deleted.
       copy.is_exact = is_exact.value_or(false);
-      copy.is_tried = true;
+      copy.is_tried = has_read_mail_ = true;
     }
     return {};
   }
@@ -147,24 +160,6 @@ class AccountCopy : Pinned {
     return image;
   }
 
-  // A mailbox that the registry lacks may then be lost, and not deleted.
-  void keep_unregistered(AccountImage& image) {
-    report_.failure(
-        name_,
-        "its registry has lost a mailbox, so those that are missing stay as the last snapshot has them");
-    std::set<std::string> names;
-    for (const mail::MailboxEntry& entry : state_.mailboxes) {
-      names.insert(entry.name);
-      mailboxes_.erase(entry.id);
-    }
-    for (auto& [id, copy] : mailboxes_) {
-      if (copy.earlier_name.empty()) continue;
-      copy.image.name = names.contains(copy.earlier_name) ? "Recovered/" + id.hex() : copy.earlier_name;
-      copy.image.is_stale = true;
-      image.mailboxes.push_back(std::move(copy.image));
-    }
-  }
-
   // Ids mean nothing in another store.
   Result<void> name_others(AccountImage& image) {
     std::set<mail::AccountId> others;
@@ -172,12 +167,13 @@ class AccountCopy : Pinned {
       for (const auto& [id, rights] : mailbox.acl) others.insert(id);
       for (const auto& [id, annotations] : mailbox.annotations) others.insert(id);
     }
-    image.names.clear();
+    const std::map<mail::AccountId, std::string> known = std::exchange(image.names, {});
     for (const mail::AccountId& id : others) {
       if (id == mail::anyone || id == account_.id()) continue;
       const Result<mail::AccountHeader> header = mail::Account(account_.context(), id).read_header();
-      TRY(tolerate(Errc::no_account, header));
+      TRY(tolerate(Errc::corrupt, tolerate(Errc::no_account, header)));
       if (header && !header->closed) image.names[id] = header->name;
+      if (failed_with(header, Errc::corrupt) && known.contains(id)) image.names[id] = known.at(id);
     }
     return {};
   }
@@ -187,7 +183,8 @@ class AccountCopy : Pinned {
   RepositoryWriter& repository_;
   Report& report_;
   mail::Account::State state_;  // With only the active mailboxes.
-  bool has_lost_entries_ = false;
+
+  bool has_read_mail_ = false;
   std::set<mail::MailboxId> under_way_;
   std::map<mail::MailboxId, Copy> mailboxes_;
 };

@@ -2,14 +2,19 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/mail/account/account_name.h"
 #include "core/mail/account/directory.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/transfer/backup/account_copy.h"
 #include "core/transfer/bookmarks.h"
+#include "faults/faults.h"
 
 namespace restante::transfer {
 namespace {
+
+constexpr int max_move_rounds = 16;
 
 class Backup : Pinned {
  public:
@@ -28,19 +33,70 @@ class Backup : Pinned {
       TRY(add(user));
     }
     if (chosen.empty()) {
-      TRY(mail::Directory(context_).for_each_entry(
+      const Result<void> walked = mail::Directory(context_).for_each_entry(
           [this](const std::string& name, const mail::NameRecord& entry) {
             const bool is_active = entry.state == mail::NameRecord::State::active;
             return is_active ? add({name, entry.account, entry.password_hash}) : Result<void>();
-          }));
+          });
+      TRY(tolerate(Errc::corrupt, walked));
+      report_.accept("the directory", walked);
       TRY(add({public_name, mail::public_account}));
       TRY(keep_vanished());
     }
+    TRY(follow_moves());
     snapshot_.failures = report_.counts.failures;
     return repository_.commit(snapshot_);
   }
 
  private:
+  // Mail that has left an account before it was saved may have reached one that was saved earlier.
+  Result<void> follow_moves() {
+    for (int round = 0; !outdated_.empty(); ++round) {
+      for (const mail::AccountId& id : std::exchange(outdated_, {})) {
+        const mail::User user = saved_.at(id);
+        if (round == max_move_rounds) {
+          report_.failure(user.name, "mail keeps moving between it and another account, and may be missing");
+          continue;
+        }
+        faults::probe<"transfer.backup_follows_move">();
+        earlier_[user.name].account = snapshot_.accounts.at(user.name);
+        const Report::Counts counts = report_.counts;
+        TRY(add(user));
+        report_.counts.folders = counts.folders;
+        report_.counts.unchanged = counts.unchanged;
+      }
+    }
+    return {};
+  }
+
+  // A blob that cannot be read is that of mail which has just been sent, unless it is still listed.
+  Result<void> copy_kept_mail(mail::Account& account, const std::string& name,
+                              std::vector<KeptImage>& images) {
+    images.clear();
+    for (mail::ObjectOwner* object_owner : options_.object_owners) {
+      for (const mail::ObjectOwner::KeptMail& kept : TRY(object_owner->kept_mail(account))) {
+        const Result<Stored> bytes = copy_blob(account.id(), kept.blob);
+        TRY(tolerate(Errc::corrupt, bytes));
+        if (bytes) images.push_back({kept.record, *bytes});
+        if (!bytes && std::ranges::count(TRY(object_owner->kept_mail(account)), kept.blob,
+                                         &mail::ObjectOwner::KeptMail::blob) > 0)
+          report_.failure(name + " held mail", bytes.error().message);
+      }
+    }
+    return {};
+  }
+
+  Result<Stored> copy_blob(const mail::AccountId& account, const mail::Blob& blob) {
+    mail::BlobReader reader =
+        TRY(std::move(mail::BlobReader::open(context_.store(), account, {&blob, 1}).front()));
+    Stored stored;
+    TRY(reader.read({0, blob.size}, [&](std::string_view bytes) -> Result<bool> {
+      std::ranges::copy(TRY(repository_.add(bytes)), std::back_inserter(stored));
+      return true;
+    }));
+    return stored;
+  }
+
   Result<AccountImage> earlier_image(const mail::User& user) {
     const auto found = earlier_.find(user.name);
     if (found == earlier_.end()) return AccountImage();
@@ -55,15 +111,19 @@ class Backup : Pinned {
   Result<void> add(const mail::User& user) {
     AccountImage image = TRY(earlier_image(user));
     image.id = user.account;
-    image.password_hash = user.password_hash;
+    if (!user.password_hash.empty()) image.password_hash = user.password_hash;  // Else damage has taken it.
+    const mail::Departures departed_before = image.departures;
     mail::Account account(context_, user.account);
     const std::uint64_t copied_before = report_.counts.copied;
-    if (TRY(read_rebuild(account)) == Rebuild::begun) {
+    const Result<Rebuild> rebuild = read_rebuild(account);
+    TRY(tolerate(Errc::corrupt, rebuild));
+    if (rebuild == Rebuild::begun) {
       keep_earlier(user.name, "its restore has not finished; run that again", false);
       return {};
     }
-    const Result<void> copied =
-        copy_account(account, user.name, repository_, image, options_.is_full, report_);
+    Result<void> copied = copy_account(account, user.name, repository_, image,
+                                       options_.is_full && !saved_.contains(user.account), report_);
+    if (copied) copied = copy_kept_mail(account, user.name, image.kept);
     TRY(repository_.health());
     if (failed_with(copied, Errc::no_account) && !TRY(exists(user))) return {};
     // The others would fare no better, each after its own wait.
@@ -72,7 +132,13 @@ class Backup : Pinned {
       keep_earlier(user.name, copied.error().message, true);
       return {};
     }
-    Snapshot::Account& entry = snapshot_.accounts[user.name];
+    saved_[user.account] = user;
+    for (const auto& [target, token] : image.departures) {
+      if (saved_.contains(target) &&
+          (!departed_before.contains(target) || departed_before.at(target) != token))
+        outdated_.insert(target);
+    }
+    Snapshot::Account& entry = snapshot_.accounts[user.name] = {};
     entry.image = TRY(repository_.add(codec::encode(image)));
     for (const MailboxImage& mailbox : image.mailboxes) entry.usage = entry.usage + mailbox.usage;
     report_.counts.unchanged +=
@@ -93,7 +159,10 @@ class Backup : Pinned {
   Result<void> keep_vanished() {
     for (const auto& [name, found] : earlier_) {
       if (snapshot_.accounts.contains(name)) continue;
-      if (name == public_name || TRY(mail::Directory(context_).read_entry(name)).revision == 0)
+      const Result<mail::NameRecord> entry =
+          name == public_name ? mail::NameRecord() : mail::Directory(context_).read_entry(name);
+      TRY(tolerate(Errc::corrupt, entry));
+      if (!entry || entry->revision == 0)
         keep_earlier(name, "the store has lost it, or is another that needs a repository of its own", true);
     }
     return {};
@@ -111,6 +180,8 @@ class Backup : Pinned {
   Report& report_;
   std::map<std::string, Repository::Found> earlier_;
   Snapshot snapshot_;
+  std::map<mail::AccountId, mail::User> saved_;  // In this run,
+  std::set<mail::AccountId> outdated_;           // and those of them that have to be saved again.
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/mail/context.h"
+#include "core/mail/object_owner.h"
 #include "core/transfer/report.h"
 
 namespace restante::transfer {
@@ -10,6 +11,7 @@ namespace restante::transfer {
 struct BackupOptions {
   std::set<std::string> accounts;  // None stands for all, with the public folders.
   bool is_full = false;  // Reads all mail again, and so mends the damaged chunks of earlier snapshots.
+  mail::ObjectOwners object_owners;
 };
 
 // Adds a snapshot to the repository, which it creates if need be, and returns its number. Durable on success.

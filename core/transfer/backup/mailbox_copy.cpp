@@ -28,7 +28,7 @@ class MailboxCopy final : public Receiver {
   Result<bool> run(bool rereads) {
     rereads_ = rereads;
     const mail::MailboxHeader& header = view_.header();
-    // A store that has been put back from a copy of its disks is older than its backup.
+
     if (image_.pages.empty() || header.modseq < image_.modseq || header.uid_validity != image_.uid_validity)
       start_anew();
     const mail::UidSet wanted =
@@ -43,6 +43,7 @@ class MailboxCopy final : public Receiver {
     losses_.clear();
     MailboxImage next = image_;
     for (const std::uint32_t page : pages) TRY(copy_page(page, wanted, next));
+    next.origin = header.origin;
     next.uid_next = header.uid_next;
     next.modseq = header.modseq;
     next.lost = mail::UidSet::keys_of(losses_);

@@ -1,6 +1,7 @@
 #include "core/transfer/backup/moved_mail.h"
 
 #include "core/mail/account/registry.h"
+#include "core/repair/salvage/orphans.h"
 #include "core/transfer/digest.h"
 #include "core/transfer/sorter.h"
 #include "core/transfer/stored_messages.h"
@@ -21,7 +22,7 @@ struct Occurrence {
   mail::MailboxId mailbox;  // In the store: where it is, or where it would be restored.
   mail::Uid uid = 0;
   mail::MailboxId saved_in;
-  bool is_doomed = false;  // The next EXPUNGE removes it, so it is as good as gone.
+  bool is_doomed = false;  // The next EXPUNGE removes it, or the end of this restore.
 };
 using SavedByUid = std::map<mail::Uid, const Occurrence*>;  // By the UID of its copy in the store.
 using Move = std::pair<Occurrence, Occurrence>;             // Where the snapshot has it, and where it is.
@@ -49,7 +50,7 @@ class MoveFinder : Pinned {
     const std::vector<mail::MailboxEntry> entries = TRY(list_mailboxes(account_));
     for (const mail::MailboxEntry& entry : entries) {
       // What cannot be read excuses nothing.
-      const Result<void> added = add_stored(entry.id);
+      const Result<void> added = add_stored(entry.id, entry.name == repair::recovered_name);
       if (!failed_with(added, Errc::corrupt)) TRY(tolerate(Errc::not_found, added));
     }
     TRY(add_saved(image, source, entries));
@@ -65,12 +66,17 @@ class MoveFinder : Pinned {
   }
 
  private:
-  Result<void> add_stored(const mail::MailboxId& mailbox) {
+  Result<void> add_stored(const mail::MailboxId& mailbox, bool is_recovered) {
     mail::MailboxView view = TRY(mail::MailboxView::open(account_.context(), {account_.id(), mailbox}));
     for (const mail::UidSet& part : view.uids().split(entries_in_memory)) {
       for (const mail::Message& message : TRY(read_entries(view, part)).messages)
-        TRY(occurrences_.push(
-            {message.lasting_id(), false, mailbox, message.uid, {}, message.flags.has(mail::Flag::deleted)}));
+        TRY(occurrences_.push({message.lasting_id(),
+                               false,
+                               mailbox,
+                               message.uid,
+                               {},
+                               message.flags.has(mail::Flag::deleted) ||
+                                   (is_recovered && message.flags.has(repair::recovered_keyword))}));
     }
     return {};
   }

@@ -3,6 +3,7 @@
 #include "core/chunks/address.h"
 #include "core/mail/mailbox/flags.h"
 #include "core/mail/sharing/annotations.h"
+#include "core/mail/write/departures.h"
 #include "core/wire/dates.h"
 
 // A snapshot is a tree whose nodes are chunks: Snapshot, AccountImage, PageImage, and the bytes of a message.
@@ -34,9 +35,10 @@ struct PageImage {
 
 struct MailboxImage {
   static auto fields(auto& self) {
-    return std::tie(self.id, self.name, self.uses, self.counts, self.acl, self.annotations, self.uid_validity,
-                    self.uid_next, self.modseq, self.usage, self.uids, self.lost, self.page_uids, self.pages,
-                    self.is_stale);
+    return std::tuple_cat(std::tie(self.id, self.name, self.uses, self.counts, self.acl, self.annotations,
+                                   self.uid_validity, self.uid_next, self.modseq, self.usage, self.uids,
+                                   self.lost, self.page_uids, self.pages, self.is_stale),
+                          codec::since<2>(self.origin));
   }
   std::uint32_t page_of(mail::Uid uid) const { return uid / page_uids; }
 
@@ -55,13 +57,23 @@ struct MailboxImage {
   std::uint32_t page_uids = 1;
   std::map<std::uint32_t, Stored> pages;  // Those that have messages.
   bool is_stale = false;  // The mailbox could not be read, so this is as an earlier snapshot has it.
+  std::optional<mail::MailboxId> origin;  // See mail::MailboxHeader.
+};
+
+// See mail::ObjectOwner::KeptMail.
+struct KeptImage {
+  static auto fields(auto& self) { return std::tie(self.record, self.bytes); }
+
+  std::string record;
+  Stored bytes;
 };
 
 struct AccountImage {
-  static constexpr codec::Format format{"backup account", 1};
+  static constexpr codec::Format format{"backup account", 2};
   static auto fields(auto& self) {
-    return std::tie(self.id, self.password_hash, self.quota, self.mailboxes, self.subscriptions,
-                    self.annotations, self.seen_marks, self.names);
+    return std::tuple_cat(std::tie(self.id, self.password_hash, self.quota, self.mailboxes,
+                                   self.subscriptions, self.annotations, self.seen_marks, self.names),
+                          codec::since<2>(self.stamp, self.departures, self.kept));
   }
 
   mail::AccountId id;
@@ -72,6 +84,9 @@ struct AccountImage {
   AnnotationsByUser annotations;                       // The server's.
   std::map<mail::MailboxId, mail::UidSet> seen_marks;  // In public folders.
   std::map<mail::AccountId, std::string> names;        // Of the other accounts that it mentions.
+  std::uint64_t stamp = 0;                             // See stamps.h.
+  mail::Departures departures;
+  std::vector<KeptImage> kept;
 };
 
 struct Snapshot {

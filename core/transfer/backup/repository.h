@@ -38,11 +38,12 @@ class Repository {
     return codec::decode<Record>(TRY(read_bytes(stored)));
   }
 
+  Result<std::string> read_bytes(const Stored& stored);
+
  private:
   friend class RepositoryWriter;
 
   Repository(Disk& disk, std::string root) : disk_(&disk), root_(std::move(root)) {}
-  Result<std::string> read_bytes(const Stored& stored);
   std::string snapshots() const { return root_ + "/restante-snapshots"; }
   std::string path_of(std::uint64_t number) const;
 

@@ -7,7 +7,10 @@
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/sharing/sharing.h"
+#include "core/mail/write/upload.h"
+#include "core/repair/salvage/orphans.h"
 #include "core/transfer/backup/backup.h"
+#include "core/transfer/backup/damaged_account.h"
 #include "core/transfer/backup/damaged_mail.h"
 #include "core/transfer/backup/moved_mail.h"
 #include "core/transfer/backup/settings_restore.h"
@@ -70,6 +73,7 @@ class Restore : Pinned {
     accounts_ = TRY(choose_accounts(repository_, options_.snapshot, options_.accounts));
     if (options_.snapshot) later_ = TRY(later_images(repository_, *options_.snapshot));
     std::uint64_t newest = options_.snapshot.value_or(0);
+    TRY(mend_directory(context_, report_));
     // Grants need their grantees.
     for (const auto& [name, found] : accounts_) {
       newest = std::max(newest, found.number);
@@ -97,6 +101,7 @@ class Restore : Pinned {
     std::optional<std::map<mail::MailboxId, mail::ModSeq>> later;  // Its mailboxes in the newest snapshot.
     WallTime last_saved;                                           // When that was taken.
     MovedMail moved;
+    bool has_lost_settings = false;
   };
 
   // What is wrong with one account or mailbox stops no other. Returns whether all was well.
@@ -113,18 +118,31 @@ class Restore : Pinned {
 
   Result<void> provide(const std::string& name) {
     const AccountImage image = TRY(image_of(name));
-    if (name == public_name) return begin_rebuild(TRY(open_public_account(context_)).id());
+    if (name == public_name) {
+      TRY(tolerate(Errc::corrupt, open_public_account(context_)));
+      TRY(mend(mail::public_account, "~public"));
+      return begin_rebuild(mail::public_account);
+    }
     if (TRY(directory_.read_entry(name)).state != mail::NameRecord::State::active) {
       const auto prepare = std::bind_front(&Restore::begin_rebuild, this);
       TRY(tolerate(Errc::exists, directory_.add(name, image.password_hash, prepare)));
     }
     const mail::NameRecord entry = TRY(directory_.read_entry(name));
+    TRY(mend(entry.account, name));
+    // Another account of this name does not get it.
+    if (entry.password_hash.empty() && (entry.account == image.id || !options_.accounts.empty()))
+      TRY(directory_.set_password(name, image.password_hash));
     if (entry.account == image.id) return {};
     if (entry.last_uid_validity != 0 && entry.password_hash != image.password_hash &&
         options_.accounts.empty())
       return fail(Errc::no_account,
                   "it has been purged, and its name given out again; --user restores into that");
     return begin_rebuild(entry.account);
+  }
+
+  Result<void> mend(const mail::AccountId& id, const std::string& name) {
+    mail::Account account(context_, id);
+    return mend_account(account, name, options_.object_owners, report_);
   }
 
   // Until that has finished, a backup will not take the half for the whole.
@@ -170,7 +188,9 @@ class Restore : Pinned {
   }
 
   Result<void> restore_account(const std::string& name) {
+    const std::uint64_t failures_before = report_.counts.failures;
     Target target = TRY(target_for(name));
+    target.has_lost_settings = TRY(target.account.read_header()).has_lost_settings;
     SnapshotSource source(repository_, name, target.image, options_.uids.value_or(mail::UidSet::from(1)),
                           Scratch::of(context_), report_);
     SettingsRestore settings(target.account, name, target.image, provided_, report_);
@@ -191,11 +211,40 @@ class Restore : Pinned {
                     restore_mailbox(hold, target, source, settings, folder, target.image.mailboxes[i])));
       }
       if (options_.mailbox) return {};
-      TRY(settings.marks(public_folders_));
+      if (target.is_rebuilt) TRY(restore_kept_mail(target));
+      TRY(settings.marks(public_folders_, target.has_lost_settings));
       // The public account has the same id in every store.
-      if (target.account.id() != target.image.id || name == public_name) TRY(settings.of_account());
+      if (target.account.id() != target.image.id || name == public_name || target.has_lost_settings)
+        TRY(settings.of_account());
+      if (report_.counts.failures == failures_before) {
+        TRY(clear_recovered(target.account, name, repository_, target.image, report_));
+        TRY(note_settings_restored(target.account));
+      }
       return target.is_rebuilt ? note_rebuild(target.account, Rebuild::finished) : Result<void>();
     });
+  }
+
+  Result<void> restore_kept_mail(Target& target) {
+    using Restored = mail::ObjectOwner::Restored;
+    for (const KeptImage& kept : target.image.kept) {
+      const Result<std::string> bytes = repository_.read_bytes(kept.bytes);
+      if (!TRY(isolate(target.name + " held mail", without_value(bytes)))) continue;
+      Restored restored = Restored::not_mine;
+      for (mail::ObjectOwner* object_owner : options_.object_owners) {
+        if (restored == Restored::not_mine)
+          restored = TRY(object_owner->restore(target.account, kept.record, *bytes));
+      }
+      if (restored == Restored::done) continue;
+      TRY(tolerate(Errc::exists, create_mailbox(target.account, repair::recovered_name)));
+      const mail::MailboxRef recovered = TRY(find_mailbox(target.account, repair::recovered_name));
+      mail::Upload upload(context_, {&recovered, 1});
+      upload.write(*bytes);
+      TRY(upload.commit({}, wire::DateTime::at(context_.now())).front());
+      report_.notice(
+          target.name,
+          "a held mail may have been sent since the snapshot, so it is put into Recovered and not sent");
+    }
+    return {};
   }
 
   Result<Spool<Listed>> without_moved(Spool<Listed> missing, const mail::UidSet& moved,
@@ -248,11 +297,14 @@ class Restore : Pinned {
     const mail::MailboxRef mailbox =
         found ? *found : TRY(create_mailbox(account, image.name, {.uses = image.uses}));
     const bool takes_settings = (!is_original || target.is_rebuilt) && !options_.uids;
-    if (takes_settings) TRY(settings.of_mailbox(image, mailbox, !found || target.is_rebuilt));
+    const bool is_remade = is_original && !options_.uids && TRY(rename_if_remade(account, image));
+    if (takes_settings || is_remade || (target.has_lost_settings && !options_.uids))
+      TRY(settings.of_mailbox(image, mailbox, !found || target.is_rebuilt || is_remade));
 
     const std::optional<mail::Uid> after_gap =
         uid_next_after_gap(image.uid_next, context_.now() - target.last_saved);
     const bool keeps_uids = after_gap && may_keep_uids(target, image);
+    if (keeps_uids) listing.id = image.origin.value_or(image.id);
     if (after_gap) TRY(leave_gap(target, mailbox, is_original, keeps_uids, *after_gap, listing));
     const bool is_renewed =
         !keeps_uids && !is_original && TRY(avoid_equal_uid_validity(account, mailbox, listing));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/mail/object_owner.h"
 #include "core/transfer/backup/repository.h"
 #include "core/transfer/report.h"
 
@@ -11,6 +12,7 @@ struct RestoreOptions {
   std::optional<std::string> mailbox;     // Only this one,
   std::optional<mail::UidSet> uids;       // and only these of its messages.
   bool renews_uid_validity = false;       // Clients then download everything again.
+  mail::ObjectOwners object_owners;
 };
 
 // What a restore with those two options reads.
@@ -18,9 +20,9 @@ Result<std::map<std::string, Repository::Found>> choose_accounts(Repository& rep
                                                                  std::optional<std::uint64_t> snapshot,
                                                                  const std::set<std::string>& accounts);
 
-// Adds what the store lacks or has lost, and removes no mail that can be read. Safe to repeat, however it has
-// ended. Returns the number of the newest snapshot that it used. What cannot be read is in the report, and is
-// no failure of the call.
+// Repairs what is damaged, adds what the store lacks or has lost, and removes no mail that can be read. Safe
+// to repeat, however it has ended. Returns the number of the newest snapshot that it used. What cannot be
+// read is in the report, and is no failure of the call.
 Result<std::uint64_t> restore(mail::Context& context, const std::string& repository,
                               const RestoreOptions& options, Report& report);
 

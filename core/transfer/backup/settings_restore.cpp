@@ -61,12 +61,12 @@ Result<void> SettingsRestore::annotate(const AnnotationsByUser& by_user,
   return {};
 }
 
-Result<void> SettingsRestore::marks(const PublicFolders& remade) {
+Result<void> SettingsRestore::marks(const PublicFolders& remade, bool are_lost) {
   mail::Account commons(account_.context(), mail::public_account);
   for (const auto& [folder, marked] : image_.seen_marks) {
     if (const std::optional<mail::MailboxId> now = remade.id_of(folder)) {
       TRY(set_seen_marks(account_, *now, TRY(remade.uids_of(folder, marked)), true));
-    } else if (account_.id() != image_.id) {
+    } else if (account_.id() != image_.id || are_lost) {
       const Result<bool> is_original = commons.is_active(folder);
       TRY(tolerate(Errc::no_account, is_original));
       if (is_original.value_or(false)) {

@@ -19,7 +19,7 @@ class SettingsRestore : Pinned {
   // Unless the mailbox `is_new`, it may hold mail that was never shared, so it gets no ACL and no uses.
   Result<void> of_mailbox(const MailboxImage& image, const mail::MailboxRef& mailbox, bool is_new);
   Result<void> of_account();
-  Result<void> marks(const PublicFolders& remade);
+  Result<void> marks(const PublicFolders& remade, bool are_lost);
 
  private:
   Result<void> share(const MailboxImage& image, const mail::MailboxRef& mailbox, bool is_new);

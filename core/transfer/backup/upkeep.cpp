@@ -29,6 +29,10 @@ class Walk : Pinned {
       const std::optional<AccountImage> image =
           TRY(read_once<AccountImage>(fmt::format("{}: {}", place, name), account.image));
       if (!image) continue;
+      PageImage kept;
+      for (const KeptImage& it : image->kept)
+        kept.messages.push_back({.size = it.bytes.size() * chunks::max_chunk_bytes, .bytes = it.bytes});
+      if (!kept.messages.empty()) TRY(on_page(fmt::format("{}: {} held mail", place, name), kept));
       for (const MailboxImage& mailbox : image->mailboxes)
         TRY(visit_mailbox(fmt::format("{}: {} {}", place, name, mailbox.name), mailbox));
     }

@@ -153,7 +153,7 @@ TEST(Uploads, RepairWithNoGraceTakesOnlyWhatHasExpired) {
     int left = 2;
     const Stored stored = TRY(put(it.account, {}, 8, [&]() -> Result<std::string> {
       repair::Report report(true, [](const repair::Finding& found) { ADD_FAILURE() << found.detail; });
-      TRY(server::maintain(it.context, nullptr, {.sweeps = true, .scrub = {.grace = 0s}}, report));
+      TRY(server::maintain(it.context, {.sweeps = true, .scrub = {.grace = 0s}}, report));
       return left-- > 0 ? "1234" : "";
     }));
     EXPECT_EQ(read_text(it, stored.id), "12341234");

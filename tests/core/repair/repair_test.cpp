@@ -25,7 +25,7 @@ Result<std::vector<std::string>> scrub(Inbox& inbox, bool repairs,
     kinds.push_back(std::string(it.kind) + (it.repaired ? "+" : ""));
   });
   TRY(sleep_for(1s));
-  TRY(maintain(inbox.context, nullptr, options, report));
+  TRY(maintain(inbox.context, options, report));
   return kinds;
 }
 
@@ -118,7 +118,7 @@ TEST(Move, WhoseFollowUpIsRefusedDoesNotKeepItsCleanerBusy) {
     bool checks = false;
     TRY(announce_intent(inbox.account, move, Admission::already_paid, false, checks));
     TRY(lock_account(inbox.account, 1h));
-    sim::ObservedStore store(inbox.context.store(), inbox.world);
+    sim::ObservedStore store(inbox.context.unchecked_store(), inbox.world);
     return Context::with(inbox.context.ports(), store, {}, [&](Context& context) -> Result<void> {
       Account account(context, inbox.ref.account);
       EXPECT_FALSE(resolve_old_intents(account, 0s));
@@ -227,21 +227,22 @@ TEST(PublicFolders, MarksAndPrivateAnnotationsAreEachReadersOwnAndGoWithTheFolde
 TEST(Locks, KeepOthersOutUntilTheyEndAndAPlannedDeletionSparesNewMail) {
   Inbox::with({}, [](Inbox& inbox) -> Result<void> {
     const MailboxRef old = TRY(create_mailbox(inbox.account, "Old"));
-    return Context::with(inbox.context.ports(), inbox.context.store(), {}, [&](Context& own) -> Result<void> {
-      Account job(own, inbox.ref.account);
-      TRY(lock_account(job, 1min));
-      EXPECT_FAILS(Errc::busy, inbox.deliver("mail"));
-      EXPECT_OK(create_mailbox(job, "New"));
-      TRY(sleep_for(1min));
-      TRY(inbox.deliver("mail"));
-      const ModSeq planned = TRY(Mailbox(own, old).read_header()).modseq;
-      TRY(move_messages(inbox.context, inbox.ref, {1}, old));
-      EXPECT_FAILS(Errc::conflict, delete_mailbox_if_unchanged(job, old.id, planned));
-      EXPECT_OK(copy_messages(inbox.context, old, {1}, old));
-      EXPECT_OK(delete_mailbox_if_unchanged(job, old.id, planned + 2));
-      EXPECT_FAILS(Errc::not_found, find_mailbox(job, "Old"));
-      return {};
-    });
+    return Context::with(inbox.context.ports(), inbox.context.unchecked_store(), {},
+                         [&](Context& own) -> Result<void> {
+                           Account job(own, inbox.ref.account);
+                           TRY(lock_account(job, 1min));
+                           EXPECT_FAILS(Errc::busy, inbox.deliver("mail"));
+                           EXPECT_OK(create_mailbox(job, "New"));
+                           TRY(sleep_for(1min));
+                           TRY(inbox.deliver("mail"));
+                           const ModSeq planned = TRY(Mailbox(own, old).read_header()).modseq;
+                           TRY(move_messages(inbox.context, inbox.ref, {1}, old));
+                           EXPECT_FAILS(Errc::conflict, delete_mailbox_if_unchanged(job, old.id, planned));
+                           EXPECT_OK(copy_messages(inbox.context, old, {1}, old));
+                           EXPECT_OK(delete_mailbox_if_unchanged(job, old.id, planned + 2));
+                           EXPECT_FAILS(Errc::not_found, find_mailbox(job, "Old"));
+                           return {};
+                         });
   });
 }
 
@@ -255,11 +256,12 @@ Result<void> lose_keys(Inbox& inbox, std::vector<std::string> keys) {
 // As a command does, with cold caches.
 Result<std::vector<std::string>> scrub_afresh(Inbox& inbox, bool repairs) {
   Result<std::vector<std::string>> kinds;
-  TRY(Context::with(inbox.context.ports(), inbox.context.store(), {}, [&](Context& context) -> Result<void> {
-    Inbox fresh{inbox.world, context, inbox.ref, Account(context, inbox.ref.account)};
-    kinds = scrub(fresh, repairs);
-    return {};
-  }));
+  TRY(Context::with(inbox.context.ports(), inbox.context.unchecked_store(), {},
+                    [&](Context& context) -> Result<void> {
+                      Inbox fresh{inbox.world, context, inbox.ref, Account(context, inbox.ref.account)};
+                      kinds = scrub(fresh, repairs);
+                      return {};
+                    }));
   return kinds;
 }
 

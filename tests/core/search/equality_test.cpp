@@ -264,7 +264,7 @@ TEST(Index, OfOlderRulesIsBuiltAgainAndOfNewerOnesIsLeftAlone) {
 
 TEST(Index, CostsAWarmSearchTwoReads) {
   Inbox::with({}, [](Inbox& inbox) {
-    sim::ObservedStore store(inbox.context.store(), inbox.world);
+    sim::ObservedStore store(inbox.context.unchecked_store(), inbox.world);
     return mail::Context::with(inbox.context.ports(), store, {}, [&](mail::Context& context) -> Result<void> {
       Service service(context, {});
       mail::Account account(context, inbox.account.id());

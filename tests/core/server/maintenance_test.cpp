@@ -35,7 +35,7 @@ Result<void> lose_queues_and_hints(Inbox& it) {
 
 Result<void> sweep(Inbox& it, bool repairs) {
   repair::Report report(repairs, [](const repair::Finding& found) { ADD_FAILURE() << found.detail; });
-  return maintain(it.context, nullptr, {.sweeps = true}, report);
+  return maintain(it.context, {.sweeps = true}, report);
 }
 
 // `look` gives ids from a queue and from a hint index.

@@ -129,7 +129,7 @@ TEST(ContestedUid, ADeliveryIsDeferredForAsLongAsTheImportRuns) {
       return {};
     };
     // A lock lets its own Context through.
-    TRY(mail::Context::with(inbox.context.ports(), inbox.context.store(), {},
+    TRY(mail::Context::with(inbox.context.ports(), inbox.context.unchecked_store(), {},
                             [&](mail::Context& own) -> Result<void> {
                               Inbox importer{inbox.world, own, inbox.ref, {own, inbox.ref.account}};
                               TRY(import(importer, {}, {.before_reading = deliver_late}));

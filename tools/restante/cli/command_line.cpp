@@ -157,7 +157,12 @@ class AccountCommands : Pinned {
     add_quota_options(*limiting_, quota_);
 
     scrubbing_ = app.add_subcommand("scrub", "Check the store; exits 0 only if nothing is left wrong");
-    scrubbing_->add_flag("--repair", repairs_, "Repair what can be repaired; else nothing is changed");
+    auto* repairs =
+        scrubbing_->add_flag("--repair", repairs_, "Repair what can be repaired; else nothing is changed");
+    scrubbing_
+        ->add_flag("--expunge-damaged", maintenance_.scrub.expunges_damaged,
+                   "Give up the messages whose bytes are lost")
+        ->needs(repairs);
     add_scrub_options(*scrubbing_, maintenance_);
     for (CLI::App* command : {listing_, limiting_, scrubbing_})
       command->add_flag("--json", as_json_, "Print JSON");

@@ -14,6 +14,8 @@ SystemCommands::SystemCommands(CLI::App& app)
   CLI::App* aborting = system_->add_subcommand("abort", "Give up an unfinished move");
   CLI::App* reverting =
       system_->add_subcommand("revert", "Move the state back to the index pool; servers stop");
+  CLI::App* recovering =
+      system_->add_subcommand("recover", "Make the store usable after the loss of a pool or its fence");
   CLI::App* cleaning = system_->add_subcommand("cleanup", "Remove the quarantine and unfinished copies");
 
   for (CLI::App* command : {starting, migrating, aborting, reverting, cleaning}) {
@@ -30,7 +32,8 @@ SystemCommands::SystemCommands(CLI::App& app)
   verifying->add_flag("--source-only", arguments_.is_source_only, "Once servers have used the copy");
   cleaning->add_option("--grace", arguments_.grace_seconds, "Keep a younger quarantine; a week")
       ->type_name("SECONDS");
-  for (CLI::App* command : {showing, starting, migrating, verifying, aborting, reverting, cleaning})
+  for (CLI::App* command :
+       {showing, starting, migrating, verifying, aborting, reverting, recovering, cleaning})
     command->add_flag("--json", arguments_.as_json, "Print JSON");
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sysexits.h>
 
+#include "core/server/maintenance.h"
 #include "core/transfer/backup/restore.h"
 #include "core/transfer/backup/upkeep.h"
 #include "tools/restante/commands/commands.h"
@@ -18,9 +19,12 @@ int back_up(const Settings& settings, const TransferArguments& arguments) {
   std::optional<std::uint64_t> number;
   const Result<void> done =
       with_mail(settings, embedded::Role::command, [&](mail::Context& context) -> Result<void> {
-        number = TRY(transfer::back_up(context, arguments.path, {arguments.users, arguments.is_full},
-                                       printed.report()));
-        return {};
+        return server::with_object_owners(
+            context, settings.server.search, [&](mail::ObjectOwners owners) -> Result<void> {
+              number = TRY(transfer::back_up(context, arguments.path,
+                                             {arguments.users, arguments.is_full, owners}, printed.report()));
+              return {};
+            });
       });
   return printed.finish(done, number);
 }
@@ -45,8 +49,12 @@ int restore(const Settings& settings, const TransferArguments& arguments) {
   const Result<void> done =
       with_mail(settings, embedded::Role::first_command, [&](mail::Context& context) -> Result<void> {
         search::Service(context, settings.server.search).listen();
-        number = TRY(transfer::restore(context, arguments.path, options, printed.report()));
-        return {};
+        return server::with_object_owners(
+            context, settings.server.search, [&](mail::ObjectOwners owners) -> Result<void> {
+              options.object_owners = owners;
+              number = TRY(transfer::restore(context, arguments.path, options, printed.report()));
+              return {};
+            });
       });
   return printed.finish(done, number);
 }

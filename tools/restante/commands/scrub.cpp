@@ -27,7 +27,7 @@ int scrub(const Settings& settings, server::Maintenance options, bool repairs, b
     }
   });
   const Result<void> done = with_mail(settings, embedded::Role::command, [&](mail::Context& context) {
-    return maintain(context, as_embedded(context), options, report);
+    return maintain(context, options, report);
   });
   show_progress("");
   if (as_json) {

@@ -6,6 +6,7 @@
 #include "core/placement/check.h"
 #include "core/placement/cleanup.h"
 #include "core/placement/move.h"
+#include "core/placement/recovery.h"
 #include "core/placement/verify.h"
 #include "core/wire/dates.h"
 #include "tools/restante/commands/commands.h"
@@ -90,6 +91,7 @@ Result<void> run_tool(const placement::Tool& tool, const SystemArguments& argume
   if (arguments.command == "init") TRY(init(tool));
   if (arguments.command == "migrate") TRY(migrate(tool, extent));
   if (arguments.command == "revert") TRY(revert(tool, extent));
+  if (arguments.command == "recover") TRY(recover(tool));
   if (arguments.command == "abort") TRY(abort_move(tool));
   if (arguments.command == "cleanup") {
     const std::uint64_t removed = TRY(clean_up(tool, std::chrono::seconds(arguments.grace_seconds)));

@@ -13,6 +13,9 @@ Result<placement::Pools> open_pools(real::Loop& loop, const Cluster& cluster) {
   placement::Pools pools;
   pools.main = TRY(real::open_rados_store(loop, cluster));
   pools.index_pool = {cluster->fsid(), cluster->index_pool(), cluster->options().index_pool};
+  pools.exists = [cluster](const placement::PoolIdentity& pool) {
+    return pool.cluster != cluster->fsid() || offload([&] { return cluster->has_pool(pool.id); });
+  };
   if (!cluster->system_pool()) return pools;
   pools.system = TRY(real::open_rados_system_pool(loop, cluster));
   pools.system_pool = {cluster->fsid(), *cluster->system_pool(), cluster->options().system_pool};

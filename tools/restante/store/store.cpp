@@ -51,8 +51,4 @@ Result<void> with_mail(const Settings& settings, embedded::Role role,
   });
 }
 
-embedded::Store* as_embedded(mail::Context& context) {
-  return dynamic_cast<embedded::Store*>(&context.store());
-}
-
 }  // namespace restante::program

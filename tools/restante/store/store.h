@@ -16,7 +16,4 @@ Result<void> with_ports(const std::function<Result<void>(const Ports&)>& body);
 // The same, on the store that the settings name.
 Result<void> with_mail(const Settings& settings, embedded::Role role,
                        const std::function<Result<void>(mail::Context&)>& body);
-// The Context's store if that is an embedded one, else null.
-embedded::Store* as_embedded(mail::Context& context);
-
 }  // namespace restante::program

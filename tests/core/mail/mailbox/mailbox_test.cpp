@@ -59,7 +59,7 @@ void expect_whole_tail_after(WriteOp meddling) {
   Inbox::with(limits, [&](Inbox& inbox) -> Result<void> {
     for (int count = 0; count < 30; ++count) TRY(inbox.deliver("mail"));
     TRY(Mailbox(inbox.context, inbox.ref).fold());
-    return Context::with(inbox.context.ports(), inbox.context.store(), limits,
+    return Context::with(inbox.context.ports(), inbox.context.unchecked_store(), limits,
                          [&](Context& other) -> Result<void> {
                            MailboxView view = TRY(MailboxView::open(other, inbox.ref));
                            const ModSeq before = view.header().modseq;

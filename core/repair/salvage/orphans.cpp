@@ -1,0 +1,177 @@
+#include "core/repair/salvage/orphans.h"
+
+#include <fmt/format.h>
+
+#include "core/coord/listing.h"
+#include "core/mail/account/registry.h"
+#include "core/mail/write/follow_up.h"
+#include "core/mail/write/mailbox_change.h"
+#include "core/repair/inventory.h"
+#include "core/repair/object_name.h"
+#include "core/repair/purge.h"
+
+namespace restante::repair {
+namespace {
+
+constexpr std::size_t filed_at_once = 256;
+
+class Filing : Pinned {
+ public:
+  Filing(mail::Account& account, mail::ObjectOwners object_owners)
+      : account_(account), context_(account.context()), object_owners_(object_owners) {}
+
+  std::uint64_t filed() const { return filed_; }
+
+  Result<void> run(std::uint64_t losses) {
+    for (const mail::MailboxEntry& entry : TRY(list_mailboxes(account_))) {
+      TRY(tolerate(Errc::not_found, catch_up_with(account_, entry.id)));
+      if (entry.name == recovered_name) TRY(look_at({account_.id(), entry.id}));
+    }
+    std::vector<Orphan> orphans = TRY(find_orphans());
+    std::ranges::stable_sort(orphans, {}, [](const Orphan& it) { return it.label.received.utc; });
+    const std::size_t batch = std::min<std::size_t>(filed_at_once, context_.limits().batch_messages);
+    for (std::size_t done = 0; done < orphans.size(); done += batch)
+      TRY(file(std::span(orphans).subspan(done, std::min(batch, orphans.size() - done))));
+    return account_.update([&](mail::AccountEdit& edit) -> Result<void> {
+      if (!edit.header.closed) edit.header.filed = losses;
+      return {};
+    });
+  }
+
+ private:
+  struct Orphan {
+    mail::BlobLabel label;
+    std::vector<mail::Holder> holders;  // That nothing claims.
+  };
+
+  struct Chunks {
+    std::uint64_t count = 0;
+    std::uint64_t end = 0;
+  };
+
+  Result<void> look_at(const mail::MailboxRef& mailbox) {
+    mail::MailboxView view = TRY(mail::MailboxView::open(context_, mailbox));
+    target_ = mailbox;
+    seen_ = view.header();
+    return view.visit(view.uids(), [this](const mail::Messages& batch) -> Result<void> {
+      for (const auto& [uid, message] : batch) present_.insert(message.blob.id);
+      return {};
+    });
+  }
+
+  Result<std::map<mail::BlobId, Chunks>> list_blobs() {
+    std::map<mail::BlobId, Chunks> blobs;
+    TRY(coord::for_each_object(context_.store(), {.pool = Pool::data, .space = account_.id().hex()},
+                               [&](const ObjectId& object) -> Result<void> {
+                                 const ObjectName parts(object.name);
+                                 const auto id = mail::BlobId::from_hex(parts.id);
+                                 if (parts.kind != "blob" || !id || !parts.number) return {};
+                                 Chunks& chunks = blobs[*id];
+                                 chunks = {chunks.count + 1,
+                                           std::max<std::uint64_t>(chunks.end, *parts.number + 1ULL)};
+                                 return {};
+                               }));
+    return blobs;
+  }
+
+  // A holder that was there before the inventory and is there after it, of a blob that is there after that,
+  // has not just been added or released.
+  Result<std::vector<Orphan>> find_orphans() {
+    const std::map<mail::BlobId, Chunks> blobs = TRY(list_blobs());
+    const auto before = TRY(read_holder_records(account_));
+    const Inventory inventory = TRY(Inventory::take(account_));
+    const std::vector<ObjectId> loose = TRY(loose_objects_of(account_, object_owners_));
+    const std::set<ObjectId> owned(loose.begin(), loose.end());
+    const auto after = TRY(read_holder_records(account_));
+    const auto holders_in = [](const auto& records, const mail::BlobId& id) {
+      return records.contains(id) ? records.at(id).holders : std::set{mail::first_holder};
+    };
+
+    std::vector<Orphan> orphans;
+    for (const auto& [id, chunks] : blobs) {
+      if (chunks.count != chunks.end || owned.contains(chunk_object(account_.id(), {.id = id}, 0))) continue;
+      Orphan orphan;
+      for (const mail::Holder holder : holders_in(after, id)) {
+        if (holders_in(before, id).contains(holder) && !inventory.claimed.contains({id, holder}))
+          orphan.holders.push_back(holder);
+      }
+      if (orphan.holders.empty()) continue;
+      const std::optional<mail::BlobLabel> label =
+          TRY(describe_blob(context_.store(), account_.id(), id, chunks.end, context_.limits().chunk_bytes));
+      if (!label) continue;  // Its writer never finished it.
+      orphan.label = *label;
+      if (label->blob.page == 0) {
+        orphan.label.blob.page = inventory.state.header.page;
+        orphan.label.received = wire::DateTime::at(context_.now());
+      }
+      if (after.contains(id)) orphan.label.blob = after.at(id).blob;
+      orphans.push_back(std::move(orphan));
+    }
+    return orphans;
+  }
+
+  // Under new holders, since a cleaner releases those of an intent that fails.
+  Result<void> file(std::span<const Orphan> orphans) {
+    if (!target_) target_ = TRY(create_mailbox(account_, recovered_name));
+    mail::MailboxChange change(context_, *target_);
+    std::vector<mail::Holding>& holdings = change.intent().holdings;
+    for (const Orphan& it : orphans)
+      holdings.push_back({it.label.blob, context_.ports().random.between(1, mail::further_copy_bit - 1)});
+    TRY(change.announce(mail::Admission::already_paid));
+    TRY(add_holders(context_, account_.id(), holdings));
+
+    std::uint64_t added = 0;
+    mail::Uid uid_next = 0;
+    TRY(change.commit([&](mail::MailboxEdit& edit) -> Result<void> {
+      // A rival may have filed them, and the user may have removed those.
+      if (edit.header().uid_next != seen_.uid_next || edit.header().removals != seen_.removals)
+        return fail(Errc::busy, "the mailbox Recovered has changed meanwhile");
+      for (std::size_t i = 0; i < orphans.size(); ++i) {
+        if (present_.contains(holdings[i].blob.id)) continue;
+        TRY(edit.add({.blob = holdings[i].blob,
+                      .holder = holdings[i].holder,
+                      .received = orphans[i].label.received,
+                      .flags = {.keywords = {recovered_keyword}}}));
+      }
+      added = edit.added().size();
+      uid_next = edit.header().uid_next;
+      return {};
+    }));
+    seen_.uid_next = uid_next;
+    filed_ += added;
+
+    std::vector<mail::Holding> spent;
+    for (const Orphan& it : orphans) {
+      for (const mail::Holder holder : it.holders) spent.push_back({it.label.blob, holder});
+    }
+    return release_holders(context_, account_.id(), spent);
+  }
+
+  mail::Account& account_;
+  mail::Context& context_;
+  mail::ObjectOwners object_owners_;
+  std::optional<mail::MailboxRef> target_;
+  mail::MailboxHeader seen_;  // Of the target, before the orphans were looked for.
+  std::set<mail::BlobId> present_;
+  std::uint64_t filed_ = 0;
+};
+
+}  // namespace
+
+Result<void> file_orphans(mail::Account& account, const std::string& name, mail::ObjectOwners object_owners,
+                          Report& report) {
+  const mail::AccountHeader header = TRY(account.read_header());
+  if (!header.may_have_orphans()) return {};
+  if (!report.repairs()) {
+    report.add({name, "orphaned_mail", "lost records may have left mail that nothing names"});
+    return {};
+  }
+  Filing filing(account, object_owners);
+  const Result<void> done = filing.run(header.losses);
+  if (filing.filed() > 0)
+    report.add({name, "orphaned_mail",
+                fmt::format("filed in the mailbox {}: {}", recovered_name, filing.filed()), true});
+  return done;
+}
+
+}  // namespace restante::repair
