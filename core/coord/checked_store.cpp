@@ -42,16 +42,19 @@ void check_seals(const ObjectId& object, bool accepts_unsealed, ObjectView& view
 }
 
 // Callers give most other codes a meaning, such as "no such user" or "it may have landed".
-std::unexpected<Error> shut_out(const Error& cause) {
+template <class Answer>
+std::vector<Result<Answer>> shut_out(std::size_t count, const Error& cause) {
   const bool is_telling = cause.code == Errc::unsupported || cause.code == Errc::no_space;
-  return fail(is_telling ? cause.code : Errc::unavailable, cause.message);
+  std::vector<Result<Answer>> answers(count,
+                                      fail(is_telling ? cause.code : Errc::unavailable, cause.message));
+  return answers;
 }
 
 }  // namespace
 
 std::vector<Result<Version>> CheckedStore::write(std::span<const WriteOp> ops) {
   const Result<bool> accepts_unsealed = gate_(true);
-  if (!accepts_unsealed) return {ops.size(), shut_out(accepts_unsealed.error())};
+  if (!accepts_unsealed) return shut_out<Version>(ops.size(), accepts_unsealed.error());
   std::vector<WriteOp> sealed;
   sealed.reserve(ops.size());
   for (const WriteOp& op : ops) sealed.push_back(with_seals(op));
@@ -69,7 +72,7 @@ std::vector<Result<Version>> CheckedStore::write(std::span<const WriteOp> ops) {
 
 std::vector<Result<ObjectView>> CheckedStore::read(std::span<const ReadOp> ops) {
   const Result<bool> accepts_unsealed = gate_(false);
-  if (!accepts_unsealed) return {ops.size(), shut_out(accepts_unsealed.error())};
+  if (!accepts_unsealed) return shut_out<ObjectView>(ops.size(), accepts_unsealed.error());
   std::vector<Result<ObjectView>> views = store_.read(ops);
   for (std::size_t i = 0; i < ops.size(); ++i) {
     if (views[i]) check_seals(ops[i].object, *accepts_unsealed, *views[i]);

@@ -45,7 +45,7 @@ Result<Inventory> Inventory::take(mail::Account& account) {
 }
 
 mail::UidSet holder_pages_of(const mail::AccountHeader& header) {
-  return mail::UidSet::between(1, header.page) | header.holder_pages;
+  return mail::UidSet::between(1, header.page);
 }
 
 Result<std::map<mail::BlobId, mail::HolderRecord>> read_holder_records(mail::Account& account) {

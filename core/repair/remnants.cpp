@@ -84,6 +84,8 @@ Result<void> check_name(mail::Account& account, const mail::AccountHeader& heade
   if (account.id() == mail::public_account) return {};
   mail::Directory directory(account.context());
   const mail::NameRecord entry = TRY(directory.read_entry(header.name));
+  if (entry.revision > 0 && entry.account != account.id() && !TRY(account.read_header()).closed)
+    report.add({header.name, "unknown_objects", "the account " + account.id().hex() + " has this name too"});
   if (entry.revision > 0) return {};
   report.add({header.name, "missing_name", "it is entered again, and needs a restore or a new password"},
              [&]() -> Result<void> {

@@ -53,6 +53,10 @@ Result<Witness::Found> Witness::read_everything() {
   return found;
 }
 
+void Witness::forget_places() {
+  for (auto& [number, letter] : known_) letter.places.clear();
+}
+
 std::set<std::uint64_t> Witness::owed() const {
   std::set<std::uint64_t> numbers;
   for (const auto& [number, letter] : known_) {

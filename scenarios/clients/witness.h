@@ -33,6 +33,8 @@ class Witness : Pinned {
   using Found = std::map<std::uint64_t, std::set<std::string>>;
   Result<Found> read_everything();
 
+  void forget_places();  // An operator has been at work.
+
   std::set<std::uint64_t> owed() const;  // The letters that were acknowledged, and not expunged.
 
   // A head that was put back shows its old state to readers until a repair.

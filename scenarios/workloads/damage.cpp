@@ -289,6 +289,7 @@ class Damage : Pinned {
 
   Result<void> check_all_is_well(bool is_single) {
     for (User& user : users_) {
+      user.witness->forget_places();
       const std::size_t before = user.witness->owed().size();
       TRY(user.witness->deliver());
       if (user.witness->owed().size() == before)

@@ -142,7 +142,9 @@ Result<void> open_holder_page(Context& context, const AccountId& account, std::u
     return {};
   }));
   return owner.update([&](AccountEdit& edit) -> Result<void> {
-    if (!edit.header.closed) edit.header.holder_pages = edit.header.holder_pages | UidSet{page};
+    if (edit.header.closed) return {};
+    edit.header.holder_pages = edit.header.holder_pages | UidSet{page};
+    edit.header.page = std::max(edit.header.page, page);  // A header that was made anew has forgotten it.
     return {};
   });
 }

@@ -50,7 +50,7 @@ Result<std::optional<StoreFormat::Marker>> StoreFormat::find_or_make(bool writes
     (void)write(Pool::index, *marker);
     return marker;
   }
-  if (!writes && !TRY(has_directory(store_))) return std::nullopt;
+  if (!writes && !TRY(has_been_used(store_))) return std::nullopt;
   marker = TRY(upgrade_store(ports_, unchecked_, new_directory_shards_));
   TRY(tolerate(Errc::no_space, write(Pool::data, *marker)));
   TRY(tolerate(Errc::no_space, write(Pool::index, *marker)));

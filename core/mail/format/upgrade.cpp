@@ -8,6 +8,7 @@
 #include "core/coord/listing.h"
 #include "core/coord/salvage.h"
 #include "core/mail/account/directory.h"
+#include "core/mail/account/identity.h"
 
 namespace restante::mail {
 namespace {
@@ -35,11 +36,19 @@ struct OldRegistration {
   std::uint64_t sessions = 0, deliveries = 0;
 };
 
-Result<bool> is_empty(ObjectStore& store) {
+Result<bool> has_directory(ObjectStore& store) {
+  const Result<ObjectView> head = store.read_one({.object = directory_head()});
+  TRY(tolerate(Errc::not_found, head));
+  return head.has_value();
+}
+
+Result<bool> has_any(ObjectStore& store, Pool pool, const std::function<bool(const ObjectId&)>& wanted) {
   const Result<void> listed =
-      coord::for_each_object(store, {}, [](const ObjectId&) -> Result<void> { return fail(Errc::exists); });
+      coord::for_each_object(store, {.pool = pool}, [&](const ObjectId& object) -> Result<void> {
+        return wanted(object) ? fail(Errc::exists) : Result<void>();
+      });
   TRY(tolerate(Errc::exists, listed));
-  return listed.has_value();
+  return !listed;
 }
 
 // One write both looks and shuts the door, since 0.1.0 cannot read the revision that it leaves.
@@ -100,10 +109,9 @@ Result<void> provide_shards(ObjectStore& store, Random& random, const coord::Sor
 
 ObjectId directory_head() { return {Pool::index, "~accounts", "ix.accounts"}; }
 
-Result<bool> has_directory(ObjectStore& store) {
-  const Result<ObjectView> head = store.read_one({.object = directory_head()});
-  TRY(tolerate(Errc::not_found, head));
-  return head.has_value();
+Result<bool> has_been_used(ObjectStore& store) {
+  if (TRY(has_directory(store))) return true;
+  return has_any(store, Pool::data, [](const ObjectId& it) { return it.name == identity_object({}).name; });
 }
 
 Result<void> write_directory_head(ObjectStore& store, std::uint32_t shards) {
@@ -116,7 +124,11 @@ Result<StoreFormat::Marker> upgrade_store(const Ports& ports, ObjectStore& store
                                           std::uint32_t new_directory_shards) {
   coord::CheckedStore checked(store, coord::CheckedStore::accept_unsealed);
   StoreFormat::Marker marker;
-  marker.is_converted = TRY(is_empty(store));
+  // An empty directory in place of a lost one would bounce mail.
+  if (TRY(has_been_used(store)) && !TRY(has_directory(store)))
+    return StoreFormat::Marker{new_directory_shards};
+
+  marker.is_converted = !TRY(has_any(store, Pool::index, [](const ObjectId&) { return true; }));
   TRY(keep_old_servers_out(ports, checked));
   marker.directory_shards = TRY(provide_head(checked, new_directory_shards));
   TRY(coord::seal_old_values(store, directory_head()));

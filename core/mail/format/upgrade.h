@@ -4,7 +4,8 @@
 
 namespace restante::mail {
 
-Result<bool> has_directory(ObjectStore& store);
+// For a store without markers: whether it has had accounts.
+Result<bool> has_been_used(ObjectStore& store);
 
 // Readies a store that is new, or of 0.1.0, for its markers. `store` is the one below the CheckedStore.
 //
