@@ -48,7 +48,7 @@ def omap_prefix(record: bytes) -> bytes:
 
 
 class EmbeddedStore:
-    """`directory` is that of `embedded.directory`. A running server sees a change only after its next commit."""
+    """`directory` is that of `embedded.directory`. A server may be running, as LMDB takes several writers."""
 
     def __init__(self, directory: Path) -> None:
         self.directory = directory
@@ -128,7 +128,7 @@ class CephStore:
                     if not (page := {key: value or b"" for key, value in found}):
                         break
                 entries |= page
-        return {key.decode(): value for key, value in entries.items()}
+        return {key.encode(): value for key, value in entries.items()}
 
     def change_omap(self, it: ObjectId, changes: Changes) -> None:
         kept = {key.decode(): value for key, value in changes.items() if value is not None}
