@@ -3,6 +3,7 @@
 EmbeddedStore and CephStore have the same methods for objects and their omaps. Each has more for its own layout.
 """
 
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -52,10 +53,11 @@ class EmbeddedStore:
 
     def __init__(self, directory: Path) -> None:
         self.directory = directory
+        self.lock = threading.Lock()  # A process must not have LMDB open twice.
 
     @contextmanager
     def _transaction(self, write: bool = False) -> Iterator[Any]:
-        with lmdb.open(str(self.directory / "objects"), map_size=1 << 30, create=False) as environment:
+        with self.lock, lmdb.open(str(self.directory / "objects"), map_size=1 << 30, create=False) as environment:
             with environment.begin(write=write) as transaction:
                 yield transaction
 

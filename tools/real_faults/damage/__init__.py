@@ -1,0 +1,1 @@
+"""Harms the records of real stores, as scenarios/workloads/damage.cpp does in the simulator."""
