@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import lmdb  # type: ignore[import]
 import rados  # type: ignore[import]
 
+PAGE_KEYS = 1000  # An OSD gives at most 1,024 at a time.
 Changes = Mapping[bytes, bytes | None]  # None removes the key.
 
 
@@ -125,11 +126,12 @@ class CephStore:
         with self._open(it.pool, it.space) as context:
             while it.pool != "data":  # An erasure-coded pool has no omaps.
                 with rados.ReadOpCtx() as read:
-                    found, _ = context.get_omap_vals(read, max(entries, default=""), "", 1000)
+                    found, _ = context.get_omap_vals(read, max(entries, default=""), "", PAGE_KEYS)
                     context.operate_read_op(read, it.name)
-                    if not (page := {key: value or b"" for key, value in found}):
-                        break
+                    page = {key: value or b"" for key, value in found}
                 entries |= page
+                if len(page) < PAGE_KEYS:
+                    break
         return {key.encode(): value for key, value in entries.items()}
 
     def change_omap(self, it: ObjectId, changes: Changes) -> None:

@@ -3,29 +3,39 @@
 import json
 import re
 from contextlib import suppress
+from typing import Any
 
 import rados  # type: ignore[import]
 
 from real_faults.damage.witness import Witness
+from rig.admin import AdminClient, Body
+from rig.connection import Refused
 from rig.harms import ObjectId, Store
-from rig.program import Program
+from rig.restante import Restante
+from rig.users import PASSWORD
 
 USERS = ["kim", "lee"]
 NEWS = '"#public/News"'
 
 
-def create(program: Program) -> None:
+def call(server: Restante, method: str, path: str, body: Body = None) -> Any:
+    status, answer, _ = AdminClient(server.addresses["admin"], server.token).send(method, f"/v1/accounts{path}", body)
+    if status != 200:
+        raise Refused(f"{status} {answer.decode()} (to {method} {path})")
+    return json.loads(answer)
+
+
+def create(server: Restante) -> None:
     for user in USERS:
-        program.add_user(user)
-        program.ok("api", "set_quota", f"name={user}", "messages=10000")
-    news = ["name=#public", "mailbox=News"]
-    program.ok("api", "create_mailbox", *news)
-    program.ok("api", "set_rights", *news, "grantee=anyone", "rights=lrs")
-    program.ok("api", "add_message", *news, stdin=b"Subject: news\r\n\r\nFor all.\r\n")
+        call(server, "POST", "", {"name": user, "password": PASSWORD})
+        call(server, "PATCH", f"/{user}/quota", {"messages": 10_000})
+    call(server, "POST", "/%23public/mailboxes", {"mailbox": "News"})
+    call(server, "PUT", "/%23public/mailboxes/News/acl/anyone", {"rights": "lrs"})
+    call(server, "POST", "/%23public/mailboxes/News/messages", b"Subject: news\r\n\r\nFor all.\r\n")
 
 
-def id_of(program: Program, user: str) -> str:
-    return str(json.loads(program.ok("api", "get_account", f"name={user}"))["id"])
+def id_of(server: Restante, user: str) -> str:
+    return str(call(server, "GET", f"/{user}")["id"])
 
 
 def make_settings(witness: Witness) -> None:

@@ -18,10 +18,11 @@ from typing import NamedTuple
 
 from real_faults.damage.harms import CephHarms, EmbeddedHarms, Harm, Harms
 from real_faults.damage.round import Round
-from rig.ceph import bluestore_cluster
+from rig.ceph import Ceph
 from rig.checks import CheckFailed
 from rig.connection import Refused
 from rig.harms import CephStore, EmbeddedStore
+from rig.program import TOOLS
 from rig.restante import embedded
 
 # Gives a round an empty store: the setting that names it, and the means to harm it.
@@ -52,6 +53,16 @@ def embedded_stores(_top: Path, _count: int) -> Iterator[NewStore]:
 
 
 @contextmanager
+def small_cluster(top: Path) -> Iterator[Ceph]:
+    """A harm goes through librados and reaches every replica, so more OSDs would only cost time."""
+    subprocess.check_output([TOOLS / "ceph-cluster", "start", top, "--osds", "1"])
+    try:
+        yield Ceph(top / "ceph.conf")
+    finally:
+        subprocess.run([TOOLS / "ceph-cluster", "stop", top], check=True)
+
+
+@contextmanager
 def ceph_stores(top: Path, count: int) -> Iterator[NewStore]:
     """The rounds take turns with `count` pairs of pools."""
     free: queue.SimpleQueue[str] = queue.SimpleQueue()
@@ -68,10 +79,10 @@ def ceph_stores(top: Path, count: int) -> Iterator[NewStore]:
         finally:
             free.put(prefix)
 
-    with bluestore_cluster(top / "ceph") as cluster:
+    with small_cluster(top / "ceph") as cluster:
         for number in range(count):
-            cluster.ceph("osd", "pool", "create", f"round{number}-index", "4", "4", "replicated")
-            cluster.ceph("osd", "pool", "create", f"round{number}-data", "4", "4", "erasure", "mail")
+            for pool in ["index", "data"]:
+                cluster.ceph("osd", "pool", "create", f"round{number}-{pool}", "2", "2", "replicated")
             free.put(f"round{number}")
         yield new_store
 

@@ -8,6 +8,7 @@ letter may leave the store.
 
 import random
 import time
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -86,25 +87,35 @@ class Round:
             self.server.start()
             self.is_serving = True
 
+    def _try_start(self) -> bool:
+        """A server may refuse a damaged store, but not crash on it."""
+        try:
+            self._start()
+        except RuntimeError as refusal:
+            require(self.server.process.returncode > 0, str(refusal))
+            self._note(str(refusal))
+            self.traffic.counts["refused starts"] += 1
+        return self.is_serving
+
     def _has_lost(self, user: str) -> bool:
         return accounts.has_recorded_loss(self.store, self.ids[user])
 
     def _set_up(self) -> None:
-        accounts.create(self.server.program)
-        self.ids = {it: accounts.id_of(self.server.program, it) for it in accounts.USERS}
+        accounts.create(self.server)
+        self.ids = {it: accounts.id_of(self.server, it) for it in accounts.USERS}
         for witness in self.witnesses:
             accounts.make_settings(witness)
         self.settings = {it.user: accounts.read_settings(it) for it in self.witnesses}
-        for is_large in [False, True, False, False]:
+        for is_large in [False, True, False]:
             self.traffic.deliver(self.witnesses, is_large)
-        self.traffic.run(3)
+        self.traffic.run(2)
         for witness in self.witnesses:
             witness.cause_fold("INBOX")
             self.server.program.ok("index", "update", witness.user)
         self.server.program.ok("backup", self.top / "backup")
         self.saved = {it.user: it.owed() for it in self.witnesses}
         self.traffic.deliver(self.witnesses)
-        self.traffic.run(3)
+        self.traffic.run(2)
         require(not any("failed" in it for it in self.traffic.counts), f"a sound store has {self.traffic.counts}")
 
     def _did(self, harm: Harm) -> None:
@@ -114,11 +125,19 @@ class Round:
     def _harm_under_traffic(self, harms: int) -> None:
         for witness in self.witnesses:
             witness.may_be_unknown = harms > 1
-        with self.traffic.running(steps_after=6):
+        # A running server often writes over a harm from its cache, so one that starts must meet some too.
+        is_cold = self.rng.random() < 0.4
+        if is_cold:
+            self._stop()
+        with nullcontext() if is_cold else self.traffic.running(steps_after=5):
             for _ in range(harms):
                 time.sleep(self.rng.uniform(0, 0.05))
                 self._did(self.harms.strike())
-        if self.rng.random() < 0.5:
+        if is_cold:
+            if not self._try_start():
+                return
+            self.traffic.run(5)
+        if self.rng.random() < 0.35:
             with self.traffic.running(steps_after=2):
                 self._scrub(*REPAIR)
 
@@ -191,7 +210,8 @@ class Round:
 
     def _find_lack(self, with_settings: bool = True) -> str | None:
         """What keeps the accounts from being whole. A false answer is a violation at once."""
-        self._start()
+        if not self._try_start():
+            return "the server does not start"
         for witness in self.witnesses:
             user = witness.user
             if not self.traffic.deliver([witness]):
@@ -202,10 +222,10 @@ class Round:
                     return f"{user} lacks the letters {sorted(lost)}; the snapshot has {sorted(self.saved[user])}"
                 if with_settings and (settings := self.settings[user] - accounts.read_settings(witness)):
                     return f"{user} lacks the settings {sorted(settings)}"
+                if with_settings and accounts.id_of(self.server, user) != self.ids[user]:
+                    return f"{user} has become another account"
             except (Refused, ConnectionError) as refusal:
                 return f"{user} is refused: {refusal}"
-            if with_settings and accounts.id_of(self.server.program, user) != self.ids[user]:
-                return f"{user} has become another account"
         return None
 
     def _require_nothing_deleted(self) -> None:
