@@ -8,7 +8,7 @@ from typing import Any
 import rados  # type: ignore[import]
 
 from real_faults.damage.witness import Witness
-from rig.admin import AdminClient, Body
+from rig.admin import AdminClient
 from rig.connection import Refused
 from rig.harms import ObjectId, Store
 from rig.restante import Restante
@@ -18,8 +18,9 @@ USERS = ["kim", "lee"]
 NEWS = '"#public/News"'
 
 
-def call(server: Restante, method: str, path: str, body: Body = None) -> Any:
-    status, answer, _ = AdminClient(server.addresses["admin"], server.token).send(method, f"/v1/accounts{path}", body)
+def call(server: Restante, method: str, path: str, mail: bytes | None = None, **arguments: object) -> Any:
+    client = AdminClient(server.addresses["admin"], server.token)
+    status, answer, _ = client.send(method, f"/v1/accounts{path}", arguments or mail)
     if status != 200:
         raise Refused(f"{status} {answer.decode()} (to {method} {path})")
     return json.loads(answer)
@@ -27,10 +28,10 @@ def call(server: Restante, method: str, path: str, body: Body = None) -> Any:
 
 def create(server: Restante) -> None:
     for user in USERS:
-        call(server, "POST", "", {"name": user, "password": PASSWORD})
-        call(server, "PATCH", f"/{user}/quota", {"messages": 10_000})
-    call(server, "POST", "/%23public/mailboxes", {"mailbox": "News"})
-    call(server, "PUT", "/%23public/mailboxes/News/acl/anyone", {"rights": "lrs"})
+        call(server, "POST", "", name=user, password=PASSWORD)
+        call(server, "PATCH", f"/{user}/quota", messages=10_000)
+    call(server, "POST", "/%23public/mailboxes", mailbox="News")
+    call(server, "PUT", "/%23public/mailboxes/News/acl/anyone", rights="lrs")
     call(server, "POST", "/%23public/mailboxes/News/messages", b"Subject: news\r\n\r\nFor all.\r\n")
 
 
@@ -47,7 +48,7 @@ def make_settings(witness: Witness) -> None:
 
 
 def read_settings(witness: Witness) -> set[str]:
-    """The lines in which the server tells them. Those of the public folder too, but not who has read it."""
+    """As the server tells them, line by line."""
     with witness.session() as client:
         commands = ['LIST "" *', 'LSUB "" *', "GETMETADATA Work /private/comment", "GETACL Work", "GETQUOTAROOT INBOX",
                     f"STATUS {NEWS} (MESSAGES)"]

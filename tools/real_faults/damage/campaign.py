@@ -117,7 +117,8 @@ def play(top: Path, store: str, new_store: NewStore, seed: int) -> Result:
             print("\n    ".join(lines), flush=True)
             return Result(played.done, VIOLATION, played.traffic.counts)
     shutil.rmtree(directory)
-    print(f"{store} {seed}: {'; '.join(f'{it.action.value}: {it.kind}' for it in played.done)} -> {outcome}", flush=True)
+    done = "; ".join(f"{it.action.value}: {it.kind}" for it in played.done)
+    print(f"{store} {seed}: {done} -> {outcome}", flush=True)
     return Result(played.done, outcome, played.traffic.counts)
 
 

@@ -33,9 +33,10 @@ class Harm(NamedTuple):
     action: Action
     kind: str  # Of record.
     detail: str = ""
+    letter: int | None = None  # That the record belongs to.
 
     def __str__(self) -> str:
-        return f"{self.action.value}: {self.kind} {self.detail}".strip()
+        return f"{self.action.value}: {self.kind} {self.detail}" + (f", of letter {self.letter}" if self.letter else "")
 
 
 def kind_of(name: str) -> str:
@@ -52,7 +53,8 @@ def kind_of_key(it: ObjectId, key: bytes, omap_size: int) -> str:
 class Harms(ABC):
     """It knows which letters have lost their own bytes."""
 
-    WEIGHTS = {Action.FLIP_VALUE: 12, Action.FLIP_KEY: 5, Action.DROP_KEY: 6, Action.DROP_OBJECT: 6, Action.DROP_POOL: 1}
+    WEIGHTS = {Action.FLIP_VALUE: 12, Action.FLIP_KEY: 5, Action.DROP_KEY: 6, Action.DROP_OBJECT: 6,
+               Action.DROP_POOL: 1}
     store: Store
 
     def __init__(self, rng: random.Random) -> None:
@@ -142,7 +144,7 @@ class EmbeddedHarms(Harms):
         elif not (detail := self._harm_entry(action, records, key, self.store.change_records)):
             return None
         self.spoiled.add(letter)
-        return Harm(action, kind, f"{detail}, letter {letter}" if letter else f"{detail}")
+        return Harm(action, kind, f"{detail}", letter)
 
     @staticmethod
     def _by_kind(records: Mapping[bytes, bytes]) -> Iterator[tuple[str, bytes]]:
@@ -177,7 +179,7 @@ class EmbeddedHarms(Harms):
             with file.open("r+b") as opened:
                 opened.write(data)
         self.spoiled.add(letter := number_in(contents[file]))
-        return Harm(action, kind, f"{file.name}, letter {letter}" + (f", {where}" if action == Action.FLIP_FILE else ""))
+        return Harm(action, kind, f"{file.name}, {where}" if action == Action.FLIP_FILE else file.name, letter)
 
 
 class CephHarms(Harms):
@@ -204,7 +206,7 @@ class CephHarms(Harms):
             return None
         if part != "xattr" or key == b"seal":  # Without its checksum, no one can vouch for a message.
             self.spoiled.add(letter)
-        return Harm(action, kind, f"{it.space}/{it.name} {detail}" + (f", letter {letter}" if letter else ""))
+        return Harm(action, kind, f"{it.space}/{it.name} {detail}", letter)
 
     def _by_kind(self, objects: list[ObjectId], parts: list[str]) -> Iterator[tuple[str, tuple[ObjectId, str, bytes]]]:
         for it in objects:

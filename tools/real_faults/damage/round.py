@@ -35,8 +35,9 @@ class Round:
         self.server = Restante(top, store_setting, *SETTINGS)
         self.server.program.timeout = TIMEOUT
         self.letters = Letters()
-        self.witnesses = [Witness(self.server, it, self.letters, random.Random(rng.random()), partial(self._has_lost, it))
-                          for it in accounts.USERS]
+        self.witnesses = [
+            Witness(self.server, it, self.letters, random.Random(rng.random()), partial(self._has_lost, it))
+            for it in accounts.USERS]
         self.traffic = Traffic(self.server, self.letters, self.witnesses, random.Random(rng.random()))
         self.done: list[Harm] = []
         self.is_serving = False

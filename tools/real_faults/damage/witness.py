@@ -10,6 +10,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from real_faults.damage.letters import Letters, word_of
 from rig.checks import TIMEOUT, require
@@ -21,7 +22,14 @@ from rig.users import PASSWORD
 MAILBOXES = ["INBOX", "Work", "Old"]
 FOLD_AT = 64  # A mailbox's head passes its messages on to a shard when it has so many.
 
-Selected = dict[int, int]  # Letters by UID.
+
+class Place(NamedTuple):
+    mailbox: str
+    uid_validity: int
+    uid: int
+
+
+Selected = dict[Place, int]  # The letters of a mailbox.
 
 
 @dataclass
@@ -41,7 +49,9 @@ class Witness:
         self.sent: set[int] = set()
         self.delivered: deque[int] = deque()
         self.known: dict[int, Letter] = defaultdict(Letter)
-        self.meanings: dict[tuple[str, int, int], int] = {}  # Letters by mailbox, UIDVALIDITY and UID.
+        self.meanings: dict[Place, int] = {}  # The letter that was served there.
+        self.seen: set[Place] = set()
+        self.expunged: set[Place] = set()
         self.trace_fields: dict[int, bytes] = {}
         self.expects_old_states = False  # A head that was put back shows its old state to readers until a repair.
         self.may_be_unknown = False  # Several harms can take every trace of a user.
@@ -61,8 +71,8 @@ class Witness:
                 if mailbox not in self._list(client):
                     self._excuse(f"LIST lacks {mailbox}")
                 selected = self._read(client, mailbox)
-                for uid in self.rng.sample(sorted(selected), min(len(selected), 2)):
-                    self._change(client, mailbox, uid, self.known[selected[uid]])
+                for place in self.rng.sample(sorted(selected), min(len(selected), 2)):
+                    self._change(client, place, self.known[selected[place]])
             return True
         except Refused as refusal:
             require(self.may_be_unknown or "[AUTHENTICATIONFAILED]" not in str(refusal),
@@ -87,10 +97,12 @@ class Witness:
             client.run(f"UID EXPUNGE {uid}:*")
 
     def read_everything(self) -> set[int]:
-        """After an operator has been at work, so a letter may be in any mailbox. A refusal is passed on."""
+        """After an operator has been at work, so a letter may be anywhere, in an older state. Passes a refusal on."""
         with self.session() as client:
             for letter in self.known.values():
                 letter.places.clear()
+            self.seen.clear()
+            self.expunged.clear()
             return {number for mailbox in self._list(client) for number in self._read(client, mailbox).values()}
 
     def owed(self) -> set[int]:
@@ -137,32 +149,41 @@ class Witness:
         for before, message in literals_in(answer):
             items = before.decode(errors="replace").rpartition(" FETCH (")[2]
             uid, size = (int(re.findall(rf"{name} (\d+)", items)[0]) for name in ["UID", "RFC822.SIZE"])
-            number = selected[uid] = self.letters.identify(message)
+            place = Place(mailbox, validity, uid)
+            number = selected[place] = self.letters.identify(message)
             what = f"UID {uid} in {mailbox} of {self.user}, letter {number},"
             require(number in self.sent, f"{what} was sent to another user")
-            require(self.meanings.setdefault((mailbox, validity, uid), number) == number, f"{what} was another letter")
+            require(self.meanings.setdefault(place, number) == number, f"{what} was another letter")
             fields = message.removesuffix(self.letters.texts[number])
             require(self.trace_fields.setdefault(number, fields) == fields, f"{what} now begins with {fields!r}")
             require(size == len(message) and f'"letter {number}"' in items, f"{what} is described as {items}")
-            flags = set(re.findall(r"FLAGS \((.*?)\)", items)[0].split()) - self.known[number].possible_flags
-            require(not flags or self.expects_old_states and flags == {r"\Deleted"}, f"{what} has the flags {flags}")
+            flags = set(re.findall(r"FLAGS \((.*?)\)", items)[0].split())
+            false = flags - self.known[number].possible_flags
+            require(not false or self.expects_old_states and false == {r"\Deleted"}, f"{what} has the flags {false}")
+            if place in self.expunged:
+                self._excuse(f"{what} is back after its expunge")
+            if place in self.seen and r"\Seen" not in flags:
+                self._excuse(f"{what} is unseen again")
         return selected
 
     def _check_search(self, client: Imap, selected: Selected) -> None:
         wanted = self.rng.choice(sorted(selected.values()))
-        with_word = {uid for uid, number in selected.items() if number == wanted}
-        for query, expected in [("SUBJECT letter", set(selected)), (f"BODY {word_of(wanted)}", with_word)]:
+        uids = {place.uid for place in selected}
+        with_word = {place.uid for place, number in selected.items() if number == wanted}
+        for query, expected in [("SUBJECT letter", uids), (f"BODY {word_of(wanted)}", with_word)]:
             client.run(f"UID SEARCH {query}")
-            hits = set(client.hits()) & set(selected)
+            hits = set(client.hits()) & uids
             require(hits <= expected, f"for {self.user}, SEARCH {query} finds the UIDs {hits - expected} too")
             if hits != expected:
                 self._excuse(f"SEARCH {query} misses the UIDs {expected - hits}")
 
-    def _change(self, client: Imap, mailbox: str, uid: int, letter: Letter) -> None:
+    def _change(self, client: Imap, place: Place, letter: Letter) -> None:
+        mailbox, _, uid = place
         action = self.rng.choice(["see", "COPY", "MOVE", "undelete", "expunge"])
         if action == "see":
             letter.possible_flags.add(r"\Seen")
             client.run(rf"UID STORE {uid} +FLAGS (\Seen)")
+            self.seen.add(place)
         elif action in ["COPY", "MOVE"]:
             target = self.rng.choice(MAILBOXES)
             letter.is_single = False
@@ -172,10 +193,10 @@ class Witness:
                 letter.places.add(target)
                 letter.copies += action == "COPY"
         else:
-            self._delete(client, mailbox, uid, letter, expunges=action == "expunge")
+            self._delete(client, place, letter, expunges=action == "expunge")
 
-    @staticmethod
-    def _delete(client: Imap, mailbox: str, uid: int, letter: Letter, expunges: bool) -> None:
+    def _delete(self, client: Imap, place: Place, letter: Letter, expunges: bool) -> None:
+        mailbox, _, uid = place
         was_clean = letter.is_single and r"\Deleted" not in letter.possible_flags
         letter.possible_flags.add(r"\Deleted")
         client.run(rf"UID STORE {uid} +FLAGS (\Deleted)")
@@ -183,6 +204,7 @@ class Witness:
             letter.places.discard(mailbox)
             letter.copies -= 1
             client.run(f"UID EXPUNGE {uid}")
+            self.expunged.add(place)
         else:
             client.run(rf"UID STORE {uid} -FLAGS (\Deleted)")
             if was_clean:
