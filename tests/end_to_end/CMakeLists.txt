@@ -4,9 +4,9 @@ function(add_end_to_end_test name area)
   set_tests_properties(end_to_end_${name} PROPERTIES TIMEOUT 600 ENVIRONMENT RESTANTE=$<TARGET_FILE:restante>)
 endfunction()
 
-foreach(area admin_api admin_listener backup chunk_peers chunks commands compatibility configuration connections dovecot export
-    extensions failures imap imap_import import index jobs key_rotation learning lmtp login messages migration news
-    pools repair round_trip search sharing status_page submissions system_pool tls)
+foreach(area admin_api admin_listener backup chunk_peers chunks commands compatibility configuration connections conversion
+    damage dovecot export extensions failures full_cluster imap imap_import import index jobs key_rotation learning lmtp
+    login messages migration news pools repair round_trip search sharing status_page submissions system_pool tls)
   add_end_to_end_test(${area} ${area})
 endforeach()
 
@@ -27,7 +27,7 @@ function(set_end_to_end_cost cost)
   list(TRANSFORM ARGN PREPEND end_to_end_ OUTPUT_VARIABLE tests)
   set_tests_properties(${tests} PROPERTIES COST ${cost})
 endfunction()
-set_end_to_end_cost(30 import jobs submissions)
-set_end_to_end_cost(20 backup migration xfs)
-set_end_to_end_cost(15 admin_listener ext4 index learning sharing)
-set_end_to_end_cost(10 admin_api btrfs dovecot imap_import key_rotation)
+set_end_to_end_cost(30 damage import jobs submissions)
+set_end_to_end_cost(20 backup migration system_pool xfs)
+set_end_to_end_cost(15 admin_listener conversion ext4 index learning sharing)
+set_end_to_end_cost(10 admin_api btrfs dovecot failures full_cluster imap_import key_rotation)

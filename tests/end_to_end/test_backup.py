@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import unittest
 
 from rig.imap import literal
@@ -66,6 +67,22 @@ class Snapshots(BackupTest):
         self.chunk_with(self.repository, letter(2))
         self.assertEqual([it["messages"] for it in self.report("backup", "--list")], [3, 3, 4, 8])
         self.assertEqual(self.report("backup", "--verify")["bytes"], 4 * len(letter(1)))
+
+    def test_a_store_that_was_rolled_back_has_its_new_mail_in_the_next_backup(self):
+        self.server.stop()
+        image = shutil.copytree(self.data, self.directory / "image")
+        for first in (4, 7):  # Both times they get the same UIDs and MODSEQs.
+            self.start()
+            for number in range(first, first + 3):
+                self.client.append("INBOX", letter(number))
+            self.report("backup")
+            self.server.stop()
+            self.data.rename(self.directory / f"lost-{first}")
+            shutil.copytree(image, self.data)
+        self.use_new_store()
+        self.report("restore")
+        self.start()
+        self.assertEqual(list(self.bodies().values()), list(map(letter, (1, 2, 3, 7, 8, 9))))
 
     def test_one_bad_apple(self):
         self.server.stop()

@@ -1,17 +1,21 @@
 """Real failures cost no acknowledged mail, and each is explained."""
 
 import itertools
+import os
+import shutil
 import socket
 import threading
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from rig.checks import TIMEOUT
+from rig.checks import TIMEOUT, wait_until
+from rig.imap import literal
 from support.messages import without_trace
 from support.store import StoreTest
 
 SAVED = ["250 2.0.0"]
+RESERVE = 8 << 20  # The default of embedded.reserve_bytes.
 
 
 def letter(number, size=0):
@@ -55,12 +59,16 @@ class Failures(StoreTest):
         self.use_ceph()
         self.kill_under_load()
 
-    def test_a_full_disk_defers_mail_until_there_is_room_again(self):
+    def serve_on_tmpfs(self, options):
         self.data.mkdir()
         # In namespaces of its own, any user may mount a small file system.
-        mount = 'mount -t tmpfs -o size=24m small "$0" && exec "$@"'
+        mount = f'mount -t tmpfs -o {options} small "$0" && exec "$@"'
         server = self.serve(wrapper=["unshare", "--map-root-user", "--mount", "sh", "-c", mount, self.data])
         self.store = ["--data", Path(f"/proc/{server.process.pid}/root") / self.data.relative_to("/")]
+        return server
+
+    def test_a_full_disk_defers_mail_until_there_is_room_again(self):
+        server = self.serve_on_tmpfs("size=24m")
         user = self.add_user()
         ballast = self.store[1] / "ballast"
         ballast.write_bytes(bytes(6 << 20))
@@ -78,6 +86,43 @@ class Failures(StoreTest):
         self.assertTrue(list(map(without_trace, server.messages(user))) == stored)
         ballast.unlink()
         self.assertEqual(client.deliver(letter(0, 1_000_000), user), SAVED)
+
+    def free_bytes(self):
+        return shutil.disk_usage(self.store[1]).free
+
+    def test_a_refused_copy_leaves_the_reserve_for_deleting(self):
+        server = self.serve_on_tmpfs("size=128m")
+        user = self.add_user()
+        client = server.imap(user)
+        client.ok("CREATE Trash")
+        for _ in range(40):
+            client.append("INBOX", *[letter(1)] * 1000)
+        self.assertEqual(self.command("index", "update", user)[0], 0)
+        self.assertEqual(client.select("INBOX"), 40_000)
+        with (self.store[1] / "ballast").open("wb") as ballast:
+            os.posix_fallocate(ballast.fileno(), 0, self.free_bytes() - RESERVE - (1 << 20))
+        for _ in range(3):
+            self.assertEqual(client.refusal("COPY 1:* Trash"), "NO UNAVAILABLE")
+            self.assertGreater(self.free_bytes(), RESERVE * 7 // 8)
+        self.assertIn("MESSAGES 0", client.ok("STATUS Trash (MESSAGES)"))
+        client.run("STORE 2:* +FLAGS.SILENT (\\Deleted)", "EXPUNGE")
+        self.assertEqual(server.messages(user), [letter(1)])
+
+    def test_mail_is_deferred_and_can_be_deleted_when_inodes_run_out(self):
+        server = self.serve_on_tmpfs("size=128m,nr_inodes=400")
+        user = self.add_user()
+        sender, client = server.lmtp(), server.imap(user)
+        stored = []
+        while (reply := sender.deliver(letter(len(stored)), user)) == SAVED and len(stored) < 400:
+            stored.append(letter(len(stored)))
+        self.assertEqual(reply, ["452 4.3.1"])
+        self.assertGreater(len(stored), 20)
+        self.assertIn("it has run out of inodes", server.log())
+        self.assertEqual(client.refusal(b"APPEND INBOX" + literal(letter(400, 400_000))), "NO UNAVAILABLE")
+        self.assertEqual(list(map(without_trace, server.messages(user))), stored)
+        client.run("SELECT INBOX", "STORE 2:* +FLAGS.SILENT (\\Deleted)", "EXPUNGE")
+        wait_until(lambda: sender.deliver(letter(401, 400_000), user) == SAVED, server.log)
+        self.assertTrue(list(map(without_trace, server.messages(user))) == [letter(0), letter(401, 400_000)])
 
     def test_a_second_server_on_the_directory_is_refused(self):
         user = self.add_user()

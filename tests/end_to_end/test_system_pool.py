@@ -5,6 +5,7 @@ import signal
 import unittest
 
 from rig.checks import TIMEOUT
+from rig.users import PASSWORD
 from support.ceph import OwnPoolsTest
 from support.messages import without_trace
 from support.store import StoreTest
@@ -56,7 +57,8 @@ class OnCeph(OwnPoolsTest):
             self.assertEqual(self.system("init")["live"], {"system_pool": self.fast, "generation": 1})
         self.add_user("kim")
         self.assertEqual(self.system_spaces(self.index), {"~placement"})
-        self.assertEqual(self.system_spaces(self.fast), {"~placement", "~accounts@1"})
+        self.assertEqual(self.system_spaces(self.fast), {"~placement", "~accounts@1", "~admin@1"})
+        self.assertEqual(self.cluster.rados(self.fast, "-N", "~admin@1", "ls"), "servers\n")  # It keeps 0.1.0 out.
 
         other = self.create_pool("other")
         for system_pool in (None, other):
@@ -147,6 +149,48 @@ class OnCeph(OwnPoolsTest):
         self.cluster.rados(self.fast, "-N", "~placement", "rm", "mark")
         for arguments in [SERVE, ("system", "revert"), ("system", "cleanup", "--grace", "0")]:
             self.assert_refused(os.EX_CONFIG, "has no mark", *arguments)
+        self.assertEqual(self.system("recover")["live"], {"system_pool": self.fast, "generation": 3})
+        self.assertEqual(self.command("user", "list"), (0, "kim\nlee\n", ""))
+
+    def lose_the_system_pool(self):
+        """Kim is in the backup with one of her two messages. Lee is newer, and has one."""
+        self.data_pool = self.create_pool("data")
+        self.use(self.fast)
+        self.system("init")
+        self.assertEqual(self.command("deliver", self.add_user("kim"), stdin=LETTER)[0], 0)
+        self.command_json("backup", self.directory / "backups")
+        for user in ["kim", self.add_user("lee")]:
+            self.assertEqual(self.command("deliver", user, stdin=LETTER)[0], 0)
+        self.assertEqual(self.system("recover")["live"], {"system_pool": self.fast, "generation": 1})  # It is sound.
+        self.cluster.ceph("osd", "pool", "rm", self.fast, self.fast, "--yes-i-really-really-mean-it")
+        self.use(None)
+        self.assert_refused(os.EX_CONFIG, "system pool", *SERVE)
+        self.assertEqual(self.command_json("system", "recover")["live"], {"system_pool": None, "generation": 2})
+        self.assertEqual(self.command("deliver", "kim", stdin=LETTER)[0], os.EX_TEMPFAIL)
+        self.assertEqual(self.command("scrub")[0], os.EX_DATAERR)
+
+    def assert_recovered(self, without_password):
+        self.assertEqual(self.command("scrub", "--sweep")[:2], (0, "0 found, 0 left wrong\n"))
+        server = self.serve()
+        self.assertEqual(server.lmtp().deliver(LETTER, "kim", "lee", "max"), ["250 2.0.0", "250 2.0.0", "550 5.1.1"])
+        for user in without_password:
+            self.assertEqual(server.imap().refusal(f"LOGIN {user} {PASSWORD}"), "NO UNAVAILABLE")
+            self.assertEqual(self.command("user", "passwd", user, stdin=PASSWORD.encode() + b"\n")[0], 0)
+        for user, count in [("kim", 3), ("lee", 2)]:
+            self.assertEqual([it[-len(LETTER) :] for it in server.messages(user)], [LETTER] * count)
+
+    def test_a_lost_pool_is_rebuilt_by_a_sweep(self):
+        self.lose_the_system_pool()
+        self.command_json("scrub", "--repair", "--sweep", "--grace", "0")
+        self.assert_recovered(without_password=["kim", "lee"])
+
+    def test_a_lost_pool_is_rebuilt_by_a_restore_and_moves_to_a_new_one(self):
+        self.lose_the_system_pool()
+        self.assertEqual(self.command_json("restore", self.directory / "backups")["copied"], 0)
+        self.fast = self.create_pool("system")
+        self.assertEqual(self.system("migrate")["live"], {"system_pool": self.fast, "generation": 3})
+        self.use(self.fast)
+        self.assert_recovered(without_password=["lee"])
 
 
 if __name__ == "__main__":
