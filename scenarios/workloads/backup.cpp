@@ -43,14 +43,18 @@ class BackupUnderTraffic : Pinned {
       TRY(append(context, mailboxes_[0], chorus_));
       mover_ = letters_.write();
       copier_ = letters_.write();
-      return append(context, mailboxes_[1], {mover_, copier_});
+      wanderer_ = letters_.write();
+      stations_ = {mailboxes_[1],
+                   mail::MailboxRef::inbox_of(TRY(mail::Directory(context).add("ann", "none")).account)};
+      return append(context, mailboxes_[1], {mover_, copier_, wanderer_});
     });
   }
 
   Result<void> run(Nemesis& nemesis) {
     with_tasks([&](TaskGroup& traffic) {
-      for (const auto step : {&BackupUnderTraffic::sing, &BackupUnderTraffic::move,
-                              &BackupUnderTraffic::copy_and_expunge, &BackupUnderTraffic::come_and_go}) {
+      for (const auto step :
+           {&BackupUnderTraffic::sing, &BackupUnderTraffic::move, &BackupUnderTraffic::wander,
+            &BackupUnderTraffic::copy_and_expunge, &BackupUnderTraffic::come_and_go}) {
         if (!random_.one_in(4)) traffic.spawn([this, step] { keep_up(step); });
       }
       traffic.spawn([this] { prune_as_a_rival(); });
@@ -134,6 +138,16 @@ class BackupUnderTraffic : Pinned {
   Result<void> move(mail::Context& context) {
     const auto [mailbox, uids] = TRY(find(context, {mover_}));
     TRY(move_messages(context, mailbox, uids, other_than(mailbox)));
+    return {};
+  }
+
+  // That letter is in at least one of two accounts.
+  Result<void> wander(mail::Context& context) {
+    const std::size_t from = random_.below(2);
+    for (const auto& [uid, held] : TRY(read_letters(context, stations_.at(from), letters_)).messages) {
+      if (held.letter == wanderer_)
+        TRY(move_messages(context, stations_.at(from), {uid}, stations_.at(1 - from)));
+    }
     return {};
   }
 
@@ -224,6 +238,9 @@ class BackupUnderTraffic : Pinned {
       return violation("snapshot {} has a moving letter {} times", number, seen[mover_].size());
     if (seen[copier_].empty())
       return violation("snapshot {} has missed a letter between its copy and its expunge", number);
+    if (snapshot.failures == 0 && seen[wanderer_].empty() &&
+        TRY(read_account(repository, snapshot.accounts.at("ann").image)).empty())
+      return violation("snapshot {} has missed a letter on its way between two accounts", number);
     for (const Letter letter : chorus_) {
       if (seen[letter].size() != 1 || seen[letter] != seen[chorus_[0]])
         return violation("snapshot {} has half of a flag change", number);
@@ -267,8 +284,10 @@ class BackupUnderTraffic : Pinned {
   std::uint64_t verse_ = 0;
   Letter mover_ = 0;
   Letter copier_ = 0;
-  std::vector<Letter> twins_;  // The first of each pair.
-  std::set<Letter> kept_;      // Those of them that are acknowledged, and that nobody has set out to expunge.
+  Letter wanderer_ = 0;
+  std::array<mail::MailboxRef, 2> stations_;  // The wanderer's.
+  std::vector<Letter> twins_;                 // The first of each pair.
+  std::set<Letter> kept_;  // Those of them that are acknowledged, and that nobody has set out to expunge.
   std::map<std::uint64_t, std::set<Letter>>
       acknowledged_;  // Snapshots that no prune may take, and what they owe.
   bool is_over_ = false;

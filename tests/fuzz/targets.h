@@ -13,11 +13,12 @@ Result<void> imap(std::string_view input);
 Result<void> lmtp(std::string_view input);
 Result<void> mime(std::string_view input);
 Result<void> proxy(std::string_view input);
+Result<void> record(std::string_view input);
 Result<void> segment(std::string_view input);
 
 inline std::map<std::string_view, Result<void> (*)(std::string_view)> targets() {
-  return {{"commit", commit}, {"imap", imap},   {"lmtp", lmtp},
-          {"mime", mime},     {"proxy", proxy}, {"segment", segment}};
+  return {{"commit", commit}, {"imap", imap},     {"lmtp", lmtp},      {"mime", mime},
+          {"proxy", proxy},   {"record", record}, {"segment", segment}};
 }
 
 }  // namespace restante::fuzz

@@ -54,11 +54,6 @@ struct Guest {
   mail::MailboxRef ref;
 };
 
-template <class T>
-Result<void> without_value(const Result<T>& result) {
-  return result ? Result<void>() : std::unexpected(result.error());
-}
-
 Result<void> add_flag(Guest& it, mail::Flag flag, bool read_only = false) {
   return without_value(TRY(it.open(read_only)).change_flags({{{1}, {.flags = {std::to_underlying(flag)}}}}));
 }

@@ -65,11 +65,11 @@ TEST(HintIndex, EndsUpRightAfterRivalWritersAndDropsAHintWithoutARecord) {
       EXPECT_OK(HintIndex(self.rados(), definition, summarize).refresh("job"));
     });
     SortedIndex hints(self.rados(), definition);
-    EXPECT_EQ(TRY(hints.get({"job"}))["job"], record);
+    EXPECT_EQ(TRY(hints.page("", 9)).entries["job"], record);
     record.reset();
     TRY(HintIndex(self.rados(), definition, summarize)
             .for_each([](auto&) { return true; }, [](auto&, auto&) { return fail(Errc::corrupt); }));
-    EXPECT_TRUE(TRY(hints.get({"job"})).empty());
+    EXPECT_TRUE(TRY(hints.page("", 9)).entries.empty());
     return {};
   });
 }

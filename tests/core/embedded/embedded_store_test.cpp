@@ -1,5 +1,6 @@
 #include "core/chunks/address.h"
 #include "core/codec/bytes.h"
+#include "core/codec/seal.h"
 #include "core/embedded/access.h"
 #include "io/task_group.h"
 #include "tests/sim/hosts.h"
@@ -7,7 +8,8 @@
 namespace restante::embedded {
 namespace {
 
-using Body = std::function<Result<void>(sim::Host&, Store&)>;
+using testing::ElementsAre;
+using Body = std::function<Result<void>(sim::Host&, ObjectStore&)>;
 
 const Options options{.directory = "/mail"};
 
@@ -22,7 +24,7 @@ Result<std::string> read(ObjectStore& store, std::string name) {
 
 Result<void> open_on(sim::Host& host, const Body& body, Role role = Role::server) {
   return run_on(host, [&](sim::Process& self) {
-    return with_store(self.ports(), options, role, [&](Store& store) { return body(host, store); });
+    return with_store(self.ports(), options, role, [&](ObjectStore& store) { return body(host, store); });
   });
 }
 
@@ -53,13 +55,16 @@ TEST(EmbeddedStore, AReaderWaitsForADeferredWriteThatItSees) {
   });
 }
 
-TEST(EmbeddedStore, AFullDiskRefusesPayloadUntilARemovalMakesRoom) {
+TEST(EmbeddedStore, AFullDiskTakesOnlyWhatFreesSpaceUntilThereIsRoom) {
   with_embedded([](sim::Host& host, ObjectStore& store) -> Result<void> {
     const std::string large(5 << 20, 'a');
     TRY(store.write_one(write_of("a", large)));
     host.file_system().set_capacity(host.file_system().used_bytes() + options.reserve_bytes - 1);
     EXPECT_FAILS(Errc::no_space, store.write_one(write_of("b", "small")));
     EXPECT_TRUE(read(store, "a") == large);
+    const ObjectId record{Pool::index, "space", "record"};
+    EXPECT_FAILS(Errc::no_space, store.write_one({.object = record, .keys = {{"key", "value"}}}));
+    TRY(store.write_one({.object = record, .keys = {{"key", "value"}}, .frees_space = true}));
     TRY(store.write_one({.object = {Pool::data, "space", "a"}, .remove = true}));
     TRY(sleep_for(3 * options.tidy_delay));
     EXPECT_OK(store.write_one(write_of("b", "small")));
@@ -99,28 +104,77 @@ TEST(EmbeddedStore, IsNotStartedAnewWhenItsMetadataIsGone) {
 }
 
 TEST(EmbeddedStore, ReconcilesFilesWithReferences) {
-  with_embedded([](sim::Host& host, Store& store) -> Result<void> {
+  with_embedded([](sim::Host& host, ObjectStore& store) -> Result<void> {
     const auto path_of = [](const std::string& hex) { return "/mail/chunks/" + hex.substr(62) + "/" + hex; };
-    const auto reconcile = [&](std::string_view content, bool repair) {
-      return store.reconcile_chunks(chunks::Address::of(content).part(), repair);
+    const auto reconcile = [&](std::string_view content, bool repair) -> Result<std::vector<std::string>> {
+      std::vector<std::string> kinds;
+      const chunks::Address address = chunks::Address::of(content);
+      for (const StoreFlaw& flaw : TRY(store.scrub(address.part(), repair))) {
+        if (flaw.detail.starts_with(address.hex())) kinds.emplace_back(flaw.kind);
+      }
+      return kinds;
     };
-    const std::vector stray{chunks::Address::of("stray").hex()};
-    const std::vector lost{chunks::Address::of("lost").hex()};
+    const std::string stray = chunks::Address::of("stray").hex();
+    const std::string lost = chunks::Address::of("lost").hex();
     for (const char* content : {"lost", "kept"}) TRY(store.write_one(write_of(content, content)));
     TRY(sleep_for(5s));
     sim::FileSystem& files = host.file_system();
-    TRY(files.create(path_of(stray[0]), false));
-    TRY(files.remove(path_of(lost[0])));
+    TRY(files.create(path_of(stray), false));
+    TRY(files.remove(path_of(lost)));
     TRY(files.find_file("/mail/objects/data.mdb"))
         ->records.erase("R" + std::string(chunks::Address::of("kept").view()));
-    EXPECT_EQ(TRY(reconcile("lost", false)).missing, lost);
-    EXPECT_EQ(TRY(reconcile("stray", false)).stray, stray);
-    EXPECT_EQ(TRY(reconcile("kept", true)).miscounted.size(), 1U);
+    EXPECT_THAT(TRY(reconcile("lost", false)), ElementsAre("missing_chunk"));
+    EXPECT_THAT(TRY(reconcile("stray", false)), ElementsAre("stray_chunk"));
+    EXPECT_THAT(TRY(reconcile("kept", true)), ElementsAre("miscounted_chunk"));
     TRY(reconcile("stray", true));
     TRY(sleep_for(5s));
-    EXPECT_EQ(content(host, path_of(stray[0])), "missing");
-    EXPECT_EQ(TRY(reconcile("kept", false)).miscounted.size(), 0U);
+    EXPECT_EQ(content(host, path_of(stray)), "missing");
+    EXPECT_THAT(TRY(reconcile("kept", false)), testing::IsEmpty());
     EXPECT_EQ(read(store, "kept"), "kept");
+    return {};
+  });
+}
+
+TEST(EmbeddedStore, NoBitOfASharedChunksCountTakesItFromAnObject) {
+  for (std::size_t bit = 0, bits = 1; bit <= bits; ++bit) {
+    with_embedded([&](sim::Host& host, ObjectStore& store) -> Result<void> {
+      for (const char* name : {"a", "b", "c"}) TRY(store.write_one(write_of(name, "shared")));
+      TRY(sleep_for(5s));
+      auto& records = TRY(host.file_system().find_file("/mail/objects/data.mdb"))->records;
+      const auto count = records.find("R" + std::string(chunks::Address::of("shared").view()));
+      bits = 8 * count->second.size();
+      if (bit < bits) count->second[bit / 8] = static_cast<char>(count->second[bit / 8] ^ 1 << bit % 8);
+      if (bit == bits) records.erase(count);
+      for (const char* name : {"a", "b"}) {
+        TRY(store.write_one({.object = {Pool::data, "space", name}, .remove = true}));
+        TRY(sleep_for(1min));
+      }
+      EXPECT_EQ(read(store, "c"), "shared") << bit;
+      return {};
+    });
+  }
+}
+
+TEST(EmbeddedStore, AScrubLetsWritesThroughAndCountsThemRight) {
+  with_embedded([](sim::Host&, ObjectStore& store) -> Result<void> {
+    std::vector<WriteOp> ops(5000);
+    for (std::size_t i = 0; i < ops.size(); ++i) ops[i] = write_of(std::to_string(i), "shared");
+    for (const Result<Version>& written : store.write(ops)) TRY(written);
+    bool is_scrubbing = true;
+    std::size_t writes = 0;
+    in_parallel(2, [&](std::size_t i) {
+      while (i == 1 && is_scrubbing && sleep_for(0s)) {
+        const WriteOp removal{.object = ops.at(++writes * 997 % ops.size()).object,
+                              .remove = true,
+                              .durability = Durability::deferred};
+        EXPECT_OK(store.write_one(removal));
+      }
+      if (i == 1) return;
+      const auto flaws = store.scrub(chunks::Address::of("shared").part(), false);
+      EXPECT_TRUE(flaws && flaws->empty());
+      is_scrubbing = false;
+    });
+    EXPECT_GE(writes, 3U);
     return {};
   });
 }
@@ -129,8 +183,9 @@ TEST(EmbeddedStore, RefusesANewerFormat) {
   simulate([](sim::Process& self) -> Result<void> {
     sim::Host& host = self.world().add_host("mail");
     TRY(open_on(host, do_nothing));
-    TRY(host.file_system().find_file("/mail/objects/data.mdb"))->records.at("M").front() = 2;
-    EXPECT_THAT(outcome(open_on(host, do_nothing)), testing::HasSubstr("embedded store: format 2 is newer"));
+    TRY(host.file_system().find_file("/mail/objects/data.mdb"))->records.at("M") =
+        codec::Place{"M"}.seal("\3");
+    EXPECT_THAT(outcome(open_on(host, do_nothing)), testing::HasSubstr("embedded store: format 3 is newer"));
     return {};
   });
 }

@@ -55,7 +55,12 @@ struct Inbox {
     return bytes;
   }
 
-  std::vector<ObjectId> data_objects() { return world.rados().list({.pool = Pool::data}).objects; }
+  // But for those that every store and account has.
+  std::vector<ObjectId> data_objects() {
+    std::vector<ObjectId> objects = world.rados().list({.pool = Pool::data}).objects;
+    std::erase_if(objects, [](const ObjectId& it) { return it.name == "format" || it.name == "identity"; });
+    return objects;
+  }
 
   sim::World& world;
   Context& context;

@@ -1,15 +1,15 @@
 // Damage that no crash can cause.
 
 #include "core/access/catalog.h"
+#include "core/coord/salvage.h"
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/sharing/annotations.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/mail/write/intents.h"
 #include "core/mail/write/recovery.h"
-#include "core/server/maintenance.h"
 #include "sim/observed_store.h"
-#include "tests/core/mail/inbox.h"
+#include "tests/core/repair/scrubbing.h"
 
 namespace restante::mail {
 namespace {
@@ -18,15 +18,11 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::SizeIs;
 
-Result<std::vector<std::string>> scrub(Inbox& inbox, bool repairs,
-                                       server::Maintenance options = {.sweeps = true}) {
-  std::vector<std::string> kinds;
-  repair::Report report(repairs, [&](const repair::Finding& it) {
-    kinds.push_back(std::string(it.kind) + (it.repaired ? "+" : ""));
-  });
-  TRY(sleep_for(1s));
-  TRY(maintain(inbox.context, options, report));
-  return kinds;
+// As damage from before the conversion leaves it: wrong, under a sound seal and tally.
+Result<void> forget_holders(Inbox& inbox) {
+  return coord::salvage(inbox.context.store(), inbox.context.ports().random,
+                        holder_page(inbox.ref.account, 1),
+                        [](coord::Remains& remains) { return !std::exchange(remains.values, {}).empty(); });
 }
 
 TEST(Scrub, RestoresLostHoldersAndWrongSumsButNotInADryRun) {
@@ -34,7 +30,7 @@ TEST(Scrub, RestoresLostHoldersAndWrongSumsButNotInADryRun) {
     TRY(inbox.deliver("mail"));
     TRY(copy_messages(inbox.context, inbox.ref, {1}, inbox.ref));
     TRY(sleep_for(1s));
-    TRY(inbox.world.rados().write({.object = holder_page(inbox.ref.account, 1), .remove = true}));
+    TRY(forget_holders(inbox));
     TRY(Mailbox(inbox.context, inbox.ref).amend_header([](MailboxHeader& header) -> Result<void> {
       ++header.shards.at(0).counts.unseen;
       return {};
@@ -57,7 +53,7 @@ TEST(Scrub, RestoresALostHolderBeforeItReleasesAnything) {
     TRY(expunge(inbox.context, inbox.ref, {1}, Expunge::all));
     TRY(inbox.world.rados().write({.object = holder_page(inbox.ref.account, 1), .remove = true}));
     EXPECT_THAT(TRY(scrub(inbox, true, {.scrub = {.grace = 0s}})),
-                ElementsAre("missing_holder+", "unfinished_expunge+"));
+                ElementsAre("damaged_holders+", "unfinished_expunge+"));
     EXPECT_EQ(inbox.read(TRY(inbox.messages()).at(0).blob), "mail");
     return {};
   });
@@ -115,8 +111,8 @@ TEST(Move, WhoseFollowUpIsRefusedDoesNotKeepItsCleanerBusy) {
     Intent move{.mailbox = inbox.ref.id,
                 .holdings = {TRY(inbox.messages()).at(0).holding()},
                 .moves_from = {{source, {1}}}};
-    bool checks = false;
-    TRY(announce_intent(inbox.account, move, Admission::already_paid, false, checks));
+    Announced learnt;
+    TRY(announce_intent(inbox.account, move, Admission::already_paid, false, learnt));
     TRY(lock_account(inbox.account, 1h));
     sim::ObservedStore store(inbox.context.unchecked_store(), inbox.world);
     return Context::with(inbox.context.ports(), store, {}, [&](Context& context) -> Result<void> {
@@ -161,18 +157,9 @@ TEST(Sweep, LeavesAloneWhatItCannotAccountFor) {
     EXPECT_THAT(TRY(scrub(inbox, true)), testing::UnorderedElementsAre("remnant+", "unknown_objects"));
     for (const ObjectId& lost : {head_object(inbox.ref), account_object(inbox.ref.account)}) {
       TRY(rados.write({.object = lost, .remove = true}));
-      EXPECT_THAT(TRY(scrub(inbox, true)), testing::Contains("unreadable"));
+      EXPECT_THAT(TRY(scrub(inbox, true)), testing::Contains(testing::StartsWith("damaged_")));
       EXPECT_THAT(inbox.data_objects(), SizeIs(2));
     }
-    return {};
-  });
-}
-
-TEST(Sweep, GivesAnAccountBackItsLostName) {
-  Inbox::with({.directory_shards = 1}, [](Inbox& inbox) -> Result<void> {
-    TRY(inbox.world.rados().write({.object = {Pool::index, "~accounts", "ix.accounts/0"}, .remove = true}));
-    EXPECT_THAT(TRY(scrub(inbox, true)), ElementsAre("missing_name+"));
-    EXPECT_EQ(TRY(Directory(inbox.context).find("kim")).account, inbox.ref.account);
     return {};
   });
 }
@@ -244,77 +231,6 @@ TEST(Locks, KeepOthersOutUntilTheyEndAndAPlannedDeletionSparesNewMail) {
                            return {};
                          });
   });
-}
-
-Result<void> lose_keys(Inbox& inbox, std::vector<std::string> keys) {
-  TRY(sleep_for(1s));
-  TRY(inbox.world.rados().write(
-      {.object = account_object(inbox.ref.account), .erase_keys = std::move(keys)}));
-  return {};
-}
-
-// As a command does, with cold caches.
-Result<std::vector<std::string>> scrub_afresh(Inbox& inbox, bool repairs) {
-  Result<std::vector<std::string>> kinds;
-  TRY(Context::with(inbox.context.ports(), inbox.context.unchecked_store(), {},
-                    [&](Context& context) -> Result<void> {
-                      Inbox fresh{inbox.world, context, inbox.ref, Account(context, inbox.ref.account)};
-                      kinds = scrub(fresh, repairs);
-                      return {};
-                    }));
-  return kinds;
-}
-
-TEST(Scrub, EntersAMailboxAgainThatTheRegistryHasLost) {
-  for (const bool is_subscribed : {false, true}) {
-    Inbox::with({}, [&](Inbox& inbox) -> Result<void> {
-      TRY(inbox.deliver("mail"));
-      const MailboxRef work = TRY(create_mailbox(inbox.account, "Work"));
-      TRY(move_messages(inbox.context, inbox.ref, {1}, work));
-      TRY(set_subscribed(inbox.account, "Work", is_subscribed));
-      TRY(lose_keys(inbox, {account_key::of(work.id)}));
-      EXPECT_THAT(TRY(scrub_afresh(inbox, false)), testing::Contains("missing_mailbox"));
-      EXPECT_THAT(TRY(scrub_afresh(inbox, true)), testing::Contains("missing_mailbox+"));
-      EXPECT_THAT(TRY(scrub_afresh(inbox, false)), IsEmpty());
-      EXPECT_EQ(find_mailbox(inbox.account, is_subscribed ? "Work" : "Recovered/" + work.id.hex()), work);
-      EXPECT_EQ(inbox.read(TRY(inbox.messages_of(work)).at(0).blob), "mail");
-      return {};
-    });
-  }
-}
-
-// "Work" loses its entry and its name, and perhaps its head. Then two sweeps repair what they can.
-void after_losing_work(bool has_mail, bool loses_head,
-                       const std::function<Result<void>(Inbox&, const MailboxRef&)>& check) {
-  Inbox::with({}, [&](Inbox& inbox) -> Result<void> {
-    TRY(inbox.deliver("mail"));
-    const MailboxRef work = TRY(create_mailbox(inbox.account, "Work"));
-    if (has_mail) TRY(move_messages(inbox.context, inbox.ref, {1}, work));
-    TRY(lose_keys(inbox, {account_key::of(work.id), hashed_key("n/", "Work")}));
-    if (loses_head) TRY(inbox.world.rados().write({.object = head_object(work), .remove = true}));
-    EXPECT_THAT(TRY(scrub_afresh(inbox, true)), testing::Contains("unreadable"));
-    TRY(scrub_afresh(inbox, true));
-    EXPECT_THAT(inbox.data_objects(), SizeIs(1));
-    return check(inbox, work);
-  });
-}
-
-TEST(Sweep, EntersAMailboxAgainOfWhichOnlyTheHeadIsLeft) {
-  after_losing_work(true, false, [](Inbox& inbox, const MailboxRef& work) -> Result<void> {
-    EXPECT_THAT(TRY(scrub_afresh(inbox, false)), IsEmpty());
-    EXPECT_EQ(find_mailbox(inbox.account, "Recovered/" + work.id.hex()), work);
-    EXPECT_EQ(inbox.read(TRY(inbox.messages_of(work)).at(0).blob), "mail");
-    return {};
-  });
-}
-
-TEST(Sweep, ForgetsALostMailboxOnlyIfNoMailOfItIsLeft) {
-  for (const bool has_mail : {false, true}) {
-    after_losing_work(has_mail, true, [&](Inbox& inbox, const MailboxRef&) -> Result<void> {
-      EXPECT_EQ(TRY(scrub_afresh(inbox, false)).empty(), !has_mail);
-      return {};
-    });
-  }
 }
 
 }  // namespace

@@ -204,7 +204,7 @@ TEST(Backup, KeepsAMailboxThatTheRegistryHasLost) {
 Result<void> lose_store(Inbox& inbox) {
   TRY(sleep_for(1s));
   TRY(lose(inbox, inbox.world.rados().list({.pool = Pool::index}).objects));
-  return lose(inbox, inbox.data_objects());
+  return lose(inbox, inbox.world.rados().list({.pool = Pool::data}).objects);
 }
 
 Result<void> restore_all(mail::Context& context) {

@@ -1,0 +1,100 @@
+// The bytes of each version of the records that have several. Released bytes never change.
+
+#include "core/codec/bytes.h"
+#include "core/coord/tally.h"
+#include "core/embedded/records.h"
+#include "core/mail/account/account_records.h"
+#include "core/mail/mailbox/mailbox_records.h"
+#include "core/mail/sharing/seen_marks.h"
+#include "core/search/coverage.h"
+#include "core/transfer/backup/records.h"
+#include "tests/support/results.h"
+
+namespace restante::codec {
+namespace {
+
+std::string bytes_of(std::string_view hex) {
+  std::string bytes;
+  for (; !hex.empty(); hex.remove_prefix(2))
+    bytes += static_cast<char>(std::stoi(std::string(hex.substr(0, 2)), nullptr, 16));
+  return bytes;
+}
+
+// `record` has only what version 1 had, until `add_new_fields`.
+template <class Record>
+void expect_versions(Record record, std::string_view first, const auto& add_new_fields,
+                     std::string_view second) {
+  SCOPED_TRACE(Record::format.name);
+  const Result<Record> old = decode<Record>(bytes_of(first));
+  EXPECT_EQ(old ? to_hex(encode(*old)) : old.error().message, to_hex(encode(record)));
+  add_new_fields(record);
+  EXPECT_EQ(to_hex(encode(record)), second);
+  const Result<Record> newest = decode<Record>(bytes_of(second));
+  EXPECT_EQ(newest ? to_hex(encode(*newest)) : newest.error().message, second);
+}
+
+const mail::MailboxId some_id = mail::MailboxId::from_hex("000102030405060708090a0b0c0d0e0f").value();
+
+TEST(Versions, OfTheStoresRecords) {
+  expect_versions(
+      coord::Revision{7, {8, 9}}, "0107020809", [](auto& it) { it.tally = coord::Tally{{"m/a", {1, 2}}}; },
+      "02070208090101036d2f610102");
+  expect_versions(embedded::Meta{7}, "0107", [](auto& it) { it.is_converted = true; }, "020701");
+}
+
+TEST(Versions, OfAnAccountsRecords) {
+  expect_versions(
+      mail::AccountHeader{.name = "kim", .intents = 2, .mailboxes = 3, .scrubbed_at_log = 4},
+      "01036b696d0000000000000000000002000101000003000001000004",
+      [](auto& it) {
+        it.holder_pages = {1};
+        it.losses = 5;
+        it.filed = 6;
+        it.has_lost_settings = true;
+      },
+      "02036b696d0000000000000000000002000101000003000001000004@@");
+  expect_versions(
+      mail::MailboxEntry{.id = some_id, .name = "Work", .usage_as_of = 2, .annotated = 3},
+      "01000102030405060708090a0b0c0d0e0f04576f726b010000000001000002000003",
+      [](auto& it) { it.is_remade = true; },
+      "02000102030405060708090a0b0c0d0e0f04576f726b01000000000100000200000301");
+  expect_versions(
+      mail::NameEntry{some_id}, "01000102030405060708090a0b0c0d0e0f", [](auto& it) { it.name = "Work"; },
+      "02000102030405060708090a0b0c0d0e0f04576f726b");
+  expect_versions(
+      mail::MarkedFolder{some_id}, "01000102030405060708090a0b0c0d0e0f",
+      [](auto& it) { it.is_written = true; }, "02000102030405060708090a0b0c0d0e0f01");
+}
+
+TEST(Versions, OfNestedStructs) {
+  expect_versions(
+      mail::MailboxHeader{
+          .uid_validity = 2, .uid_next = 3, .shards = {{0, {.modseq = 4}}}, .first_recent = 5},
+      "01020301000001010000000000040000000000000005",
+      [](auto& it) {
+        it.shards[0].applied = 6;
+        it.origin = some_id;
+        it.generation = 7;
+        it.doubted_below = 8;
+      },
+      "020203010000010100000000000406000000000000000501000102030405060708090a0b0c0d0e0f0708");
+  expect_versions(
+      search::Coverage{{{some_id, {2, 3, 4}}}}, "0101000102030405060708090a0b0c0d0e0f020304",
+      [](auto& it) { it.mailboxes[some_id].generation = 5; }, "0201000102030405060708090a0b0c0d0e0f02030405");
+  expect_versions(
+      transfer::AccountImage{.password_hash = "h", .mailboxes = {{.name = "Work"}}},
+      "010000000000000000000000000000000001680000010000000000000000000000000000000004576f726b0001000000"
+      "01000000000001000000000000",
+      [](auto& it) {
+        it.mailboxes[0].origin = some_id;
+        it.stamp = 2;
+        it.departures[{}] = 3;
+        it.kept.push_back({"record"});
+      },
+      "020000000000000000000000000000000001680000010000000000000000000000000000000004576f726b0001000000"
+      "01000000000001000001000102030405060708090a0b0c0d0e0f00000000020100000000000000000000000000000000"
+      "0301067265636f7264@@");
+}
+
+}  // namespace
+}  // namespace restante::codec

@@ -1,0 +1,259 @@
+// Damaged and lost records, and what a repair makes of them without a backup.
+
+#include "core/access/catalog.h"
+#include "core/mail/mailbox/mailbox_name.h"
+#include "core/mail/sharing/sharing.h"
+#include "core/mail/write/flag_change.h"
+#include "tests/core/repair/harms.h"
+#include "tests/core/repair/scrubbing.h"
+
+namespace restante::mail {
+namespace {
+
+using testing::Contains;
+using testing::IsEmpty;
+using testing::SizeIs;
+
+constexpr Limits tiny{.shard_uids = 4, .directory_shards = 2, .fold_at = 4};
+
+struct Served {
+  bool operator==(const Served&) const = default;
+  std::string bytes;
+  Flags flags;
+};
+
+// By the mailbox's name, its UIDVALIDITY and the UID.
+using Contents = std::map<std::tuple<std::string, std::uint32_t, Uid>, Served>;
+
+Result<Contents> read_contents(Inbox& inbox) {
+  Contents contents;
+  if (TRY(Directory(inbox.context).find("kim")).account != inbox.ref.account) return contents;
+  for (const MailboxEntry& entry : TRY(list_mailboxes(inbox.account))) {
+    const MailboxRef ref = TRY(find_mailbox(inbox.account, entry.name));
+    const std::uint32_t uid_validity = TRY(Mailbox(inbox.context, ref).read_header()).uid_validity;
+    for (const Message& message : TRY(inbox.messages_of(ref)))
+      contents[{entry.name, uid_validity, message.uid}] = {TRY(inbox.read(message.blob)), message.flags};
+  }
+  return contents;
+}
+
+// With shards and a tail, copies, a gap, and flags that are newer than the shard's.
+Result<void> furnish(Inbox& inbox) {
+  for (int i = 1; i <= 10; ++i) TRY(inbox.deliver(fmt::format("mail {}", i)));
+  const MailboxRef work = TRY(create_mailbox(inbox.account, "Work"));
+  TRY(copy_messages(inbox.context, inbox.ref, {1, 2}, work));
+  TRY(move_messages(inbox.context, inbox.ref, {3}, work));
+  const FlagRequest seen{{5}, {.flags = {std::to_underlying(Flag::seen)}}};
+  TRY(change_flags(inbox.context, inbox.ref, {&seen, 1}));
+  return sleep_for(1s);
+}
+
+// Long enough for a sweep to take whatever it holds to be garbage.
+Result<void> repair_for_hours(Inbox& inbox) {
+  for (int round = 0; round < 3; ++round) {
+    TRY(scrub(inbox, true));
+    TRY(sleep_for(2h));
+  }
+  EXPECT_THAT(TRY(scrub(inbox, false)), IsEmpty());
+  return {};
+}
+
+Result<void> check_harm_is_no_loss(Inbox& inbox, const Contents& before) {
+  const Result<Contents> served = read_contents(inbox);
+  EXPECT_TRUE(served.value_or(before) == before);
+  TRY(tolerate(Errc::corrupt, served));
+  // Whatever is left of the holders, the copies outlive their originals.
+  TRY(tolerate(Errc::corrupt, expunge(inbox.context, inbox.ref, {1, 2}, Expunge::all)));
+  TRY(repair_for_hours(inbox));
+  TRY(inbox.deliver("new"));
+
+  std::set<std::string> texts;
+  for (const auto& [place, message] : TRY(read_contents(inbox))) {
+    texts.insert(message.bytes);
+    EXPECT_FALSE(message.flags.has(Flag::deleted));
+    EXPECT_EQ(message.bytes, before.contains(place) ? before.at(place).bytes : message.bytes);
+  }
+  EXPECT_THAT(texts, SizeIs(11));
+  return {};
+}
+
+using Harm = std::function<Result<void>(sim::RadosCluster&)>;
+
+Result<std::vector<std::pair<std::string, Harm>>> list_harms(sim::RadosCluster& rados, Random& random) {
+  std::vector<std::pair<std::string, Harm>> harms;
+  for (const ObjectId& object : rados.list({.pool = Pool::index}).objects) {
+    harms.emplace_back("drop " + object.name, [=](auto& it) { return harm::drop(it, object); });
+    for (const auto& entry : TRY(harm::stored_in(rados, object))) {
+      const std::string place = object.name + ' ' + entry.first;
+      const std::size_t bit = random.below(8 * entry.second.size());
+      harms.emplace_back("drop " + place, [=](auto& it) { return harm::drop(it, object, entry.first); });
+      harms.emplace_back("flip " + place, [=](auto& it) { return harm::flip(it, object, entry.first, bit); });
+    }
+  }
+  return harms;
+}
+
+TEST(Damage, ToAnyKeyOrObjectOfTheIndexPoolServesNothingWrongAndLosesNoMail) {
+  std::size_t count = 1;
+  for (std::size_t i = 0; i < count && !HasFailure(); ++i) {
+    Inbox::with(tiny, [&](Inbox& inbox) -> Result<void> {
+      TRY(furnish(inbox));
+      const Contents before = TRY(read_contents(inbox));
+      const auto harms = TRY(list_harms(inbox.world.rados(), inbox.context.ports().random));
+      count = harms.size();
+      SCOPED_TRACE(harms[i].first);
+      TRY(harms[i].second(inbox.world.rados()));
+      EXPECT_OK(afresh(inbox, [&](Inbox& fresh) { return check_harm_is_no_loss(fresh, before); }));
+      return {};
+    });
+  }
+  EXPECT_GT(count, 80U);
+}
+
+// `strike` harms a furnished account. A dry run then finds `kind`, and a repair mends it.
+void after_repair_of(const std::string& kind, const Inbox::Body& strike, const Inbox::Body& check) {
+  Inbox::with(tiny, [&](Inbox& inbox) -> Result<void> {
+    TRY(furnish(inbox));
+    TRY(strike(inbox));
+    return afresh(inbox, [&](Inbox& fresh) -> Result<void> {
+      EXPECT_THAT(TRY(scrub(fresh, false)), Contains(kind));
+      EXPECT_THAT(TRY(scrub(fresh, true)), Contains(kind + '+'));
+      TRY(repair_for_hours(fresh));
+      return check(fresh);
+    });
+  });
+}
+
+TEST(Damage, ToAHeadsHeaderKeepsItsMailInPlaceUnderANewUidValidity) {
+  std::uint32_t old = 0;
+  after_repair_of(
+      "damaged_mailbox",
+      [&](Inbox& inbox) {
+        old = Mailbox(inbox.context, inbox.ref).read_header()->uid_validity;
+        return harm::flip(inbox.world.rados(), head_object(inbox.ref), mailbox_key::header, 7 * 8 + 2);
+      },
+      [&](Inbox& inbox) -> Result<void> {
+        EXPECT_THAT(TRY(inbox.messages()), SizeIs(9));
+        EXPECT_GT(TRY(Mailbox(inbox.context, inbox.ref).read_header()).uid_validity, old);
+        return {};
+      });
+}
+
+TEST(Damage, ToAMessagesRecordSparesItsNeighboursAndFilesItInRecovered) {
+  after_repair_of(
+      "damaged_mailbox",
+      [](Inbox& inbox) -> Result<void> {
+        TRY(harm::flip(inbox.world.rados(), shard_object(inbox.ref, 1), mailbox_key::message(6), 20));
+        MailboxView view = TRY(MailboxView::open(inbox.context, inbox.ref));
+        EXPECT_FAILS(Errc::corrupt, view.read({6}));
+        EXPECT_THAT(TRY(view.read({7})), SizeIs(1));
+        return without_value(inbox.deliver("new"));
+      },
+      [](Inbox& inbox) -> Result<void> {
+        EXPECT_THAT(TRY(inbox.messages()), SizeIs(9));
+        const std::vector<Message> filed =
+            TRY(inbox.messages_of(TRY(find_mailbox(inbox.account, "Recovered"))));
+        EXPECT_THAT(filed, SizeIs(1));
+        EXPECT_EQ(inbox.read(filed.at(0).blob), "mail 6");
+        return {};
+      });
+}
+
+TEST(Damage, ToAFoldersEntryOrItsNameKeepsTheFolder) {
+  for (const bool is_name : {false, true}) {
+    MailboxRef work;
+    after_repair_of(
+        "damaged_account",
+        [&](Inbox& inbox) -> Result<void> {
+          work = TRY(find_mailbox(inbox.account, "Work"));
+          return harm::drop(inbox.world.rados(), account_object(work.account),
+                            is_name ? account_key::of_name("Work") : account_key::of(work.id));
+        },
+        [&](Inbox& inbox) -> Result<void> {
+          EXPECT_EQ(find_mailbox(inbox.account, "Work"), work);
+          EXPECT_THAT(TRY(inbox.messages_of(work)), SizeIs(3));
+          return {};
+        });
+  }
+}
+
+TEST(Damage, ThatLeavesOnlyAFoldersHeadGivesItANewName) {
+  MailboxRef work;
+  after_repair_of(
+      "damaged_account",
+      [&](Inbox& inbox) -> Result<void> {
+        work = TRY(find_mailbox(inbox.account, "Work"));
+        TRY(harm::drop(inbox.world.rados(), account_object(work.account), account_key::of(work.id)));
+        return harm::drop(inbox.world.rados(), account_object(work.account), account_key::of_name("Work"));
+      },
+      [&](Inbox& inbox) -> Result<void> {
+        EXPECT_EQ(find_mailbox(inbox.account, "Recovered/" + work.id.hex()), work);
+        EXPECT_THAT(TRY(inbox.messages_of(work)), SizeIs(3));
+        return {};
+      });
+}
+
+TEST(Damage, ThatPutsAHeadBackIsNoticedAndCostsNoMail) {
+  after_repair_of(
+      "damaged_mailbox",
+      [](Inbox& inbox) -> Result<void> {
+        const KeyValues older = TRY(harm::stored_in(inbox.world.rados(), head_object(inbox.ref)));
+        TRY(inbox.deliver("newer"));
+        TRY(harm::drop(inbox.world.rados(), head_object(inbox.ref)));
+        return without_value(inbox.world.rados().write({.object = head_object(inbox.ref), .keys = older}));
+      },
+      [](Inbox& inbox) -> Result<void> {
+        EXPECT_EQ(TRY(inbox.account.read_header()).used.messages, 13U);
+        return {};
+      });
+}
+
+TEST(Damage, ToAUsersEntryOrItsShardIsNeverNoSuchUser) {
+  for (const bool drops_shard : {false, true}) {
+    after_repair_of(
+        "damaged_directory",
+        [&](Inbox& inbox) -> Result<void> {
+          sim::RadosCluster& rados = inbox.world.rados();
+          const ObjectId shard =
+              directory_index(inbox.context.store(), tiny.directory_shards).shard_of("kim");
+          TRY(drops_shard ? harm::drop(rados, shard) : harm::flip(rados, shard, "kim", 8 * 28));
+          EXPECT_FAILS(Errc::corrupt, Directory(inbox.context).find("kim"));
+          return {};
+        },
+        [](Inbox& inbox) -> Result<void> {
+          EXPECT_THAT(TRY(read_contents(inbox)), SizeIs(12));
+          EXPECT_EQ(TRY(Directory(inbox.context).find("kim")).password_hash, "");
+          EXPECT_FAILS(Errc::not_found, Directory(inbox.context).find("lee"));
+          return {};
+        });
+  }
+}
+
+TEST(Damage, ThatTakesTheIndexPoolLeavesAllMailToBeFiled) {
+  after_repair_of(
+      "damaged_directory",
+      [](Inbox& inbox) -> Result<void> {
+        for (const ObjectId& object : inbox.world.rados().list({.pool = Pool::index}).objects)
+          TRY(harm::drop(inbox.world.rados(), object));
+        return {};
+      },
+      [](Inbox& inbox) -> Result<void> {
+        EXPECT_THAT(TRY(inbox.messages_of(TRY(find_mailbox(inbox.account, "Recovered")))), SizeIs(10));
+        return {};
+      });
+}
+
+TEST(Damage, ToAPrivateFolderDoesNotFailAGranteesList) {
+  Inbox::with(tiny, [](Inbox& inbox) -> Result<void> {
+    const MailboxRef work = TRY(create_mailbox(inbox.account, "Work"));
+    Account lee(inbox.context, TRY(Directory(inbox.context).add("lee", "hash")).account);
+    TRY(set_rights(inbox.account, inbox.ref.id, lee.id(), TRY(Rights::parse("lr"))));
+    TRY(harm::flip(inbox.world.rados(), account_object(work.account), account_key::of(work.id), 8 * 19));
+    access::Principal guest{lee};
+    EXPECT_THAT(TRY(list_shared_mailboxes(guest)), SizeIs(1));
+    return {};
+  });
+}
+
+}  // namespace
+}  // namespace restante::mail
