@@ -11,7 +11,7 @@ import rados
 
 from rig.checks import wait_until
 from rig.harms import ObjectId
-from support.damage import RawStoreTest
+from support.damage import RawStoreTest, varint
 from support.fixtures import FIXTURES, SETTINGS, FixtureTest
 
 SERVE = ("serve", "--lmtp", "0")
@@ -24,15 +24,12 @@ def is_sealed(value):
     return value.startswith(b"~")
 
 
-def varint(number):
-    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + varint(number >> 7)
-
-
 def registration(seen):
     """What a server of 0.1.0 writes about itself every minute. `seen` is in seconds since the epoch."""
-    texts = b"".join(varint(len(it)) + it for it in [b"00000000000000aa", b"old-host", b"lmtp=127.0.0.1:24", b"", b"0.1.0"])
+    name, host, addresses, socket, version = b"00000000000000aa", b"old-host", b"lmtp=127.0.0.1:24", b"", b"0.1.0"
+    texts = b"".join(varint(len(it)) + it for it in [name, host, addresses, socket, version])
     no_capabilities, when, idle = b"\0", varint(2 * int(seen * 1e6)), b"\0\0"
-    return {b"s/00000000000000aa": b"\x01" + texts + no_capabilities + when + when + idle}
+    return {b"s/" + name: b"\x01" + texts + no_capabilities + when + when + idle}
 
 
 class OnBothStores:

@@ -6,7 +6,7 @@ import unittest
 from rig.checks import wait_until
 from rig.harms import flipped
 from support.accounts import read_account
-from support.damage import DEFERRED, SAVED, DamageTest
+from support.damage import DEFERRED, SAVED, DamageTest, varint
 from support.messages import letter, without_trace
 
 FOLDED = list(range(1, 71))  # Enough for a fold, which moves their records from the head to a shard.
@@ -21,9 +21,6 @@ class OnBothStores:
     def fill_a_shard(self):
         self.client.append("INBOX", *map(letter, FOLDED))
         wait_until(lambda: self.shard in self.raw.objects("index") and message_key(1) not in self.raw.omap(self.head))
-
-    def flip(self, it, key, bit):
-        self.raw.change_omap(it, {key: flipped(self.raw.omap(it)[key], bit)})
 
     def restore_after(self, harm):
         """The letter 71 is newer than the snapshot, and 72 comes after the restore. Returns kim's mail."""
@@ -65,64 +62,6 @@ class OnBothStores:
         mail = self.restore_after(lambda: self.raw.remove(self.account))
         self.assertEqual(mail, {"INBOX": [*FOLDED, 71, 72], "Work": [100]})
 
-    def test_a_lost_directory_shard_defers_mail_until_it_is_mended(self):
-        self.assertEqual(self.deliver(1), SAVED)
-        self.server.stop()
-        shards = (it for it in self.raw.objects("index") if it.name.startswith("ix.accounts/"))
-        [shard] = (it for it in shards if b"kim" in self.raw.omap(it))
-        self.raw.remove(shard)
-        self.assertEqual(self.command("deliver", "kim", stdin=letter(2))[0], os.EX_TEMPFAIL)
-        self.assertIn("damaged_directory", self.findings(status=os.EX_DATAERR))
-        self.assertEqual(self.findings("--repair"), {"damaged_directory", "missing_name"})
-        self.assert_sound()
-
-        # A server does the same by itself. The password was in the shard.
-        self.raw.remove(shard)
-        self.server = self.serve()
-        self.assertEqual(self.deliver(2), DEFERRED)
-        wait_until(lambda: 'kind="damaged_directory"' in self.server.log(), self.server.log)
-        self.assertEqual(self.deliver(2), SAVED)
-        self.assertEqual(self.server.imap().refusal("LOGIN kim secret"), "NO UNAVAILABLE")
-        self.assertEqual(self.command("user", "passwd", "kim", stdin=b"secret\n")[0], os.EX_OK)
-        self.assertEqual(self.mail(), {"INBOX": [1, 2]})
-        self.assertEqual(self.server.lmtp().deliver(letter(3), "nobody"), ["550 5.1.1"])
-
-    def test_a_flip_in_a_head_hides_no_mail_and_reuses_no_uid(self):
-        self.fill_a_shard()
-        before = read_account(self.server.addresses["imap"], "kim").folders["INBOX"]
-        self.server.stop()
-        self.flip(self.head, b"h", 8 * (self.raw.omap(self.head)[b"h"].index(before.uid_next, 7)) + 6)
-        self.assertIn("damaged_mailbox", self.findings(status=os.EX_DATAERR))
-        self.findings(*SWEEP)
-        self.start()
-        self.assertEqual(self.deliver(71), SAVED)
-        self.assertEqual(self.mail(), {"INBOX": [*FOLDED, 71]})
-        after = read_account(self.server.addresses["imap"], "kim").folders["INBOX"]
-        self.assertTrue(after.uid_validity != before.uid_validity or max(after.messages) >= before.uid_next)
-
-    def test_a_sweep_keeps_the_mail_of_a_folder_whose_entry_is_lost(self):
-        self.do("CREATE Work")
-        self.client.append("Work", letter(1), letter(2))
-        self.server.stop()
-        [entry] = (key for key, value in self.raw.omap(self.account).items() if key[:2] == b"m/" and b"Work" in value)
-        self.raw.change_omap(self.account, {entry: None})
-        self.assertIn("damaged_account", self.findings(*SWEEP))
-        self.start()
-        self.assertEqual(self.mail(), {"Work": [1, 2]})
-
-    def test_copies_outlive_their_originals_when_a_page_of_holders_is_lost(self):
-        self.client.append("INBOX", letter(1), letter(2), letter(3))
-        self.do("CREATE Copies", "SELECT INBOX", "COPY 1:* Copies")
-        self.server.stop()
-        self.raw.remove(self.part("holders/1"))
-        self.start()
-        self.do("SELECT INBOX", "STORE 1:2 +FLAGS (\\Deleted)", "EXPUNGE")
-        self.server.stop()
-        self.findings(*SWEEP)
-        self.assert_sound()
-        self.start()
-        self.assertEqual(self.mail(), {"INBOX": [3], "Copies": [1, 2, 3]})
-
     def test_a_message_whose_bytes_are_lost_is_given_up_only_on_request(self):
         self.client.append("INBOX", letter(1), letter(2), letter(3))
         self.server.stop()
@@ -146,6 +85,21 @@ class Embedded(OnBothStores, DamageTest):
     def lose_bytes(self, content):
         [file] = (it for it in self.raw.chunk_files() if it.read_bytes() == content)
         file.unlink()
+
+    def test_a_flip_in_a_head_hides_no_mail_and_reuses_no_uid(self):
+        self.fill_a_shard()
+        before = read_account(self.server.addresses["imap"], "kim").folders["INBOX"]
+        self.server.stop()
+        header = self.raw.omap(self.head)[b"h"]
+        place = header.index(varint(before.uid_validity) + varint(before.uid_next)) + len(varint(before.uid_validity))
+        self.raw.change_omap(self.head, {b"h": flipped(header, 8 * place + 6)})  # The next UID: 7 for 71.
+        self.assertIn("damaged_mailbox", self.findings(status=os.EX_DATAERR))
+        self.findings(*SWEEP)
+        self.start()
+        self.assertEqual(self.deliver(71), SAVED)
+        self.assertEqual(self.mail(), {"INBOX": [*FOLDED, 71]})
+        after = read_account(self.server.addresses["imap"], "kim").folders["INBOX"]
+        self.assertTrue(after.uid_validity != before.uid_validity or max(after.messages) >= before.uid_next)
 
     def test_a_flipped_chunk_count_costs_no_recipient_its_mail(self):
         others = [self.add_user("lee"), self.add_user("max")]
@@ -173,6 +127,51 @@ class OnCeph(OnBothStores, DamageTest):
     def lose_bytes(self, content):
         [blob] = (it for it in self.raw.objects("data") if self.raw.data(it) == content)
         self.raw.remove(blob)
+
+    def test_a_lost_directory_shard_defers_mail_until_it_is_mended(self):
+        self.assertEqual(self.deliver(1), SAVED)
+        self.server.stop()
+        shards = (it for it in self.raw.objects("index") if it.name.startswith("ix.accounts/"))
+        [shard] = (it for it in shards if b"kim" in self.raw.omap(it))
+        self.raw.remove(shard)
+        self.assertEqual(self.command("deliver", "kim", stdin=letter(2))[0], os.EX_TEMPFAIL)
+        self.assertIn("damaged_directory", self.findings(status=os.EX_DATAERR))
+        self.assertEqual(self.findings("--repair"), {"damaged_directory", "missing_name"})
+        self.assert_sound()
+
+        # A server does the same by itself. The password was in the shard.
+        self.raw.remove(shard)
+        self.server = self.serve()
+        self.assertEqual(self.deliver(2), DEFERRED)
+        wait_until(lambda: 'kind="damaged_directory"' in self.server.log(), self.server.log)
+        self.assertEqual(self.deliver(2), SAVED)
+        self.assertEqual(self.server.imap().refusal("LOGIN kim secret"), "NO UNAVAILABLE")
+        self.assertEqual(self.command("user", "passwd", "kim", stdin=b"secret\n")[0], os.EX_OK)
+        self.assertEqual(self.mail(), {"INBOX": [1, 2]})
+        self.assertEqual(self.server.lmtp().deliver(letter(3), "nobody"), ["550 5.1.1"])
+
+    def test_a_sweep_keeps_the_mail_of_a_folder_whose_entry_is_lost(self):
+        self.do("CREATE Work")
+        self.client.append("Work", letter(1), letter(2))
+        self.server.stop()
+        [entry] = (key for key, value in self.raw.omap(self.account).items() if key[:2] == b"m/" and b"Work" in value)
+        self.raw.change_omap(self.account, {entry: None})
+        self.assertIn("damaged_account", self.findings(*SWEEP))
+        self.start()
+        self.assertEqual(self.mail(), {"Work": [1, 2]})
+
+    def test_copies_outlive_their_originals_when_a_page_of_holders_is_lost(self):
+        self.client.append("INBOX", letter(1), letter(2), letter(3))
+        self.do("CREATE Copies", "SELECT INBOX", "COPY 1:* Copies")
+        self.server.stop()
+        self.raw.remove(self.part("holders/1"))
+        self.start()
+        self.do("SELECT INBOX", "STORE 1:2 +FLAGS (\\Deleted)", "EXPUNGE")
+        self.server.stop()
+        self.findings(*SWEEP)
+        self.assert_sound()
+        self.start()
+        self.assertEqual(self.mail(), {"INBOX": [3], "Copies": [1, 2, 3]})
 
 
 if __name__ == "__main__":

@@ -12,6 +12,10 @@ NO_NIGHTLY_SCRUB = "[jobs]\nscrub_interval_seconds = 0\n"
 SAVED, DEFERRED = ["250 2.0.0"], ["451 4.3.0"]
 
 
+def varint(number):
+    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + varint(number >> 7)
+
+
 class RawStoreTest(OwnPoolsTest):
     def use_raw_embedded(self, settings=NO_NIGHTLY_SCRUB):
         self.configure_embedded(settings)
