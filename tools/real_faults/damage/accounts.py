@@ -51,9 +51,14 @@ def read_settings(witness: Witness) -> set[str]:
     """As the server tells them, line by line."""
     with witness.session() as client:
         commands = ['LIST "" *', 'LSUB "" *', "GETMETADATA Work /private/comment", "GETACL Work", "GETQUOTAROOT INBOX",
-                    f"STATUS {NEWS} (MESSAGES)"]
+                    f"STATUS {NEWS} (MESSAGES UNSEEN)"]
         lines = [line for it in commands for line in client.ok(it).splitlines()]
     return {re.sub(r"MESSAGE \d+", "MESSAGE", it) for it in lines}  # Without the usage.
+
+
+def safeguards_in(store: Store) -> set[ObjectId]:
+    """The objects that no client misses, but that the repair of a later harm needs."""
+    return {it for it in store.objects("index") + store.objects("data") if it.name in ["format", "identity"]}
 
 
 def has_recorded_loss(store: Store, account: str) -> bool:

@@ -54,7 +54,7 @@ class Harms(ABC):
     """It knows which letters have lost their own bytes."""
 
     WEIGHTS = {Action.FLIP_VALUE: 12, Action.FLIP_KEY: 5, Action.DROP_KEY: 6, Action.DROP_OBJECT: 6,
-               Action.DROP_POOL: 1}
+               Action.DROP_POOL: 1.5}
     store: Store
 
     def __init__(self, rng: random.Random) -> None:
@@ -171,7 +171,7 @@ class EmbeddedHarms(Harms):
     def _harm_file(self, action: Action) -> Harm | None:
         if not (contents := {it: it.read_bytes() for it in self.store.chunk_files()}):
             return None
-        kind, file = self._pick(("mail" if number_in(data) else "index", it) for it, data in contents.items())
+        kind, file = self._pick(("letter" if number_in(data) else "other", it) for it, data in contents.items())
         data, where = self._flip(contents[file])
         if action == Action.DROP_FILE:
             file.unlink()

@@ -114,6 +114,7 @@ class Round:
             witness.cause_fold("INBOX")
             self.server.program.ok("index", "update", witness.user)
         self.server.program.ok("backup", self.top / "backup")
+        self.safeguards = accounts.safeguards_in(self.store)
         self.saved = {it.user: it.owed() for it in self.witnesses}
         self.traffic.deliver(self.witnesses)
         self.traffic.run(2)
@@ -227,6 +228,8 @@ class Round:
                     return f"{user} has become another account"
             except (Refused, ConnectionError) as refusal:
                 return f"{user} is refused: {refusal}"
+        if with_settings and (gone := self.safeguards - accounts.safeguards_in(self.store)):
+            return f"the store lacks {gone}"
         return None
 
     def _require_nothing_deleted(self) -> None:
