@@ -175,6 +175,8 @@ class RadosStore final : public ObjectStore {
 
   Result<void> lock(const LockOp& op) override {
     TRY(validate(op));
+    // A full pool would hold the call up, and it cannot be cancelled.
+    if (!op.frees_space && op.action == LockOp::Action::take) is_full(op.object.pool);
     if (!op.frees_space) TRY(check_room(op.object.pool));
     const auto connection = cluster_->connection();
     const RadosConnection::Context context = TRY(connection->open(id_of(op.object.pool), op.object.space));

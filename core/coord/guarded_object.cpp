@@ -97,9 +97,11 @@ Result<bool> GuardedObject::attempt(const std::vector<Pending*>& batch) {
   if (!revision_) TRY(fetch({}));
   Draft draft(*this);
   for (Pending* pending : batch) {
+    const bool was_forced = draft.is_forced_;
     pending->result = pending->change(draft);
     if (pending->result && !draft.outdated_) pending->result = draft.find_out_what_existed();
     if (draft.outdated_) return false;
+    if (!pending->result) draft.is_forced_ = was_forced;
     if (pending->result && draft.earlier_.empty()) std::swap(draft.earlier_, draft.own_);
     for (auto& [key, value] : std::exchange(draft.own_, {})) {
       if (pending->result) draft.earlier_.insert_or_assign(key, std::move(value));

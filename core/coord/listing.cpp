@@ -15,4 +15,13 @@ Result<void> for_each_object(ObjectStore& store, ListOp op,
   }
 }
 
+Result<std::vector<ObjectId>> list_objects(ObjectStore& store, ListOp op) {
+  std::vector<ObjectId> objects;
+  TRY(for_each_object(store, std::move(op), [&](const ObjectId& object) -> Result<void> {
+    objects.push_back(object);
+    return {};
+  }));
+  return objects;
+}
+
 }  // namespace restante::coord

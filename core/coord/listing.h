@@ -11,4 +11,6 @@ namespace restante::coord {
 Result<void> for_each_object(ObjectStore& store, ListOp op,
                              const std::function<Result<void>(const ObjectId&)>& visit);
 
+Result<std::vector<ObjectId>> list_objects(ObjectStore& store, ListOp op);  // The same, in memory.
+
 }  // namespace restante::coord

@@ -23,9 +23,10 @@ Result<void> check_fence(const Pools& pools, const Fence& fence) {
   }
   TRY(pools.store_of(fence.live));
   if (fence.live.system_pool || !pools.system_pool) return {};
-  return fail(Errc::invalid, fmt::format("this store does not use the system pool '{}': leave it out, or run "
-                                         "`system init` or `system migrate`",
-                                         pools.system_pool->name));
+  return fail(Errc::invalid,
+              fmt::format("this store does not use the system pool '{}': leave it out, or run "
+                          "`system init` or `system migrate`, or `system recover` if the index pool was lost",
+                          pools.system_pool->name));
 }
 
 Result<void> check_mark(const Pools& pools, const Place& place) {

@@ -3,10 +3,12 @@
 #include "core/coord/interruption.h"
 #include "core/coord/lease.h"
 #include "core/coord/listing.h"
+#include "core/mail/account/directory.h"
 #include "core/mail/account/identity.h"
 #include "core/mail/account/registry.h"
 #include "core/mail/format/upgrade.h"
 #include "core/repair/object_name.h"
+#include "core/repair/salvage/directory_salvage.h"
 
 namespace restante::repair {
 namespace {
@@ -47,6 +49,11 @@ Result<void> add_redundancy(mail::Context& context, const ObjectId& object) {
   const mail::AccountHeader header = TRY(account.read_header());
   if (header.closed) return {};
   TRY(write_identity(context.store(), *id, header.name));
+  // 0.1.0 could not tell that it had lost a shard of the directory.
+  Report report(true, [&](const Finding& it) { log_finding(context.ports().log, it); });
+  TRY(check_name(account, header, report));
+  if (report.left_wrong() > 0 && TRY(mail::Directory(context).read_entry(header.name)).revision == 0)
+    return fail(Errc::busy, "the lost name of an account could not be entered");
   return complete_names(account);
 }
 
@@ -88,8 +95,11 @@ Result<void> convert_all(mail::Context& context) {
 Result<void> convert_store(mail::Context& context) {
   const std::optional<mail::StoreFormat::Marker> marker = TRY(context.format().load(false));
   if (!marker || marker->is_converted) return {};
-  return coord::with_lease(context.store(), context.ports().random, conversion_object(), conversion_lease,
-                           [&] { return convert_all(context); });
+  return coord::with_lease(
+      context.store(), context.ports().random, conversion_object(), conversion_lease, [&]() -> Result<void> {
+        context.format().look_again();
+        return TRY(context.format().load(false)).value().is_converted ? Result<void>() : convert_all(context);
+      });
 }
 
 void keep_converting(mail::Context& context) {

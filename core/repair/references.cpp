@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "core/coord/listing.h"
 #include "core/mail/account/registry.h"
+#include "core/mail/mailbox/mailbox.h"
 #include "core/mail/write/expunge.h"
 #include "core/repair/inventory.h"
+#include "core/repair/salvage/account_salvage.h"
 #include "faults/faults.h"
 
 namespace restante::repair {
@@ -75,7 +78,8 @@ Result<void> read_new_blobs(mail::Account& account, const mail::Messages& messag
 }  // namespace
 
 // A change that runs beside it can show as a mismatch in two comparisons in a row, but not in three.
-Result<void> check_references(mail::Account& account, const std::string& name, Report& report) {
+Result<void> check_references(mail::Account& account, const std::string& name,
+                              mail::ObjectOwners object_owners, Report& report) {
   Mismatches lasting = TRY(compare(account));
   for (int round = 1; round < 3 && !lasting.empty(); ++round) {
     const Mismatches again = TRY(compare(account));
@@ -92,6 +96,13 @@ Result<void> check_references(mail::Account& account, const std::string& name, R
   }
   if (report.repairs() && report.left_wrong() > left_before)
     return fail(Errc::busy, "nothing is released while a holder is missing");
+  // A holder that seems stray may be of a mailbox that the registry lacks. They are rare enough for a
+  // listing.
+  if (!std::ranges::all_of(lasting, [](const auto& it) { return it.second.is_in_use; })) {
+    const std::vector<ObjectId> listed =
+        TRY(coord::list_objects(account.context().store(), {.space = account.id().hex()}));
+    TRY(check_registry(account, name, object_owners, listed, report));
+  }
   for (const auto& [key, mismatch] : lasting) {
     if (mismatch.is_in_use) continue;
     faults::probe<"repair.stray_holder">();
@@ -116,7 +127,7 @@ Result<void> check_blobs(mail::Account& account, const std::string& name, bool e
         if (!still_there.contains(uid)) continue;
         const Report::Remedy give_up = [&, lost = uid]() -> Result<void> {
           TRY(expunge(account.context(), ref, {lost}, mail::Expunge::all));
-          return {};
+          return mail::Mailbox(account.context(), ref).fold();
         };
         report.add({name, "damaged_message",
                     fmt::format("UID {} of {}: {}", uid, entry.name, verdicts.at(message.blob.id).value())},

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/coord/removal.h"
-#include "core/mail/account/directory.h"
 #include "core/mail/account/identity.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/sharing/sharing.h"
@@ -11,6 +10,7 @@
 #include "core/repair/object_name.h"
 #include "core/repair/purge.h"
 #include "core/repair/salvage/account_salvage.h"
+#include "core/repair/salvage/directory_salvage.h"
 #include "faults/faults.h"
 
 namespace restante::repair {
@@ -77,46 +77,6 @@ Result<bool> is_reflection(ObjectStore& store, ObjectId object) {
   const Result<ObjectView> original = store.read_one({.object = object});
   TRY(tolerate(Errc::not_found, original));
   return original.has_value();
-}
-
-// An entry is never removed, so an account without one has lost it.
-Result<void> check_name(mail::Account& account, const mail::AccountHeader& header, Report& report) {
-  if (account.id() == mail::public_account) return {};
-  mail::Directory directory(account.context());
-  const mail::NameRecord entry = TRY(directory.read_entry(header.name));
-  if (entry.revision > 0 && entry.account != account.id() && !TRY(account.read_header()).closed)
-    report.add({header.name, "unknown_objects", "the account " + account.id().hex() + " has this name too"});
-  if (entry.revision > 0) return {};
-  report.add({header.name, "missing_name", "it is entered again, and needs a restore or a new password"},
-             [&]() -> Result<void> {
-               TRY(directory.replace_entry(
-                   header.name, entry, {.account = account.id(), .state = mail::NameRecord::State::active}));
-               return {};
-             });
-  return {};
-}
-
-// No crash leaves a head with mail outside the registry, so the account's object was put back to an older
-// state.
-Result<void> check_registry(mail::Account& account, const std::string& name, mail::ObjectOwners object_owners,
-                            const std::vector<ObjectId>& listed, Report& report) {
-  std::set<ObjectId> registered;
-  for (const mail::MailboxEntry& entry : TRY(account.read_state()).mailboxes)
-    registered.insert(mail::head_object({account.id(), entry.id}));
-  for (const ObjectId& object : listed) {
-    const auto id = mail::MailboxId::from_hex(ObjectName(object.name).id);
-    if (!id || object != mail::head_object({account.id(), *id}) || registered.contains(object)) continue;
-    const auto head =
-        account.context().store().read_one({.object = object, .keys = {mail::mailbox_key::header}});
-    const Result<mail::MailboxHeader> header =
-        unless_retired(head ? mail::header_in(*head) : std::unexpected(head.error()));
-    TRY(tolerate(Errc::corrupt, tolerate(Errc::not_found, header)));
-    if (!header || header->uid_next == 1) continue;
-    report.add({name, "damaged_account", "its registry lacks " + object.name},
-               [&] { return salvage_account(account, name, object_owners, true); });
-    return fail(Errc::busy, "nothing of it is collected in this run");
-  }
-  return {};
 }
 
 // For an object that is no readable account. A purge leaves nothing else in the namespace.

@@ -19,4 +19,9 @@ void Report::add_failure(std::string account, const Result<void>& check) {
   add({std::move(account), is_damage ? "unreadable" : "unchecked", check.error().message});
 }
 
+void log_finding(Log& log, const Finding& finding) {
+  log.warn(finding.repaired ? "damage_repaired" : "damage_left",
+           {{"user", finding.account}, {"kind", finding.kind}, {"detail", finding.detail}});
+}
+
 }  // namespace restante::repair

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include "io/log.h"
 #include "io/result.h"
 
 namespace restante::repair {
@@ -37,5 +38,8 @@ class Report {
   std::uint64_t found_ = 0;
   std::uint64_t left_wrong_ = 0;
 };
+
+// For a repair that nobody watches.
+void log_finding(Log& log, const Finding& finding);
 
 }  // namespace restante::repair

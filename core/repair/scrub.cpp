@@ -42,10 +42,10 @@ class Scrub {
     // In this order: releasing is safe only with sound holders, and each repair can leave work for the next.
     if (!TRY(check_structure(account_, name_, options_.object_owners, report_))) return {};
     report_.add_failure(name_, check_object_owners());
-    const Result<void> references = check_references(account_, name_, report_);
+    const Result<void> references = check_references(account_, name_, options_.object_owners, report_);
     report_.add_failure(name_, references);
     if (references || !report_.repairs()) {
-      report_.add_failure(name_, check_registry());
+      report_.add_failure(name_, check_unfinished_mailboxes());
       report_.add_failure(name_, check_intents());
       report_.add_failure(name_, check_removals());
       report_.add_failure(name_, file_orphans(account_, name_, options_.object_owners, report_));
@@ -77,7 +77,7 @@ class Scrub {
     return abandoned;
   }
 
-  Result<void> check_registry() {
+  Result<void> check_unfinished_mailboxes() {
     for (const MailboxEntry& entry : TRY(account_.list<MailboxEntry>(mail::account_key::mailboxes))) {
       if (entry.state == MailboxEntry::State::active || !is_abandoned(entry.since)) continue;
       faults::probe<"repair.unfinished_mailbox">();

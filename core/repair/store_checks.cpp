@@ -33,10 +33,16 @@ Result<void> check_shared_object(mail::Context& context, const ObjectId& object,
 
 }  // namespace
 
-Result<void> check_store(mail::Context& context, bool from_nothing, Report& report) {
+Result<void> check_store(mail::Context& context, bool from_nothing, Report& report,
+                         std::set<std::uint8_t>* flawed_parts) {
   for (std::uint8_t part = 0; part < ObjectStore::scrub_parts; ++part) {
-    for (const StoreFlaw& flaw : TRY(context.store().scrub(part, report.repairs())))
-      report.add({"", flaw.kind, flaw.detail, flaw.repaired});
+    for (const StoreFlaw& flaw : TRY(context.store().scrub(part, report.repairs()))) {
+      if (flawed_parts != nullptr && report.repairs() && !flaw.repaired) {
+        flawed_parts->insert(part);
+      } else {
+        report.add({"", flaw.kind, flaw.detail, flaw.repaired});
+      }
+    }
   }
   const Result<void> marked = context.format().check_markers();
   TRY(tolerate(Errc::corrupt, marked));
@@ -44,6 +50,14 @@ Result<void> check_store(mail::Context& context, bool from_nothing, Report& repo
     report.add({"", "damaged_record", marked.error().message},
                [&] { return context.format().write_markers(); });
   return check_directory(context, from_nothing, report);
+}
+
+Result<void> check_store_again(mail::Context& context, const std::set<std::uint8_t>& parts, Report& report) {
+  for (const std::uint8_t part : parts) {
+    for (const StoreFlaw& flaw : TRY(context.store().scrub(part, true)))
+      report.add({"", flaw.kind, flaw.detail, flaw.repaired});
+  }
+  return {};
 }
 
 Result<void> check_shared_objects(mail::Context& context, Report& report) {

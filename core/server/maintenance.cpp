@@ -48,8 +48,10 @@ Result<void> maintain(mail::Context& context, Maintenance options, repair::Repor
   if (options.user)
     return scrub_user(context, TRY(mail::Directory(context).find(*options.user)), options.scrub, report);
   if (report.repairs()) TRY(tolerate(Errc::no_space, tolerate(Errc::busy, repair::convert_store(context))));
-  if (options.checks_store) TRY(check_store(context, options.sweeps, report));
+  std::set<std::uint8_t> flawed_parts;
+  if (options.checks_store) TRY(check_store(context, options.sweeps, report, &flawed_parts));
   TRY(scrub_all(context, options.scrub, report));
+  TRY(check_store_again(context, flawed_parts, report));
   if (options.sweeps) report.add_failure("", check_shared_objects(context, report));
   if (options.sweeps && report.repairs()) {
     for (const auto rebuild : queue_rebuilds) report.add_failure(jobs::admin_space, rebuild(context));

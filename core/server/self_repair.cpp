@@ -28,10 +28,7 @@ void SelfRepair::run() {
   Log& log = context_.ports().log;
   while (noted_.wait_until([this] { return !wanted_.empty(); }) && !is_cancelled()) {
     const Place place = *wanted_.begin();
-    repair::Report report(true, [&](const repair::Finding& it) {
-      log.warn(it.repaired ? "damage_repaired" : "damage_left",
-               {{"user", it.account}, {"kind", it.kind}, {"detail", it.detail}});
-    });
+    repair::Report report(true, [&](const repair::Finding& it) { log_finding(log, it); });
     report.add_failure(place ? place->hex() : "",
                        tolerate(Errc::cancelled, tolerate(Errc::no_account, mend(place, report))));
     wanted_.erase(place);

@@ -85,19 +85,19 @@ Costs costs_at(Uid messages) {
 
 TEST(Cost, OfEachCallIsTheSameAt100AndAt200000Messages) {
   const Costs small = costs_at(100);
-  EXPECT_EQ(small, (Costs{{"first upload", 6},
+  EXPECT_EQ(small, (Costs{{"first upload", 7},
                           {"upload", 4},
                           {"open", 1},
                           {"refresh", 1},
                           {"read 50", 1},
                           {"change flags", 5},
-                          {"create", 7},
+                          {"create", 9},
                           {"copy 30", 9},
-                          {"move 5", 25},
-                          {"expunge 1", 12},
+                          {"move 5", 26},
+                          {"expunge 1", 13},
                           {"changes", 2},
-                          {"rename", 3},
-                          {"delete", 11}}));
+                          {"rename", 4},
+                          {"delete", 13}}));
   EXPECT_EQ(costs_at(large_mailbox), small);
 }
 

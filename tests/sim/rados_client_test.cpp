@@ -80,16 +80,17 @@ TEST(RadosClient, OnlyWhatWritesHasAnUnknownOutcome) {
   });
 }
 
-TEST(RadosCluster, WhenFullRefusesOnlyNewObjectsAndData) {
+TEST(RadosCluster, WhenFullTakesOnlyWhatFreesSpaceAndAddsNoObjectOrData) {
   simulate([](Process& self) -> Result<void> {
     ObjectStore& store = self.rados();
     const ObjectId other{Pool::index, "space", "other"};
     TRY(store.write_one({.object = object()}));
     self.world().rados().set_full(true);
-    EXPECT_FAILS(Errc::no_space, store.write_one({.object = other}));
+    EXPECT_FAILS(Errc::no_space, store.write_one({.object = other, .frees_space = true}));
     EXPECT_FAILS(Errc::no_space, store.lock({other, LockOp::Action::take, "refused", 1h}));
-    EXPECT_FAILS(Errc::no_space, store.write_one({.object = object(), .data = "x"}));
-    EXPECT_OK(store.write_one({.object = object(), .keys = {{"key", "value"}}}));
+    EXPECT_FAILS(Errc::no_space, store.write_one({.object = object(), .data = "x", .frees_space = true}));
+    EXPECT_FAILS(Errc::no_space, store.write_one({.object = object(), .keys = {{"key", "value"}}}));
+    EXPECT_OK(store.write_one({.object = object(), .keys = {{"key", "value"}}, .frees_space = true}));
     EXPECT_OK(store.write_one({.object = object(), .remove = true}));
     self.world().rados().set_full(false);
     EXPECT_OK(store.lock({other, LockOp::Action::take, "next", 1h}));

@@ -152,10 +152,11 @@ Result<Account::State> Account::read_state_despite_damage() {
   State state;
   state.header = TRY(codec::decode<AccountHeader>(view.keys[key::header]));
   const MailboxId inbox = MailboxRef::inbox_of(id_).id;
-  std::map<MailboxId, MailboxEntry> entries{{inbox, {.id = inbox, .name = inbox_name}}};
+  std::map<MailboxId, MailboxEntry> entries{{inbox, {.id = inbox, .name = inbox_name, .is_remade = true}}};
   for (const auto& [stored_key, bytes] : view.pages[1].entries) {
     const Result<NameEntry> named = codec::decode<NameEntry>(bytes);
-    if (named && !named->name.empty()) entries[named->id] = {.id = named->id, .name = named->name};
+    if (named && !named->name.empty())
+      entries[named->id] = {.id = named->id, .name = named->name, .is_remade = true};
   }
   for (const auto& [stored_key, bytes] : view.pages[0].entries) {
     if (const Result<MailboxEntry> entry = codec::decode<MailboxEntry>(bytes)) entries[entry->id] = *entry;

@@ -68,8 +68,8 @@ class Account {
   Result<AccountHeader> recall_header();  // As it was at some earlier time. Usually costs nothing.
   Result<State> read_state();
 
-  // For showing mailboxes, so that damage to one hides no other. One whose entry is damaged has only its
-  // name, and a damaged intent counts for every mailbox.
+  // For showing and saving mailboxes, so that damage to one hides no other. One whose entry is damaged has
+  // only its name, and a damaged intent counts for every mailbox.
   Result<State> read_state_despite_damage();
   Result<MailboxEntry> read_entry(const MailboxId& mailbox);  // Errc::not_found unless it is active.
   // By the registry. If so, a head that was found missing before this call has been lost, not deleted.

@@ -10,12 +10,12 @@ namespace {
 constexpr const char* marker_xattr = "marker";
 constexpr Duration look_interval = 1min;
 
+}  // namespace
+
 // In namespaces that any cephx caps for a store allow. No account has the id of zeros.
 ObjectId marker_object(Pool pool) {
   return {pool, pool == Pool::index ? "~accounts" : AccountId().hex(), "format"};
 }
-
-}  // namespace
 
 StoreFormat::StoreFormat(const Ports& ports, ObjectStore& store, std::uint32_t new_directory_shards)
     : ports_(ports),

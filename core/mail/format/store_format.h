@@ -13,6 +13,8 @@ namespace restante::mail {
 
 inline constexpr std::array shared_spaces = {"~accounts", "~admin"};  // Of no account.
 
+ObjectId marker_object(Pool pool);
+
 // What a store says of itself, in a marker in each pool. With either marker, a missing directory is damage
 // and not an empty store. A store without both is new, or of 0.1.0, and upgrade_store() gives it its markers.
 class StoreFormat : Pinned {
@@ -32,6 +34,7 @@ class StoreFormat : Pinned {
   //   Errc::unsupported  A server of 0.1.0 is using the store, or a later release has changed it.
   Result<std::optional<Marker>> load(bool writes);
 
+  void look_again() { next_look_ = {}; }  // The next load() sees a conversion that another process has ended.
   Result<void> mark_converted();
 
   // Errc::corrupt if a marker is lost or damaged, which write_markers() mends.

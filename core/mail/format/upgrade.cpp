@@ -8,7 +8,7 @@
 #include "core/coord/listing.h"
 #include "core/coord/salvage.h"
 #include "core/mail/account/directory.h"
-#include "core/mail/account/identity.h"
+#include "core/mail/sharing/sharing.h"
 
 namespace restante::mail {
 namespace {
@@ -111,7 +111,11 @@ ObjectId directory_head() { return {Pool::index, "~accounts", "ix.accounts"}; }
 
 Result<bool> has_been_used(ObjectStore& store) {
   if (TRY(has_directory(store))) return true;
-  return has_any(store, Pool::data, [](const ObjectId& it) { return it.name == identity_object({}).name; });
+  const auto is_of_a_user = [](const ObjectId& object) {
+    const std::optional<AccountId> id = AccountId::from_hex(object.space);
+    return id && id != AccountId() && id != public_account;
+  };
+  return TRY(has_any(store, Pool::data, is_of_a_user)) || TRY(has_any(store, Pool::index, is_of_a_user));
 }
 
 Result<void> write_directory_head(ObjectStore& store, std::uint32_t shards) {
@@ -124,12 +128,13 @@ Result<StoreFormat::Marker> upgrade_store(const Ports& ports, ObjectStore& store
                                           std::uint32_t new_directory_shards) {
   coord::CheckedStore checked(store, coord::CheckedStore::accept_unsealed);
   StoreFormat::Marker marker;
+  marker.is_converted = !TRY(has_any(store, Pool::index, [](const ObjectId&) { return true; }));
+  // A full Ceph pool takes no new object. That has to show while 0.1.0 can still make room.
+  TRY(checked.write_one({.object = marker_object(Pool::index)}));
+  TRY(keep_old_servers_out(ports, checked));
   // An empty directory in place of a lost one would bounce mail.
   if (TRY(has_been_used(store)) && !TRY(has_directory(store)))
     return StoreFormat::Marker{new_directory_shards};
-
-  marker.is_converted = !TRY(has_any(store, Pool::index, [](const ObjectId&) { return true; }));
-  TRY(keep_old_servers_out(ports, checked));
   marker.directory_shards = TRY(provide_head(checked, new_directory_shards));
   TRY(coord::seal_old_values(store, directory_head()));
   TRY(provide_shards(checked, ports.random, directory_index(checked, marker.directory_shards)));

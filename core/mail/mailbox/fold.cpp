@@ -48,7 +48,13 @@ Result<void> Mailbox::fold_tail() {
     const FreeingSpace freeing(FreeingSpace::is_active() || !backlog.removals.empty());
     while (backlog.header.folded < backlog.header.modseq) {
       const Backlog step = take_oldest(backlog, context_->limits().fold_bytes);
-      TRY(write_shards(step));
+      const Result<void> written = write_shards(step);
+      // A full Ceph pool takes no new shard, and that must not keep an expunge from making room.
+      if (failed_with(written, Errc::no_space)) {
+        for (const Removal& removal : backlog.removals)
+          TRY(release_holders(*context_, ref_.account, removal.holdings));
+      }
+      TRY(written);
       if (faults::fires<"mail.fold_is_interrupted">()) break;
       TRY(trim_tail(step));
     }

@@ -67,16 +67,7 @@ class AccountSalvage : Pinned {
   }
 
   Result<void> enter_listed(coord::Remains& remains) {
-    if (!listed_) {
-      std::vector<ObjectId> objects;
-      TRY(coord::for_each_object(context_.store(), {.space = account_.id().hex()},
-                                 [&](const ObjectId& object) -> Result<void> {
-                                   if (!object.name.starts_with("blob/"))
-                                     objects.push_back(object);  // One pool can serve as both.
-                                   return {};
-                                 }));
-      listed_ = std::move(objects);
-    }
+    if (!listed_) listed_ = TRY(coord::list_objects(context_.store(), {.space = account_.id().hex()}));
     for (const ObjectId& object : *listed_) {
       const ObjectName parts(object.name);
       const auto id = mail::MailboxId::from_hex(parts.id);
@@ -181,6 +172,27 @@ Result<void> salvage_account(mail::Account& account, const std::string& name,
   AccountSalvage salvage(account, name, object_owners, is_outdated);
   return coord::salvage(context.store(), context.ports().random, account_object(account.id()),
                         std::bind_front(&AccountSalvage::mend, &salvage));
+}
+
+Result<void> check_registry(mail::Account& account, const std::string& name, mail::ObjectOwners object_owners,
+                            const std::vector<ObjectId>& listed, Report& report) {
+  std::set<ObjectId> registered;
+  for (const mail::MailboxEntry& entry : TRY(account.read_state()).mailboxes)
+    registered.insert(mail::head_object({account.id(), entry.id}));
+  for (const ObjectId& object : listed) {
+    const auto id = mail::MailboxId::from_hex(ObjectName(object.name).id);
+    if (!id || object != mail::head_object({account.id(), *id}) || registered.contains(object)) continue;
+    const auto head =
+        account.context().store().read_one({.object = object, .keys = {mail::mailbox_key::header}});
+    const Result<mail::MailboxHeader> header =
+        unless_retired(head ? mail::header_in(*head) : std::unexpected(head.error()));
+    TRY(tolerate(Errc::corrupt, tolerate(Errc::not_found, header)));
+    if (!header || header->uid_next == 1) continue;
+    report.add({name, "damaged_account", "its registry lacks " + object.name},
+               [&] { return salvage_account(account, name, object_owners, true); });
+    return fail(Errc::busy, "nothing of it is collected in this run");
+  }
+  return {};
 }
 
 std::string name_for_nameless(const mail::MailboxId& mailbox) {

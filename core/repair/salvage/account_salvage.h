@@ -3,6 +3,7 @@
 #include <string>
 
 #include "core/mail/object_owner.h"
+#include "core/repair/report.h"
 
 namespace restante::repair {
 
@@ -14,6 +15,11 @@ Result<void> inspect_account(mail::Account& account);
 // object that is whole, but older than its mailboxes. Deferred.
 Result<void> salvage_account(mail::Account& account, const std::string& name,
                              mail::ObjectOwners object_owners, bool is_outdated = false);
+
+// No crash leaves a head with mail outside the registry. If one is among the `listed` objects, the account's
+// object was put back to an older state, and this fails: nothing of the account may be collected then.
+Result<void> check_registry(mail::Account& account, const std::string& name, mail::ObjectOwners object_owners,
+                            const std::vector<ObjectId>& listed, Report& report);
 
 std::string name_for_nameless(const mail::MailboxId& mailbox);
 

@@ -15,6 +15,9 @@ namespace {
 
 constexpr std::size_t inspected_at_once = 32;
 
+// The name may have been another account's, whose mail a restore must not give to this one.
+constexpr std::uint32_t unknown_predecessor = 1;
+
 class DirectorySalvage : Pinned {
  public:
   DirectorySalvage(mail::Context& context, std::uint32_t shards, Report& report)
@@ -97,7 +100,8 @@ class DirectorySalvage : Pinned {
     damage->second.accounts[name] = {.revision = context_.ports().random.between(1ULL << 32, 1ULL << 40),
                                      .since = context_.now(),
                                      .account = id,
-                                     .state = header && header->closed ? State::purging : State::active};
+                                     .state = header && header->closed ? State::purging : State::active,
+                                     .last_uid_validity = unknown_predecessor};
     return {};
   }
 
@@ -131,6 +135,24 @@ Result<void> check_directory(mail::Context& context, bool from_nothing, Report& 
   const std::optional<mail::StoreFormat::Marker> marker = TRY(context.format().load(false));
   return marker ? DirectorySalvage(context, marker->directory_shards, report).run(from_nothing)
                 : Result<void>();
+}
+
+Result<void> check_name(mail::Account& account, const mail::AccountHeader& header, Report& report) {
+  if (account.id() == mail::public_account) return {};
+  mail::Directory directory(account.context());
+  const mail::NameRecord entry = TRY(directory.read_entry(header.name));
+  if (entry.revision > 0 && entry.account != account.id() && !TRY(account.read_header()).closed)
+    report.add({header.name, "unknown_objects", "the account " + account.id().hex() + " has this name too"});
+  if (entry.revision > 0) return {};
+  report.add({header.name, "missing_name", "it is entered again, and needs a restore or a new password"},
+             [&]() -> Result<void> {
+               TRY(directory.replace_entry(header.name, entry,
+                                           {.account = account.id(),
+                                            .state = mail::NameRecord::State::active,
+                                            .last_uid_validity = unknown_predecessor}));
+               return {};
+             });
+  return {};
 }
 
 }  // namespace restante::repair

@@ -190,7 +190,10 @@ class HeadSalvage : Pinned {
     for (const std::uint32_t number : TRY(list_shards())) shards[number] = TRY(read_shard(number));
     std::set<mail::Uid> only_in_tail;
     for (auto& [uid, message] : std::exchange(tail_, {})) {
-      mail::Message& entry = shards[header_.shard_of(uid)].entries[uid];
+      Shard& shard = shards[header_.shard_of(uid)];
+      // A head that was put back can have messages that later folds have removed.
+      if (shard.applied >= message.modseq) continue;
+      mail::Message& entry = shard.entries[uid];
       if (entry.modseq >= message.modseq) continue;
       entry = std::move(message);
       only_in_tail.insert(uid);

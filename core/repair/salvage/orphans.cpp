@@ -20,12 +20,14 @@ class Filing : Pinned {
   Filing(mail::Account& account, mail::ObjectOwners object_owners)
       : account_(account), context_(account.context()), object_owners_(object_owners) {}
 
+  const std::string& mailbox_name() const { return name_; }
   std::uint64_t filed() const { return filed_; }
 
   Result<void> run(std::uint64_t losses) {
+    name_ = TRY(private_recovered_name(account_));
     for (const mail::MailboxEntry& entry : TRY(list_mailboxes(account_))) {
       TRY(tolerate(Errc::not_found, catch_up_with(account_, entry.id)));
-      if (entry.name == recovered_name) TRY(look_at({account_.id(), entry.id}));
+      if (entry.name == name_) TRY(look_at({account_.id(), entry.id}));
     }
     std::vector<Orphan> orphans = TRY(find_orphans());
     std::ranges::stable_sort(orphans, {}, [](const Orphan& it) { return it.label.received.utc; });
@@ -112,7 +114,7 @@ class Filing : Pinned {
 
   // Under new holders, since a cleaner releases those of an intent that fails.
   Result<void> file(std::span<const Orphan> orphans) {
-    if (!target_) target_ = TRY(create_mailbox(account_, recovered_name));
+    if (!target_) target_ = TRY(create_mailbox(account_, name_));
     mail::MailboxChange change(context_, *target_);
     std::vector<mail::Holding>& holdings = change.intent().holdings;
     for (const Orphan& it : orphans)
@@ -150,6 +152,7 @@ class Filing : Pinned {
   mail::Account& account_;
   mail::Context& context_;
   mail::ObjectOwners object_owners_;
+  std::string name_;
   std::optional<mail::MailboxRef> target_;
   mail::MailboxHeader seen_;  // Of the target, before the orphans were looked for.
   std::set<mail::BlobId> present_;
@@ -157,6 +160,16 @@ class Filing : Pinned {
 };
 
 }  // namespace
+
+Result<std::string> private_recovered_name(mail::Account& account) {
+  std::set<std::string> shared;
+  for (const mail::MailboxEntry& entry : TRY(list_mailboxes(account))) {
+    if (!entry.acl.empty()) shared.insert(entry.name);
+  }
+  std::string name = recovered_name;
+  for (int number = 2; shared.contains(name); ++number) name = fmt::format("{} {}", recovered_name, number);
+  return name;
+}
 
 Result<void> file_orphans(mail::Account& account, const std::string& name, mail::ObjectOwners object_owners,
                           Report& report) {
@@ -170,7 +183,7 @@ Result<void> file_orphans(mail::Account& account, const std::string& name, mail:
   const Result<void> done = filing.run(header.losses);
   if (filing.filed() > 0)
     report.add({name, "orphaned_mail",
-                fmt::format("filed in the mailbox {}: {}", recovered_name, filing.filed()), true});
+                fmt::format("filed in the mailbox {}: {}", filing.mailbox_name(), filing.filed()), true});
   return done;
 }
 

@@ -5,6 +5,7 @@
 #include "core/mail/sharing/seen_marks.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/mail/write/removal_pause.h"
+#include "core/repair/salvage/account_salvage.h"
 #include "core/transfer/backup/mailbox_copy.h"
 #include "core/transfer/backup/stamps.h"
 #include "core/transfer/stored_messages.h"
@@ -28,7 +29,7 @@ class AccountCopy : Pinned {
     for (MailboxImage& mailbox : image.mailboxes) {
       if (!has_gone_on) mailbox.modseq = 0;
       Copy& copy = mailboxes_[mailbox.id];
-
+      copy.earlier_name = mailbox.name;
       copy.image = std::move(mailbox);
       copy.rereads = rereads;
       copy.is_exact = !rereads && !copy.image.is_stale;
@@ -42,23 +43,18 @@ class AccountCopy : Pinned {
     if (state_.header.may_have_orphans())
       report_.failure(name_,
                       "it has lost records, and may have mail that no mailbox names; run `scrub --repair`");
-    image.quota = state_.header.quota;
+    if (damage_) report_.failure(name_, damage_->message + "; run `scrub --repair`");
     image.mailboxes.clear();
     for (const mail::MailboxEntry& entry : state_.mailboxes) image.mailboxes.push_back(TRY(finish(entry)));
-
     std::ranges::sort(image.mailboxes, {}, &MailboxImage::name);
-    image.subscriptions = TRY(list_subscriptions(account_));
-    image.annotations = TRY(list_annotations(account_, {}));
-    image.seen_marks.clear();
-    for (const mail::MailboxId& folder : TRY(list_marked_folders(account_)))
-      image.seen_marks[folder] = TRY(read_seen_marks(account_, folder));
+    TRY(copy_settings(image));
     return name_others(image);
   }
 
  private:
   struct Copy {
     MailboxImage image;
-
+    std::string earlier_name;  // In the last snapshot, if that has it.
     bool is_exact = true;
     bool is_tried = false;  // In this run.
     bool rereads = false;
@@ -83,9 +79,10 @@ class AccountCopy : Pinned {
   }
 
   Result<void> read_state() {
-    state_ = TRY(account_.read_state());
+    Result<mail::Account::State> whole = account_.read_state();
+    if (failed_with(whole, Errc::corrupt)) damage_ = whole.error();
+    state_ = TRY(damage_ ? account_.read_state_despite_damage() : std::move(whole));
     if (state_.header.closed) return fail(Errc::no_account, "the account is gone");
-
     std::erase_if(state_.mailboxes,
                   [](const auto& it) { return it.state != mail::MailboxEntry::State::active; });
     under_way_.clear();
@@ -141,6 +138,25 @@ class AccountCopy : Pinned {
     return {};
   }
 
+  // What damage has taken stays as the last snapshot has it, until a restore has brought it back.
+  Result<void> copy_settings(AccountImage& image) {
+    const bool keeps_earlier = state_.header.has_lost_settings;
+    if (!keeps_earlier || state_.header.quota != mail::Usage()) image.quota = state_.header.quota;
+    const std::vector<std::string> subscriptions = TRY(list_subscriptions(account_));
+    std::set<std::string> names(subscriptions.begin(), subscriptions.end());
+    if (keeps_earlier) names.insert(image.subscriptions.begin(), image.subscriptions.end());
+    image.subscriptions.assign(names.begin(), names.end());
+    AnnotationsByUser annotations = TRY(list_annotations(account_, {}));
+    for (auto& [user, earlier] : image.annotations) {
+      if (keeps_earlier) annotations[user].merge(earlier);
+    }
+    image.annotations = std::move(annotations);
+    if (!keeps_earlier) image.seen_marks.clear();
+    for (const mail::MailboxId& folder : TRY(list_marked_folders(account_)))
+      image.seen_marks[folder] = image.seen_marks[folder] | TRY(read_seen_marks(account_, folder));
+    return {};
+  }
+
   Result<MailboxImage> finish(const mail::MailboxEntry& entry) {
     Copy& copy = mailboxes_[entry.id];
     const std::string place = name_ + ' ' + entry.name;
@@ -151,10 +167,14 @@ class AccountCopy : Pinned {
     MailboxImage image = std::move(copy.image);
     image.is_stale = copy.damage.has_value();
     image.id = entry.id;
-    image.name = entry.name;
-    image.uses = entry.uses;
-    image.counts = entry.counts;
-    image.acl = entry.acl;
+    // A remade entry has only the settings that it has been given since.
+    const bool keeps_name =
+        entry.name == repair::name_for_nameless(entry.id) && !copy.earlier_name.empty() &&
+        std::ranges::count(state_.mailboxes, copy.earlier_name, &mail::MailboxEntry::name) == 0;
+    image.name = entry.is_remade && keeps_name ? copy.earlier_name : entry.name;
+    if (!entry.is_remade || !entry.uses.empty()) image.uses = entry.uses;
+    if (!entry.is_remade || !entry.counts) image.counts = entry.counts;
+    if (!entry.is_remade || !entry.acl.empty()) image.acl = entry.acl;
     if (entry.annotated > 0) image.annotations = TRY(list_annotations(account_, entry.id));
     ++report_.counts.folders;
     return image;
@@ -182,8 +202,8 @@ class AccountCopy : Pinned {
   std::string name_;
   RepositoryWriter& repository_;
   Report& report_;
-  mail::Account::State state_;  // With only the active mailboxes.
-
+  mail::Account::State state_;   // With only the active mailboxes.
+  std::optional<Error> damage_;  // Of its registry.
   bool has_read_mail_ = false;
   std::set<mail::MailboxId> under_way_;
   std::map<mail::MailboxId, Copy> mailboxes_;

@@ -36,7 +36,7 @@ Result<void> mend_account(mail::Account& account, const std::string& name, mail:
   if (!TRY(check_structure(account, name, object_owners, repairs)))
     return fail(Errc::corrupt, "it could not be repaired");
   if (!TRY(account.read_header()).may_have_orphans()) return {};
-  TRY(check_references(account, name, repairs));
+  TRY(check_references(account, name, object_owners, repairs));
   TRY(file_orphans(account, name, object_owners, repairs));
   return recount(account, name, repairs);
 }
@@ -60,7 +60,8 @@ Result<void> note_settings_restored(mail::Account& account) {
 
 Result<void> clear_recovered(mail::Account& account, const std::string& name, Repository& repository,
                              const AccountImage& image, Report& report) {
-  const Result<mail::MailboxRef> recovered = find_mailbox(account, repair::recovered_name);
+  const std::string recovered_name = TRY(repair::private_recovered_name(account));
+  const Result<mail::MailboxRef> recovered = find_mailbox(account, recovered_name);
   if (!recovered) return tolerate(Errc::not_found, recovered);
   mail::MailboxView view = TRY(mail::MailboxView::open(account.context(), *recovered));
   std::map<mail::BlobId, mail::Uid> filed;
@@ -73,7 +74,7 @@ Result<void> clear_recovered(mail::Account& account, const std::string& name, Re
 
   std::set<mail::Uid> replaced;
   for (const MailboxImage& mailbox : image.mailboxes) {
-    if (filed.empty() || mailbox.name == repair::recovered_name || mailbox.id == recovered->id) continue;
+    if (filed.empty() || mailbox.name == recovered_name || mailbox.id == recovered->id) continue;
     for (const auto& [number, page] : mailbox.pages) {
       for (const MessageImage& message : TRY(repository.read<PageImage>(page)).messages) {
         if (filed.contains(message.blob)) replaced.insert(filed.at(message.blob));
@@ -84,7 +85,7 @@ Result<void> clear_recovered(mail::Account& account, const std::string& name, Re
   mail::UidSet uids;
   for (const mail::Uid uid : replaced) uids.append(uid);
   TRY(expunge(account.context(), *recovered, uids, mail::Expunge::all));
-  report.notice(name + ' ' + repair::recovered_name,
+  report.notice(name + ' ' + recovered_name,
                 fmt::format("{} of its messages are back in their mailboxes", uids.size()));
   return {};
 }

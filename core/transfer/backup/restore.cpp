@@ -235,8 +235,9 @@ class Restore : Pinned {
           restored = TRY(object_owner->restore(target.account, kept.record, *bytes));
       }
       if (restored == Restored::done) continue;
-      TRY(tolerate(Errc::exists, create_mailbox(target.account, repair::recovered_name)));
-      const mail::MailboxRef recovered = TRY(find_mailbox(target.account, repair::recovered_name));
+      const std::string name = TRY(repair::private_recovered_name(target.account));
+      TRY(tolerate(Errc::exists, create_mailbox(target.account, name)));
+      const mail::MailboxRef recovered = TRY(find_mailbox(target.account, name));
       mail::Upload upload(context_, {&recovered, 1});
       upload.write(*bytes);
       TRY(upload.commit({}, wire::DateTime::at(context_.now())).front());
@@ -316,7 +317,7 @@ class Restore : Pinned {
     report_.counts.unchanged += match.messages.size() - missing.size();
     TRY(take_in(hold, intake, match, missing));
     ++report_.counts.folders;
-    if (!takes_settings || target.name != public_name) return {};
+    if (target.name != public_name || (!takes_settings && missing.size() == 0)) return {};
     Report said_before;
     return public_folders_.add(image.id, mailbox.id,
                                TRY(match_folder(context_, mailbox, source, listing, said_before)));

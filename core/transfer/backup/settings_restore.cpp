@@ -65,7 +65,10 @@ Result<void> SettingsRestore::marks(const PublicFolders& remade, bool are_lost) 
   mail::Account commons(account_.context(), mail::public_account);
   for (const auto& [folder, marked] : image_.seen_marks) {
     if (const std::optional<mail::MailboxId> now = remade.id_of(folder)) {
-      TRY(set_seen_marks(account_, *now, TRY(remade.uids_of(folder, marked)), true));
+      const mail::UidSet uids = TRY(remade.uids_of(folder, marked));
+      // Where the reader's marks are still there, only those of messages with new UIDs are wanted.
+      const bool has_marks = *now == folder && account_.id() == image_.id && !are_lost;
+      TRY(set_seen_marks(account_, *now, has_marks ? uids - marked : uids, true));
     } else if (account_.id() != image_.id || are_lost) {
       const Result<bool> is_original = commons.is_active(folder);
       TRY(tolerate(Errc::no_account, is_original));

@@ -16,7 +16,7 @@ server::Config release_with(std::set<std::string> capabilities) {
 }
 
 Result<void> serve(Inbox& it, const server::Config& config, const std::function<Result<void>()>& meanwhile) {
-  return server::serve(config, it.context.ports(), it.context.store(),
+  return server::serve(config, it.context.ports(), it.context.unchecked_store(),
                        [&](const auto&) { return meanwhile(); });
 }
 

@@ -82,6 +82,18 @@ TEST(Tally, TellsALostKeyFromEveryOtherUntilASalvage) {
   });
 }
 
+TEST(Tally, AChangeThatFailsForcesNoWrite) {
+  simulate([](sim::Process& self) -> Result<void> {
+    GuardedObject object(self.rados(), self.ports().random, tallied, {});
+    EXPECT_FAILS(Errc::invalid, object.update([](Draft& draft) {
+      draft.force_write();
+      return fail(Errc::invalid);
+    }));
+    EXPECT_FALSE(self.world().rados().contains(tallied));
+    return {};
+  });
+}
+
 TEST(Tally, ALostRevisionIsNoNewObject) {
   simulate([](sim::Process& self) -> Result<void> {
     CheckedStore store(self.rados(), [](bool) { return false; });

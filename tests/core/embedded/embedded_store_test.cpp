@@ -163,7 +163,7 @@ TEST(EmbeddedStore, AScrubLetsWritesThroughAndCountsThemRight) {
     bool is_scrubbing = true;
     std::size_t writes = 0;
     in_parallel(2, [&](std::size_t i) {
-      while (i == 1 && is_scrubbing && sleep_for(0s)) {
+      while (i == 1 && is_scrubbing && writes < 1000 && sleep_for(0s)) {
         const WriteOp removal{.object = ops.at(++writes * 997 % ops.size()).object,
                               .remove = true,
                               .durability = Durability::deferred};

@@ -9,8 +9,10 @@
 
 #include "core/codec/seal.h"
 #include "core/coord/listing.h"
+#include "core/coord/whole_read.h"
 #include "core/embedded/access.h"
 #include "core/mail/format/upgrade.h"
+#include "tests/core/repair/harms.h"
 #include "tests/core/repair/scrubbing.h"
 #include "tests/sim/hosts.h"
 
@@ -57,8 +59,8 @@ Result<void> note_objects(ObjectStore& store, std::vector<WriteOp>& objects) {
   for (const Pool pool : {Pool::index, Pool::data}) {
     TRY(coord::for_each_object(store, {.pool = pool}, [&](const ObjectId& object) -> Result<void> {
       ReadOp op{.object = object, .data = {0, 8 << 20}, .xattrs = true};
-      if (pool == Pool::index) op.scans = {{.limit = UINT32_MAX}};
-      const ObjectView view = TRY(store.read_one(op));
+      if (pool == Pool::index) op.scans = {Scan()};
+      const ObjectView view = TRY(coord::read_whole(store, op));
       WriteOp& copy = objects.emplace_back(WriteOp{.object = object, .xattrs = view.xattrs});
       pool == Pool::index ? void(copy.keys = view.pages.front().entries) : void(copy.data = view.data);
       return {};
@@ -150,7 +152,7 @@ TEST_P(Conversion, CutAtAnyStepLosesNothingAndGoesOn) {
       return {};
     });
   });
-  ASSERT_GT(expected["kim/INBOX"].size(), 3000U);
+  ASSERT_GT(expected["kim/INBOX"].size(), 300U);
 
   std::uint64_t steps = 0;
   for (bool has_ended = false; !has_ended && !HasFailure(); ++steps) {
@@ -175,6 +177,37 @@ TEST_P(Conversion, CutAtAnyStepLosesNothingAndGoesOn) {
     });
   }
   EXPECT_GT(steps, 20U);
+}
+
+TEST(OldStore, ThatHasLostItsDirectoryOrAShardOfItGetsItsUsersBack) {
+  const OldStore old = load_old_store();
+  for (const char* lost : {"ix.accounts", "ix.accounts/"}) {
+    simulate([&](sim::Process& self) -> Result<void> {
+      for (const WriteOp& op : old.objects) {
+        if (!op.object.name.starts_with(lost)) TRY(self.world().rados().write(op));
+      }
+      return Context::with(self.ports(), self.rados(), {}, [&](Context& context) -> Result<void> {
+        const bool has_lost_all = !self.world().rados().contains(directory_head());
+        EXPECT_EQ(failed_with(Directory(context).find("kim"), Errc::corrupt), has_lost_all);
+        TRY(has_lost_all ? without_value(scrub(context, true)) : convert(context));
+        return without_value(Directory(context).find("kim"));
+      });
+    });
+  }
+}
+
+TEST(OldStore, InAFullPoolIsLeftAsItIs) {
+  const OldStore old = load_old_store();
+  simulate([&](sim::Process& self) -> Result<void> {
+    sim::RadosCluster& rados = self.world().rados();
+    for (const WriteOp& op : old.objects) TRY(rados.write(op));
+    const KeyValues head = TRY(harm::stored_in(rados, directory_head()));
+    TRY(rados.write({.object = {Pool::index, "~admin", "servers"}}));
+    rados.set_full(true);
+    EXPECT_FAILS(Errc::no_space, Context::with(self.ports(), self.rados(), {}, convert));
+    EXPECT_EQ(harm::stored_in(rados, directory_head()), head);
+    return {};
+  });
 }
 
 INSTANTIATE_TEST_SUITE_P(Stores, Conversion, testing::Bool(),

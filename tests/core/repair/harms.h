@@ -28,4 +28,9 @@ inline Result<void> drop(sim::RadosCluster& rados, const ObjectId& object) {
   return without_value(rados.write({.object = object, .remove = true}));
 }
 
+inline Result<void> put_back(sim::RadosCluster& rados, const ObjectId& object, const KeyValues& older) {
+  TRY(drop(rados, object));
+  return without_value(rados.write({.object = object, .keys = older}));
+}
+
 }  // namespace restante::harm

@@ -164,6 +164,18 @@ TEST(Sweep, LeavesAloneWhatItCannotAccountFor) {
   });
 }
 
+TEST(Expunge, FreesBlobsInAFullPoolThatTakesNoShard) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    for (const char* text : {"goes", "stays"}) TRY(inbox.deliver(text));
+    inbox.world.rados().set_full(true);
+    TRY(expunge(inbox.context, inbox.ref, {1}, Expunge::all));
+    TRY(sleep_for(1s));
+    EXPECT_THAT(inbox.data_objects(), SizeIs(1));
+    EXPECT_EQ(inbox.read(TRY(inbox.messages()).at(0).blob), "stays");
+    return {};
+  });
+}
+
 TEST(Purge, LeavesTheNextUserOfTheNameNoRightsAndTheGuestNoPointer) {
   Inbox::with({}, [](Inbox& inbox) -> Result<void> {
     Directory directory(inbox.context);

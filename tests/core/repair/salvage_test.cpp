@@ -193,17 +193,52 @@ TEST(Damage, ThatLeavesOnlyAFoldersHeadGivesItANewName) {
       });
 }
 
-TEST(Damage, ThatPutsAHeadBackIsNoticedAndCostsNoMail) {
+TEST(Damage, ThatPutsAHeadBackIsNoticedAndNeitherLosesNorRevivesMail) {
   after_repair_of(
       "damaged_mailbox",
       [](Inbox& inbox) -> Result<void> {
+        TRY(inbox.deliver("in the tail"));
         const KeyValues older = TRY(harm::stored_in(inbox.world.rados(), head_object(inbox.ref)));
         TRY(inbox.deliver("newer"));
-        TRY(harm::drop(inbox.world.rados(), head_object(inbox.ref)));
-        return without_value(inbox.world.rados().write({.object = head_object(inbox.ref), .keys = older}));
+        TRY(move_messages(inbox.context, inbox.ref, {11}, TRY(find_mailbox(inbox.account, "Work"))));
+        TRY(sleep_for(1s));
+        return harm::put_back(inbox.world.rados(), head_object(inbox.ref), older);
       },
       [](Inbox& inbox) -> Result<void> {
-        EXPECT_EQ(TRY(inbox.account.read_header()).used.messages, 13U);
+        EXPECT_EQ(TRY(inbox.account.read_header()).used.messages, 14U);
+        return {};
+      });
+}
+
+TEST(Damage, ThatPutsAnAccountBackCostsNoMailOfANewerFolder) {
+  Inbox::with(tiny, [](Inbox& inbox) -> Result<void> {
+    TRY(inbox.deliver("mail"));
+    const ObjectId account = account_object(inbox.ref.account);
+    const KeyValues older = TRY(harm::stored_in(inbox.world.rados(), account));
+    const MailboxRef newer = TRY(create_mailbox(inbox.account, "Newer"));
+    TRY(move_messages(inbox.context, inbox.ref, {1}, newer));
+    TRY(sleep_for(1s));
+    TRY(harm::put_back(inbox.world.rados(), account, older));
+    return afresh(inbox, [&](Inbox& fresh) -> Result<void> {
+      EXPECT_THAT(TRY(scrub(fresh, true, {})), Contains("damaged_account+"));
+      TRY(repair_for_hours(fresh));
+      EXPECT_EQ(fresh.read(TRY(fresh.messages_of(newer)).at(0).blob), "mail");
+      return {};
+    });
+  });
+}
+
+TEST(Damage, FilesNoMailInASharedMailbox) {
+  after_repair_of(
+      "damaged_mailbox",
+      [](Inbox& inbox) -> Result<void> {
+        TRY(set_rights(inbox.account, TRY(create_mailbox(inbox.account, "Recovered")).id, anyone,
+                       Rights::all()));
+        return harm::drop(inbox.world.rados(), shard_object(inbox.ref, 1), mailbox_key::message(6));
+      },
+      [](Inbox& inbox) -> Result<void> {
+        EXPECT_THAT(TRY(inbox.messages_of(TRY(find_mailbox(inbox.account, "Recovered")))), IsEmpty());
+        EXPECT_THAT(TRY(inbox.messages_of(TRY(find_mailbox(inbox.account, "Recovered 2")))), SizeIs(1));
         return {};
       });
 }

@@ -245,7 +245,9 @@ TEST(Index, GoesOnPastADamagedMailbox) {
       TRY(copy_messages(inbox.context, inbox.ref, {uid}, other));
       TRY(sleep_for(1s));
       if (task == Task::update) TRY(complete_index(service, inbox.account, task));
-      TRY(inbox.world.rados().write({.object = shard_object(other, 0), .remove = true}));
+      // No later fold makes it anew.
+      if (task == Task::update)
+        TRY(inbox.world.rados().write({.object = shard_object(other, 0), .remove = true}));
       TRY(complete_index(service, inbox.account, task));
       EXPECT_EQ(TRY(verdict_on(inbox, service, Scope::body, "word")).on(uid), true);
     }

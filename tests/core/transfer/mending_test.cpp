@@ -1,6 +1,8 @@
 // Backup and restore beside a store that is damaged, lost or rolled back.
 
 #include "core/jobs/submissions/submissions.h"
+#include "core/mail/sharing/seen_marks.h"
+#include "core/mail/sharing/sharing.h"
 #include "core/transfer/backup/backup.h"
 #include "core/transfer/backup/restore.h"
 #include "tests/core/repair/harms.h"
@@ -85,6 +87,61 @@ TEST(Restore, MendsALostKeyShardHeadOrAccountAndKeepsNewerMail) {
       });
     });
   }
+}
+
+TEST(Backup, BetweenARepairAndARestoreKeepsTheSettingsThatWereLost) {
+  Inbox::with(small_shards, [](Inbox& inbox) -> Result<void> {
+    TRY(inbox.deliver("mail"));
+    const mail::MailboxRef work = TRY(create_mailbox(inbox.account, "Work"));
+    TRY(move_messages(inbox.context, inbox.ref, {1}, work));
+    TRY(set_rights(inbox.account, work.id, mail::anyone, TRY(mail::Rights::parse("lr"))));
+    TRY(set_subscribed(inbox.account, "Work", true));
+    TRY(save(inbox));
+    TRY(harm::drop(inbox.world.rados(), account_object(work.account)));
+    return afresh(inbox, [&](Inbox& fresh) -> Result<void> {
+      TRY(scrub(fresh, true));
+      TRY(save(fresh));
+      TRY(bring_back(fresh));
+      EXPECT_EQ(find_mailbox(fresh.account, "Work"), work);
+      EXPECT_EQ(TRY(fresh.account.read_entry(work.id)).acl.size(), 1U);
+      EXPECT_THAT(TRY(list_subscriptions(fresh.account)), testing::Contains("Work"));
+      return {};
+    });
+  });
+}
+
+TEST(Restore, GivesNoPurgedUsersMailToAnHeirWhoseEntryWasLost) {
+  Inbox::with({.directory_shards = 1}, [](Inbox& inbox) -> Result<void> {
+    TRY(inbox.deliver("private"));
+    TRY(save(inbox));
+    TRY(server::purge(inbox.context, "kim"));
+    mail::Account heir(inbox.context, TRY(mail::Directory(inbox.context).add("kim", "other")).account);
+    TRY(harm::drop(inbox.world.rados(), {Pool::index, "~accounts", "ix.accounts/0"}, "kim"));
+    return afresh(inbox, [&](Inbox& fresh) -> Result<void> {
+      Report report;
+      TRY(restore(fresh.context, repository_path, {}, report));
+      EXPECT_EQ(report.counts.failures, 1U);
+      EXPECT_EQ(TRY(heir.read_header()).used.messages, 0U);
+      return {};
+    });
+  });
+}
+
+TEST(Restore, OfADamagedPublicMessageKeepsItSeen) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    mail::Account folders = TRY(open_public_account(inbox.context));
+    Inbox news{inbox.world, inbox.context, TRY(create_mailbox(folders, "News")), folders};
+    TRY(news.deliver("damaged"));
+    const ObjectId bytes = inbox.data_objects().at(0);
+    TRY(news.deliver("unread again"));
+    TRY(set_seen_marks(inbox.account, news.ref.id, {1, 2}, true));
+    TRY(save(inbox));
+    TRY(set_seen_marks(inbox.account, news.ref.id, {2}, false));
+    TRY(harm::drop(inbox.world.rados(), bytes));
+    TRY(bring_back(inbox));
+    EXPECT_EQ(TRY(read_seen_marks(inbox.account, news.ref.id)) - mail::UidSet{1}, mail::UidSet{3});
+    return {};
+  });
 }
 
 TEST(Backup, AfterARollbackHasTheMailThatReusesUids) {
