@@ -33,6 +33,9 @@ class FullCluster(StoreTest):
             self.cluster.ceph("osd", f"set-{name}-ratio", "0.0001" if is_full else usual)
         wait_until(lambda: self.cluster.ceph("osd", "pool", "ls", "detail").count(",full") == 3 * is_full)
 
+    def blobs(self):
+        return self.cluster.rados("mail-data", "--all", "ls").count("blob/")
+
     def promptly(self, action, *arguments, **options):
         began = time.monotonic()
         result = action(*arguments, **options)
@@ -65,6 +68,8 @@ class FullCluster(StoreTest):
         for command in ["SELECT INBOX", "STORE 2 +FLAGS (\\Deleted)", "EXPUNGE"]:
             self.promptly(client.ok, command)
         self.assertRegex(self.promptly(sender.deliver, letter(4), "kim")[0], r"^45[12] ")
+        wait_until(lambda: self.blobs() == 1, self.blobs)
+        self.assertEqual(self.promptly(self.command, "scrub", "--repair", "--sweep")[0], os.EX_TEMPFAIL)
 
         self.set_full(False)
         self.promptly(wait_until, lambda: sender.deliver(letter(5), "kim") == SAVED)
@@ -72,7 +77,7 @@ class FullCluster(StoreTest):
         self.assertEqual(list(map(without_trace, server.messages("kim"))), [letter(1), letter(5)])
         server.stop()
         self.command_json("scrub", "--repair", "--sweep", "--grace", "0")
-        self.assertEqual(self.cluster.rados("mail-data", "--all", "ls").count("blob/"), 2)
+        self.assertEqual(self.blobs(), 2)
 
 
 if __name__ == "__main__":
