@@ -48,6 +48,9 @@ class Kv : public Port {
   // The same if that takes no new space of the disk. Else false, and nothing was changed.
   virtual Result<bool> commit_in_place(const Changes& changes, Site site = Site::current()) = 0;
 
+  // Room inside its file that earlier commits have freed. Later ones can use most of it. Does not suspend.
+  virtual Result<std::uint64_t> spare_bytes() = 0;
+
  protected:
   static Result<void> check_keys(const Changes& changes) {
     for (const auto& [key, value] : changes) {

@@ -4,6 +4,7 @@
 #include <lmdb.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sysexits.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -49,6 +50,14 @@ int copy_from_map(std::string_view mapped, std::string& copy) {
   });
 }
 
+// LMDB would abort when this returns.
+void end_on_damaged_page(MDB_env* environment, const char* assertion) {
+  const char* directory = "";
+  mdb_env_get_path(environment, &directory);
+  fmt::print(stderr, "restante: {}/data.mdb is damaged ({})\n", directory, assertion);
+  ::_exit(EX_IOERR);
+}
+
 class LmdbKv final : public Kv {
  public:
   LmdbKv(Loop& loop, std::string directory)
@@ -66,6 +75,7 @@ class LmdbKv final : public Kv {
           if (struct stat data{}; ::stat((directory_ + "/data.mdb").c_str(), &data) == 0 && data.st_size == 0)
             return fail(Errc::corrupt, directory_ + "/data.mdb has been cut to nothing");
           TRY(check(mdb_env_create(&environment_)));
+          TRY(check(mdb_env_set_assert(environment_, end_on_damaged_page)));
           TRY(check(mdb_env_set_mapsize(environment_, first_map_bytes)));
           TRY(check(mdb_env_open(environment_, directory_.c_str(), MDB_NOTLS | MDB_NORDAHEAD, 0600)));
           // A process that was killed inside a commit can leave it in the page cache alone.
@@ -135,6 +145,15 @@ class LmdbKv final : public Kv {
     if (status == MDB_MAP_FULL) return false;
     TRY(check(status));
     return true;
+  }
+
+  Result<std::uint64_t> spare_bytes() override {
+    MDB_stat used{};
+    MDB_envinfo info{};
+    TRY(in_snapshot([&] { return mdb_stat(reader_, database_, &used); }));
+    TRY(check(mdb_env_info(environment_, &info)));
+    const std::uint64_t pages = used.ms_branch_pages + used.ms_leaf_pages + used.ms_overflow_pages;
+    return (info.me_last_pgno - std::min<std::uint64_t>(pages, info.me_last_pgno)) * used.ms_psize;
   }
 
  private:

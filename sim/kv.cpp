@@ -51,6 +51,10 @@ Result<bool> SimKv::commit_in_place(const Changes& changes, Site site) {
   return true;
 }
 
+Result<std::uint64_t> SimKv::spare_bytes() {
+  return file_->allocated - std::min(file_->allocated, FileSystem::bytes_for(*file_, {}));
+}
+
 Result<void> SimKv::write(const Changes& changes, Site site) {
   World& world = process_.world();
   FileSystem& files = process_.host().file_system();

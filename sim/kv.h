@@ -19,6 +19,7 @@ class SimKv final : public Kv {
   std::vector<Result<std::string>> read(std::span<const ValueRange> ranges) override;
   Result<void> commit(const Changes& changes, Site site) override;
   Result<bool> commit_in_place(const Changes& changes, Site site) override;
+  Result<std::uint64_t> spare_bytes() override;
 
  private:
   Result<void> write(const Changes& changes, Site site);

@@ -17,6 +17,18 @@ constexpr std::size_t max_batch = 256;
 constexpr int max_attempts = 64;
 constexpr int max_sends = 3;
 
+std::size_t keys_in(const auto& buckets) {
+  std::size_t count = 0;
+  for (const auto& [name, bucket] : buckets) count += bucket.keys.size();
+  return count;
+}
+
+void count_key(Tally& tally, const Shape& shape, const std::string& key, bool is_added) {
+  const auto bucket = tally.try_emplace(std::string(shape.bucket_of(key))).first;
+  is_added ? bucket->second.add(key) : bucket->second.subtract(key);
+  if (bucket->second == KeyCount()) tally.erase(bucket);
+}
+
 }  // namespace
 
 GuardedObject::GuardedObject(ObjectStore& store, Random& random, ObjectId id,
@@ -53,9 +65,7 @@ void GuardedObject::run_batch() {
   std::vector<Pending*> batch(queue_.begin(), end);
   queue_.erase(queue_.begin(), end);
   if (batch.size() > 1) faults::probe<"coord.combined_write">();
-  std::size_t known_keys = 0;
-  for (const auto& [name, bucket] : buckets_) known_keys += bucket.keys.size();
-  if (known_keys > max_known_keys) buckets_.clear();
+  if (keys_in(buckets_) > max_known_keys) buckets_.clear();
   if (cache_.size() > max_cached_keys || faults::fires<"coord.cold_cache">()) {
     cache_.clear();
     revision_.reset();
@@ -140,10 +150,7 @@ Result<bool> GuardedObject::write(Draft& draft) {
   for (const auto& [key, value] : draft.earlier_) {
     if (value) op.keys.emplace_hint(op.keys.end(), key, *value);
     if (!value) op.erase_keys.push_back(key);
-    if (draft.existed_.at(key) == value.has_value()) continue;
-    const auto bucket = next.tally->try_emplace(std::string(shape_.bucket_of(key))).first;
-    value ? bucket->second.add(key) : bucket->second.subtract(key);
-    if (bucket->second == KeyCount()) next.tally->erase(bucket);
+    if (draft.existed_.at(key) != value.has_value()) count_key(*next.tally, shape_, key, value.has_value());
   }
   std::string& stored = op.keys[shape_.revision_key] = codec::encode(next);
 

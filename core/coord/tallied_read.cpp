@@ -91,6 +91,16 @@ std::unexpected<Error> flaw_of(const ObjectId& object, std::string_view what) {
   return fail(Errc::corrupt, fmt::format("{}/{} {}", object.space, object.name, what));
 }
 
+std::set<std::string> buckets_that_differ(const Tally& one, const Tally& other) {
+  std::set<std::string> buckets;
+  for (const Tally* side : {&one, &other}) {
+    for (const auto& [bucket, count] : *side) {
+      if (count_in(one, bucket) != count_in(other, bucket)) buckets.insert(bucket);
+    }
+  }
+  return buckets;
+}
+
 }  // namespace
 
 Result<ObjectView> read_tallied(ObjectStore& store, ReadOp op, const Shape& shape,
@@ -126,18 +136,12 @@ Result<void> inspect(ObjectStore& store, const ObjectId& object, const Shape& sh
     const std::optional<Tally> now = TRY(codec::decode<Revision>(view.keys.begin()->second)).tally;
     if (!now) return {};
     if (!expected) expected = now;
-    for (const Tally& side : {*expected, *now}) {
-      for (const auto& [bucket, count] : side) {
-        if (count_in(*expected, bucket) != count_in(*now, bucket)) changing.insert(bucket);
-      }
-    }
+    changing.merge(buckets_that_differ(*expected, *now));
     has_more = page.more;
   }
-  for (const Tally& side : {*expected, found}) {
-    for (const auto& [bucket, count] : side) {
-      if (count_in(*expected, bucket) != count_in(found, bucket) && !changing.contains(bucket))
-        return flaw_of(object, fmt::format("has lost a key that begins with {:?}", bucket));
-    }
+  for (const std::string& bucket : buckets_that_differ(*expected, found)) {
+    if (!changing.contains(bucket))
+      return flaw_of(object, fmt::format("has lost a key that begins with {:?}", bucket));
   }
   return {};
 }

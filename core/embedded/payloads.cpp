@@ -70,6 +70,8 @@ Result<void> Payloads::load_backlog() {
 Result<void> Payloads::check_room(const Demand& demand) {
   std::uint64_t needed = kv_.staged_bytes() + metadata_factor * demand.metadata_bytes;
   if (demand.frees_space && demand.payload_bytes == 0) {
+    // The Kv never gives space back, so a long deletion has to live on what its own batches have freed.
+    needed -= std::min(needed, TRY(kv_.spare_bytes()) / 2);
     needed += options_.reserve_bytes / 4;
   } else {
     needed += options_.reserve_bytes + backlog_bytes_ + publishing_bytes_;

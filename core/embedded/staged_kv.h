@@ -31,6 +31,7 @@ class StagedKv : Pinned {
   // The group that has to be durable before the key's value is; 0 if it is already.
   Group group_of(std::string_view key) const;
   Group newest_group() const { return open_.empty() ? open_group_ - 1 : open_group_; }
+  Result<std::uint64_t> spare_bytes() { return kv_->spare_bytes(); }
   std::size_t staged_bytes() const { return open_bytes_; }
 
   // Suspends until `group` is durable, and ignores cancellation. Fails only with Errc::outcome_unknown.

@@ -130,7 +130,8 @@ Result<void> check_blobs(mail::Account& account, const std::string& name, bool e
           return mail::Mailbox(account.context(), ref).fold();
         };
         report.add({name, "damaged_message",
-                    fmt::format("UID {} of {}: {}", uid, entry.name, verdicts.at(message.blob.id).value())},
+                    fmt::format("UID {} of {}: {}{}", uid, entry.name, verdicts.at(message.blob.id).value(),
+                                expunges && report.repairs() ? "; it is expunged" : "")},
                    expunges ? give_up : nullptr);
       }
       return {};

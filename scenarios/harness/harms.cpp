@@ -35,6 +35,29 @@ std::string omap_base_in(const std::string& key, std::string stored) {
   return codec::decode<embedded::ObjectRecord>(stored).value_or(embedded::ObjectRecord()).omap_base();
 }
 
+std::string name_in(const std::string& key) { return key.substr(key.find('\0') + 1); }
+
+KeyValues names_by_omap_base(const KeyValues& records) {
+  KeyValues names;
+  for (const auto& [key, value] : records) {
+    if (key.starts_with('O')) names[omap_base_in(key, value)] = name_in(key);
+  }
+  return names;
+}
+
+std::map<std::string, std::vector<std::string>> keys_by_kind(const KeyValues& records, bool only_objects) {
+  KeyValues objects = names_by_omap_base(records);
+  std::map<std::string, std::vector<std::string>> by_kind;
+  for (const auto& [key, value] : records) {
+    std::string of_key = key.substr(0, 1);
+    if (key.starts_with('O')) of_key += kind_of_name(name_in(key));
+    if (key.starts_with('K') && key.size() > 17)
+      of_key += kind_of_name(objects[key.substr(0, 17)]) + key.substr(17, 2);
+    if (!only_objects || key.starts_with('O')) by_kind[of_key].push_back(key);
+  }
+  return by_kind;
+}
+
 }  // namespace
 
 void Harms::note_chunk(const ObjectId& object, std::string_view bytes, std::uint64_t letter) {
@@ -114,19 +137,8 @@ Result<bool> Harms::strike_rados(Kind kind) {
 
 Result<bool> Harms::strike_records(Kind kind) {
   const KeyValues& records = TRY(records_file())->records;
-  std::map<std::string, std::string> objects;  // By the beginning of their omap's keys.
-  std::map<std::string, std::vector<std::string>> by_kind;
-  const auto name_in = [](const std::string& key) { return key.substr(key.find('\0') + 1); };
-  for (const auto& [key, value] : records) {
-    if (key.starts_with('O')) objects[omap_base_in(key, value)] = name_in(key);
-  }
-  for (const auto& [key, value] : records) {
-    std::string of_key = key.substr(0, 1);
-    if (key.starts_with('O')) of_key += kind_of_name(name_in(key));
-    if (key.starts_with('K') && key.size() > 17)
-      of_key += kind_of_name(objects[key.substr(0, 17)]) + key.substr(17, 2);
-    if (kind != Kind::drop_object || key.starts_with('O')) by_kind[of_key].push_back(key);
-  }
+  const std::map<std::string, std::vector<std::string>> by_kind =
+      keys_by_kind(records, kind == Kind::drop_object);
   if (by_kind.empty()) return false;
   const std::string key = pick_by_kind(by_kind);
   if (key.starts_with('P') && !may_spoil(codec::to_hex(key.substr(1)))) return false;
@@ -139,7 +151,8 @@ Result<bool> Harms::strike_records(Kind kind) {
     for (auto it = records.lower_bound(base); it != records.end() && it->first.starts_with(base); ++it)
       changes[it->first];
   } else {
-    if (key.starts_with('K')) world_.note("harm", "strikes {:?}", objects[key.substr(0, 17)]);
+    if (key.starts_with('K'))
+      world_.note("harm", "strikes {:?}", names_by_omap_base(records)[key.substr(0, 17)]);
     KeyValues one{{key, records.at(key)}};
     harm_one(kind, one);
     // A key that turns into another that exists would be two harms.

@@ -53,7 +53,7 @@ class Damage : Pinned {
     TRY(cluster_.wait_until_ready());
     TRY(command("set-up", std::bind_front(&Damage::set_up, this)));
     TRY(traffic(8));
-    TRY(command("backup", std::bind_front(&Damage::back_up, this)));
+    TRY(command("backup", back_up));
     for (User& user : users_) user.saved = user.witness->owed();
     TRY(command("copy", std::bind_front(&Damage::copy_mailbox_objects, this)));
     TRY(traffic(5));
@@ -105,7 +105,7 @@ class Damage : Pinned {
     return set_rights(lee, work_.id, users_.front().account, TRY(mail::Rights::parse("lr")));
   }
 
-  Result<void> back_up(Context& context) {
+  static Result<void> back_up(Context& context) {
     transfer::Report report;
     TRY(transfer::back_up(context, repository, {}, report));
     return report.counts.failures == 0 ? Result<void>() : violation("the backup of a sound store fails");

@@ -63,6 +63,7 @@ TEST_P(KvContract, CommitsInPlaceOnlyIntoSpaceThatItHas) {
 
     const std::uint64_t space = TRY(ports.disk.space_of(directory + "/data.mdb"));
     EXPECT_GE(space, 500'000);
+    EXPECT_GT(TRY(kv->spare_bytes()), value.size());
     EXPECT_EQ(kv->commit_in_place({{"new", value}}), true);
     EXPECT_EQ(kv->commit_in_place({{"large", std::string(600'000, 'x')}}), false);
     EXPECT_EQ(value_of(*kv, "new"), value);

@@ -101,6 +101,20 @@ class Embedded(OnBothStores, DamageTest):
         after = read_account(self.server.addresses["imap"], "kim").folders["INBOX"]
         self.assertTrue(after.uid_validity != before.uid_validity or max(after.messages) >= before.uid_next)
 
+    def test_a_page_that_lmdb_cannot_read_is_named(self):
+        self.client.append("INBOX", *map(letter, range(200)))
+        self.server.stop()
+        file = self.data / "objects/data.mdb"
+        sound = file.read_bytes()
+        pages = [sound[at : at + 4096] for at in range(0, len(sound), 4096)]
+        complaints = ""
+        for number in [at for at, page in enumerate(pages) if b"blob/" in page][-12:]:
+            file.write_bytes(b"".join([*pages[:number], bytes(4096), *pages[number + 1 :]]))
+            status, _, complaint = self.command("scrub")
+            self.assertIn(status, (os.EX_OK, os.EX_DATAERR, os.EX_IOERR), complaint)  # The page may be a free one.
+            complaints += complaint
+        self.assertIn("objects/data.mdb is damaged", complaints)
+
     def test_a_flipped_chunk_count_costs_no_recipient_its_mail(self):
         others = [self.add_user("lee"), self.add_user("max")]
         self.assertEqual(self.server.lmtp().deliver(letter(1), "kim", *others), SAVED * 3)

@@ -122,6 +122,7 @@ Result<void> Mailbox::write_shards(const Backlog& backlog) {
 Result<void> Mailbox::write_shards_once(const MailboxHeader& header,
                                         std::map<std::uint32_t, WriteOp>& by_shard) {
   std::vector<std::uint32_t> shards;
+  shards.reserve(by_shard.size());
   for (const auto& [shard, op] : by_shard) shards.push_back(shard);
   std::vector<WriteOp> ops;
   for (const auto& [shard, value] : TRY(read_applied(context_->store(), ref_, std::exchange(shards, {})))) {

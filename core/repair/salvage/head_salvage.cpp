@@ -62,7 +62,7 @@ class HeadSalvage : Pinned {
     mail::ModSeq applied = 0;
   };
 
-  UidSet named_by(const mail::MailboxHeader& header, const coord::Remains& head, std::uint32_t shard) const {
+  static UidSet named_by(const mail::MailboxHeader& header, const coord::Remains& head, std::uint32_t shard) {
     return header.uids_given_out_in(shard) -
            head.find<mail::Gaps>(head_key::numbered(head_key::gaps, shard)).value_or(mail::Gaps()).uids;
   }
@@ -91,10 +91,10 @@ class HeadSalvage : Pinned {
     if (!view) return shard;
     shard.applied = mail::parse_applied(view->keys[head_key::applied]).value_or(0);
     for (const auto& [key, bytes] : view->pages.front().entries) {
-      Result<mail::Message> message = codec::decode<mail::Message>(bytes);
+      const Result<mail::Message> message = codec::decode<mail::Message>(bytes);
       TRY(tolerate(Errc::corrupt, message));
       if (message && key == head_key::message(message->uid) && header_.shard_of(message->uid) == number)
-        shard.entries[message->uid] = *std::move(message);
+        shard.entries[message->uid] = *message;
     }
     return shard;
   }
@@ -121,12 +121,27 @@ class HeadSalvage : Pinned {
     }
   }
 
+  Messages newest_of(const UidSet& uids, const Shard& shard) const {
+    Messages messages;
+    for (const mail::Uid uid : uids.list()) {
+      const Messages& source = tail_.contains(uid) ? tail_ : shard.entries;
+      if (source.contains(uid)) messages[uid] = source.at(uid);
+    }
+    return messages;
+  }
+
+  // Reading one drops its damaged keys.
+  Result<void> tidy_empty_shards() {
+    for (const std::uint32_t number : damaged_shards_) {
+      if (!header_.shards.contains(number)) TRY(read_shard(number));
+    }
+    return {};
+  }
+
   Result<void> mend_in_place(coord::Remains& head) {
     const mail::MailboxHeader old = header_;
     const bool has_lost_tail = tail_.size() != old.tail_messages;
-    for (const std::uint32_t number : damaged_shards_) {
-      if (!old.shards.contains(number)) TRY(read_shard(number));
-    }
+    TRY(tidy_empty_shards());
     UidSet lost;
     for (const auto& [number, known] : old.shards) {
       const UidSet named = named_by(old, head, number);
@@ -134,18 +149,13 @@ class HeadSalvage : Pinned {
       const bool may_lack_newest = has_lost_tail && known.modseq > old.folded;
       if (has_gaps && !may_lack_newest && !damaged_shards_.contains(number)) continue;
 
-      Shard shard = TRY(read_shard(number));
-      Messages messages;
-      for (const mail::Uid uid : (named - removed_).list()) {
-        if (tail_.contains(uid) || shard.entries.contains(uid))
-          messages[uid] = tail_.contains(uid) ? tail_[uid] : shard.entries[uid];
-      }
+      const Shard shard = TRY(read_shard(number));
+      Messages messages = newest_of(named - removed_, shard);
       const bool is_exact = messages.size() == known.counts.usage.messages;
       const bool is_stale = shard.applied < known.applied || (!has_gaps && !is_exact);
       for (auto& [uid, message] : messages) {
-        if (!tail_.contains(uid) &&
-            (is_stale || (may_lack_newest && head.may_have_lost(head_key::message(uid)))))
-          renew(message, old.modseq + 1);
+        const bool is_doubted = is_stale || (may_lack_newest && head.may_have_lost(head_key::message(uid)));
+        if (is_doubted && !tail_.contains(uid)) renew(message, old.modseq + 1);
       }
       if (is_stale) header_.shards[number].applied = 0;
       if (!is_exact) lost = lost | (named - UidSet::keys_of(messages));

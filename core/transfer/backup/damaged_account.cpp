@@ -73,14 +73,18 @@ Result<void> clear_recovered(mail::Account& account, const std::string& name, Re
   }));
 
   std::set<mail::Uid> replaced;
+  std::set<mail::Uid> saved_there;  // The snapshot is newer than the repair, and has them in Recovered too.
   for (const MailboxImage& mailbox : image.mailboxes) {
-    if (filed.empty() || mailbox.name == recovered_name || mailbox.id == recovered->id) continue;
+    if (filed.empty()) break;
+    const bool is_recovered = mailbox.name == recovered_name || mailbox.id == recovered->id;
     for (const auto& [number, page] : mailbox.pages) {
       for (const MessageImage& message : TRY(repository.read<PageImage>(page)).messages) {
-        if (filed.contains(message.blob)) replaced.insert(filed.at(message.blob));
+        if (filed.contains(message.blob))
+          (is_recovered ? saved_there : replaced).insert(filed.at(message.blob));
       }
     }
   }
+  for (const mail::Uid uid : saved_there) replaced.erase(uid);
   if (replaced.empty()) return {};
   mail::UidSet uids;
   for (const mail::Uid uid : replaced) uids.append(uid);

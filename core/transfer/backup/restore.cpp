@@ -317,7 +317,7 @@ class Restore : Pinned {
     report_.counts.unchanged += match.messages.size() - missing.size();
     TRY(take_in(hold, intake, match, missing));
     ++report_.counts.folders;
-    if (target.name != public_name || (!takes_settings && missing.size() == 0)) return {};
+    if (target.name != public_name || (!takes_settings && missing.empty())) return {};
     Report said_before;
     return public_folders_.add(image.id, mailbox.id,
                                TRY(match_folder(context_, mailbox, source, listing, said_before)));

@@ -1,5 +1,6 @@
 #include "core/admin/monitor.h"
 
+#include "core/coord/salvage.h"
 #include "core/server/server.h"
 #include "tests/core/mail/inbox.h"
 
@@ -85,7 +86,8 @@ TEST(ServerRegistry, DropsOnlyWhatIsReplacedOrExpired) {
 
 TEST(ServerRegistry, OutlivesARegistrationThatItCannotRead) {
   Inbox::with({}, [](Inbox& it) -> Result<void> {
-    TRY(it.context.store().write_one({.object = ServerRegistry::object(), .keys = {{"s/1", "\x7f"}}}));
+    TRY(coord::salvage(it.context.store(), it.world.workload(), ServerRegistry::object(),
+                       [](coord::Remains& remains) { return remains.values.emplace("s/1", "\x7f").second; }));
     ServerRegistry servers(it.context);
     TRY(servers.enter({.id = "2", .hostname = "new"}, false));
     EXPECT_THAT(TRY(registered_hosts(it)), ElementsAre("", "new"));

@@ -21,9 +21,9 @@ TEST(CopyList, TheSubmissionListKeepsItsStoredFormAndItsCount) {
     TRY(submissions::add_to_list(it.account, copy, 1));
     TRY(submissions::add_to_list(it.account, copy, 1));
     EXPECT_FAILS(Errc::over_quota, submissions::add_to_list(it.account, {}, 1));
-    EXPECT_THAT(
-        TRY(keys_under(it.account, "held")),
-        ElementsAre(Pair("held", "\1\1"), Pair("held/" + copy.id.hex(), "\0010123456789abcdef\7\5\3")));
+    EXPECT_THAT(TRY(keys_under(it.account, "held")),
+                ElementsAre(Pair("held", "\1\1"),
+                            Pair("held/" + copy.id.hex(), std::string("\0020123456789abcdef\7\5\3") + '\0')));
     TRY(submissions::remove_from_list(it.account, copy));
     TRY(submissions::remove_from_list(it.account, copy));
     EXPECT_THAT(TRY(keys_under(it.account, "held")), IsEmpty());

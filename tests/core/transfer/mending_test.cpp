@@ -110,6 +110,22 @@ TEST(Backup, BetweenARepairAndARestoreKeepsTheSettingsThatWereLost) {
   });
 }
 
+TEST(Restore, LeavesInRecoveredWhatTheSnapshotHasThere) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    TRY(inbox.deliver("mail"));
+    TRY(copy_messages(inbox.context, inbox.ref, {1}, TRY(create_mailbox(inbox.account, "Work"))));
+    TRY(sleep_for(1s));
+    TRY(harm::drop(inbox.world.rados(), head_object(inbox.ref)));
+    return afresh(inbox, [](Inbox& fresh) -> Result<void> {
+      TRY(scrub(fresh, true));
+      TRY(save(fresh));
+      TRY(bring_back(fresh));
+      EXPECT_THAT(TRY(texts_of(fresh, "Recovered")), testing::ElementsAre("mail"));
+      return {};
+    });
+  });
+}
+
 TEST(Restore, GivesNoPurgedUsersMailToAnHeirWhoseEntryWasLost) {
   Inbox::with({.directory_shards = 1}, [](Inbox& inbox) -> Result<void> {
     TRY(inbox.deliver("private"));

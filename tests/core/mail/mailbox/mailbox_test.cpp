@@ -219,16 +219,19 @@ TEST(Holders, OfMoreBlobsThanFitInOneOperationAreReleased) {
     HolderRecord record;
     for (Holder holder = UINT64_MAX; record.holders.size() < 10'000; --holder) record.holders.insert(holder);
     std::vector<Holding> holdings;
-    WriteOp op{.object = holder_page(inbox.ref.account, 1)};
+    coord::GuardedObject object(inbox.context.store(), inbox.world.workload(),
+                                holder_page(inbox.ref.account, 1), {});
     while (holdings.size() < 700) {
       record.blob = {.id = BlobId::draw(inbox.world.workload()), .page = 1};
       holdings.push_back({record.blob, UINT64_MAX});
-      op.keys = {{"b/" + record.blob.id.hex(), codec::encode(record)}};
-      TRY(inbox.context.store().write_one(op));
+      TRY(object.update([&](coord::Draft& draft) -> Result<void> {
+        draft.put_uncached(holder_key(record.blob.id), record);
+        return {};
+      }));
     }
     TRY(release_holders(inbox.context, inbox.ref.account, holdings));
     const ObjectView page =
-        TRY(inbox.context.store().read_one({.object = op.object, .scans = {{.prefix = "b/"}}}));
+        TRY(inbox.context.store().read_one({.object = object.id(), .scans = {{.prefix = "b/"}}}));
     record.holders.erase(UINT64_MAX);
     const std::size_t released_bytes = codec::encode(record).size();
     EXPECT_THAT(
