@@ -1,6 +1,5 @@
 #include "core/repair/conversion.h"
 
-#include "core/coord/interruption.h"
 #include "core/coord/lease.h"
 #include "core/coord/listing.h"
 #include "core/mail/account/directory.h"
@@ -64,7 +63,6 @@ Result<void> convert_object(mail::Context& context, const ObjectId& object) {
   for (const auto step : {add_tally, add_redundancy})
     TRY(tolerate(Errc::corrupt,
                  tolerate(Errc::no_account, tolerate(Errc::not_found, step(context, object)))));
-  TRY(coord::may_be_interrupted<"repair.before_sealing">());
   return tolerate(Errc::corrupt, coord::seal_old_values(context.unchecked_store(), object));
 }
 

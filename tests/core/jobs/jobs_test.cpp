@@ -92,7 +92,7 @@ TEST(Jobs, ANightlyBatchReadsEachIdleAccountOnce) {
         return {};
       }));
     }
-    it.store.reads = it.store.writes = 0;
+    it.store.reads = it.store.writes = it.store.listings = 0;
     const Job job = TRY(it.run({.repairs = true, .skips_idle = true}));
     EXPECT_EQ(job.checkpoint.accounts, accounts);
     EXPECT_EQ(job.checkpoint.skipped, accounts);
@@ -106,6 +106,7 @@ TEST(Jobs, ANightlyBatchReadsEachIdleAccountOnce) {
 TEST(Jobs, ServersScrubOnceADayWithNoListingAndForgetOldJobs) {
   in_office({.poll = 20min}, [](Office& it) -> Result<void> {
     TRY(it.add("kim"));
+    it.store.listings = 0;  // It takes some to tell a new store from a lost one.
     const std::string plan = TRY(it.job_store.post({.user = "kim"}, false)).id;
     return it.beside_runners(3, [&]() -> Result<void> {
       TRY(sleep_for(4h));
@@ -163,11 +164,15 @@ TEST(Jobs, TheQueueAndTheListAreRebuiltFromTheRecords) {
 TEST(Jobs, ARecordThatLandsLateStillRuns) {
   in_office({.scrub_interval = 0s}, [](Office& it) -> Result<void> {
     const std::string id = JobStore::id_for("late");
-    TRY(coord::DueQueue(it.store, admin_space, JobStore::queue_name).add({WallTime(), id}));
+    TRY(coord::DueQueue(it.context.store(), admin_space, JobStore::queue_name).add({WallTime(), id}));
     return it.beside_runners(1, [&]() -> Result<void> {
       TRY(sleep_for(1h));
-      const std::string record = codec::encode(Job{.state = State::queued});
-      TRY(it.store.write_one({.object = it.job_store.lease_of(id), .keys = {{RecordObjects::key, record}}}));
+      coord::GuardedObject record(it.context.store(), it.context.ports().random, it.job_store.lease_of(id),
+                                  {});
+      TRY(record.update([](coord::Draft& draft) -> Result<void> {
+        draft.put(RecordObjects::key, Job{.state = State::queued});
+        return {};
+      }));
       TRY(sleep_for(2h));
       EXPECT_EQ(TRY(it.job_store.find(id)).state, State::done);
       return {};
@@ -178,7 +183,8 @@ TEST(Jobs, ARecordThatLandsLateStillRuns) {
 TEST(Jobs, ADamagedRecordHoldsUpNoOther) {
   in_office({}, [](Office& it) -> Result<void> {
     const std::string id = TRY(it.job_store.post({}, true)).id;
-    TRY(it.store.write_one({.object = it.job_store.lease_of(id), .keys = {{RecordObjects::key, "\x7f"}}}));
+    TRY(it.context.store().write_one(
+        {.object = it.job_store.lease_of(id), .keys = {{RecordObjects::key, "\x7f"}}}));
     TRY(it.beside_runners(1, [] { return sleep_for(2h); }));
     EXPECT_EQ(TRY(it.all()).at(0).state, State::done);
     EXPECT_EQ(it.job_store.rebuild(), 1);
