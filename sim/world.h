@@ -33,8 +33,8 @@ struct FaultOdds {
 };
 
 struct Tally {
-  std::uint64_t object_operations =
-      0;                      // Through an ObservedStore. sync() is none: on RADOS it sends nothing.
+  // Through an ObservedStore. sync() is none: on RADOS it sends nothing.
+  std::uint64_t object_operations = 0;
   std::uint64_t crashes = 0;  // Processes that were killed, also by a power cut.
   std::uint64_t strikes = 0;  // Calls by Process::after_steps().
 };

@@ -39,6 +39,8 @@ Result<Source*> Users::source_of(const std::string& name) {
   return nullptr;
 }
 
+Result<bool> Users::has_other_source(const std::string& name) { return TRY(source_of(name)) != nullptr; }
+
 Result<mail::User> Users::find(std::string_view name) {
   const std::string key = TRY(canonical(name));
   return TRY(source_of(key)) != nullptr ? provide_account(key) : directory_.find(key);

@@ -35,6 +35,7 @@ class Users : Pinned {
   Users(mail::Context& context, Options options);
 
   Result<void> check_sources();
+  Result<bool> has_other_source(const std::string& name);  // Than the store. By canonical name.
   Result<mail::User> find(std::string_view name);
   Result<mail::User> find_recipient(std::string_view address);  // As Directory does.
   // Errc::denied for a wrong password and for an unknown name alike. Errc::busy; see Throttle.

@@ -162,8 +162,8 @@ class GuardedObject : Pinned {
   Kv::Changes cache_;
   std::map<std::string, Bucket, std::less<>> buckets_;  // Those in which keys were not found.
   bool fetched_for_batch_ = false;
-  bool is_full_ =
-      false;  // The store has just refused a batch, whose changes that free space now lead the queue.
+  // The store has just refused a batch, whose changes that free space now lead the queue.
+  bool is_full_ = false;
 };
 
 }  // namespace restante::coord

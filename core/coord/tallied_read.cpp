@@ -20,6 +20,7 @@ class TalliedView {
   Result<std::vector<Scan>> judge() {
     const auto stored = view_.keys.extract(shape_.revision_key);
     if (!stored) return judge_without_revision();
+    if (op_.scans.empty() && view_.keys.size() + 1 == op_.keys.size()) return {};  // Nothing is absent.
     Result<Revision> revision = codec::decode<Revision>(stored.mapped());
     TRY(tolerate(Errc::corrupt, revision));
     if (!revision) return doubt_all();

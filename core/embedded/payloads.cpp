@@ -11,8 +11,8 @@ namespace restante::embedded {
 namespace {
 
 constexpr std::size_t batch_chunks = 1024;
-constexpr std::uint64_t metadata_factor =
-    3;  // LMDB's pages are half full, and a commit copies those it changes.
+// LMDB's pages are half full, and a commit copies those it changes.
+constexpr std::uint64_t metadata_factor = 3;
 constexpr std::uint64_t spare_inodes = 64;
 constexpr std::uint64_t block_bytes = 4096;  // What even the smallest file takes.
 

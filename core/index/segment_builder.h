@@ -47,9 +47,9 @@ class SegmentBuilder final : public DocumentSink {
 
   std::string text_;
   std::vector<Term> terms_;
-  std::vector<std::uint32_t> slots_ =
-      std::vector<std::uint32_t>(1024);  // A hash table of places in `terms_`, from 1.
-  std::vector<Posting> postings_;        // In the order of the documents.
+  // A hash table of places in `terms_`, from 1.
+  std::vector<std::uint32_t> slots_ = std::vector<std::uint32_t>(1024);
+  std::vector<Posting> postings_;  // In the order of the documents.
   std::size_t first_of_document_ = 0;
   std::vector<std::string> ids_;
   std::vector<std::string> lengths_;

@@ -26,6 +26,7 @@ class Upkeep : Pinned {
         scrub_{.grace = job_context.context.limits().grace,
                .skip_idle = request.skips_idle,
                .object_owners = job_context.object_owners,
+               .has_other_source = job_context.has_other_source,
                .on_idle = [&checkpoint] { ++checkpoint.skipped; }} {}
 
   Result<void> on_entry(const std::string& name, const mail::NameRecord& entry) {
@@ -33,7 +34,7 @@ class Upkeep : Pinned {
     const bool is_active = entry.state == NameState::active;
     checkpoint_.accounts += is_active ? 1 : 0;
     if (request_.kind == Kind::scrub) {
-      scrub_entry(job_context_.context, name, entry, scrub_, report_);
+      scrub_entry(job_context_.context, name, entry, scrub_, report_, postponed_);
       return {};
     }
     mail::Account account(job_context_.context, entry.account);
@@ -50,6 +51,7 @@ class Upkeep : Pinned {
     const auto do_page = [&]() -> Result<void> {
       TRY(for_each_index(page.size(), options.accounts_at_once,
                          [&](std::size_t i) { return on_one_of_many(page[i]); }));
+      TRY(finish_postponed());
       if (!page.empty()) checkpoint_.after = page.back().first;
       page.clear();
       return save(checkpoint_);
@@ -64,7 +66,11 @@ class Upkeep : Pinned {
     if (!page.empty()) TRY(do_page());
     TRY(on_one_of_many({"~public", {.account = mail::public_account, .state = NameState::active}}));
     --checkpoint_.accounts;  // The public folders are none.
-    return {};
+    return finish_postponed();
+  }
+
+  Result<void> finish_postponed() {
+    return scrub_postponed(job_context_.context, std::exchange(postponed_, {}), scrub_, report_);
   }
 
  private:
@@ -108,6 +114,7 @@ class Upkeep : Pinned {
   Checkpoint& checkpoint_;
   repair::Report report_;
   repair::ScrubOptions scrub_;
+  std::vector<mail::User> postponed_;
 };
 
 }  // namespace
@@ -120,6 +127,7 @@ Result<void> keep_up(const JobContext& job_context, const Options& options, cons
   if (entry.state != NameState::active || entry.account != plan.account)
     return fail(Errc::conflict, "the account has been purged");
   TRY(upkeep.on_entry(plan.request.user, entry));
+  TRY(upkeep.finish_postponed());
   return sleep_for(0s);  // What a cancelled scrub has found says nothing of the account.
 }
 

@@ -14,6 +14,7 @@ struct JobContext {
   mail::Context& context;
   search::Service& search;
   mail::ObjectOwners object_owners;
+  std::function<Result<bool>(const std::string& name)> has_other_source;  // As in repair::ScrubOptions.
 };
 
 // Runs `body` with a JobContext on a Context of its own, whose locks then keep this server's sessions out

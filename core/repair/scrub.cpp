@@ -30,7 +30,9 @@ class Scrub {
         options_(options),
         report_(report) {}
 
-  Result<void> run() {
+  bool is_postponed() const { return is_postponed_; }
+
+  Result<void> run(const BlobListing* listing) {
     const Result<mail::AccountHeader> header = account_.read_header();
     if (header && header->closed) return {};
     if (header && options_.skip_idle && is_idle(*header)) {
@@ -41,6 +43,9 @@ class Scrub {
     const std::uint64_t found_before = report_.found();
     // In this order: releasing is safe only with sound holders, and each repair can leave work for the next.
     if (!TRY(check_structure(account_, name_, options_.object_owners, report_))) return {};
+    const bool may_have_orphans = TRY(account_.read_header()).may_have_orphans();
+    is_postponed_ = may_have_orphans && report_.repairs() && listing == nullptr;
+    if (is_postponed_) return {};
     report_.add_failure(name_, check_object_owners());
     const Result<void> references = check_references(account_, name_, options_.object_owners, report_);
     report_.add_failure(name_, references);
@@ -48,7 +53,7 @@ class Scrub {
       report_.add_failure(name_, check_unfinished_mailboxes());
       report_.add_failure(name_, check_intents());
       report_.add_failure(name_, check_removals());
-      report_.add_failure(name_, file_orphans(account_, name_, options_.object_owners, report_));
+      if (may_have_orphans) report_.add_failure(name_, check_orphans(listing));
     }
     report_.add_failure(name_, tolerate(Errc::corrupt, reconcile_grants(account_, name_, report_, false)));
     report_.add_failure(name_, recount(account_, name_, report_));
@@ -116,6 +121,12 @@ class Scrub {
     return {};
   }
 
+  Result<void> check_orphans(const BlobListing* listing) {
+    if (listing != nullptr) return file_orphans(account_, name_, *listing, options_.object_owners, report_);
+    report_.add({name_, "orphaned_mail", "lost records may have left mail that nothing names"});
+    return {};
+  }
+
   Result<void> check_object_owners() {
     for (mail::ObjectOwner* object_owner : options_.object_owners) {
       const Result<void> checked = object_owner->check(account_);
@@ -151,26 +162,51 @@ class Scrub {
   const ScrubOptions& options_;
   Report& report_;
   bool is_work_left_ = false;
+  bool is_postponed_ = false;
 };
 
-void scrub_one(mail::Context& context, const mail::User& user, const ScrubOptions& options, Report& report) {
+Result<void> check_has_password(const mail::User& user, const ScrubOptions& options, Report& report) {
+  if (!user.password_hash.empty() || user.account == mail::public_account) return {};
+  if (!options.has_other_source || !TRY(options.has_other_source(user.name)))
+    report.add({user.name, "lost_password", "nobody can log in until a restore or `user passwd`"});
+  return {};
+}
+
+void scrub_one(mail::Context& context, const mail::User& user, const ScrubOptions& options, Report& report,
+               std::vector<mail::User>& postponed) {
   if (options.on_account) options.on_account(user.name);
-  report.add_failure(user.name, tolerate(Errc::no_account, Scrub(context, user, options, report).run()));
+  report.add_failure(user.name, check_has_password(user, options, report));
+  Scrub scrub(context, user, options, report);
+  report.add_failure(user.name, tolerate(Errc::no_account, scrub.run(nullptr)));
+  if (scrub.is_postponed()) postponed.push_back(user);
 }
 
 }  // namespace
 
+Result<void> scrub_postponed(mail::Context& context, std::span<const mail::User> postponed,
+                             const ScrubOptions& options, Report& report) {
+  return for_each_blob_listing(
+      context, postponed, [&](const mail::User& user, const Result<BlobListing>& listing) {
+        const Result<void> done =
+            listing ? Scrub(context, user, options, report).run(&*listing) : without_value(listing);
+        report.add_failure(user.name, tolerate(Errc::no_account, done));
+        return sleep_for(0s);
+      });
+}
+
 Result<void> scrub_user(mail::Context& context, const mail::User& user, const ScrubOptions& options,
                         Report& report) {
-  scrub_one(context, user, options, report);
+  std::vector<mail::User> postponed;
+  scrub_one(context, user, options, report, postponed);
+  TRY(scrub_postponed(context, postponed, options, report));
   return context.store().sync();
 }
 
 void scrub_entry(mail::Context& context, const std::string& name, const mail::NameRecord& entry,
-                 const ScrubOptions& options, Report& report) {
+                 const ScrubOptions& options, Report& report, std::vector<mail::User>& postponed) {
   using State = mail::NameRecord::State;
   if (entry.state == State::active) {
-    scrub_one(context, {name, entry.account}, options, report);
+    scrub_one(context, {name, entry.account, entry.password_hash}, options, report, postponed);
   } else if (entry.state != State::purged && context.is_older(entry.since, options.grace)) {
     faults::probe<"repair.unfinished_account">();
     report.add(
@@ -180,13 +216,15 @@ void scrub_entry(mail::Context& context, const std::string& name, const mail::Na
 }
 
 Result<void> scrub_all(mail::Context& context, const ScrubOptions& options, Report& report) {
+  std::vector<mail::User> postponed;
   const Result<void> walked =
       mail::Directory(context).for_each_entry([&](const std::string& name, const mail::NameRecord& entry) {
-        scrub_entry(context, name, entry, options, report);
+        scrub_entry(context, name, entry, options, report, postponed);
         return sleep_for(0s);
       });
   TRY(tolerate(Errc::corrupt, walked));
   report.add_failure("", walked);
+  TRY(scrub_postponed(context, postponed, options, report));
   return scrub_user(context, {"~public", mail::public_account}, options, report);
 }
 

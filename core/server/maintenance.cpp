@@ -45,6 +45,8 @@ constexpr std::array queue_rebuilds{rebuild_jobs, jobs::submissions::rebuild, re
 Result<void> maintain(mail::Context& context, Maintenance options, repair::Report& report) {
   AllObjectOwners object_owners(context, options.search);
   options.scrub.object_owners = options.sweep.object_owners = object_owners.list;
+  auth::Users users(context, options.auth);
+  options.scrub.has_other_source = std::bind_front(&auth::Users::has_other_source, &users);
   if (options.user)
     return scrub_user(context, TRY(mail::Directory(context).find(*options.user)), options.scrub, report);
   if (report.repairs()) TRY(tolerate(Errc::no_space, tolerate(Errc::busy, repair::convert_store(context))));
@@ -70,15 +72,18 @@ Result<void> purge(mail::Context& context, std::string_view user) {
   return repair::purge_user(context, object_owners.list, user);
 }
 
-jobs::WithJobContext job_contexts(mail::Context& context, const search::Options& search) {
-  return [&](const auto& body) {
-    return mail::Context::with(context.ports(), context.unchecked_store(), context.limits(),
-                               [&](mail::Context& own) {
-                                 AllObjectOwners object_owners(own, search);
-                                 search::Service service(own, search);
-                                 service.listen();
-                                 return body(jobs::JobContext{own, service, object_owners.list});
-                               });
+jobs::WithJobContext job_contexts(mail::Context& context, const search::Options& search,
+                                  const auth::Options& auth) {
+  return [&context, &search, auth](const auto& body) {
+    return mail::Context::with(
+        context.ports(), context.unchecked_store(), context.limits(), [&](mail::Context& own) {
+          AllObjectOwners object_owners(own, search);
+          search::Service service(own, search);
+          service.listen();
+          auth::Users users(own, auth);
+          return body(jobs::JobContext{own, service, object_owners.list,
+                                       std::bind_front(&auth::Users::has_other_source, &users)});
+        });
   };
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/auth/users.h"
 #include "core/jobs/work.h"
 #include "core/repair/scrub.h"
 #include "core/repair/sweep.h"
@@ -15,6 +16,7 @@ struct Maintenance {
   repair::ScrubOptions scrub;
   repair::SweepOptions sweep;
   search::Options search;
+  auth::Options auth;
 };
 
 Result<void> maintain(mail::Context& context, Maintenance options, repair::Report& report);
@@ -23,7 +25,8 @@ Result<void> with_object_owners(mail::Context& context, const search::Options& s
                                 const std::function<Result<void>(mail::ObjectOwners)>& body);
 
 Result<void> purge(mail::Context& context, std::string_view user);
-// On the store of `context`. It borrows both.
-jobs::WithJobContext job_contexts(mail::Context& context, const search::Options& search);
+// On the store of `context`. It borrows the first two.
+jobs::WithJobContext job_contexts(mail::Context& context, const search::Options& search,
+                                  const auth::Options& auth = {});
 
 }  // namespace restante::server

@@ -123,7 +123,9 @@ class Server : Pinned {
       tasks.spawn([&] { self_repair.run(); });
       tasks.spawn([this] { repair::keep_converting(context_); });
       tasks.spawn([this] { index_in_background(search_); });
-      tasks.spawn([this] { jobs::run_jobs(context_, config_.jobs, job_contexts(context_, config_.search)); });
+      tasks.spawn([this] {
+        jobs::run_jobs(context_, config_.jobs, job_contexts(context_, config_.search, config_.auth));
+      });
       tasks.spawn([this] { work(context_, config_.submissions); });
       tasks.spawn([this] { work(context_, config_.uploads); });
       if (config_.learning.is_enabled()) tasks.spawn([this] { work(context_, config_.learning); });

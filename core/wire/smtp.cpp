@@ -55,6 +55,9 @@ class DotDecoder {
         state_ = State::text;
       } else if (state_ == State::after_lf_dot && c == '.') {
         drop_byte(State::text);
+      } else if (state_ == State::text && c != '\r' && c != '\n') {
+        // Nothing matters before the byte that precedes the next LF.
+        kept = std::max(kept + 1, std::min(input.find('\n', kept), input.size()) - 1);
       } else {
         state_ = after(c);
         ++kept;

@@ -7,8 +7,8 @@
 namespace restante::scenarios {
 namespace {
 
-constexpr std::size_t shortest_unique_chunk =
-    64;  // A shorter one can be shared with mail that is yet to come.
+// A shorter one can be shared with mail that is yet to come.
+constexpr std::size_t shortest_unique_chunk = 64;
 
 // "mailbox/#/#" for any shard.
 std::string kind_of_name(std::string_view name) {

@@ -132,8 +132,8 @@ Script crashing(Backend backend, const std::vector<Step>& workload, const Crash&
   script.setup.limits = {.chunk_bytes = 300, .shard_uids = 2, .directory_shards = 1, .fold_at = 2};
   script.setup.embedded.inline_bytes = 299;
   const bool is_command = workload.back().action >= Action::deliver_many;
-  constexpr std::uint64_t quiet =
-      5'000'000;  // All that an operation leaves to the background is done by then.
+  // All that an operation leaves to the background is done by then.
+  constexpr std::uint64_t quiet = 5'000'000;
   script.steps.insert(
       script.steps.end() - 1,
       {.action = crash.action, .box = is_command ? "command" : "server", .pick = crash.step, .wait = quiet});

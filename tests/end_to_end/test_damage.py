@@ -150,8 +150,9 @@ class OnCeph(OnBothStores, DamageTest):
         self.raw.remove(shard)
         self.assertEqual(self.command("deliver", "kim", stdin=letter(2))[0], os.EX_TEMPFAIL)
         self.assertIn("damaged_directory", self.findings(status=os.EX_DATAERR))
-        self.assertEqual(self.findings("--repair"), {"damaged_directory", "missing_name"})
-        self.assert_sound()
+        self.assertEqual(self.findings("--repair", status=os.EX_DATAERR),
+                         {"damaged_directory", "missing_name", "lost_password"})
+        self.assertEqual(self.findings(status=os.EX_DATAERR), {"lost_password"})
 
         # A server does the same by itself. The password was in the shard.
         self.raw.remove(shard)

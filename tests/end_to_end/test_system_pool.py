@@ -170,18 +170,21 @@ class OnCeph(OwnPoolsTest):
         self.assertEqual(self.command("scrub")[0], os.EX_DATAERR)
 
     def assert_recovered(self, without_password):
-        self.assertEqual(self.command("scrub", "--sweep")[:2], (0, "0 found, 0 left wrong\n"))
+        findings = self.command_json("scrub", "--sweep", status=os.EX_DATAERR)["findings"]
+        self.assertEqual([(it["kind"], it["account"]) for it in findings],
+                         [("lost_password", it) for it in without_password])
         server = self.serve()
         self.assertEqual(server.lmtp().deliver(LETTER, "kim", "lee", "max"), ["250 2.0.0", "250 2.0.0", "550 5.1.1"])
         for user in without_password:
             self.assertEqual(server.imap().refusal(f"LOGIN {user} {PASSWORD}"), "NO UNAVAILABLE")
             self.assertEqual(self.command("user", "passwd", user, stdin=PASSWORD.encode() + b"\n")[0], 0)
+        self.assertEqual(self.command("scrub", "--sweep")[:2], (0, "0 found, 0 left wrong\n"))
         for user, count in [("kim", 3), ("lee", 2)]:
             self.assertEqual([it[-len(LETTER) :] for it in server.messages(user)], [LETTER] * count)
 
     def test_a_lost_pool_is_rebuilt_by_a_sweep(self):
         self.lose_the_system_pool()
-        self.command_json("scrub", "--repair", "--sweep", "--grace", "0")
+        self.command_json("scrub", "--repair", "--sweep", "--grace", "0", status=os.EX_DATAERR)
         self.assert_recovered(without_password=["kim", "lee"])
 
     def test_a_lost_pool_is_rebuilt_by_a_restore_and_moves_to_a_new_one(self):

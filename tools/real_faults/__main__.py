@@ -3,6 +3,7 @@
 import argparse
 import random
 import secrets
+import signal
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -41,6 +42,7 @@ def main() -> None:
         kind.add_argument("--seed", type=int, default=secrets.randbits(32), help="of the work, but not of the timing")
         scratch.add_option(kind)
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are stopped then too.
     with scratch.directory(options) as top:
         try:
             options.run(top, options)

@@ -2,7 +2,7 @@
 
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from rig.checks import TIMEOUT
@@ -33,9 +33,13 @@ class Ceph:
 
 
 @contextmanager
-def bluestore_cluster(top: Path) -> Iterator[Ceph]:
-    subprocess.check_output([TOOLS / "ceph-cluster", "start", top, "--store", "bluestore"])
+def started_cluster(top: Path, *options: str) -> Iterator[Ceph]:
+    subprocess.check_output([TOOLS / "ceph-cluster", "start", top, *options])
     try:
         yield Ceph(top / "ceph.conf")
     finally:
         subprocess.run([TOOLS / "ceph-cluster", "stop", top], check=True)
+
+
+def bluestore_cluster(top: Path) -> AbstractContextManager[Ceph]:
+    return started_cluster(top, "--store", "bluestore")

@@ -28,10 +28,10 @@ Result<void> check_quota(const AccountHeader& header, const Usage& wanted, const
   return fail(Errc::no_space, "the quota of " + header.name + " is used up by changes that are under way");
 }
 
-Result<Usage> reservation_for(AccountEdit& edit, const Intent& intent) {
+Result<Usage> reservation_for(AccountEdit& edit, const Intent& intent, const MailboxEntry& first) {
   Usage once;
   for (const Holding& holding : intent.holdings) once = once + Usage{holding.blob.size, 1};
-  Usage all = TRY(edit.open_mailbox(intent.mailbox)).counts ? once : Usage();
+  Usage all = first.counts ? once : Usage();
   for (const auto& [mailbox, floor] : intent.also_into) {
     if (TRY(edit.open_mailbox(mailbox)).counts) all = all + once;
   }
@@ -94,8 +94,9 @@ Result<void> announce_intent(Account& account, Intent& intent, Admission admissi
     if (header.intents >= (admission == Admission::follow_up ? 2 : 1) * limits.max_intents)
       return fail(Errc::busy, header.name + " has too many writers");
     announced = intent;
-    announced.reserved = TRY(reservation_for(edit, intent));
-    learnt.registered = TRY(edit.open_mailbox(intent.mailbox)).usage_as_of;
+    const MailboxEntry entry = TRY(edit.open_mailbox(intent.mailbox));
+    announced.reserved = TRY(reservation_for(edit, intent, entry));
+    learnt.registered = entry.usage_as_of;
     if (admission == Admission::within_quota) TRY(check_quota(header, announced.reserved, credit));
     assign_pages(edit, announced);
     ++header.intents;

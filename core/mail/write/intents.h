@@ -20,8 +20,8 @@ struct Outcome {
 
 // What a writer learns of the account on the way.
 struct Announced {
-  bool check_intents =
-      false;              // It is the caller's turn to look for those of dead writers. Also after a failure.
+  // It is the caller's turn to look for those of dead writers. Also after a failure.
+  bool check_intents = false;
   ModSeq registered = 0;  // The mailbox has been at least this far.
 };
 

@@ -2,12 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "core/coord/listing.h"
 #include "core/mail/account/registry.h"
 #include "core/mail/write/follow_up.h"
 #include "core/mail/write/mailbox_change.h"
 #include "core/repair/inventory.h"
-#include "core/repair/object_name.h"
 #include "core/repair/purge.h"
 
 namespace restante::repair {
@@ -23,19 +21,19 @@ class Filing : Pinned {
   const std::string& mailbox_name() const { return name_; }
   std::uint64_t filed() const { return filed_; }
 
-  Result<void> run(std::uint64_t losses) {
+  Result<void> run(const BlobListing& listing) {
     name_ = TRY(private_recovered_name(account_));
     for (const mail::MailboxEntry& entry : TRY(list_mailboxes(account_))) {
       TRY(tolerate(Errc::not_found, catch_up_with(account_, entry.id)));
       if (entry.name == name_) TRY(look_at({account_.id(), entry.id}));
     }
-    std::vector<Orphan> orphans = TRY(find_orphans());
+    std::vector<Orphan> orphans = TRY(find_orphans(listing));
     std::ranges::stable_sort(orphans, {}, [](const Orphan& it) { return it.label.received.utc; });
     const std::size_t batch = std::min<std::size_t>(filed_at_once, context_.limits().batch_messages);
     for (std::size_t done = 0; done < orphans.size(); done += batch)
       TRY(file(std::span(orphans).subspan(done, std::min(batch, orphans.size() - done))));
     return account_.update([&](mail::AccountEdit& edit) -> Result<void> {
-      if (!edit.header.closed) edit.header.filed = losses;
+      if (!edit.header.closed) edit.header.filed = listing.losses;
       return {};
     });
   }
@@ -44,11 +42,6 @@ class Filing : Pinned {
   struct Orphan {
     mail::BlobLabel label;
     std::vector<mail::Holder> holders;  // That nothing claims.
-  };
-
-  struct Chunks {
-    std::uint64_t count = 0;
-    std::uint64_t end = 0;
   };
 
   Result<void> look_at(const mail::MailboxRef& mailbox) {
@@ -61,25 +54,9 @@ class Filing : Pinned {
     });
   }
 
-  Result<std::map<mail::BlobId, Chunks>> list_blobs() {
-    std::map<mail::BlobId, Chunks> blobs;
-    TRY(coord::for_each_object(context_.store(), {.pool = Pool::data, .space = account_.id().hex()},
-                               [&](const ObjectId& object) -> Result<void> {
-                                 const ObjectName parts(object.name);
-                                 const auto id = mail::BlobId::from_hex(parts.id);
-                                 if (parts.kind != "blob" || !id || !parts.number) return {};
-                                 Chunks& chunks = blobs[*id];
-                                 chunks = {chunks.count + 1,
-                                           std::max<std::uint64_t>(chunks.end, *parts.number + 1ULL)};
-                                 return {};
-                               }));
-    return blobs;
-  }
-
   // A holder that was there before the inventory and is there after it, of a blob that is there after that,
   // has not just been added or released.
-  Result<std::vector<Orphan>> find_orphans() {
-    const std::map<mail::BlobId, Chunks> blobs = TRY(list_blobs());
+  Result<std::vector<Orphan>> find_orphans(const BlobListing& listing) {
     const auto before = TRY(read_holder_records(account_));
     const Inventory inventory = TRY(Inventory::take(account_));
     const std::vector<ObjectId> loose = TRY(loose_objects_of(account_, object_owners_));
@@ -90,7 +67,7 @@ class Filing : Pinned {
     };
 
     std::vector<Orphan> orphans;
-    for (const auto& [id, chunks] : blobs) {
+    for (const auto& [id, chunks] : listing.blobs) {
       if (chunks.count != chunks.end || owned.contains(chunk_object(account_.id(), {.id = id}, 0))) continue;
       Orphan orphan;
       for (const mail::Holder holder : holders_in(after, id)) {
@@ -171,16 +148,10 @@ Result<std::string> private_recovered_name(mail::Account& account) {
   return name;
 }
 
-Result<void> file_orphans(mail::Account& account, const std::string& name, mail::ObjectOwners object_owners,
-                          Report& report) {
-  const mail::AccountHeader header = TRY(account.read_header());
-  if (!header.may_have_orphans()) return {};
-  if (!report.repairs()) {
-    report.add({name, "orphaned_mail", "lost records may have left mail that nothing names"});
-    return {};
-  }
+Result<void> file_orphans(mail::Account& account, const std::string& name, const BlobListing& listing,
+                          mail::ObjectOwners object_owners, Report& report) {
   Filing filing(account, object_owners);
-  const Result<void> done = filing.run(header.losses);
+  const Result<void> done = filing.run(listing);
   if (filing.filed() > 0)
     report.add({name, "orphaned_mail",
                 fmt::format("filed in the mailbox {}: {}", filing.mailbox_name(), filing.filed()), true});

@@ -4,6 +4,7 @@
 
 #include "core/mail/object_owner.h"
 #include "core/repair/report.h"
+#include "core/repair/salvage/blob_listing.h"
 
 namespace restante::repair {
 
@@ -14,14 +15,14 @@ inline constexpr const char* recovered_keyword = "$Recovered";  // On what a rep
 Result<std::string> private_recovered_name(mail::Account& account);
 
 // In an account that has lost records, gives the mail that nothing names any more a message in "Recovered".
-// That takes a listing of the data pool. Until it is done, nothing of the account is collected.
+// Until that is done, nothing of the account is collected.
 //
 //   After       Durable                               Who cleans up
 //   1 fence     writers that have lost their intents  nobody
 //   2 copy      a new holder and a message for each   the next filing, which skips those
 //   3 release   the orphans' own holders are gone     the same
 //   4 done      the account, as having no orphans     nobody
-Result<void> file_orphans(mail::Account& account, const std::string& name, mail::ObjectOwners object_owners,
-                          Report& report);
+Result<void> file_orphans(mail::Account& account, const std::string& name, const BlobListing& listing,
+                          mail::ObjectOwners object_owners, Report& report);
 
 }  // namespace restante::repair

@@ -37,7 +37,13 @@ Result<void> mend_account(mail::Account& account, const std::string& name, mail:
     return fail(Errc::corrupt, "it could not be repaired");
   if (!TRY(account.read_header()).may_have_orphans()) return {};
   TRY(check_references(account, name, object_owners, repairs));
-  TRY(file_orphans(account, name, object_owners, repairs));
+  const mail::User user{name, account.id()};
+  TRY(repair::for_each_blob_listing(
+      account.context(), {&user, 1},
+      [&](const mail::User&, const Result<repair::BlobListing>& listing) -> Result<void> {
+        if (!listing) return std::unexpected(listing.error());
+        return file_orphans(account, name, *listing, object_owners, repairs);
+      }));
   return recount(account, name, repairs);
 }
 

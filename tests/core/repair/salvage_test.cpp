@@ -4,6 +4,8 @@
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/mail/write/flag_change.h"
+#include "core/repair/salvage/blob_listing.h"
+#include "sim/observed_store.h"
 #include "tests/core/repair/harms.h"
 #include "tests/core/repair/scrubbing.h"
 
@@ -54,6 +56,9 @@ Result<void> repair_for_hours(Inbox& inbox) {
     TRY(scrub(inbox, true));
     TRY(sleep_for(2h));
   }
+  // The runbook's step for a lost password.
+  if (TRY(Directory(inbox.context).find("kim")).password_hash.empty())
+    TRY(Directory(inbox.context).set_password("kim", "hash"));
   EXPECT_THAT(TRY(scrub(inbox, false)), IsEmpty());
   return {};
 }
@@ -257,25 +262,67 @@ TEST(Damage, ToAUsersEntryOrItsShardIsNeverNoSuchUser) {
         },
         [](Inbox& inbox) -> Result<void> {
           EXPECT_THAT(TRY(read_contents(inbox)), SizeIs(12));
-          EXPECT_EQ(TRY(Directory(inbox.context).find("kim")).password_hash, "");
           EXPECT_FAILS(Errc::not_found, Directory(inbox.context).find("lee"));
           return {};
         });
   }
 }
 
+Result<void> drop_index_pool(Inbox& inbox) {
+  for (const ObjectId& object : inbox.world.rados().list({.pool = Pool::index}).objects)
+    TRY(harm::drop(inbox.world.rados(), object));
+  return {};
+}
+
 TEST(Damage, ThatTakesTheIndexPoolLeavesAllMailToBeFiled) {
-  after_repair_of(
-      "damaged_directory",
-      [](Inbox& inbox) -> Result<void> {
-        for (const ObjectId& object : inbox.world.rados().list({.pool = Pool::index}).objects)
-          TRY(harm::drop(inbox.world.rados(), object));
+  after_repair_of("damaged_directory", drop_index_pool, [](Inbox& inbox) -> Result<void> {
+    EXPECT_THAT(TRY(inbox.messages_of(TRY(find_mailbox(inbox.account, "Recovered")))), SizeIs(10));
+    return {};
+  });
+}
+
+TEST(Damage, ThatTakesAPasswordIsFoundUntilOneIsSet) {
+  Inbox::with(tiny, [](Inbox& inbox) -> Result<void> {
+    TRY(drop_index_pool(inbox));
+    return afresh(inbox, [](Inbox& fresh) -> Result<void> {
+      TRY(scrub(fresh, true));
+      EXPECT_THAT(TRY(scrub(fresh, true)), testing::ElementsAre("lost_password"));
+      TRY(Directory(fresh.context).set_password("kim", "hash"));
+      EXPECT_THAT(TRY(scrub(fresh, false)), IsEmpty());
+      return {};
+    });
+  });
+}
+
+TEST(BlobListings, AreSharedByAsManyAccountsAsFit) {
+  Inbox::with(tiny, [](Inbox& inbox) -> Result<void> {
+    std::vector<User> users;
+    for (int i = 1; i <= 4; ++i) {
+      const User& user = users.emplace_back(TRY(Directory(inbox.context).add(std::to_string(i), "hash")));
+      for (int blob = 0; blob < i; ++blob) {
+        const Blob ref{.id = BlobId::draw(inbox.context.ports().random)};
+        TRY(inbox.context.store().write_one({.object = chunk_object(user.account, ref, 0), .data = "x"}));
+      }
+    }
+    sim::ObservedStore observed(inbox.context.unchecked_store(), inbox.world);
+    std::vector<std::uint64_t> operations;
+    for (const std::size_t max_blobs : {10, 7, 1}) {
+      std::map<std::string, std::size_t> sizes;
+      const std::uint64_t before = inbox.world.tally().object_operations;
+      const auto note = [&](const User& user, const Result<repair::BlobListing>& listing) -> Result<void> {
+        sizes[user.name] += listing.value().blobs.size();
         return {};
-      },
-      [](Inbox& inbox) -> Result<void> {
-        EXPECT_THAT(TRY(inbox.messages_of(TRY(find_mailbox(inbox.account, "Recovered")))), SizeIs(10));
-        return {};
-      });
+      };
+      TRY(Context::with(inbox.context.ports(), observed, tiny, [&](Context& context) {
+        return repair::for_each_blob_listing(context, users, note, max_blobs);
+      }));
+      EXPECT_EQ(sizes, (std::map<std::string, std::size_t>{{"1", 1}, {"2", 2}, {"3", 3}, {"4", 4}}));
+      operations.push_back(inbox.world.tally().object_operations - before);
+    }
+    EXPECT_LT(operations[0], operations[1]);
+    EXPECT_LT(operations[1], operations[2]);
+    return {};
+  });
 }
 
 TEST(Damage, ToAPrivateFolderDoesNotFailAGranteesList) {

@@ -18,11 +18,10 @@ from typing import NamedTuple
 
 from real_faults.damage.harms import CephHarms, EmbeddedHarms, Harm, Harms
 from real_faults.damage.round import Round
-from rig.ceph import Ceph
+from rig.ceph import started_cluster
 from rig.checks import CheckFailed
 from rig.connection import Refused
 from rig.harms import CephStore, EmbeddedStore
-from rig.program import TOOLS
 from rig.restante import embedded
 
 # Gives a round an empty store: the setting that names it, and the means to harm it.
@@ -53,16 +52,6 @@ def embedded_stores(_top: Path, _count: int) -> Iterator[NewStore]:
 
 
 @contextmanager
-def small_cluster(top: Path) -> Iterator[Ceph]:
-    """A harm goes through librados and reaches every replica, so more OSDs would only cost time."""
-    subprocess.check_output([TOOLS / "ceph-cluster", "start", top, "--osds", "1"])
-    try:
-        yield Ceph(top / "ceph.conf")
-    finally:
-        subprocess.run([TOOLS / "ceph-cluster", "stop", top], check=True)
-
-
-@contextmanager
 def ceph_stores(top: Path, count: int) -> Iterator[NewStore]:
     """The rounds take turns with `count` pairs of pools."""
     free: queue.SimpleQueue[str] = queue.SimpleQueue()
@@ -79,7 +68,8 @@ def ceph_stores(top: Path, count: int) -> Iterator[NewStore]:
         finally:
             free.put(prefix)
 
-    with small_cluster(top / "ceph") as cluster:
+    # A harm goes through librados and reaches every replica, so more OSDs would only cost time.
+    with started_cluster(top / "ceph", "--osds", "1") as cluster:
         for number in range(count):
             for pool in ["index", "data"]:
                 cluster.ceph("osd", "pool", "create", f"round{number}-{pool}", "2", "2", "replicated")

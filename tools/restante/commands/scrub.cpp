@@ -9,6 +9,7 @@ namespace restante::program {
 
 int scrub(const Settings& settings, server::Maintenance options, bool repairs, bool as_json) {
   options.search = settings.server.search;
+  options.auth = settings.server.auth;
   std::uint64_t accounts = 0;
   options.scrub.on_account = [&](const std::string& name) {
     show_progress(fmt::format("account {}: {}", ++accounts, name));
