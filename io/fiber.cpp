@@ -1,9 +1,5 @@
 #include "io/fiber.h"
 
-#include <boost/context/protected_fixedsize_stack.hpp>
-
-#include <vector>
-
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #endif
@@ -43,42 +39,6 @@ bool resume_as_thread([[maybe_unused]] void*& thread, const auto& resume) {
 #endif
 }
 
-// Address space only: a page costs memory once it is touched.
-constexpr std::size_t stack_bytes = 512UZ << 10;
-constexpr std::size_t max_spare_stacks = 256;
-
-const void* bottom_of(const stack_context& stack) { return static_cast<const char*>(stack.sp) - stack.size; }
-
-// A guarded stack costs three system calls and two mappings, so each thread keeps some for reuse.
-class StackPool : Pinned {
- public:
-  ~StackPool() {
-    for (stack_context& stack : spare_) source_.deallocate(stack);
-  }
-
-  stack_context take() {
-    if (spare_.empty()) return source_.allocate();
-    const stack_context stack = spare_.back();
-    spare_.pop_back();
-    return stack;
-  }
-
-  void give_back(stack_context stack) {
-    unpoison(bottom_of(stack), stack.size);
-    if (spare_.size() < max_spare_stacks) {
-      spare_.push_back(stack);
-    } else {
-      source_.deallocate(stack);
-    }
-  }
-
- private:
-  boost::context::protected_fixedsize_stack source_{stack_bytes};
-  std::vector<stack_context> spare_;
-};
-
-thread_local StackPool stacks;
-
 // Lends Boost a stack that the Fiber gives back itself, after the last switch away from it.
 struct BorrowedStack {
   stack_context stack;
@@ -94,8 +54,11 @@ struct Killed {};
 Fiber& Fiber::current() { return *Scheduler::current().running_; }
 
 void Fiber::start() {
-  stack_ = stacks.take();
-  context_ = {std::allocator_arg, BorrowedStack{stack_}, [this](boost::context::fiber&& driver) {
+  stack_ = stacks::take();
+  stack_context lent;
+  lent.size = stack_.memory.size();
+  lent.sp = std::to_address(stack_.memory.end());
+  context_ = {std::allocator_arg, BorrowedStack{lent}, [this](boost::context::fiber&& driver) {
                 finish_switch(nullptr, &driver_stack_bottom_, &driver_stack_size_);
                 driver_ = std::move(driver);
                 try {
@@ -113,11 +76,13 @@ bool Fiber::resume() {
   return resume_as_thread(as_thread_, [this] {
     if (!context_) start();
     void* fake_stack = nullptr;
-    start_switch(&fake_stack, bottom_of(stack_), stack_.size);
+    start_switch(&fake_stack, stack_.memory.data(), stack_.memory.size());
     context_ = std::move(context_).resume();
     finish_switch(fake_stack, nullptr, nullptr);
+    stacks::check_for_overflow(stack_);
     if (context_) return false;
-    stacks.give_back(stack_);
+    unpoison(stack_.memory.data(), stack_.memory.size());
+    stacks::give_back(stack_);
     return true;
   });
 }
@@ -145,6 +110,11 @@ Fiber::Wake Fiber::wait(std::list<Fiber*>& queue, Instant deadline) {
 void Fiber::yield() {
   scheduler_.runnable_.push_back(this);
   suspend();
+}
+
+void Fiber::trim_stack() {
+  constexpr std::ptrdiff_t own_frames_bytes = 1024;
+  stacks::trim(stack_, std::prev(static_cast<const char*>(__builtin_frame_address(0)), own_frames_bytes));
 }
 
 void Fiber::wake(Wake reason) {

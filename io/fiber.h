@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "io/scheduler.h"
+#include "io/stacks.h"
 
 namespace restante {
 
@@ -31,6 +32,7 @@ class Fiber : Pinned {
   // From the fiber's own stack.
   Wake wait(std::list<Fiber*>& queue, Instant deadline);
   void yield();
+  void trim_stack();
 
   // From anywhere. Does nothing unless the fiber waits.
   void wake(Wake reason);
@@ -50,7 +52,7 @@ class Fiber : Pinned {
   std::uint64_t id_;
   Task task_;
 
-  boost::context::stack_context stack_;
+  stacks::Stack stack_;
   boost::context::fiber context_;  // Where the fiber stands while the driver runs, and the reverse.
   boost::context::fiber driver_;
   const void* driver_stack_bottom_ = nullptr;  // For AddressSanitizer.

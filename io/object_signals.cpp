@@ -7,11 +7,19 @@ namespace restante {
 void WakeUps::wake() {
   woken_ = true;
   waiters_.wake_all();
+  if (listener_ && !closed_) listener_(false);
 }
 
 void WakeUps::close() {
   closed_ = true;
   waiters_.wake_all();
+  if (listener_) listener_(true);
+}
+
+bool WakeUps::forward_to(Watch::Listener listener) {
+  listener_ = std::move(listener);
+  if (listener_ && (woken_ || closed_)) listener_(closed_);
+  return true;
 }
 
 Result<void> WakeUps::next(Instant deadline) {
@@ -29,6 +37,7 @@ class ObjectSignals::TableWatch final : public Watch {
   ~TableWatch() override { table_.watches_.erase(entry_); }
 
   Result<void> next(Instant deadline) override { return entry_->second.next(deadline); }
+  bool forward_to(const Listener& listener) override { return entry_->second.forward_to(listener); }
 
  private:
   ObjectSignals& table_;

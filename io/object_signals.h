@@ -15,8 +15,10 @@ class WakeUps {
   void wake();
   void close();
   Result<void> next(Instant deadline);
+  bool forward_to(Watch::Listener listener);  // Null ends that.
 
  private:
+  Watch::Listener listener_;
   bool woken_ = false;
   bool closed_ = false;
   WaitQueue waiters_;

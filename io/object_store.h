@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -159,6 +160,11 @@ class Watch : public Port {
   //   Errc::timed_out, cancelled  None came.
   //   Errc::closed                The watch is broken for good, for one because the object was removed.
   virtual Result<void> next(Instant deadline) = 0;
+
+  // In place of next(), for a watcher that has no fiber to spare. The listener may run outside any fiber. It
+  // must neither suspend nor destroy the watch. False if this watch can only be waited for.
+  using Listener = std::function<void(bool is_broken)>;
+  virtual bool forward_to(const Listener& /*listener*/) { return false; }
 };
 
 // What a store has found wrong below its objects.

@@ -85,6 +85,14 @@ void yield() { Fiber::current().yield(); }
 
 bool is_cancelled() { return Fiber::current().sees_cancellation(); }
 
+void trim_stack() { Fiber::current().trim_stack(); }
+
+bool has_room_for_fibers() { return stacks::has_room(); }
+
+Canceller::Canceller() : fiber_(Fiber::current()) {}
+
+void Canceller::cancel() { fiber_.cancel(); }
+
 Shield::Shield() : fiber_(Fiber::current()) { fiber_.add_shields(1); }
 
 Shield::~Shield() { fiber_.add_shields(-1); }

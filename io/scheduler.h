@@ -80,6 +80,22 @@ void yield();
 
 bool is_cancelled();
 
+// Before a long wait: gives back the memory that deeper calls have touched.
+void trim_stack();
+
+// False if a new client's fibers could find no stack.
+bool has_room_for_fibers();
+
+// Lets others cancel the fiber that has made it, which must outlive it.
+class Canceller : Pinned {
+ public:
+  Canceller();
+  void cancel();  // Does not suspend.
+
+ private:
+  Fiber& fiber_;
+};
+
 // While one exists, the fiber's waits ignore cancellation.
 class Shield : Pinned {
  public:

@@ -6,34 +6,24 @@
 namespace restante::real {
 namespace {
 
-struct Bridge {
-  WakeUps wake_ups;  // Touched only by the watcher's loop.
-  Event dropped;     // Touched only by the owner's loop.
-};
-
+// The owner's watch is touched only by the owner's loop, and the wake-ups only by the watcher's.
 class QueuedWatch final : public Watch {
  public:
-  QueuedWatch(Loop& owner, std::shared_ptr<Bridge> bridge) : owner_(owner), bridge_(std::move(bridge)) {}
+  QueuedWatch(Loop& owner, std::unique_ptr<Watch> owners, std::shared_ptr<WakeUps> wake_ups)
+      : owner_(owner), owners_(std::move(owners)), wake_ups_(std::move(wake_ups)) {}
   ~QueuedWatch() override {
-    owner_.post([bridge = bridge_] { bridge->dropped.set(); });
+    wake_ups_->forward_to(nullptr);
+    owner_.post([watch = std::move(owners_)]() mutable { watch.reset(); });
   }
 
-  Result<void> next(Instant deadline) override { return bridge_->wake_ups.next(deadline); }
+  Result<void> next(Instant deadline) override { return wake_ups_->next(deadline); }
+  bool forward_to(const Listener& listener) override { return wake_ups_->forward_to(listener); }
 
  private:
   Loop& owner_;
-  std::shared_ptr<Bridge> bridge_;
+  std::unique_ptr<Watch> owners_;
+  std::shared_ptr<WakeUps> wake_ups_;
 };
-
-void forward_wake_ups(Watch& watch, Loop& watcher, const std::shared_ptr<Bridge>& bridge) {
-  (void)with_tasks([&](TaskGroup& tasks) {
-    tasks.spawn([&] {
-      while (watch.next(never)) watcher.post([bridge] { bridge->wake_ups.wake(); });
-      watcher.post([bridge] { bridge->wake_ups.close(); });
-    });
-    return bridge->dropped.wait();
-  });
-}
 
 }  // namespace
 
@@ -72,14 +62,17 @@ Result<void> QueuedStore::lock(const LockOp& op) {
 }
 
 Result<std::unique_ptr<Watch>> QueuedStore::watch(const ObjectId& object) {
-  auto bridge = std::make_shared<Bridge>();
-  TRY(on_owner([&]() -> Result<void> {
-    std::unique_ptr<Watch> watch = TRY(owner_.store.watch(object));
-    owner_.tasks.spawn(
-        [watch = std::move(watch), &watcher = loop_, bridge] { forward_wake_ups(*watch, watcher, bridge); });
-    return {};
-  }));
-  return std::make_unique<QueuedWatch>(owner_.loop, bridge);
+  const auto wake_ups = std::make_shared<WakeUps>();
+  const auto pass_on = [wake_ups, &watcher = loop_](bool is_broken) {
+    watcher.post([=] { is_broken ? wake_ups->close() : wake_ups->wake(); });
+  };
+  Result<std::unique_ptr<Watch>> owners = on_owner([&] {
+    Result<std::unique_ptr<Watch>> watch = owner_.store.watch(object);
+    const bool is_passed_on = !watch || (*watch)->forward_to(pass_on);
+    INVARIANT(is_passed_on);
+    return watch;
+  });
+  return std::make_unique<QueuedWatch>(owner_.loop, TRY(std::move(owners)), wake_ups);
 }
 
 Result<void> QueuedStore::notify(const ObjectId& object) {

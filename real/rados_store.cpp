@@ -43,6 +43,7 @@ class RadosWatch final : public Watch {
   ~RadosWatch() override {
     const std::scoped_lock lock(subscription_->mutex);
     subscription_->loop = nullptr;
+    subscription_->wake_ups.forward_to(nullptr);
     pool_.submit([subscription = subscription_, established = established_] {
       if (established) rados_unwatch2(subscription->context.get(), subscription->cookie);
       rados_watch_flush(subscription->connection->handle());
@@ -73,6 +74,7 @@ class RadosWatch final : public Watch {
   }
 
   Result<void> next(Instant deadline) override { return subscription_->wake_ups.next(deadline); }
+  bool forward_to(const Listener& listener) override { return subscription_->wake_ups.forward_to(listener); }
 
  private:
   WorkerPool& pool_;

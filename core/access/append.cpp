@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/access/catalog.h"
 #include "core/access/quota.h"
 #include "core/mail/sharing/seen_marks.h"
 
@@ -20,6 +21,7 @@ Append::~Append() = default;
 
 Result<void> Append::replace(const Mailbox& source, const mail::Message& old) {
   TRY(source.require(Action::move_out));
+  replaced_in_ = source;
   const bool frees_quota =
       source.ref.account == target_.ref.account && TRY(counts_against_quota(principal_, source));
   upload_.replace(source.ref, old.uid, frees_quota ? mail::Usage{old.blob.size, 1} : mail::Usage());
@@ -48,6 +50,11 @@ Result<void> Append::write(std::string_view bytes) {
   INVARIANT(count_ > 0);
   TRY(check_room_for(bytes.size()));
   size_ += bytes.size();
+  // An upload holds a chunk while it stores the one before.
+  if (std::exchange(all_bytes_, all_bytes_ + bytes.size()) < Reservation::small_bytes &&
+      all_bytes_ >= Reservation::small_bytes)
+    memory_ =
+        TRY(Reservation::take(principal_.memory, principal_.id(), 2ULL * service_.mail.limits().chunk_bytes));
   upload_.write(bytes);
   return {};
 }
@@ -58,6 +65,13 @@ Result<void> Append::end_message() const {
 
 Result<Append::Receipt> Append::commit() {
   TRY(end_message());
+  // The client has decided how long ago the rights were looked up.
+  TRY(refresh_rights(principal_, target_));
+  TRY(target_.require(Action::insert));
+  if (replaced_in_) {
+    TRY(refresh_rights(principal_, *replaced_in_));
+    TRY(replaced_in_->require(Action::move_out));
+  }
   const mail::Upload::Receipt first = TRY(upload_.commit(flags_, received_).front());
   mail::UidSet marks;
   for (const std::uint32_t place : seen_) marks.append(first.uid + place);

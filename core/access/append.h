@@ -34,6 +34,9 @@ class Append : Pinned {
   const Service& service_;
   Principal& principal_;
   Mailbox target_;
+  std::optional<Mailbox> replaced_in_;
+  std::uint64_t all_bytes_ = 0;
+  Reservation memory_;
   mail::Upload upload_;
   std::uint32_t count_ = 0;
   std::vector<std::uint32_t> seen_;  // Which of them, where that is private.

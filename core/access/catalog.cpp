@@ -53,7 +53,9 @@ Result<void> check_found(const Mailbox& mailbox, Action action) {
 
 Result<void> add_mailboxes(Principal& principal, const mail::AccountId& owner,
                            std::vector<ListedMailbox>& all) {
-  mail::Account::State state = TRY(mail::Account(principal.context(), owner).read_state_despite_damage());
+  mail::Account account(principal.context(), owner);
+  mail::Account::State state = TRY(
+      principal.context().turns().take(principal.id(), [&] { return account.read_state_despite_damage(); }));
   if (state.header.closed) return {};
   const std::string prefix = prefix_of(principal, owner, state.header.name);
   std::set<mail::MailboxId> changing;

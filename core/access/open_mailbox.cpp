@@ -10,6 +10,9 @@ namespace {
 
 constexpr std::uint64_t batch_bytes = 4ULL << 20;
 constexpr std::size_t batch_messages = 256;
+constexpr std::uint32_t visited_at_once = 1024;
+constexpr Duration confirmation_lifetime = 100ms;
+constexpr std::size_t renewed_at_once = 8;
 constexpr auto seen_bit = std::to_underlying(mail::Flag::seen);
 
 std::vector<mail::Blob> blobs_of(std::span<const mail::Message> messages) {
@@ -32,9 +35,22 @@ Result<OpenMailbox> OpenMailbox::open(Principal& principal, const Mailbox& mailb
 
 Result<void> OpenMailbox::refresh_rights() { return access::refresh_rights(*principal_, mailbox_); }
 
-Result<void> OpenMailbox::refresh() {
+Result<void> OpenMailbox::confirm_access() {
+  if (mailbox_.is_own || deadline_in(0s) < confirmed_until_) return {};
+  const Instant began = deadline_in(0s);
   TRY(refresh_rights());
   if (!mailbox_.allows(Action::read)) return mail::no_such_mailbox();
+  confirmed_until_ = began + confirmation_lifetime;
+  return {};
+}
+
+Result<void> OpenMailbox::refresh_in_turn() {
+  return principal_->context().turns().take(mailbox_.ref.account, [this] { return refresh(); });
+}
+
+Result<void> OpenMailbox::refresh() {
+  confirmed_until_ = {};
+  TRY(confirm_access());
   TRY(view_.refresh());
   return header().modseq == marks_as_of_ ? Result<void>() : read_marks();
 }
@@ -64,10 +80,16 @@ Result<mail::Messages> OpenMailbox::read(const mail::UidSet& uids) {
 }
 
 Result<void> OpenMailbox::visit(const mail::UidSet& uids, const mail::MailboxView::Visitor& visitor) {
-  return view_.visit(uids, [&](mail::Messages& messages) {
-    apply_marks(messages);
-    return visitor(messages);
-  });
+  mail::Context& context = principal_->context();
+  for (const mail::UidSet& part :
+       (uids & view_.uids()).split(std::min(visited_at_once, context.limits().batch_messages))) {
+    TRY(confirm_access());
+    const auto read_part = [&] { return read(part); };
+    mail::Messages messages = TRY(
+        part.size() > batch_messages ? context.turns().take(mailbox_.ref.account, read_part) : read_part());
+    TRY(visitor(messages));
+  }
+  return {};
 }
 
 mail::UidSet OpenMailbox::maybe_changed_since(mail::ModSeq modseq) const {
@@ -115,8 +137,30 @@ std::vector<Result<mail::BlobReader>> OpenMailbox::open_blobs(std::span<const ma
   return mail::BlobReader::open(principal_->context().store(), mailbox_.ref.account, blobs_of(messages));
 }
 
-std::vector<Result<mime::Summary>> OpenMailbox::read_summaries(std::span<const mail::Message> messages) {
-  return mail::read_summaries(principal_->context().store(), mailbox_.ref.account, blobs_of(messages));
+Result<Reservation> OpenMailbox::reserve_for(std::span<const mail::Message> messages) {
+  std::uint64_t bytes = 0;
+  for (const mail::Message& it : messages)
+    bytes += std::min<std::uint64_t>(it.blob.size, it.blob.chunk_bytes);
+  return Reservation::take(principal_->memory, principal_->id(), bytes);
+}
+
+std::vector<Result<mime::Summary>> OpenMailbox::read_summaries(std::span<const mail::Message> messages,
+                                                               bool with_previews) {
+  ObjectStore& store = principal_->context().store();
+  std::vector<Result<mime::Summary>> summaries =
+      mail::read_summaries(store, mailbox_.ref.account, blobs_of(messages));
+  const auto is_outdated = [](const Result<mime::Summary>& it) {
+    return it && it->preview_rules < mime::text_rules;
+  };
+  if (!with_previews || std::ranges::none_of(summaries, is_outdated)) return summaries;
+  (void)for_each_index(summaries.size(), renewed_at_once, [&](std::size_t i) -> Result<void> {
+    if (!summaries[i]) return {};
+    const Result<void> renewed = renew_preview(store, mailbox_.ref.account, messages[i].blob, *summaries[i]);
+    if (!renewed) summaries[i] = std::unexpected(renewed.error());
+    yield();
+    return {};
+  });
+  return summaries;
 }
 
 Result<bool> OpenMailbox::is_expunged(const mail::Message& message, const Error& error) {
@@ -155,6 +199,7 @@ Result<void> OpenMailbox::change_marks(mail::FlagRequest& request) {
 }
 
 Result<mail::FlagChange> OpenMailbox::change_flags(std::vector<mail::FlagRequest> requests) {
+  TRY(confirm_access());
   for (const mail::FlagRequest& request : requests) TRY(mailbox_.require_for(request.edit));
   for (mail::FlagRequest& request : requests) {
     request.edit.scope = mailbox_.flag_scope();

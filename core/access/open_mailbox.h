@@ -21,6 +21,11 @@ class OpenMailbox {
   static Result<OpenMailbox> open(Principal& principal, const Mailbox& mailbox, bool read_only);
   Result<void> refresh();
   Result<void> refresh_rights();  // Only those.
+  // For long work: fails once the principal may no longer read it. Looks at most ten times a second.
+  Result<void> confirm_access();
+  // For news that wakes many sessions at once.
+  Result<void> refresh_in_turn();
+  void rest() { view_.forget_tail(); }  // Saves memory until the next refresh.
 
   Principal& principal() const { return *principal_; }
   const Mailbox& mailbox() const { return mailbox_; }
@@ -38,8 +43,11 @@ class OpenMailbox {
   // Hands out those of `uids` that still exist, in order, so few at a time that their first chunks fit in
   // memory.
   Result<void> for_each_batch(const mail::UidSet& uids, const std::function<Result<void>(Batch&)>& use);
+  Result<Reservation> reserve_for(std::span<const mail::Message> messages);  // For their open blobs.
   std::vector<Result<mail::BlobReader>> open_blobs(std::span<const mail::Message> messages);
-  std::vector<Result<mime::Summary>> read_summaries(std::span<const mail::Message> messages);
+  // Their previews can be outdated unless those are asked for.
+  std::vector<Result<mime::Summary>> read_summaries(std::span<const mail::Message> messages,
+                                                    bool with_previews = false);
   // Whether `error`, of one of those two, only means that the message has been expunged since the refresh.
   Result<bool> is_expunged(const mail::Message& message, const Error& error);
 
@@ -62,6 +70,7 @@ class OpenMailbox {
   Principal* principal_;
   Mailbox mailbox_;
   mail::MailboxView view_;
+  Instant confirmed_until_;
   // Where \Seen is private.
   mail::UidSet marks_;
   mail::ModSeq marks_as_of_ = 0;

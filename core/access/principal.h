@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/access/memory.h"
 #include "core/access/refusal.h"
 #include "core/mail/account/account.h"
 
@@ -20,6 +21,7 @@ struct Principal {
 
   mail::Account account;
   bool is_master = false;  // A master user has logged in for the account.
+  MemoryBudget memory;
 };
 
 }  // namespace restante::access

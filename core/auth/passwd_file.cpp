@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/mail/account/account_name.h"
+#include "core/mail/account/domains.h"
 #include "io/scheduler.h"
 #include "io/text.h"
 
@@ -52,10 +53,16 @@ Result<bool> PasswdFile::knows(const std::string& name) {
   return entries_.contains(name);
 }
 
-Result<void> PasswdFile::verify(const std::string& name, std::string_view secret) {
+Result<bool> PasswdFile::has_names_in(std::string_view domain) {
+  TRY(knows(""));
+  return domains_.contains(domain);
+}
+
+Result<void> PasswdFile::verify(const Claimant& claimant, std::string_view secret) {
+  const std::string& name = claimant.name;
   if (!entries_.contains(name)) return fail(Errc::denied, "the user has just been removed");
   const Entry entry = entries_.at(name);
-  TRY(checker_.check(secret, entry.hash));
+  TRY(checker_.check(claimant, secret, entry.hash));
   if (!entry.restriction.empty())
     return fail(Errc::denied, fmt::format("{} has the field {}", path_, entry.restriction));
   return {};
@@ -70,6 +77,8 @@ Result<void> PasswdFile::refresh() {
   if (const auto content = chunks::Address::of(text); content != content_) {
     entries_ = TRY(offload([&] { return parse(text); }));
     content_ = content;
+    domains_.clear();
+    for (const auto& [name, entry] : entries_) domains_.emplace(mail::domain_of(name));
   }
   fresh_until_ = ports_.clock.now() + 1s;
   return {};

@@ -16,7 +16,8 @@ class PasswdFile final : public Source {
       : ports_(ports), path_(std::move(path)), checker_(checker) {}
 
   Result<bool> knows(const std::string& name) override;
-  Result<void> verify(const std::string& name, std::string_view secret) override;
+  Result<bool> has_names_in(std::string_view domain) override;
+  Result<void> verify(const Claimant& claimant, std::string_view secret) override;
 
   struct Entry {
     std::string hash;
@@ -34,6 +35,7 @@ class PasswdFile final : public Source {
   Instant fresh_until_;
   chunks::Address content_;
   Entries entries_;
+  std::set<std::string, std::less<>> domains_;
 };
 
 }  // namespace restante::auth

@@ -37,11 +37,12 @@ Result<std::string> hash_password(std::string_view password, const HashCost& cos
   return hash;
 }
 
-Result<void> PasswordChecker::check(std::string_view password, const std::string& hash) {
+Result<void> PasswordChecker::check(const Claimant& claimant, std::string_view password,
+                                    const std::string& hash) {
   const auto pair = chunks::Address::of(fmt::format("{}{}:{}{}", pepper_, hash.size(), hash, password));
   if (matched_.contains(pair)) return {};
-  const Mutex::Lock lock(hashing_);
-  if (is_cancelled()) return fail(Errc::cancelled);
+  FairLine::Turn turn(hashing_);
+  TRY(turn.wait(claimant));
   if (matched_.contains(pair)) return {};
   if (!check_password(password) || !TRY(offload([&] { return matches_hash(std::string(password), hash); }))) {
     return fail(Errc::denied, "the password is wrong");
@@ -51,9 +52,9 @@ Result<void> PasswordChecker::check(std::string_view password, const std::string
   return {};
 }
 
-Result<void> PasswordChecker::take_as_long() {
-  const Mutex::Lock lock(hashing_);
-  if (is_cancelled()) return fail(Errc::cancelled);
+Result<void> PasswordChecker::take_as_long(const Claimant& claimant) {
+  FairLine::Turn turn(hashing_);
+  TRY(turn.wait(claimant));
   TRY(hash_password("of nobody", cost_, random_));
   return {};
 }

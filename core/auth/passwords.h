@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
+#include "core/auth/fair_line.h"
 #include "core/chunks/address.h"
 #include "io/random.h"
-#include "io/sync.h"
 
 namespace restante::auth {
 
@@ -33,15 +33,15 @@ class PasswordChecker {
       : cost_(cost), random_(random), pepper_(random.bytes(32)) {}
 
   // Errc::denied if it does not match, and for nothing else. See matches_hash().
-  Result<void> check(std::string_view password, const std::string& hash);
-  Result<void> take_as_long();  // As a check, for a name that has no hash.
+  Result<void> check(const Claimant& claimant, std::string_view password, const std::string& hash);
+  Result<void> take_as_long(const Claimant& claimant);  // As a check, for a name that has no hash.
 
  private:
   HashCost cost_;
   Random& random_;
   std::string pepper_;
   std::set<chunks::Address> matched_;
-  Mutex hashing_;
+  FairLine hashing_;
 };
 
 }  // namespace restante::auth

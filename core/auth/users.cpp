@@ -4,6 +4,7 @@
 #include "core/auth/schemes.h"
 #include "core/auth/throttle.h"
 #include "core/mail/account/account_name.h"
+#include "core/mail/account/domains.h"
 
 namespace restante::auth {
 namespace {
@@ -20,7 +21,8 @@ Result<std::string> canonical(std::string_view name) {
 }  // namespace
 
 Users::Users(mail::Context& context, Options options)
-    : options_(std::move(options)),
+    : context_(context),
+      options_(std::move(options)),
       directory_(context),
       checker_(options_.hash_cost, context.ports().random) {
   if (!options_.passwd_file.empty())
@@ -47,17 +49,48 @@ Result<mail::User> Users::find(std::string_view name) {
 }
 
 Result<mail::User> Users::find_recipient(std::string_view address) {
-  if (sources_.empty()) return directory_.find_recipient(address);
-  for (const std::string& name : TRY(mail::Directory::names_for_recipient(address))) {
-    if (Result<mail::User> user = find(name); !failed_with(user, Errc::not_found)) return user;
+  const std::vector<std::string> names = TRY(mail::Directory::names_for_recipient(address));
+  const Result<mail::User> nobody = fail(Errc::not_found, "there is no such user");
+  Result<mail::User> user = sources_.empty() ? directory_.first_of(names) : nobody;
+  for (const std::string& name : names) {
+    if (!sources_.empty() && failed_with(user, Errc::not_found)) user = find(name);
   }
-  return fail(Errc::not_found, "there is no such user");
+  if (!user || user->name.contains('@') || !address.contains('@')) return user;
+  const std::string domain(mail::domain_of(names.front()));
+  return options_.master_users.contains(user->name) || (!domain.empty() && TRY(has_accounts(domain))) ? nobody
+                                                                                                      : user;
+}
+
+Result<bool> Users::has_accounts(const std::string& domain) {
+  for (const auto& source : sources_) {
+    if (TRY(source->has_names_in(domain))) return true;
+  }
+  const Instant now = deadline_in(0s);
+  std::erase_if(domains_without_accounts_, [&](const auto& it) { return it.second <= now; });
+  if (domains_without_accounts_.contains(domain)) return false;
+  if (TRY(mail::has_accounts(context_, domain))) return true;
+  domains_without_accounts_[domain] = now + mail::domain_answer_lifetime;
+  return false;
+}
+
+Result<void> Users::check_may_have_password(std::string_view name) {
+  const std::string key = TRY(canonical(name));
+  if (TRY(has_other_source(key)))
+    return fail(Errc::invalid, key + " is a user of " + options_.passwd_file + ": change the password there");
+  if (options_.names_all_sources || directory_.find(key).value_or(mail::User()).password_hash != no_password)
+    return {};
+  return fail(Errc::invalid,
+              key +
+                  " has come from a passwd-file. Change the password there or, if the user has left "
+                  "that file, run this command with the servers' --config");
 }
 
 Result<mail::User> Users::provide_account(const std::string& name) {
   for (int tries = 0; tries < max_tries_to_add; ++tries) {
     Result<mail::User> user = directory_.find(name);
     if (failed_with(user, Errc::not_found)) user = directory_.add(name, no_password);
+    // It would count again once the name has left its source, which is how a user is locked out.
+    if (user && user->password_hash != no_password) (void)directory_.set_password(name, no_password);
     if (!failed_with(user, Errc::exists) && !failed_with(user, Errc::busy)) return user;
   }
   return fail(Errc::unavailable, "the account of " + name + " is being made or purged");
@@ -73,23 +106,25 @@ Result<Login> Users::log_in(Credentials credentials, const Endpoint& peer, Share
   const std::string name = TRY(canonical(credentials.name));
   Throttle throttle(failures, peer, name);
   TRY(throttle.admit());
-  const Result<void> verified = verify(name, credentials.password);
+  const Result<void> verified = verify({name, origin_of(peer)}, credentials.password);
   TRY(tolerate(Errc::denied, verified));
   TRY(throttle.take_turn(!verified));
   TRY(verified);
   return authorize(name, credentials);
 }
 
-Result<void> Users::verify(const std::string& name, std::string_view password) {
-  if (Source* source = TRY(source_of(name))) return source->verify(name, password);
+Result<void> Users::verify(const Claimant& claimant, std::string_view password) {
+  const std::string& name = claimant.name;
+  if (Source* source = TRY(source_of(name))) return source->verify(claimant, password);
   const Result<mail::User> user = directory_.find(name);
   if (user && user->password_hash.empty())
     return fail(Errc::unavailable, "the password of " + name + " has been lost");
-  if (user && user->password_hash != no_password) return checker_.check(password, user->password_hash);
+  if (user && user->password_hash != no_password)
+    return checker_.check(claimant, password, user->password_hash);
   if (failed_with(user, Errc::denied))
     return fail(Errc::unavailable, user.error().message);  // By the store, to us.
   TRY(tolerate(Errc::not_found, user));
-  TRY(checker_.take_as_long());
+  TRY(checker_.take_as_long(claimant));
   return fail(Errc::denied, "there is no such user");
 }
 

@@ -14,6 +14,7 @@ struct Options {
   HashCost hash_cost;
   std::string passwd_file;
   std::set<std::string> master_users;  // By canonical name.
+  bool names_all_sources = true;       // False for a command that has not read the servers' configuration.
 };
 
 struct Credentials {
@@ -37,23 +38,30 @@ class Users : Pinned {
   Result<void> check_sources();
   Result<bool> has_other_source(const std::string& name);  // Than the store. By canonical name.
   Result<mail::User> find(std::string_view name);
-  Result<mail::User> find_recipient(std::string_view address);  // As Directory does.
+  // See Directory::names_for_recipient(). A bare name stands in only for a domain that has no accounts, and a
+  // master user's for none.
+  Result<mail::User> find_recipient(std::string_view address);
+  // Errc::invalid if a password in the store would not be the one that counts.
+  Result<void> check_may_have_password(std::string_view name);
   // Errc::denied for a wrong password and for an unknown name alike. Errc::busy; see Throttle.
   Result<Login> log_in(Credentials credentials, const Endpoint& peer, SharedCounts& failures);
   // Errc::denied if the password of a login has been changed since it was checked.
   Result<void> confirm(const Login& login, std::string_view password) {
-    return verify(login.proven_name, password);
+    return verify({login.proven_name, ""}, password);
   }
 
  private:
   Result<Source*> source_of(const std::string& name);
   Result<mail::User> provide_account(const std::string& name);
-  Result<void> verify(const std::string& name, std::string_view password);
+  Result<bool> has_accounts(const std::string& domain);
+  Result<void> verify(const Claimant& claimant, std::string_view password);
   Result<Login> authorize(const std::string& name, const Credentials& credentials);
 
+  mail::Context& context_;
   Options options_;
   mail::Directory directory_;
   PasswordChecker checker_;
+  std::map<std::string, Instant> domains_without_accounts_;  // And until when that holds.
   std::vector<std::unique_ptr<Source>> sources_;
 };
 

@@ -10,7 +10,8 @@
 
 namespace restante::coord {
 
-// Shares one watch for each object among all fibers of a loop, and sets it up again when it breaks.
+// Shares one watch for each object among all fibers of a loop, and sets it up again when it breaks. One fiber
+// keeps them all, since a loop can have a watch for each of its clients.
 class WatchHub : Pinned {
   struct Watched;
 
@@ -24,6 +25,7 @@ class WatchHub : Pinned {
     // Suspends until the object may have changed since the last call: after a notify, after a gap in the
     // watch, or when it is time to poll. Else Errc::timed_out or Errc::cancelled.
     Result<void> next(Instant deadline = never);
+    bool take_wake_up();  // The same without waiting.
 
    private:
     std::shared_ptr<Watched> watched_;
@@ -35,12 +37,20 @@ class WatchHub : Pinned {
   WatchHub(ObjectStore& store, TaskGroup& tasks, Duration poll) : store_(store), tasks_(tasks), poll_(poll) {}
 
  private:
-  void keep_watch(const ObjectId& object, Watched& watched);
+  using Schedule = std::multimap<Instant, std::shared_ptr<Watched>>;
+
+  void schedule(const std::shared_ptr<Watched>& watched, Instant time);
+  void keep_watches();
+  void visit(const std::shared_ptr<Watched>& watched);
+  void set_up(const std::shared_ptr<Watched>& watched);
 
   ObjectStore& store_;
   TaskGroup& tasks_;
   Duration poll_;
   std::map<ObjectId, std::shared_ptr<Watched>> watched_;
+  Schedule visits_;  // One for each that is not being set up.
+  WaitQueue rescheduled_;
+  bool is_kept_ = false;
 };
 
 }  // namespace restante::coord

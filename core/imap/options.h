@@ -12,6 +12,8 @@ struct Options {
   bool inbox_prefix = false;                // Shows the user's mailboxes under INBOX.
   std::vector<Subnet> proxy_networks;       // Their connections, and no others, begin with a PROXY header.
   std::uint64_t cache_bytes = 32ULL << 20;  // Of envelopes and structures, for each loop.
+  std::chrono::seconds keepalive_time =
+      2min;  // Of silence during IDLE, which NATs and proxies take for death.
   std::chrono::seconds login_time = 3min;
   std::chrono::seconds idle_time = 30min;  // The least that RFC 3501 allows.
 };

@@ -25,6 +25,7 @@ Result<void> admit(Service& service, Start start, std::unique_ptr<Stream> stream
     stream = TRY(see_through_proxy(std::move(stream), is_private));
   }
   const access::Admission admission(service.access, stream->peer());
+  if (!admission.may_be_told()) return fail(Errc::unavailable, "there are too many connections");
   const bool is_crowded = service.connections > service.max_connections || !admission.is_granted();
 
   const auto session = std::make_unique<Session>(service, std::move(stream));

@@ -113,8 +113,16 @@ Result<void> Writer::erase_if(const std::function<bool(std::string_view)>& is_go
   return {};
 }
 
-Result<bool> Writer::merge_some() {
-  const std::vector<std::size_t> picked = pick_merge(state_.segments, *tuning_);
+Result<bool> Writer::merge_some() { return merge_picked(pick_merge(state_.segments, *tuning_)); }
+
+Result<bool> Writer::drop_some_deleted() {
+  for (std::size_t place = 0; place < state_.segments.size(); ++place) {
+    if (state_.segments[place].deleted > 0) return merge_picked({place});
+  }
+  return false;
+}
+
+Result<bool> Writer::merge_picked(const std::vector<std::size_t>& picked) {
   if (picked.empty() || state_.pending) return false;
   faults::probe<"index.merge">();
   std::vector<Segment> sources;

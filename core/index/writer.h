@@ -30,6 +30,8 @@ class Writer {
 
   // Returns whether any segments were due. None are during a rebuild.
   Result<bool> merge_some();
+  // The same for a segment that has any deleted document. Until then its words stay in the files.
+  Result<bool> drop_some_deleted();
 
   // Starts a new epoch, in place of any that is pending. The old one is served, and takes documents, until
   // the swap.
@@ -49,6 +51,7 @@ class Writer {
                                 const std::function<Result<std::uint64_t>(SegmentOutput&)>& write);
   Result<Segment> flush(const SegmentBuilder& documents);
   Result<Segment> merged(std::span<const Segment> sources);
+  Result<bool> merge_picked(const std::vector<std::size_t>& picked);
   Result<std::vector<std::string>> ids_in(const Segment& segment, const Bitmap& docs);
   Result<void> erase_from(Segment& segment, const std::function<bool(std::string_view id)>& is_gone);
   Result<void> rebuild(const Segment& source, const Reindex& reindex);

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "core/coord/guarded_objects.h"
+#include "core/coord/turns.h"
 #include "core/coord/watch_hub.h"
 #include "core/mail/format/store_format.h"
 #include "core/mail/uid_set.h"
@@ -16,6 +17,8 @@
 #include "io/task_group.h"
 
 namespace restante::mail {
+
+struct Message;
 
 // No value here bears on safety, and servers of one store may differ in them. Scenarios make them tiny.
 struct Limits {
@@ -44,6 +47,7 @@ struct LogGrowth {
   std::uint64_t next = 0;
   std::uint64_t messages = 0;  // That the entries name.
   bool is_partial = false;     // One of them names none.
+  bool removes_mail = false;
 };
 
 // What the mail code of one loop shares.
@@ -63,6 +67,11 @@ class Context : Pinned {
   const Limits& limits() const { return limits_; }
   coord::WatchHub& watches() { return watches_; }
   std::map<MailboxRef, UidSet>& large_tails() { return large_tails_; }  // As last seen; see tail.h.
+  // Of the view that was refreshed last, for others that find the same.
+  std::weak_ptr<const std::map<Uid, Message>>& last_tail(const MailboxRef& ref) {
+    return last_tails_.at(static_cast<unsigned char>(ref.id.bytes.front()));
+  }
+  coord::Turns<AccountId>& turns() { return turns_; }  // For the long reads of an account's mailboxes.
   WallTime now() const { return ports_.clock.wall(); }
   // Either way round, so that a writer whose clock ran ahead is not waited for.
   bool is_older(WallTime time, Duration age) const { return abs(now() - time) >= age; }
@@ -100,6 +109,8 @@ class Context : Pinned {
   std::map<std::pair<std::string_view, ObjectId>, std::shared_ptr<Event>> running_;
   std::set<ObjectId> due_soon_;
   std::map<MailboxRef, UidSet> large_tails_;
+  std::array<std::weak_ptr<const std::map<Uid, Message>>, 256> last_tails_;
+  coord::Turns<AccountId> turns_;
   std::function<void(const LogGrowth&)> listener_;
   DamageListener damage_listener_;
   TaskGroup background_;

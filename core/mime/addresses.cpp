@@ -90,22 +90,21 @@ Address mailbox_of(Tokens tokens) {
 
 }  // namespace
 
-std::vector<Address> parse_addresses(std::string_view text) {
-  std::vector<Address> addresses;
+void for_each_address(std::string_view text, const std::function<void(const Address&)>& visit) {
   std::vector<Token> item;
   bool in_group = false;
   bool in_brackets = false;
   bool is_phrase = true;
   const auto end_item = [&](bool ends_group) {
-    if (!item.empty()) addresses.push_back(mailbox_of(std::exchange(item, {})));
-    if (ends_group && std::exchange(in_group, false)) addresses.push_back({Address::Kind::group_ends});
+    if (!item.empty()) visit(mailbox_of(std::exchange(item, {})));
+    if (ends_group && std::exchange(in_group, false)) visit({Address::Kind::group_ends});
     is_phrase = true;
   };
   for (skip_comments(text); !text.empty();) {
     Token token = take_token(text);
     if (token.special == '<' || token.special == '>') in_brackets = token.special == '<';
     if (token.special == ':' && is_phrase && !in_group) {
-      addresses.push_back({Address::Kind::group_begins, join_phrase(std::exchange(item, {}))});
+      visit({Address::Kind::group_begins, join_phrase(std::exchange(item, {}))});
       in_group = true;
     } else if (!in_brackets && (token.special == ',' || token.special == ';')) {
       end_item(token.special == ';');
@@ -115,7 +114,6 @@ std::vector<Address> parse_addresses(std::string_view text) {
     }
   }
   end_item(true);
-  return addresses;
 }
 
 std::vector<std::string> parse_message_ids(std::string_view text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,7 +21,7 @@ struct Address {
 };
 
 // Makes the best of any text. Every group that begins also ends.
-std::vector<Address> parse_addresses(std::string_view text);
+void for_each_address(std::string_view text, const std::function<void(const Address&)>& visit);
 // Those of a Message-ID, In-Reply-To or References field, without brackets and quotes.
 std::vector<std::string> parse_message_ids(std::string_view text);
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <utility>
 
+#include "core/mime/charset.h"
 #include "io/text.h"
 
 namespace restante::mime {
@@ -27,17 +28,23 @@ std::string resolve_reference(const std::string& reference) {
   while (node->type == GUMBO_NODE_ELEMENT && node->v.element.children.length > 0) {
     node = static_cast<const GumboNode*>(node->v.element.children.data[node->v.element.children.length - 1]);
   }
-  const std::string text = node->type == GUMBO_NODE_TEXT ? node->v.text.text : " ";
+  std::string text = node->type == GUMBO_NODE_TEXT ? node->v.text.text : " ";
   // NOLINTEND(*-union-access,*-pointer-arithmetic)
   gumbo_destroy_output(&kGumboDefaultOptions, output);
-  if (text == "\u00ad" || text == "\u200b" || text == "\u200c") return "";  // These have no width.
-  return text == "\u00a0" ? " " : text;
+  return text;
 }
 
 }  // namespace
 
 std::string HtmlText::extract(std::string_view html) {
-  for (const char c : html) take(c);
+  while (!html.empty()) {
+    if (is_ascii(html.front())) {
+      take(html.front());
+      html.remove_prefix(1);
+    } else {
+      take_non_ascii(Character::take_from(html).bytes);
+    }
+  }
   return std::exchange(out_, {});
 }
 
@@ -59,9 +66,21 @@ void HtmlText::take(char c) {
   }
 }
 
+void HtmlText::take_non_ascii(std::string_view character) {
+  if (state_ == State::reference) end_reference();
+  if (state_ == State::tag_name && token_.empty()) show_bracket();
+  if (state_ == State::text) return show(character);
+  for (const char c : character) take(c);
+}
+
+void HtmlText::show_bracket() {
+  show("<");
+  state_ = State::text;
+}
+
 void HtmlText::take_text(char c) {
   state_ = State::text;
-  if (c != '<' && c != '&') return show({&c, 1});
+  if (c != '<' && c != '&') return show_ascii(c);
   state_ = c == '<' ? State::tag_name : State::reference;
   token_ = c == '<' ? "" : "&";
 }
@@ -71,17 +90,21 @@ void HtmlText::take_reference(char c) {
       (is_letter(c) || is_digit(c) || c == '#' || c == ';') && token_.size() < max_token_bytes;
   if (belongs) token_ += c;
   if (belongs && c != ';') return;
+  end_reference();
+  if (!belongs) take_text(c);
+}
+
+void HtmlText::end_reference() {
   if (references_.size() == max_cached_references) references_.clear();
   const auto [known, is_new] = references_.try_emplace(token_);
   if (is_new) known->second = resolve_reference(token_);
   show(known->second);
   state_ = State::text;
-  if (!belongs) take_text(c);
 }
 
 void HtmlText::take_tag_name(char c) {
   if (token_.empty() && !is_letter(c) && c != '/' && c != '!' && c != '?') {
-    show("<");
+    show_bracket();
     return take_text(c);
   }
   if (is_space(c) || c == '>' || (c == '/' && !token_.empty()) || token_.size() == max_token_bytes) {
@@ -90,7 +113,6 @@ void HtmlText::take_tag_name(char c) {
   }
   token_ += to_lower(c);
   if (token_ != "!--") return;
-  show(" ");
   state_ = State::comment;
   closer_ = "-->";
 }
@@ -126,10 +148,22 @@ void HtmlText::take_unseen(char c) {
   if (token_.size() >= max_token_bytes) token_.erase(0, token_.size() - closer_.size());
 }
 
+// Some scripts, and emoji, are spelt with joiners and selectors. Elsewhere they only hide a word.
 void HtmlText::show(std::string_view text) {
-  for (const char c : text) {
-    if (!std::exchange(after_space_, is_space(c)) || !is_space(c)) out_ += is_space(c) ? ' ' : c;
+  while (!text.empty()) {
+    const Character it = Character::take_from(text);
+    const bool may_shape = !is_ascii(last_) && it.code != U'\u00ad' && it.code != U'\u200b';
+    if (it.is_blank() || it.bytes.size() == 1) {
+      show_ascii(it.is_blank() ? ' ' : it.bytes.front());
+    } else if (may_shape || !it.is_invisible()) {
+      last_ = (out_ += it.bytes).back();
+    }
   }
+}
+
+void HtmlText::show_ascii(char c) {
+  if (is_space(c) && last_ == ' ') return;
+  out_ += last_ = is_space(c) ? ' ' : c;
 }
 
 }  // namespace restante::mime

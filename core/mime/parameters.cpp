@@ -93,9 +93,10 @@ std::string TypedValue::decoded(std::string_view name) const {
   const std::string encoded = parameter(std::string(name) + '*');
   if (encoded.empty()) return decode_words(parameter(name));
   std::string_view rest = encoded;
-  CharsetDecoder decoder(take_until(rest, '\''));
-  take_until(rest, '\'');
-  return decoder.decode(unescape_hex(rest, '%'));
+  const bool has_label = std::ranges::count(rest, '\'') >= 2;
+  CharsetDecoder decoder(has_label ? take_until(rest, '\'') : "");
+  if (has_label) take_until(rest, '\'');
+  return decoder.decode(unescape_hex(rest, '%'), true);
 }
 
 }  // namespace restante::mime

@@ -24,12 +24,12 @@ class Parser : Pinned {
    public:
     virtual void field(Header /*of*/, std::string_view /*name*/, std::string_view /*value*/) {}
     virtual void begin(const Part& /*part*/) {}  // Once its header has ended.
-    // Of the leaf that has begun, or else the text around the parts of a multipart.
+    // Of the leaf or encoded message that has begun, or else the text around the parts of a multipart.
     virtual void content(std::string_view /*bytes*/) {}
     virtual void end(const Part& /*part*/) {}
   };
 
-  explicit Parser(Listener& listener) : listener_(listener) { open(Header::own); }
+  explicit Parser(Listener& listener, Header first = Header::own) : listener_(listener) { open(first); }
 
   void feed(std::string_view bytes);
   Part finish();

@@ -53,4 +53,11 @@ Encoding Part::encoding() const {
   return name == "7bit" || name == "8bit" || name == "binary" ? Encoding::none : Encoding::unknown;
 }
 
+// Only message/global may be encoded (RFC 6532). Another that claims quoted-printable is readable as it is.
+bool Part::is_encoded_message() const {
+  if (kind != Kind::message) return false;
+  return encoding() == Encoding::base64 ||
+         (encoding() == Encoding::quoted_printable && content_type().subtype == "global");
+}
+
 }  // namespace restante::mime

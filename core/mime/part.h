@@ -54,6 +54,8 @@ struct Part {
   TypedValue content_type() const;            // text/plain, unless it names a valid one.
   std::string encoding_name() const;          // In lower case; "7bit" if it names none.
   Encoding encoding() const;
+  // Then its child is empty, since a child is a range of the bytes as they are.
+  bool is_encoded_message() const;
 
   Kind kind = Kind::leaf;
   std::uint64_t header_offset = 0;

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include "core/mime/charset.h"
+#include "core/mime/flowed.h"
 #include "core/mime/html.h"
 #include "core/mime/parser.h"
 #include "core/mime/signatures.h"
@@ -26,14 +28,14 @@ struct Passage {
 };
 
 // The one preparation of text, for searches and previews: it decodes encoded words, transfer encodings and
-// charsets, and keeps of HTML what is seen.
+// charsets, joins flowed lines, and keeps of HTML what is seen.
 class TextExtractor final : public Parser::Listener {
  public:
   using Sink = std::function<bool(const Passage&)>;  // Returns whether it wants more.
 
   // `skips_signatures` leaves out the signature and trace fields of attached messages and of quoted headers.
-  TextExtractor(Sink sink, bool wants_fields, bool skips_signatures = false)
-      : sink_(std::move(sink)), wants_fields_(wants_fields), skips_signatures_(skips_signatures) {}
+  TextExtractor(Sink sink, bool wants_fields, bool skips_signatures = false);
+  ~TextExtractor() override;
   bool wants_more() const { return wants_more_; }
 
   void field(Parser::Header of, std::string_view name, std::string_view value) override;
@@ -47,10 +49,13 @@ class TextExtractor final : public Parser::Listener {
     TransferDecoder transfer;
     CharsetDecoder charset;
     std::optional<HtmlText> html;
+    std::optional<FlowedText> flowed;
     std::optional<SignatureFilter> filter;
     std::string waiting;
     bool has_begun = false;
   };
+
+  struct EncodedMessage;
 
   void emit(const Passage& passage) { wants_more_ = wants_more_ && sink_(passage); }
   void decode(Decoding& decoding, bool is_last);
@@ -62,6 +67,8 @@ class TextExtractor final : public Parser::Listener {
   bool wants_more_ = true;
   bool in_leaf_ = false;
   std::optional<Decoding> decoding_;
+  std::unique_ptr<EncodedMessage> encoded_;
+  int encoded_depth_ = 0;  // How many of those this one is in.
 };
 
 }  // namespace restante::mime

@@ -4,6 +4,7 @@
 #include "core/coord/removal.h"
 #include "core/mail/account/account_name.h"
 #include "core/mail/account/identity.h"
+#include "core/mail/account/kicks.h"
 #include "core/mail/mailbox/destruction.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/repair/inventory.h"
@@ -80,6 +81,7 @@ Result<void> purge_entry(mail::Context& context, mail::ObjectOwners object_owner
     edit.header.closed = true;
     return {};
   }));
+  mail::signal_sessions(context, name);
   for (mail::ObjectOwner* object_owner : object_owners) TRY(object_owner->forget(account));
   const Result<void> emptied = empty_out(account, object_owners);
   TRY(failed_with(emptied, Errc::corrupt) || may_have_orphans ? remove_all_listed(account) : emptied);

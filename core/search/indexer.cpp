@@ -34,7 +34,7 @@ class Indexing : Pinned {
       TRY(writer_.begin_rebuild(mail_schema(options_.preparation, options_.text)));
       TRY(writer_.commit());
     }
-    task = Task::update;
+    if (task != Task::purge) task = Task::update;
     if (!TRY(catch_up())) return false;
     // To the end, or new segments could come faster than old ones are rebuilt.
     while (const std::optional<index::Schema> pending = writer_.pending_schema()) {
@@ -42,6 +42,7 @@ class Indexing : Pinned {
       TRY(writer_.advance_rebuild(std::bind_front(&Indexing::reindex, this)));
       TRY(commit());
     }
+    while (task == Task::purge && TRY(writer_.drop_some_deleted())) TRY(commit());
     return true;
   }
 
@@ -212,6 +213,23 @@ class Indexing : Pinned {
   int flushes_ = 0;
 };
 
+Result<void> check_files(Service& service, const mail::AccountId& account, bool may_be_outdated) {
+  index::ObjectStorage storage = service.storage_of(account);
+  TRY(read_newest(storage, service.cache(), [&](const index::Snapshot& snapshot) -> Result<void> {
+    const index::Commit& commit = snapshot.commit();
+    const auto check_schema = [&](const std::string& bytes) -> Result<void> {
+      const index::Schema schema = TRY(index::parse_schema(index::commit_name(commit.generation), bytes));
+      return may_be_outdated && is_outdated(schema) ? Result<void>() : without_value(preparation_of(schema));
+    };
+    TRY(check_schema(commit.schema));
+    if (commit.pending) TRY(check_schema(commit.pending->schema));
+    TRY(Coverage::of(commit));
+    TRY(Applied::of(commit));
+    return verify_files(storage, commit);
+  }));
+  return {};
+}
+
 Result<bool> advance_alone(Service& service, mail::Account& account, Task& task, const Progress& progress) {
   const Options& options = service.options();
   const index::Schema schema = mail_schema(options.preparation, options.text);
@@ -221,9 +239,9 @@ Result<bool> advance_alone(Service& service, mail::Account& account, Task& task,
     Result<bool> done = writer ? Indexing(service, account, *std::move(writer), progress).advance(task)
                                : std::unexpected(writer.error());
     // The damage can be the mail's too.
-    if (!failed_with(done, Errc::corrupt) || check_index(service, account.id())) return done;
+    if (!failed_with(done, Errc::corrupt) || check_files(service, account.id(), false)) return done;
   }
-  const Result<void> checked = check_index(service, account.id());
+  const Result<void> checked = check_files(service, account.id(), false);
   TRY(tolerate(Errc::corrupt, checked));
   if (!checked) {
     faults::probe<"search.index_starts_anew">();
@@ -260,17 +278,20 @@ Result<void> complete_index(Service& service, mail::Account& account, Task task,
 }
 
 Result<void> check_index(Service& service, const mail::AccountId& account) {
-  index::ObjectStorage storage = service.storage_of(account);
-  TRY(read_newest(storage, service.cache(), [&](const index::Snapshot& snapshot) -> Result<void> {
-    const index::Commit& commit = snapshot.commit();
-    const std::string name = index::commit_name(commit.generation);
-    TRY(preparation_of(TRY(index::parse_schema(name, commit.schema))));
-    if (commit.pending) TRY(preparation_of(TRY(index::parse_schema(name, commit.pending->schema))));
-    TRY(Coverage::of(commit));
-    TRY(Applied::of(commit));
-    return verify_files(storage, commit);
-  }));
-  return {};
+  return check_files(service, account, true);
+}
+
+Result<void> empty_index(Service& service, const mail::AccountId& account) {
+  mail::Context& context = service.context();
+  return coord::with_lease(
+      context.store(), context.ports().random, Service::directory_of(account), lease_lifetime,
+      [&]() -> Result<void> {
+        index::ObjectStorage storage = service.storage_of(account);
+        const Options& options = service.options();
+        const index::Schema schema = mail_schema(options.preparation, options.text);
+        if (TRY(index::open_latest(storage)).value_or(index::Commit()).segments.empty()) return {};
+        return without_value(index::Writer::start_anew(storage, service.cache(), options.tuning, schema));
+      });
 }
 
 Result<void> export_index(Service& service, const mail::AccountId& account, index::Storage& to) {

@@ -21,8 +21,11 @@ Result<bool> advance_index(Service& service, mail::Account& account, Task& task,
 Result<void> complete_index(Service& service, mail::Account& account, Task task,
                             const Progress& progress = nullptr);
 
-// Reads every byte. Errc::corrupt; fine if there is no index.
+// Reads every byte. Errc::corrupt; fine if there is no index, or if it is only outdated.
 Result<void> check_index(Service& service, const mail::AccountId& account);
+
+// For an index that nobody keeps up. Errc::busy if someone does.
+Result<void> empty_index(Service& service, const mail::AccountId& account);
 
 // The newest commit and its files, into a storage that is empty. Errc::not_found if there is none.
 Result<void> export_index(Service& service, const mail::AccountId& account, index::Storage& to);

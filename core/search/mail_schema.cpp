@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/mime/summary.h"
 #include "core/search/words.h"
 #include "io/text.h"
 
@@ -10,8 +11,15 @@ namespace {
 
 using index::Field;
 
-// Raise the number with any change to the fields, or to what becomes a term. Versions compare as text.
-std::string own_version() { return "restante-mail/01/unicode-" + unicode_version(); }
+// Raise the rules with any change to the fields, or to what becomes a term. Versions compare as text.
+std::string own_version() {
+  return fmt::format("restante-mail/{:02}/unicode-{}", mime::text_rules, unicode_version());
+}
+
+std::string_view analyzer_of(const index::Schema& schema) {
+  const auto body = std::ranges::find(schema.fields, "body", &Field::name);
+  return body == schema.fields.end() ? std::string_view() : body->analyzer;
+}
 
 std::vector<Field> fields_for(const Preparation& preparation) {
   const std::string analyzer = fmt::format("{} {} {}", own_version(), preparation.identifier_characters,
@@ -51,12 +59,16 @@ index::Schema mail_schema(const Preparation& preparation, const index::TextSetti
   return {fields_for(preparation), "id", text};
 }
 
-Result<Preparation> preparation_of(const index::Schema& schema) {
-  const auto body = std::ranges::find(schema.fields, "body", &Field::name);
-  std::string_view analyzer = body == schema.fields.end() ? std::string_view() : body->analyzer;
+bool is_outdated(const index::Schema& schema) {
+  std::string_view analyzer = analyzer_of(schema);
   const std::string_view version = take_until(analyzer, ' ');
-  if (version.starts_with("restante-mail/") && version < own_version())
-    return fail(Errc::corrupt, "the index was built with older rules for words");
+  return version.starts_with("restante-mail/") && version < own_version();
+}
+
+Result<Preparation> preparation_of(const index::Schema& schema) {
+  if (is_outdated(schema)) return fail(Errc::corrupt, "the index was built with older rules for words");
+  std::string_view analyzer = analyzer_of(schema);
+  take_until(analyzer, ' ');
   const auto characters = parse_number<std::uint32_t>(take_until(analyzer, ' '));
   const Preparation preparation{analyzer == "nosig", characters.value_or(0)};
   if (schema.fields != fields_for(preparation))

@@ -25,8 +25,11 @@ std::optional<index::FieldId> of(std::optional<mime::Field> named);  // If it ha
 
 index::Schema mail_schema(const Preparation& preparation, const index::TextSettings& text);
 
+// Its words were taken by older rules or split by an older Unicode, so it could miss some.
+bool is_outdated(const index::Schema& schema);
+
 //   Errc::unsupported  A newer program has made the schema.
-//   Errc::corrupt      Its words were split by older rules or an older Unicode, so it could miss some.
+//   Errc::corrupt      It is outdated.
 Result<Preparation> preparation_of(const index::Schema& schema);
 
 }  // namespace restante::search

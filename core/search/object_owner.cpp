@@ -18,12 +18,13 @@ Result<void> IndexOwner::mend(mail::Account& account) {
   return complete_index(service_, account, Task::mend);
 }
 
-// An update drops expunged mail that made too small a batch, and what dead writers have left.
+// This drops the words of expunged mail, and what dead writers have left. It also renews an outdated index.
 Result<void> IndexOwner::tidy(mail::Account& account) {
-  if (!service_.options().indexes || TRY(objects_of(account)).size() == 1) return {};
-  Task task = Task::update;
+  if (TRY(objects_of(account)).size() == 1) return {};
+  if (!service_.options().indexes) return tolerate(Errc::busy, empty_index(service_, account.id()));
+  Task task = Task::purge;
   Result<bool> done = advance_index(service_, account, task);
-  if (done == false) service_.ask_for(task, account.id());
+  if (done != true) service_.ask_for(task, account.id());
   return tolerate(Errc::busy, done);
 }
 

@@ -28,8 +28,9 @@ struct Options {
   std::size_t flush_bytes = 16UZ << 20;
   std::uint32_t piece_bytes = 4U << 20;
   index::Tuning tuning;
-  Duration delay = 1s;    // For more changes to join.
-  Duration poll = 10min;  // For work that has failed, or that a dead server has left.
+  Duration delay = 1s;          // For more changes to join.
+  Duration poll = 10min;        // For work that has failed, or that a dead server has left.
+  Duration purge_period = 12h;  // An account's expunges of one such time share a purge, early in the next.
 };
 
 }  // namespace restante::search

@@ -19,7 +19,7 @@ class Service::Requests : public std::enable_shared_from_this<Requests> {
 
   void add(Task task, const mail::AccountId& account) {
     const ObjectId waiting_for{Pool::index, account.hex(),
-                               task == Task::mend ? "mend index" : "update index"};
+                               "index task " + std::to_string(std::to_underlying(task))};
     context_.soon("queue for indexing", waiting_for, options_.delay,
                   [self = shared_from_this(), task, account]() -> Result<void> {
                     TRY(queue_in(self->context_.store())
@@ -31,6 +31,22 @@ class Service::Requests : public std::enable_shared_from_this<Requests> {
                   });
   }
 
+  // The nightly scrub makes up for a request that gets lost. Purges are spread over half a period.
+  void add_purge(const mail::AccountId& account) {
+    const WallTime now = context_.now();
+    const WallTime period_end = now - now.time_since_epoch() % options_.purge_period + options_.purge_period;
+    if (std::exchange(period_end_, period_end) != period_end) to_purge_.clear();
+    if (!to_purge_.insert(account).second) return;
+    const WallTime due =
+        period_end + options_.purge_period / 512 * static_cast<std::uint8_t>(account.bytes.front());
+    context_.in_background("queue for purging", [self = shared_from_this(), due, account] {
+      Result<void> added =
+          queue_in(self->context_.store()).add({due, account.hex(), std::to_underlying(Task::purge)});
+      if (!added) self->to_purge_.erase(account);
+      return added;
+    });
+  }
+
   Result<void> wait(Instant deadline) {
     return added_.wait_until([this] { return std::exchange(has_added_, false); }, deadline);
   }
@@ -40,6 +56,8 @@ class Service::Requests : public std::enable_shared_from_this<Requests> {
   Options options_;
   bool has_added_ = false;
   WaitQueue added_;
+  WallTime period_end_;
+  std::set<mail::AccountId> to_purge_;  // At that end.
 };
 
 Service::Service(mail::Context& context, Options options)
@@ -53,6 +71,7 @@ void Service::listen() {
   context_.listener() = [requests = requests_,
                          batch = options_.batch_changes](const mail::LogGrowth& growth) {
     if (makes_due(growth, batch)) requests->add(Task::update, growth.account);
+    if (growth.removes_mail) requests->add_purge(growth.account);
   };
 }
 

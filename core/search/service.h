@@ -13,6 +13,7 @@ enum class Task : std::uint8_t {
   update,
   mend,     // Reads all of the index first, and starts anew if it is damaged.
   rebuild,  // With the configured Preparation.
+  purge,    // An update that leaves no word of expunged mail in the files.
 };
 
 // What the searches and the indexing of one loop share.

@@ -37,8 +37,9 @@ std::vector<std::string> texts_of(const mime::Part& header, mime::Field field) {
   if (field == mime::Field::subject && collapse_spaces(texts.front()) != texts.front())
     texts.push_back(collapse_spaces(texts.front()));
   if (field >= mime::Field::from) {
-    for (const mime::Address& it : mime::parse_addresses(header.value(field)))
+    mime::for_each_address(header.value(field), [&](const mime::Address& it) {
       texts.push_back(it.name + " <" + it.spec() + ">");
+    });
   }
   for (std::string& text : texts) text = mime::casemap(mime::decode_words(text));
   return texts;

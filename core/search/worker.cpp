@@ -19,7 +19,10 @@ Result<bool> take_turn(Service& service, const Entry& entry) {
   TRY(queue.move(entry, put_off));
 
   mail::Account account(context, mail::AccountId::from_hex(entry.id).value_or(mail::AccountId()));
-  Task task = entry.generation == std::to_underlying(Task::mend) ? Task::mend : Task::update;
+  Task task = Task::update;
+  for (const Task other : {Task::mend, Task::purge}) {
+    if (entry.generation == std::to_underlying(other)) task = other;
+  }
   const Result<bool> done = advance_index(service, account, task);
   if (failed_with(done, Errc::busy)) return false;
   if (done == false) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/access/login/warden.h"
 #include "core/admin/monitor.h"
 #include "core/admin/session.h"
 #include "core/admin/tokens.h"
@@ -99,7 +100,9 @@ class Server : Pinned {
 
   Result<void> serve_mail(const WhileServing& while_serving) {
     coord::ByteCache descriptions(config_.imap.cache_bytes);
-    const access::Service access = access_service(config_, context_, users_);
+    access::Warden warden(context_);
+    access::Service access = access_service(config_, context_, users_);
+    access.warden = &warden;
     imap::Service imap{.access = access,
                        .search = search_,
                        .options = config_.imap,
@@ -120,6 +123,7 @@ class Server : Pinned {
       accept(tasks, imap_, with_refusals, std::bind_front(imap::serve, std::ref(imap), imap::Start::plain));
       accept(tasks, imaps_, with_refusals, std::bind_front(imap::serve, std::ref(imap), imap::Start::tls));
       accept(tasks, lmtp_, config_.max_connections, std::bind_front(lmtp::serve, std::cref(deliveries)));
+      tasks.spawn([&] { warden.run(); });
       tasks.spawn([&] { self_repair.run(); });
       tasks.spawn([this] { repair::keep_converting(context_); });
       tasks.spawn([this] { index_in_background(search_); });

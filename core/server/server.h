@@ -34,7 +34,7 @@ struct Config {
   Endpoints listen;
   std::string hostname = "localhost";
   std::uint64_t max_message_bytes = 256ULL << 20;
-  std::size_t max_connections = 10'000;  // For each listener and loop.
+  std::size_t max_connections = 1'000'000;  // For each listener and loop.
   access::Options access;
   imap::Options imap;
   auth::Options auth;

@@ -10,6 +10,8 @@ void accept_connections(Listener& listener, std::size_t limit, Log& log,
   TaskGroup clients;
   while (one_left.wait_until([&] { return clients.size() < limit; }) && !is_cancelled()) {
     Result<std::unique_ptr<Stream>> stream = listener.accept();
+    if (stream && !has_room_for_fibers())
+      stream = fail(Errc::unavailable, "no memory is left for a connection");
     if (stream) {
       clients.spawn([&, stream = *std::move(stream)]() mutable {
         serve(std::move(stream));

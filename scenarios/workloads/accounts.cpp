@@ -1,8 +1,11 @@
 // Rival commands add the same few names, each with a password of its own, while the nemesis strikes. At most
 // one is told that it succeeded, and once anyone has been told that a name exists, it stays as it is.
+// Another domain gains and loses its only account again and again, while readers ask whether it has any.
 
 #include <map>
 
+#include "core/mail/account/domains.h"
+#include "core/repair/purge.h"
 #include "scenarios/checks/audit.h"
 #include "scenarios/harness/cluster.h"
 #include "scenarios/harness/nemesis.h"
@@ -11,6 +14,11 @@
 
 namespace restante::scenarios::accounts_workload {
 namespace {
+
+constexpr const char* rare_domain = "rare.example";
+constexpr int visitors = 3;
+
+std::string visitor(int round) { return fmt::format("visitor{}@{}", round, rare_domain); }
 
 struct Name {
   bool exists = false;
@@ -30,6 +38,7 @@ class Accounts : Pinned {
         (void)report_violation(world_, world_.workload().one_in(4) ? look_up(name) : add(name));
       }
     });
+    for (int round = 0; round < visitors; ++round) (void)report_violation(world_, visit(round));
     nemesis.stop_faults();
     TRY(cluster_.reboot());
     for (auto& [name, known] : names_) {
@@ -43,10 +52,40 @@ class Accounts : Pinned {
         return audit_account(context, id.value());
       }));
     }
-    return {};
+    return cluster_.run_anywhere("purge", [&](mail::Context& context) -> Result<void> {
+      for (int round = 0; round < visitors; ++round) {
+        const mail::NameRecord entry = TRY(mail::Directory(context).read_entry(visitor(round)));
+        if (entry.state != mail::NameRecord::State::purged)
+          TRY(repair::purge_entry(context, {}, visitor(round), entry));
+      }
+      return TRY(mail::has_accounts(context, rare_domain)) ? violation("an empty domain has accounts")
+                                                           : Result<void>();
+    });
   }
 
  private:
+  Result<void> visit(int round) {
+    bool is_added = false;
+    const auto ask = [&](mail::Context& context) -> Result<void> {
+      const bool must_have = is_added;
+      return TRY(mail::has_accounts(context, rare_domain)) || !must_have
+                 ? Result<void>()
+                 : violation("the domain of {} has no accounts", visitor(round));
+    };
+    in_parallel(4, [&](std::size_t i) {
+      (void)sleep_for(world_.workload().between(0us, Duration(10ms)));
+      if (i > 0) return void(report_violation(world_, cluster_.run_anywhere("look-up", ask)));
+      (void)cluster_.run_anywhere("user-add", [&](mail::Context& context) -> Result<void> {
+        TRY(mail::Directory(context).add(visitor(round), "hash"));
+        is_added = true;
+        return {};
+      });
+    });
+    TRY(cluster_.run_anywhere("look-up", ask));
+    return cluster_.run_anywhere(
+        "purge", [&](mail::Context& context) { return repair::purge_user(context, {}, visitor(round)); });
+  }
+
   Result<void> add(const std::string& name) {
     Name& known = names_[name];
     const std::string password = fmt::format("password {}", ++passwords_);

@@ -2,7 +2,7 @@ restante_test(core_test
   SOURCES codec/record_test.cpp coord/guarded_object_test.cpp
     coord/sorted_index_test.cpp coord/workers_test.cpp embedded/embedded_store_test.cpp
     mail/account/directory_test.cpp mail/mailbox/mailbox_test.cpp mail/write/upload_test.cpp mime/message_test.cpp
-    repair/repair_test.cpp wire/syntax_test.cpp
+    mime/text_test.cpp repair/repair_test.cpp server/fairness_test.cpp wire/syntax_test.cpp
   USES restante_core_embedded restante_core_server restante_core_imap restante_core_mime restante_sim)
 
 restante_test(damage_test
@@ -29,7 +29,7 @@ restante_test(jobs_test
 
 restante_test(search_test
   SOURCES index/commit_protocol_test.cpp index/format_test.cpp index/writer_test.cpp search/equality_test.cpp
-    search/word_query_test.cpp
+    search/renewal_test.cpp search/word_query_test.cpp
   USES restante_core_server restante_sim)
 
 restante_test(transfer_test

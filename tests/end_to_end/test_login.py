@@ -41,6 +41,27 @@ class Login(StoreTest):
             self.assertEqual(client.refusal(f"AUTHENTICATE {command}"), status, command)
             client.ask("UNAUTHENTICATE")
 
+    def test_the_store_keeps_no_password_for_a_user_of_the_file(self):
+        self.add_user("kim")
+        server = self.serve_with("kim:{PLAIN}listed\nlee@north.example:{PLAIN}listed\nboss:{PLAIN}x\ninfo:{PLAIN}x\n")
+        server.imap().ok("LOGIN kim listed")
+        for command in [("passwd", "kim"), ("add", "info")]:
+            status, _, errors = self.command("user", *command, stdin=b"dormant\n")
+            self.assertEqual(status, 65)
+            self.assertIn("change the password there", errors)
+        configured, self.store = self.store, ["--data", self.data]
+        self.assertEqual(self.command("user", "passwd", "kim", stdin=b"dormant\n")[0], 65)
+        self.assertEqual(server.lmtp().deliver(b"A: b\r\n", "info@north.example", "info@south.example", "boss@south.example"),
+                         ["550 5.1.1", "250 2.0.0", "550 5.1.1"])
+
+        server.stop()
+        self.store = configured
+        server = self.serve_with("# nobody\n")
+        for password in [PASSWORD, "listed", "dormant"]:
+            self.assertEqual(server.imap().refusal(f"LOGIN kim {password}"), WRONG)
+        self.assertEqual(self.command("user", "passwd", "kim", stdin=b"own\n")[0], 0)
+        server.imap().ok("LOGIN kim own")
+
     def test_the_schemes_of_a_passwd_file(self):
         hashes = [f"{{PLAIN}}{PASSWORD}", "{SSHA}" + salted("sha1"), "{SSHA256}" + salted("sha256"),
                   "{SSHA512}" + salted("sha512"), "{SHA256.HEX}" + hashlib.sha256(PASSWORD.encode()).hexdigest(),

@@ -3,9 +3,9 @@
 #include "core/imap/fetch/structure.h"
 #include "core/mime/addresses.h"
 #include "core/mime/binary_encoder.h"
+#include "core/mime/date.h"
 #include "core/mime/subject.h"
 #include "core/mime/summary.h"
-#include "core/mime/words.h"
 #include "core/wire/imap_text.h"
 #include "core/wire/proxy.h"
 #include "io/ip_address.h"
@@ -84,8 +84,11 @@ Result<void> mime(std::string_view input) {
   if (codec::decode<mime::Summary>(codec::encode(whole.summary)) != whole.summary)
     return fail(Errc::corrupt, "the summary does not come back");
   const imap::Describer describer{.is_extended = true};
-  if ((describer.envelope(root) + describer.body(root)).contains('\0'))
-    return fail(Errc::corrupt, "a description holds NUL");
+  const auto check = [](std::string_view piece) {
+    return piece.contains('\0') ? fail(Errc::corrupt, "a description holds NUL") : Result<void>();
+  };
+  TRY(describer.envelope(root, check));
+  TRY(describer.body(root, check));
   mime::parse_date(root.value(mime::Field::date));
   mime::parse_message_ids(root.value(mime::Field::references));
   return {};

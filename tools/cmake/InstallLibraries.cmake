@@ -27,7 +27,7 @@ restante_export(RestanteTargets options io faults_armed faults_inert sim)
 restante_export(RestanteRealTargets real)
 
 install(DIRECTORY io faults sim real DESTINATION ${headers} COMPONENT libraries
-  FILES_MATCHING PATTERN *.h PATTERN fiber.h EXCLUDE)
+  FILES_MATCHING PATTERN *.h PATTERN fiber.h EXCLUDE PATTERN stacks.h EXCLUDE)
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT libraries)
 
 write_basic_package_version_file(RestanteConfigVersion.cmake COMPATIBILITY SameMinorVersion)

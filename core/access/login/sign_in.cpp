@@ -30,12 +30,22 @@ Result<auth::Login> check_credentials(const Service& service, const Client& clie
 
 // On this machine one address stands for many users, so it has no limit.
 Admission::Admission(const Service& service, const Endpoint& address)
-    : slot_(service.counts.connections, "from " + auth::origin_of(address)),
-      is_granted_(auth::origin_of(address).empty() ||
-                  slot_.number() <= service.options.connections_per_address) {}
+    : of_address_(service.counts.connections, "from " + auth::origin_of(address)),
+      of_process_(service.counts.connections, "") {
+  const std::uint64_t most = std::min(service.options.connections, service.memory().connections());
+  if (of_process_.number() > most) excess_ = of_process_.number() - most;
+  if (excess_ == 0 && !auth::origin_of(address).empty() &&
+      of_address_.number() > service.options.connections_per_address)
+    excess_ = 1;
+}
+
+bool Admission::may_be_told() const {
+  constexpr std::uint64_t refusals_at_once = 32;
+  return excess_ <= refusals_at_once;
+}
 
 Login::Login(const Service& service, mail::Account account, const auth::Login& proven, std::uint64_t kicks)
-    : principal_{std::move(account), proven.is_master},
+    : principal_{std::move(account), proven.is_master, service.memory()},
       user_name_(proven.user.name),
       slot_(service.counts.connections, "of " + proven.user.account.hex()),
       kicks_(kicks),
@@ -44,11 +54,18 @@ Login::Login(const Service& service, mail::Account account, const auth::Login& p
 Result<void> Login::check() {
   const Result<mail::AccountStatus> status = read_status(principal_.account);
   checked_ = deadline_in(0s);
-  if (!status) return {};
-  if (status->header.closed) return refuse(Refusal::account_gone, "The account is gone");
-  if (status->header.lock.keeps_out(principal_.context())) return account_locked();
-  if (status->kicks != kicks_) return refuse(Refusal::kicked, "An administrator has ended the session");
+  return status ? judge(*status) : Result<void>();
+}
+
+Result<void> Login::judge(const mail::AccountStatus& status) const {
+  if (status.header.closed) return refuse(Refusal::account_gone, "The account is gone");
+  if (status.header.lock.keeps_out(principal_.context())) return account_locked();
+  if (status.kicks != kicks_) return refuse(Refusal::kicked, "An administrator has ended the session");
   return {};
+}
+
+void Login::end_unless_allowed(const mail::AccountStatus& status) {
+  if (const Result<void> judged = judge(status); !judged && on_end_) on_end_(judged);
 }
 
 Result<void> Login::check_if_due() {
@@ -64,6 +81,7 @@ Result<std::unique_ptr<Login>> sign_in(const Service& service, const Client& cli
                                        const auth::Credentials& credentials) {
   TRY(check_privacy(service, client));
   const auth::Login proven = TRY(check_credentials(service, client, credentials));
+  const ObjectId signal = TRY(mail::session_signal(service.mail, proven.user.name));
   mail::Account account(service.mail, proven.user.account);
   const Result<mail::AccountStatus> found = read_status(account);
   service.mail.note_if_damaged(account.id(), found);
@@ -85,6 +103,7 @@ Result<std::unique_ptr<Login>> sign_in(const Service& service, const Client& cli
   }
   login->listed_.emplace(service.counts.sessions, SessionInfo{proven.user.name, from, service.mail.now(),
                                                               client.has_tls, proven.is_master});
+  if (service.warden != nullptr) login->ward_.emplace(*service.warden, signal, *login);
   return login;
 }
 

@@ -4,8 +4,10 @@
 #include <memory>
 
 #include "core/access/login/connection_slot.h"
+#include "core/access/login/warden.h"
 #include "core/access/principal.h"
 #include "core/access/service.h"
+#include "core/mail/account/kicks.h"
 
 namespace restante::access {
 
@@ -16,15 +18,18 @@ struct Client {
   bool is_private = false;  // Nobody on the way can read what it sends.
 };
 
-// Counts a connection against its address for as long as it exists.
+// Counts a connection against its address and the process for as long as it exists.
 class Admission : Pinned {
  public:
   Admission(const Service& service, const Endpoint& address);
-  bool is_granted() const { return is_granted_; }
+  bool is_granted() const { return excess_ == 0; }
+  // A refusal takes a descriptor too, and over TLS it can take long.
+  bool may_be_told() const;
 
  private:
-  ConnectionSlot slot_;
-  bool is_granted_;
+  ConnectionSlot of_address_;
+  ConnectionSlot of_process_;
+  std::uint64_t excess_ = 0;
 };
 
 // A principal who is logged in. For as long as it exists, it counts against the user's connections, and
@@ -38,10 +43,16 @@ class Login : Pinned {
   Result<void> check();
   Result<void> check_if_due();  // Before each request: it looks at most once a second.
 
+  // Hears of such a refusal without having asked, from the Warden. It must not suspend.
+  std::function<void(const Result<void>&)>& on_end() { return on_end_; }
+  void end_unless_allowed(const mail::AccountStatus& status);
+
  private:
   friend Result<std::unique_ptr<Login>> sign_in(const Service&, const Client&, const auth::Credentials&);
 
   Login(const Service& service, mail::Account account, const auth::Login& proven, std::uint64_t kicks);
+
+  Result<void> judge(const mail::AccountStatus& status) const;
 
   Principal principal_;
   std::string user_name_;
@@ -49,6 +60,8 @@ class Login : Pinned {
   std::optional<SessionList::Entry> listed_;
   std::uint64_t kicks_;  // At the login.
   Instant checked_;
+  std::function<void(const Result<void>&)> on_end_;
+  std::optional<Warden::Ward> ward_;
 };
 
 // Refusal::needs_privacy. A front end asks before it invites a password.

@@ -58,6 +58,7 @@ class Search : Pinned {
     if (batch.empty()) return {};
     const std::vector<mime::Summary> summaries =
         needs_summary_ ? TRY(try_summaries(batch)) : std::vector<mime::Summary>();
+    const Reservation memory = TRY(mailbox_.reserve_for(batch));
     std::vector<Result<mail::BlobReader>> blobs = mailbox_.open_blobs(batch);
     for (std::size_t i = 0; i < batch.size(); ++i) {
       const Result<void> read =

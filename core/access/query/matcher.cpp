@@ -1,6 +1,6 @@
 #include "core/access/query/matcher.h"
 
-#include "core/mime/words.h"
+#include "core/mime/date.h"
 
 namespace restante::access {
 

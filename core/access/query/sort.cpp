@@ -19,9 +19,12 @@ std::string time_key(const wire::DateTime& time) {
 }
 
 std::string address_key(const mime::Summary& summary, Field field, bool as_displayed) {
-  const std::vector<mime::Address> list = mime::parse_addresses(summary.root.value(field));
-  if (list.empty()) return "";
-  const mime::Address& first = list.front();
+  std::optional<mime::Address> found;
+  mime::for_each_address(summary.root.value(field), [&](const mime::Address& it) {
+    if (!found) found = it;
+  });
+  if (!found) return "";
+  const mime::Address& first = *found;
   const std::string plain = as_displayed ? first.spec() : first.local;
   const std::string name =
       as_displayed || first.kind != mime::Address::Kind::mailbox ? mime::decode_words(first.name) : "";

@@ -35,6 +35,7 @@ Result<Json> list_accounts(Call& call) {
 Result<std::string> hash_of_password(Call& call) {
   TRY(mail::canonical_account_name(call.text("name")));
   TRY(auth::check_password(call.text("password")));
+  TRY(call.service().access.users.check_may_have_password(call.text("name")));
   return auth::hash_password(call.text("password"), call.service().hash_cost, call.context().ports().random);
 }
 

@@ -1,6 +1,5 @@
 #include "core/imap/fetch/descriptions.h"
 
-#include "core/imap/fetch/structure.h"
 #include "core/mime/summary.h"
 #include "core/wire/imap_text.h"
 
@@ -30,18 +29,35 @@ coord::SharedBytes Descriptions::recall(const mail::Blob& blob) {
 
 coord::SharedBytes Descriptions::write(const mail::Blob& blob, const mime::Summary& summary) {
   std::string text;
-  for (const Item item : items_) text.append(text.empty() ? "" : " ").append(text_of(item, summary));
+  constexpr std::size_t max_kept_bytes = 64UZ << 10;
+  const auto collect = [&](std::string_view piece) -> Result<void> {
+    return text.append(piece).size() > max_kept_bytes ? fail(Errc::too_large) : Result<void>();
+  };
+  if (!stream(summary, collect)) return nullptr;
   text.shrink_to_fit();
   auto written = std::make_shared<const std::string>(std::move(text));
   cache_.keep(key_of(blob), written);
   return written;
 }
 
-std::string Descriptions::text_of(Item item, const mime::Summary& summary) const {
+Result<void> Descriptions::stream(const mime::Summary& summary, const Describer::Sink& sink) const {
+  for (const Item item : items_) {
+    if (item != items_.front()) TRY(sink(" "));
+    TRY(stream_item(item, summary, sink));
+  }
+  return {};
+}
+
+Result<void> Descriptions::stream_item(Item item, const mime::Summary& summary,
+                                       const Describer::Sink& sink) const {
+  if (item == Item::preview) return sink("PREVIEW " + wire::imap_string(summary.preview, enabled_.utf8));
   const Describer describer{item == Item::structure, enabled_.utf8, enabled_.rev2};
-  if (item == Item::envelope) return "ENVELOPE " + describer.envelope(summary.root);
-  if (item == Item::preview) return "PREVIEW " + wire::imap_string(summary.preview, enabled_.utf8);
-  return (item == Item::body ? "BODY " : "BODYSTRUCTURE ") + describer.body(summary.root);
+  if (item == Item::envelope) {
+    TRY(sink("ENVELOPE "));
+    return describer.envelope(summary.root, sink);
+  }
+  TRY(sink(item == Item::body ? "BODY " : "BODYSTRUCTURE "));
+  return describer.body(summary.root, sink);
 }
 
 }  // namespace restante::imap

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/imap/fetch/fetch_items.h"
+#include "core/imap/fetch/structure.h"
 #include "core/imap/session/session.h"
 
 namespace restante::imap {
@@ -13,11 +14,14 @@ class Descriptions {
 
   // Null if it takes the summary.
   coord::SharedBytes recall(const mail::Blob& blob);
+  // Null if the text is too long to keep. Then stream() it.
   coord::SharedBytes write(const mail::Blob& blob, const mime::Summary& summary);
+  Result<void> stream(const mime::Summary& summary, const Describer::Sink& sink) const;
 
  private:
   const std::string& key_of(const mail::Blob& blob);
-  std::string text_of(FetchItems::Item item, const mime::Summary& summary) const;
+  Result<void> stream_item(FetchItems::Item item, const mime::Summary& summary,
+                           const Describer::Sink& sink) const;
 
   coord::ByteCache& cache_;
   Enabled enabled_;

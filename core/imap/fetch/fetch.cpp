@@ -13,6 +13,7 @@ namespace {
 using Item = FetchItems::Item;
 
 constexpr std::size_t max_held_bytes = 4UZ << 20;  // Of the header fields that one response selects.
+constexpr std::uint64_t long_content_bytes = 1UZ << 20;
 
 class Fetch {
  public:
@@ -23,18 +24,24 @@ class Fetch {
   Result<void> add(access::Batch& batch) {
     if (items_.contents.empty()) return send(batch, {});
     Blobs blobs;
+    Result<access::Reservation> memory;
     TRY(with_tasks([&](TaskGroup& tasks) {
-      tasks.spawn([&] { blobs = selection_.opened().open_blobs(batch); });
+      tasks.spawn([&] {
+        memory = selection_.opened().reserve_for(batch);
+        if (memory) blobs = selection_.opened().open_blobs(batch);
+      });
       Result<void> sent = finish();
-      tasks.join();
+      if (sent) tasks.join();
       return sent;
     }));
+    waiting_memory_ = TRY(std::move(memory));
     waiting_ = std::exchange(batch, {});
     waiting_blobs_ = std::move(blobs);
     return {};
   }
 
   Result<void> finish() {
+    const access::Reservation memory = std::move(waiting_memory_);
     const access::Batch batch = std::exchange(waiting_, {});
     return send(batch, std::exchange(waiting_blobs_, {}));
   }
@@ -53,8 +60,22 @@ class Fetch {
 
   struct Outline {
     coord::SharedBytes description;
-    mime::Part root;  // Only if a section needs it.
+    mime::Summary summary;  // Only if a section needs it, or there is no description.
   };
+
+  // A client decides how long a FETCH lasts, so what was true at its start is checked as it goes.
+  Result<void> check_may_go_on() {
+    if (is_cancelled()) return fail(Errc::cancelled);
+    session_.end_unless(session_.login->check_if_due());
+    if (!session_.farewell.empty()) return fail(Errc::cancelled);
+    return selection_.opened().confirm_access();
+  }
+
+  // Within a response, which cannot be taken back.
+  Result<void> or_break_off(Result<void> sent) {
+    if (!sent) session_.connection.break_off(sent.error());
+    return sent;
+  }
 
   Result<void> send(const access::Batch& batch, Blobs blobs) {
     const std::vector<Result<Outline>> outlines = outline(batch);
@@ -63,16 +84,17 @@ class Fetch {
 
     for (std::size_t i = 0; i < batch.size(); ++i) {
       if (!blobs.empty() && i % 16 == 0) yield();  // For the reading ahead.
+      TRY(check_may_go_on());
       Result<std::vector<Opened>> contents;
       if (!outlines[i]) {
         contents = std::unexpected(outlines[i].error());
       } else if (!blobs.empty()) {
-        contents = open_contents(blobs[i], outlines[i]->root);
+        contents = open_contents(blobs[i], outlines[i]->summary.root);
       }
       if (contents) {
         const bool is_marked = marked.contains(batch[i].uid);
-        TRY(send_response(is_marked ? marked.at(batch[i].uid) : batch[i], is_marked,
-                          *outlines[i]->description, *contents));
+        TRY(send_response(is_marked ? marked.at(batch[i].uid) : batch[i], is_marked, *outlines[i],
+                          *contents));
       } else if (TRY(selection_.opened().is_expunged(batch[i], contents.error()))) {
         some_are_gone_ = true;
       } else {
@@ -94,12 +116,12 @@ class Fetch {
       to_read.push_back(batch[i]);
     }
     if (to_read.empty()) return outlines;
-    auto summaries = selection_.opened().read_summaries(to_read);
+    auto summaries = selection_.opened().read_summaries(to_read, items_.simple.contains(Item::preview));
     for (std::size_t i = 0; i < places.size(); ++i) {
       Result<Outline>& it = outlines[places[i]];
       if (!summaries[i]) it = std::unexpected(summaries[i].error());
       if (it && !it->description) it->description = descriptions_.write(to_read[i].blob, *summaries[i]);
-      if (it && needs_all) it->root = std::move(summaries[i]->root);
+      if (it && (needs_all || !it->description)) it->summary = *std::move(summaries[i]);
     }
     return outlines;
   }
@@ -153,7 +175,7 @@ class Fetch {
     }
   }
 
-  Result<void> send_response(const mail::Message& message, bool flags_are_news, std::string_view description,
+  Result<void> send_response(const mail::Message& message, bool flags_are_news, const Outline& outline,
                              std::vector<Opened>& contents) {
     TRY(selection_.introduce_keywords(message.flags.keywords));
     std::set<Item> with_news;
@@ -164,13 +186,19 @@ class Fetch {
     for (const Item item : flags_are_news ? with_news : items_.simple) {
       if (item < Item::envelope) text.append(std::exchange(space, " ")).append(text_of(item, message));
     }
-    if (!description.empty()) text.append(std::exchange(space, " ")).append(description);
+    if (!outline.description || !outline.description->empty()) text.append(std::exchange(space, " "));
+    if (outline.description) text.append(*outline.description);
     TRY(session_.connection.send(text));
+    if (!outline.description) {
+      TRY(or_break_off(descriptions_.stream(outline.summary, [this](std::string_view piece) -> Result<void> {
+        yield();
+        TRY(check_may_go_on());
+        return session_.connection.send(piece);
+      })));
+    }
     for (std::size_t i = 0; i < contents.size(); ++i) {
       TRY(session_.connection.send(std::exchange(space, " ")));
-      const Result<void> sent = send_content(items_.contents[i], contents[i]);
-      if (!sent) session_.connection.break_off(sent.error());
-      TRY(sent);
+      TRY(or_break_off(send_content(items_.contents[i], contents[i])));
     }
     return session_.connection.send(")\r\n");
   }
@@ -180,7 +208,10 @@ class Fetch {
     const auto [size, has_nul] = opened.extent;
     if (content.only_size) return connection.send(fmt::format("{} {}", content.label, size));
     TRY(connection.send(fmt::format("{} {}{{{}}}\r\n", content.label, has_nul ? "~" : "", size)));
-    return opened.reader.read([&](std::string_view bytes) {
+    // A small message is finished, so that the connection can go on.
+    const bool is_long = size > long_content_bytes;
+    return opened.reader.read([&](std::string_view bytes) -> Result<void> {
+      if (is_long) TRY(check_may_go_on());
       return opened.extent.has_nul || !bytes.contains('\0') ? connection.send(bytes)
                                                             : connection.send(wire::without_nul(bytes));
     });
@@ -192,6 +223,7 @@ class Fetch {
   Descriptions descriptions_;
   access::Batch waiting_;
   Blobs waiting_blobs_;
+  access::Reservation waiting_memory_;
   Result<void> unread_;
   bool some_are_gone_ = false;
 };
@@ -260,11 +292,15 @@ Reply fetch(Session& session) {
   if (items.simple.contains(Item::modseq)) TRY(session.enable_condstore());
 
   Selection& selection = *session.selection;
+  if (modifiers.vanished && set) {
+    // Before any FETCH response, an unsolicited one too (RFC 7162, 3.2.6).
+    TRY(selection.catch_up({.expunges = true, .flags = false}));
+    TRY(selection.send_vanished_since(*modifiers.changed_since, *set));
+  }
   if (session.by_uid) TRY(selection.catch_up(Selection::all_news));
   mail::UidSet uids =
       TRY(session.by_uid ? selection.select(set, true) : selection.catch_up_and_select(set, false));
   if (modifiers.partial) uids = TRY(cut(uids, *modifiers.partial));
-  if (modifiers.vanished && set) TRY(selection.send_vanished_since(*modifiers.changed_since, *set));
   if (modifiers.changed_since) uids = uids & selection.opened().maybe_changed_since(*modifiers.changed_since);
   return send_messages(session, uids, items, modifiers.changed_since.value_or(0));
 }

@@ -89,7 +89,8 @@ void SectionReader::locate_in(const mime::Part& root) {
   place_ = text == Text::all || text == Text::body
                ? ByteRange{part->body_offset, part->end - part->body_offset}
                : ByteRange{part->header_offset, part->body_offset - part->header_offset};
-  if (section_->is_decoded && part->kind == mime::Part::Kind::leaf) encoding_ = part->encoding();
+  if (section_->is_decoded && (part->kind == mime::Part::Kind::leaf || part->is_encoded_message()))
+    encoding_ = part->encoding();
 }
 
 Result<SectionReader::Extent> SectionReader::measure() {

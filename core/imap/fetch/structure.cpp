@@ -13,10 +13,12 @@ using mime::Field;
 using mime::Part;
 using Parameters = std::vector<std::pair<std::string, std::string>>;
 
+constexpr std::size_t piece_of_description = 32UZ << 10;
+
 class Writer {
  public:
-  explicit Writer(const Describer& style) : style_(style) {}
-  std::string finish() && { return std::move(out_); }
+  Writer(const Describer& style, const Describer::Sink& sink) : style_(style), sink_(sink) {}
+  Result<void> finish() && { return passed_on_ ? sink_(out_) : passed_on_; }
 
   void envelope(const Part& message) {
     out_ += '(';
@@ -25,16 +27,17 @@ class Writer {
     message.values.contains(Field::subject) ? string(collapse_spaces(message.value(Field::subject))) : nil();
     for (const Field which :
          {Field::from, Field::sender, Field::reply_to, Field::to, Field::cc, Field::bcc}) {
-      std::vector<mime::Address> list = mime::parse_addresses(message.value(which));
-      if (list.empty() && which <= Field::reply_to) list = mime::parse_addresses(message.value(Field::from));
       out_ += ' ';
-      addresses(list);
+      if (addresses(message.value(which))) continue;
+      if (which == Field::from || which > Field::reply_to || !addresses(message.value(Field::from))) nil();
     }
     fields(message, {Field::in_reply_to, Field::message_id});
     out_ += ')';
   }
 
   void body(const Part& part) {
+    pass_on();
+    if (!passed_on_) return;
     out_ += '(';
     part.kind == Part::Kind::multipart ? multipart(part) : single(part);
     if (style_.is_extended) {
@@ -76,11 +79,22 @@ class Writer {
     out_ += ')';
   }
 
-  void addresses(const std::vector<mime::Address>& list) {
-    if (list.empty()) return nil();
-    out_ += '(';
-    for (const mime::Address& it : list) address(it);
-    out_ += ')';
+  // Returns whether there are any.
+  bool addresses(std::string_view text) {
+    bool has_any = false;
+    mime::for_each_address(passed_on_ ? text : "", [&](const mime::Address& it) {
+      if (!std::exchange(has_any, true)) out_ += '(';
+      address(it);
+      pass_on();
+    });
+    if (has_any) out_ += ')';
+    return has_any;
+  }
+
+  void pass_on() {
+    if (out_.size() < piece_of_description) return;
+    if (passed_on_) passed_on_ = sink_(out_);
+    out_.clear();
   }
 
   void strings(const std::vector<std::string_view>& list) {
@@ -153,19 +167,21 @@ class Writer {
   }
 
   const Describer& style_;
+  const Describer::Sink& sink_;
   std::string out_;
+  Result<void> passed_on_;
 };
 
 }  // namespace
 
-std::string Describer::envelope(const Part& message) const {
-  Writer writer(*this);
+Result<void> Describer::envelope(const Part& message, const Sink& sink) const {
+  Writer writer(*this, sink);
   writer.envelope(message);
   return std::move(writer).finish();
 }
 
-std::string Describer::body(const Part& part) const {
-  Writer writer(*this);
+Result<void> Describer::body(const Part& part, const Sink& sink) const {
+  Writer writer(*this, sink);
   writer.body(part);
   return std::move(writer).finish();
 }

@@ -11,17 +11,24 @@ constexpr std::size_t max_watches = 8;
 
 Result<void> IdleWaiter::wait_for_input(During during) {
   wire::Connection& connection = session_.connection;
-  const Instant deadline = deadline_in(session_.service.options.idle_time);
+  const Options& options = session_.service.options;
+  const Instant deadline = deadline_in(options.idle_time);
   if (during == During::idle || (session_.selection && session_.selection->has_arrivals())) bell_.ring();
-  for (;;) {
+  for (Instant keepalive = deadline_in(options.keepalive_time);;) {
     const bool has_rung = bell_.take();
     if (follow_accounts() || has_rung) report(during);
+    if (deadline_in(0s) >= keepalive) {
+      TRY(session_.untagged("OK Still here"));
+      keepalive = deadline_in(options.keepalive_time);
+    }
     TRY(connection.flush());
     if (!session_.farewell.empty() || !connection.input().buffered().empty()) return {};
     connection.input().shrink();
+    if (session_.selection) session_.selection->opened().rest();
+    trim_stack();
 
     const Doorbell::Listening listening(bell_);
-    connection.set_deadline(deadline);
+    connection.set_deadline(std::min(deadline, keepalive));
     const Result<std::string_view> arrived = connection.input().peek();
     connection.set_deadline(never);
     if (arrived) return {};
@@ -59,10 +66,10 @@ Result<void> IdleWaiter::report_selected(During during) {
   Selection& selection = *session_.selection;
   const NotifyRequest* request = notifier_ ? &notifier_->request() : nullptr;
   if (request == nullptr) {
-    TRY(selection.catch_up(Selection::all_news));
+    TRY(selection.catch_up({.in_turn = true}));
   } else if (request->of_selected != 0) {
     TRY(selection.catch_up({during == During::idle || !request->delays_expunges,
-                            (request->of_selected & NotifyRequest::flags) != 0}));
+                            (request->of_selected & NotifyRequest::flags) != 0, true}));
   }
   const mail::UidSet arrivals = selection.take_arrivals() & selection.numbering().uids();
   if (request != nullptr && request->of_arrivals)

@@ -32,12 +32,37 @@ std::set<std::string> names_of(const std::vector<access::ListedMailbox>& mailbox
 
 std::set<mail::AccountId> Notifier::owners() const {
   std::set<mail::AccountId> owners;
-  for (const auto& [ref, seen] : watched_) owners.insert(ref.account);
+  for (const auto& [ref, seen] : watched_) owners.insert(owners.end(), ref.account);
   return owners;
 }
 
 Result<void> Notifier::report() {
   if (request_.filters.empty()) return {};
+  access::CatalogPosition next = position_;
+  const std::optional<std::set<mail::MailboxRef>> changed = TRY(next.advance(session_.principal()));
+  if (!changed || !TRY(report_only(*changed))) TRY(report_all());
+  position_ = std::move(next);
+  return {};
+}
+
+// False if one of them has come, gone or been renamed, which concerns others too.
+Result<bool> Notifier::report_only(const std::set<mail::MailboxRef>& changed) {
+  for (const mail::MailboxRef& ref : changed) {
+    Result<access::ListedMailbox> mailbox =
+        access::get_mailbox(session_.principal(), ref, access::Action::list);
+    TRY(tolerate(Errc::not_found, tolerate(Errc::refused, tolerate(Errc::corrupt, mailbox))));
+    if (failed_with(mailbox, Errc::corrupt) ||
+        (mailbox ? mailbox->name : "") != (names_.contains(ref) ? names_.at(ref) : ""))
+      return false;
+    if (!mailbox || !watched_.contains(ref)) continue;
+    mailbox->is_changing = true;
+    TRY(tolerate(Errc::not_found, report_mailbox(*mailbox, watched_.at(ref))));
+    TRY(sleep_for(0s));
+  }
+  return true;
+}
+
+Result<void> Notifier::report_all() {
   const std::vector<access::ListedMailbox> mailboxes = TRY(access::list_mailboxes(session_.principal()));
   const std::vector<std::string> subscribed = TRY(access::list_subscriptions(session_.principal()));
   TRY(report_subscriptions({subscribed.begin(), subscribed.end()}, mailboxes));
@@ -45,7 +70,8 @@ Result<void> Notifier::report() {
   std::erase_if(watched_, [&](const auto& it) {
     return !names_.contains(it.first) || events_for(names_.at(it.first)) == 0;
   });
-  for (const access::ListedMailbox& mailbox : mailboxes) {
+  for (std::size_t count = 0; const access::ListedMailbox& mailbox : mailboxes) {
+    if (++count % 64 == 0) TRY(sleep_for(0s));
     if (events_for(mailbox.name) != 0)
       TRY(tolerate(Errc::not_found, report_mailbox(mailbox, watched_[mailbox.ref])));
     if (watched_.size() > max_watched) return fail(Errc::too_large);

@@ -2,13 +2,15 @@
 
 #include <map>
 
+#include "core/access/catalog_changes.h"
 #include "core/chunks/address.h"
 #include "core/imap/notify/notify_request.h"
 
 namespace restante::imap {
 
 // Tells a client what has changed outside of its selected mailbox, by comparing what is there with what was.
-// So a change on any server shows, and one that fails to be told is told next time.
+// So a change on any server shows, and one that fails to be told is told next time. The change logs say
+// where to look.
 class Notifier {
  public:
   Notifier(Session& session, NotifyRequest request) : session_(session), request_(std::move(request)) {}
@@ -29,6 +31,8 @@ class Notifier {
     Digests annotations;
   };
 
+  Result<bool> report_only(const std::set<mail::MailboxRef>& changed);
+  Result<void> report_all();
   Result<void> report_subscriptions(const std::set<std::string>& now,
                                     const std::vector<access::ListedMailbox>& mailboxes);
   Result<void> report_names(const std::vector<access::ListedMailbox>& mailboxes);
@@ -43,6 +47,7 @@ class Notifier {
   Session& session_;
   NotifyRequest request_;
   bool has_begun_ = false;
+  access::CatalogPosition position_;               // All before it has been told.
   std::map<mail::MailboxRef, std::string> names_;  // Of all mailboxes.
   std::map<mail::MailboxRef, Seen> watched_;
   std::set<std::string> subscriptions_;

@@ -119,7 +119,7 @@ Result<void> take_commands(Session& session) {
 
 void run_session(Session& session) {
   const Result<void> ended = take_commands(session);
-  if (failed_with(ended, Errc::cancelled)) session.farewell = "Shutting down";
+  if (failed_with(ended, Errc::cancelled) && session.farewell.empty()) session.farewell = "Shutting down";
   if (failed_with(ended, Errc::timed_out)) session.farewell = "Idle for too long";
   if (failed_with(ended, Errc::too_large)) session.farewell = "[TOOBIG] The command is too long";
   if (!session.farewell.empty()) (void)session.untagged("BYE " + session.farewell);

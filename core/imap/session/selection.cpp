@@ -61,7 +61,7 @@ Result<void> Selection::send_first_unseen() {
 }
 
 Result<void> Selection::catch_up(Telling telling) {
-  const Result<void> refreshed = opened_.refresh();
+  const Result<void> refreshed = telling.in_turn ? opened_.refresh_in_turn() : opened_.refresh();
   if (failed_with(refreshed, Errc::not_found))
     session_.farewell = "The mailbox has been deleted, or is no longer shared";
   TRY(refreshed);

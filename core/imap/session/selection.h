@@ -18,9 +18,10 @@ class Selection : Pinned {
   struct Telling {
     bool expunges = true;
     bool flags = true;
+    bool in_turn = false;  // Many sessions may have been woken for the same news.
   };
-  static constexpr Telling all_news{true, true};
-  static constexpr Telling same_numbers{false, true};
+  static constexpr Telling all_news{true, true, false};
+  static constexpr Telling same_numbers{false, true, false};
 
   Selection(Session& session, access::OpenMailbox opened);
 

@@ -30,7 +30,7 @@ Result<void> Session::untagged(std::string_view text) {
 
 Result<void> Session::finish(const std::string& command_tag, const Reply& reply) {
   if (selection) TRY(selection->conclude());
-  if (!reply && !is_clients_doing(reply.error())) {
+  if (!reply && !is_clients_doing(reply.error()) && farewell.empty()) {
     context().ports().log.warn("imap_command_failed",
                                {{"user", login ? login->user_name() : ""}, {"error", reply.error().message}});
   }
@@ -62,6 +62,10 @@ Result<void> Session::start_tls() {
 
 void Session::take_login(std::unique_ptr<access::Login> granted) {
   login = std::move(granted);
+  login->on_end() = [this](const Result<void>& refusal) {
+    end_unless(refusal);
+    fiber.cancel();
+  };
   connection.set_patience(service.options.idle_time);
   connection.set_deadline(never);
 }

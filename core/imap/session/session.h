@@ -48,6 +48,7 @@ struct Session : Pinned {
   Result<void> enable_condstore();
 
   Service& service;
+  Canceller fiber;
   wire::Connection connection;
   wire::ImapReader input;
   access::Client client;

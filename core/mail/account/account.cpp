@@ -44,6 +44,8 @@ Result<MailboxEntry> AccountEdit::open_mailbox(const MailboxId& id) {
 
 void AccountEdit::replace(const MailboxEntry& before, const MailboxEntry& after) {
   header.used = header.used - before.counted_usage() + after.counted_usage();
+  logged.removes_mail = logged.removes_mail || after.usage.messages < before.usage.messages ||
+                        (after.state == MailboxEntry::State::deleted && before.usage.messages > 0);
   draft.put(key::of(after.id), after);
 }
 
@@ -101,6 +103,7 @@ Result<void> Account::update(const Edit& edit, Duration linger) {
     AccountEdit making{*context_, draft, *before, false, {id_, before->log_next, before->log_next}};
     TRY(edit(making));
     logged = making.logged;
+    if (making.is_news && !making.header.is_tombstone()) ++making.header.news;
     if (codec::encode(making.header) != codec::encode(*before)) draft.put(key::header, making.header);
     notifies = (making.is_news || making.header.log_next != before->log_next ||
                 making.header.closed != before->closed) &&

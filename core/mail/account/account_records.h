@@ -41,7 +41,7 @@ struct AccountHeader {
                  self.intents_checked, self.log_first, self.log_next, self.log_epoch, self.watched,
                  self.mailboxes, self.uid_validity, self.listed_keys, self.page, self.blobs_in_page,
                  self.scrubbed, self.scrubbed_at_log),
-        codec::since<2>(self.holder_pages, self.losses, self.filed, self.has_lost_settings));
+        codec::since<2>(self.news, self.holder_pages, self.losses, self.filed, self.has_lost_settings));
   }
 
   // All that a purge leaves. It keeps late writers out, and tells a sweep that nothing else here is wanted.
@@ -70,7 +70,8 @@ struct AccountHeader {
   WallTime scrubbed;  // When a scrub last found nothing, and `log_next` at its start.
   std::uint64_t scrubbed_at_log = 0;
 
-  UidSet holder_pages;  // Those that have been written, so that a missing one is known to be lost.
+  std::uint64_t news = 0;  // How often something has changed that followers care about and the log lacks.
+  UidSet holder_pages;     // Those that have been written, so that a missing one is known to be lost.
   // A random token for the last time that damaged records were dropped, and the last whose orphans are filed.
   std::uint64_t losses = 0;
   std::uint64_t filed = 0;

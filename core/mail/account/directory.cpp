@@ -3,6 +3,7 @@
 #include "core/coord/tallied_read.h"
 #include "core/mail/account/account.h"
 #include "core/mail/account/account_name.h"
+#include "core/mail/account/domains.h"
 
 namespace restante::mail {
 namespace {
@@ -31,6 +32,12 @@ Result<std::optional<coord::SortedIndex>> Directory::index(bool writes) {
   return directory_index(context_.store(), marker->value().directory_shards);
 }
 
+Result<ObjectId> Directory::shard_of(std::string_view key) {
+  const std::optional<coord::SortedIndex> shards = TRY(index(false));
+  if (!shards) return no_such_user();
+  return shards->shard_of(key);
+}
+
 // The names have the same stem. If the first is there and active, the absence of the others is not proven.
 Result<KeyValues> Directory::look_up(const std::vector<std::string>& names) {
   const std::optional<coord::SortedIndex> shards = TRY(index(false));
@@ -54,7 +61,7 @@ Result<User> Directory::add(std::string_view name, std::string password_hash) {
 
 //   After       Durable                A reader sees   Who cleans up
 //   1 claim     an entry, "creating"   no such user    the next add of this name, which goes on with its id
-//   2 objects   and INBOX, account     no such user    the same
+//   2 objects   domain, INBOX, account no such user    the same
 //   3 activate  the entry, "active"    the user        nobody
 Result<User> Directory::add(std::string_view name, std::string password_hash,
                             const std::function<Result<void>(const AccountId&)>& prepare) {
@@ -68,6 +75,7 @@ Result<User> Directory::add(std::string_view name, std::string password_hash,
                            .last_uid_validity = entry.last_uid_validity};
     entry = TRY(replace_entry(key, entry, claim));
   }
+  TRY(enter_domain_of(context_, key));
   TRY(Account(context_, entry.account).create(key, entry.last_uid_validity));
   TRY(prepare(entry.account));
   NameRecord active = entry;
@@ -91,10 +99,6 @@ Result<User> Directory::find(std::string_view name) {
   const Result<std::string> canonical = canonical_account_name(name);
   TRY(tolerate(Errc::invalid, canonical));
   return first_of(canonical ? std::vector{*canonical} : std::vector<std::string>());
-}
-
-Result<User> Directory::find_recipient(std::string_view address) {
-  return first_of(TRY(names_for_recipient(address)));
 }
 
 Result<std::vector<std::string>> Directory::names_for_recipient(std::string_view address) {
@@ -136,7 +140,7 @@ Result<void> Directory::for_each_entry(const EntryVisitor& visit, std::string af
   Result<void> whole;
   TRY(shards->for_each(std::move(after),
                        [&](const std::string& name, const std::string& bytes) -> Result<void> {
-                         if (name == directory_shape.revision_key) return {};
+                         if (name == directory_shape.revision_key || name.starts_with('@')) return {};
                          const Result<NameRecord> entry = entry_of(name, bytes);
                          if (!failed_with(entry, Errc::corrupt)) return visit(name, TRY(entry));
                          whole = std::unexpected(entry.error());

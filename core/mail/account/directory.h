@@ -34,7 +34,7 @@ struct NameRecord {
   std::uint32_t last_uid_validity = 0;  // Of earlier accounts of this name, which clients may remember.
 };
 
-// A shard is a GuardedObject. No name has a space.
+// A shard is a GuardedObject. No name has a space, and the keys that begin with '@' are those of domains.h.
 inline constexpr coord::Shape directory_shape{.revision_key = " rev", .bucket_bytes = 1};
 coord::SortedIndex directory_index(ObjectStore& store, std::uint32_t shards);
 
@@ -53,13 +53,15 @@ class Directory {
                    const std::function<Result<void>(const AccountId&)>& prepare);
   Result<void> set_password(std::string_view name, const std::string& password_hash);
   Result<User> find(std::string_view name);
-  // "local+detail@domain" is for the account "local@domain", or else for "local".
-  Result<User> find_recipient(std::string_view address);
+  // "local+detail@domain" may be for the account "local@domain", or else for "local".
   static Result<std::vector<std::string>> names_for_recipient(std::string_view address);  // In that order.
+  Result<User> first_of(const std::vector<std::string>& names);  // Of those, in one read.
 
   // In the order of their names. If the directory is damaged, it visits what is left and is then
   // Errc::corrupt.
   Result<void> for_each(const std::function<void(const User&)>& visit);
+
+  Result<ObjectId> shard_of(std::string_view key);  // Errc::not_found in a new store.
 
   // For repair, by canonical name and in every state.
   Result<NameRecord> read_entry(const std::string& name);
@@ -68,8 +70,6 @@ class Directory {
   Result<NameRecord> replace_entry(const std::string& name, const NameRecord& before, NameRecord after);
 
  private:
-  Result<User> first_of(const std::vector<std::string>& names);
-
   Result<std::optional<coord::SortedIndex>> index(bool writes);  // None in a new store.
   Result<KeyValues> look_up(const std::vector<std::string>& names);
 

@@ -1,5 +1,7 @@
 #include "core/mail/account/kicks.h"
 
+#include "core/mail/account/directory.h"
+
 namespace restante::mail {
 namespace {
 
@@ -23,12 +25,26 @@ Result<AccountStatus> read_status(Account& account) {
 }
 
 Result<void> kick_sessions(Account& account) {
-  return account.update_durably([](AccountEdit& edit) -> Result<void> {
+  std::string name;
+  TRY(account.update_durably([&](AccountEdit& edit) -> Result<void> {
+    name = edit.header.name;
     if (edit.header.closed) return {};  // That ends them too.
     const Kicks before = TRY(edit.draft.find<Kicks>(kicks_key)).value_or(Kicks());
     edit.draft.put(kicks_key, Kicks{before.count + 1});
     edit.is_news = true;
     return {};
+  }));
+  signal_sessions(account.context(), name);
+  return {};
+}
+
+Result<ObjectId> session_signal(Context& context, const std::string& name) {
+  return Directory(context).shard_of(name);
+}
+
+void signal_sessions(Context& context, const std::string& name) {
+  context.in_background("notify", [&context, name]() -> Result<void> {
+    return context.store().notify(TRY(session_signal(context, name)));
   });
 }
 

@@ -15,4 +15,9 @@ struct AccountStatus {
 Result<AccountStatus> read_status(Account& account);  // One settled read.
 Result<void> kick_sessions(Account& account);         // Durable on success.
 
+// The object that is notified when the sessions of a name may have to end. Many names share one, so that a
+// server needs few watches, and a delivery notifies none of them.
+Result<ObjectId> session_signal(Context& context, const std::string& name);
+void signal_sessions(Context& context, const std::string& name);  // In the background.
+
 }  // namespace restante::mail

@@ -34,12 +34,13 @@ std::string summary_in(KeyValues& xattrs) {
              : "";
 }
 
-Result<mime::Summary> summarize(ObjectStore& store, const AccountId& account, const Blob& blob) {
+Result<mime::Summary> summarize(ObjectStore& store, const AccountId& account, const Blob& blob,
+                                bool only_preview = false) {
   BlobReader reader = TRY(std::move(BlobReader::open(store, account, {&blob, 1}).front()));
   mime::Summarizer summarizer;
   TRY(reader.read({0, blob.size}, [&](std::string_view bytes) {
     run_cpu_heavy(bytes.size(), [&] { summarizer.feed(bytes); });
-    return true;
+    return !only_preview || !summarizer.has_preview();
   }));
   return summarizer.finish();
 }
@@ -105,6 +106,25 @@ std::vector<Result<mime::Summary>> read_summaries(ObjectStore& store, const Acco
     }
   }
   return summaries;
+}
+
+Result<void> renew_preview(ObjectStore& store, const AccountId& account, const Blob& blob,
+                           mime::Summary& summary) {
+  if (summary.preview_rules >= mime::text_rules) return {};
+  summary.preview = TRY(summarize(store, account, blob, true)).preview;
+  summary.preview_rules = mime::text_rules;
+
+  const ObjectId last = chunk_object(account, blob, blob.chunk_count() - 1);
+  Result<ObjectView> view = store.read_one({.object = last, .xattrs = true});
+  Result<Seal> seal = codec::decode<Seal>(view ? view->xattrs[seal_xattr] : "");
+  const std::string stored = codec::encode(summary);
+  if (!seal || stored.size() > max_summary_bytes) return {};
+  seal->summary_crc32c = codec::crc32c(stored);
+  (void)store.write_one({.object = last,
+                         .guards = {Guard::exists()},
+                         .xattrs = {{seal_xattr, codec::encode(*seal)}, {summary_xattr, stored}},
+                         .durability = Durability::deferred});
+  return {};
 }
 
 void run_cpu_heavy(std::size_t bytes, const std::function<void()>& work) {

@@ -60,6 +60,11 @@ Result<std::optional<BlobLabel>> describe_blob(ObjectStore& store, const Account
 std::vector<Result<mime::Summary>> read_summaries(ObjectStore& store, const AccountId& account,
                                                   std::span<const Blob> blobs);
 
+// Gives a summary that was made by older rules today's preview, from the blob's start, and stores it again if
+// it can. That is one write, which only changes an object that exists, and any two such writes are the same.
+Result<void> renew_preview(ObjectStore& store, const AccountId& account, const Blob& blob,
+                           mime::Summary& summary);
+
 // Runs `work`, which parses that many bytes, where it holds up no other fiber for long. See Workers::run.
 void run_cpu_heavy(std::size_t bytes, const std::function<void()>& work);
 

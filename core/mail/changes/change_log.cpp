@@ -16,7 +16,9 @@ Result<Changes> changes_since(Account& account, const LogPosition& position) {
     TRY(tolerate(Errc::not_found, view));
     if (!view || view->keys.empty()) return account.explain_absence();
     const auto header = TRY(codec::decode<AccountHeader>(view->keys[key::header]));
-    Changes anew{.position = {header.log_epoch, header.log_next - 1}, .resynchronise = true};
+    Changes anew{
+        .position = {header.log_epoch, header.log_next - 1}, .resynchronise = true, .news = header.news};
+    changes.news = header.news;
     const std::uint64_t next = changes.position.sequence + 1;
     if (position.epoch != header.log_epoch || next < header.log_first || next > header.log_next) return anew;
     for (const auto& [stored_key, bytes] : view->pages.front().entries) {

@@ -18,6 +18,7 @@ struct Changes {
   LogPosition position;           // To ask from next time.
   // The log does not reach back to the position that was given: look at every mailbox, after this call.
   bool resynchronise = false;
+  std::uint64_t news = 0;  // As in the AccountHeader.
 };
 
 // Start with an empty position.

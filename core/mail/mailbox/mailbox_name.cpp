@@ -20,9 +20,8 @@ Result<void> check_mailbox_name(std::string_view name) {
   if (name.size() > max_name_bytes) return fail(Errc::too_large, "A mailbox name has at most 1024 bytes");
   if (std::ranges::count(name, hierarchy_separator) >= max_levels)
     return fail(Errc::too_large, "A mailbox name has at most 32 levels");
-  if (std::ranges::any_of(name, [](char c) { return is_control(c) || c == '*' || c == '%'; })) {
-    return fail(Errc::invalid, "A mailbox name has no control character, * or %");
-  }
+  if (std::ranges::any_of(name, is_control))
+    return fail(Errc::invalid, "A mailbox name has no control character");
   if (!wire::is_utf8(name)) return fail(Errc::invalid, "A mailbox name is valid UTF-8");
   const std::string framed = hierarchy_separator + std::string(name) + hierarchy_separator;
   if (framed.contains(std::string(2, hierarchy_separator)))

@@ -75,15 +75,22 @@ Result<void> MailboxView::load(bool with_gaps) {
   if (with_gaps) uids_ = TRY(existing_uids(ref_, header, head.pages.back().entries));
   if (!with_gaps) uids_.append(header_.uid_next, header.uid_next - 1);
   header_ = std::move(header);
-  tail_ = std::move(head.tail);
+  tail_ = context_->last_tail(ref_).lock();
+  if (!tail_ || *tail_ != head.tail)
+    context_->last_tail(ref_) = tail_ = std::make_shared<const Messages>(std::move(head.tail));
   return {};
 }
 
 Result<Messages> MailboxView::read(const UidSet& wanted) {
   const UidSet existing = wanted & uids_;
+  if (!tail_) {
+    MailboxView fresh = *this;
+    TRY(fresh.refresh());
+    return fresh.read(existing);
+  }
   Messages found;
   for (const auto& [first, last] : existing.ranges())
-    found.insert(tail_.lower_bound(first), tail_.upper_bound(last));
+    found.insert(tail_->lower_bound(first), tail_->upper_bound(last));
   TRY(read_from_shards(context_->store(), ref_, header_, existing, Durability::settled, found));
   // The shards of a retired mailbox go only after all their messages have been released.
   if (found.size() == existing.size() || header_.retired) return found;
@@ -103,10 +110,10 @@ Result<void> MailboxView::visit(const UidSet& wanted, const Visitor& visitor) {
 }
 
 UidSet MailboxView::maybe_changed_since(ModSeq modseq) const {
-  if (modseq < header_.folded)
+  if (modseq < header_.folded || !tail_)
     return uids_ & given_out_in(header_, [&](const auto& shard) { return shard.modseq > modseq; });
   UidSet changed;
-  for (const auto& [uid, message] : tail_) {
+  for (const auto& [uid, message] : *tail_) {
     if (message.modseq > modseq) changed.append(uid);
   }
   return changed;

@@ -18,6 +18,8 @@ class MailboxView {
   // Without reading the tail. With `only_deleted`, those of the shards in which some message has \Deleted.
   static Result<UidSet> look_up_uids(Context& context, const MailboxRef& ref, bool only_deleted);
   Result<void> refresh() { return load(false); }
+  // Saves memory until the next refresh. Meanwhile each read costs one more.
+  void forget_tail() { tail_.reset(); }
 
   const MailboxRef& ref() const { return ref_; }
   const MailboxHeader& header() const { return header_; }
@@ -46,7 +48,7 @@ class MailboxView {
   MailboxRef ref_;
   bool remains_;
   MailboxHeader header_;
-  Messages tail_;
+  std::shared_ptr<const Messages> tail_;
   UidSet uids_;
   std::vector<Removal> removals_;
 };

@@ -2,8 +2,8 @@
 
 #include <variant>
 
+#include "core/mime/date.h"
 #include "core/mime/saved_message.h"
-#include "core/mime/words.h"
 #include "core/transfer/digest.h"
 #include "core/transfer/files/folder_files.h"
 #include "core/transfer/files/from_line.h"

@@ -6,6 +6,7 @@
 #include "core/mail/account/account_records.h"
 #include "core/mail/mailbox/mailbox_records.h"
 #include "core/mail/sharing/seen_marks.h"
+#include "core/mime/summary.h"
 #include "core/search/coverage.h"
 #include "core/transfer/backup/records.h"
 #include "tests/support/results.h"
@@ -42,17 +43,24 @@ TEST(Versions, OfTheStoresRecords) {
   expect_versions(embedded::Meta{7}, "0107", [](auto& it) { it.is_converted = true; }, "020701");
 }
 
+TEST(Versions, OfASummary) {
+  expect_versions(
+      mime::Summary{.preview = "Hi"}, "0100000000000000024869", [](auto& it) { it.preview_rules = 2; },
+      "020000000000000002486902");
+}
+
 TEST(Versions, OfAnAccountsRecords) {
   expect_versions(
       mail::AccountHeader{.name = "kim", .intents = 2, .mailboxes = 3, .scrubbed_at_log = 4},
       "01036b696d0000000000000000000002000101000003000001000004",
       [](auto& it) {
+        it.news = 9;
         it.holder_pages = {1};
         it.losses = 5;
         it.filed = 6;
         it.has_lost_settings = true;
       },
-      "02036b696d0000000000000000000002000101000003000001000004010101050601");
+      "02036b696d000000000000000000000200010100000300000100000409010101050601");
   expect_versions(
       mail::MailboxEntry{.id = some_id, .name = "Work", .usage_as_of = 2, .annotated = 3},
       "01000102030405060708090a0b0c0d0e0f04576f726b010000000001000002000003",

@@ -42,7 +42,7 @@ TEST(PlacedStore, LooksUpARecipientWithOneOperationAndLeavesAccountsAlone) {
         const mail::User user = TRY(directory.add("kim", "hash"));
         TRY(directory.find("kim"));
         const std::uint64_t before = self.world().tally().object_operations;
-        TRY(directory.find_recipient("kim@example.org"));
+        TRY(directory.first_of({"kim@example.org", "kim"}));
         TRY(opened.store.write_one({.object = {Pool::index, user.account.hex(), "any"}}));
         EXPECT_EQ(self.world().tally().object_operations - before, 2U);
         return {};

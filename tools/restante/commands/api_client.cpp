@@ -34,7 +34,9 @@ Result<void> with_api(const Settings& settings, const std::function<Result<void>
   }
   return with_mail(settings, role, [&](mail::Context& context) {
     search::Service(context, settings.server.search).listen();
-    auth::Users users(context, settings.server.auth);
+    auth::Options auth = settings.server.auth;
+    auth.names_all_sources = settings.has_file;
+    auth::Users users(context, auth);
     admin::Service service = administration(settings.server, context, users);
     admin::Client client(service);
     return body(client);

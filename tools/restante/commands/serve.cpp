@@ -203,11 +203,15 @@ class Daemon {
   std::deque<FurtherLoop> further_;
 };
 
-void allow_many_connections() {
+// The descriptors that IMAP leaves are for the store, for deliveries and for refusals.
+void fit_to_machine(access::Options& options) {
   rlimit files{};
-  if (::getrlimit(RLIMIT_NOFILE, &files) != 0) return;
-  files.rlim_cur = files.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &files);
+  INVARIANT(::getrlimit(RLIMIT_NOFILE, &files) == 0);
+  const rlimit most{files.rlim_max, files.rlim_max};
+  if (::setrlimit(RLIMIT_NOFILE, &most) == 0) files = most;
+  options.connections = files.rlim_cur - std::min(files.rlim_cur / 2, 256 + files.rlim_cur / 64);
+  if (options.memory_bytes == UINT64_MAX)
+    options.memory_bytes = static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) / 2 * ::getpagesize());
 }
 
 }  // namespace
@@ -223,8 +227,9 @@ int check_config(Settings settings) {
 
 int serve(const Settings& settings) {
   real::block_stop_signals();
-  allow_many_connections();
-  return exit_status(Daemon(settings).run());
+  Settings fitted = settings;
+  fit_to_machine(fitted.server.access);
+  return exit_status(Daemon(std::move(fitted)).run());
 }
 
 }  // namespace restante::program

@@ -264,6 +264,8 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"auth.master_users", each(one_more_name(server.auth.master_users))},
       {"limits.connections_per_user", number(server.access.connections_per_user, 1, 1'000'000)},
       {"limits.connections_per_address", number(server.access.connections_per_address, 1, 1'000'000)},
+      {"imap.keepalive_seconds", number(server.imap.keepalive_time, 1, 3600)},
+      {"limits.memory_bytes", number(server.access.memory_bytes, 64LL << 20, 1LL << 50)},
       {"limits.login_seconds", number(server.imap.login_time, 1, 3600)},
       {"limits.idle_seconds", number(server.imap.idle_time, 1, 604'800)},
       {"search.index", truth(server.search.indexes)},
@@ -384,6 +386,7 @@ Result<void> read(const std::string& path, Settings& settings) {
 }  // namespace
 
 Result<void> read_config_file(const std::string& path, Settings& settings) {
+  settings.has_file = true;
   const Result<void> done = read(path, settings);
   return done ? done : fail(path, done.error());
 }

@@ -15,6 +15,7 @@ namespace restante::program {
 struct Settings {
   bool uses_ceph() const { return !ceph.conf.empty(); }
 
+  bool has_file = false;
   embedded::Options embedded;
   chunks::peers::Options peers;
   real::RadosOptions ceph;

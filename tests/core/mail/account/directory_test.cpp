@@ -1,3 +1,6 @@
+#include "core/auth/users.h"
+#include "core/mail/account/domains.h"
+#include "core/repair/purge.h"
 #include "tests/core/mail/inbox.h"
 
 namespace restante::mail {
@@ -8,8 +11,9 @@ TEST(Directory, RoutesAnAddressToItsAccountOrElseItsLocalPart) {
     Directory directory(inbox.context);
     TRY(directory.add("Kim@North.example", "hash"));
     TRY(directory.add("Jörg", "hash"));
+    auth::Users users(inbox.context, {});
     const auto account_for = [&](std::string_view address) {
-      const Result<User> user = directory.find_recipient(address);
+      const Result<User> user = users.find_recipient(address);
       return user ? user->name : std::string(name_of(user.error().code));
     };
     EXPECT_EQ(account_for("KIM+lists+more@north.EXAMPLE"), "kim@north.example");
@@ -19,6 +23,36 @@ TEST(Directory, RoutesAnAddressToItsAccountOrElseItsLocalPart) {
     for (const char* unknown : {"lee@north.example", "", "+kim@x", "kim@north.example@x", "k im", "\xff"}) {
       EXPECT_EQ(account_for(unknown), name_of(Errc::not_found)) << unknown;
     }
+    return {};
+  });
+}
+
+TEST(Directory, ABareNameStandsInOnlyForADomainWithoutAccounts) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    Directory directory(inbox.context);
+    auth::Users users(inbox.context, {.master_users = {"admin"}});
+    for (const char* name : {"info", "admin"}) TRY(directory.add(name, "hash"));
+    EXPECT_OK(users.find_recipient("admin"));
+    EXPECT_FAILS(Errc::not_found, users.find_recipient("admin@south.example"));
+    EXPECT_OK(users.find_recipient("info@north.example"));
+    for (const char* name : {"kim@north.example", "lee@north.example"}) TRY(directory.add(name, "hash"));
+    for (const char* name : {"kim@north.example", "lee@north.example"}) {
+      EXPECT_FAILS(Errc::not_found, users.find_recipient("info+x@NORTH.example"));
+      EXPECT_OK(users.find_recipient("info@south.example"));
+      TRY(repair::purge_user(inbox.context, {}, name));
+    }
+    EXPECT_OK(users.find_recipient("info@north.example"));
+    return {};
+  });
+}
+
+// As in a store of 0.1.0, or after damage.
+TEST(Directory, FindsTheAccountsOfADomainThatWasNeverEntered) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    TRY(Directory(inbox.context)
+            .replace_entry("kim@north.example", {}, {.state = NameRecord::State::active}));
+    EXPECT_EQ(has_accounts(inbox.context, "north.example"), true);
+    EXPECT_EQ(has_accounts(inbox.context, "south.example"), false);
     return {};
   });
 }
@@ -38,7 +72,7 @@ TEST(Directory, RefusesTakenAndImpossibleNames) {
 TEST(Directory, AnOutageIsNoUnknownUser) {
   Inbox::with({}, [](Inbox& inbox) -> Result<void> {
     inbox.world.odds().rados_timeout = 1;
-    EXPECT_FAILS(Errc::unavailable, Directory(inbox.context).find_recipient("kim@north.example"));
+    EXPECT_FAILS(Errc::unavailable, auth::Users(inbox.context, {}).find_recipient("kim@north.example"));
     return {};
   });
 }

@@ -1,0 +1,99 @@
+#include "core/mail/account/domains.h"
+
+#include "core/coord/tallied_read.h"
+#include "core/mail/account/directory.h"
+
+namespace restante::mail {
+namespace {
+
+struct DomainRecord {
+  static constexpr codec::Format format{"domain", 1};
+  static auto fields(auto& self) { return std::tie(self.revision, self.account_name); }
+
+  std::uint64_t revision = 0;  // Random; 0 without a record.
+  std::string account_name;
+};
+
+class DomainKey {
+ public:
+  DomainKey(Context& context, std::string_view domain) : context_(context), key_('@' + std::string(domain)) {}
+
+  Result<DomainRecord> read() {
+    shard_ = TRY(Directory(context_).shard_of(key_));
+    Result<ObjectView> view =
+        coord::read_tallied(context_.store(), {.object = shard_, .keys = {key_}}, directory_shape);
+    if (failed_with(view, Errc::not_found)) return missing_shard();
+    const KeyValues found = TRY(std::move(view)).keys;
+    return found.empty() ? DomainRecord() : codec::decode<DomainRecord>(found.begin()->second);
+  }
+
+  Result<bool> names_an_account(const DomainRecord& record) {
+    return !record.account_name.empty() &&
+           TRY(Directory(context_).read_entry(record.account_name)).state != NameRecord::State::purged;
+  }
+
+  // After a read. With `only_over`, Errc::busy unless that is still the revision.
+  Result<void> write(const std::string& account_name, std::optional<std::uint64_t> only_over) {
+    const DomainRecord record{context_.ports().random.between(1, UINT64_MAX - 1), account_name};
+    coord::GuardedObject shard(context_.store(), context_.ports().random, shard_, {key_}, directory_shape);
+    return shard.update([&](coord::Draft& draft) -> Result<void> {
+      if (draft.is_new()) return missing_shard();
+      const std::uint64_t revision = TRY(draft.find<DomainRecord>(key_)).value_or(DomainRecord()).revision;
+      if (revision != only_over.value_or(revision))
+        return fail(Errc::busy, "someone else is changing " + key_);
+      draft.put(key_, record);
+      return {};
+    });
+  }
+
+ private:
+  std::unexpected<Error> missing_shard() const {
+    return fail(Errc::corrupt, shard_.space + '/' + shard_.name + " is missing");
+  }
+
+  Context& context_;
+  std::string key_;
+  ObjectId shard_;
+};
+
+Result<std::string> find_account_in(Context& context, std::string_view domain) {
+  std::string found;
+  const Result<void> walked =
+      Directory(context).for_each_entry([&](const std::string& name, const NameRecord& entry) {
+        if (entry.state == NameRecord::State::purged || domain_of(name) != domain) return Result<void>();
+        found = name;
+        return Result<void>(fail(Errc::exists));
+      });
+  if (found.empty()) TRY(walked);
+  return found;
+}
+
+}  // namespace
+
+std::string_view domain_of(std::string_view name) {
+  return name.contains('@') ? name.substr(name.find('@') + 1) : "";
+}
+
+Result<bool> has_accounts(Context& context, std::string_view domain) {
+  DomainKey key(context, domain);
+  const DomainRecord record = TRY(key.read());
+  if (record.revision != 0 && record.account_name.empty()) return false;
+  if (TRY(key.names_an_account(record))) return true;
+  const std::string found = TRY(find_account_in(context, domain));
+  (void)key.write(found, record.revision);  // Else the next reader walks too.
+  return !found.empty();
+}
+
+Result<void> enter_domain_of(Context& context, const std::string& name) {
+  if (domain_of(name).empty()) return {};
+  DomainKey key(context, domain_of(name));
+  const DomainRecord record = TRY(key.read());
+  // A key that names this very name may be of an account that had it before, and a walk may be under way.
+  if (record.account_name != name && TRY(key.names_an_account(record))) return {};
+  TRY(key.write(name, std::nullopt));
+  TRY(context.store().sync());
+  const Shield shield;
+  return sleep_for(domain_answer_lifetime);
+}
+
+}  // namespace restante::mail

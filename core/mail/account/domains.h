@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/mail/context.h"
+
+// Which domains have accounts. The directory is sharded by local part, so only a walk of all of it can tell.
+// Its key "@DOMAIN" keeps the answer: the name of one account, or none. Without that key, or once that
+// account is purged, the next reader walks again. So nothing needs to convert, repair or back up these keys.
+//
+// An add writes the key after it has claimed its name, unless the key names an account that exists. A reader
+// stores what its walk has found only if the key has not changed since before the walk. So "none" is never
+// stored over an account.
+namespace restante::mail {
+
+// For this long a reader may rely on "none", since an add that changes it waits as long.
+inline constexpr Duration domain_answer_lifetime = 50ms;
+
+std::string_view domain_of(std::string_view name);  // Empty for a bare name.
+
+Result<bool> has_accounts(Context& context, std::string_view domain);
+Result<void> enter_domain_of(Context& context, const std::string& name);  // Durable on success.
+
+}  // namespace restante::mail
