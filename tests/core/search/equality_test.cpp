@@ -256,10 +256,10 @@ TEST(Index, GoesOnPastADamagedMailbox) {
 }
 
 TEST(Index, OfOlderRulesIsBuiltAgainAndOfNewerOnesIsLeftAlone) {
-  for (const auto& [version, code] : {std::pair("/00/", Errc::corrupt), {"/02/", Errc::unsupported}}) {
+  for (const auto& [version, code] : {std::pair("/01/", Errc::corrupt), {"/03/", Errc::unsupported}}) {
     index::Schema schema = mail_schema({}, {});
     std::string& analyzer = schema.fields[field::body].analyzer;
-    analyzer.replace(analyzer.find("/01/"), 4, version);
+    analyzer.replace(analyzer.find("/02/"), 4, version);
     EXPECT_FAILS(code, preparation_of(schema));
   }
 }

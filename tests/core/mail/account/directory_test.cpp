@@ -19,7 +19,7 @@ TEST(Directory, RoutesAnAddressToItsAccountOrElseItsLocalPart) {
     EXPECT_EQ(account_for("KIM+lists+more@north.EXAMPLE"), "kim@north.example");
     EXPECT_EQ(account_for("kim+x@south.example"), "kim");
     EXPECT_EQ(account_for("kim"), "kim");
-    EXPECT_EQ(account_for("JO\u0308RG@north.example"), "jörg");
+    EXPECT_EQ(account_for("JO\u0308RG@south.example"), "jörg");
     for (const char* unknown : {"lee@north.example", "", "+kim@x", "kim@north.example@x", "k im", "\xff"}) {
       EXPECT_EQ(account_for(unknown), name_of(Errc::not_found)) << unknown;
     }
