@@ -11,6 +11,7 @@ namespace {
 
 constexpr char master_separator = '*';
 constexpr int max_tries_to_add = 4;
+constexpr std::size_t max_remembered_domains = 16'384;
 
 // Empty for what cannot be a name.
 Result<std::string> canonical(std::string_view name) {
@@ -57,19 +58,22 @@ Result<mail::User> Users::find_recipient(std::string_view address) {
   }
   if (!user || user->name.contains('@') || !address.contains('@')) return user;
   const std::string domain(mail::domain_of(names.front()));
-  return options_.master_users.contains(user->name) || (!domain.empty() && TRY(has_accounts(domain))) ? nobody
-                                                                                                      : user;
+  return options_.master_users.contains(user->name) || (!domain.empty() && TRY(has_accounts(domain, *user)))
+             ? nobody
+             : user;
 }
 
-Result<bool> Users::has_accounts(const std::string& domain) {
+Result<bool> Users::has_accounts(const std::string& domain, const mail::User& just_read) {
   for (const auto& source : sources_) {
     if (TRY(source->has_names_in(domain))) return true;
   }
-  const Instant now = deadline_in(0s);
-  std::erase_if(domains_without_accounts_, [&](const auto& it) { return it.second <= now; });
-  if (domains_without_accounts_.contains(domain)) return false;
+  const std::pair key(domain, TRY(directory_.shard_of(just_read.name)));
+  if (const auto known = without_accounts_.find(key);
+      known != without_accounts_.end() && known->second == just_read.shard_version)
+    return false;
   if (TRY(mail::has_accounts(context_, domain))) return true;
-  domains_without_accounts_[domain] = now + mail::domain_answer_lifetime;
+  if (without_accounts_.size() >= max_remembered_domains) without_accounts_.clear();
+  if (just_read.shard_version != 0) without_accounts_[key] = just_read.shard_version;
   return false;
 }
 

@@ -53,7 +53,7 @@ class Users : Pinned {
  private:
   Result<Source*> source_of(const std::string& name);
   Result<mail::User> provide_account(const std::string& name);
-  Result<bool> has_accounts(const std::string& domain);
+  Result<bool> has_accounts(const std::string& domain, const mail::User& just_read);
   Result<void> verify(const Claimant& claimant, std::string_view password);
   Result<Login> authorize(const std::string& name, const Credentials& credentials);
 
@@ -61,7 +61,8 @@ class Users : Pinned {
   Options options_;
   mail::Directory directory_;
   PasswordChecker checker_;
-  std::map<std::string, Instant> domains_without_accounts_;  // And until when that holds.
+  // By domain and shard, the version at which it had none; see domains.h.
+  std::map<std::pair<std::string, ObjectId>, Version> without_accounts_;
   std::vector<std::unique_ptr<Source>> sources_;
 };
 

@@ -168,9 +168,8 @@ class OnCeph(AdminTest, OwnPoolsTest):
         idling.wait_for(r"^\+")
         self.assertEqual(len({it["server"] for it in json.loads(self.command("session", "who", "kim", "--json")[1])}), 2)
         self.assertEqual(self.command("session", "kick", "kim"), (0, "", ""))
-        idling.wait_for("BYE An administrator")
-        time.sleep(1.1)  # A session looks at its account once a second.
-        self.assertEqual(resting.refusal("NOOP"), "NO UNAVAILABLE")
+        for client in [idling, resting]:
+            client.wait_for("BYE An administrator")
         self.servers[0].imap("kim").ok("NOOP")
 
     def test_a_server_needs_no_temporary_directory(self):

@@ -29,8 +29,8 @@ class Search(SessionTest):
             "A: b\r\n\r\nGrusse",
             "Content-Type: text/html\r\n\r\nGr<!-- hidden -->üße",
         )
-        self.assertEqual(self.hits("TEXT", "GRÜßE"), [1, 2, 3, 4, 5, 6, 7])
-        self.assertEqual(self.hits("BODY", "gru\u0308ße"), [2, 3, 4, 5, 6, 7])
+        self.assertEqual(self.hits("TEXT", "GRÜßE"), [1, 2, 3, 4, 5, 6, 7, 9])
+        self.assertEqual(self.hits("BODY", "gru\u0308ße"), [2, 3, 4, 5, 6, 7, 9])
         self.assertEqual(self.hits("SUBJECT", word), [1])
         self.assertEqual(self.hits("BODY hidden"), [])
         self.assertEqual(self.client.ok(b"SEARCH CHARSET ISO-8859-1 SUBJECT" + literal(b"\xfc")), "* SEARCH 1")

@@ -39,7 +39,7 @@ Result<ObjectId> Directory::shard_of(std::string_view key) {
 }
 
 // The names have the same stem. If the first is there and active, the absence of the others is not proven.
-Result<KeyValues> Directory::look_up(const std::vector<std::string>& names) {
+Result<ObjectView> Directory::look_up(const std::vector<std::string>& names) {
   const std::optional<coord::SortedIndex> shards = TRY(index(false));
   if (!shards || names.empty()) return {};
   const ObjectId shard = shards->shard_of(names.front());
@@ -52,7 +52,7 @@ Result<KeyValues> Directory::look_up(const std::vector<std::string>& names) {
       coord::read_tallied(context_.store(), {.object = shard, .keys = names}, directory_shape, has_first);
   if (failed_with(view, Errc::not_found))
     return fail(Errc::corrupt, shard.space + '/' + shard.name + " is missing");
-  return TRY(std::move(view)).keys;
+  return view;
 }
 
 Result<User> Directory::add(std::string_view name, std::string password_hash) {
@@ -113,11 +113,13 @@ Result<std::vector<std::string>> Directory::names_for_recipient(std::string_view
 }
 
 Result<User> Directory::first_of(const std::vector<std::string>& names) {
-  const KeyValues found = TRY(look_up(names));
+  const ObjectView view = TRY(look_up(names));
+  const KeyValues& found = view.keys;
   for (const std::string& name : names) {
     if (!found.contains(name)) continue;
     NameRecord entry = TRY(entry_of(name, found.at(name)));
-    if (entry.state == NameState::active) return User{name, entry.account, std::move(entry.password_hash)};
+    if (entry.state == NameState::active)
+      return User{name, entry.account, std::move(entry.password_hash), view.version};
   }
   return no_such_user();
 }
@@ -130,7 +132,7 @@ Result<void> Directory::for_each(const std::function<void(const User&)>& visit) 
 }
 
 Result<NameRecord> Directory::read_entry(const std::string& name) {
-  const KeyValues found = TRY(look_up({name}));
+  const KeyValues found = TRY(look_up({name})).keys;
   return found.empty() ? NameRecord() : entry_of(name, found.at(name));
 }
 

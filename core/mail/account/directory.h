@@ -14,6 +14,7 @@ struct User {
   std::string name;
   AccountId account;
   std::string password_hash;
+  Version shard_version = 0;  // At which the directory said so, if that is known.
 };
 
 // A name's entry is never removed and no value of it recurs, so a late write can change nothing.
@@ -71,7 +72,7 @@ class Directory {
 
  private:
   Result<std::optional<coord::SortedIndex>> index(bool writes);  // None in a new store.
-  Result<KeyValues> look_up(const std::vector<std::string>& names);
+  Result<ObjectView> look_up(const std::vector<std::string>& names);
 
   Context& context_;
 };

@@ -27,9 +27,9 @@ class DomainKey {
     return found.empty() ? DomainRecord() : codec::decode<DomainRecord>(found.begin()->second);
   }
 
-  Result<bool> names_an_account(const DomainRecord& record) {
-    return !record.account_name.empty() &&
-           TRY(Directory(context_).read_entry(record.account_name)).state != NameRecord::State::purged;
+  Result<NameRecord::State> state_of_account_in(const DomainRecord& record) {
+    if (record.account_name.empty()) return NameRecord::State::purged;
+    return TRY(Directory(context_).read_entry(record.account_name)).state;
   }
 
   // After a read. With `only_over`, Errc::busy unless that is still the revision.
@@ -56,6 +56,21 @@ class DomainKey {
   ObjectId shard_;
 };
 
+// Nobody gets an answer from a damaged shard, and its repair changes its version.
+Result<void> change_all_versions(Context& context) {
+  constexpr std::size_t changed_at_once = 32;
+  const std::uint32_t shards = TRY(context.format().load(true)).value().directory_shards;
+  const coord::SortedIndex index = directory_index(context.store(), shards);
+  return for_each_index(shards, changed_at_once, [&](std::size_t number) {
+    coord::GuardedObject shard(context.store(), context.ports().random,
+                               index.shard(static_cast<std::uint32_t>(number)), {}, directory_shape);
+    return tolerate(Errc::corrupt, shard.update([](coord::Draft& draft) -> Result<void> {
+      if (!draft.is_new()) draft.force_write();
+      return {};
+    }));
+  });
+}
+
 Result<std::string> find_account_in(Context& context, std::string_view domain) {
   std::string found;
   const Result<void> walked =
@@ -78,7 +93,7 @@ Result<bool> has_accounts(Context& context, std::string_view domain) {
   DomainKey key(context, domain);
   const DomainRecord record = TRY(key.read());
   if (record.revision != 0 && record.account_name.empty()) return false;
-  if (TRY(key.names_an_account(record))) return true;
+  if (TRY(key.state_of_account_in(record)) != NameRecord::State::purged) return true;
   const std::string found = TRY(find_account_in(context, domain));
   (void)key.write(found, record.revision);  // Else the next reader walks too.
   return !found.empty();
@@ -88,12 +103,10 @@ Result<void> enter_domain_of(Context& context, const std::string& name) {
   if (domain_of(name).empty()) return {};
   DomainKey key(context, domain_of(name));
   const DomainRecord record = TRY(key.read());
-  // A key that names this very name may be of an account that had it before, and a walk may be under way.
-  if (record.account_name != name && TRY(key.names_an_account(record))) return {};
+  if (TRY(key.state_of_account_in(record)) == NameRecord::State::active) return {};
   TRY(key.write(name, std::nullopt));
-  TRY(context.store().sync());
-  const Shield shield;
-  return sleep_for(domain_answer_lifetime);
+  TRY(change_all_versions(context));
+  return context.store().sync();
 }
 
 }  // namespace restante::mail

@@ -9,13 +9,13 @@
 // Its key "@DOMAIN" keeps the answer: the name of one account, or none. Without that key, or once that
 // account is purged, the next reader walks again. So nothing needs to convert, repair or back up these keys.
 //
-// An add writes the key after it has claimed its name, unless the key names an account that exists. A reader
+// An add writes the key after it has claimed its name, unless the key names an active account. A reader
 // stores what its walk has found only if the key has not changed since before the walk. So "none" is never
 // stored over an account.
+//
+// That add then changes the version of every shard. So "none" holds for as long as a shard keeps a version
+// that was read before it, and a delivery, which reads a shard anyway, need not ask again.
 namespace restante::mail {
-
-// For this long a reader may rely on "none", since an add that changes it waits as long.
-inline constexpr Duration domain_answer_lifetime = 50ms;
 
 std::string_view domain_of(std::string_view name);  // Empty for a bare name.
 
