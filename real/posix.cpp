@@ -32,6 +32,11 @@ Errc code_of(int number) {
     case EPIPE:
       return Errc::closed;
     case EADDRNOTAVAIL:
+    case EAFNOSUPPORT:
+    case EHOSTUNREACH:
+    case ENETDOWN:
+    case ENETUNREACH:
+      return Errc::unavailable;
     case EINVAL:
     case EISDIR:
     case ENAMETOOLONG:

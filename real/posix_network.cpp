@@ -5,11 +5,13 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <sys/epoll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -28,6 +30,11 @@ struct SocketAddress {
   void assign(const void* address, std::size_t size) {
     std::memcpy(&storage, address, size);
     length = static_cast<socklen_t>(size);
+  }
+
+  // Both kinds of IP address have their port in the same place.
+  void set_port(std::uint16_t port) {
+    reinterpret_cast<sockaddr_in*>(&storage)->sin_port = htons(port);  // NOLINT(*-reinterpret-cast)
   }
 
   Endpoint tcp_endpoint() {
@@ -54,19 +61,29 @@ Result<SocketAddress> resolve_path(std::string path) {
   return address;
 }
 
-Result<SocketAddress> resolve(const Endpoint& endpoint) {
-  if (endpoint.is_unix()) return resolve_path(endpoint.path);
-  return offload([&]() -> Result<SocketAddress> {
-    const addrinfo wanted{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-    addrinfo* found = nullptr;
-    const int status =
-        ::getaddrinfo(endpoint.host.c_str(), std::to_string(endpoint.port).c_str(), &wanted, &found);
-    if (status != 0) return fail(Errc::invalid, fmt::format("{}: {}", endpoint.host, ::gai_strerror(status)));
-    SocketAddress address;
-    address.assign(found->ai_addr, found->ai_addrlen);
-    ::freeaddrinfo(found);
-    return address;
+// At least one address, and none twice.
+Result<std::vector<SocketAddress>> resolve(const Endpoint& endpoint) {
+  std::vector<SocketAddress> addresses;
+  if (endpoint.is_unix()) {
+    addresses.push_back(TRY(resolve_path(endpoint.path)));
+    return addresses;
+  }
+  const addrinfo wanted{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  const int status = offload([&] {
+    return ::getaddrinfo(endpoint.host.c_str(), std::to_string(endpoint.port).c_str(), &wanted, &found);
   });
+  // Before the network is up, a resolver calls sound names unknown.
+  if (status != 0)
+    return fail(Errc::unavailable, fmt::format("{}: {}", endpoint.host, ::gai_strerror(status)));
+  std::set<std::string> seen;
+  for (const addrinfo* it = found; it != nullptr; it = it->ai_next) {
+    SocketAddress address;
+    address.assign(it->ai_addr, it->ai_addrlen);
+    if (seen.insert(address.tcp_endpoint().host).second) addresses.push_back(std::move(address));
+  }
+  ::freeaddrinfo(found);
+  return addresses;
 }
 
 Result<Descriptor> open_socket(const SocketAddress& address) {
@@ -86,6 +103,65 @@ Result<void> remove_dead_socket(const std::string& path, SocketAddress& address)
   if (::connect(probe.get(), address.get(), address.length) != 0 && errno == ECONNREFUSED)
     ::unlink(path.c_str());
   return {};
+}
+
+struct Bound {
+  std::vector<Descriptor> sockets;
+  Endpoint endpoint;  // Of the first.
+};
+
+// Nobody can connect before listen(), so the mode that the umask has given lets nobody in.
+Result<Bound> listen_on_path(const Endpoint& endpoint, mode_t mode) {
+  SocketAddress address = TRY(resolve_path(endpoint.path));
+  Bound bound{.endpoint = endpoint};
+  const int socket = bound.sockets.emplace_back(TRY(open_socket(address))).get();
+  TRY(remove_dead_socket(endpoint.path, address));
+  if (::bind(socket, address.get(), address.length) != 0 || ::chmod(endpoint.path.c_str(), mode) != 0 ||
+      ::listen(socket, SOMAXCONN) != 0)
+    return system_failure(endpoint.text());
+  return bound;
+}
+
+Result<void> listen_on_address(SocketAddress& address, bool may_be_absent, Bound& bound) {
+  Descriptor socket = TRY(open_socket(address));
+  enable(socket.get(), SOL_SOCKET, SO_REUSEADDR);
+  if (may_be_absent) enable(socket.get(), IPPROTO_IP, IP_FREEBIND);
+  if (!bound.sockets.empty()) address.set_port(bound.endpoint.port);
+  const std::string name = address.tcp_endpoint().text();
+  if (::bind(socket.get(), address.get(), address.length) != 0 || ::listen(socket.get(), SOMAXCONN) != 0 ||
+      ::getsockname(socket.get(), address.get(), &address.length) != 0)
+    return system_failure(name);
+  if (bound.sockets.empty()) bound.endpoint = address.tcp_endpoint();
+  bound.sockets.push_back(std::move(socket));
+  return {};
+}
+
+// One address has to be up, or a mistyped name would pass. The others are served as soon as they are up too.
+Result<Bound> listen_on_host(const Endpoint& endpoint) {
+  std::vector<SocketAddress> addresses = TRY(resolve(endpoint));
+  Bound bound;
+  std::vector<SocketAddress*> absent;
+  Result<void> listening;
+  for (SocketAddress& address : addresses) {
+    listening = listen_on_address(address, false, bound);
+    TRY(tolerate(Errc::unavailable, listening));
+    if (!listening) absent.push_back(&address);
+  }
+  if (bound.sockets.empty()) TRY(listening);
+  // What fails even so is of a family that the kernel lacks.
+  for (SocketAddress* address : absent)
+    TRY(tolerate(Errc::unavailable, listen_on_address(*address, true, bound)));
+  return bound;
+}
+
+// A descriptor that is readable while any of the sockets is.
+Result<Descriptor> watch_all(const std::vector<Descriptor>& sockets) {
+  Descriptor any = TRY(Descriptor::checked(::epoll_create1(EPOLL_CLOEXEC), "epoll_create1"));
+  for (const Descriptor& socket : sockets) {
+    epoll_event event{.events = EPOLLIN};
+    if (::epoll_ctl(any.get(), EPOLL_CTL_ADD, socket.get(), &event) != 0) return system_failure("epoll_ctl");
+  }
+  return any;
 }
 
 class PosixStream final : public Stream {
@@ -146,12 +222,13 @@ class PosixStream final : public Stream {
 
 class PosixNetwork::PosixListener final : public Listener {
  public:
-  PosixListener(PosixNetwork& network, Descriptor socket, Endpoint endpoint, bool owns_path)
+  PosixListener(PosixNetwork& network, Bound bound, Descriptor any_socket, bool owns_path)
       : network_(network),
-        socket_(network.loop_, std::move(socket)),
-        endpoint_(std::move(endpoint)),
+        sockets_(std::move(bound.sockets)),
+        any_socket_(network.loop_, std::move(any_socket)),
+        endpoint_(std::move(bound.endpoint)),
         owns_path_(owns_path) {
-    network_.listening_[endpoint_.text()] = socket_.get();
+    for (const Descriptor& socket : sockets_) network_.listening_[endpoint_.text()].push_back(socket.get());
   }
 
   ~PosixListener() override {
@@ -162,14 +239,17 @@ class PosixNetwork::PosixListener final : public Listener {
   Result<std::unique_ptr<Stream>> accept() override {
     yield();  // Gives the other loops a chance at a burst of clients.
     while (true) {
-      SocketAddress peer;
-      const int socket = ::accept4(socket_.get(), peer.get(), &peer.length, SOCK_NONBLOCK | SOCK_CLOEXEC);
-      if (socket >= 0) {
-        return std::make_unique<PosixStream>(network_.loop_, Descriptor(socket),
-                                             endpoint_.is_unix() ? endpoint_ : peer.tcp_endpoint());
+      for (std::size_t tried = 0; tried < sockets_.size(); ++tried) {
+        SocketAddress peer;
+        const Descriptor& listening = sockets_[turn_++ % sockets_.size()];
+        const int socket = ::accept4(listening.get(), peer.get(), &peer.length, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (socket >= 0) {
+          return std::make_unique<PosixStream>(network_.loop_, Descriptor(socket),
+                                               endpoint_.is_unix() ? endpoint_ : peer.tcp_endpoint());
+        }
+        if (errno != EAGAIN) return system_failure("accept");
       }
-      if (errno != EAGAIN) return system_failure("accept");
-      TRY(socket_.wait_readable(never));
+      TRY(any_socket_.wait_readable(never));
     }
   }
 
@@ -177,40 +257,53 @@ class PosixNetwork::PosixListener final : public Listener {
 
  private:
   PosixNetwork& network_;
-  Pollable socket_;
+  std::vector<Descriptor> sockets_;
+  Pollable any_socket_;
   Endpoint endpoint_;
   bool owns_path_;
+  std::size_t turn_ = 0;
 };
 
 Result<std::unique_ptr<Listener>> PosixNetwork::listen(const Endpoint& endpoint) {
-  if (auto shared = shared_.extract(endpoint.text())) {
-    return std::make_unique<PosixListener>(*this, std::move(shared.mapped()), endpoint, false);
+  auto shared = shared_.extract(endpoint.text());
+  Bound bound;
+  if (shared) {
+    bound = {std::move(shared.mapped()), endpoint};
+  } else if (endpoint.is_unix()) {
+    bound = TRY(listen_on_path(endpoint, open_to_group_.contains(endpoint.text()) ? 0660 : 0600));
+  } else {
+    bound = TRY(listen_on_host(endpoint));
   }
-  SocketAddress address = TRY(resolve(endpoint));
-  Descriptor socket = TRY(open_socket(address));
-  if (endpoint.is_unix()) TRY(remove_dead_socket(endpoint.path, address));
-  enable(socket.get(), SOL_SOCKET, SO_REUSEADDR);
-  if (::bind(socket.get(), address.get(), address.length) != 0 || ::listen(socket.get(), SOMAXCONN) != 0 ||
-      ::getsockname(socket.get(), address.get(), &address.length) != 0) {
-    return system_failure(endpoint.text());
-  }
-  return std::make_unique<PosixListener>(
-      *this, std::move(socket), endpoint.is_unix() ? endpoint : address.tcp_endpoint(), endpoint.is_unix());
+  Descriptor any_socket = TRY(watch_all(bound.sockets));
+  return std::make_unique<PosixListener>(*this, std::move(bound), std::move(any_socket),
+                                         !shared && endpoint.is_unix());
 }
 
 Result<std::unique_ptr<Stream>> PosixNetwork::connect(const Endpoint& endpoint, Instant deadline) {
-  Result<SocketAddress> address = resolve(endpoint);
-  if (failed_with(address, Errc::not_found)) return system_failure(endpoint.text(), ECONNREFUSED);
-  if (!address) return std::unexpected(address.error());
-  Descriptor socket = TRY(open_socket(*address));
-  auto stream = std::make_unique<PosixStream>(loop_, std::move(socket), endpoint);
-  TRY(stream->connect(*address, deadline));
-  return stream;
+  Result<std::vector<SocketAddress>> addresses = resolve(endpoint);
+  if (failed_with(addresses, Errc::not_found)) return system_failure(endpoint.text(), ECONNREFUSED);
+  if (!addresses) return std::unexpected(addresses.error());
+  const auto connect_to = [&](SocketAddress& address, Instant until) -> Result<std::unique_ptr<Stream>> {
+    Descriptor socket = TRY(open_socket(address));
+    auto stream = std::make_unique<PosixStream>(loop_, std::move(socket), endpoint);
+    TRY(stream->connect(address, until));
+    return stream;
+  };
+  // Each gets its share of the time, so that a silent one leaves some for the others.
+  for (auto left = std::ssize(*addresses);
+       SocketAddress & address : std::span(*addresses).first(addresses->size() - 1)) {
+    const Instant now = loop_.now();
+    Result<std::unique_ptr<Stream>> stream =
+        connect_to(address, deadline == never ? never : now + (deadline - now) / left--);
+    if (stream || failed_with(stream, Errc::cancelled)) return stream;
+  }
+  return connect_to(addresses->back(), deadline);
 }
 
 Result<void> PosixNetwork::share_listeners_of(const PosixNetwork& first) {
-  for (const auto& [endpoint, socket] : first.listening_) {
-    shared_[endpoint] = TRY(Descriptor::checked(::fcntl(socket, F_DUPFD_CLOEXEC, 0), endpoint));
+  for (const auto& [endpoint, sockets] : first.listening_) {
+    for (const int socket : sockets)
+      shared_[endpoint].push_back(TRY(Descriptor::checked(::fcntl(socket, F_DUPFD_CLOEXEC, 0), endpoint)));
   }
   return {};
 }

@@ -28,7 +28,7 @@ Errc code_of(Refusal refusal) {
 Result<Json> Call::run(Service& service, const Operation& operation, const Json& arguments,
                        const Content& content) {
   TRY(check_arguments(operation.argument_shape(), arguments));
-  Call call(service, arguments, content);
+  Call call(service, arguments, content, operation.changes());
   Result<Json> answer = operation.run(call);
   if (failed_with(answer, Errc::refused))
     return fail(code_of(answer.error().refusal), answer.error().message);
@@ -59,8 +59,16 @@ Result<wire::DateTime> Call::time(const char* name) const {
   return has(name) ? wire::parse_rfc3339(text(name)) : wire::DateTime::at(service_.mail.now());
 }
 
+Result<bool> Call::names_unused_public() {
+  if (text("name") != public_name) return false;
+  const Result<mail::AccountHeader> header = mail::Account(context(), mail::public_account).read_header();
+  TRY(tolerate(Errc::no_account, header));
+  return !header;
+}
+
 Result<mail::Account> Call::account() {
   const std::string name = text("name");
+  if (!changes_ && TRY(names_unused_public())) return fail(Errc::not_found, "there are no public folders");
   if (name == public_name) return open_public_account(context());
   const mail::AccountId id = TRY(mail::Directory(context()).find(name)).account;
   return mail::Account(context(), id);

@@ -31,19 +31,21 @@ class Call : Pinned {
                                       std::uint32_t fallback = 0) const;
   Result<wire::DateTime> time(const char* name) const;  // Else now.
 
-  // By the argument "name".
+  // By the argument "name". The public folders get their account at the first operation that changes them.
+  Result<bool> names_unused_public();
   Result<mail::Account> account();
   Result<access::Principal> principal();  // Its administrator.
   // By the argument "mailbox", which is a name unless it looks like an id.
   Result<access::ListedMailbox> mailbox(access::Principal& principal) const;
 
  private:
-  Call(Service& service, const Json& arguments, const Content& content)
-      : service_(service), arguments_(arguments), content_(content) {}
+  Call(Service& service, const Json& arguments, const Content& content, bool changes)
+      : service_(service), arguments_(arguments), content_(content), changes_(changes) {}
 
   Service& service_;
   const Json& arguments_;
   const Content& content_;
+  bool changes_;
 };
 
 // The answer of an operation that has nothing to say.

@@ -91,7 +91,7 @@ void Monitor::keep_sampling() {
         {context_.now(),
          length,
          {now.deliveries.since(before.deliveries), now.imap_commands.since(before.imap_commands),
-          now.object_operations - before.object_operations}});
+          now.object_operations - before.object_operations, now.delivered - before.delivered}});
     before = now;
     began += length;
   }
@@ -132,7 +132,7 @@ Result<void> Monitor::keep_registered() {
 const Registration& Monitor::self() {
   self_.seen = context_.now();
   self_.sessions = sessions_.size();
-  self_.deliveries = meters_.totals().deliveries.count();
+  self_.deliveries = meters_.totals().delivered;
   return self_;
 }
 

@@ -75,7 +75,7 @@ Html charts(const std::deque<Monitor::Sample>& samples) {
     return chart(title, "ms", lines, span);
   };
   return element("div class=charts",
-                 rate("Deliveries", [](const Totals& it) { return it.deliveries.count(); }) +
+                 rate("Deliveries", [](const Totals& it) { return it.delivered; }) +
                      rate("IMAP commands", [](const Totals& it) { return it.imap_commands.count(); }) +
                      rate("Object operations", [](const Totals& it) { return it.object_operations; }) +
                      latency("Delivery time", &Totals::deliveries) +

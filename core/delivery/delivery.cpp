@@ -8,6 +8,22 @@
 #include "core/mail/mailbox/mailbox_name.h"
 
 namespace restante::delivery {
+namespace {
+
+// A store that has never had an account may stand in for one that is lost, or is not mounted.
+Result<mail::User> find_recipient(const Service& service, std::string_view address) {
+  Result<mail::User> user = service.users.find_recipient(address);
+  if (!failed_with(user, Errc::not_found) || service.has_seen_account) return user;
+  const Result<void> walked =
+      mail::Directory(service.mail).for_each_entry([&](const auto&, const auto&) -> Result<void> {
+        service.has_seen_account = true;
+        return fail(Errc::cancelled);
+      });
+  if (service.has_seen_account) return user;
+  return fail(Errc::unavailable, walked ? "the store has no accounts yet" : walked.error().message);
+}
+
+}  // namespace
 
 Delivery::Delivery(const Service& service, std::optional<Origin> origin)
     : service_(service),
@@ -18,7 +34,7 @@ Delivery::~Delivery() = default;
 
 Result<void> Delivery::add_recipient(std::string address, std::string_view unquoted) {
   INVARIANT(!begun_ && filed_into_.empty());
-  const Result<mail::User> user = service_.users.find_recipient(unquoted);
+  const Result<mail::User> user = find_recipient(service_, unquoted);
   service_.mail.note_if_damaged(std::nullopt, user);
   if (!user && !failed_with(user, Errc::not_found) && service_.log != nullptr)
     service_.log->warn("lookup_failed", {{"address", address}, {"error", user.error().message}});

@@ -20,6 +20,7 @@ struct Service {
   // Null in a command, which tells its caller instead.
   Log* log = nullptr;
   metrics::Meters* meters = nullptr;
+  mutable bool has_seen_account = false;  // In the directory, which never drops an entry.
 };
 
 // Where mail came from, for its trace fields.

@@ -37,8 +37,8 @@ Result<void> select_messages(mail::Context& context, const Plan& plan, Target& t
   mail::MailboxView view = TRY(mail::MailboxView::open(context, {plan.account, target.mailbox}));
   return view.visit(view.uids(), [&](mail::Messages& batch) -> Result<void> {
     for (const auto& [uid, message] : batch) {
-      // In seconds, since a client can give any year.
-      const auto age = std::chrono::floor<std::chrono::seconds>(plan.made) - message.received.utc;
+      // Not from its arrival, or old mail would get no time at all in the Trash.
+      const auto age = std::chrono::floor<std::chrono::seconds>(plan.made) - message.saved;
       if (request.older_than && age < std::chrono::floor<std::chrono::seconds>(*request.older_than)) continue;
       const Result<bool> matches = request.text.empty() ? true : has_text(context, plan, message);
       TRY(tolerate(Errc::corrupt, matches));  // What cannot be read is not known to match, and stays.

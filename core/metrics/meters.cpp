@@ -104,6 +104,7 @@ void Meters::note_imap_command(std::string_view name, Duration taken) {
 
 Meters::Totals Meters::totals() const {
   Totals totals{sum_of(families_->delivery_times), sum_of(families_->commands)};
+  totals.delivered = static_cast<std::uint64_t>(families_->saved.Value());
   for (const StoreCall call : {StoreCall::read, StoreCall::write}) {
     totals.object_operations +=
         static_cast<std::uint64_t>(families_->calls.at(std::to_underlying(call)).operations.Value());

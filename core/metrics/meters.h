@@ -30,6 +30,7 @@ class Meters : Pinned {
     Distribution deliveries;
     Distribution imap_commands;
     std::uint64_t object_operations = 0;
+    std::uint64_t delivered = 0;  // Recipients who got their mail. `deliveries` times the refusals too.
   };
   struct Outcomes {
     std::uint64_t all = 0;

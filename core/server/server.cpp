@@ -6,6 +6,7 @@
 #include "core/admin/session.h"
 #include "core/admin/tokens.h"
 #include "core/auth/passwd_file.h"
+#include "core/delivery/notices.h"
 #include "core/imap/service.h"
 #include "core/jobs/learning/worker.h"
 #include "core/jobs/runner.h"
@@ -126,7 +127,9 @@ class Server : Pinned {
       tasks.spawn([this] {
         jobs::run_jobs(context_, config_.jobs, job_contexts(context_, config_.search, config_.auth));
       });
-      tasks.spawn([this] { work(context_, config_.submissions); });
+      tasks.spawn([this] {
+        work(context_, config_.submissions, std::bind_front(delivery::post_notice, std::ref(context_)));
+      });
       tasks.spawn([this] { work(context_, config_.uploads); });
       if (config_.learning.is_enabled()) tasks.spawn([this] { work(context_, config_.learning); });
       return while_serving(bound_);

@@ -43,10 +43,12 @@ Result<void> SimulatedRelay::take_message(wire::Connection& client, Mail mail) {
   TRY(client.send("354 go on\r\n"));
   TRY(wire::read_smtp_data(client.input(), [&](std::string_view piece) { mail.message += piece; }));
   mail.is_accepted = !is_moody();
+  mail.is_put_off = !mail.is_accepted && !process_.world().chance().one_in(3);
   TRY(witness_(mail));
   if (is_moody()) return {};
   if (is_moody()) TRY(sleep_for(1ms * draw_magnitude(process_.world().chance(), 20)));
-  TRY(client.send(mail.is_accepted ? "250 queued\r\n" : "451 not now\r\n"));
+  const char* refusal = mail.is_put_off ? "451 not now\r\n" : "554 never\r\n";
+  TRY(client.send(mail.is_accepted ? "250 queued\r\n" : refusal));
   const std::string farewell = TRY(client.input().line(1000));
   if (farewell != "QUIT") return violation("the relay is told more after a message");
   return {};

@@ -19,6 +19,7 @@ class SimulatedRelay : Pinned {
     std::string message;
     Duration invited{};  // When it answered DATA.
     bool is_accepted = false;
+    bool is_put_off = false;  // Refused, but not for good.
   };
   // Hears of every message that came to its end, before the answer. A failure ends the run.
   using Witness = std::function<Result<void>(const Mail&)>;

@@ -86,9 +86,11 @@ class ImportAndRestore : Pinned {
   }
 
   Result<void> recover(Nemesis& nemesis) {
-    TRY(persist(nemesis, [](mail::Context& context) -> Result<void> {
+    transfer::RestoreOptions options;
+    if (is_purged_) options.accounts = {"kim"};
+    TRY(persist(nemesis, [&](mail::Context& context) -> Result<void> {
       transfer::Report report;
-      TRY(transfer::restore(context, "/backup", {}, report));
+      TRY(transfer::restore(context, "/backup", options, report));
       return report.counts.failures == 0 ? Result<void>() : fail(Errc::io);
     }));
     TRY(run_command("deliver", std::bind_front(&ImportAndRestore::deliver, this)));
@@ -213,13 +215,22 @@ class ImportAndRestore : Pinned {
     TRY(read_account(context));
     delivered_ = backed_up;
     mail::Account account = TRY(account_in(context));
-    if (random_.one_in(3)) return server::purge(context, "kim");
+    if (random_.one_in(3)) return purge_for_good(context);
     if (random_.one_in(2)) {
       const bool renames = random_.one_in(2);
       if (renames) TRY(rename_mailbox(account, "Work", "Old"));
       TRY(delete_mailbox(account, renames ? "Old" : "Work"));
     }
     return expunge_from_inbox(context, [this](Letter) { return random_.one_in(2); });
+  }
+
+  Result<void> purge_for_good(mail::Context& context) {
+    is_purged_ = true;
+    TRY(server::purge(context, "kim"));
+    transfer::Report report;
+    TRY(transfer::restore(context, "/backup", {}, report));
+    if (account_in(context)) return violation("a restore that names no account takes a purge back");
+    return {};
   }
 
   Result<void> expunge_from_inbox(mail::Context& context, const std::function<bool(Letter)>& is_doomed) {
@@ -298,7 +309,8 @@ class ImportAndRestore : Pinned {
   Random& random_;
   Cluster& cluster_;
   bool has_deliveries_;
-  bool has_missed_a_file_ = false;  // Then the next run finds its UID passed.
+  bool has_missed_a_file_ = false;
+  bool is_purged_ = false;  // Then the next run finds its UID passed.
   Letters letters_;
   SourceMaildir source_{letters_};
   std::set<Letter> delivered_;

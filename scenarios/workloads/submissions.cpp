@@ -1,15 +1,19 @@
 // Two users submit mail and cancel some of it, and one of them is purged. Meanwhile the servers' workers
 // compete for the mail, a sweep with no grace repairs, the relay has its moods and the nemesis strikes.
+// The user who stays reads the notices of mail that was not sent, and expunges some.
 
 #include "core/jobs/submissions/submissions.h"
 
 #include <algorithm>
 #include <map>
 
+#include "core/delivery/notices.h"
 #include "core/jobs/submissions/attempt.h"
+#include "core/jobs/submissions/notice.h"
 #include "core/jobs/submissions/submission_list.h"
 #include "core/server/maintenance.h"
 #include "scenarios/checks/audit.h"
+#include "scenarios/checks/notice_reader.h"
 #include "scenarios/fakes/simulated_relay.h"
 #include "scenarios/harness/letters.h"
 #include "scenarios/harness/nemesis.h"
@@ -32,10 +36,12 @@ constexpr Duration long_retention = 24h * 1000;
 struct Request {
   bool is_of_leaver = false;
   bool is_held_long = false;
+  std::size_t recipients = 0;
   std::optional<std::string> id;  // Once it is acknowledged.
   bool is_refused = false;
   bool may_be_cancelled = false;
   bool is_cancelled = false;
+  bool may_be_told_again = false;  // Its notice was expunged while it was still owed.
   std::optional<SimulatedRelay::Mail> relayed;
 };
 
@@ -76,12 +82,13 @@ class Submissions : Pinned {
   }
 
   Result<void> run(Nemesis& nemesis) {
-    in_parallel(world_.workload().between(4, 5), [&](std::size_t part) {
+    in_parallel(world_.workload().between(5, 6), [&](std::size_t part) {
       for (std::uint32_t round = 1; round <= rounds; ++round) {
         if (!report_violation(world_, play(part, round))) (void)sleep_for(50ms);
       }
     });
     TRY(sleep_for(1ms * draw_magnitude(world_.workload(), 22)));
+    (void)report_violation(world_, read_notices());
     nemesis.stop_faults();
     relay_.calm_down();
     TRY(cluster_.reboot());
@@ -104,7 +111,8 @@ class Submissions : Pinned {
     if (part < 2) return submit_and_perhaps_cancel(part == 1);
     TRY(sleep_for(1ms * draw_magnitude(world_.workload(), 8)));
     if (part == 2) return sweep();
-    if (part == 4) return usurp();
+    if (part == 4) return read_notices();
+    if (part == 5) return usurp();
     return round >= 3 && !purged_ ? purge() : Result<void>();
   }
 
@@ -114,11 +122,13 @@ class Submissions : Pinned {
     Request& request = requests_[letter] = {.is_of_leaver = is_of_leaver, .is_held_long = random.one_in(5)};
     const Duration short_hold = 1ms * (draw_magnitude(random, 8) - 1);
     held::Envelope envelope{sender_of(letter), {"a@example.net", "b@example.net", "c@example.net"}};
-    envelope.recipients.resize(random.between(1, 3));
+    request.recipients = random.between(1, 3);
+    envelope.recipients.resize(request.recipients);
+    const std::string message =
+        (random.one_in(2) ? "Bcc: b@example.net,\r\n c@example.net\r\n" : "") + letters_.text(letter);
     TRY(cluster_.run_anywhere("submit", [&](mail::Context& context) -> Result<void> {
-      const auto made =
-          submit(context, options_, is_of_leaver ? leaver_ : stayer_, envelope, letters_.text(letter),
-                 context.now() + (request.is_held_long ? long_hold : short_hold));
+      const auto made = submit(context, options_, is_of_leaver ? leaver_ : stayer_, envelope, message,
+                               context.now() + (request.is_held_long ? long_hold : short_hold));
       request.is_refused = !made && !failed_with(made, Errc::outcome_unknown);
       request.id = TRY(made).id();
       return check_at_most_one_wins(letter);
@@ -139,16 +149,32 @@ class Submissions : Pinned {
     options.first_retry = 0s;
     return cluster_.run_anywhere("usurper", [&](mail::Context& context) -> Result<void> {
       held::SubmissionStore submission_store(context);
+      const jobs::PostNotice post = std::bind_front(delivery::post_notice, std::ref(context));
       for (int look = 0; look < 10; ++look) {
         std::vector<held::Submission> seen;
         TRY(held::list(context, stayer_.account, [&](const held::Submission& it) { seen.push_back(it); }));
         for (const held::Submission& it : seen) {
           if (it.state == State::sending) TRY(give_up_on_attempt(submission_store, options, it));
           if (!it.has_ended()) TRY(attempt(submission_store, options, it));
+          if (it.owes_notice) TRY(tell_user(submission_store, options, post, it));
         }
         TRY(sleep_for(1ms));
       }
       return {};
+    });
+  }
+
+  Result<void> read_notices() {
+    return cluster_.run_anywhere("reader", [this](mail::Context& context) {
+      return reader_.read(context, stayer_.account, [&](std::uint64_t letter) -> Result<bool> {
+        Request& request = requests_.at(letter);
+        if (!request.id || world_.workload().one_in(4)) return false;
+        const Result<held::Submission> shown = held::show(context, *request.id);
+        TRY(tolerate(Errc::not_found, shown));
+        if (!shown || !shown->owes_notice) return true;
+        request.may_be_told_again = request.may_be_told_again || world_.workload().one_in(4);
+        return request.may_be_told_again;
+      });
     });
   }
 
@@ -180,7 +206,8 @@ class Submissions : Pinned {
     Request& request = requests_.at(letter);
     if (mail.message != letters_.text(letter) || mail.sender != sender_of(letter))
       return violation("letter {} reaches the relay changed", letter);
-    if (request.relayed) return violation("letter {} reaches the relay twice", letter);
+    if (request.relayed && !request.relayed->is_put_off)
+      return violation("letter {} reaches the relay twice", letter);
     if (request.is_held_long && !is_long_hold_over_) return violation("letter {} is sent early", letter);
     // One that the relay already had in part can be a single line from its end, and beyond recall.
     if (request.is_of_leaver && purged_ && mail.invited > *purged_)
@@ -191,12 +218,13 @@ class Submissions : Pinned {
 
   Result<void> check_at_most_one_wins(std::uint64_t letter) const {
     const Request& request = requests_.at(letter);
-    if (request.relayed && request.is_cancelled)
+    if (request.relayed && !request.relayed->is_put_off && request.is_cancelled)
       return violation("letter {} is both cancelled and sent", letter);
     return {};
   }
 
   Result<void> judge(mail::Context& context) {
+    TRY(reader_.read(context, stayer_.account, [](std::uint64_t) { return false; }));
     for (const auto& [letter, request] : requests_) {
       if (request.is_refused && request.relayed)
         return violation("letter {} is both refused and sent", letter);
@@ -206,20 +234,39 @@ class Submissions : Pinned {
       if (shown && request.is_of_leaver) return violation("letter {} outlasts the purge", letter);
       if (!shown && !request.is_of_leaver && options_.retention == long_retention)
         return violation("letter {} is lost", letter);
+      if (!request.is_of_leaver) TRY(judge_notices(letter, request, shown));
       if (shown) TRY(judge_outcome(letter, request, *shown));
       if (shown) TRY(check_copy_is_gone(context, *shown));
     }
     return {};
   }
 
+  // Of one that has expired, only the relay knows what became of it.
+  Result<void> judge_notices(std::uint64_t letter, const Request& request,
+                             const Result<held::Submission>& shown) const {
+    const bool has_reached_all = request.relayed && request.relayed->is_accepted &&
+                                 request.relayed->recipients.size() == request.recipients;
+    const bool is_owed =
+        shown ? shown->state != State::cancelled && (shown->state != State::sent || !has_reached_all)
+              : !has_reached_all && !request.may_be_cancelled;
+    const std::size_t count = reader_.count(letter);
+    if (is_owed && count == 0) return violation("the user is never told of letter {}", letter);
+    if (count > 0 && (request.is_cancelled || (shown && !is_owed)))
+      return violation("the user is told of letter {} for no reason", letter);
+    if (count > 1 && !request.may_be_told_again)
+      return violation("the user is told of letter {} twice", letter);
+    return {};
+  }
+
   Result<void> judge_outcome(std::uint64_t letter, const Request& request, const held::Submission& it) const {
     const bool is_accepted = request.relayed && request.relayed->is_accepted;
-    const bool has_cause_to_fail =
-        (request.relayed || it.attempts >= options_.attempts || relay_.has_refused_for_good(it.sender)) &&
-        !it.detail.starts_with("damage");
+    const bool is_answered_for_good = request.relayed && !request.relayed->is_put_off;
+    const bool has_cause_to_fail = (is_answered_for_good || it.attempts >= options_.attempts ||
+                                    relay_.has_refused_for_good(it.sender)) &&
+                                   !it.detail.starts_with("damage");
     const bool fits = (it.state == State::sent && is_accepted) || it.state == State::unknown ||
                       (it.state == State::failed && !is_accepted && has_cause_to_fail) ||
-                      (it.state == State::cancelled && request.may_be_cancelled && !request.relayed);
+                      (it.state == State::cancelled && request.may_be_cancelled && !is_answered_for_good);
     if (!fits || (request.is_cancelled && it.state != State::cancelled) || it.attempts > options_.attempts)
       return violation("letter {} is left {} ({})", letter, name_of(it.state), it.detail);
     for (const held::Recipient& to : it.recipients) {
@@ -267,6 +314,7 @@ class Submissions : Pinned {
   std::optional<Duration> purged_;
   bool is_long_hold_over_ = false;
   Letters letters_;
+  NoticeReader reader_{letters_};
   std::map<std::uint64_t, Request> requests_;  // By letter.
 };
 

@@ -25,7 +25,7 @@ restante_test(chunks_test
 restante_test(jobs_test
   SOURCES admin/monitor_test.cpp jobs/copy_list_test.cpp jobs/jobs_test.cpp jobs/submissions_test.cpp jobs/uploads_test.cpp
     server/maintenance_test.cpp
-  USES restante_core_server restante_sim)
+  USES restante_core_delivery restante_core_mime restante_core_server restante_sim)
 
 restante_test(search_test
   SOURCES index/commit_protocol_test.cpp index/format_test.cpp index/writer_test.cpp search/equality_test.cpp

@@ -6,7 +6,7 @@ endfunction()
 
 foreach(area admin_api admin_listener backup chunk_peers chunks commands compatibility configuration connections conversion
     damage dovecot export extensions failures full_cluster imap imap_import import index jobs key_rotation learning lmtp
-    login messages migration news pools repair round_trip search sharing status_page submissions system_pool tls)
+    login machine messages migration news pools repair round_trip search sharing status_page submissions system_pool tls)
   add_end_to_end_test(${area} ${area})
 endforeach()
 
@@ -18,7 +18,7 @@ foreach(class Ext4 Xfs Btrfs)
 endforeach()
 
 # A new mount namespace would keep a copy of a file system that its test has unmounted to lose the cache.
-set_tests_properties(end_to_end_failures end_to_end_ext4 end_to_end_xfs end_to_end_btrfs
+set_tests_properties(end_to_end_failures end_to_end_machine end_to_end_ext4 end_to_end_xfs end_to_end_btrfs
   PROPERTIES RESOURCE_LOCK mounts)
 
 # CTest starts the costliest first, so that no long test is left to run alone at the end. A cost is about the seconds

@@ -110,13 +110,13 @@ class Operations(ApiTest):
 
     def jobs(self):
         api = self.api
-        request = {"kind": "expunge", "name": "kim", "older_than_days": 30, "key": "once"}
+        request = {"kind": "expunge", "name": "kim", "older_than_days": 0, "text": "0123456789abcd", "key": "once"}
         planned = api.ok("POST", "/v1/jobs", request)
         self.assertEqual((planned["state"], planned["targets"][0]["messages"]), ("planned", 1))
         self.assertEqual(api.ok("POST", "/v1/jobs", request)["id"], planned["id"])
         api.ok("POST", f"/v1/jobs/{planned['id']}/apply")
         wait_until(lambda: api.ok("GET", f"/v1/jobs/{planned['id']}")["state"] == "done")
-        self.assertRegex(api.refusal("GET", INBOX + "/messages/1"), "^404")
+        self.assertRegex(api.refusal("GET", INBOX + "/messages/4"), "^404")
         batch = api.ok("POST", "/v1/jobs", {"kind": "scrub", "all": True})
         api.ok("POST", f"/v1/jobs/{batch['id']}/cancel")
         self.assertEqual([it["id"] for it in api.ok("GET", "/v1/jobs?state=cancelled")], [batch["id"]])
@@ -124,7 +124,7 @@ class Operations(ApiTest):
 
     def submissions(self):
         api = self.api
-        held = api.ok("POST", KIM + "/submissions?from=&to=a+b@example.org&to=c@example.org&hold_for=3600", MAIL)
+        held = api.ok("POST", KIM + "/submissions?from=&any_sender=true&to=a+b@example.org&to=c@example.org&hold_for=3600", MAIL)
         self.assertEqual([it["address"] for it in held["recipients"]], ["a+b@example.org", "c@example.org"])
         self.assertEqual(api.ok("GET", "/v1/submissions?name=kim"), [held])
         api.ok("POST", f"/v1/submissions/{held['id']}/cancel")
@@ -235,7 +235,7 @@ class Commands(ApiTest):
 
     def test_a_server_and_a_store_give_the_same_answers(self):
         self.command("api", "add_message", "name=kim", "mailbox=INBOX", "flags=a", "flags=b", stdin=MAIL)
-        self.command("submission", "add", "kim", "--from", "", "--to", "a+b@example.org", "--hold-for", "900", stdin=MAIL)
+        self.command("submission", "add", "kim", "--any-sender", "--from", "", "--to", "a+b@example.org", "--hold-for", "900", stdin=MAIL)
         self.command("job", "run", "scrub", "kim")
         commands = [
             ("user", "list"),
@@ -252,7 +252,7 @@ class Commands(ApiTest):
         ]
         self.server.imap("kim")
         on_store = [self.command(*it) for it in commands]
-        self.assertEqual([status for status, _, _ in on_store], [0, 0, 66, 66, 0, 66, 0, 0, 0, 0, 0])
+        self.assertEqual([status for status, _, _ in on_store], [0, 0, 66, 67, 0, 66, 0, 0, 0, 0, 0])
         self.assertEqual((on_store[-1][1].encode(), on_store[-3][1][:14]), (MAIL, "kim\t127.0.0.1:"))
         self.store = ["--server", self.api.address]
         self.assertEqual([self.command(*it) for it in commands], on_store)

@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import re
 import time
 import unittest
 
@@ -125,7 +126,17 @@ class Sessions(AdminTest):
         own, self.store = self.store, ["--data", self.directory / "other"]
         self.serve(*flags)
         self.store = own
-        self.assertIn("cannot be asked", self.command("session", "who")[2])
+        status, _, complaint = self.command("session", "who")
+        self.assertEqual((status, "cannot be asked" in complaint), (os.EX_UNAVAILABLE, True))
+
+    def test_refused_mail_does_not_count_as_delivered(self):
+        self.configure_embedded("[admin]\ninterval_seconds = 1\n")
+        self.command("user", "quota", self.add_user("kim"), "--messages", "1")
+        server = self.serve()
+        mta, admin = server.lmtp(), self.admin_of(server)
+        self.assertEqual([mta.deliver(MAIL, "kim")[0][0] == "2" for _ in range(3)], [True, False, False])
+        row = re.search(r"\(this one\).*?</tr>", admin.send("GET", "/")[1].decode())[0]
+        self.assertEqual(re.findall(r">(\d+)<", row)[-1], "1")
 
 
 class OnCeph(AdminTest, OwnPoolsTest):

@@ -225,7 +225,7 @@ class Restores(BackupTest):
         for name in ("lee", "max"):
             self.command("deliver", self.add_user(name), stdin=letter(5))
         self.assertEqual(self.report("backup", "--user", "kim", "--user", "lee")["copied"], 4)
-        self.assertIn("nobody", self.refusal(os.EX_NOINPUT, "backup", "--user", "nobody"))
+        self.assertIn("nobody", self.refusal(os.EX_NOUSER, "backup", "--user", "nobody"))
         self.use_new_store()
         self.refusal(os.EX_NOINPUT, "restore", "--user", "max")
         self.report("restore", "--user", "kim")
@@ -258,9 +258,15 @@ class Restores(BackupTest):
         self.assertIn("no longer shared with lee", self.refusal(os.EX_OK, "restore"))
         self.assertNotIn("lee", self.client.ok("GETACL Work"))
         self.command("user", "purge", "kim")
+        self.assertIn("kim: it has been purged since the snapshot", self.refusal(os.EX_OK, "restore"))
+        self.assertEqual(self.command("user", "list")[1], "lee\n")
         self.add_user("kim")
         self.assertIn("given out again", self.refusal(os.EX_DATAERR, "restore"))
         self.assertEqual(self.bodies(), {})
+        self.assertEqual(self.report("restore", "--user", "kim")["copied"], 3)
+        self.command("user", "purge", "kim")
+        self.assertIn("--user restores it", self.refusal(os.EX_DATAERR, "restore"))
+        self.assertEqual(self.command("user", "list")[1], "lee\n")
         self.assertEqual(self.report("restore", "--user", "kim")["copied"], 3)
 
     def test_seen_marks_follow_public_messages_that_come_back_with_a_new_uidvalidity(self):

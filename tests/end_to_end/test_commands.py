@@ -5,6 +5,7 @@ import subprocess
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
+from rig.harms import EmbeddedStore
 from rig.users import PASSWORD
 from support.store import StoreTest
 
@@ -60,12 +61,63 @@ class Commands(StoreTest):
             (("deliver", "kim"), b"", 65, "message is empty"),
             (("deliver", "kim"), LETTER.decode().encode("utf-16"), 65, "UTF-16"),
             (("serve", "--imap", "99999"), b"", 64, "99999"),
-            (("frobnicate",), b"", 64, "subcommand"),
+            (("frobnicate",), b"", 64, '"frobnicate" is not a subcommand of restante'),
+            (("user", "lst"), b"", 64, '"lst" is not a subcommand of user, which has add, list,'),
+            (("job", "rnu", "scrub", "--all"), b"", 64, '"rnu" is not a subcommand of job'),
+            (("--verbose",), b"", 64, 'no option "--verbose"'),
+            (("user",), b"", 64, "subcommand is required"),
+            (("cluster", "mark", "nope"), b"", 64, "the marks of this release are"),
+            (("job", "list", "a b"), b"", 64, "no spaces"),
+            (("backup", self.directory / "backups", "--user", "a b"), b"", 64, "no spaces"),
         ]:
             found, _, complaint = self.command(*arguments, stdin=stdin)
             self.assertEqual(found, status, arguments)
             self.assertIn(cause, complaint)
         self.assertEqual(self.command("user", "list")[1], "kim\n")
+
+    def test_an_unknown_user_exits_67_in_every_command(self):
+        self.add_user("kim")
+        place = self.directory / "place"
+        for arguments in [("user", "passwd", "lee"), ("user", "purge", "lee"), ("user", "quota", "lee"), ("deliver", "lee"),
+                          ("import", "lee", self.directory), ("export", "lee", place), ("backup", place, "--user", "lee"),
+                          ("scrub", "--user", "lee"), ("job", "run", "scrub", "lee"), ("search", "lee", "x"),
+                          ("index", "update", "lee"), ("submission", "list", "lee"), ("learning", "list", "lee"),
+                          ("session", "kick", "lee"), ("api", "get_account", "name=lee"),
+                          ("api", "set_rights", "name=kim", "mailbox=INBOX", "grantee=lee", "rights=lr")]:
+            self.assertEqual(self.command(*arguments, stdin=LETTER)[0], 67, arguments)
+
+    def test_a_store_that_has_never_had_an_account_bounces_nothing(self):
+        server = self.serve()
+        self.assertEqual(self.command("job", "run", "scrub", "--all", "--repair")[0], 0)
+        mta = server.lmtp()
+        self.assertEqual((mta.deliver(LETTER, "kim"), self.command("deliver", "kim", stdin=LETTER)[0]), (["451 4.3.0"], 75))
+        self.add_user("lee")
+        self.assertEqual(server.lmtp().deliver(LETTER, "kim"), ["550 5.1.1"])
+
+    def test_a_purge_is_no_success_beside_mail_of_unknown_owner(self):
+        self.add_user("kim")
+        (self.data / "lost+found").mkdir()
+        self.assertEqual(self.command("user", "purge", self.add_user()), (0, "", ""))
+        (self.data / "lost+found" / ("0" * 64)).write_bytes(LETTER)
+        status, _, complaint = self.command("user", "purge", "kim")
+        self.assertEqual((status, "lost+found" in complaint, self.command("user", "list")[1]), (65, True, ""))
+
+    def test_no_read_creates_anything(self):
+        (self.directory / "users").write_text("lee:{PLAIN}secret\n")
+        self.configure_embedded('[auth]\npasswd_file = "users"\n')
+        self.add_user("kim")
+        before = EmbeddedStore(self.data).records()
+        place = self.directory / "place"
+        place.mkdir()
+        for name in ("#public", "lee"):
+            for arguments in [("export", name, place), ("import", name, place, "--verify"), ("index", "export", name, place)]:
+                self.assertEqual(self.command(*arguments)[0], 66 if name == "#public" else 67, arguments)
+        self.assertEqual(self.command_json("search", "#public", "x"), [])
+        for operation in ("get_account", "list_changes", "list_mailboxes", "list_uploads", "list_submissions", "list_learning"):
+            self.assertEqual(self.command("api", operation, "name=#public")[0], 0, operation)
+        for operation in ("get_mailbox", "get_acl", "list_messages"):
+            self.assertEqual(self.command("api", operation, "name=#public", "mailbox=INBOX")[0], 66, operation)
+        self.assertEqual(EmbeddedStore(self.data).records().keys(), before.keys())
 
     def test_the_ready_line_and_healthz(self):
         server = self.serve("--imap", "0", "--lmtp", "127.0.0.1:0", "--admin", "0")

@@ -130,7 +130,7 @@ class Words(IndexTest):
         self.assertEqual([(it["mailbox"], it["uid"]) for it in found], [("Old", 1), ("INBOX", 2), ("INBOX", 1)])
         self.assertRegex(self.succeed("search", "kim", "invoice", "--limit", "1"), r"^Old\t1\t.*\tinvoice \[2J  invoice\n$")
         self.assertEqual(self.succeed("search", "kim", "invoice", "zebra"), "")
-        self.assertEqual([self.command("search", *it)[0] for it in [("kim", "..."), ("nobody", "x"), ("kim", b"\xff")]], [64, 66, 65])
+        self.assertEqual([self.command("search", *it)[0] for it in [("kim", "..."), ("nobody", "x"), ("kim", b"\xff")]], [64, 67, 65])
 
 
 class Upkeep(IndexTest):

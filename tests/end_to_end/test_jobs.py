@@ -37,7 +37,9 @@ class Jobs(JobTest):
 
     def test_an_expunge_takes_what_its_plan_shows(self):
         client = self.fill()
-        plan = self.job("plan", "expunge", "KIM", "--older-than", "30", "--text", "INVOICE")
+        self.assertEqual(self.job("plan", "expunge", "kim", "--older-than", "30")["targets"], [])  # They are new there.
+        plan = self.job("plan", "expunge", "KIM", "--mailbox", "Old", "--older-than", "0", "--text", "INVOICE")
+        time.sleep(1)  # Ages are in seconds.
         self.assertEqual([(it["mailbox"], it["messages"]) for it in plan["targets"]], [("Old", 2)])
         self.assert_counts(client, Old=3, INBOX=1)
         client.append("Old", "Subject: a new invoice\r\n\r\n")
@@ -100,7 +102,7 @@ class Jobs(JobTest):
             (["run", "expunge", "kim", "--older-than", ""], os.EX_USAGE, "empty"),
             (["run", "mailbox-delete", "kim", "--mailbox", "inbox"], os.EX_USAGE, "other than INBOX"),
             (["run", "purge", "kim", "--mailbox", "Old"], os.EX_USAGE, "takes no mailbox"),
-            (["run", "scrub", "lee"], os.EX_NOINPUT, "no such user"),
+            (["run", "scrub", "lee"], os.EX_NOUSER, "no such user"),
             (["run", "mailbox-delete", "kim", "--mailbox", "Old"], os.EX_NOINPUT, "no mailbox"),
             (["show", "../x"], os.EX_NOINPUT, "no job"),
         ]:

@@ -122,6 +122,24 @@ class Embedded(LearningTest):
         self.client.ok("MOVE 1 Junk")
         self.assert_taught(("spam", letter(1)))
 
+    def test_a_name_becomes_neither_an_option_nor_a_path(self):
+        script = self.directory / "filter.py"
+        self.start("attempts = 1")
+        for name, arguments, refusal in [("-x", ["{account}"], "for an option"), ("../x", ["/db/{account}"], "another directory"),
+                                         ("-y", ["--", "{account}"], None), ("-z", ["--user={account}"], None)]:
+            self.server.stop()
+            self.configure_embedded(f"[learning]\nattempts = 1\nspam_program = {json.dumps([sys.executable, str(script), *arguments])}")
+            self.command("api", "add_account", f"name={name}", f"password={PASSWORD}")
+            self.server = self.serve()
+            self.client = self.server.imap(name)
+            self.client.ok("CREATE Junk")
+            self.fill("INBOX", letter(1))
+            self.client.ok("MOVE 1 Junk")
+            wait_until(lambda: self.jobs() == self.jobs("--dead"))
+            dead = [self.command("learning", "show", it["id"])[1] for it in self.jobs() if it["account"] == name]
+            self.assertEqual([refusal in it for it in dead], [True] if refusal else [])
+        self.assertCountEqual([json.loads(it.read_text())[:-1] for it in self.directory.glob("run-*")], [["--", "-y"], ["--user=-z"]])
+
     def test_a_lesson_without_a_program_is_not_queued(self):
         self.start(lessons=["ham"])
         self.fill("INBOX", letter(1))
@@ -189,7 +207,7 @@ class Embedded(LearningTest):
             self.assertEqual(self.command("learning", command, unknown)[0], os.EX_NOINPUT)
             self.assertEqual(self.command("learning", command, "17")[0], os.EX_DATAERR)
             self.assertEqual(self.command("learning", command)[0], os.EX_USAGE)
-        self.assertEqual(self.command("learning", "list", "nobody")[0], os.EX_NOINPUT)
+        self.assertEqual(self.command("learning", "list", "nobody")[0], os.EX_NOUSER)
         self.assertEqual(self.jobs("#public"), [])
         self.configure_embedded('[learning]\nspam_program = "rspamc learn_spam"')
         status, _, complaint = self.command("learning", "list")

@@ -74,7 +74,7 @@ class Repair(StoreTest):
         self.assertEqual(self.command("index", "update", "kim")[0], 0)
         self.assertEqual(self.command("user", "purge", "kim"), (0, "", ""))
         self.assertEqual(self.server.lmtp().deliver(LETTER, "kim"), ["550 5.1.1"])
-        self.assertEqual(self.command("user", "purge", "kim")[0], 66)
+        self.assertEqual(self.command("user", "purge", "kim")[0], 67)
         self.add_user("kim")
         client = self.server.imap("kim")
         self.assertEqual(len(client.ask('LIST "" *')), 2)

@@ -1,5 +1,7 @@
 """Delayed submissions, against aiosmtpd on loopback."""
 
+import email
+import email.policy
 import json
 import os
 import subprocess
@@ -47,7 +49,8 @@ class Submissions(StoreTest):
         self.user = self.add_user()
         self.server = self.serve()
 
-    def try_to_add(self, *flags, to=("ann@example.net",), sender="kim@example.org", message=MESSAGE):
+    def try_to_add(self, *flags, to=("ann@example.net",), sender=None, message=MESSAGE):
+        sender = f"{self.user}@example.org" if sender is None else sender
         recipients = [f"--to={it}" for it in to]
         return self.command("submission", "add", self.user, "--from", sender, *recipients, *flags,
                             stdin=message.encode())
@@ -71,6 +74,13 @@ class Submissions(StoreTest):
         self.assertIn(detail, ended["detail"])
         return ended
 
+    def notices(self, count):
+        wait_until(lambda: self.command_json("user", "quota", self.user)["messages"]["used"] >= count)
+        found = [email.message_from_bytes(it, policy=email.policy.default) for it in self.server.messages(self.user)]
+        self.assertEqual([part.defects for it in found for part in it.walk() if part.defects], [])
+        self.assertEqual(len(found), count)
+        return found
+
     def hold_cancel_and_send(self):
         began = time.monotonic()
         held = self.add("--hold-for", "3", message=MESSAGE.replace("\r", "").rstrip())
@@ -81,7 +91,7 @@ class Submissions(StoreTest):
         wait_until(self.relayed)
         self.assertGreater(time.monotonic() - began, 2.9)
         self.assert_ends(held, "sent", "250 2.0.0 Queued", "accepted")
-        self.assertEqual(self.relayed(), [{"sender": "kim@example.org", "recipients": ["ann@example.net"], "tls": True,
+        self.assertEqual(self.relayed(), [{"sender": f"{self.user}@example.org", "recipients": ["ann@example.net"], "tls": True,
                                            "options": [f"SIZE={len(MESSAGE)}"], "message": MESSAGE, "login": "PLAIN"}])
         self.assertEqual(self.command("submission", "cancel", held),
                          (os.EX_NOPERM, "", "restante: too late: the submission's state is sent\n"))
@@ -97,7 +107,7 @@ class Submissions(StoreTest):
         self.start()
         self.serve()
         self.hold_cancel_and_send()
-        many = [self.add(sender=f"{number}@example.org") for number in range(12)]
+        many = [self.add("--any-sender", sender=f"{number}@example.org") for number in range(12)]
         self.assertEqual({self.outcome(it)["state"] for it in many}, {"sent"})
         self.assertCountEqual([it["sender"] for it in self.relayed()[1:]], [f"{it}@example.org" for it in range(12)])
         self.assertEqual(self.command("user", "purge", self.user)[0], 0)
@@ -126,6 +136,48 @@ class Submissions(StoreTest):
         self.assertEqual([it["recipients"] for it in self.relayed()],
                          [["ann@example.net", "grey@example.net"], ["bob@example.net"], ["spam@example.net"]])
 
+    def test_blind_copies_stay_blind(self):
+        self.start("--without", "SMTPUTF8")
+        message = "Bcc: Jörg <bob@example.net>,\r\n eve@example.net\r\nResent-BCC: max@example.net\r\n" + MESSAGE
+        self.assert_ends(self.add(to=["bob@example.net"], message=message), "sent", "250", "accepted")
+        self.assertEqual([it["message"] for it in self.relayed()], [MESSAGE])
+
+    def test_an_account_sends_only_as_itself(self):
+        self.user = self.add_user("kim@north.example")
+        self.add_user("lee@north.example")
+        own, other = "Kim+tag@north.example", "lee@north.example"
+        for mail in [{"sender": other}, {"sender": "kim@south.example"},
+                     *({"sender": sender, "message": fields + "\r\n" + MESSAGE} for sender in ("", own) for fields in [
+                         f"From: {other}", f"from : {own},\r\n\tLee <{other}>", f"From: {own}\r\nFrom: {other}",
+                         f'From: "{own}" <{other}>', f"From: {own}\r\nSender: {other}", f"From: Team: {other};"])]:
+            status, _, errors = self.try_to_add(**mail)
+            self.assertEqual((status, "is not an address of kim@north.example" in errors), (os.EX_NOPERM, True), mail)
+        self.assertEqual(self.ask("list"), [])
+        self.assertEqual(self.try_to_add(sender=own, message=f'From: "Doe, Kim"\r\n <{own}>\r\n{MESSAGE}From: {other}\r\n')[0], 0)
+        self.assertEqual(self.try_to_add("--any-sender", sender=other)[0], 0)
+
+    def test_a_mail_that_is_put_off_after_its_last_line_is_tried_again(self):
+        self.start()
+        self.assertEqual(self.assert_ends(self.add(to=["later@example.net"]), "sent", "250", "accepted")["attempts"], 2)
+        self.assertEqual(self.server.messages(self.user), [])
+
+    def test_the_user_gets_back_what_was_not_sent_even_over_quota(self):
+        self.start()
+        self.command("user", "quota", self.user, "--bytes", "1")
+        message = "Subject: =?utf-8?q?a=0D=0AX-Injected:_1?=\r\nContent-Type: text/html\r\n\r\n--\r\n" + "Grüße\r\n" * 600_000
+        self.assert_ends(self.add(), "sent", "250", "accepted")
+        self.ask("cancel", self.add("--hold-for", "900"))
+        self.add(to=["spam@example.net"], message=message)
+        self.notices(1)
+        self.add(to=["ann@example.net", "unknown@example.net"])
+        failed, partly = self.notices(2)
+        self.assertEqual([failed["Subject"], partly["Subject"]], ["Your mail was not sent", "Your mail was not sent to all its recipients"])
+        self.assertNotIn("Injected", str(failed.items()))
+        self.assertRegex(failed.get_body().get_content(), r"Not sent to <spam@example.net>\s+554 5.7.1 Spam")
+        self.assertRegex(partly.get_body().get_content(), r"(?s)Sent to <ann@.*Not sent to <unknown@example.net>\s+550")
+        self.assertEqual([it.get_content()["Subject"] for it in partly.iter_attachments()], ["later"])
+        self.assertTrue(message.encode() in self.server.messages(self.user)[0])
+
     def test_nothing_goes_to_a_relay_that_fails_a_check(self):
         make_certificate(self.directory, "other", "DNS:other.example")
         (self.directory / "wrong").write_text("wrong")
@@ -148,8 +200,9 @@ class Submissions(StoreTest):
         wait_until(self.relayed)
         self.server.kill()
         self.assertEqual(self.command("submission", "cancel", submission)[0], os.EX_NOPERM)
-        self.serve()
+        self.server = self.serve()
         self.assert_ends(submission, "unknown", "did not end in time", "unknown")
+        self.assertEqual(self.notices(1)[0]["Subject"], "Your mail may not have been sent")
         self.assertEqual(len(self.relayed()), 1)
 
     def test_a_shutdown_waits_for_the_answer(self):
@@ -163,7 +216,7 @@ class Submissions(StoreTest):
         self.start_relay()
         self.use_relay(TRUST + "retention_seconds = 1\n")
         self.user = self.add_user()
-        purged = self.add(sender="purged@example.org")
+        purged = self.add(sender=f"{self.user}+purged@example.org")
         self.assertEqual(self.command("user", "purge", self.user)[0], 0)
         self.assertEqual(self.command("submission", "show", purged)[0], os.EX_NOINPUT)
         self.add_user(self.user)
@@ -173,7 +226,7 @@ class Submissions(StoreTest):
         self.assertEqual([it["id"] for it in self.ask("list")], [kept])
         self.serve()
         wait_until(lambda: self.ask("list") == [])
-        self.assertEqual([(it["sender"], it["message"]) for it in self.relayed()], [("kim@example.org", MESSAGE)])
+        self.assertEqual([(it["sender"], it["message"]) for it in self.relayed()], [(f"{self.user}@example.org", MESSAGE)])
 
     def test_bad_input_is_refused(self):
         self.configure_embedded("[submission]\nmessage_bytes = 100\nper_account = 1\n")

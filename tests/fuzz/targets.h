@@ -15,10 +15,11 @@ Result<void> mime(std::string_view input);
 Result<void> proxy(std::string_view input);
 Result<void> record(std::string_view input);
 Result<void> segment(std::string_view input);
+Result<void> submission(std::string_view input);
 
 inline std::map<std::string_view, Result<void> (*)(std::string_view)> targets() {
-  return {{"commit", commit}, {"imap", imap},     {"lmtp", lmtp},      {"mime", mime},
-          {"proxy", proxy},   {"record", record}, {"segment", segment}};
+  return {{"commit", commit}, {"imap", imap},     {"lmtp", lmtp},       {"mime", mime},
+          {"proxy", proxy},   {"record", record}, {"segment", segment}, {"submission", submission}};
 }
 
 }  // namespace restante::fuzz

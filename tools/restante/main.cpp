@@ -5,15 +5,19 @@
 
 #include <csignal>
 
+#include "io/text.h"
 #include "tools/restante/commands/commands.h"
 
 namespace restante::program {
 namespace {
 
-int status_for(Errc code) {
-  switch (code) {
+int status_for(const Error& error) {
+  switch (error.code) {
     case Errc::not_found:
-      return EX_NOINPUT;
+      // The admin API has one code for all that is missing, so only the words tell.
+      return to_lower(error.message).ends_with("there is no such user") ? EX_NOUSER : EX_NOINPUT;
+    case Errc::refused:
+      return EX_USAGE;
     case Errc::exists:
       return EX_CANTCREAT;
     case Errc::invalid:
@@ -41,7 +45,7 @@ int complain(const Error& error, int status) {
 }
 
 int exit_status(const Result<void>& result) {
-  return result ? EX_OK : complain(result.error(), status_for(result.error().code));
+  return result ? EX_OK : complain(result.error(), status_for(result.error()));
 }
 
 void show_progress(const std::string& text) {

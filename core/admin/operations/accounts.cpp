@@ -8,6 +8,7 @@
 #include "core/mail/account/settings.h"
 #include "core/mail/changes/change_log.h"
 #include "core/mail/mailbox/mailbox_name.h"
+#include "core/mail/sharing/sharing.h"
 
 namespace restante::admin {
 namespace {
@@ -66,6 +67,8 @@ Json quota_of(const mail::Account::State& state) {
 }
 
 Result<Json> get_account(Call& call) {
+  if (TRY(call.names_unused_public()))
+    return Json{{"name", "~public"}, {"id", mail::public_account.hex()}, {"quota", quota_of({})}};
   mail::Account account = TRY(call.account());
   const mail::Account::State state = TRY(account.read_state());
   return Json{{"name", state.header.name}, {"id", account.id().hex()}, {"quota", quota_of(state)}};
@@ -97,8 +100,12 @@ Result<mail::LogPosition> parse_token(std::string_view token) {
 }
 
 Result<Json> list_changes(Call& call) {
-  mail::Account account = TRY(call.account());
-  const mail::Changes changes = TRY(changes_since(account, TRY(parse_token(call.text("since")))));
+  const mail::LogPosition since = TRY(parse_token(call.text("since")));
+  mail::Changes changes{.resynchronise = true};
+  if (!TRY(call.names_unused_public())) {
+    mail::Account account = TRY(call.account());
+    changes = TRY(changes_since(account, since));
+  }
   std::map<mail::MailboxId, std::optional<mail::UidSet>> changed;
   for (const mail::LogEntry& entry : changes.entries) {
     std::optional<mail::UidSet>& uids = changed.try_emplace(entry.mailbox, mail::UidSet()).first->second;

@@ -33,6 +33,20 @@ Json json_of(const Submission& it) {
           {"detail", it.detail}};
 }
 
+// An address is the account's own if mail to it goes there.
+Result<void> check_senders(Call& call, const mail::User& user, const submissions::Envelope& envelope,
+                           std::string_view message) {
+  for (const std::string& address : TRY(claimed_senders(envelope, message))) {
+    const Result<mail::User> owner = call.service().access.users.find_recipient(address);
+    TRY(tolerate(Errc::not_found, owner));
+    if (!owner || owner->account != user.account)
+      return fail(Errc::denied,
+                  fmt::format("{:?} is not an address of {}; for an alias, give --any-sender or any_sender",
+                              address.substr(0, 254), user.name));
+  }
+  return {};
+}
+
 Result<Json> submit(Call& call) {
   const submissions::Options& options = call.service().submissions;
   if (call.has("hold_until") && call.has("hold_for"))
@@ -47,12 +61,14 @@ Result<Json> submit(Call& call) {
     return Result<void>();
   }));
   if (!message.ends_with('\n')) message += "\r\n";
-  return json_of(
-      TRY(submissions::submit(call.context(), options, *user, {call.text("from"), call.texts("to")}, message,
-                              call.has("hold_until") ? until : call.context().now() + hold)));
+  const submissions::Envelope envelope{call.text("from"), call.texts("to")};
+  if (!call.truth("any_sender")) TRY(check_senders(call, *user, envelope, message));
+  return json_of(TRY(submissions::submit(call.context(), options, *user, envelope, message,
+                                         call.has("hold_until") ? until : call.context().now() + hold)));
 }
 
 Result<Json> list_submissions(Call& call) {
+  if (TRY(call.names_unused_public())) return Json::array();
   std::multimap<WallTime, Json> by_time;
   const auto keep = [&](const Submission& it) { by_time.emplace(it.hold_until, json_of(it)); };
   TRY(call.has("name") ? submissions::list(call.context(), TRY(call.account()).id(), keep)
@@ -81,7 +97,7 @@ std::vector<Operation> submission_operations() {
       {"submit", "POST", "/v1/accounts/{name}/submissions",
        "Hold the body until its time, for the SMTP relay",
        R"({"from": "string: The envelope's sender; empty for none", "to": ["string"], "hold_until?": "time",
-           "hold_for?": "integer: Seconds"})",
+           "hold_for?": "integer: Seconds", "any_sender?": "boolean: Also one that is not the account's"})",
        submission, submit, Operation::Mail::taken},
       {"list_submissions", "GET", "/v1/submissions", "List submissions by their times",
        R"({"name?": "string: Only this account's"})", "[" + submission + "]", list_submissions},

@@ -15,6 +15,17 @@ const std::vector<std::string>& program_for(const Options& options, Lesson lesso
   return lesson == Lesson::spam ? options.spam_program : options.ham_program;
 }
 
+// `word` is an argument as it is configured.
+Result<void> check_name_in(std::string_view word, std::string_view name, bool may_be_option) {
+  if (may_be_option && word.starts_with(placeholder) && name.starts_with('-'))
+    return fail(
+        Errc::invalid,
+        R"(the program would take the account's name for an option; configure "--user={account}", or put "--" before it)");
+  if (word.contains(placeholder) && word.contains('/') && (name.contains('/') || name == "." || name == ".."))
+    return fail(Errc::invalid, "the account's name would lead the program to another directory");
+  return {};
+}
+
 }  // namespace
 
 std::optional<Lesson> lesson_of(const Options& options, const mail::MailboxEntry& from,
@@ -26,11 +37,15 @@ std::optional<Lesson> lesson_of(const Options& options, const mail::MailboxEntry
   return program_for(options, lesson).empty() ? std::nullopt : std::optional(lesson);
 }
 
-std::vector<std::string> command_for(const Options& options, Lesson lesson, std::string_view account_name) {
+Result<std::vector<std::string>> command_for(const Options& options, Lesson lesson,
+                                             std::string_view account_name) {
   std::vector<std::string> command = program_for(options, lesson);
+  bool takes_options = true;
   // Not in the first word: a name never chooses the program.
   for (std::size_t i = 1; i < command.size(); ++i) {
     std::string& word = command[i];
+    TRY(check_name_in(word, account_name, takes_options));
+    takes_options = takes_options && word != "--";
     for (std::size_t at = word.find(placeholder); at != std::string::npos;
          at = word.find(placeholder, at + account_name.size())) {
       word.replace(at, placeholder.size(), account_name);

@@ -96,8 +96,10 @@ class Worker : Pinned {
     if (!claimed.is_live()) return std::nullopt;
     if (!message) return Failure{.output = message.error().message};
 
-    const Result<Programs::Exit> exit = context_.ports().programs.run(
-        command_for(options_, lesson, claimed.account_name), *message, deadline_in(options_.timeout));
+    const Result<std::vector<std::string>> command = command_for(options_, lesson, claimed.account_name);
+    if (!command) return Failure{.output = command.error().message};
+    const Result<Programs::Exit> exit =
+        context_.ports().programs.run(*command, *message, deadline_in(options_.timeout));
     if (failed_with(exit, Errc::cancelled)) return std::unexpected(exit.error());
     if (failed_with(exit, Errc::timed_out))
       return Failure{.output = "the program took too long, and was killed"};

@@ -1,7 +1,7 @@
 #include "core/jobs/submissions/attempt.h"
 
+#include "core/jobs/submissions/blind_copies.h"
 #include "core/jobs/submissions/relay.h"
-#include "core/mail/account/directory.h"
 #include "faults/faults.h"
 
 namespace restante::jobs::submissions {
@@ -53,13 +53,6 @@ Result<void> wind_up(SubmissionStore& submission_store, const Result<Submission>
   return submission_store.tidy(*settled);
 }
 
-// A purge withdraws the name before anything else, and may be cut short right after.
-Result<bool> is_owner_purged(mail::Context& context, const Submission& submission) {
-  using Name = mail::NameRecord;
-  const Name entry = TRY(mail::Directory(context).read_entry(submission.user));
-  return entry.revision > 0 && (entry.account != submission.account || entry.state != Name::State::active);
-}
-
 class Attempt {
  public:
   Attempt(SubmissionStore& submission_store, const Options& options, Submission seen)
@@ -99,12 +92,12 @@ class Attempt {
     if (is_cancelled()) return fail(Errc::cancelled);
     relay_ = TRY(Relay::open(context_.ports(), options_.relay, deadline_in(options_.sending_timeout)));
     if (const auto objection = relay_->objection_to(mail_.needs, mail_.copy.size))
-      return Verdict{State::failed, *objection};
+      return refused_for_all({State::failed, *objection});
     const Relay::Reply to_sender = TRY(relay_->mail_from(mail_.sender, mail_.needs, mail_.copy.size));
-    if (!to_sender.is_success()) return verdict_on("MAIL", to_sender);
+    if (!to_sender.is_success()) return refused_for_all(verdict_on("MAIL", to_sender));
     if (const std::optional<Verdict> verdict = TRY(name_recipients())) return *verdict;
     if (const std::optional<Relay::Reply> refusal = TRY(relay_->begin_data()))
-      return verdict_on("DATA", *refusal);
+      return refused_for_all(verdict_on("DATA", *refusal));
     const Result<void> written = write_copy();
     if (failed_with(written, Errc::corrupt))
       return Verdict{State::failed, "damage in the store: " + written.error().message};
@@ -133,12 +126,10 @@ class Attempt {
   }
 
   Result<void> write_copy() {
-    mail::BlobReader reader =
-        TRY(std::move(mail::BlobReader::open(context_.store(), mail_.account, {&mail_.copy, 1}).front()));
-    return reader.read({0, reader.size()}, [this](std::string_view piece) -> Result<bool> {
-      TRY(relay_->write_data(piece));
-      return true;
-    });
+    BccFilter filter;
+    TRY(read_copy(context_, mail_,
+                  [&](std::string_view piece) { return relay_->write_data(filter.pass(piece)); }));
+    return relay_->write_data(filter.finish());
   }
 
   Result<Verdict> hand_over() {
@@ -154,9 +145,17 @@ class Attempt {
       return Verdict{State::unknown,
                      "no answer to the message: " + (reply ? reply->text() : reply.error().message)};
     }
+    if (!reply->is_success() && !reply->is_permanent())
+      return refused_for_all({State::pending, reply->text()});
     mail_.recipients =
         recipients_with(reply->is_success() ? Outcome::accepted : Outcome::refused, reply->text());
     return Verdict{reply->is_success() ? State::sent : State::failed, reply->text()};
+  }
+
+  // The user's notice has only the recipients' replies.
+  Verdict refused_for_all(Verdict verdict) {
+    mail_.recipients = recipients_with(Outcome::unsent, verdict.detail);
+    return verdict;
   }
 
   // With that outcome for those that the relay has not refused.
@@ -199,9 +198,8 @@ class Attempt {
 }  // namespace
 
 Result<void> attempt(SubmissionStore& submission_store, const Options& options, const Submission& seen) {
-  if (!TRY(is_owner_purged(submission_store.context(), seen)))
-    return Attempt(submission_store, options, seen).run();
-  return unless_overtaken(submission_store.discard(seen.id(), [](const Submission&) { return true; }));
+  if (TRY(submission_store.discard_if_purged(seen))) return {};
+  return Attempt(submission_store, options, seen).run();
 }
 
 Result<void> give_up_on_attempt(SubmissionStore& submission_store, const Options& options,

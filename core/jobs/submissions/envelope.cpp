@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/jobs/submissions/blind_copies.h"
+#include "core/mime/addresses.h"
 #include "core/wire/imap_text.h"
 #include "io/ip_address.h"
 #include "io/text.h"
@@ -10,6 +12,7 @@ namespace restante::jobs::submissions {
 namespace {
 
 constexpr std::size_t max_address_bytes = 254;
+constexpr std::size_t max_senders = 100;
 
 // Letters, digits, other scripts and `marks`, in runs with single dots between them.
 bool is_dotted(std::string_view text, std::string_view marks) {
@@ -60,6 +63,28 @@ Result<void> check_message(std::string_view message) {
   return {};
 }
 
+std::string_view header_of(std::string_view message) {
+  mime::HeaderEnd end;
+  end.feed(message);
+  return message.substr(0, end.header_bytes());
+}
+
+// Unfolded, of every field with one of these names.
+std::vector<std::string> values_of(std::string_view header, std::span<const std::string> names) {
+  const std::string fields = mime::select_fields(header, names, true);
+  std::vector<std::string> values;
+  for (std::string_view rest = fields; rest != "\r\n" && !rest.empty();) {
+    std::string_view line = take_until(rest, '\n');
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    if (values.empty() || !(line.starts_with(' ') || line.starts_with('\t'))) {
+      take_until(line, ':');
+      values.emplace_back();
+    }
+    values.back() += line;
+  }
+  return values;
+}
+
 }  // namespace
 
 Result<Needs> check_mail(const Envelope& envelope, std::string_view message) {
@@ -67,13 +92,33 @@ Result<Needs> check_mail(const Envelope& envelope, std::string_view message) {
     return fail(Errc::invalid, fmt::format("a submission has from 1 to {} recipients", max_recipients));
   if (!envelope.sender.empty()) TRY(check_address(envelope.sender));
   TRY(check_message(message));
-  const std::string_view header = message.substr(0, message.find("\r\n\r\n"));
-  Needs needs{!is_ascii(message), !is_ascii(header) || !is_ascii(envelope.sender)};
+  const std::string_view header = header_of(message);
+  BccFilter filter;
+  const bool is_header_ascii = is_ascii(filter.pass(header)) && is_ascii(filter.finish());
+  Needs needs{!is_header_ascii || !is_ascii(message.substr(header.size())),
+              !is_header_ascii || !is_ascii(envelope.sender)};
   for (const std::string& recipient : envelope.recipients) {
     TRY(check_address(recipient));
     needs.smtp_utf8 = needs.smtp_utf8 || !is_ascii(recipient);
   }
   return needs;
+}
+
+Result<std::set<std::string>> claimed_senders(const Envelope& envelope, std::string_view message) {
+  std::set<std::string> senders;
+  if (!envelope.sender.empty()) {
+    TRY(check_address(envelope.sender));
+    senders.insert(envelope.sender);
+  }
+  for (const std::string& value :
+       values_of(header_of(message), std::array<std::string, 2>{"From", "Sender"})) {
+    for (const mime::Address& address : mime::parse_addresses(value)) {
+      if (address.kind == mime::Address::Kind::mailbox) senders.insert(address.spec());
+    }
+  }
+  if (senders.size() > max_senders)
+    return fail(Errc::invalid, fmt::format("a submission has at most {} senders", max_senders));
+  return senders;
 }
 
 }  // namespace restante::jobs::submissions

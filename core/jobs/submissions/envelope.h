@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <set>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -27,5 +28,8 @@ struct Needs {
 
 // Errc::invalid, naming the cause, for whatever a relay could take for more than an address or a message.
 Result<Needs> check_mail(const Envelope& envelope, std::string_view message);
+
+// The addresses that the mail says it is from: the envelope's, and those of the fields From and Sender.
+Result<std::set<std::string>> claimed_senders(const Envelope& envelope, std::string_view message);
 
 }  // namespace restante::jobs::submissions

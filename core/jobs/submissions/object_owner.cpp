@@ -50,7 +50,7 @@ void SubmissionOwner::salvage(coord::Remains& account) { recount_list(account); 
 Result<std::vector<mail::ObjectOwner::KeptMail>> SubmissionOwner::kept_mail(mail::Account& account) {
   std::vector<KeptMail> kept;
   TRY(list(account.context(), account.id(), [&](const Submission& it) {
-    if (!it.has_ended()) kept.push_back({codec::encode(it), it.copy});
+    if (!it.has_ended() || it.owes_notice) kept.push_back({codec::encode(it), it.copy});
   }));
   return kept;
 }
@@ -69,7 +69,7 @@ Result<mail::ObjectOwner::Restored> SubmissionOwner::restore(mail::Account& acco
     const std::optional<Submission> found = TRY(submission_store.records().find(known));
     if (found && found->is_visible()) return Restored::done;
   }
-  if (saved.hold_until <= context.now()) return Restored::too_late;
+  if (saved.has_ended() || saved.hold_until <= context.now()) return Restored::too_late;
 
   Envelope envelope{.sender = saved.sender};
   for (const Recipient& recipient : saved.recipients) envelope.recipients.push_back(recipient.address);

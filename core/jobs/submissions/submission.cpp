@@ -1,11 +1,16 @@
 #include "core/jobs/submissions/submission.h"
 
+#include <algorithm>
+
 namespace restante::jobs::submissions {
 
 void Submission::end(State outcome, WallTime now, Duration retention) {
   state = outcome;
   due = ended = now;
   expires = now + retention;
+  owes_notice = outcome != State::cancelled && std::ranges::any_of(recipients, [](const Recipient& it) {
+                  return it.outcome != Recipient::Outcome::accepted;
+                });
 }
 
 std::string_view name_of(State state) {

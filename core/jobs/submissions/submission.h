@@ -25,11 +25,13 @@ struct Recipient {
 };
 
 struct Submission {
-  static constexpr codec::Format format{"submission", 1};
+  static constexpr codec::Format format{"submission", 2};
   static auto fields(auto& self) {
-    return std::tie(self.account, self.user, self.copy, self.has_copy, self.state, self.sender,
-                    self.recipients, self.needs, self.created, self.hold_until, self.ended, self.expires,
-                    self.due, self.generation, self.attempts, self.claim, self.is_handed_over, self.detail);
+    return std::tuple_cat(
+        std::tie(self.account, self.user, self.copy, self.has_copy, self.state, self.sender, self.recipients,
+                 self.needs, self.created, self.hold_until, self.ended, self.expires, self.due,
+                 self.generation, self.attempts, self.claim, self.is_handed_over, self.detail),
+        codec::since<2>(self.owes_notice, self.first_notice_uid));
   }
 
   std::string id() const { return copy.id.hex(); }
@@ -37,7 +39,7 @@ struct Submission {
   bool has_ended() const { return is_visible() && state != State::pending && state != State::sending; }
   std::string hint() const { return is_visible() ? account.hex() : "-"; }
 
-  // Makes it due at once, for the sake of its copy.
+  // Makes it due at once, for the sake of its notice and its copy.
   void end(State outcome, WallTime now, Duration retention);
 
   mail::AccountId account;
@@ -58,6 +60,8 @@ struct Submission {
   std::uint64_t claim = 0;      // A random token of the latest attempt.
   bool is_handed_over = false;  // That attempt may have sent the line that ends the message.
   std::string detail;           // Why that attempt ended as it did.
+  bool owes_notice = false;     // It has ended, and its user is yet to learn that someone may lack the mail.
+  mail::Uid first_notice_uid = 0;  // See Notice.
 };
 
 std::string_view name_of(State state);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/jobs/submissions/submission_list.h"
+#include "core/mail/account/directory.h"
 #include "faults/faults.h"
 
 namespace restante::jobs::submissions {
@@ -58,8 +59,15 @@ Result<void> SubmissionStore::discard(const std::string& id, const Condition& co
   })));
 }
 
+Result<bool> SubmissionStore::discard_if_purged(const Submission& seen) {
+  if (!TRY(is_owner_purged(context_, seen))) return false;
+  TRY(unless_overtaken(discard(seen.id(), [](const Submission&) { return true; })));
+  return true;
+}
+
 Result<void> SubmissionStore::tidy(const Submission& submission) {
   if (submission.state == State::discarded) return erase(submission);
+  if (submission.owes_notice) return {};
   if (submission.has_ended() && submission.has_copy) return drop_copy(submission);
   const auto is_spent = [this](const Submission& it) {
     return (it.state == State::draft || it.has_ended()) && it.due <= context_.now();
@@ -85,6 +93,22 @@ Result<void> SubmissionStore::erase(const Submission& discarded) {
   TRY(remove_from_list(account, discarded.copy));
   TRY(records_.remove(discarded.id()));
   return queue_of(discarded).remove(entry_of(discarded));
+}
+
+Result<bool> is_owner_purged(mail::Context& context, const Submission& submission) {
+  using Name = mail::NameRecord;
+  const Name entry = TRY(mail::Directory(context).read_entry(submission.user));
+  return entry.revision > 0 && (entry.account != submission.account || entry.state != Name::State::active);
+}
+
+Result<void> read_copy(mail::Context& context, const Submission& submission,
+                       const std::function<Result<void>(std::string_view)>& take) {
+  mail::BlobReader reader = TRY(
+      std::move(mail::BlobReader::open(context.store(), submission.account, {&submission.copy, 1}).front()));
+  return reader.read({0, reader.size()}, [&](std::string_view piece) -> Result<bool> {
+    TRY(take(piece));
+    return true;
+  });
 }
 
 }  // namespace restante::jobs::submissions

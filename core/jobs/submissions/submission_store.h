@@ -38,7 +38,10 @@ class SubmissionStore : Pinned {
 
   // Leaves nothing of it. Errc::conflict unless the condition holds; Errc::not_found.
   Result<void> discard(const std::string& id, const Condition& condition);
+  // Returns whether its account is purged.
+  Result<bool> discard_if_purged(const Submission& seen);
   // Drops what is of no more use: the copy of one that has ended, and all of an expired one or a stale draft.
+  // One that owes a notice stays whole.
   Result<void> tidy(const Submission& submission);
 
  private:
@@ -48,6 +51,12 @@ class SubmissionStore : Pinned {
   mail::Context& context_;
   Records<Submission> records_;
 };
+
+// A purge withdraws the name before anything else, and may be cut short right after.
+Result<bool> is_owner_purged(mail::Context& context, const Submission& submission);
+
+Result<void> read_copy(mail::Context& context, const Submission& submission,
+                       const std::function<Result<void>(std::string_view)>& take);
 
 // Succeeds also where a rival has changed or removed the record first.
 template <class T>

@@ -35,6 +35,9 @@ class Upload : Pinned {
   // message, as it does for a MOVE. `credit` is what that gives back to this account's quota.
   void replace(const MailboxRef& mailbox, Uid uid, const Usage& credit);
 
+  // Before its first byte. For mail from the store itself, which the user has to get.
+  void waive_quota() { admission_ = Admission::already_paid; }
+
   // May suspend. Failures are kept for commit(), since the sender has to be heard out anyway.
   void write(std::string_view bytes);
 
@@ -85,6 +88,7 @@ class Upload : Pinned {
   std::unique_ptr<mime::Summarizer> summarizer_;
   std::vector<Message> messages_;
   Usage credit_;
+  Admission admission_ = Admission::within_quota;
 };
 
 }  // namespace restante::mail

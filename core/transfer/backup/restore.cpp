@@ -78,6 +78,7 @@ class Restore : Pinned {
     for (const auto& [name, found] : accounts_) {
       newest = std::max(newest, found.number);
       if (options_.mailbox) TRY(check_choice(name));
+      if (TRY(stays_purged(name))) continue;
       const Result<void> provided = provide(name);
       if (failed_with(provided, Errc::busy) ? report_.accept(name, provided) : TRY(isolate(name, provided)))
         provided_.insert(name);
@@ -114,6 +115,23 @@ class Restore : Pinned {
   Result<AccountImage> image_of(const std::string& name) {
     repository_.rely_on(accounts_.at(name).number);
     return repository_.read<AccountImage>(accounts_.at(name).account.image);
+  }
+
+  // Only whoever names an account takes its purge back.
+  Result<bool> stays_purged(const std::string& name) {
+    using State = mail::NameRecord::State;
+    if (!options_.accounts.empty() || name == public_name) return false;
+    const Result<mail::NameRecord> entry = directory_.read_entry(name);
+    TRY(tolerate(Errc::corrupt, entry));
+    if (!entry || entry->revision == 0 || (entry->state != State::purged && entry->state != State::purging))
+      return false;
+    if (image_of(name).value_or(AccountImage()).id == entry->account) {
+      report_.notice(name, "it has been purged since the snapshot, and is left out; --user brings it back");
+    } else {
+      report_.failure(name,
+                      "an account of this name has been purged here, so it is left out; --user restores it");
+    }
+    return true;
   }
 
   Result<void> provide(const std::string& name) {
@@ -234,7 +252,12 @@ class Restore : Pinned {
         if (restored == Restored::not_mine)
           restored = TRY(object_owner->restore(target.account, kept.record, *bytes));
       }
-      if (restored == Restored::done) continue;
+      if (restored == Restored::done) {
+        report_.notice(
+            target.name,
+            "a held mail will be sent at its time; if it was cancelled after the snapshot, cancel it again");
+        continue;
+      }
       const std::string name = TRY(repair::private_recovered_name(target.account));
       TRY(tolerate(Errc::exists, create_mailbox(target.account, name)));
       const mail::MailboxRef recovered = TRY(find_mailbox(target.account, name));

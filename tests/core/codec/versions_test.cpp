@@ -3,6 +3,7 @@
 #include "core/codec/bytes.h"
 #include "core/coord/tally.h"
 #include "core/embedded/records.h"
+#include "core/jobs/submissions/submission.h"
 #include "core/mail/account/account_records.h"
 #include "core/mail/mailbox/mailbox_records.h"
 #include "core/mail/sharing/seen_marks.h"
@@ -64,6 +65,19 @@ TEST(Versions, OfAnAccountsRecords) {
   expect_versions(
       mail::MarkedFolder{some_id}, "01000102030405060708090a0b0c0d0e0f",
       [](auto& it) { it.is_written = true; }, "02000102030405060708090a0b0c0d0e0f01");
+}
+
+TEST(Versions, OfASubmission) {
+  expect_versions(
+      jobs::submissions::Submission{.user = "kim", .attempts = 2, .detail = "x"},
+      "0100000000000000000000000000000000036b696d000000000000000000000000000000000001000100000000000000000000"
+      "010200000178",
+      [](auto& it) {
+        it.owes_notice = true;
+        it.first_notice_uid = 3;
+      },
+      "0200000000000000000000000000000000036b696d000000000000000000000000000000000001000100000000000000000000"
+      "0102000001780103");
 }
 
 TEST(Versions, OfNestedStructs) {

@@ -2,6 +2,8 @@
 #include "core/jobs/runner.h"
 #include "core/mail/account/registry.h"
 #include "core/mail/sharing/sharing.h"
+#include "core/mail/write/copy.h"
+#include "core/mail/write/upload.h"
 #include "core/server/maintenance.h"
 #include "tests/scenarios/large_mailbox.h"
 #include "tests/support/simulate.h"
@@ -78,6 +80,35 @@ void in_office(const Options& options, const std::function<Result<void>(Office&)
       Office office{store, context, {context, options}};
       return body(office);
     });
+  });
+}
+
+TEST(Jobs, AnAgeCountsFromWhenTheMailEnteredItsMailbox) {
+  in_office({}, [](Office& it) -> Result<void> {
+    mail::Account kim = TRY(it.add("kim"));
+    const auto inbox = mail::MailboxRef::inbox_of(kim.id());
+    const mail::MailboxRef trash = TRY(create_mailbox(kim, "Trash"));
+    const auto store_old_mail = [&](const mail::MailboxRef& into) {
+      mail::Upload upload(it.context, {&into, 1});
+      upload.write("Subject: old\r\n\r\n");
+      return upload.commit({}, {}).front();
+    };
+    const auto expunged = [&]() -> Result<std::string> {
+      const Job job =
+          TRY(it.run({.kind = Kind::expunge, .user = "kim", .mailbox = "Trash", .older_than = 24h}));
+      return job.plan.targets.empty() ? "" : job.plan.targets.front().uids.text();
+    };
+    for (const mail::MailboxRef& into : {inbox, inbox, trash}) TRY(store_old_mail(into));
+    TRY(sleep_for(25h));
+    TRY(move_messages(it.context, inbox, {1}, trash));
+    TRY(copy_messages(it.context, inbox, {2}, trash));
+    TRY(store_old_mail(trash));
+    EXPECT_EQ(TRY(expunged()), "1");
+    TRY(sleep_for(23h));
+    EXPECT_EQ(TRY(expunged()), "");
+    TRY(sleep_for(2h));
+    EXPECT_EQ(TRY(expunged()), "2:4");
+    return {};
   });
 }
 

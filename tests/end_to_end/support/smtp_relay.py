@@ -1,8 +1,8 @@
 """A real SMTP server on loopback. It prints its port, and then a line of JSON for each message.
 
 Debian's aiosmtpd serves only /usr/bin/python3, so this is a program of its own. A recipient's local part
-chooses its fate: "unknown" and "busy" are refused, "grey" only at first, "spam" has the message refused, and
-with "silent" or "slow" the answer to the message comes never or late.
+chooses its fate: "unknown" and "busy" are refused, "grey" only at first, "spam" has the message refused, "later"
+has it put off once, and with "silent" or "slow" the answer to the message comes never or late.
 """
 
 import argparse
@@ -32,6 +32,9 @@ class Handler:
                 "tls": server.transport.get_extra_info("ssl_object") is not None}
         print(json.dumps(mail), flush=True)
         fate = envelope.rcpt_tos[0].split("@")[0]
+        if fate == "later" and not self.has_put_off:
+            self.has_put_off = True
+            return "451 4.3.0 Try later"
         await asyncio.sleep({"silent": 3600, "slow": 2}.get(fate, 0))
         return "554 5.7.1 Spam" if fate == "spam" else "250 2.0.0 Queued"
 

@@ -3,6 +3,7 @@
 #include <sysexits.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "tools/restante/cli/admin_commands.h"
@@ -218,6 +219,27 @@ Result<void> check_remote_use(const CLI::App& app, const Settings& settings) {
   return {};
 }
 
+// For a word that stands where a command has to, and is none.
+Result<void> check_command_name(CLI::App& app) {
+  CLI::App* last = &app;
+  while (!last->get_subcommands().empty()) last = last->get_subcommands().front();
+  const std::vector<std::string> words = app.remaining(true);
+  if (last->get_require_subcommand_min() == 0 || words.empty()) return {};
+  if (words.front().starts_with('-'))
+    return fail(Errc::invalid, fmt::format("there is no option {:?}", words.front()));
+  std::vector<std::string> names;
+  for (const CLI::App* command : last->get_subcommands({})) names.push_back(command->get_name());
+  std::ranges::sort(names);
+  return fail(Errc::invalid, fmt::format("{:?} is not a subcommand of {}, which has {}", words.front(),
+                                         last->get_name(), fmt::join(names, ", ")));
+}
+
+int explain(CLI::App& app, const CLI::ParseError& error) {
+  const Result<void> named = error.get_exit_code() == 0 ? Result<void>() : check_command_name(app);
+  if (!named) return complain(named.error(), EX_USAGE);
+  return app.exit(error) == 0 ? EX_OK : EX_USAGE;
+}
+
 }  // namespace
 
 int run_command_line(int argc, char** argv) {
@@ -279,7 +301,7 @@ int run_command_line(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? EX_OK : EX_USAGE;
+    return explain(app, error);
   }
 
   if (const std::optional<int> status = search_commands.run_without_store()) return *status;

@@ -16,7 +16,7 @@ void add_request_options(CLI::App& command, JobArguments& to) {
   // An unset variable in a script must not widen an expunge.
   command.add_option("--mailbox", to.mailbox, "For mailbox-delete; for expunge, instead of all")
       ->check(is_given);
-  command.add_option("--older-than", to.older_than_days, "For expunge: received that long ago")
+  command.add_option("--older-than", to.older_than_days, "For expunge: in its mailbox for that long")
       ->type_name("DAYS")
       ->check(is_given)
       ->check(CLI::Range(0, 100'000));

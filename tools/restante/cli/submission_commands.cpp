@@ -20,6 +20,8 @@ SubmissionCommands::SubmissionCommands(CLI::App& app)
   adding->add_option("--hold-for", arguments_.hold_seconds, "Without either, it goes at once")
       ->type_name("SECONDS")
       ->excludes(until);
+  adding->add_flag("--any-sender", arguments_.allows_any_sender,
+                   "Also one that is not an address of the account");
   CLI::App* listing =
       submission_->add_subcommand("list", "Print the submissions, in the order of their times");
   listing->add_option("name", arguments_.name, "Only this account's");

@@ -25,7 +25,7 @@ void print_cluster(const Json& cluster) {
 }
 
 // Only a server knows its sessions. On a store, those whose sockets are on this machine are asked.
-Result<Json> list_sessions(const Settings& settings, const Json& arguments) {
+Result<Json> list_sessions(const Settings& settings, const Json& arguments, bool& is_partial) {
   Json all = Json::array();
   const auto add = [&](const Json& answer) {
     for (const Json& session : answer.at("sessions"))
@@ -47,6 +47,7 @@ Result<Json> list_sessions(const Settings& settings, const Json& arguments) {
       if (answer && answer->at("server") == server.at("id")) {
         add(*answer);
       } else {
+        is_partial = true;
         complain({.message = fmt::format("server {} on {:?} cannot be asked from here",
                                          plain(server.at("id")), plain(server.at("hostname")))},
                  EX_OK);
@@ -127,9 +128,11 @@ int run_admin_command(const Settings& settings, const AdminArguments& given) {
     return report(call_api(settings, "list_queues", Json::object()), given.as_json,
                   [](const Json& all) { print_columns(all, {"name", "entries", "due", "delay_seconds"}); });
   }
-  return report(list_sessions(settings, given.name.empty() ? Json::object() : Json{{"name", given.name}}),
-                given.as_json,
-                [](const Json& all) { print_columns(all, {"user", "from", "since", "server"}); });
+  bool is_partial = false;
+  const int status = report(
+      list_sessions(settings, given.name.empty() ? Json::object() : Json{{"name", given.name}}, is_partial),
+      given.as_json, [](const Json& all) { print_columns(all, {"user", "from", "since", "server"}); });
+  return status == EX_OK && is_partial ? EX_UNAVAILABLE : status;
 }
 
 }  // namespace restante::program

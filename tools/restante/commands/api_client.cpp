@@ -21,6 +21,12 @@ Result<std::string> read_token(Disk& disk, const std::string& path) {
   return tokens.front();
 }
 
+// Once the store is open, it is not the configuration that is invalid.
+Result<void> blaming_arguments(Result<void> result) {
+  if (failed_with(result, Errc::invalid)) result.error().code = Errc::refused;
+  return result;
+}
+
 }  // namespace
 
 Result<void> with_api(const Settings& settings, const std::function<Result<void>(admin::Client&)>& body,
@@ -29,7 +35,7 @@ Result<void> with_api(const Settings& settings, const std::function<Result<void>
     return with_ports([&](const Ports& ports) -> Result<void> {
       admin::Client client(ports.network, *settings.remote,
                            TRY(read_token(ports.disk, settings.remote_token_file)));
-      return body(client);
+      return blaming_arguments(body(client));
     });
   }
   return with_mail(settings, role, [&](mail::Context& context) {
@@ -37,7 +43,7 @@ Result<void> with_api(const Settings& settings, const std::function<Result<void>
     auth::Users users(context, settings.server.auth);
     admin::Service service = administration(settings.server, context, users);
     admin::Client client(service);
-    return body(client);
+    return blaming_arguments(body(client));
   });
 }
 

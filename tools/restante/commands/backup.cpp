@@ -12,8 +12,17 @@
 #include "tools/restante/store/store.h"
 
 namespace restante::program {
+namespace {
+
+Result<void> check_account_names(const TransferArguments& arguments) {
+  for (const std::string& name : arguments.users) TRY(transfer::name_in_snapshot(name));
+  return {};
+}
+
+}  // namespace
 
 int back_up(const Settings& settings, const TransferArguments& arguments) {
+  if (const auto valid = check_account_names(arguments); !valid) return complain(valid.error(), EX_USAGE);
   if (arguments.snapshot) return complain({.message = "--snapshot goes with --list or --verify"}, EX_USAGE);
   PrintedReport printed(arguments.as_json);
   std::optional<std::uint64_t> number;
@@ -30,6 +39,7 @@ int back_up(const Settings& settings, const TransferArguments& arguments) {
 }
 
 int restore(const Settings& settings, const TransferArguments& arguments) {
+  if (const auto valid = check_account_names(arguments); !valid) return complain(valid.error(), EX_USAGE);
   if (arguments.mailbox && arguments.users.size() > 1)
     return complain({.message = "--mailbox takes one --user"}, EX_USAGE);
   transfer::RestoreOptions options{

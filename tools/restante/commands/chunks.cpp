@@ -278,6 +278,8 @@ int serve_chunks(const Settings& settings) {
   real::Machine machine(pool);
   Result<void> result;
   machine.loop().run([&] {
+    if (const auto& address = settings.peers.listen ? settings.peers.listen : settings.peers.name)
+      machine.network().open_to_group(*address);
     result = chunks::serve(machine.ports(), settings.embedded.directory, options_of(settings), settings.peers,
                            [&](const std::optional<Endpoint>& bound) -> Result<void> {
                              std::cout << "ready" << (bound ? " chunks=" + port_of(*bound) : "") << '\n'

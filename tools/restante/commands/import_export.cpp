@@ -13,30 +13,29 @@
 #include "tools/restante/commands/terminal.h"
 #include "tools/restante/commands/transfer.h"
 #include "tools/restante/commands/transfer_report.h"
+#include "tools/restante/store/accounts.h"
 #include "tools/restante/store/store.h"
 
 namespace restante::program {
 namespace {
 
-int with_account(const Settings& settings, const TransferArguments& arguments,
+int with_account(const Settings& settings, const TransferArguments& arguments, bool only_reads,
                  const std::function<Result<void>(mail::Account&, transfer::Report&)>& body) {
   PrintedReport printed(arguments.as_json);
-  bool is_unknown = false;
   const Result<void> done =
       with_mail(settings, embedded::Role::command, [&](mail::Context& context) -> Result<void> {
         search::Service(context, settings.server.search).listen();
-        if (arguments.name == "#public") {
-          mail::Account account = TRY(open_public_account(context));
+        if (only_reads || arguments.name == "#public") {
+          mail::Account account =
+              TRY(only_reads ? find_account(context, arguments.name) : open_public_account(context));
           return body(account, printed.report());
         }
         const Result<mail::User> user = auth::Users(context, settings.server.auth).find(arguments.name);
-        is_unknown = failed_with(user, Errc::not_found);
         if (!user) return fail(fmt::format("{:?}", arguments.name), user.error());
         mail::Account account(context, user->account);
         return body(account, printed.report());
       });
   const int status = printed.finish(done);
-  if (is_unknown) return EX_NOUSER;
   if (failed_with(done, Errc::invalid)) return EX_DATAERR;
   return failed_with(done, Errc::over_quota) ? EX_CANTCREAT : status;
 }
@@ -63,7 +62,8 @@ int import_account(const Settings& settings, const TransferArguments& arguments)
     remote.password = read_password();
   }
   return with_account(
-      settings, arguments, [&](mail::Account& account, transfer::Report& report) -> Result<void> {
+      settings, arguments, arguments.verifies,
+      [&](mail::Account& account, transfer::Report& report) -> Result<void> {
         const Ports& ports = account.context().ports();
         const std::unique_ptr<transfer::Source> source =
             is_remote ? TRY(open_imap_source(ports, remote, report))
@@ -78,7 +78,7 @@ int import_account(const Settings& settings, const TransferArguments& arguments)
 int export_account(const Settings& settings, const TransferArguments& arguments) {
   const auto format =
       arguments.format == "mbox" ? transfer::ExportFormat::mbox : transfer::ExportFormat::maildir;
-  return with_account(settings, arguments, [&](mail::Account& account, transfer::Report& report) {
+  return with_account(settings, arguments, true, [&](mail::Account& account, transfer::Report& report) {
     return export_mail(account, arguments.path, format, report);
   });
 }

@@ -4,26 +4,26 @@
 #include <sysexits.h>
 
 #include "core/index/directory_storage.h"
-#include "core/mail/account/directory.h"
-#include "core/mail/sharing/sharing.h"
 #include "core/search/account_search.h"
 #include "core/search/indexer.h"
 #include "core/wire/imap_text.h"
 #include "tools/restante/commands/commands.h"
 #include "tools/restante/commands/json.h"
 #include "tools/restante/commands/terminal.h"
+#include "tools/restante/store/accounts.h"
 #include "tools/restante/store/store.h"
 
 namespace restante::program {
 namespace {
 
+// While there are no public folders, it succeeds for them without calling `body`.
 Result<void> with_account(const Settings& settings, const std::string& name,
                           const std::function<Result<void>(search::Service&, mail::Account&)>& body) {
   return with_mail(settings, embedded::Role::command, [&](mail::Context& context) -> Result<void> {
     search::Service service(context, settings.server.search);
-    mail::Account account(context, name == "#public" ? TRY(open_public_account(context)).id()
-                                                     : TRY(mail::Directory(context).find(name)).account);
-    return body(service, account);
+    Result<mail::Account> account = find_account(context, name);
+    if (!account) return name == "#public" ? tolerate(Errc::not_found, account) : without_value(account);
+    return body(service, *account);
   });
 }
 
@@ -51,11 +51,13 @@ void print_hits(const std::vector<search::Found>& hits, bool as_json) {
 int search_mail(const Settings& settings, const std::string& name, const std::string& query,
                 std::size_t limit, bool as_json) {
   if (!wire::is_utf8(query)) return complain({.message = "the query is not UTF-8"}, EX_DATAERR);
+  std::vector<search::Found> hits;
   const Result<void> done =
       with_account(settings, name, [&](search::Service& service, mail::Account& account) -> Result<void> {
-        print_hits(TRY(search_account(service, account, query, limit)), as_json);
+        hits = TRY(search_account(service, account, query, limit));
         return {};
       });
+  if (done) print_hits(hits, as_json);
   return failed_with(done, Errc::invalid) ? complain(done.error(), EX_USAGE) : exit_status(done);
 }
 
@@ -73,7 +75,9 @@ int index_account(const Settings& settings, const std::string& name, search::Tas
 
 int export_index(const Settings& settings, const std::string& name, const std::string& directory) {
   return exit_status(
-      with_account(settings, name, [&](search::Service& service, mail::Account& account) -> Result<void> {
+      with_mail(settings, embedded::Role::command, [&](mail::Context& context) -> Result<void> {
+        search::Service service(context, settings.server.search);
+        const mail::Account account = TRY(find_account(context, name));
         Disk& disk = service.context().ports().disk;
         TRY(disk.apply(DiskBatch().make_directory(directory).sync_file_system(directory)));
         index::DirectoryStorage storage(disk, directory);

@@ -77,6 +77,10 @@ class Daemon {
 
   Result<void> run() {
     TRY(tls_.load_into(settings_));
+    const server::Endpoints& listen = settings_.server.listen;
+    for (const std::optional<Endpoint>& endpoint : {listen.imap, listen.imaps, listen.lmtp, listen.admin}) {
+      if (endpoint) first_.network().open_to_group(*endpoint);
+    }
     admin::Options& admin = settings_.server.admin;
     admin.socket = admin_socket_.choose(settings_, first_.ports().log);
     admin.always_registers = true;

@@ -46,6 +46,7 @@ std::optional<int> status_of_refusal(Errc code) {
 
 int add_submission(const Settings& settings, const SubmissionArguments& given) {
   Json arguments{{"name", given.name}, {"from", given.envelope.sender}, {"to", given.envelope.recipients}};
+  if (given.allows_any_sender) arguments["any_sender"] = true;
   if (given.hold_until) {
     if (const auto until = wire::parse_rfc3339(*given.hold_until); !until)
       return complain(until.error(), EX_USAGE);

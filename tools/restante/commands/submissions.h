@@ -16,6 +16,7 @@ struct SubmissionArguments {
   jobs::submissions::Envelope envelope;
   std::optional<std::string> hold_until;
   std::uint32_t hold_seconds = 0;
+  bool allows_any_sender = false;
   bool as_json = false;
 };
 

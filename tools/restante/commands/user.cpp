@@ -30,6 +30,17 @@ void print_quota(const Json& quota) {
   for (const Json& name : quota.at("exempt")) std::cout << fmt::format("exempt: {:?}\n", plain(name));
 }
 
+// Nothing says any more whose mail the files there are.
+int check_lost_and_found(const Settings& settings) {
+  if (settings.remote || settings.uses_ceph()) return EX_OK;
+  const std::string directory = settings.embedded.directory + "/lost+found";
+  std::error_code error;
+  if (std::filesystem::is_empty(directory, error) || error) return EX_OK;
+  return complain(
+      {.message = fmt::format("the account is purged, but {} may still hold some of its mail", directory)},
+      EX_DATAERR);
+}
+
 }  // namespace
 
 int add_user(const Settings& settings, const std::string& name) {
@@ -43,7 +54,8 @@ int change_password(const Settings& settings, const std::string& name) {
 int purge_user(const Settings& settings, const std::string& name) {
   if (const auto valid = mail::canonical_account_name(name); !valid)
     return complain(valid.error(), EX_DATAERR);
-  return report(call_api(settings, "purge_account", {{"name", name}}), false);
+  const int status = report(call_api(settings, "purge_account", {{"name", name}}), false);
+  return status == EX_OK ? check_lost_and_found(settings) : status;
 }
 
 int change_quota(const Settings& settings, const std::string& name, const QuotaChange& change, bool as_json) {

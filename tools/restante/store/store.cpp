@@ -1,8 +1,12 @@
 #include "tools/restante/store/store.h"
 
+#include <grp.h>
 #include <malloc.h>
+#include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include <vector>
 
 #include "real/machine.h"
 #include "tools/restante/store/ceph_store.h"
@@ -29,12 +33,24 @@ Result<void> on_machine(const std::function<Result<void>(real::Machine&)>& body)
   return result;
 }
 
+// As a login would set them. An owner without a name gets the directory's group, unless that is root's.
+bool take_groups_of_owner(const struct stat& directory) {
+  constexpr gid_t no_group = 65534;
+  std::vector<char> texts(64UZ << 10);
+  passwd entry{};
+  passwd* owner = nullptr;
+  (void)::getpwuid_r(directory.st_uid, &entry, texts.data(), texts.size(), &owner);
+  if (owner != nullptr)
+    return ::initgroups(owner->pw_name, owner->pw_gid) == 0 && ::setgid(owner->pw_gid) == 0;
+  return ::setgroups(0, nullptr) == 0 && ::setgid(directory.st_gid == 0 ? no_group : directory.st_gid) == 0;
+}
+
 }  // namespace
 
 Result<void> become_owner_of(const std::string& directory) {
   struct stat status{};
   if (::geteuid() != 0 || ::stat(directory.c_str(), &status) != 0 || status.st_uid == 0) return {};
-  if (::setgid(status.st_gid) == 0 && ::setuid(status.st_uid) == 0) return {};
+  if (take_groups_of_owner(status) && ::setuid(status.st_uid) == 0) return {};
   return real::system_failure("cannot become the owner of " + directory);
 }
 
