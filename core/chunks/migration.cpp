@@ -6,6 +6,7 @@
 
 #include "core/chunks/copy_plan.h"
 #include "faults/faults.h"
+#include "io/counted.h"
 #include "io/task_group.h"
 
 namespace restante::chunks {
@@ -287,12 +288,11 @@ Result<std::uint64_t> Migration::space_to_add(const Survey& survey) const {
 
 Result<Migration::Pause> Migration::short_of_space(const Survey& survey, std::string_view why) {
   const std::uint64_t bytes = TRY(space_to_add(survey));
-  return blocked(
-      Phase::short_of_space, Errc::no_space,
-      fmt::format("both stores are kept, since {} chunks do not fit: add {} bytes ({} MiB) of space "
-                  "to the disk of {}{}{}",
-                  survey.uncopied.size(), bytes, (bytes + (1 << 20) - 1) >> 20, root_,
-                  why.empty() ? "" : "; ", why));
+  return blocked(Phase::short_of_space, Errc::no_space,
+                 fmt::format("both stores are kept, since {} not fit: add {} bytes ({} MiB) of space "
+                             "to the disk of {}{}{}",
+                             counted(survey.uncopied.size(), "chunk does", "chunks do"), bytes,
+                             (bytes + (1 << 20) - 1) >> 20, root_, why.empty() ? "" : "; ", why));
 }
 
 Migration::Pause Migration::blocked(Phase phase, Errc code, std::string why) const {

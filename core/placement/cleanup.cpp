@@ -6,6 +6,7 @@
 #include "core/placement/check.h"
 #include "core/placement/contents.h"
 #include "core/placement/mark.h"
+#include "io/counted.h"
 
 namespace restante::placement {
 namespace {
@@ -18,8 +19,8 @@ Result<void> check_ripe(const Tool& tool, const Fence& fence, Duration grace) {
   TRY(tool.pools.store_of(fence.quarantine->place));
   const Duration left = fence.quarantine->since + grace - tool.clock.wall();
   if (grace == 0s || left <= 0s) return {};
-  return fail(Errc::busy,
-              fmt::format("the quarantine is kept for {} more seconds; --grace shortens that", left / 1s));
+  return fail(Errc::busy, fmt::format("the quarantine is kept for {}; --grace shortens that",
+                                      counted(static_cast<std::uint64_t>(left / 1s), "more second")));
 }
 
 }  // namespace
@@ -44,7 +45,7 @@ Result<std::uint64_t> clean_up(const Tool& tool, Duration grace) {
         return fence.has_given_up(generation) && (generation > 0 || pool == tool.pools.main.get());
       };
       const std::vector<ObjectId> spent = TRY(list_generations(*pool, is_spent));
-      tool.on_progress(fmt::format("removing {} objects", spent.size()));
+      tool.on_progress("removing " + counted(spent.size(), "object"));
       TRY(coord::remove_objects(*pool, spent));
       removed += spent.size();
     }

@@ -7,6 +7,7 @@
 #include "core/mail/account/registry.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/mailbox/mailbox_view.h"
+#include "io/counted.h"
 
 namespace restante::repair {
 namespace {
@@ -17,8 +18,8 @@ using mail::MailboxHeader;
 using mail::Usage;
 
 std::string instead_of(const Usage& found, const Usage& right) {
-  return fmt::format("{} messages of {} bytes instead of {} of {}", found.messages, found.bytes,
-                     right.messages, right.bytes);
+  return fmt::format("{} of {} instead of {} of {}", counted(found.messages, "message"),
+                     counted(found.bytes, "byte"), right.messages, right.bytes);
 }
 
 // Returns the header as it should be.

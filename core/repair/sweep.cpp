@@ -10,6 +10,7 @@
 #include "core/coord/removal.h"
 #include "core/repair/remnants.h"
 #include "faults/faults.h"
+#include "io/counted.h"
 
 namespace restante::repair {
 namespace {
@@ -82,7 +83,8 @@ class Sweep {
     at_ = *earlier;
     if (at_.left_wrong > 0) {
       report_.add({"", "unchecked",
-                   fmt::format("the interrupted part of this sweep left {} things wrong", at_.left_wrong)});
+                   fmt::format("the interrupted part of this sweep left {} wrong",
+                               counted(at_.left_wrong, "thing"))});
     }
     return {};
   }

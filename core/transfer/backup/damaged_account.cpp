@@ -11,6 +11,7 @@
 #include "core/repair/salvage/directory_salvage.h"
 #include "core/repair/salvage/orphans.h"
 #include "core/repair/salvage/structure.h"
+#include "io/counted.h"
 
 namespace restante::transfer {
 namespace {
@@ -95,8 +96,8 @@ Result<void> clear_recovered(mail::Account& account, const std::string& name, Re
   mail::UidSet uids;
   for (const mail::Uid uid : replaced) uids.append(uid);
   TRY(expunge(account.context(), *recovered, uids, mail::Expunge::all));
-  report.notice(name + ' ' + recovered_name,
-                fmt::format("{} of its messages are back in their mailboxes", uids.size()));
+  report.notice(name + ' ' + recovered_name, counted(uids.size(), "of its messages is back in its mailbox",
+                                                     "of its messages are back in their mailboxes"));
   return {};
 }
 

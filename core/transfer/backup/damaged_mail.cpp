@@ -5,6 +5,7 @@
 #include "core/mail/write/expunge.h"
 #include "core/transfer/digest.h"
 #include "core/transfer/stored_messages.h"
+#include "io/counted.h"
 
 namespace restante::transfer {
 namespace {
@@ -52,7 +53,8 @@ Result<Spool<Listed>> clear_away_damaged(mail::Context& context, const Intake& i
     return {};
   }));
   if (cleared > 0)
-    intake.report.notice(intake.place, fmt::format("{} damaged messages are replaced", cleared));
+    intake.report.notice(intake.place,
+                         counted(cleared, "damaged message is", "damaged messages are") + " replaced");
   return missing;
 }
 

@@ -17,6 +17,7 @@
 #include "core/transfer/backup/snapshot_source.h"
 #include "core/transfer/backup/uid_gap.h"
 #include "core/transfer/bookmarks.h"
+#include "io/counted.h"
 
 namespace restante::transfer {
 namespace {
@@ -255,8 +256,8 @@ class Restore : Pinned {
     TRY(missing.for_each(
         [&](Listed& it) { return moved.contains(it.uid) ? Result<void>() : rest.push(std::move(it)); }));
     if (const std::uint64_t left = missing.size() - rest.size(); left > 0)
-      report_.notice(place,
-                     fmt::format("{} of its messages have moved to other mailboxes, and stay there", left));
+      report_.notice(place, counted(left, "of its messages has moved to another mailbox, and stays there",
+                                    "of its messages have moved to other mailboxes, and stay there"));
     return rest;
   }
 

@@ -6,6 +6,7 @@
 #include "core/server/maintenance.h"
 #include "core/transfer/backup/restore.h"
 #include "core/transfer/backup/upkeep.h"
+#include "io/counted.h"
 #include "tools/restante/commands/commands.h"
 #include "tools/restante/commands/transfer.h"
 #include "tools/restante/commands/transfer_report.h"
@@ -70,8 +71,8 @@ int verify_backups(const TransferArguments& arguments) {
   if (arguments.as_json || !done) return printed.finish(done);
   show_progress("");
   const transfer::Report::Counts& counts = printed.report().counts;
-  std::cout << fmt::format("{} snapshots, {} bytes of mail read, {} failures\n", numbers.size(), counts.bytes,
-                           counts.failures);
+  std::cout << fmt::format("{}, {} of mail read, {}\n", counted(numbers.size(), "snapshot"),
+                           counted(counts.bytes, "byte"), counted(counts.failures, "failure"));
   return counts.failures > 0 ? EX_DATAERR : EX_OK;
 }
 
@@ -83,8 +84,8 @@ int prune_backups(const TransferArguments& arguments) {
     if (arguments.as_json) {
       print_json({{"snapshots", pruned.snapshots}, {"chunks", pruned.chunks}});
     } else {
-      std::cout << fmt::format("{} snapshots and {} chunks removed\n", pruned.snapshots.size(),
-                               pruned.chunks);
+      std::cout << fmt::format("{} and {} removed\n", counted(pruned.snapshots.size(), "snapshot"),
+                               counted(pruned.chunks, "chunk"));
     }
     return {};
   }));

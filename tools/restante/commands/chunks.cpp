@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "core/chunks/access.h"
+#include "io/counted.h"
 #include "io/text.h"
 #include "real/machine.h"
 #include "real/signals.h"
@@ -91,14 +92,16 @@ void print_status(const chunks::Status& status, const chunks::Progress& progress
   }
   if (progress.obstacle) std::cout << fmt::format("obstacle: {}\n", progress.obstacle->message);
   std::cout << fmt::format("free: {} bytes\n", status.free_bytes);
-  if (status.space_to_add > 0) std::cout << fmt::format("space to add: {} bytes\n", status.space_to_add);
+  if (status.space_to_add > 0)
+    std::cout << fmt::format("space to add: {}\n", counted(status.space_to_add, "byte"));
   print_named("damaged", status.damaged);
   print_named("unusable", status.unusable);
   print_named("refused", status.refused);
   for (const std::string& warning : status.warnings) std::cout << fmt::format("warning: {}\n", warning);
   for (const chunks::peers::PeerStatus& peer : status.peers) {
-    std::cout << fmt::format("peer: {} {}, commits to {} chunks", peer.name,
-                             peer.is_witness ? "is a witness" : "is no witness", peer.committed_chunks);
+    std::cout << fmt::format("peer: {} {}, commits to {}", peer.name,
+                             peer.is_witness ? "is a witness" : "is no witness",
+                             counted(peer.committed_chunks, "chunk"));
     for (const auto& [finding, count] : peer.findings) std::cout << fmt::format(", {}={}", finding, count);
     std::cout << (peer.trouble.empty() ? "" : "; ") << peer.trouble << '\n';
   }
@@ -133,10 +136,13 @@ void print_migration(const chunks::Progress& progress, const std::string& root) 
   print_named("unusable", {progress.unusable_count, progress.unusable});
   if (progress.obstacle) return;
   if (progress.unusable_count > 0)
-    std::cout << fmt::format("{} unusable records are kept in {}/chunks.quarantine\n",
-                             progress.unusable_count, root);
-  std::cout << fmt::format("{} bytes came back from LMDB; {} chunks of {} bytes were copied into files\n",
-                           progress.bytes_returned, progress.chunks_copied, progress.bytes_copied);
+    std::cout << fmt::format("{} kept in {}/chunks.quarantine\n",
+                             counted(progress.unusable_count, "unusable record is", "unusable records are"),
+                             root);
+  std::cout << fmt::format("{} came back from LMDB; {} of {} {} copied into files\n",
+                           counted(progress.bytes_returned, "byte"), counted(progress.chunks_copied, "chunk"),
+                           counted(progress.bytes_copied, "byte"),
+                           progress.chunks_copied == 1 ? "was" : "were");
 }
 
 }  // namespace
@@ -208,7 +214,7 @@ int verify_chunks(const Settings& settings, bool as_json) {
   chunks::Status status;
   const Result<void> done = with_chunks(settings, Purpose::look, [&](const Control& control) -> Result<void> {
     TRY(for_each_page(control, Verb::verify, [&](const Outcome& page) {
-      show_progress(page.flaws.empty() ? fmt::format("{} chunks", checked) : "");
+      show_progress(page.flaws.empty() ? counted(checked, "chunk") : "");
       checked += page.addresses.size();
       for (const auto& [address, detail, is_repaired] : page.flaws) {
         unrepaired += is_repaired ? 0 : 1;
@@ -232,8 +238,8 @@ int verify_chunks(const Settings& settings, bool as_json) {
     print_named("damaged", status.damaged);
     print_named("unusable", status.unusable);
     print_named("refused", status.refused);
-    std::cout << fmt::format("{} chunks checked, {} damaged, {} unusable records\n", checked,
-                             status.damaged.count, status.unusable.count);
+    std::cout << fmt::format("{} checked, {} damaged, {}\n", counted(checked, "chunk"), status.damaged.count,
+                             counted(status.unusable.count, "unusable record"));
   }
   return unrepaired + status.damaged.count + status.unusable.count > 0 ? EX_DATAERR : EX_OK;
 }
@@ -250,8 +256,9 @@ int migrate_chunks(const Settings& settings, std::uint64_t bytes_per_second, boo
   const auto show = [](const chunks::Progress& progress) {
     const bool counts =
         progress.phase == chunks::Phase::copying || progress.phase == chunks::Phase::verifying;
-    show_progress(fmt::format("{}{}", name_of(progress.phase),
-                              counts ? fmt::format(": {} of {} chunks", progress.done, progress.total) : ""));
+    show_progress(fmt::format(
+        "{}{}", name_of(progress.phase),
+        counts ? fmt::format(": {} of {}", progress.done, counted(progress.total, "chunk")) : ""));
   };
   return exit_status(with_chunks(settings, Purpose::migrate, [&](const Control& control) -> Result<void> {
     const Result<chunks::Progress> ended = migrate_now(control, bytes_per_second, show);

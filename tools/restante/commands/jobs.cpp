@@ -6,6 +6,7 @@
 #include "core/jobs/plan.h"
 #include "core/jobs/runner.h"
 #include "core/wire/rfc3339.h"
+#include "io/counted.h"
 #include "tools/restante/commands/api_client.h"
 #include "tools/restante/commands/commands.h"
 
@@ -32,15 +33,15 @@ void print_line(const Json& job) {
 void print_job(const Json& job) {
   print_line(job);
   for (const Json& target : job.at("targets"))
-    std::cout << fmt::format("{:?}: {} messages, {} bytes\n", plain(target.at("mailbox")),
-                             plain(target.at("messages")), plain(target.at("bytes")));
+    std::cout << fmt::format("{:?}: {}, {}\n", plain(target.at("mailbox")),
+                             counted(target.at("messages"), "message"), counted(target.at("bytes"), "byte"));
   for (const Json& note : job.at("notes")) std::cout << plain(note) << '\n';
   if (removes_mail(jobs::kind_named(plain(job.at("kind"))).value_or(jobs::Kind::scrub))) {
     if (job.at("targets").empty()) std::cout << "no message matches\n";
   } else if (state_of(job) >= State::running) {
-    std::cout << fmt::format("{} accounts, {} of them idle; {} found, {} left wrong\n",
-                             plain(job.at("accounts")), plain(job.at("skipped")), plain(job.at("findings")),
-                             plain(job.at("left_wrong")));
+    std::cout << fmt::format("{}, {} of them idle; {} found, {} left wrong\n",
+                             counted(job.at("accounts"), "account"), plain(job.at("skipped")),
+                             plain(job.at("findings")), plain(job.at("left_wrong")));
   }
   if (const std::string error = job.at("error"); !error.empty())
     std::cout << fmt::format("cause: {:?}\n", error);
@@ -92,7 +93,7 @@ Result<Json> act(admin::Client& client, const JobArguments& given) {
 // On a store there may be no server, so the command stands in for one.
 Result<Json> wait_for_end(const Settings& settings, admin::Client& client, const std::string& id) {
   const auto show = [&](State state, std::uint64_t accounts) {
-    show_progress(fmt::format("{} {}: {} accounts", id, name_of(state), accounts));
+    show_progress(fmt::format("{} {}: {}", id, name_of(state), counted(accounts, "account")));
   };
   if (admin::Service* service = client.local_service()) {
     jobs::JobStore job_store(service->mail, settings.server.jobs);
@@ -122,7 +123,7 @@ int run_job_command(const Settings& settings, const JobArguments& arguments) {
   if (command == "list") return list_jobs(settings, arguments);
   if (command == "rebuild") {
     return report(call_api(settings, "rebuild_jobs", Json::object()), false,
-                  [](const Json& answer) { std::cout << plain(answer.at("jobs")) << " jobs\n"; });
+                  [](const Json& answer) { std::cout << counted(answer.at("jobs"), "job") << '\n'; });
   }
   if (!arguments.kind.empty()) {
     if (const Result<void> checked = check_request(arguments); !checked)

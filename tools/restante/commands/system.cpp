@@ -9,6 +9,7 @@
 #include "core/placement/recovery.h"
 #include "core/placement/verify.h"
 #include "core/wire/dates.h"
+#include "io/counted.h"
 #include "tools/restante/commands/commands.h"
 #include "tools/restante/commands/json.h"
 #include "tools/restante/store/ceph_store.h"
@@ -43,7 +44,8 @@ json to_json(const Digest& digest) {
 }
 
 std::string text_of(const Digest& digest) {
-  return fmt::format("{} objects, {} bytes, {}", digest.objects, digest.bytes, digest.hash.hex());
+  return fmt::format("{}, {}, {}", counted(digest.objects, "object"), counted(digest.bytes, "byte"),
+                     digest.hash.hex());
 }
 
 Result<void> describe(const Pools& pools, Output& output) {
@@ -95,7 +97,7 @@ Result<void> run_tool(const placement::Tool& tool, const SystemArguments& argume
   if (arguments.command == "abort") TRY(abort_move(tool));
   if (arguments.command == "cleanup") {
     const std::uint64_t removed = TRY(clean_up(tool, std::chrono::seconds(arguments.grace_seconds)));
-    output.add("removed", removed, fmt::format("{} objects", removed));
+    output.add("removed", removed, counted(removed, "object"));
   }
   return describe(tool.pools, output);
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sysexits.h>
 
+#include "io/counted.h"
 #include "tools/restante/commands/commands.h"
 #include "tools/restante/commands/terminal.h"
 
@@ -19,8 +20,8 @@ PrintedReport::PrintedReport(bool as_json) : as_json_(as_json) {
     }
   };
   report_.on_progress = [this](const std::string& folder) {
-    show_progress(
-        fmt::format("{} messages; {}", report_.counts.copied + report_.counts.unchanged, as_column(folder)));
+    show_progress(fmt::format("{}; {}", counted(report_.counts.copied + report_.counts.unchanged, "message"),
+                              as_column(folder)));
   };
 }
 
@@ -36,11 +37,12 @@ int PrintedReport::finish(const Result<void>& done, std::optional<std::uint64_t>
     print_json(all);
   } else if (done) {
     if (snapshot) std::cout << fmt::format("snapshot {}: ", *snapshot);
-    std::cout << fmt::format("{} folders, {} messages copied ({} bytes), {} unchanged", counts.folders,
-                             counts.copied, counts.bytes, counts.unchanged);
+    std::cout << fmt::format("{}, {} copied ({}), {} unchanged", counted(counts.folders, "folder"),
+                             counted(counts.copied, "message"), counted(counts.bytes, "byte"),
+                             counts.unchanged);
     if (counts.reflagged > 0) std::cout << fmt::format(", {} with new flags", counts.reflagged);
     if (counts.expunged > 0) std::cout << fmt::format(", {} expunged", counts.expunged);
-    std::cout << fmt::format(", {} failures\n", counts.failures);
+    std::cout << fmt::format(", {}\n", counted(counts.failures, "failure"));
   }
   if (!done) return exit_status(fail(done.error().code, as_column(done.error().message)));
   return counts.failures > 0 ? EX_DATAERR : EX_OK;
