@@ -17,7 +17,7 @@ std::string key_for(Rebuild step) { return fmt::format("{}/{}", rebuild_stem(), 
 
 }  // namespace
 
-Result<NamedMailbox> find_destination(mail::Account& account, const Folder& folder) {
+Result<NamedMailbox> find_unrecorded(mail::Account& account, const Folder& folder) {
   const Result<mail::MailboxRef> by_name = find_mailbox(account, folder.name);
   TRY(tolerate(Errc::not_found, by_name));
   const std::string stem = stem_for(folder);
@@ -30,10 +30,6 @@ Result<NamedMailbox> find_destination(mail::Account& account, const Folder& fold
   }
   if (!by_name) return std::unexpected(by_name.error());
   return NamedMailbox{*by_name, folder.name};
-}
-
-Result<void> note_destination(mail::Account& account, const Folder& folder, const mail::MailboxId& mailbox) {
-  return mail::FrontEndIndex(account, transfer_index).write({{stem_for(folder) + '/' + mailbox.hex(), ""}});
 }
 
 Result<Rebuild> read_rebuild(mail::Account& account) {

@@ -11,10 +11,9 @@ struct NamedMailbox {
   std::string name;
 };
 
-// The mailbox that an earlier import has brought this folder to, whatever its name is now; else the one of
-// the folder's name. Errc::not_found.
-Result<NamedMailbox> find_destination(mail::Account& account, const Folder& folder);
-Result<void> note_destination(mail::Account& account, const Folder& folder, const mail::MailboxId& mailbox);
+// For a folder that ImportedFolders does not know: the mailbox that an import of 0.1.0 has brought it to,
+// whatever its name is now; else the one of the folder's name. Errc::not_found.
+Result<NamedMailbox> find_unrecorded(mail::Account& account, const Folder& folder);
 
 // Of the restore that fills an account for the first time. Each step is a key that stays, so no late write
 // can undo the next.

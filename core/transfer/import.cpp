@@ -5,178 +5,18 @@
 #include "core/mail/account/registry.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/mailbox/mailbox_name.h"
-#include "core/mail/write/expunge.h"
-#include "core/mail/write/flag_change.h"
-#include "core/transfer/bookmarks.h"
+#include "core/transfer/departed_folders.h"
+#include "core/transfer/folder_import.h"
 #include "core/transfer/folders.h"
-#include "core/transfer/import_plan.h"
-#include "core/transfer/intake.h"
-#include "core/transfer/second_keys.h"
+#include "core/transfer/grants.h"
+#include "core/transfer/renamed_folders.h"
+#include "core/transfer/subscriptions.h"
 
 namespace restante::transfer {
 namespace {
 
-using Mode = mail::FlagEdit::Mode;
-
-constexpr std::size_t updates_at_once = 256;
-constexpr std::size_t expunged_at_once = 2048;
-
-Result<mail::Flags> without(const mail::Flags& flags, const mail::Flags& others) {
-  return mail::FlagEdit{.mode = Mode::remove, .flags = others}.applied_to(flags);
-}
-
-//   After      Durable                     A reader sees  The next run
-//   1 batch    messages, with their keys   the messages   finds them by key, and takes the source's flags
-//   2 journal   and what the source had     the same       brings only what the source has changed since
-//
-// A batch that is cut short is an ordinary intent, which a scrub or a later writer resolves. Only a message
-// that the journal names by its UID here is ever expunged, so a journal that lags errs by keeping mail.
-class FolderImport : Pinned {
- public:
-  FolderImport(AccountHold& hold, Intake intake, Match match, const Folder& folder,
-               const ImportOptions& options)
-      : hold_(hold),
-        intake_(std::move(intake)),
-        match_(std::move(match)),
-        report_(intake_.report),
-        options_(options),
-        journal_(hold.account(), intake_.mailbox.id),
-        origin_(codec::crc32c(folder.place)) {
-    intake_.on_placed = [this](std::span<const Matched> placed) {
-      for (const Matched& it : placed) record(it);
-      return journal_.write();
-    };
-  }
-
-  // From `later_uids` on, another import may have brought messages that the source got after our listing.
-  Result<void> run(std::uint64_t failures_before, mail::Uid later_uids) {
-    TRY(pair_by_second_keys(match_, journal_));
-    const ImportPlan plan =
-        TRY(plan_import(intake_.listing, match_, journal_, origin_, options_.brings_back));
-    report_.counts.unchanged += plan.present;
-    if (plan.removed_here > 0) {
-      report_.notice(intake_.name, fmt::format("{} messages have been removed here since their import; "
-                                               "--bring-back copies them again",
-                                               plan.removed_here));
-    }
-    TRY(plan.displaced.in_windows(updates_at_once, [this](std::span<const Departed> window) {
-      for (const auto& [key, entry] : window) journal_.set(key, entry);
-      return journal_.write();
-    }));
-    TRY(plan.outdated.in_windows(updates_at_once, std::bind_front(&FolderImport::update, this)));
-    TRY(plan.superseded.in_windows(updates_at_once, [this](std::span<const mail::BlobId> window) {
-      for (const mail::BlobId& key : window) journal_.erase(key);
-      return journal_.write();
-    }));
-    TRY(take_in(hold_, intake_, match_, plan.wanted));
-    const Spool<Departed> departed = TRY(follow_renumbered(plan.departed, later_uids));
-    // What seems to have departed may be what could not be read under its new name.
-    const bool is_sure = intake_.listing.is_complete && report_.counts.failures == failures_before;
-    return handle_departed(departed, is_sure);
-  }
-
- private:
-  using Outdated = ImportPlan::Outdated;
-  using Departed = ImportPlan::Departed;
-
-  mail::Context& context() { return hold_.account().context(); }
-  void record(const Matched& it) { journal_.set(it.listed.key, entry_for(it, origin_)); }
-
-  // Only what the source has changed, so that what the user has changed here stays.
-  static Result<void> add_requests(const Outdated& it, std::vector<mail::FlagRequest>& requests) {
-    const mail::UidSet uid{it.message.uid};
-    const mail::Flags& now = it.message.listed.flags;
-    if (it.flags_before.empty())
-      requests.push_back({.uids = uid, .edit = {.mode = Mode::replace, .flags = now}});
-    for (const mail::Flags& before : it.flags_before) {
-      if (before == now) continue;
-      const mail::Flags cleared = TRY(without(before, now));
-      const mail::Flags set = TRY(without(now, before));
-      requests.push_back({.uids = uid, .edit = {.mode = Mode::remove, .flags = cleared}});
-      requests.push_back({.uids = uid, .edit = {.mode = Mode::add, .flags = set}});
-    }
-    return {};
-  }
-
-  Result<void> update(std::span<const Outdated> batch) {
-    std::vector<mail::FlagRequest> requests;
-    for (const Outdated& it : batch) TRY(add_requests(it, requests));
-    if (!requests.empty()) {
-      const mail::FlagChange change = TRY(change_flags(context(), intake_.mailbox, requests));
-      std::set<mail::Uid> changed;
-      for (const mail::FlagChange::Answer& answer : change.answers) {
-        for (const auto& [uid, message] : answer.messages) {
-          if (message.modseq == change.modseq) changed.insert(uid);
-        }
-      }
-      report_.counts.reflagged += changed.size();
-      report_.counts.unchanged -= changed.size();
-    }
-    for (const Outdated& it : batch) record(it.message);
-    return journal_.write();
-  }
-
-  // Returns them under the UIDs that they have now. The journal gets those too, for a later run.
-  Result<Spool<Departed>> follow_renumbered(const Spool<Departed>& departed, mail::Uid later_uids) {
-    Spool<Departed> followed(departed.scratch());
-    TRY(departed.for_each([&](Departed& it) {
-      auto& [key, entry] = it;
-      const bool may_be_a_rivals = entry.uid >= later_uids;
-      if (const auto moved = match_.renumbered.find(entry.uid); moved != match_.renumbered.end()) {
-        entry.uid = moved->second;
-        journal_.set(key, entry);
-      }
-      return may_be_a_rivals ? Result<void>() : followed.push(std::move(it));
-    }));
-    TRY(journal_.write());
-    return followed;
-  }
-
-  Result<void> handle_departed(const Spool<Departed>& departed, bool is_sure) {
-    if (is_sure && options_.expunges)
-      return departed.in_windows(expunged_at_once, std::bind_front(&FolderImport::remove, this));
-    if (departed.empty()) return {};
-    if (is_sure) {
-      report_.notice(intake_.name, fmt::format("{} imported messages are no longer in the source; "
-                                               "--expunge removes them here",
-                                               departed.size()));
-    } else if (options_.expunges) {
-      report_.failure(intake_.name, fmt::format("{} messages that seem to have left the source stay here, "
-                                                "since it could not be read whole",
-                                                departed.size()));
-    }
-    return {};
-  }
-
-  Result<void> remove(std::span<const Departed> batch) {
-    std::map<mail::Uid, mail::BlobId> keys;
-    for (const auto& [key, entry] : batch) keys.emplace(entry.uid, key);
-    const mail::UidSet uids = mail::UidSet::keys_of(keys);
-    report_.counts.expunged += TRY(expunge(context(), intake_.mailbox, uids, mail::Expunge::all)).size();
-    for (const auto& [uid, key] : keys) journal_.erase(key);
-    return journal_.write();
-  }
-
-  AccountHold& hold_;
-  Intake intake_;
-  Match match_;
-  Report& report_;
-  const ImportOptions& options_;
-  ImportJournal journal_;
-  std::uint32_t origin_;
-};
-
-Result<NamedMailbox> provide_destination(mail::Account& account, const Folder& folder) {
-  Result<NamedMailbox> found = find_destination(account, folder);
-  TRY(tolerate(Errc::not_found, found));
-  const mail::MailboxRef ref =
-      found ? found->ref : TRY(create_mailbox(account, folder.name, {.uses = folder.uses}));
-  TRY(note_destination(account, folder, ref.id));
-  return NamedMailbox{ref, found ? found->name : folder.name};
-}
-
-Result<std::map<mail::MailboxId, mail::Uid>> read_next_uids(mail::Account& account) {
-  std::map<mail::MailboxId, mail::Uid> next_uids;
+Result<NextUids> read_next_uids(mail::Account& account) {
+  NextUids next_uids;
   for (const mail::MailboxEntry& entry : TRY(list_mailboxes(account))) {
     const auto header = mail::Mailbox(account.context(), {account.id(), entry.id}).read_header();
     if (failed_with(header, Errc::not_found) || failed_with(header, Errc::corrupt)) continue;
@@ -185,38 +25,130 @@ Result<std::map<mail::MailboxId, mail::Uid>> read_next_uids(mail::Account& accou
   return next_uids;
 }
 
-Result<void> subscribe(mail::Account& account, const std::vector<std::string>& names, Report& report) {
-  const std::vector<std::string> subscribed = TRY(list_subscriptions(account));
-  for (const std::string& given : names) {
-    const std::string name = usable_name(given);
-    if (std::ranges::binary_search(subscribed, name)) continue;
-    if (report.accept("the subscription " + name, mail::check_mailbox_name(name)))
-      TRY(set_subscribed(account, name, true));
+// A client that finds a folder under another name downloads it again.
+void compare_naming(const Contents& contents, const ImportOptions& options, Report& report) {
+  const auto nested = std::ranges::find_if(
+      contents.folders, [](const Folder& it) { return it.name.contains(mail::hierarchy_separator); });
+  const bool has_setting = contents.separator == '.' || contents.separator == '/';
+  if (has_setting && contents.separator != options.separator && nested != contents.folders.end()) {
+    const auto with = [&](char separator) {
+      std::string name = nested->name;
+      std::ranges::replace(name, mail::hierarchy_separator, separator);
+      return name;
+    };
+    report.notice(contents.place,
+                  fmt::format("clients that know {} will find {}, and download it again; to keep such names, "
+                              "set imap.separator = \"{}\"",
+                              with(contents.separator), with(options.separator), contents.separator));
   }
-  return {};
+  if (contents.has_inbox_prefix && !options.has_inbox_prefix && contents.folders.size() > 1)
+    report.notice(
+        contents.place,
+        "clients know its folders as being under INBOX; to keep that, set imap.inbox_prefix = true");
 }
+
+class AccountImport : Pinned {
+ public:
+  AccountImport(mail::Account& account, Source& source, const ImportOptions& options, Report& report,
+                ImportedFolders records)
+      : account_(account),
+        source_(source),
+        options_(options),
+        report_(report),
+        records_(std::move(records)) {}
+
+  Result<void> run() {
+    if (options_.expunges) next_uids_ = TRY(read_next_uids(account_));
+    const std::uint64_t doubts_before = report_.doubts();
+    contents_ = TRY(source_.contents());
+    const bool has_all_names = report_.doubts() == doubts_before;
+    compare_naming(contents_, options_, report_);
+    return AccountHold::with(account_, [&](AccountHold& hold) -> Result<void> {
+      const std::set<std::string> waiting =
+          TRY(follow_renames(account_, source_, contents_, records_, report_));
+      may_have_missed_a_rename_ = !has_all_names || !waiting.empty();
+      Contents ready{contents_.folders};
+      std::erase_if(ready.folders, [&](const Folder& it) { return waiting.contains(it.place); });
+      TRY(for_each_folder(source_, ready, report_,
+                          std::bind_front(&AccountImport::bring, this, std::ref(hold))));
+      // The mail of a folder that has gone may be in one that could not be read.
+      const bool is_sure = report_.doubts() == doubts_before;
+      DepartedFolders departed{account_,   source_,           contents_, records_,
+                               next_uids_, options_.expunges, is_sure,   report_};
+      TRY(departed.run());
+      TRY(import_subscriptions(account_, contents_, options_, has_all_names, report_));
+      return account_.context().store().sync();
+    });
+  }
+
+ private:
+  Result<void> bring(AccountHold& hold, const Folder& folder, FolderListing& listing) {
+    const mail::BlobId arrivals = TRY(arrivals_in(listing));
+    std::optional<ImportedFolders::Destination> found = TRY(records_.find(contents_.place, folder));
+    if (!found && stays_deleted(folder, arrivals)) return {};
+    if (found && found->record.uid_validity != 0 && found->record.uid_validity != listing.uid_validity) {
+      if (may_have_missed_a_rename_) {
+        report_.failure(folder.place, "it may have been replaced, and the source could not be read whole");
+        return {};
+      }
+      if (found->name != folder.name && has_folder(found->name)) {  // Another import has followed its rename.
+        TRY(records_.replace(found->record, std::nullopt));
+        found = TRY(records_.find(contents_.place, folder));
+      }
+    }
+    if (!found) found = TRY(records_.create(contents_.place, folder));
+    ImportedFolder& record = found->record;
+    record.source = contents_.place;
+    record.uid_validity = listing.uid_validity;
+    TRY(records_.put(record));
+    TRY(take_known_keys(source_, folder, record, listing));
+
+    const mail::MailboxRef mailbox{account_.id(), record.mailbox};
+    const Intake intake{source_, listing, found->name, found->name,
+                        mailbox, report_, true,        options_.max_message_bytes};
+    const mail::Uid later_uids = options_.expunges ? next_uids_[mailbox.id] : UINT32_MAX;
+    const std::uint64_t doubts_before = report_.doubts();
+    TRY(import_folder(hold, intake, listing, record, {options_, records_, later_uids}));
+    TRY(check_grants(account_, mailbox.id, listing.grants, report_));
+    if (listing.is_complete && report_.doubts() == doubts_before) record.arrivals = arrivals;
+    return records_.put(record);
+  }
+
+  bool has_folder(const std::string& name) const {
+    return std::ranges::any_of(contents_.folders,
+                               [&](const Folder& it) { return usable_name(it.name) == name; });
+  }
+
+  // For a folder that has no mailbox.
+  bool stays_deleted(const Folder& folder, const mail::BlobId& arrivals) {
+    const std::vector<ImportedFolder> earlier = records_.of(contents_.place, folder);
+    if (earlier.empty() || options_.brings_back) return false;
+    if (std::ranges::any_of(earlier, [&](const ImportedFolder& it) { return it.arrivals == arrivals; })) {
+      report_.notice(folder.name, "it has been deleted here since its import; --bring-back undoes that");
+    } else {
+      report_.failure(
+          folder.name,
+          "it has been deleted here, and has mail that was never imported; --bring-back copies all of it");
+    }
+    return true;
+  }
+
+  mail::Account& account_;
+  Source& source_;
+  const ImportOptions& options_;
+  Report& report_;
+  ImportedFolders records_;
+  NextUids next_uids_;
+  Contents contents_;
+  bool may_have_missed_a_rename_ = false;
+};
 
 }  // namespace
 
+// The records are read before the source, so none is of a folder that it got after our look.
 Result<void> import_mail(mail::Account& account, Source& source, const ImportOptions& options,
                          Report& report) {
-  std::map<mail::MailboxId, mail::Uid> next_uids;  // Before anything of the source has been read.
-  if (options.expunges) next_uids = TRY(read_next_uids(account));
-  const Contents contents = TRY(source.contents());
-  return AccountHold::with(account, [&](AccountHold& hold) -> Result<void> {
-    const auto import_folder = [&](const Folder& folder, const FolderListing& listing) -> Result<void> {
-      const NamedMailbox mailbox = TRY(provide_destination(account, folder));
-      const Intake intake{source,      listing, mailbox.name, mailbox.name,
-                          mailbox.ref, report,  true,         options.max_message_bytes};
-      const std::uint64_t failures_before = report.counts.failures;
-      Match match = TRY(match_for_intake(hold, intake));
-      const mail::Uid later_uids = options.expunges ? next_uids[mailbox.ref.id] : UINT32_MAX;
-      return FolderImport(hold, intake, std::move(match), folder, options).run(failures_before, later_uids);
-    };
-    TRY(for_each_folder(source, contents, report, import_folder));
-    TRY(subscribe(account, contents.subscriptions, report));
-    return account.context().store().sync();
-  });
+  return AccountImport(account, source, options, report, TRY(ImportedFolders::read(account))).run();
 }
 
 }  // namespace restante::transfer

@@ -111,15 +111,19 @@ class Planner : Pinned {
     return {};
   }
 
+  // Another place may have been read later than this one was copied, or have another message under that UID.
+  Result<bool> was_there(const ImportJournal::Entry& entry) const {
+    if (entry.origin == origin_) return true;
+    const mail::Uid uid = entry.source_uid;
+    if (!origins_.contains(entry.origin) || uid == 0 || uid >= listing_.uid_next) return false;
+    return !TRY(listing_.has_uid(uid));
+  }
+
   Result<void> find_departed() {
     mail::Uid last = 0;
     return unlisted_.for_each([&](const UnlistedEntry& it) -> Result<void> {
       const ImportJournal::Entry& entry = it.second;
-      // Another place may have been read later than this one was copied.
-      const bool was_there =
-          entry.origin == origin_ ||
-          (origins_.contains(entry.origin) && entry.source_uid != 0 && entry.source_uid < listing_.uid_next);
-      if (!was_there || !match_.others.contains(entry.uid) || entry.uid == last) return {};
+      if (!match_.others.contains(entry.uid) || entry.uid == last || !TRY(was_there(entry))) return {};
       last = entry.uid;
       return plan_.departed.push(it);
     });

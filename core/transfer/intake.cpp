@@ -6,6 +6,7 @@
 #include "core/mail/mailbox/uid_validity.h"
 #include "core/mail/write/copy.h"
 #include "core/mail/write/upload.h"
+#include "io/counted.h"
 
 namespace restante::transfer {
 namespace {
@@ -161,9 +162,12 @@ Result<void> renumber_usurpers(mail::Context& context, const Intake& intake, Mat
   if (match.usurpers.empty()) return {};
   faults::probe<"transfer.uid_is_taken">();
   const mail::Copies moved = TRY(move_messages(context, intake.mailbox, match.usurpers, intake.mailbox));
-  intake.report.notice(intake.place, fmt::format("{} messages here had UIDs that the source has given to "
-                                                 "others, and have got new ones",
-                                                 moved.uids.size()));
+  if (moved.uids.empty()) return {};
+  intake.report.notice(
+      intake.place,
+      counted(moved.uids.size(),
+              "message here had a UID that the source has given to another, and has got a new one",
+              "messages here had UIDs that the source has given to others, and have got new ones"));
   match.renumbered.insert(moved.uids.begin(), moved.uids.end());
   if (!intake.on_placed) return {};
   return match.messages.in_windows(batch_messages, [&](std::span<Matched> window) {
@@ -184,7 +188,7 @@ Result<Match> match_for_intake(AccountHold& hold, const Intake& intake) {
   const bool may_share_uids =
       header.uid_validity == listing.uid_validity || (intake.may_take_uid_validity && header.uid_next == 1);
   if (may_share_uids && header.uid_next < listing.uid_next) TRY(hold.take());
-  return match_folder(context, intake.mailbox, intake.source, listing, intake.report);
+  return match_folder(context, intake.mailbox, intake.source, listing, intake.report, intake.is_known);
 }
 
 Result<void> take_in(AccountHold& hold, const Intake& intake, Match& match, const Spool<Listed>& wanted) {
@@ -205,10 +209,12 @@ Result<void> take_in(AccountHold& hold, const Intake& intake, Match& match, cons
   TRY(batches.copy(keeping_uids));
   TRY(batches.copy(rest));
   TRY(batches.finish());
-  if (batches.renumbered() > 0) {
-    intake.report.notice(intake.place, fmt::format("{} messages have got new UIDs, since clients may know "
-                                                   "this mailbox otherwise",
-                                                   batches.renumbered()));
+  if (intake.on_new_uids) {
+    intake.on_new_uids(batches.renumbered());
+  } else if (batches.renumbered() > 0) {
+    intake.report.notice(intake.place, counted(batches.renumbered(), "message has got a new UID",
+                                               "messages have got new UIDs") +
+                                           ", since clients may know this mailbox otherwise");
   }
   return renumber_usurpers(account.context(), intake, match);
 }

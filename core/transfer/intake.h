@@ -18,6 +18,9 @@ struct Intake {
   std::uint64_t max_message_bytes = UINT64_MAX;
   // Hears of messages once they are durable under a new UID.
   std::function<Result<void>(std::span<const Matched>)> on_placed;
+  IsKnownPair is_known;
+  // Hears how many could not keep their UIDs, in place of the report.
+  std::function<void(std::uint64_t)> on_new_uids;
 };
 
 // Takes the hold first if the mailbox may have UIDs of the source to give out.

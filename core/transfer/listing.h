@@ -36,6 +36,12 @@ struct Listed {
   Location location;
 };
 
+// An entry of a folder's ACL, other than its owner's.
+struct Grant {
+  std::string grantee;  // As IMAP spells it: a user, "anyone", "$group", or any of those behind "-".
+  std::string rights;
+};
+
 struct FolderListing {
   Result<bool> has_uid(mail::Uid uid) const {
     if (unlisted_uids.contains(uid)) return true;
@@ -50,6 +56,7 @@ struct FolderListing {
   bool is_complete = true;            // Else a message that is not listed may still exist.
   std::optional<mail::MailboxId> id;  // That clients know it by, if it has been a mailbox of ours.
   mail::UidSet unlisted_uids;         // That it may have given to messages which it cannot list.
+  std::vector<Grant> grants;
 };
 
 // Keys in the order of their hex digits, which is that of an ImportJournal. An id's own order is that of

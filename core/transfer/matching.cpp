@@ -11,21 +11,16 @@ namespace {
 
 constexpr std::uint32_t entries_at_once = 2048;
 
-// For two that have the same UID. Their keys differ if one came by IMAP and the other is a file, or an
-// export.
-bool are_the_same(const Listed& there, const mail::Message& here) {
-  return there.key == here.lasting_id() ||
-         (there.received.utc == here.received.utc && there.size == here.blob.size);
-}
-
 // Each step walks two lists that are in the same order: first that of UIDs, then that of keys.
 class Matcher : Pinned {
  public:
-  Matcher(mail::Context& context, Source& source, const FolderListing& listing, Report& report)
+  Matcher(mail::Context& context, Source& source, const FolderListing& listing, Report& report,
+          const IsKnownPair& is_known)
       : context_(context),
         source_(source),
         listing_(listing),
         report_(report),
+        is_known_(is_known),
         scratch_(listing.messages.scratch()),
         match_{Spool<Matched>(scratch_), Spool<Match::Key>(scratch_)},
         strays_(scratch_,
@@ -64,7 +59,7 @@ class Matcher : Pinned {
       std::optional<Listed> there = TRY(listed_under(here.uid, listed));
       if (!there) {
         TRY(strays_.push({here.lasting_id(), here.uid}));
-      } else if (are_the_same(*there, here)) {
+      } else if (there->key == here.lasting_id() || (is_known_ && TRY(is_known_(*there, here)))) {
         same.append(here.uid);
       } else {
         doubtful_here.push_back(std::move(here));
@@ -76,7 +71,7 @@ class Matcher : Pinned {
     return {};
   }
 
-  // Where date or size differ, as after a plain copy of a Maildir, the bytes decide. Returns the same.
+  // Keys differ if one came by IMAP and the other is a file, or an export. Returns those that are the same.
   Result<mail::UidSet> compare_bytes(const mail::MailboxRef& mailbox, std::span<const mail::Message> entries,
                                      std::span<const Listed> listed) {
     Digests here;
@@ -141,6 +136,7 @@ class Matcher : Pinned {
   Source& source_;
   const FolderListing& listing_;
   Report& report_;
+  const IsKnownPair& is_known_;
   Scratch scratch_;
   Match match_;
   Sorter<Stray> strays_;
@@ -155,8 +151,8 @@ Result<bool> Match::is_listed(const mail::BlobId& key) const {
 }
 
 Result<Match> match_folder(mail::Context& context, const mail::MailboxRef& mailbox, Source& source,
-                           const FolderListing& listing, Report& report) {
-  return Matcher(context, source, listing, report).run(mailbox);
+                           const FolderListing& listing, Report& report, const IsKnownPair& is_known) {
+  return Matcher(context, source, listing, report, is_known).run(mailbox);
 }
 
 Result<Counterparts> read_counterparts(mail::MailboxView& view, std::span<const Matched> window) {

@@ -39,11 +39,14 @@ struct Match {
   std::map<mail::Uid, mail::Uid> renumbered;  // Those, once take_in() has given them new UIDs.
 };
 
+// Of two messages with one UID and different keys: whether they count as the same without being read.
+using IsKnownPair = std::function<Result<bool>(const Listed& there, const mail::Message& here)>;
+
 // `listing` is that of the source's open folder. Where both sides have a UID and only the bytes can tell
 // whether it is for the same message, the source may fail to give them. Nothing may rest on a guess, so that
 // message is left out of the Match. It is a failure in `report`, unless it has left the source.
 Result<Match> match_folder(mail::Context& context, const mail::MailboxRef& mailbox, Source& source,
-                           const FolderListing& listing, Report& report);
+                           const FolderListing& listing, Report& report, const IsKnownPair& is_known = {});
 
 // For those of `window` that are here and whose entries can be read, by rising UID: each entry, with the
 // index of its message in the window.

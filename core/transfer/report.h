@@ -19,18 +19,25 @@ class Report {
 
   struct Counts {
     std::uint64_t folders = 0;
-    std::uint64_t copied = 0;  // Messages, like all but the last two.
+    std::uint64_t copied = 0;  // Messages, like the next three.
     std::uint64_t unchanged = 0;
     std::uint64_t reflagged = 0;
     std::uint64_t expunged = 0;
     std::uint64_t bytes = 0;  // Of those copied.
     std::uint64_t failures = 0;
+    std::uint64_t shortfalls = 0;  // Among the failures.
   };
 
   void failure(std::string place, std::string text) {
     ++counts.failures;
     if (on_remark) on_remark({true, std::move(place), std::move(text)});
   }
+  // A failure that leaves no doubt about which mail the source has, such as a UID that cannot be kept.
+  void shortfall(std::string place, std::string text) {
+    ++counts.shortfalls;
+    failure(std::move(place), std::move(text));
+  }
+  std::uint64_t doubts() const { return counts.failures - counts.shortfalls; }
   void notice(std::string place, std::string text) const {
     if (on_remark) on_remark({false, std::move(place), std::move(text)});
   }

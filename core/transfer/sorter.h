@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/mail/uid_set.h"
 #include "core/transfer/spool.h"
 
 namespace restante::transfer {
@@ -79,6 +80,15 @@ auto ordered_by(auto key_of) {
   return [key_of](const auto& one, const auto& other) {
     return std::invoke(key_of, one) < std::invoke(key_of, other);
   };
+}
+
+inline Result<mail::UidSet> as_set(Sorter<mail::Uid> sorter) {
+  mail::UidSet uids;
+  TRY(TRY(std::move(sorter).finish()).for_each([&](mail::Uid uid) -> Result<void> {
+    uids.append(uid);
+    return {};
+  }));
+  return uids;
 }
 
 }  // namespace restante::transfer

@@ -13,11 +13,16 @@ struct Folder {
   std::string name;            // In UTF-8, with "/" between its levels. Two may have the same.
   std::string place;           // Where the source has it: unlike that of any other, and free of passwords.
   std::set<std::string> uses;  // Of RFC 6154, such as "Sent".
+  std::string name_there;      // Once with_usable_name() has set `name`.
 };
 
 struct Contents {
   std::vector<Folder> folders;
   std::vector<std::string> subscriptions;
+  std::string place;  // Of the whole source, like Folder::place.
+  // How its clients know the names, as far as it shows.
+  char separator = '\0';
+  bool has_inbox_prefix = false;
 };
 
 // Takes messages one after the other. Its calls may suspend.
@@ -40,6 +45,15 @@ class Source : public Port {
   // be read.
   virtual Result<void> read(std::span<const Listed> messages, Receiver& receiver) = 0;
   virtual std::string place_of(const Listed& message) const = 0;
+
+  // The key that a message of this listing would have in a folder of another name.
+  virtual mail::BlobId key_under(const std::string& /*name*/, const FolderListing& /*listing*/,
+                                 const Listed& message) const {
+    return message.key;
+  }
+  // Of a place that contents() no longer has. Errc::exists, with the cause, if its folder may only be out of
+  // reach.
+  virtual Result<void> check_gone(const std::string& /*place*/) { return {}; }
 };
 
 }  // namespace restante::transfer

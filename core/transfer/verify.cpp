@@ -1,12 +1,14 @@
 #include <fmt/core.h>
 
 #include "core/mail/account/registry.h"
-#include "core/transfer/bookmarks.h"
 #include "core/transfer/digest.h"
 #include "core/transfer/folders.h"
+#include "core/transfer/grants.h"
 #include "core/transfer/import.h"
+#include "core/transfer/imported_folders.h"
 #include "core/transfer/second_keys.h"
 #include "core/transfer/stored_messages.h"
+#include "io/counted.h"
 
 namespace restante::transfer {
 namespace {
@@ -24,17 +26,22 @@ class FolderCheck : Pinned {
       : context_(context), source_(source), listing_(listing), report_(report) {}
 
   Result<void> run(const std::string& name, const mail::MailboxRef& mailbox) {
-    Match match = TRY(match_folder(context_, mailbox, source_, listing_, report_));
+    // Their bytes are compared below.
+    const auto look_alike = [](const Listed& there, const mail::Message& here) -> Result<bool> {
+      return there.received.utc == here.received.utc && there.size == here.blob.size;
+    };
+    Match match = TRY(match_folder(context_, mailbox, source_, listing_, report_, look_alike));
     mail::Account account(context_, mailbox.account);
     ImportJournal journal(account, mailbox.id);
     TRY(pair_by_second_keys(match, journal));
+    TRY(check_grants(account, mailbox.id, listing_.grants, report_));
     shares_uids_ = listing_.uid_validity == match.header.uid_validity;
     if (listing_.uid_validity != 0 && !shares_uids_) {
       report_.failure(name, fmt::format("its UIDVALIDITY is {} there and {} here", listing_.uid_validity,
                                         match.header.uid_validity));
     }
     if (!match.others.empty())
-      report_.notice(name, fmt::format("{} messages are only here", match.others.size()));
+      report_.notice(name, counted(match.others.size(), "message is", "messages are") + " only here");
     mail::MailboxView view = TRY(mail::MailboxView::open(context_, mailbox));
     return match.messages.in_windows(compared_at_once, [&](std::span<const Matched> window) -> Result<void> {
       TRY(compare(view, window));
@@ -91,15 +98,18 @@ Result<void> verify_import(mail::Account& account, Source& source, Report& repor
     if (!std::ranges::binary_search(subscribed, usable_name(name)))
       report.failure(name, "it is not subscribed here");
   }
-  return for_each_folder(
-      source, contents, report, [&](const Folder& folder, const FolderListing& listing) -> Result<void> {
-        const Result<NamedMailbox> mailbox = find_destination(account, folder);
-        TRY(tolerate(Errc::not_found, mailbox));
-        if (mailbox)
-          return FolderCheck(account.context(), source, listing, report).run(mailbox->name, mailbox->ref);
-        report.failure(folder.place, "the folder is missing here");
-        return {};
-      });
+  const ImportedFolders records = TRY(ImportedFolders::read(account));
+  return for_each_folder(source, contents, report,
+                         [&](const Folder& folder, FolderListing& listing) -> Result<void> {
+                           const auto found = TRY(records.find(contents.place, folder));
+                           if (!found) {
+                             report.failure(folder.place, "the folder is missing here");
+                             return {};
+                           }
+                           TRY(take_known_keys(source, folder, found->record, listing));
+                           return FolderCheck(account.context(), source, listing, report)
+                               .run(found->name, {account.id(), found->record.mailbox});
+                         });
 }
 
 }  // namespace restante::transfer

@@ -1,6 +1,7 @@
 // A Maildir is imported, changes, is imported again with its removals, and backed up. Then mail, a folder or
 // the whole account goes, and is restored. The nemesis cuts imports and restore short, and rivals, deliveries
-// and scrubs without grace run beside them. Each is simply run again until it succeeds.
+// and scrubs without grace run beside them. Each is simply run again until it succeeds. Sometimes the folders
+// of a second Maildir change between two imports.
 
 #include <deque>
 
@@ -15,6 +16,7 @@
 #include "core/transfer/import.h"
 #include "scenarios/checks/audit.h"
 #include "scenarios/checks/mail_reading.h"
+#include "scenarios/fakes/changing_folders.h"
 #include "scenarios/fakes/source_maildir.h"
 #include "scenarios/harness/nemesis.h"
 #include "scenarios/scenario.h"
@@ -77,6 +79,34 @@ class ImportAndRestore : Pinned {
     return judge(false);
   }
 
+  Result<void> change_folders() {
+    ChangingFolders& folders = changing_.emplace(letters_, random_);
+    return run_command("change", [&](mail::Context& context) -> Result<void> {
+      mail::Account account = TRY(account_in(context));
+      TRY(folders.create(context.ports().disk));
+      TRY(ChangingFolders::import(account));
+      return folders.change_both_sides(account);
+    });
+  }
+
+  Result<void> follow_folders(Nemesis& nemesis) {
+    const auto follow = [](mail::Context& context) -> Result<void> {
+      mail::Account account = TRY(account_in(context));
+      return ChangingFolders::import(account);
+    };
+    // A run that is killed while it deletes a mailbox leaves that locked for ten minutes.
+    TRY(persist(nemesis, follow, 11min));
+    for (int round = 0; round < 2;
+         ++round) {  // The second comes after all late writes, and has nothing to do.
+      TRY(run_command("judge", [&](mail::Context& context) -> Result<void> {
+        mail::Account account = TRY(account_in(context));
+        if (round > 0) TRY(ChangingFolders::import(account));
+        return changing_->judge(account);
+      }));
+    }
+    return judge(false);
+  }
+
   Result<void> back_up_and_lose_mail() {
     if (random_.one_in(2)) TRY(import_and_discard());
     if (reported_ > source_.letters_written())
@@ -131,7 +161,7 @@ class ImportAndRestore : Pinned {
   }
 
   // Ends in peace, with all late writes landed and the intents of dead runs resolved.
-  Result<void> persist(Nemesis& nemesis, const Command& transfer) {
+  Result<void> persist(Nemesis& nemesis, const Command& transfer, Duration pause = 1min) {
     bool is_done = false;
     in_parallel(4, [&](std::size_t part) {
       if (part > 0 && (random_.one_in(2) || (part == 3 && !has_deliveries_))) return;
@@ -144,15 +174,15 @@ class ImportAndRestore : Pinned {
     });
     nemesis.stop_faults();
     TRY(cluster_.reboot());
-    if (!is_done) TRY(finish_in_peace(transfer));
+    if (!is_done) TRY(finish_in_peace(transfer, pause));
     TRY(sleep_for(3h));
     TRY(cluster_.reboot());
     return run_command("scrub", scrub);
   }
 
   // The stalled writes of earlier runs may land meanwhile.
-  Result<void> finish_in_peace(const Command& transfer) {
-    TRY(sleep_for(1min));
+  Result<void> finish_in_peace(const Command& transfer, Duration pause) {
+    TRY(sleep_for(pause));
     for (int attempt = 0;; ++attempt) {
       const Result<void> done = run_command("transfer", transfer);
       if (done) return {};
@@ -171,16 +201,14 @@ class ImportAndRestore : Pinned {
     ++imports_begun_;
     mail::Account account = TRY(account_in(context));
     transfer::Report report;
-    report.on_remark = [this](const auto& remark) {
-      has_missed_a_file_ = has_missed_a_file_ || remark.is_failure;
-    };
+    report.on_remark = [&](const auto&) { has_missed_a_file_ = has_missed_a_file_ || report.doubts() > 0; };
     std::uint64_t counted = 0;
     report.on_progress = [&](const auto&) {
       reported_ += report.counts.copied - std::exchange(counted, report.counts.copied);
     };
     const auto source = open_file_source(transfer::Scratch::of(context), SourceMaildir::root, report);
     TRY(import_mail(account, *source, options, report));
-    return report.counts.failures == 0 ? Result<void>() : fail(Errc::io);
+    return report.doubts() == 0 ? Result<void>() : fail(Errc::io);
   }
 
   static Result<void> back_up(mail::Context& context) {
@@ -301,6 +329,7 @@ class ImportAndRestore : Pinned {
   bool has_missed_a_file_ = false;  // Then the next run finds its UID passed.
   Letters letters_;
   SourceMaildir source_{letters_};
+  std::optional<ChangingFolders> changing_;
   std::set<Letter> delivered_;
   std::map<Letter, mail::Uid> uids_here_;  // At the last judgement.
   std::map<Letter, mail::Uid> departed_;   // From the source, with the UIDs that they had here then.
@@ -327,6 +356,10 @@ Result<void> direct(Backend backend, sim::Process& director) {
                          if (world.workload().one_in(2)) {
                            TRY(scenario.diverge());
                            TRY(scenario.catch_up(nemeses.emplace_back(world)));
+                         }
+                         if (world.workload().one_in(3)) {
+                           TRY(scenario.change_folders());
+                           TRY(scenario.follow_folders(nemeses.emplace_back(world)));
                          }
                          TRY(scenario.back_up_and_lose_mail());
                          return scenario.recover(nemeses.emplace_back(world));

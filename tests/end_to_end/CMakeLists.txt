@@ -5,7 +5,8 @@ function(add_end_to_end_test name area)
 endfunction()
 
 foreach(area admin_api admin_listener backup chunk_peers chunks commands compatibility configuration connections conversion
-    damage dovecot export extensions failures full_cluster imap imap_import import index jobs key_rotation learning lmtp
+    damage dovecot export extensions failures full_cluster imap imap_import import import_folders
+    import_programs index jobs key_rotation learning lmtp
     login messages migration news pools repair round_trip search sharing status_page submissions system_pool tls)
   add_end_to_end_test(${area} ${area})
 endforeach()

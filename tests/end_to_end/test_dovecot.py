@@ -184,7 +184,7 @@ class FromDovecot(ImportTest):
 
         report = self.run_import(self.url, status=os.EX_DATAERR)
         self.assert_counts(report, copied=expected.count(), failures=1)
-        self.assertEqual([it["place"] for it in report["remarks"]], [f"{self.url}/INBOX/;UID={uid}"])
+        self.assertEqual([it["place"] for it in report["remarks"] if it["failure"]], [f"{self.url}/INBOX/;UID={uid}"])
         self.assert_same(self.ours(), expected)
 
     def test_from_an_mbox_of_dovecots(self):
@@ -219,6 +219,50 @@ class FromDovecot(ImportTest):
             message.size = len(message.body)
         self.assert_same_folders(served, expected)
         self.assert_notices_nothing(client, self.dovecot.imap_port, "mbox", "all:INBOX")
+
+
+class OtherLayouts(ImportTest):
+    def serve_from(self, location):
+        self.dovecot = DovecotPeer(self, {"kim": location})
+        self.files, self.url = self.dovecot.top / "kim", f"imap://kim@127.0.0.1:{self.dovecot.imap_port}"
+        self.dovecot.deliver("kim", MAIL[:2])
+        client = self.enterContext(log_in(self.dovecot.imap_port, "kim"))
+        succeeding(client.select("INBOX"))
+        return client
+
+    def assert_same_mail(self):
+        self.assertEqual(self.ours().folders, read_account(self.dovecot.imap_port, "kim").folders)
+
+    def assert_named(self, words):
+        for flags in [], ["--verify"]:
+            self.assertIn(words, self.run_import(self.files, *flags, status=os.EX_DATAERR)["remarks"][0]["text"])
+
+    def test_dirname(self):
+        client = self.serve_from("maildir:~/kim:LAYOUT=fs:DIRNAME=mAildir")
+        for name in ("Work", "Work/Sub"):
+            succeeding(client.create(name))
+            uid_command(client, "COPY", [1], name)
+        read_account(self.dovecot.imap_port, "kim")
+        self.run_import(self.files)
+        self.assert_same_mail()
+
+    def test_control_files_elsewhere(self):
+        self.serve_from("maildir:~/kim:CONTROL=~/control:INDEX=~/index")
+        self.assert_named("CONTROL=")
+
+    def test_a_27th_keyword_is_named_and_comes_over_imap(self):
+        uid_command(self.serve_from("maildir:~/kim"), "STORE", [1], "FLAGS", f"({' '.join(f'k{it}' for it in range(27))})")
+        self.assert_named("over IMAP")
+        self.assert_counts(self.run_import(self.url), reflagged=1)
+        self.assert_same_mail()
+
+    def test_a_file_that_had_no_uid_yet_does_not_come_again_over_imap(self):
+        self.server.imap("kim").append("INBOX", MAIL[3])  # So the two sides share no UID.
+        self.serve_from("maildir:~/kim")
+        (self.files / "new/1700000000.M1P2.host").write_bytes(MAIL[2])
+        chown_for_dovecot(self.files)
+        self.assert_counts(self.run_import(self.files, status=os.EX_DATAERR), copied=3, failures=1)
+        self.assert_counts(self.run_import(self.url, "--expunge", status=os.EX_DATAERR), unchanged=3, failures=1)
 
 
 if __name__ == "__main__":

@@ -125,7 +125,9 @@ class Folders(ScriptedTest):
             '() "." "INBOX.In/Out"', '(\\NonExistent) "." INBOX.Gone', '() "." user.lee', '() "." News']
         self.script.subscribed = ['() "." "INBOX.A.B C"', '() "." user.lee']
         remarks = self.run_import(self.url)["remarks"]
-        self.assertEqual([it["place"] for it in remarks], [self.url + "/INBOX.In/Out", self.url])
+        self.assertEqual([it["place"] for it in remarks], [self.url + "/INBOX.In/Out"] + 3 * [self.url])
+        self.assertRegex(remarks[2]["text"], r'A\.B C will find A/B C.*imap.separator = "\."')
+        self.assertIn("imap.inbox_prefix", remarks[3]["text"])
         ours = self.ours()
         self.assertEqual({name for name, it in ours.folders.items() if it.messages},
                          {"INBOX", "Out", "A/B C", "Entw&APw-rfe", "In_Out"})
@@ -167,8 +169,47 @@ class Folders(ScriptedTest):
     def test_another_account_with_the_same_uidvalidity_expunges_nothing(self):
         self.run_import(self.url)
         self.script.messages = {uid: mail(uid, 100) for uid in [2, 20]}
-        self.assert_counts(self.run_import(self.url.replace("kim", "lee"), "--expunge"), copied=2)
+        report = self.run_import(self.url.replace("kim", "lee"), "--expunge", status=os.EX_DATAERR)
+        self.assert_counts(report, copied=2, failures=1)  # Its UID 2 is taken.
         self.assertEqual(self.ours().count(), 7)
+
+    def test_another_account_has_other_messages_even_if_only_their_bytes_differ(self):
+        kims, lee = dict(self.script.messages), self.url.replace("kim", "lee")
+        self.run_import(self.url)
+        self.script.messages = lees = kims | {3: kims[3].replace(b"Subject", b"SUBJECT")}
+        self.assert_counts(self.run_import(lee, "--expunge", status=os.EX_DATAERR), copied=1, failures=1)
+        for self.script.messages, url in [(kims, self.url), (lees, lee)]:
+            self.assert_counts(self.run_import(url, "--expunge", status=os.EX_DATAERR), unchanged=5, failures=1)
+        self.assertCountEqual([it.body for it in self.ours().folders["INBOX"].messages.values()], [*kims.values(), lees[3]])
+
+    def test_a_new_uidvalidity_copies_nothing_again(self):
+        self.run_import(self.url)
+        client = self.server.imap("kim")
+        for command in ["SELECT INBOX", "STORE 1 FLAGS (mine)"]:
+            client.ok(command)
+        before = self.ours()
+        self.script.uid_validity, self.script.messages = 8, dict(enumerate(self.script.messages.values(), 1))
+        for fetches in (1, 0):
+            self.script.commands.clear()
+            self.assert_counts(self.run_import(self.url, "--expunge", status=os.EX_DATAERR), unchanged=5, failures=1)
+            self.assertEqual(sum("BODY" in it for it in self.script.commands), fetches)
+        self.assertEqual(self.ours(), before)
+
+    def test_a_renamed_folder_is_not_fetched_again(self):
+        self.script.listed += ['() "/" Plans']
+        self.run_import(self.url)
+        self.script.listed[1:], self.script.commands = ['() "/" Done'], []
+        self.assert_counts(self.run_import(self.url), unchanged=10)
+        self.assertEqual((set(self.ours().folders), [it for it in self.script.commands if "BODY" in it]), ({"INBOX", "Done"}, []))
+        self.run_import(self.url, "--verify")
+
+    def test_the_rights_of_others_are_named(self):
+        self.script.capabilities += " ACL"
+        self.script.on_getacl = lambda peer, name: peer.send(f'* ACL {name} kim@example.org lrswia owner a "anyone" lr')
+        [remark] = self.run_import(self.url, status=os.EX_DATAERR)["remarks"]
+        self.assertIn('"anyone" has the rights lr there', remark["text"])
+        self.server.imap("kim").ok("SETACL INBOX anyone lr")
+        self.run_import(self.url, "--verify")
 
     def test_a_listing_that_is_cut_short_expunges_nothing(self):
         self.run_import(self.url)
@@ -219,10 +260,10 @@ class Messages(ScriptedTest):
         self.script.messages |= {3: mail(3, 17 << 20)}
         self.script.send_facts = lambda peer, uids: peer.send(*(
             f'* 1 FETCH (UID {uid} FLAGS (a]b good) INTERNALDATE "never" RFC822.SIZE 9)' for uid in uids))
-        self.assertEqual(len(self.run_import(self.url)["remarks"]), 10)
+        self.assertEqual(len(self.run_import(self.url, status=os.EX_DATAERR)["remarks"]), 10)
         self.assert_has_all_but()
         self.assertEqual(self.ours().folders["INBOX"].messages[2].flags, {"good"})
-        self.assert_counts(self.run_import(self.url), unchanged=5)
+        self.assert_counts(self.run_import(self.url, status=os.EX_DATAERR), unchanged=5, failures=5)
 
     def test_a_message_that_is_expunged_meanwhile_is_no_failure(self):
         # The ways of RFC 2180, each until the next NOOP.

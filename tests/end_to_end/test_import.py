@@ -1,44 +1,13 @@
 """Maildirs, mboxes and single messages, as other programs leave them."""
 
-import datetime
 import gzip
 import os
 import re
 import unittest
 from unittest import mock
 
-from support.imports import ImportTest
+from support.imports import FEBRUARY, FROM, FileTest, mbox_of, with_lf
 from support.messages import letter, write_files
-
-FEBRUARY = datetime.datetime(2024, 2, 4, 9, 5, tzinfo=datetime.UTC)
-FROM = b"From kim@example.org Sun Feb  4 09:05:00 2024\n"
-
-
-def with_lf(message):
-    return message.replace(b"\r\n", b"\n")
-
-
-def mbox_of(*messages, separator=FROM):
-    return b"".join(separator + with_lf(it) + b"\n" for it in messages)
-
-
-class FileTest(ImportTest):
-    def setUp(self):
-        super().setUp()
-        self.source = self.directory / "source"
-
-    def write(self, files):
-        write_files(self.source, files, FEBRUARY.timestamp())
-
-    def bodies(self):
-        return {name: [it.body for it in folder.messages.values()]
-                for name, folder in self.ours().folders.items() if folder.messages}
-
-    def flags(self, folder="INBOX"):
-        return {uid: it.flags for uid, it in self.ours().folders[folder].messages.items()}
-
-    def failures(self, report):
-        return {os.path.relpath(it["place"], self.source): it["text"] for it in report["remarks"] if it["failure"]}
 
 
 class Maildirs(FileTest):
@@ -96,7 +65,7 @@ class Maildirs(FileTest):
 
     def test_lines_that_end_with_cr_give_no_uid_a_new_meaning(self):
         self.write({"cur/a.x:2,": letter(1), "dovecot-uidlist": b"3 V77 N9\r5 :a.x\r", "subscriptions": b"V\t2\r \rINBOX\r"})
-        self.assertIn("CR alone", self.run_import(self.source)["remarks"][0]["text"])
+        self.assertIn("CR alone", self.failures(self.run_import(self.source, status=os.EX_DATAERR))["dovecot-uidlist"])
         self.assertNotEqual(self.ours().folders["INBOX"].uid_validity, 77)
         self.assertEqual(self.ours().subscriptions, {"INBOX"})
 
@@ -220,8 +189,9 @@ class Maildirs(FileTest):
         self.run_import(self.source)
         (self.source / "new/b").unlink()
         self.write({"cur/c:2,": letter(30), "dovecot-uidlist": b"3 V77\n1 :a\n2 :c\n"})
-        self.assert_counts(self.run_import(self.source), copied=1)
-        self.assert_counts(self.run_import(self.source, "--expunge"), expunged=1)
+        # The new message cannot have its UID either, which each run says.
+        self.assert_counts(self.run_import(self.source, status=os.EX_DATAERR), copied=1, failures=1)
+        self.assert_counts(self.run_import(self.source, "--expunge", status=os.EX_DATAERR), expunged=1, failures=1)
         self.assertEqual(self.bodies(), {"INBOX": [letter(1), letter(30)]})
 
     def test_verify_names_each_difference_and_changes_nothing(self):
@@ -239,7 +209,7 @@ class Maildirs(FileTest):
         self.server.imap("kim").append("INBOX", letter(0))
         before = self.ours().folders["INBOX"]
         self.write({"cur/a.x:2,": letter(1), "dovecot-uidlist": b"3 V77 N2\n1 :a.x\n"})
-        self.assertIn("new UIDs", self.run_import(self.source)["remarks"][0]["text"])
+        self.assertIn("1 message has a new UID", self.run_import(self.source, status=os.EX_DATAERR)["remarks"][0]["text"])
         self.assertEqual(self.ours().folders["INBOX"].uid_validity, before.uid_validity)
         self.assertEqual(self.bodies(), {"INBOX": [letter(0), letter(1)]})
 

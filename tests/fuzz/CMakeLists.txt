@@ -1,6 +1,7 @@
-add_library(restante_fuzz_targets STATIC index_files.cpp parsers.cpp records.cpp sessions.cpp)
+add_library(restante_fuzz_targets STATIC index_files.cpp mail_files.cpp parsers.cpp records.cpp sessions.cpp)
 set_target_properties(restante_fuzz_targets PROPERTIES UNITY_BUILD ${RESTANTE_UNITY})
-target_link_libraries(restante_fuzz_targets PUBLIC restante_core_server restante_core_imap restante_core_mime restante_sim)
+target_link_libraries(restante_fuzz_targets PUBLIC restante_core_server restante_core_imap restante_core_mime
+  restante_core_mail_files restante_sim)
 
 restante_test(fuzz_seeds_test SANITIZED SOURCES seeds_test.cpp USES restante_fuzz_targets)
 target_compile_definitions(fuzz_seeds_test PRIVATE RESTANTE_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/seeds")

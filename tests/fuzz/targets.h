@@ -9,6 +9,7 @@
 namespace restante::fuzz {
 
 Result<void> commit(std::string_view input);
+Result<void> files(std::string_view input);
 Result<void> imap(std::string_view input);
 Result<void> lmtp(std::string_view input);
 Result<void> mime(std::string_view input);
@@ -17,8 +18,8 @@ Result<void> record(std::string_view input);
 Result<void> segment(std::string_view input);
 
 inline std::map<std::string_view, Result<void> (*)(std::string_view)> targets() {
-  return {{"commit", commit}, {"imap", imap},     {"lmtp", lmtp},      {"mime", mime},
-          {"proxy", proxy},   {"record", record}, {"segment", segment}};
+  return {{"commit", commit}, {"files", files}, {"imap", imap},     {"lmtp", lmtp},
+          {"mime", mime},     {"proxy", proxy}, {"record", record}, {"segment", segment}};
 }
 
 }  // namespace restante::fuzz

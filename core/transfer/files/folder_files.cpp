@@ -3,8 +3,14 @@
 #include <array>
 
 #include "core/wire/imap_reader.h"
+#include "io/counted.h"
 
 namespace restante::transfer {
+
+std::string lacking_keywords(std::uint64_t messages) {
+  return counted(messages, "message has", "messages have") +
+         " keywords that are too many or not valid, and are left out";
+}
 
 wire::DateTime date_of(WallTime time) {
   using std::chrono::sys_days;

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "core/transfer/files/from_line.h"
 #include "core/transfer/report.h"
 #include "core/transfer/source.h"
 #include "io/disk.h"
@@ -19,13 +20,16 @@ class FolderFiles : public Port {
 // The files are on the disk of `scratch`. `parts` are those of "new" and "cur" that the directory has.
 std::unique_ptr<FolderFiles> open_maildir(const Scratch& scratch, std::string directory,
                                           std::set<std::string> parts, Report& report);
-std::unique_ptr<FolderFiles> open_mbox(const Scratch& scratch, std::string file, Report& report);
+std::unique_ptr<FolderFiles> open_mbox(const Scratch& scratch, std::string file, Report& report,
+                                       LocalZone zone = {});
 // Files of one message each, by their paths.
 std::unique_ptr<FolderFiles> open_message_files(const Scratch& scratch, Spool<std::string>::Cursor files,
-                                                Report& report);
+                                                Report& report, LocalZone zone = {});
 
 inline constexpr const char* changed_while_listed =
-    "it changed while it was listed, so a message may be missed until the next run";
+    "it changed while it was listed, so a message may have been missed; run it again";
+inline constexpr const char* forwarded_keyword = "$Forwarded";
+std::string lacking_keywords(std::uint64_t messages);  // For a Report.
 
 // A file's time, within the years that IMAP can spell.
 wire::DateTime date_of(WallTime time);

@@ -34,6 +34,8 @@ struct DateParts {
       year = word;
     } else if ((word.starts_with('+') || word.starts_with('-')) && is_number(word.substr(1), 4, 4)) {
       zone = word;
+    } else if (word == "GMT" || word == "UTC") {
+      if (zone.empty()) zone = "+0000";
     } else if (word.contains(':') && is_digit(word.front())) {
       time = word;
     } else if (is_month(word)) {
@@ -45,12 +47,12 @@ struct DateParts {
   std::string_view month;
   std::string_view year;
   std::string_view time;
-  std::string_view zone = "+0000";
+  std::string_view zone;
 };
 
 }  // namespace
 
-std::optional<wire::DateTime> date_in_from_line(std::string_view line) {
+std::optional<wire::DateTime> date_in_from_line(std::string_view line, const LocalZone& zone) {
   const std::string words = collapse_spaces(line);
   DateParts parts;
   for (std::string_view rest = words; !rest.empty();) parts.take(take_until(rest, ' '));
@@ -59,13 +61,19 @@ std::optional<wire::DateTime> date_in_from_line(std::string_view line) {
   const std::string_view hour = take_until(parts.time, ':');
   const std::string_view minute = take_until(parts.time, ':');
   if (minute.empty()) return std::nullopt;
-  return wire::parse_imap_date_time(fmt::format("{}-{}-{}{} {:0>2}:{}:{:0>2} {}", parts.day, parts.month,
-                                                century, parts.year, hour, minute, parts.time, parts.zone));
+  std::optional<wire::DateTime> date = wire::parse_imap_date_time(
+      fmt::format("{}-{}-{}{} {:0>2}:{}:{:0>2} {}", parts.day, parts.month, century, parts.year, hour, minute,
+                  parts.time, parts.zone.empty() ? "+0000" : parts.zone));
+  if (date && zone && parts.zone.empty()) {
+    const std::chrono::seconds ahead = zone(std::chrono::local_seconds(date->utc.time_since_epoch()));
+    date = {date->utc - ahead, std::chrono::duration_cast<std::chrono::minutes>(ahead)};
+  }
+  return date;
 }
 
 std::string from_line(const wire::DateTime& received) {
   const std::string date = wire::header_date_time({.utc = received.utc});  // Sun, 04 Feb 2024 09:05:00 +0000
-  return fmt::format("From MAILER-DAEMON {} {} {:>2} {} {}\n", date.substr(0, 3), date.substr(8, 3),
+  return fmt::format("From MAILER-DAEMON {} {} {:>2} {} {} +0000\n", date.substr(0, 3), date.substr(8, 3),
                      date[5] == '0' ? date.substr(6, 1) : date.substr(5, 2), date.substr(17, 8),
                      date.substr(12, 4));
 }
@@ -76,11 +84,13 @@ bool begins_message(std::string_view text, bool follows_blank_line) {
   const bool has_date = date_in_from_line(line).has_value();
   if (text.starts_with(">From ")) take_line(text);  // The envelope of an earlier mbox.
   if (field_name_in(take_line(text)).empty()) return has_date && follows_blank_line && line.contains('@');
-  if (has_date || (follows_blank_line && has_time_of_day(line))) return true;
+  if (has_date) return true;
+  const bool has_time = has_time_of_day(line);
   line = trim(line.substr(4));
   const std::string_view sender = take_until(line, ' ');
-  return follows_blank_line &&
-         (line.empty() || sender.contains('@') || sender == "-" || sender == "MAILER-DAEMON");
+  const bool is_envelope = sender.contains('@') || sender == "-" || sender == "MAILER-DAEMON";
+  return follows_blank_line ? is_envelope || has_time || line.empty()
+                            : is_envelope && (has_time || line.empty());
 }
 
 std::string_view field_name_in(std::string_view line) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,8 +11,11 @@
 // it.
 namespace restante::transfer {
 
-// Without a zone it is taken for UTC.
-std::optional<wire::DateTime> date_in_from_line(std::string_view line);
+// How far the clocks of this machine were ahead of UTC when they showed that time.
+using LocalZone = std::function<std::chrono::seconds(std::chrono::local_seconds)>;
+
+// A date without a zone is a local one, to those who write it and to Dovecot. With no `zone`, that is UTC.
+std::optional<wire::DateTime> date_in_from_line(std::string_view line, const LocalZone& zone = {});
 std::string from_line(const wire::DateTime& received);
 
 // Whether the line at the start of `text` begins a message, rather than being prose that nobody has quoted.

@@ -3,12 +3,15 @@
 #include "core/mime/saved_message.h"
 #include "core/transfer/batches.h"
 #include "core/transfer/digest.h"
+#include "core/transfer/files/control_files.h"
 #include "core/transfer/files/file_cursor.h"
 #include "core/transfer/files/folder_files.h"
 #include "core/transfer/files/maildir_format.h"
 #include "core/transfer/files/maildir_names.h"
+#include "core/transfer/files/message_scan.h"
 #include "core/transfer/files/names.h"
 #include "core/transfer/sorter.h"
+#include "io/counted.h"
 #include "io/text.h"
 
 namespace restante::transfer {
@@ -42,11 +45,12 @@ class Maildir final : public FolderFiles {
 
   Result<FolderListing> list() override {
     const MaildirNames::Listing found = TRY(names_.list());
-    if (!found.is_complete) report_.notice(directory_, changed_while_listed);
+    if (!found.is_complete) report_.failure(directory_, changed_while_listed);
     FolderListing listing{.messages = Spool<Listed>(scratch_), .is_complete = found.is_complete && has_cur_};
     TRY(read_keywords());
     const Spool<NamedUid> uids = TRY(read_uids(listing));
-    TRY(describe_files(found.files, uids, listing));
+    TRY(describe_files(found.files, uids, TRY(read_courier_keywords(scratch_, directory_)), listing));
+    name_what_is_elsewhere(listing);
     return listing;
   }
 
@@ -70,6 +74,31 @@ class Maildir final : public FolderFiles {
 
  private:
   using NamedUid = std::pair<std::string, mail::Uid>;  // By base name.
+
+  // Dovecot can be told to keep its control files in another directory, and has some things only in its
+  // index.
+  void name_what_is_elsewhere(const FolderListing& listing) {
+    if (overfull_ > 0) report_.shortfall(directory_, lacking_keywords(overfull_));
+    const bool has_all_letters = std::ranges::none_of(keywords_, &std::string::empty);
+    if (listing.messages.empty() || (has_uids_file_ && unnamed_ == 0 && !has_all_letters)) return;
+    const bool is_dovecots =
+        has_served_sizes_ || disk_.status_of(directory_ + "/dovecot.index.log").has_value();
+    if (is_dovecots && !has_uids_file_) {
+      report_.shortfall(
+          directory_,
+          "Dovecot has served it, but its UIDs, keywords and subscriptions are elsewhere, as with CONTROL=; "
+          "to keep them, import over IMAP into a new account");
+    } else if (unnamed_ > 0) {
+      report_.shortfall(directory_,
+                        counted(unnamed_, "message has", "messages have") +
+                            " keywords that dovecot-keywords does not name; to get them, import over IMAP");
+    }
+    if (is_dovecots && has_all_letters) {
+      report_.shortfall(directory_,
+                        "it uses all 26 letters for keywords, and Dovecot has any further ones only in its "
+                        "index; to get them, import over IMAP");
+    }
+  }
 
   Result<void> read_keywords() {
     const Result<std::string> file =
@@ -106,13 +135,15 @@ class Maildir final : public FolderFiles {
     FileCursor cursor(disk_, directory_ + maildir::uids_file);
     if (failed_with(cursor.peek(), Errc::not_found)) cursor = {disk_, directory_ + "/courierimapuiddb"};
     if (failed_with(cursor.peek(), Errc::not_found)) return Spool<NamedUid>(scratch_);
+    has_uids_file_ = true;
     std::string_view piece = TRY(cursor.piece());
     const std::string_view header = trim(take_line(piece));
     if (!header.contains('\r')) read_uids_header(header, listing);
     if (listing.uid_validity == 0) {
       listing.uid_next = 1;
       const char* cause = header.contains('\r') ? "its lines end with CR alone" : "it has no UIDVALIDITY";
-      report_.notice(cursor.path(), fmt::format("{}, so the folder gets new UIDs", cause));
+      if (!header.empty() || !TRY(cursor.piece()).empty())
+        report_.shortfall(cursor.path(), fmt::format("{}, so the folder gets new UIDs", cause));
       return Spool<NamedUid>(scratch_);
     }
     Sorter<NamedUid> uids(scratch_);
@@ -139,13 +170,38 @@ class Maildir final : public FolderFiles {
     return uid;
   }
 
+  Result<void> take_keywords(std::string_view file, Spool<NamedKeywords>::Cursor& keywords,
+                             mail::Flags& flags) {
+    const std::string_view base = MaildirNames::base_of(file);
+    TRY(keywords.skip_while([&](const NamedKeywords& it) { return it.first < base; }));
+    std::vector<std::string> newest;
+    while (auto named = TRY(keywords.take_if([&](const NamedKeywords& it) { return it.first == base; })))
+      newest = std::move(named->second);
+    bool has_all = true;
+    for (const std::string& keyword : newest) has_all = add_keyword(flags, keyword) && has_all;
+    if (!has_all) ++overfull_;
+    return {};
+  }
+
+  // Thunderbird has no flags in the names in "cur". Anywhere else, its fields would be the sender's.
+  Result<void> add_own_flags(const std::string& file, mail::Flags& flags) {
+    if (has_uids_file_ || !file.starts_with("cur/") || MaildirNames::info_in(file) < file.size()) return {};
+    FileCursor cursor(disk_, names_.path_of(file));
+    TRY(skip_to_message(cursor));
+    const ScannedMessage header =
+        TRY(scan_message(disk_, cursor, {.is_mbox = false, .ends_with_header = true}));
+    if (!add_mozilla_flags(header.fields, flags)) ++overfull_;
+    return {};
+  }
+
   // Lists those that are messages.
   Result<void> describe_files(const Spool<std::string>& files, const Spool<NamedUid>& uids,
-                              FolderListing& listing) {
+                              const Spool<NamedKeywords>& keywords, FolderListing& listing) {
     Sorter<Listed> messages(scratch_, ordered_by([](const Listed& it) {
                               return std::tuple(it.uid == 0, it.uid, it.received.utc);
                             }));
     Spool<NamedUid>::Cursor next_uid(uids);
+    Spool<NamedKeywords>::Cursor next_keywords(keywords);
     std::optional<mail::BlobId> last_key;
     TRY(files.in_windows(statuses_at_once, [&](std::span<std::string> window) -> Result<void> {
       std::vector<std::string> paths;
@@ -159,7 +215,12 @@ class Maildir final : public FolderFiles {
         TRY(names_.health());
         listing.is_complete = listing.is_complete && status;
         if (failed_with(status, Errc::not_found) || !report_.accept(names_.path_of(file), status)) continue;
-        const Listed listed = describe(file, uid, *status);
+        Listed listed = describe(file, uid, *status);
+        TRY(take_keywords(file, next_keywords, listed.flags));
+        if (!report_.accept(names_.path_of(file), add_own_flags(file, listed.flags))) {
+          listing.is_complete = false;
+          continue;
+        }
         // A crash between link and unlink leaves a message under two names.
         if (std::exchange(last_key, listed.key) != listed.key) TRY(messages.push(listed));
       }
@@ -169,24 +230,33 @@ class Maildir final : public FolderFiles {
     return {};
   }
 
-  Listed describe(std::string_view name, mail::Uid uid, const FileStatus& status) const {
+  Listed describe(std::string_view name, mail::Uid uid, const FileStatus& status) {
     Listed listed{.uid = uid, .location = {.file = std::string(name), .file_bytes = status.size}};
     const std::string base(MaildirNames::base_of(name));
     listed.size = served_size(base).value_or(status.size);
+    has_served_sizes_ = has_served_sizes_ || served_size(base);
     listed.received = date_of(status.modified);
     // A plain copy of the Maildir has other times, so they count only where the name may recur.
     listed.key =
         begins_with_time(base) ? key_of(base, status.size) : key_of(base, status.size, listed.received.utc);
     std::string_view info = name.substr(std::min(MaildirNames::info_in(name) + 1, name.size()));
-    if (!take_prefix(info, "2,")) return listed;
-    for (const char letter : take_until(info, ',')) {
-      for (const auto& [known, flag] : maildir::flag_letters) {
-        if (letter == known) listed.flags.add(flag);
-      }
-      if (letter >= 'a' && letter <= 'z')
-        add_keyword(listed.flags, keywords_.at(static_cast<std::size_t>(letter - 'a')));
-    }
+    if (take_prefix(info, "2,")) listed.flags = flags_of(take_until(info, ','));
     return listed;
+  }
+
+  mail::Flags flags_of(std::string_view letters) {
+    mail::Flags flags;
+    bool has_all = true;
+    for (const char letter : letters) {
+      for (const auto& [known, flag] : maildir::flag_letters) {
+        if (letter == known) flags.add(flag);
+      }
+      if (letter == 'P') add_keyword(flags, forwarded_keyword);
+      if (letter >= 'a' && letter <= 'z')
+        has_all = add_keyword(flags, keywords_.at(static_cast<std::size_t>(letter - 'a'))) && has_all;
+    }
+    if (!has_all) ++unnamed_;
+    return flags;
   }
 
   // The outer error is the receiver's, the inner one the file's.
@@ -215,6 +285,10 @@ class Maildir final : public FolderFiles {
   bool has_cur_;  // Without it, nobody can tell what it held.
   MaildirNames names_;
   std::array<std::string, maildir::max_keywords> keywords_;
+  bool has_uids_file_ = false;
+  bool has_served_sizes_ = false;  // Which only Dovecot puts in a name.
+  std::uint64_t unnamed_ = 0;      // Messages with a letter that stands for no keyword,
+  std::uint64_t overfull_ = 0;     // and those with a keyword that we cannot hold.
 };
 
 }  // namespace

@@ -2,11 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "core/mime/words.h"
 #include "core/transfer/files/folder_files.h"
 #include "core/transfer/files/from_line.h"
-#include "core/wire/imap_reader.h"
-#include "core/wire/imap_text.h"
 #include "io/text.h"
 
 namespace restante::transfer {
@@ -19,6 +16,7 @@ constexpr std::array<std::pair<char, Flag>, 4> status_letters{
 constexpr std::array<std::pair<unsigned, Flag>, 3> mozilla_bits{
     {{1, Flag::seen}, {2, Flag::answered}, {4, Flag::flagged}}};
 constexpr unsigned mozilla_expunged = 8;
+constexpr unsigned mozilla_forwarded = 0x1000;
 
 std::string_view value_of(const MboxFields& fields, std::string_view name) {
   const auto found = fields.find(name);
@@ -35,24 +33,12 @@ unsigned mozilla_status(const MboxFields& fields) {
   return parse_number<unsigned>(value_of(fields, "x-mozilla-status"), 16).value_or(0);
 }
 
-void add_keywords(mail::Flags& flags, std::string words) {
-  std::ranges::replace(words, ',', ' ');
-  for (std::string_view rest = words; !rest.empty();) add_keyword(flags, take_until(rest, ' '));
-}
-
-void add_gmail_labels(mail::Flags& flags, std::string_view labels) {
-  bool is_unread = false;
-  while (!labels.empty()) {
-    std::string label(trim(take_until(labels, ',')));
-    is_unread = is_unread || label == "Unread";
-    if (label == "Starred") flags.add(Flag::flagged);
-    if (label == "Drafts") flags.add(Flag::draft);
-    if (label == "Unread" || label == "Opened" || label == "Starred") continue;
-    label = wire::to_imap_utf7(label);
-    std::ranges::replace_if(label, std::not_fn(wire::is_atom_char), '_');
-    add_keyword(flags, label);
-  }
-  if (!is_unread) flags.add(Flag::seen);
+bool add_keywords(mail::Flags& flags, std::string_view words) {
+  bool has_all = true;
+  const std::string spaced = collapse_spaces(words);
+  for (std::string_view rest = spaced; !rest.empty();)
+    has_all = add_keyword(flags, take_until(rest, ' ')) && has_all;
+  return has_all;
 }
 
 }  // namespace
@@ -74,24 +60,30 @@ bool needs_field_quote(std::string_view line) {
   return is_server_field(to_lower(name)) || equals_ignoring_case(name, "content-length");
 }
 
-mail::Flags flags_in(const MboxFields& fields, bool only_server_fields) {
-  mail::Flags flags;
-  // In a file of Thunderbird's or Google's, they are left over from where the message was before.
-  if (only_server_fields || !(fields.contains("x-mozilla-status") || fields.contains("x-gmail-labels"))) {
-    if (letters_in(fields, "status", "RONU ").contains('R')) flags.add(Flag::seen);
-    for (const auto& [letter, flag] : status_letters) {
-      if (letters_in(fields, "x-status", "AFTD$ ").contains(letter)) flags.add(flag);
-    }
-    add_keywords(flags, collapse_spaces(value_of(fields, "x-keywords")));
+bool add_flags_in(const MboxFields& fields, bool only_server_fields, mail::Flags& flags) {
+  // In a file of Thunderbird's or Google's, a server's fields are left over from where the message was
+  // before.
+  if (!only_server_fields && (fields.contains("x-mozilla-status") || fields.contains("x-gmail-labels")))
+    return add_mozilla_flags(fields, flags);
+  if (letters_in(fields, "status", "RONU ").contains('R')) flags.add(Flag::seen);
+  for (const auto& [letter, flag] : status_letters) {
+    if (letters_in(fields, "x-status", "AFTD$ ").contains(letter)) flags.add(flag);
   }
-  if (only_server_fields) return flags;
+  std::string keywords(value_of(fields, "x-keywords"));
+  if (only_server_fields) return add_keywords(flags, keywords);
+  // Mail programs put commas between them. So do senders, whose words need be no keywords.
+  std::ranges::replace(keywords, ',', ' ');
+  add_keywords(flags, keywords);
+  return add_mozilla_flags(fields, flags);
+}
+
+bool add_mozilla_flags(const MboxFields& fields, mail::Flags& flags) {
+  const unsigned status = mozilla_status(fields);
   for (const auto& [bit, flag] : mozilla_bits) {
-    if ((mozilla_status(fields) & bit) != 0) flags.add(flag);
+    if ((status & bit) != 0) flags.add(flag);
   }
-  add_keywords(flags, collapse_spaces(value_of(fields, "x-mozilla-keys")));
-  if (fields.contains("x-gmail-labels"))
-    add_gmail_labels(flags, mime::decode_words(value_of(fields, "x-gmail-labels")));
-  return flags;
+  if ((status & mozilla_forwarded) != 0) add_keyword(flags, forwarded_keyword);
+  return add_keywords(flags, value_of(fields, "x-mozilla-keys"));
 }
 
 bool is_marked_expunged(const MboxFields& fields) { return (mozilla_status(fields) & mozilla_expunged) != 0; }

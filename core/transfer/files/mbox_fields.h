@@ -22,7 +22,9 @@ bool is_state_field(std::string_view name);
 inline constexpr std::string_view field_quote = "X-Quoted-";
 bool needs_field_quote(std::string_view line);
 
-mail::Flags flags_in(const MboxFields& fields, bool only_server_fields);
+// These return whether `flags` could take all keywords. Neither looks at Gmail's labels.
+bool add_flags_in(const MboxFields& fields, bool only_server_fields, mail::Flags& flags);
+bool add_mozilla_flags(const MboxFields& fields, mail::Flags& flags);
 // Thunderbird leaves a deleted message in the file until it compacts the folder.
 bool is_marked_expunged(const MboxFields& fields);
 

@@ -7,14 +7,17 @@
 #include "core/transfer/digest.h"
 #include "core/transfer/files/folder_files.h"
 #include "core/transfer/files/from_line.h"
+#include "core/transfer/files/gmail_labels.h"
 #include "core/transfer/files/message_scan.h"
 #include "core/transfer/sorter.h"
+#include "io/counted.h"
 #include "io/text.h"
 
 namespace restante::transfer {
 namespace {
 
 constexpr std::size_t piece_bytes = 256UZ << 10;
+constexpr std::uint64_t max_lock_bytes = 100;
 
 // Messages that have no names. Each is known by its bytes, and by how many like it have come before.
 class ScannedFolder final : public FolderFiles {
@@ -22,15 +25,21 @@ class ScannedFolder final : public FolderFiles {
   // The path of an mbox, or those of messages.
   using Files = std::variant<std::string, Spool<std::string>::Cursor>;
 
-  ScannedFolder(const Scratch& scratch, Files files, Report& report)
+  ScannedFolder(const Scratch& scratch, Files files, Report& report, LocalZone zone)
       : disk_(*scratch.disk),
         files_(std::move(files)),
         report_(report),
+        zone_(std::move(zone)),
+        labels_(scratch),
         cursor_(disk_, ""),
         listing_{Spool<Listed>(scratch)} {}
 
   Result<FolderListing> list() override {
     TRY(is_mbox() ? list_mbox(std::get<0>(files_)) : list_messages(std::get<1>(files_)));
+    const std::string& file = cursor_.path();
+    const std::string place = is_mbox() ? file : file.substr(0, file.rfind('/'));
+    TRY(labels_.apply_to(listing_.messages, place, report_));
+    if (overfull_ > 0) report_.shortfall(place, lacking_keywords(overfull_));
     TRY(tell_twins_apart());
     hides_server_fields_ = listing_.uid_validity != 0;
     return std::move(listing_);
@@ -56,13 +65,24 @@ class ScannedFolder final : public FolderFiles {
 
   Result<void> list_mbox(const std::string& file) {
     const FileStatus before = TRY(disk_.status_of(file));
+    const std::string lock = file + ".lock";
+    // It holds at most a process id and a host. Else it is a folder of that name.
+    const Result<FileStatus> lock_status = disk_.status_of(lock);
+    const bool was_locked = lock_status && lock_status->size < max_lock_bytes;
     TRY(list_file(file));
-    // A mail program rewrites it in place, which moves messages past the scan.
+    // A mail program rewrites it in place, which moves messages past the scan. It may also have stalled in
+    // the middle of that.
     const FileStatus after = TRY(disk_.status_of(file));
-    listing_.is_complete = after.size == before.size && after.modified == before.modified;
-    if (!listing_.is_complete) report_.notice(file, changed_while_listed);
+    listing_.is_complete = after.size == before.size && after.modified == before.modified && !was_locked;
+    if (was_locked) {
+      report_.failure(file, "a program may be rewriting it; run it again once " + lock + " has gone");
+    } else if (!listing_.is_complete) {
+      report_.failure(file, changed_while_listed);
+    }
     if (expunged_ > 0)
-      report_.notice(file, fmt::format("{} messages that Thunderbird has deleted are left out", expunged_));
+      report_.notice(file, counted(expunged_, "message that Thunderbird has deleted is",
+                                   "messages that Thunderbird has deleted are") +
+                               " left out");
     return {};
   }
 
@@ -88,17 +108,27 @@ class ScannedFolder final : public FolderFiles {
       const std::uint64_t offset = cursor_.offset();
       ScannedMessage message = TRY(scan_message(disk_, cursor_, {.is_mbox = is_mbox()}));
       if (is_mbox() && is_set_aside(message)) continue;
-      const std::optional<wire::DateTime> arrived = date_in_from_line(message.from_line);
-      TRY(listing_.messages.push(
-          {.key = message.digest,
-           .uid = take_uid(message.fields),
-           .size = message.size,
-           .received = arrived ? *arrived
-                               : mime::parse_date(message.fields["date"]).value_or(date_of(status.modified)),
-           .flags = flags_in(message.fields, listing_.uid_validity != 0),
-           .location = {.file = file, .offset = offset, .digest = message.digest}}));
+      TRY(add(message, {.file = file, .offset = offset, .digest = message.digest}, status.modified));
     }
     return {};
+  }
+
+  Result<void> add(ScannedMessage& message, Location location, WallTime modified) {
+    MboxFields& fields = message.fields;
+    // An export of 0.1.0 has UTC, and does not say so.
+    const bool is_utc = message.is_exported && message.from_line.starts_with("From MAILER-DAEMON ") &&
+                        !message.from_line.starts_with("From MAILER-DAEMON  ");
+    std::optional<wire::DateTime> arrived =
+        date_in_from_line(message.from_line, is_utc ? LocalZone() : zone_);
+    if (!arrived) arrived = mime::parse_date(fields["date"]);
+    Listed listed{message.digest,     take_uid(fields), message.size, arrived.value_or(date_of(modified)), {},
+                  std::move(location)};
+    const bool is_a_servers = listing_.uid_validity != 0;
+    if (!add_flags_in(fields, is_a_servers, listed.flags)) ++overfull_;
+    if (!is_a_servers && fields.contains("x-gmail-labels"))
+      TRY(labels_.note(listing_.messages.size(), fields["x-gmail-labels"],
+                       !fields.contains("x-mozilla-status")));
+    return listing_.messages.push(std::move(listed));
   }
 
   // An IMAP server notes "UIDVALIDITY LAST-UID" in the first message, or in a false one before it.
@@ -184,23 +214,27 @@ class ScannedFolder final : public FolderFiles {
   Disk& disk_;
   Files files_;
   Report& report_;
+  LocalZone zone_;
+  GmailLabels labels_;
   FileCursor cursor_;
   FolderListing listing_;
   bool has_begun_ = false;
   bool hides_server_fields_ = false;
   mail::Uid last_uid_ = 0;
   std::uint64_t expunged_ = 0;
+  std::uint64_t overfull_ = 0;  // Messages that cannot have all their keywords.
 };
 
 }  // namespace
 
-std::unique_ptr<FolderFiles> open_mbox(const Scratch& scratch, std::string file, Report& report) {
-  return std::make_unique<ScannedFolder>(scratch, std::move(file), report);
+std::unique_ptr<FolderFiles> open_mbox(const Scratch& scratch, std::string file, Report& report,
+                                       LocalZone zone) {
+  return std::make_unique<ScannedFolder>(scratch, std::move(file), report, std::move(zone));
 }
 
 std::unique_ptr<FolderFiles> open_message_files(const Scratch& scratch, Spool<std::string>::Cursor files,
-                                                Report& report) {
-  return std::make_unique<ScannedFolder>(scratch, std::move(files), report);
+                                                Report& report, LocalZone zone) {
+  return std::make_unique<ScannedFolder>(scratch, std::move(files), report, std::move(zone));
 }
 
 }  // namespace restante::transfer

@@ -19,7 +19,7 @@ class MessageScan : Pinned {
 
   Result<ScannedMessage> run() {
     if (options_.is_mbox) message_.from_line = TRY(cursor_.piece());
-    while (!TRY(is_at_end())) {
+    while ((is_in_header_ || !options_.ends_with_header) && !TRY(is_at_end())) {
       std::string_view piece = TRY(cursor_.piece());
       const bool begins_line = std::exchange(is_at_line_start_, piece.ends_with('\n'));
       // In an mbox the last empty line is not the message's, so each waits for what follows.
@@ -38,6 +38,7 @@ class MessageScan : Pinned {
     }
     if (!options_.is_mbox) emit(waiting_blank_);
     message_.digest = digest_.finish();
+    message_.is_exported = is_exported_;
     return std::move(message_);
   }
 

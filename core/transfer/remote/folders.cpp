@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::size_t max_namespaces = 256;
 constexpr std::size_t max_folders = 100'000;
+constexpr std::size_t max_grants = 10'000;
 
 struct Namespace {
   std::string prefix;
@@ -77,7 +78,7 @@ class FolderLister {
 
   Result<Catalog> run() {
     TRY(learn_namespaces());
-    Catalog catalog;
+    Catalog catalog{{.place = session_.url().text()}};
     for (const auto& [name, entry] : TRY(list("LIST", "", tells_uses_ ? " RETURN (SPECIAL-USE)" : ""))) {
       if (entry.is_selectable) add_folder(name, entry, catalog);
     }
@@ -161,6 +162,10 @@ class FolderLister {
     if (entry.separator != mail::hierarchy_separator && own->contains(mail::hierarchy_separator))
       report_.notice(folder.place, R"(each "/" in its name becomes "_", since "/" separates levels here)");
     catalog.names[folder.place] = name;
+    if (folder.name.contains(mail::hierarchy_separator)) catalog.contents.separator = entry.separator;
+    const std::string under_inbox = mail::inbox_name + std::string(1, entry.separator);
+    if (name.starts_with(under_inbox) && !own->starts_with(under_inbox))
+      catalog.contents.has_inbox_prefix = true;
     auto& folders = catalog.contents.folders;
     folders.insert(name == mail::inbox_name ? folders.begin() : folders.end(), std::move(folder));
   }
@@ -173,8 +178,40 @@ class FolderLister {
   std::size_t foreign_ = 0;
 };
 
+// A server may add its domain to a name, or take that away.
+bool is_same_user(std::string_view one, std::string_view other) {
+  if (one.contains('@') == other.contains('@')) return equals_ignoring_case(one, other);
+  return equals_ignoring_case(take_until(one, '@'), take_until(other, '@'));
+}
+
+// RFC 4314: the mailbox, and then each grantee with their rights.
+Result<void> read_grants(Response& response, std::string_view user, std::vector<Grant>& grants) {
+  grants.clear();
+  TRY(response.astring());
+  for (std::size_t count = 0; response.take(' ') && response.peek() != '\0'; ++count) {
+    if (count == max_grants) return fail(Errc::too_large, "an ACL is too long");
+    std::string grantee = TRY(response.astring());
+    TRY(response.expect(' '));
+    std::string rights = TRY(response.astring());
+    if (grantee != "owner" && grantee != "administrators" && !is_same_user(grantee, user))
+      grants.push_back({std::move(grantee), std::move(rights)});
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<Catalog> list_folders(Session& session, Report& report) { return FolderLister(session, report).run(); }
+
+Result<std::vector<Grant>> list_grants(Session& session, const std::string& name) {
+  std::vector<Grant> grants;
+  if (!session.offers("ACL")) return grants;
+  const Handler collect = [&](const Untagged& it) {
+    return it.name == "ACL" ? read_grants(it.rest, session.url().user, grants) : Result<void>();
+  };
+  const Reply reply = TRY(session.insist(Command{{"GETACL"}}.add_string(name), collect));
+  if (reply.is_broken()) return fail(Errc::io, "GETACL: " + reply.text);
+  return grants;
+}
 
 }  // namespace restante::transfer::remote

@@ -14,5 +14,7 @@ struct Catalog {
 
 // The user's own folders and subscriptions, without those that others share.
 Result<Catalog> list_folders(Session& session, Report& report);
+// Of the folder that the server calls `name`. None if it has no ACLs, or does not let the user read them.
+Result<std::vector<Grant>> list_grants(Session& session, const std::string& name);
 
 }  // namespace restante::transfer::remote

@@ -25,7 +25,12 @@ class ImapSource final : public Source {
   Result<FolderListing> open(const Folder& folder) override {
     INVARIANT(names_.contains(folder.place));
     place_ = folder.place;
-    return remote::list_messages(session_, folder, names_[folder.place], scratch_, report_);
+    FolderListing listing =
+        TRY(remote::list_messages(session_, folder, names_[folder.place], scratch_, report_));
+    const Result<std::vector<Grant>> grants = remote::list_grants(session_, names_[folder.place]);
+    if (grants) listing.grants = *grants;
+    if (!grants) report_.shortfall(folder.place, grants.error().message);
+    return listing;
   }
 
   Result<void> read(std::span<const Listed> messages, Receiver& receiver) override {
@@ -34,6 +39,11 @@ class ImapSource final : public Source {
 
   std::string place_of(const Listed& message) const override {
     return remote::message_place(place_, message.location.remote_uid);
+  }
+
+  mail::BlobId key_under(const std::string& name, const FolderListing& listing,
+                         const Listed& message) const override {
+    return remote::remote_key(name, listing.uid_validity, message);
   }
 
  private:

@@ -7,6 +7,7 @@
 #include "core/transfer/digest.h"
 #include "core/transfer/remote/fetched.h"
 #include "core/transfer/sorter.h"
+#include "io/counted.h"
 
 namespace restante::transfer::remote {
 namespace {
@@ -57,8 +58,8 @@ class Lister {
       // They are also fewer after an expunge, which the next attempt settles.
       if (uids.reply.is_ok() && uids.rising.size() >= count) return std::move(uids.rising);
       if (attempt < max_attempts) continue;
-      leave_out(folder_.place, fmt::format("the server lists {} of its {} messages: {}", uids.rising.size(),
-                                           count, uids.reply.text));
+      leave_out(folder_.place, fmt::format("the server lists {} of its {}: {}", uids.rising.size(),
+                                           counted(count, "message"), uids.reply.text));
       return std::move(uids.rising);
     }
   }
@@ -142,16 +143,14 @@ class Lister {
     if (facts.lacks_date)
       report_.notice(message_place(folder_.place, uid), "its date is not valid, and becomes 1 January 1970");
     if (facts.lacks_keywords)
-      report_.notice(message_place(folder_.place, uid),
-                     "keywords that are too many or not valid are left out");
+      report_.shortfall(message_place(folder_.place, uid),
+                        "keywords that are too many or not valid are left out");
     // The highest UID of all would leave none for UIDNEXT.
     const bool keeps_uid = listing_.uid_validity != 0 && uid < UINT32_MAX;
     if (keeps_uid) listing_.uid_next = std::max(listing_.uid_next, uid + 1);
-    // The zone of a date is the server's, and can change.
-    const mail::BlobId key =
-        key_of(folder_.name, listing_.uid_validity, uid, facts.received->utc, *facts.size);
-    return listing_.messages.push(
-        {key, keeps_uid ? uid : 0, *facts.size, *facts.received, *facts.flags, {.remote_uid = uid}});
+    Listed listed{{}, keeps_uid ? uid : 0, *facts.size, *facts.received, *facts.flags, {.remote_uid = uid}};
+    listed.key = remote_key(folder_.name, listing_.uid_validity, listed);
+    return listing_.messages.push(std::move(listed));
   }
 
   Session& session_;
@@ -166,6 +165,11 @@ class Lister {
 Result<FolderListing> list_messages(Session& session, const Folder& folder, const std::string& name,
                                     const Scratch& scratch, Report& report) {
   return Lister(session, folder, scratch, report).run(name);
+}
+
+// The zone of a date is the server's, and can change.
+mail::BlobId remote_key(const std::string& folder, std::uint32_t uid_validity, const Listed& message) {
+  return key_of(folder, uid_validity, message.location.remote_uid, message.received.utc, message.size);
 }
 
 }  // namespace restante::transfer::remote

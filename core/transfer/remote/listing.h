@@ -10,4 +10,7 @@ namespace restante::transfer::remote {
 Result<FolderListing> list_messages(Session& session, const Folder& folder, const std::string& name,
                                     const Scratch& scratch, Report& report);
 
+// `folder` is Folder::name.
+mail::BlobId remote_key(const std::string& folder, std::uint32_t uid_validity, const Listed& message);
+
 }  // namespace restante::transfer::remote

@@ -1,7 +1,9 @@
 #include "core/transfer/import.h"
 
 #include "core/transfer/account_hold.h"
+#include "core/transfer/digest.h"
 #include "core/transfer/files/file_source.h"
+#include "core/transfer/import_journal.h"
 #include "tests/core/mail/inbox.h"
 
 namespace restante::transfer {
@@ -172,6 +174,55 @@ TEST(RivalImport, KeepsWhatItHasBroughtSinceOurListing) {
     TRY(disk.apply(DiskBatch().remove("/m/cur/a:2,")));
     TRY(import(inbox, {.expunges = true}, {.after_listing = rival}));
     EXPECT_THAT(texts_in(inbox), ElementsAre(std::string("T ") + theirs));
+    return {};
+  });
+}
+
+// A MOVE adds the copy, and then removes the original. An import that has seen both takes one for spare.
+TEST(RivalImport, KeepsACopyWhoseOriginalHasGoneSinceOurLook) {
+  after_first_import([](Inbox& inbox, Disk& disk) -> Result<void> {
+    TRY(disk.apply(DiskBatch().create("/m/new/c", delivered)));
+    TRY(import(inbox, {}));
+    TRY(copy_messages(inbox.context, inbox.ref, {2}, inbox.ref));
+    bool has_moved = false;
+    const auto end_the_move = [&]() -> Result<void> {
+      if (std::exchange(has_moved, true)) return {};
+      TRY(expunge(inbox.context, inbox.ref, {2}, mail::Expunge::all));
+      TRY(import(inbox, {}));  // It notes the new UID.
+      return {};
+    };
+    EXPECT_EQ(TRY(import(inbox, {.expunges = true}, {.before_reading = end_the_move})).failures, 1U);
+    EXPECT_THAT(texts_in(inbox), ElementsAre(first_letter, delivered));
+    EXPECT_EQ(TRY(import(inbox, {.expunges = true})).failures, 0U);
+    EXPECT_THAT(texts_in(inbox), ElementsAre(first_letter, delivered));
+    return {};
+  });
+}
+
+TEST(ContestedUid, TwoMessagesOfOneSizeAndSecondAreTwo) {
+  after_first_import([](Inbox& inbox, Disk& disk) -> Result<void> {
+    EXPECT_EQ(inbox.deliver("A: ours..\r\n"), 2U);
+    TRY(add_theirs(disk));
+    TRY(disk.apply(DiskBatch().set_modified(their_file, TRY(inbox.messages()).back().received.utc)));
+    EXPECT_EQ(TRY(import(inbox, {})).copied, 1U);
+    EXPECT_THAT(texts_in(inbox), ElementsAre(first_letter, std::string("T ") + theirs, "A: ours..\r\n"));
+    return {};
+  });
+}
+
+TEST(Bookmark, OfTheFirstReleaseLeadsToAMailboxThatHasBeenRenamed) {
+  after_first_import([](Inbox& inbox, Disk& disk) -> Result<void> {
+    TRY(disk.apply(DiskBatch()
+                       .make_directory("/m/.Work")
+                       .make_directory("/m/.Work/cur")
+                       .create("/m/.Work/cur/b:2,", theirs)));
+    const mail::MailboxRef renamed = TRY(create_mailbox(inbox.account, "Old"));
+    const std::string key =
+        '~' + key_of(std::string("/m/.Work"), std::string("Work")).hex() + '/' + renamed.id.hex();
+    TRY(mail::FrontEndIndex(inbox.account, transfer_index).write({{key, ""}}));
+    for (const std::uint64_t copied : {1U, 0U}) EXPECT_EQ(TRY(import(inbox, {})).copied, copied);
+    EXPECT_EQ(TRY(inbox.messages_of(renamed)).size(), 1U);
+    EXPECT_FAILS(Errc::not_found, find_mailbox(inbox.account, "Work"));
     return {};
   });
 }

@@ -81,7 +81,8 @@ Result<void> follow_a_changing_mbox(Inbox& inbox) {
     for (auto changes = random.between(1, 4); changes > 0; --changes) mbox.change(random);
     const bool expunges = !random.one_in(3);
     history += fmt::format("=== expunges: {}\n{}", expunges, mbox.text());
-    EXPECT_EQ(TRY(import(inbox, mbox, expunges)).failures, 0U) << history;
+    const Report::Counts counts = TRY(import(inbox, mbox, expunges));
+    EXPECT_EQ(counts.failures, counts.shortfalls) << history;  // Not all can keep their UIDs.
     const std::multiset<Copy> here = TRY(copies_in(inbox));
     EXPECT_TRUE(expunges ? here == mbox.copies() : std::ranges::includes(here, mbox.copies())) << history;
     const Report::Counts again = TRY(import(inbox, mbox, expunges));

@@ -1,12 +1,25 @@
 """The base of the tests of import and export."""
 
+import datetime
 import json
 import os
 
 from rig.connection import as_bytes
 from rig.users import PASSWORD, write_users
 from support.accounts import read_account
+from support.messages import write_files
 from support.store import StoreTest
+
+FEBRUARY = datetime.datetime(2024, 2, 4, 9, 5, tzinfo=datetime.UTC)
+FROM = b"From kim@example.org Sun Feb  4 09:05:00 2024\n"
+
+
+def with_lf(message):
+    return message.replace(b"\r\n", b"\n")
+
+
+def mbox_of(*messages, separator=FROM):
+    return b"".join(separator + with_lf(it) + b"\n" for it in messages)
 
 
 class ImportTest(StoreTest):
@@ -39,3 +52,22 @@ class ImportTest(StoreTest):
 
     def ours(self):
         return read_account(self.port, "kim")
+
+
+class FileTest(ImportTest):
+    def setUp(self):
+        super().setUp()
+        self.source = self.directory / "source"
+
+    def write(self, files):
+        write_files(self.source, files, FEBRUARY.timestamp())
+
+    def bodies(self):
+        return {name: [it.body for it in folder.messages.values()]
+                for name, folder in self.ours().folders.items() if folder.messages}
+
+    def flags(self, folder="INBOX"):
+        return {uid: it.flags for uid, it in self.ours().folders[folder].messages.items()}
+
+    def failures(self, report):
+        return {os.path.relpath(it["place"], self.source): it["text"] for it in report["remarks"] if it["failure"]}

@@ -37,7 +37,9 @@ void TransferCommands::describe_import() {
                    "A Maildir, an mbox, a tree of those or of .eml files, or imap(s)://USER@HOST")
       ->required();
   auto* verifies = importing_->add_flag("--verify", arguments_.verifies, "Only compare both sides");
-  importing_->add_flag("--expunge", arguments_.expunges, "Remove imported mail that the source no longer has")
+  importing_
+      ->add_flag("--expunge", arguments_.expunges,
+                 "Remove the imported mail, folders and subscriptions that the source no longer has")
       ->excludes(verifies);
   importing_->add_flag("--bring-back", arguments_.brings_back, "Copy again what has been removed here since")
       ->excludes(verifies);

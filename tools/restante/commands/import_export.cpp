@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <sysexits.h>
 
+#include <ctime>
 #include <filesystem>
 
 #include "core/mail/sharing/sharing.h"
@@ -48,6 +49,14 @@ std::string absolute(const std::string& path) {
   return error ? path : whole.string();
 }
 
+std::chrono::seconds ahead_of_utc(std::chrono::local_seconds shown) {
+  const std::time_t as_if_utc = shown.time_since_epoch().count();
+  std::tm parts{};
+  gmtime_r(&as_if_utc, &parts);
+  parts.tm_isdst = -1;
+  return std::chrono::seconds(as_if_utc - std::mktime(&parts));
+}
+
 }  // namespace
 
 int import_account(const Settings& settings, const TransferArguments& arguments) {
@@ -67,10 +76,12 @@ int import_account(const Settings& settings, const TransferArguments& arguments)
         const Ports& ports = account.context().ports();
         const std::unique_ptr<transfer::Source> source =
             is_remote ? TRY(open_imap_source(ports, remote, report))
-                      : open_file_source(transfer::Scratch{&ports.disk}, absolute(arguments.path), report);
+                      : open_file_source(transfer::Scratch{&ports.disk}, absolute(arguments.path), report,
+                                         ahead_of_utc);
         if (arguments.verifies) return verify_import(account, *source, report);
         return import_mail(account, *source,
-                           {arguments.expunges, arguments.brings_back, settings.server.max_message_bytes},
+                           {arguments.expunges, arguments.brings_back, settings.server.max_message_bytes,
+                            settings.server.imap.separator, settings.server.imap.inbox_prefix},
                            report);
       });
 }

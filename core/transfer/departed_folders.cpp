@@ -1,0 +1,106 @@
+#include "core/transfer/departed_folders.h"
+
+#include "core/mail/account/registry.h"
+#include "core/mail/mailbox/mailbox_name.h"
+#include "core/mail/mailbox/mailbox_view.h"
+#include "core/mail/write/expunge.h"
+#include "core/transfer/import_journal.h"
+#include "core/transfer/sorter.h"
+#include "io/counted.h"
+
+namespace restante::transfer {
+namespace {
+
+constexpr std::size_t erased_at_once = 256;
+
+// Those that it has brought, and no other folder has too.
+Result<void> remove_messages(const DepartedFolders& task, const ImportedFolder& record) {
+  mail::Context& context = task.account.context();
+  const Scratch scratch = Scratch::of(context);
+  Sorter<mail::Uid> own(scratch);
+  Sorter<mail::Uid> foreign(scratch);
+  Spool<mail::BlobId> keys(scratch);
+  const mail::Uid later_uids =
+      task.next_uids.contains(record.mailbox) ? task.next_uids.at(record.mailbox) : 0;
+  ImportJournal journal(task.account, record.mailbox);
+  TRY(journal.for_each([&](const mail::BlobId& key, const ImportJournal::Entry& entry) -> Result<void> {
+    if (entry.origin != record.origin || entry.uid >= later_uids) return foreign.push(entry.uid);
+    TRY(keys.push(key));
+    return own.push(entry.uid);
+  }));
+  const mail::UidSet brought = TRY(as_set(std::move(own)));
+  const mail::UidSet uids = brought - TRY(as_set(std::move(foreign)));
+  task.report.counts.expunged +=
+      TRY(expunge(context, {task.account.id(), record.mailbox}, uids, mail::Expunge::all)).size();
+  return keys.in_windows(erased_at_once, [&](std::span<const mail::BlobId> window) {
+    for (const mail::BlobId& key : window) journal.erase(key);
+    return journal.write();
+  });
+}
+
+//   After      Durable                      A reader sees      The next run
+//   1 expunge  the messages' removal        what else it has   finds nothing more to remove
+//   2 delete   and the mailbox's, if empty  no mailbox         erases the record
+//   3 record   and the record's             the same           has nothing to do
+Result<void> remove_folder(const DepartedFolders& task, const ImportedFolder& record, bool is_shared) {
+  TRY(remove_messages(task, record));
+  const mail::MailboxView view =
+      TRY(mail::MailboxView::open(task.account.context(), {task.account.id(), record.mailbox}));
+  if (!view.uids().empty()) {
+    task.report.notice(record.name, "it is no longer in the source, and stays for " +
+                                        counted(view.uids().size(), "other message"));
+  } else if (!is_shared) {
+    TRY(delete_mailbox_if_unchanged(task.account, record.mailbox, view.header().modseq));
+    task.report.notice(record.name, "it is no longer in the source, and has been deleted here");
+  }
+  return task.records.replace(record, std::nullopt);
+}
+
+// `others` are those of the same mailbox.
+Result<void> follow_departure(const DepartedFolders& task, const ImportedFolder& record,
+                              std::span<const ImportedFolder> others) {
+  const Result<mail::MailboxEntry> entry = task.account.read_entry(record.mailbox);
+  TRY(tolerate(Errc::not_found, entry));
+  // A stalled write has brought back its record from before a rename.
+  const bool is_outdated = std::ranges::count(others, record.origin, &ImportedFolder::origin) > 0;
+  if (!entry || is_outdated)
+    return task.is_sure ? task.records.replace(record, std::nullopt) : Result<void>();
+
+  Result<void> gone = task.source.check_gone(record.place);
+  if (gone && !task.is_sure) gone = fail(Errc::io, "the source could not be read whole");
+  if (gone && record.name == mail::inbox_name) gone = fail(Errc::io, "every account has one");
+  if (!gone) {
+    const std::string text =
+        "it seems to have left the source, and stays here, since " + gone.error().message;
+    task.expunges ? task.report.failure(entry->name, text) : task.report.notice(entry->name, text);
+  } else if (entry->name != record.name) {
+    task.report.notice(entry->name,
+                       "it is no longer in the source, and stays, since it has been renamed here");
+  } else if (task.expunges) {
+    return remove_folder(task, record, !others.empty());
+  } else {
+    task.report.notice(entry->name, "it is no longer in the source; --expunge removes it here");
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<void> DepartedFolders::run() {
+  std::set<std::string_view> present;
+  for (const Folder& folder : contents.folders) present.insert(folder.place);
+  const auto has_departed = [&](const ImportedFolder& it) {
+    return it.source == contents.place && !present.contains(it.place);
+  };
+  const std::vector<ImportedFolder> all = records.all();
+  std::map<mail::MailboxId, std::vector<ImportedFolder>> staying;
+  for (const ImportedFolder& it : all) {
+    if (!has_departed(it)) staying[it.mailbox].push_back(it);
+  }
+  for (const ImportedFolder& it : all) {
+    if (has_departed(it)) TRY(follow_departure(*this, it, staying[it.mailbox]));
+  }
+  return {};
+}
+
+}  // namespace restante::transfer

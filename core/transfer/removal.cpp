@@ -1,0 +1,32 @@
+#include "core/transfer/removal.h"
+
+#include "core/mail/mailbox/mailbox_view.h"
+#include "core/mail/write/mailbox_change.h"
+
+namespace restante::transfer {
+
+Result<std::optional<std::uint64_t>> expunge_beside(mail::Context& context, const mail::MailboxRef& mailbox,
+                                                    const mail::UidSet& uids, const mail::UidSet& kept) {
+  const FreeingSpace freeing;
+  std::optional<std::uint64_t> removed = 0;
+  for (const mail::UidSet& batch : uids.split(context.limits().batch_messages)) {
+    mail::MailboxChange change(context, mailbox);
+    TRY(change.announce());
+    std::optional<mail::Messages> messages;
+    TRY(change.commit(
+        [&](mail::MailboxEdit& edit) -> Result<void> {
+          messages.reset();
+          const mail::MailboxView view = TRY(mail::MailboxView::open(context, mailbox));
+          if (view.header().removals != edit.header().removals || !(kept - view.uids()).empty()) return {};
+          messages = TRY(edit.find(batch));
+          return edit.remove(*messages);
+        },
+        mail::Effect::removes));
+    removed = messages ? std::optional(*removed + messages->size()) : std::nullopt;
+    if (!removed) break;
+  }
+  TRY(context.store().sync());
+  return removed;
+}
+
+}  // namespace restante::transfer
