@@ -17,7 +17,7 @@ Result<void> unless_gone(const auto& result) {
 
 Result<void> expunge_targets(mail::Context& context, const Plan& plan) {
   for (const Target& target : plan.targets) {
-    for (const mail::UidSet& batch : target.uids.split(context.limits().batch_messages)) {
+    for (const mail::UidSet& batch : target.uids.split(context.limits().batch_edits())) {
       TRY(sleep_for(0s));
       TRY(unless_gone(expunge(context, {plan.account, target.mailbox}, batch, mail::Expunge::all)));
     }

@@ -31,13 +31,16 @@ struct Limits {
   std::uint32_t max_intents = 1024;      // Open at once in one account.
   std::uint64_t log_entries = 10'000;
   std::uint32_t vanished_entries = 256;  // Expunges that a mailbox remembers.
-  std::uint32_t batch_messages = 8192;   // In one commit of a STORE, COPY, MOVE or EXPUNGE.
+  std::uint32_t batch_messages = 8192;   // In one commit of a COPY or MOVE.
   std::uint32_t page_blobs = 16'384;     // That share a page of holders.
   std::uint32_t scanned_uids = 8192;     // A mailbox that has given out more has its tail read key by key.
   std::size_t cached_objects = 4096;
   Duration linger = 20ms;  // How long bookkeeping waits to share a write.
   Duration poll = 1min;    // How long a follower can miss a change.
   Duration grace = 1h;     // After this, an open intent is taken for a dead writer's.
+
+  // In one commit of a STORE or EXPUNGE, which has to fit into the reserve of a full disk.
+  std::uint32_t batch_edits() const { return std::min<std::uint32_t>(batch_messages, 2048); }
 };
 
 // One write's additions to an account's change log.

@@ -9,7 +9,7 @@ Result<std::optional<std::uint64_t>> expunge_beside(mail::Context& context, cons
                                                     const mail::UidSet& uids, const mail::UidSet& kept) {
   const FreeingSpace freeing;
   std::optional<std::uint64_t> removed = 0;
-  for (const mail::UidSet& batch : uids.split(context.limits().batch_messages)) {
+  for (const mail::UidSet& batch : uids.split(context.limits().batch_edits())) {
     mail::MailboxChange change(context, mailbox);
     TRY(change.announce());
     std::optional<mail::Messages> messages;

@@ -91,7 +91,7 @@ Reply store_alone(Session& session, const Store& store) {
   const mail::UidSet uids = TRY(selection.catch_up_and_select(store.set, store.by_uid));
   TRY(selection.mailbox().require_for(store.edit));
   Outcome outcome(session, store);
-  for (const mail::UidSet& batch : uids.split(session.context().limits().batch_messages)) {
+  for (const mail::UidSet& batch : uids.split(session.context().limits().batch_edits())) {
     TRY(outcome.add(
         batch, TRY(selection.change_flags({{batch, store.edit, store.unchanged_since}})).answers.front()));
   }
@@ -115,7 +115,7 @@ Result<mail::FlagChange> store_together(Session& session, const std::vector<Stor
     if (session.enabled.condstore) named = named | uids;
     requests.push_back({std::move(uids), store.edit, store.unchanged_since});
   }
-  if (messages > session.context().limits().batch_messages) return fail(Errc::too_large);
+  if (messages > session.context().limits().batch_edits()) return fail(Errc::too_large);
   return selection.change_flags(requests);
 }
 

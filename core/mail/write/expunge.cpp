@@ -10,7 +10,7 @@ Result<UidSet> expunge(Context& context, const MailboxRef& mailbox, const UidSet
   const UidSet candidates =
       uids & TRY(MailboxView::look_up_uids(context, mailbox, which == Expunge::if_deleted));
   UidSet removed;
-  for (const UidSet& batch : candidates.split(context.limits().batch_messages)) {
+  for (const UidSet& batch : candidates.split(context.limits().batch_edits())) {
     MailboxChange change(context, mailbox);
     TRY(change.announce());
     Messages messages;

@@ -25,7 +25,7 @@ struct FlagChange {
 };
 
 // Carries out the requests in their order, in one durable commit, so together they should name no more than
-// Limits::batch_messages. After a failure, all of it may be done, or none.
+// Limits::batch_edits(). After a failure, all of it may be done, or none.
 Result<FlagChange> change_flags(Context& context, const MailboxRef& mailbox,
                                 std::span<const FlagRequest> requests);
 
