@@ -54,7 +54,7 @@ Result<void> Append::write(std::string_view bytes) {
   if (std::exchange(all_bytes_, all_bytes_ + bytes.size()) < Reservation::small_bytes &&
       all_bytes_ >= Reservation::small_bytes)
     memory_ =
-        TRY(Reservation::take(principal_.memory, principal_.id(), 2ULL * service_.mail.limits().chunk_bytes));
+        TRY(principal_.reserve(2ULL * service_.mail.limits().chunk_bytes));
   upload_.write(bytes);
   return {};
 }

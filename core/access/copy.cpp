@@ -2,6 +2,7 @@
 
 #include "core/jobs/learning/transfer.h"
 #include "core/mail/sharing/seen_marks.h"
+#include "core/access/catalog.h"
 
 namespace restante::access {
 namespace {
@@ -9,8 +10,18 @@ namespace {
 using Transfer = decltype(mail::copy_messages);
 
 Result<mail::Copies> transfer_by(Transfer& transfer, const Service& service, OpenMailbox& source,
-                                 const mail::UidSet& uids, const Mailbox& target) {
+                                 const mail::UidSet& uids, Mailbox target, Action on_source) {
+  TRY(source.mailbox().require(on_source));
   TRY(target.require(Action::insert));
+  Instant confirmed = deadline_in(0s);
+  const auto permit = [&]() -> Result<void> {
+    TRY(source.confirm_access());
+    TRY(source.mailbox().require(on_source));
+    if (target.is_own || deadline_in(0s) < confirmed + confirmation_lifetime) return {};
+    confirmed = deadline_in(0s);
+    TRY(refresh_rights(source.principal(), target));
+    return target.require(Action::insert);
+  };
   std::set<mail::Uid> seen;
   const auto flags_of = [&](const mail::Message& original) {
     mail::Flags flags = target.flag_scope().of(source.flags_of(original));
@@ -20,7 +31,7 @@ Result<mail::Copies> transfer_by(Transfer& transfer, const Service& service, Ope
   const mail::MailboxRef from = source.mailbox().ref;
   mail::Copies copies = TRY(jobs::learning::transfer_and_teach(
       service.mail, service.learning, from, uids, target.ref, [&](const mail::UidSet& chosen) {
-        return transfer(service.mail, from, chosen, target.ref, flags_of);
+        return transfer(service.mail, from, chosen, target.ref, flags_of, permit);
       }));
 
   mail::UidSet marks;
@@ -35,13 +46,12 @@ Result<mail::Copies> transfer_by(Transfer& transfer, const Service& service, Ope
 
 Result<mail::Copies> copy_messages(const Service& service, OpenMailbox& source, const mail::UidSet& uids,
                                    const Mailbox& target) {
-  return transfer_by(mail::copy_messages, service, source, uids, target);
+  return transfer_by(mail::copy_messages, service, source, uids, target, Action::read);
 }
 
 Result<mail::Copies> move_messages(const Service& service, OpenMailbox& source, const mail::UidSet& uids,
                                    const Mailbox& target) {
-  TRY(source.mailbox().require(Action::move_out));
-  return transfer_by(mail::move_messages, service, source, uids, target);
+  return transfer_by(mail::move_messages, service, source, uids, target, Action::move_out);
 }
 
 }  // namespace restante::access

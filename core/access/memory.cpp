@@ -13,19 +13,29 @@ constexpr Duration memory_poll = 20ms;  // Whoever makes room may be on another 
 
 Result<Reservation> Reservation::take(const MemoryBudget& budget, const mail::AccountId& user,
                                       std::uint64_t bytes) {
-  Reservation taken;
-  if (budget.in_use == nullptr) return taken;
-  taken.in_use_ = budget.in_use;
-  taken.bytes_ = bytes;
-  const std::uint64_t for_commands = budget.bytes / 4;
   const Instant deadline = deadline_in(longest_wait_for_memory);
-  while (!taken.add(user.hex(), std::min(for_commands / 4, max_bytes_of_user)) ||
-         !taken.add("", for_commands)) {
-    taken.release();
+  for (;;) {
+    if (std::optional<Reservation> taken = try_take(budget, user, bytes)) return *std::move(taken);
     if (deadline_in(0s) > deadline)
       return fail(Errc::unavailable, "other sessions hold all memory that this one may use");
     TRY(sleep_for(memory_poll));
   }
+}
+
+std::optional<Reservation> Reservation::try_take(const MemoryBudget& budget, const mail::AccountId& user,
+                                                 std::uint64_t bytes) {
+  Reservation taken;
+  if (budget.in_use == nullptr || bytes == 0) return taken;
+  taken.in_use_ = budget.in_use;
+  taken.bytes_ = bytes;
+  const bool is_small = bytes < small_bytes;
+  const std::uint64_t for_commands = budget.bytes / 4;
+  const std::uint64_t share = std::min(for_commands / 4, max_bytes_of_user);
+  const std::optional<std::uint64_t> held = taken.add(user.hex(), is_small ? share + share / 2 : share);
+  if (!held) return std::nullopt;
+  // Half is kept for the first command of each user, so that it takes many who stall to use it up.
+  const std::uint64_t most = *held < small_bytes ? for_commands : for_commands / 2;
+  if (!taken.add("", is_small ? UINT64_MAX : most)) return std::nullopt;
   return taken;
 }
 
@@ -38,14 +48,13 @@ Reservation& Reservation::operator=(Reservation&& other) noexcept {
 }
 
 // The first always fits, or a small budget would stop all work.
-bool Reservation::add(const std::string& key, std::uint64_t most) {
-  bool fits = false;
+std::optional<std::uint64_t> Reservation::add(const std::string& key, std::uint64_t most) {
+  std::optional<std::uint64_t> before;
   in_use_->update(key, [&](SharedCounts::Count& count) {
-    fits = bytes_ < small_bytes || count.value == 0 || count.value + bytes_ <= most;
-    if (fits) count.value += bytes_;
+    if (count.value == 0 || count.value + bytes_ <= most) before = std::exchange(count.value, count.value + bytes_);
   });
-  if (fits) keys_.push_back(key);
-  return fits;
+  if (before) keys_.push_back(key);
+  return before;
 }
 
 void Reservation::release() {

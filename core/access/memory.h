@@ -7,6 +7,7 @@
 #include "core/mail/ids.h"
 #include "io/result.h"
 #include "io/shared_counts.h"
+#include <optional>
 
 namespace restante::access {
 
@@ -24,12 +25,15 @@ struct MemoryBudget {
 // Counts against the budget for as long as it exists.
 class Reservation {
  public:
-  // Anything smaller is granted at once, so that short work waits for nobody.
+  // Anything smaller waits for no other user, so that short work is never held up.
   static constexpr std::uint64_t small_bytes = 256UZ << 10;
 
   // Waits while the budget or the user's share of it is used up. Errc::unavailable if that lasts.
   static Result<Reservation> take(const MemoryBudget& budget, const mail::AccountId& user,
                                   std::uint64_t bytes);
+
+  static std::optional<Reservation> try_take(const MemoryBudget& budget, const mail::AccountId& user,
+                                             std::uint64_t bytes);
 
   Reservation() = default;
   Reservation(Reservation&& other) noexcept { *this = std::move(other); }
@@ -39,7 +43,8 @@ class Reservation {
   ~Reservation() { release(); }
 
  private:
-  bool add(const std::string& key, std::uint64_t most);
+  // Returns what the key had before, unless that leaves no room.
+ std::optional<std::uint64_t> add(const std::string& key, std::uint64_t most);
   void release();
 
   SharedCounts* in_use_ = nullptr;

@@ -3,7 +3,7 @@
 #include "core/access/catalog.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/sharing/seen_marks.h"
-#include "core/mime/summary.h"
+
 
 namespace restante::access {
 namespace {
@@ -11,8 +11,8 @@ namespace {
 constexpr std::uint64_t batch_bytes = 4ULL << 20;
 constexpr std::size_t batch_messages = 256;
 constexpr std::uint32_t visited_at_once = 1024;
-constexpr Duration confirmation_lifetime = 100ms;
-constexpr std::size_t renewed_at_once = 8;
+
+
 constexpr auto seen_bit = std::to_underlying(mail::Flag::seen);
 
 std::vector<mail::Blob> blobs_of(std::span<const mail::Message> messages) {
@@ -36,6 +36,7 @@ Result<OpenMailbox> OpenMailbox::open(Principal& principal, const Mailbox& mailb
 Result<void> OpenMailbox::refresh_rights() { return access::refresh_rights(*principal_, mailbox_); }
 
 Result<void> OpenMailbox::confirm_access() {
+  if (principal_->is_dismissed) return fail(Errc::cancelled);
   if (mailbox_.is_own || deadline_in(0s) < confirmed_until_) return {};
   const Instant began = deadline_in(0s);
   TRY(refresh_rights());
@@ -123,6 +124,7 @@ Result<void> OpenMailbox::for_each_batch(const mail::UidSet& uids,
       bytes += message.blob.size;
       batch.push_back(std::move(message));
       if (batch.size() < batch_messages && bytes < batch_bytes) continue;
+      TRY(confirm_access());
       TRY(use(batch));
       batch.clear();
       bytes = 0;
@@ -130,37 +132,28 @@ Result<void> OpenMailbox::for_each_batch(const mail::UidSet& uids,
     }
     return {};
   }));
-  return batch.empty() ? Result<void>() : use(batch);
+  if (batch.empty()) return {};
+  TRY(confirm_access());
+  return use(batch);
 }
 
 std::vector<Result<mail::BlobReader>> OpenMailbox::open_blobs(std::span<const mail::Message> messages) {
   return mail::BlobReader::open(principal_->context().store(), mailbox_.ref.account, blobs_of(messages));
 }
 
-Result<Reservation> OpenMailbox::reserve_for(std::span<const mail::Message> messages) {
+std::uint64_t OpenMailbox::bytes_of_blobs(std::span<const mail::Message> messages) {
   std::uint64_t bytes = 0;
   for (const mail::Message& it : messages)
     bytes += std::min<std::uint64_t>(it.blob.size, it.blob.chunk_bytes);
-  return Reservation::take(principal_->memory, principal_->id(), bytes);
+  return bytes;
 }
 
-std::vector<Result<mime::Summary>> OpenMailbox::read_summaries(std::span<const mail::Message> messages,
-                                                               bool with_previews) {
-  ObjectStore& store = principal_->context().store();
-  std::vector<Result<mime::Summary>> summaries =
-      mail::read_summaries(store, mailbox_.ref.account, blobs_of(messages));
-  const auto is_outdated = [](const Result<mime::Summary>& it) {
-    return it && it->preview_rules < mime::text_rules;
-  };
-  if (!with_previews || std::ranges::none_of(summaries, is_outdated)) return summaries;
-  (void)for_each_index(summaries.size(), renewed_at_once, [&](std::size_t i) -> Result<void> {
-    if (!summaries[i]) return {};
-    const Result<void> renewed = renew_preview(store, mailbox_.ref.account, messages[i].blob, *summaries[i]);
-    if (!renewed) summaries[i] = std::unexpected(renewed.error());
-    yield();
-    return {};
-  });
-  return summaries;
+std::uint64_t OpenMailbox::bytes_of_summaries(std::span<const mail::Message> messages) {
+  return mail::SummaryReader::bytes_for(blobs_of(messages));
+}
+
+mail::SummaryReader OpenMailbox::open_summaries(std::span<const mail::Message> messages) {
+  return {principal_->context().store(), mailbox_.ref.account, blobs_of(messages)};
 }
 
 Result<bool> OpenMailbox::is_expunged(const mail::Message& message, const Error& error) {
@@ -214,8 +207,12 @@ Result<mail::FlagChange> OpenMailbox::change_flags(std::vector<mail::FlagRequest
 }
 
 Result<mail::UidSet> OpenMailbox::expunge(const mail::UidSet& uids, mail::Expunge which) {
-  TRY(mailbox_.require(which == mail::Expunge::all ? Action::move_out : Action::expunge));
-  return mail::expunge(principal_->context(), mailbox_.ref, uids, which);
+  const Action action = which == mail::Expunge::all ? Action::move_out : Action::expunge;
+  TRY(mailbox_.require(action));
+  return mail::expunge(principal_->context(), mailbox_.ref, uids, which, [&]() -> Result<void> {
+    TRY(confirm_access());
+    return mailbox_.require(action);
+  });
 }
 
 }  // namespace restante::access

@@ -13,6 +13,9 @@ namespace restante::access {
 
 using Batch = std::vector<mail::Message>;
 
+// How long work goes on with rights that it has looked up.
+inline constexpr Duration confirmation_lifetime = 100ms;
+
 // A mailbox and the principal's rights on it, as of the last refresh. Every message that it hands out has the
 // flags that this principal sees. Errc::not_found means that it has been deleted, or is no longer shared.
 class OpenMailbox {
@@ -21,7 +24,7 @@ class OpenMailbox {
   static Result<OpenMailbox> open(Principal& principal, const Mailbox& mailbox, bool read_only);
   Result<void> refresh();
   Result<void> refresh_rights();  // Only those.
-  // For long work: fails once the principal may no longer read it. Looks at most ten times a second.
+  // For long work: fails once the principal may no longer read it, or has been dismissed. Looks at most ten times a second.
   Result<void> confirm_access();
   // For news that wakes many sessions at once.
   Result<void> refresh_in_turn();
@@ -43,11 +46,11 @@ class OpenMailbox {
   // Hands out those of `uids` that still exist, in order, so few at a time that their first chunks fit in
   // memory.
   Result<void> for_each_batch(const mail::UidSet& uids, const std::function<Result<void>(Batch&)>& use);
-  Result<Reservation> reserve_for(std::span<const mail::Message> messages);  // For their open blobs.
+  // The memory that the next two take, for a Reservation.
+  static std::uint64_t bytes_of_blobs(std::span<const mail::Message> messages);
+  static std::uint64_t bytes_of_summaries(std::span<const mail::Message> messages);
   std::vector<Result<mail::BlobReader>> open_blobs(std::span<const mail::Message> messages);
-  // Their previews can be outdated unless those are asked for.
-  std::vector<Result<mime::Summary>> read_summaries(std::span<const mail::Message> messages,
-                                                    bool with_previews = false);
+  mail::SummaryReader open_summaries(std::span<const mail::Message> messages);
   // Whether `error`, of one of those two, only means that the message has been expunged since the refresh.
   Result<bool> is_expunged(const mail::Message& message, const Error& error);
 

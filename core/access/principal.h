@@ -17,11 +17,13 @@ struct Principal {
 
   const mail::AccountId& id() const { return account.id(); }
   mail::Context& context() const { return account.context(); }
+  Result<Reservation> reserve(std::uint64_t bytes) const { return Reservation::take(memory, id(), bytes); }
   Result<void> require_master() const { return is_master ? Result<void>() : no_permission(); }
 
   mail::Account account;
   bool is_master = false;  // A master user has logged in for the account.
   MemoryBudget memory;
+  bool is_dismissed = false;  // By a kick, a lock or a purge. Long work stops.
 };
 
 }  // namespace restante::access

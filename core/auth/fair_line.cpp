@@ -28,12 +28,13 @@ FairLine::Turn::~Turn() {
 void FairLine::admit_next() {
   is_busy_ = !waiters_.empty();
   if (!is_busy_) {
-    by_origin_.clear();
+    turns_ = 0;
+ by_origin_.clear();
     by_name_.clear();
     return;
   }
-  const auto next = std::ranges::min_element(
-      waiters_, {}, [](const Waiter* it) { return std::pair(*it->of_origin, *it->of_name); });
+  const auto asked = [](const Waiter* it) { return std::pair(*it->of_origin, *it->of_name); };
+  const auto next = ++turns_ % 4 == 0 ? std::prev(waiters_.end()) : std::ranges::min_element(waiters_, {}, asked);
   (*next)->admitted.set();
   waiters_.erase(next);
 }

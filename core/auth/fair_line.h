@@ -12,6 +12,7 @@ namespace restante::auth {
 
 // Lets claimants through one at a time. Whoever has asked least since the line was last empty goes first, by
 // origin and then by name. Among equals it is the newest, who would otherwise wait for all of a burst.
+// Every fourth turn is the oldest's, so that nobody waits for ever.
 class FairLine : Pinned {
   struct Waiter {
     const std::uint64_t* of_origin = nullptr;
@@ -37,6 +38,7 @@ class FairLine : Pinned {
 
   std::list<Waiter*> waiters_;  // The newest first.
   bool is_busy_ = false;
+ std::uint64_t turns_ = 0;
   std::map<std::string, std::uint64_t> by_origin_;
   std::map<std::string, std::uint64_t> by_name_;
 };

@@ -125,9 +125,7 @@ void Parser::end_header(std::uint64_t body_offset) {
   }
   listener_.begin(part);
   if (part.kind != Part::Kind::message) return;
-  if (part.is_encoded_message())
-    return void(part.children.push_back(
-        {.header_offset = body_offset, .body_offset = body_offset, .end = body_offset}));
+  if (part.is_encoded_message()) return part.empty_encoded_messages();
   open(Header::of_attached_message);
   open_.back().part.header_offset = body_offset;
 }

@@ -60,4 +60,10 @@ bool Part::is_encoded_message() const {
          (encoding() == Encoding::quoted_printable && content_type().subtype == "global");
 }
 
+void Part::empty_encoded_messages() {
+  if (is_encoded_message())
+    children = {{.header_offset = body_offset, .body_offset = body_offset, .end = body_offset}};
+  for (Part& child : children) child.empty_encoded_messages();
+}
+
 }  // namespace restante::mime

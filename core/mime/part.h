@@ -56,6 +56,7 @@ struct Part {
   Encoding encoding() const;
   // Then its child is empty, since a child is a range of the bytes as they are.
   bool is_encoded_message() const;
+  void empty_encoded_messages();  // Makes that so, here and in all parts within.
 
   Kind kind = Kind::leaf;
   std::uint64_t header_offset = 0;

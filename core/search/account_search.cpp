@@ -18,10 +18,9 @@ Result<void> describe(mail::Context& context, mail::MailboxView& view, const std
   const mail::Messages messages = TRY(view.read(uids));
   std::vector<mail::Blob> blobs;
   for (const auto& [uid, message] : messages) blobs.push_back(message.blob);
-  const std::vector<Result<mime::Summary>> summaries =
-      read_summaries(context.store(), view.ref().account, blobs);
-  for (auto summary = summaries.begin(); const auto& [uid, message] : messages) {
-    const Result<mime::Summary>& read = *summary++;
+  const mail::SummaryReader summaries(context.store(), view.ref().account, std::move(blobs));
+  for (std::size_t next = 0; const auto& [uid, message] : messages) {
+    const Result<mime::Summary> read = summaries.read(next++);
     if (failed_with(read, Errc::corrupt) &&
         !TRY(mail::MailboxView::look_up_uids(context, view.ref(), false)).contains(uid))
       continue;

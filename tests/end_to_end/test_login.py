@@ -47,10 +47,10 @@ class Login(StoreTest):
         server.imap().ok("LOGIN kim listed")
         for command in [("passwd", "kim"), ("add", "info")]:
             status, _, errors = self.command("user", *command, stdin=b"dormant\n")
-            self.assertEqual(status, 65)
+            self.assertEqual(status, 64)
             self.assertIn("change the password there", errors)
         configured, self.store = self.store, ["--data", self.data]
-        self.assertEqual(self.command("user", "passwd", "kim", stdin=b"dormant\n")[0], 65)
+        self.assertEqual(self.command("user", "passwd", "kim", stdin=b"dormant\n")[0], 64)
         self.assertEqual(server.lmtp().deliver(b"A: b\r\n", "info@north.example", "info@south.example", "boss@south.example"),
                          ["550 5.1.1", "250 2.0.0", "550 5.1.1"])
 

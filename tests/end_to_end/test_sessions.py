@@ -72,6 +72,11 @@ class Embedded(Kicks, SessionsTest):
         self.assertIn(b"\r\nt NO [NONEXISTENT]", received)
         self.assertLess(received.count(b" FETCH ("), 250)
 
+    def test_a_new_password_ends_the_sessions(self):
+        client = self.server.imap("kim")
+        self.assertEqual(self.command("user", "passwd", "kim", stdin=b"another\n")[0], 0)
+        self.assertEqual(client.wait_for("BYE"), "* BYE An administrator has ended the session")
+
     def test_a_slow_append_sees_a_revocation(self):
         owner, writer = self.server.imap("kim"), self.server.imap("lee")
         owner.ok("SETACL INBOX lee lri")
@@ -153,6 +158,14 @@ class Limits(StoreTest):
         clients[0].ok(f"LOGIN user0 {PASSWORD}")
         clients[0].append("INBOX", LETTER)
         return clients
+
+    def test_the_memory_budget_refuses_connections_and_lets_a_long_fetch_finish(self):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+        clients = self.assert_refuses_and_lives(self.serve_many(1, f"limits.memory_bytes = {64 << 20}"))
+        self.assertEqual(len(clients), 48 * 1024 // 24)
+        clients[0].append("INBOX", *[BULKY] * 100)
+        clients[0].ok("SELECT INBOX")
+        self.assertEqual(clients[0].ask_raw("FETCH 2:* (ENVELOPE BODY.PEEK[])").count(BULKY.encode()), 100)
 
     def test_imap_leaves_descriptors_for_deliveries(self):
         server = self.serve_many(1, wrapper=["prlimit", "--nofile=400"])

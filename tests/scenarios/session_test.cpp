@@ -7,15 +7,16 @@
 #include "scenarios/clients/imap_client.h"
 #include "scenarios/harness/cluster.h"
 #include "tests/support/simulate.h"
+#include "core/mail/account/kicks.h"
 
 namespace restante::scenarios {
 namespace {
 
 // Two servers on RADOS, and the user kim.
 struct Sessions {
-  static void with(const std::function<Result<void>(Sessions&)>& body) {
+  static void with(const std::function<Result<void>(Sessions&)>& body, const mail::Limits& limits = {}) {
     simulate_seeds(3, [&](sim::Process& self) {
-      return Cluster::with(self, {.backend = Backend::rados, .servers = 2}, nullptr, [&](Cluster& cluster) {
+      return Cluster::with(self, {.backend = Backend::rados, .servers = 2, .limits = limits}, nullptr, [&](Cluster& cluster) {
         Sessions sessions{self, cluster};
         const Result<void> ready = sessions.set_up();
         return ready ? body(sessions) : ready;
@@ -162,6 +163,45 @@ TEST(Throttle, LetsFewGuessesThroughHoweverManyComeAtOnceAndThenForgets) {
     EXPECT_LT(it.self.world().elapsed() - began, 1s);
     return {};
   });
+}
+
+// Each of these would take lee a second or more, and change all of kim's messages or copy them.
+Result<void> cut_short(Sessions& it, const std::string& command, bool by_kick) {
+  constexpr std::size_t count = 1000;
+  TRY(it.cluster.run_anywhere("user-add", [](mail::Context& context) {
+    return without_value(mail::Directory(context).add("lee", "{PLAIN}secret"));
+  }));
+  const auto owner = TRY(it.log_in(1));
+  std::string append = "APPEND INBOX";
+  for (std::size_t i = 0; i < count; ++i) append += " (\\Deleted) {1+}\r\nx";
+  TRY(owner->run(append));
+  TRY(owner->run("SETACL INBOX lee lrswite"));
+  const auto guest =
+      TRY(ImapClient::connect(it.self.ports().network, *it.cluster.endpoints(0).imap, "lee", "secret"));
+  TRY(guest->select("#shared/kim/INBOX"));
+  const auto kick = [](mail::Context& context) -> Result<void> {
+    mail::Account account(context, TRY(mail::Directory(context).find("lee")).account);
+    return kick_sessions(account);
+  };
+  in_parallel(2, [&](std::size_t i) {
+    if (i == 0) EXPECT_FALSE(guest->run(command)) << command;
+    if (i == 0 || !sleep_for(50ms)) return;
+    EXPECT_OK(by_kick ? it.cluster.run_anywhere("kick", kick) : owner->run("DELETEACL INBOX lee"));
+  });
+  TRY(sleep_for(1min));
+  const auto again =
+      TRY(ImapClient::connect(it.self.ports().network, *it.cluster.endpoints(0).imap, "lee", "secret"));
+  EXPECT_LT(TRY(TRY(again->execute("STATUS INBOX (MESSAGES)")).front().number_after("MESSAGES ")), count / 2);
+  EXPECT_GT(TRY(TRY(owner->execute("STATUS INBOX (UNSEEN)")).front().number_after("UNSEEN ")), count / 2);
+  return {};
+}
+
+TEST(ALongCommand, StopsAtARevocationAndAtAKick) {
+  for (const std::string command :
+       {"COPY 1:* INBOX", "MOVE 1:* INBOX", "EXPUNGE", "STORE 1:* +FLAGS.SILENT (\\Seen)", "SEARCH BODY y"}) {
+    for (const bool by_kick : {false, true})
+      Sessions::with([&](Sessions& it) { return cut_short(it, command, by_kick); }, {.batch_messages = 1});
+  }
 }
 
 }  // namespace

@@ -65,7 +65,10 @@ Result<void> Login::judge(const mail::AccountStatus& status) const {
 }
 
 void Login::end_unless_allowed(const mail::AccountStatus& status) {
-  if (const Result<void> judged = judge(status); !judged && on_end_) on_end_(judged);
+  const Result<void> judged = judge(status);
+  if (judged) return;
+  principal_.is_dismissed = true;
+  if (on_end_) on_end_(judged);
 }
 
 Result<void> Login::check_if_due() {
@@ -83,6 +86,7 @@ Result<std::unique_ptr<Login>> sign_in(const Service& service, const Client& cli
   const auth::Login proven = TRY(check_credentials(service, client, credentials));
   const ObjectId signal = TRY(mail::session_signal(service.mail, proven.user.name));
   mail::Account account(service.mail, proven.user.account);
+  const std::uint64_t rounds = service.warden != nullptr ? service.warden->rounds() : 0;
   const Result<mail::AccountStatus> found = read_status(account);
   service.mail.note_if_damaged(account.id(), found);
   const mail::AccountStatus status = TRY(found);
@@ -103,7 +107,10 @@ Result<std::unique_ptr<Login>> sign_in(const Service& service, const Client& cli
   }
   login->listed_.emplace(service.counts.sessions, SessionInfo{proven.user.name, from, service.mail.now(),
                                                               client.has_tls, proven.is_master});
-  if (service.warden != nullptr) login->ward_.emplace(*service.warden, signal, *login);
+  if (service.warden == nullptr) return login;
+  login->ward_.emplace(*service.warden, signal, *login);
+  // A kick that came since the status was read may have been handled without this login.
+  if (service.warden->rounds() != rounds) TRY(login->check());
   return login;
 }
 

@@ -27,6 +27,7 @@ void Warden::run() {
         if (due.empty() || due.back().second != key.first) due.emplace_back(signal, key.first);
       }
     }
+    if (!due.empty()) ++rounds_;
     (void)for_each_index(due.size(), checked_at_once, [&](std::size_t i) {
       check_account(due[i].first, due[i].second);
       return sleep_for(0s);

@@ -29,6 +29,7 @@ class Warden : Pinned {
   explicit Warden(mail::Context& context) : context_(context) {}
 
   void run();  // Until the fiber is cancelled.
+  std::uint64_t rounds() const { return rounds_; }  // How often it has looked at accounts.
 
  private:
   struct Group {
@@ -44,6 +45,7 @@ class Warden : Pinned {
   Doorbell bell_;
   std::map<ObjectId, Group> groups_;
   std::uint64_t logins_ = 0;
+  std::uint64_t rounds_ = 0;
 };
 
 }  // namespace restante::access

@@ -56,31 +56,36 @@ class Search : Pinned {
     messages_read_ = 0;
     std::erase_if(batch, [this](const mail::Message& message) { return decide({texts_, message}); });
     if (batch.empty()) return {};
-    const std::vector<mime::Summary> summaries =
-        needs_summary_ ? TRY(try_summaries(batch)) : std::vector<mime::Summary>();
-    const Reservation memory = TRY(mailbox_.reserve_for(batch));
+    const Reservation memory = TRY(mailbox_.principal().reserve(
+        OpenMailbox::bytes_of_blobs(batch) + (needs_summary_ ? OpenMailbox::bytes_of_summaries(batch) : 0)));
+    const mail::SummaryReader summaries = mailbox_.open_summaries(needs_summary_ ? batch : Batch());
+    const std::vector<std::size_t> places =
+        needs_summary_ ? TRY(try_summaries(batch, summaries)) : std::vector<std::size_t>();
+    if (batch.empty()) return {};
     std::vector<Result<mail::BlobReader>> blobs = mailbox_.open_blobs(batch);
     for (std::size_t i = 0; i < batch.size(); ++i) {
+      const Result<mime::Summary> summary = needs_summary_ ? summaries.read(places[i]) : mime::Summary();
+      if (!TRY(is_readable(mailbox_, batch[i], summary))) continue;
       const Result<void> read =
           blobs[i] ? texts_.scan().look_through(*blobs[i]) : std::unexpected(blobs[i].error());
       if (TRY(is_readable(mailbox_, batch[i], read)))
-        decide({texts_, batch[i], summaries.empty() ? nullptr : &summaries[i], true});
+        decide({texts_, batch[i], needs_summary_ ? &*summary : nullptr, true});
     }
     return {};
   }
 
-  // Leaves in the batch what is still undecided, and returns the summaries of that.
-  Result<std::vector<mime::Summary>> try_summaries(Batch& batch) {
-    std::vector<Result<mime::Summary>> read = mailbox_.read_summaries(batch);
+  // Leaves in the batch what is still undecided, and returns the places that those had.
+  Result<std::vector<std::size_t>> try_summaries(Batch& batch, const mail::SummaryReader& summaries) {
     Batch undecided;
-    std::vector<mime::Summary> summaries;
+    std::vector<std::size_t> places;
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      if (!TRY(is_readable(mailbox_, batch[i], read[i])) || decide({texts_, batch[i], &*read[i]})) continue;
+      const Result<mime::Summary> summary = summaries.read(i);
+      if (!TRY(is_readable(mailbox_, batch[i], summary)) || decide({texts_, batch[i], &*summary})) continue;
       undecided.push_back(std::move(batch[i]));
-      summaries.push_back(*std::move(read[i]));
+      places.push_back(i);
     }
     batch = std::move(undecided);
-    return summaries;
+    return places;
   }
 
   bool decide(const Matcher& matcher) {
@@ -119,11 +124,11 @@ Result<Found> find_messages(search::Service& index, OpenMailbox& mailbox, const 
 Result<void> visit_hits(OpenMailbox& mailbox, const std::vector<Hit>& hits, bool with_summaries,
                         const HitVisitor& visit) {
   return mailbox.for_each_batch(uids_of(hits), [&](const Batch& batch) -> Result<void> {
-    const auto summaries =
-        with_summaries ? mailbox.read_summaries(batch) : std::vector<Result<mime::Summary>>(batch.size());
+    const mail::SummaryReader summaries = mailbox.open_summaries(with_summaries ? batch : Batch());
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      if (TRY(is_readable(mailbox, batch[i], summaries[i])))
-        visit(*std::ranges::lower_bound(hits, batch[i].uid, {}, &Hit::uid), batch[i], *summaries[i]);
+      const Result<mime::Summary> summary = with_summaries ? summaries.read(i) : mime::Summary();
+      if (TRY(is_readable(mailbox, batch[i], summary)))
+        visit(*std::ranges::lower_bound(hits, batch[i].uid, {}, &Hit::uid), batch[i], *summary);
     }
     return {};
   });

@@ -47,7 +47,9 @@ Result<Json> add_account(Call& call) {
 }
 
 Result<Json> set_password(Call& call) {
-  return done(mail::Directory(call.context()).set_password(call.text("name"), TRY(hash_of_password(call))));
+  TRY(mail::Directory(call.context()).set_password(call.text("name"), TRY(hash_of_password(call))));
+  mail::Account account = TRY(call.account());
+  return done(kick_sessions(account));
 }
 
 Result<Json> purge_account(Call& call) {
@@ -140,7 +142,7 @@ std::vector<Operation> account_operations() {
        R"({"name": "string", "id": "string", "quota": )" + quota + "}", get_account},
       {"purge_account", "DELETE", "/v1/accounts/{name}", "Remove an account and all its mail, for good", "{}",
        "{}", purge_account},
-      {"set_password", "PUT", "/v1/accounts/{name}/password", "Set a password", R"({"password": "string"})",
+      {"set_password", "PUT", "/v1/accounts/{name}/password", "Set a password, and end the account's sessions", R"({"password": "string"})",
        "{}", set_password},
       {"set_quota", "PATCH", "/v1/accounts/{name}/quota", "Change what is given of a quota",
        R"({"bytes?": "integer: 0 is no limit", "messages?": "integer: 0 is no limit",

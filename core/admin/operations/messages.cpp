@@ -68,11 +68,11 @@ Result<Json> list_messages(Call& call) {
   const mail::UidSet page = first_of(later, limit);
   access::Batch messages;
   for (auto& [uid, message] : TRY(opened.read(page))) messages.push_back(std::move(message));
-  const auto summaries = opened.read_summaries(messages);
+  const mail::SummaryReader summaries = opened.open_summaries(messages);
 
   Json listed = Json::array();
-  for (auto next = summaries.begin(); const mail::Message& message : messages) {
-    const Result<mime::Summary>& summary = *next++;
+  for (std::size_t next = 0; const mail::Message& message : messages) {
+    const Result<mime::Summary> summary = summaries.read(next++);
     TRY(tolerate(Errc::corrupt, summary));
     const auto field = [&](mime::Field name) {
       return summary ? Json(mime::decode_words(summary->root.value(name))) : Json();

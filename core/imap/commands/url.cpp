@@ -71,7 +71,7 @@ Result<void> read_section(Session& session, const MessageUrl& url, const Section
   if (found.empty() || url.uid_validity.value_or(uid_validity) != uid_validity) return fail(Errc::not_found);
 
   const std::span message(&found.begin()->second, 1);
-  const mime::Summary summary = TRY(std::move(opened.read_summaries(message).front()));
+  const mime::Summary summary = TRY(opened.open_summaries(message).read(0));
   mail::BlobReader blob = TRY(std::move(opened.open_blobs(message).front()));
   SectionReader reader = TRY(SectionReader::open(blob, &summary.root, url.section));
   return reader.exists() ? reader.read(sink) : fail(Errc::not_found);

@@ -12,6 +12,7 @@ class Descriptions {
  public:
   Descriptions(Session& session, const FetchItems& items);
 
+  bool are_wanted() const { return !items_.empty(); }
   // Null if it takes the summary.
   coord::SharedBytes recall(const mail::Blob& blob);
   // Null if the text is too long to keep. Then stream() it.

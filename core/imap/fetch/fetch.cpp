@@ -22,19 +22,27 @@ class Fetch {
 
   // Payload is read while the batch before it is sent.
   Result<void> add(access::Batch& batch) {
+    const access::Principal& principal = session_.principal();
+    const std::uint64_t bytes =
+        (items_.contents.empty() ? 0 : access::OpenMailbox::bytes_of_blobs(batch)) +
+        (descriptions_.are_wanted() || items_.contents_need_summary()
+             ? access::OpenMailbox::bytes_of_summaries(batch)
+             : 0);
+    std::optional<access::Reservation> memory =
+        access::Reservation::try_take(principal.memory, principal.id(), bytes);
+    if (!memory) {
+      TRY(finish());  // Or it might wait for itself.
+      memory = TRY(principal.reserve(bytes));
+    }
     if (items_.contents.empty()) return send(batch, {});
     Blobs blobs;
-    Result<access::Reservation> memory;
     TRY(with_tasks([&](TaskGroup& tasks) {
-      tasks.spawn([&] {
-        memory = selection_.opened().reserve_for(batch);
-        if (memory) blobs = selection_.opened().open_blobs(batch);
-      });
+      tasks.spawn([&] { blobs = selection_.opened().open_blobs(batch); });
       Result<void> sent = finish();
       if (sent) tasks.join();
       return sent;
     }));
-    waiting_memory_ = TRY(std::move(memory));
+    waiting_memory_ = *std::move(memory);
     waiting_ = std::exchange(batch, {});
     waiting_blobs_ = std::move(blobs);
     return {};
@@ -63,6 +71,12 @@ class Fetch {
     mime::Summary summary;  // Only if a section needs it, or there is no description.
   };
 
+  struct Outlines {
+    std::vector<coord::SharedBytes> recalled;
+    mail::SummaryReader summaries;  // Of those that need one.
+    std::size_t next_summary = 0;
+  };
+
   // A client decides how long a FETCH lasts, so what was true at its start is checked as it goes.
   Result<void> check_may_go_on() {
     if (is_cancelled()) return fail(Errc::cancelled);
@@ -78,22 +92,24 @@ class Fetch {
   }
 
   Result<void> send(const access::Batch& batch, Blobs blobs) {
-    const std::vector<Result<Outline>> outlines = outline(batch);
+    Outlines outlines = open_outlines(batch);
     const bool marks_seen = items_.marks_seen && selection_.mailbox().allows(access::Action::mark_seen);
     const mail::Messages marked = marks_seen ? mark_seen(batch, blobs) : mail::Messages();
 
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      if (!blobs.empty() && i % 16 == 0) yield();  // For the reading ahead.
+      if (outlines.next_summary % 16 == 15 || (!blobs.empty() && i % 16 == 0))
+ yield();  // For others, and the reading ahead.
       TRY(check_may_go_on());
+      const Result<Outline> outline = take_outline(outlines, i, batch[i].blob);
       Result<std::vector<Opened>> contents;
-      if (!outlines[i]) {
-        contents = std::unexpected(outlines[i].error());
+      if (!outline) {
+        contents = std::unexpected(outline.error());
       } else if (!blobs.empty()) {
-        contents = open_contents(blobs[i], outlines[i]->summary.root);
+        contents = open_contents(blobs[i], outline->summary.root);
       }
       if (contents) {
         const bool is_marked = marked.contains(batch[i].uid);
-        TRY(send_response(is_marked ? marked.at(batch[i].uid) : batch[i], is_marked, *outlines[i],
+        TRY(send_response(is_marked ? marked.at(batch[i].uid) : batch[i], is_marked, *outline,
                           *contents));
       } else if (TRY(selection_.opened().is_expunged(batch[i], contents.error()))) {
         some_are_gone_ = true;
@@ -104,26 +120,28 @@ class Fetch {
     return {};
   }
 
-  std::vector<Result<Outline>> outline(const access::Batch& batch) {
-    const bool needs_all = items_.contents_need_summary();
-    std::vector<Result<Outline>> outlines(batch.size());
-    std::vector<std::size_t> places;
+  bool needs_summary(const coord::SharedBytes& description) const {
+    return !description || items_.contents_need_summary();
+  }
+
+  Outlines open_outlines(const access::Batch& batch) {
+    std::vector<coord::SharedBytes> recalled;
     access::Batch to_read;
-    for (std::size_t i = 0; i < batch.size(); ++i) {
-      outlines[i]->description = descriptions_.recall(batch[i].blob);
-      if (outlines[i]->description && !needs_all) continue;
-      places.push_back(i);
-      to_read.push_back(batch[i]);
+    for (const mail::Message& message : batch) {
+      if (needs_summary(recalled.emplace_back(descriptions_.recall(message.blob)))) to_read.push_back(message);
     }
-    if (to_read.empty()) return outlines;
-    auto summaries = selection_.opened().read_summaries(to_read, items_.simple.contains(Item::preview));
-    for (std::size_t i = 0; i < places.size(); ++i) {
-      Result<Outline>& it = outlines[places[i]];
-      if (!summaries[i]) it = std::unexpected(summaries[i].error());
-      if (it && !it->description) it->description = descriptions_.write(to_read[i].blob, *summaries[i]);
-      if (it && (needs_all || !it->description)) it->summary = *std::move(summaries[i]);
-    }
-    return outlines;
+    return {std::move(recalled), selection_.opened().open_summaries(to_read)};
+  }
+
+  // For each message of the batch in turn.
+  Result<Outline> take_outline(Outlines& outlines, std::size_t place, const mail::Blob& blob) {
+    Outline outline{std::move(outlines.recalled[place])};
+    if (!needs_summary(outline.description)) return outline;
+    const std::size_t next = outlines.next_summary++;
+    outline.summary = TRY(items_.simple.contains(Item::preview) ? outlines.summaries.read_with_preview(next)
+                                                                : outlines.summaries.read(next));
+    if (!outline.description) outline.description = descriptions_.write(blob, outline.summary);
+    return outline;
   }
 
   // Returns those that it has marked. Mail stays readable where nothing can be written, as on a full disk.

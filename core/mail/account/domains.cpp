@@ -71,15 +71,19 @@ Result<void> change_all_versions(Context& context) {
   });
 }
 
+// Errc::unavailable if it has only one that is being added, which may never come to be.
 Result<std::string> find_account_in(Context& context, std::string_view domain) {
   std::string found;
+  std::string unfinished;
   const Result<void> walked =
       Directory(context).for_each_entry([&](const std::string& name, const NameRecord& entry) {
         if (entry.state == NameRecord::State::purged || domain_of(name) != domain) return Result<void>();
-        found = name;
-        return Result<void>(fail(Errc::exists));
+        (entry.state == NameRecord::State::creating ? unfinished : found) = name;
+        return found.empty() ? Result<void>() : fail(Errc::exists);
       });
-  if (found.empty()) TRY(walked);
+  if (!found.empty()) return found;
+  TRY(walked);
+  if (!unfinished.empty()) return fail(Errc::unavailable, "the account " + unfinished + " is being added");
   return found;
 }
 
@@ -93,7 +97,7 @@ Result<bool> has_accounts(Context& context, std::string_view domain) {
   DomainKey key(context, domain);
   const DomainRecord record = TRY(key.read());
   if (record.revision != 0 && record.account_name.empty()) return false;
-  if (TRY(key.state_of_account_in(record)) != NameRecord::State::purged) return true;
+  if (TRY(key.state_of_account_in(record)) == NameRecord::State::active) return true;
   const std::string found = TRY(find_account_in(context, domain));
   (void)key.write(found, record.revision);  // Else the next reader walks too.
   return !found.empty();

@@ -88,24 +88,46 @@ Result<std::optional<BlobLabel>> describe_blob(ObjectStore& store, const Account
   return BlobLabel{blob};
 }
 
-std::vector<Result<mime::Summary>> read_summaries(ObjectStore& store, const AccountId& account,
-                                                  std::span<const Blob> blobs) {
+SummaryReader::SummaryReader(ObjectStore& store, const AccountId& account, std::vector<Blob> blobs)
+    : store_(&store), account_(account), blobs_(std::move(blobs)) {
   std::vector<ReadOp> ops;
-  for (const Blob& blob : blobs) {
+  for (const Blob& blob : blobs_) {
     ops.push_back({.object = chunk_object(account, blob, std::max<std::uint64_t>(blob.chunk_count(), 1) - 1),
                    .xattrs = true});
   }
-  std::vector<Result<mime::Summary>> summaries;
+  if (ops.empty()) return;
   for (Result<ObjectView>& view : store.read(ops)) {
-    const std::string stored = view ? summary_in(view->xattrs) : "";
-    if (!view && !failed_with(view, Errc::not_found)) {
-      summaries.emplace_back(std::unexpected(view.error()));
-    } else {
-      summaries.push_back(stored.empty() ? summarize(store, account, blobs[summaries.size()])
-                                         : codec::decode<mime::Summary>(stored));
-    }
+    Result<std::string>& stored = stored_.emplace_back(view ? summary_in(view->xattrs) : "");
+    if (!view && !failed_with(view, Errc::not_found)) stored = std::unexpected(view.error());
   }
-  return summaries;
+}
+
+std::uint64_t SummaryReader::bytes_for(std::span<const Blob> blobs) {
+  // An empty part has 7 bytes, and takes about 200 in memory.
+  constexpr std::uint64_t growth = 32;
+  constexpr std::uint64_t most_unpacked = 256 * mime::Parser::max_parts + mime::Parser::max_kept_bytes;
+  std::uint64_t packed = 0;
+  std::uint64_t largest = 0;
+  for (const Blob& blob : blobs) {
+    packed += std::min<std::uint64_t>(blob.size, max_summary_bytes);
+    largest = std::max(largest, blob.size);
+  }
+  return packed + std::min(growth * largest, most_unpacked);
+}
+
+Result<mime::Summary> SummaryReader::read(std::size_t index) const {
+  const Result<std::string>& stored = stored_.at(index);
+  if (!stored) return std::unexpected(stored.error());
+  if (stored->empty()) return summarize(*store_, account_, blobs_[index]);
+  mime::Summary summary = TRY(codec::decode<mime::Summary>(*stored));
+  if (summary.preview_rules < mime::text_rules) summary.root.empty_encoded_messages();
+  return summary;
+}
+
+Result<mime::Summary> SummaryReader::read_with_preview(std::size_t index) const {
+  mime::Summary summary = TRY(read(index));
+  TRY(renew_preview(*store_, account_, blobs_[index], summary));
+  return summary;
 }
 
 Result<void> renew_preview(ObjectStore& store, const AccountId& account, const Blob& blob,

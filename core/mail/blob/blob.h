@@ -56,9 +56,25 @@ ObjectId chunk_object(const AccountId& account, const Blob& blob, std::uint64_t 
 Result<std::optional<BlobLabel>> describe_blob(ObjectStore& store, const AccountId& account, const BlobId& id,
                                                std::uint64_t chunks, std::uint32_t full_chunk_bytes);
 
-// Reads no payload, unless a summary was too large to store. Errors are BlobReader's.
-std::vector<Result<mime::Summary>> read_summaries(ObjectStore& store, const AccountId& account,
-                                                  std::span<const Blob> blobs);
+// The summaries of some blobs. Each is unpacked only when it is asked for, since one can take megabytes.
+class SummaryReader {
+ public:
+  SummaryReader(ObjectStore& store, const AccountId& account, std::vector<Blob> blobs);
+
+  // The most memory that it takes for such blobs, with one summary unpacked.
+  static std::uint64_t bytes_for(std::span<const Blob> blobs);
+
+  // Reads no payload, unless the summary was too large to store. Its preview can be outdated. Errors are
+  // BlobReader's.
+  Result<mime::Summary> read(std::size_t index) const;
+  Result<mime::Summary> read_with_preview(std::size_t index) const;
+
+ private:
+  ObjectStore* store_;
+  AccountId account_;
+  std::vector<Blob> blobs_;
+  std::vector<Result<std::string>> stored_;  // Empty where there is none.
+};
 
 // Gives a summary that was made by older rules today's preview, from the blob's start, and stores it again if
 // it can. That is one write, which only changes an object that exists, and any two such writes are the same.

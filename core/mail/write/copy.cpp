@@ -18,6 +18,7 @@ struct Plan {
   Admission admission = Admission::within_quota;
   CopyCondition wanted;
   FlagsOfCopy flags_of;
+ Permit permit;
 };
 
 // One MailboxChange of the target. Its step 2 is to hold the blobs and then look at the originals again.
@@ -40,7 +41,8 @@ class CopyBatch : Pinned {
     Messages present =
         source_.header().modseq == first_look ? originals_ : TRY(source_.read(UidSet::keys_of(originals_)));
     if (present.size() < originals_.size()) faults::probe<"mail.original_vanishes_during_copy">();
-    return commit(present, copies);
+    TRY(ask(plan_.permit));
+return commit(present, copies);
   }
 
  private:
@@ -84,7 +86,8 @@ class CopyBatch : Pinned {
   Result<void> rewrite_blobs() {
     auto holding = change_.intent().holdings.begin();
     for (const auto& [uid, message] : originals_) {
-      const Result<void> rewritten = rewrite(message, (holding++)->blob);
+      TRY(ask(plan_.permit));
+const Result<void> rewritten = rewrite(message, (holding++)->blob);
       if (!failed_with(rewritten, Errc::corrupt) ||
           TRY(MailboxView::open(context_, source_.ref())).uids().contains(uid))
         TRY(rewritten);
@@ -154,9 +157,9 @@ Result<Admission> admission_of_move(Context& context, const MailboxRef& from, co
 }  // namespace
 
 Result<Copies> copy_messages(Context& context, const MailboxRef& from, const UidSet& uids,
-                             const MailboxRef& to, const FlagsOfCopy& flags_of) {
+                             const MailboxRef& to, const FlagsOfCopy& flags_of, const Permit& permit) {
   Copies copies;
-  const Result<void> copied = copy_batches(context, from, uids, {.to = to, .flags_of = flags_of}, copies);
+  const Result<void> copied = copy_batches(context, from, uids, {.to = to, .flags_of = flags_of, .permit = permit}, copies);
   if (!copied) {
     UidSet made;
     for (const auto& [original, copy] : copies.uids) made.append(copy);
@@ -168,11 +171,11 @@ Result<Copies> copy_messages(Context& context, const MailboxRef& from, const Uid
 }
 
 Result<Copies> move_messages(Context& context, const MailboxRef& from, const UidSet& uids,
-                             const MailboxRef& to, const FlagsOfCopy& flags_of) {
+                             const MailboxRef& to, const FlagsOfCopy& flags_of, const Permit& permit) {
   const Admission admission = TRY(admission_of_move(context, from, to));
   Copies copies;
   TRY(copy_batches(context, from, uids,
-                   {.to = to, .moves = true, .admission = admission, .flags_of = flags_of}, copies));
+                   {.to = to, .moves = true, .admission = admission, .flags_of = flags_of, .permit = permit}, copies));
   TRY(context.store().sync());
   return copies;
 }

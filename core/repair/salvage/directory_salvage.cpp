@@ -9,6 +9,7 @@
 #include "core/mail/sharing/sharing.h"
 #include "core/repair/salvage/account_salvage.h"
 #include "io/task_group.h"
+#include "core/mail/account/domains.h"
 
 namespace restante::repair {
 namespace {
@@ -150,7 +151,7 @@ Result<void> check_name(mail::Account& account, const mail::AccountHeader& heade
                                            {.account = account.id(),
                                             .state = mail::NameRecord::State::active,
                                             .last_uid_validity = unknown_predecessor}));
-               return {};
+               return mail::enter_domain_of(account.context(), header.name);
              });
   return {};
 }

@@ -54,6 +54,22 @@ TEST(ExpungedMail, LeavesThemAtAScrubAlsoWhenIndexingIsOff) {
   }
 }
 
+TEST(AnOutdatedSummary, GetsTodaysStructureOfAnEncodedMessage) {
+  Inbox::with({}, [&](Inbox& inbox) -> Result<void> {
+    ObjectStore& store = inbox.context.store();
+    const std::string text = "Content-Type: message/global\r\nContent-Transfer-Encoding: base64\r\n\r\nQTogYg==\r\n";
+    mime::Summarizer summarizer;
+    summarizer.feed(text);
+    const mime::Part root = summarizer.finish().root;
+    mime::Summary old{.root = root};
+    old.root.children.at(0).body_offset = old.root.children.at(0).end = text.size();
+    const mail::Blob blob{mail::BlobId::draw(inbox.context.ports().random), text.size(), 1000};
+    TRY(write_chunk(store, inbox.ref.account, blob, 0, text, codec::encode(old)));
+    EXPECT_EQ(TRY(mail::SummaryReader(store, inbox.ref.account, {blob}).read(0)).root, root);
+    return {};
+  });
+}
+
 // A reader has the old summary while the message may be expunged at any step of its renewal.
 TEST(AnOutdatedPreview, IsRenewedAndNeverRevivesItsBlob) {
   for (Duration delay{}; delay < 20ms; delay += 500us) {
@@ -64,7 +80,7 @@ TEST(AnOutdatedPreview, IsRenewedAndNeverRevivesItsBlob) {
       TRY(write_chunk(store, inbox.ref.account, blob, 0, text,
                       codec::encode(mime::Summary{.preview = "mort gage"})));
       const auto stored = [&] {
-        return std::move(read_summaries(store, inbox.ref.account, {&blob, 1}).front());
+        return mail::SummaryReader(store, inbox.ref.account, {blob}).read(0);
       };
       mime::Summary summary = TRY(stored());
       if (delay == 0s) {

@@ -34,6 +34,22 @@ TEST(FairLine, LetsANewcomerPassAFlood) {
   }
 }
 
+TEST(FairLine, StarvesNobodyUnderAFloodWithoutEnd) {
+  simulate([&](sim::Process& /*self*/) -> Result<void> {
+    auth::FairLine line;
+    std::vector<std::size_t> served;
+    in_parallel(300, [&](std::size_t i) {
+      (void)sleep_for(i * 10ms);
+      auth::FairLine::Turn turn(line);
+      EXPECT_OK(turn.wait({std::to_string(i), "webmail"}));
+      served.push_back(i);
+      (void)sleep_for(30ms);
+    });
+    for (std::size_t turn = 0; turn < served.size(); ++turn) EXPECT_LE(turn, 4 * served[turn] + 4);
+    return {};
+  });
+}
+
 TEST(Turns, AreTakenOneAtATimeUnderEachKey) {
   simulate([](sim::Process& /*self*/) -> Result<void> {
     coord::Turns<bool> turns;
@@ -62,6 +78,21 @@ TEST(MemoryBudget, HoldsUpOnlyTheUserWhoHasUsedTheirShare) {
     EXPECT_FAILS(Errc::unavailable, Reservation::take(budget, someone(), 1 << 20));
     held.erase(held.begin());
     EXPECT_OK(Reservation::take(budget, kim, 4 << 20));
+    return {};
+  });
+}
+
+TEST(MemoryBudget, KeepsHalfForThoseWhoHoldNothing) {
+  simulate([](sim::Process& self) -> Result<void> {
+    using access::Reservation;
+    SharedCounts in_use;
+    const access::MemoryBudget budget{&in_use, 1024 << 20};
+    std::vector<Reservation> held;
+    for (int user = 0; user < 8; ++user) {
+      const auto id = mail::AccountId::draw(self.ports().random);
+      while (auto taken = Reservation::try_take(budget, id, 8 << 20)) held.push_back(*std::move(taken));
+    }
+    EXPECT_TRUE(Reservation::try_take(budget, mail::AccountId::draw(self.ports().random), 8 << 20));
     return {};
   });
 }

@@ -17,6 +17,7 @@
 #include "tools/restante/store/ceph_store.h"
 #include "tools/restante/store/store.h"
 #include "tools/restante/store/store_facts.h"
+#include "real/memory_limit.h"
 
 namespace restante::program {
 namespace {
@@ -215,7 +216,7 @@ void fit_to_machine(access::Options& options) {
   if (::setrlimit(RLIMIT_NOFILE, &most) == 0) files = most;
   options.connections = files.rlim_cur - std::min(files.rlim_cur / 2, 256 + files.rlim_cur / 64);
   if (options.memory_bytes == UINT64_MAX)
-    options.memory_bytes = static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) / 2 * ::getpagesize());
+    options.memory_bytes = real::memory_limit() / 2;
 }
 
 }  // namespace

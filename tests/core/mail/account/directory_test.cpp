@@ -46,6 +46,20 @@ TEST(Directory, ABareNameStandsInOnlyForADomainWithoutAccounts) {
   });
 }
 
+TEST(Directory, AnUnfinishedAddBouncesNoMailOfBareNames) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    TRY(Directory(inbox.context)
+            .replace_entry("lee@north.example", {},
+                           {.account = AccountId::draw(inbox.context.ports().random),
+                            .state = NameRecord::State::creating}));
+    auth::Users users(inbox.context, {});
+    EXPECT_FAILS(Errc::unavailable, users.find_recipient("kim@north.example"));
+    TRY(repair::purge_user(inbox.context, {}, "lee@north.example"));
+    EXPECT_OK(users.find_recipient("kim@north.example"));
+    return {};
+  });
+}
+
 // As in a store of 0.1.0, or after damage.
 TEST(Directory, FindsTheAccountsOfADomainThatWasNeverEntered) {
   Inbox::with({}, [](Inbox& inbox) -> Result<void> {
