@@ -22,6 +22,8 @@ Scheduler& Scheduler::current() {
   return *current_scheduler;
 }
 
+std::uint64_t Scheduler::runnable_at(std::size_t position) const { return runnable_.at(position)->id(); }
+
 void Scheduler::run_one(std::size_t position) {
   INVARIANT(position < runnable_.size());
   Fiber& fiber = *runnable_[position];

@@ -41,6 +41,7 @@ class Scheduler : Pinned {
   Workers& workers() { return workers_; }
 
   std::size_t runnable() const { return runnable_.size(); }
+  std::uint64_t runnable_at(std::size_t position) const;  // That fiber's number, by order of birth.
   // Runs one fiber until it suspends or ends. Position 0 has waited longest.
   void run_one(std::size_t position = 0);
   Instant next_timer() const;

@@ -53,8 +53,7 @@ Result<void> Append::write(std::string_view bytes) {
   // An upload holds a chunk while it stores the one before.
   if (std::exchange(all_bytes_, all_bytes_ + bytes.size()) < Reservation::small_bytes &&
       all_bytes_ >= Reservation::small_bytes)
-    memory_ =
-        TRY(principal_.reserve(2ULL * service_.mail.limits().chunk_bytes));
+    memory_ = TRY(principal_.reserve(2ULL * service_.mail.limits().chunk_bytes));
   upload_.write(bytes);
   return {};
 }

@@ -1,8 +1,8 @@
 #include "core/access/copy.h"
 
+#include "core/access/catalog.h"
 #include "core/jobs/learning/transfer.h"
 #include "core/mail/sharing/seen_marks.h"
-#include "core/access/catalog.h"
 
 namespace restante::access {
 namespace {

@@ -51,7 +51,8 @@ Reservation& Reservation::operator=(Reservation&& other) noexcept {
 std::optional<std::uint64_t> Reservation::add(const std::string& key, std::uint64_t most) {
   std::optional<std::uint64_t> before;
   in_use_->update(key, [&](SharedCounts::Count& count) {
-    if (count.value == 0 || count.value + bytes_ <= most) before = std::exchange(count.value, count.value + bytes_);
+    if (count.value == 0 || count.value + bytes_ <= most)
+      before = std::exchange(count.value, count.value + bytes_);
   });
   if (before) keys_.push_back(key);
   return before;

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/mail/ids.h"
 #include "io/result.h"
 #include "io/shared_counts.h"
-#include <optional>
 
 namespace restante::access {
 
@@ -44,7 +44,7 @@ class Reservation {
 
  private:
   // Returns what the key had before, unless that leaves no room.
- std::optional<std::uint64_t> add(const std::string& key, std::uint64_t most);
+  std::optional<std::uint64_t> add(const std::string& key, std::uint64_t most);
   void release();
 
   SharedCounts* in_use_ = nullptr;

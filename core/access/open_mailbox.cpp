@@ -4,14 +4,12 @@
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/sharing/seen_marks.h"
 
-
 namespace restante::access {
 namespace {
 
 constexpr std::uint64_t batch_bytes = 4ULL << 20;
 constexpr std::size_t batch_messages = 256;
 constexpr std::uint32_t visited_at_once = 1024;
-
 
 constexpr auto seen_bit = std::to_underlying(mail::Flag::seen);
 

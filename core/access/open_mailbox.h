@@ -24,7 +24,8 @@ class OpenMailbox {
   static Result<OpenMailbox> open(Principal& principal, const Mailbox& mailbox, bool read_only);
   Result<void> refresh();
   Result<void> refresh_rights();  // Only those.
-  // For long work: fails once the principal may no longer read it, or has been dismissed. Looks at most ten times a second.
+  // For long work: fails once the principal may no longer read it, or has been dismissed. Looks at most ten
+  // times a second.
   Result<void> confirm_access();
   // For news that wakes many sessions at once.
   Result<void> refresh_in_turn();

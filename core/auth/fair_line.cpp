@@ -29,12 +29,13 @@ void FairLine::admit_next() {
   is_busy_ = !waiters_.empty();
   if (!is_busy_) {
     turns_ = 0;
- by_origin_.clear();
+    by_origin_.clear();
     by_name_.clear();
     return;
   }
   const auto asked = [](const Waiter* it) { return std::pair(*it->of_origin, *it->of_name); };
-  const auto next = ++turns_ % 4 == 0 ? std::prev(waiters_.end()) : std::ranges::min_element(waiters_, {}, asked);
+  const auto next =
+      ++turns_ % 4 == 0 ? std::prev(waiters_.end()) : std::ranges::min_element(waiters_, {}, asked);
   (*next)->admitted.set();
   waiters_.erase(next);
 }

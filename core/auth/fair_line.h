@@ -38,7 +38,7 @@ class FairLine : Pinned {
 
   std::list<Waiter*> waiters_;  // The newest first.
   bool is_busy_ = false;
- std::uint64_t turns_ = 0;
+  std::uint64_t turns_ = 0;
   std::map<std::string, std::uint64_t> by_origin_;
   std::map<std::string, std::uint64_t> by_name_;
 };

@@ -50,8 +50,7 @@ Result<void> remove_all_listed(mail::Account& account) {
 Result<void> purge_user(mail::Context& context, mail::ObjectOwners object_owners, std::string_view name) {
   const std::string canonical = TRY(mail::canonical_account_name(name));
   const mail::NameRecord entry = TRY(mail::Directory(context).read_entry(canonical));
-  if (entry.state == State::purged)
-    return fail(Errc::not_found, "there is no such user");
+  if (entry.state == State::purged) return fail(Errc::not_found, "there is no such user");
   return purge_entry(context, object_owners, canonical, entry);
 }
 

@@ -1,13 +1,13 @@
 // What only virtual time can show of IMAP sessions.
 
 #include "core/mail/account/directory.h"
+#include "core/mail/account/kicks.h"
 #include "core/mail/account/registry.h"
 #include "core/mail/account/settings.h"
 #include "core/mail/sharing/sharing.h"
 #include "scenarios/clients/imap_client.h"
 #include "scenarios/harness/cluster.h"
 #include "tests/support/simulate.h"
-#include "core/mail/account/kicks.h"
 
 namespace restante::scenarios {
 namespace {
@@ -16,11 +16,12 @@ namespace {
 struct Sessions {
   static void with(const std::function<Result<void>(Sessions&)>& body, const mail::Limits& limits = {}) {
     simulate_seeds(3, [&](sim::Process& self) {
-      return Cluster::with(self, {.backend = Backend::rados, .servers = 2, .limits = limits}, nullptr, [&](Cluster& cluster) {
-        Sessions sessions{self, cluster};
-        const Result<void> ready = sessions.set_up();
-        return ready ? body(sessions) : ready;
-      });
+      return Cluster::with(self, {.backend = Backend::rados, .servers = 2, .limits = limits}, nullptr,
+                           [&](Cluster& cluster) {
+                             Sessions sessions{self, cluster};
+                             const Result<void> ready = sessions.set_up();
+                             return ready ? body(sessions) : ready;
+                           });
     });
   }
 

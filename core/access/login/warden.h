@@ -28,7 +28,7 @@ class Warden : Pinned {
 
   explicit Warden(mail::Context& context) : context_(context) {}
 
-  void run();  // Until the fiber is cancelled.
+  void run();                                       // Until the fiber is cancelled.
   std::uint64_t rounds() const { return rounds_; }  // How often it has looked at accounts.
 
  private:

@@ -23,11 +23,10 @@ class Fetch {
   // Payload is read while the batch before it is sent.
   Result<void> add(access::Batch& batch) {
     const access::Principal& principal = session_.principal();
-    const std::uint64_t bytes =
-        (items_.contents.empty() ? 0 : access::OpenMailbox::bytes_of_blobs(batch)) +
-        (descriptions_.are_wanted() || items_.contents_need_summary()
-             ? access::OpenMailbox::bytes_of_summaries(batch)
-             : 0);
+    const std::uint64_t bytes = (items_.contents.empty() ? 0 : access::OpenMailbox::bytes_of_blobs(batch)) +
+                                (descriptions_.are_wanted() || items_.contents_need_summary()
+                                     ? access::OpenMailbox::bytes_of_summaries(batch)
+                                     : 0);
     std::optional<access::Reservation> memory =
         access::Reservation::try_take(principal.memory, principal.id(), bytes);
     if (!memory) {
@@ -98,7 +97,7 @@ class Fetch {
 
     for (std::size_t i = 0; i < batch.size(); ++i) {
       if (outlines.next_summary % 16 == 15 || (!blobs.empty() && i % 16 == 0))
- yield();  // For others, and the reading ahead.
+        yield();  // For others, and the reading ahead.
       TRY(check_may_go_on());
       const Result<Outline> outline = take_outline(outlines, i, batch[i].blob);
       Result<std::vector<Opened>> contents;
@@ -109,8 +108,7 @@ class Fetch {
       }
       if (contents) {
         const bool is_marked = marked.contains(batch[i].uid);
-        TRY(send_response(is_marked ? marked.at(batch[i].uid) : batch[i], is_marked, *outline,
-                          *contents));
+        TRY(send_response(is_marked ? marked.at(batch[i].uid) : batch[i], is_marked, *outline, *contents));
       } else if (TRY(selection_.opened().is_expunged(batch[i], contents.error()))) {
         some_are_gone_ = true;
       } else {
@@ -128,7 +126,8 @@ class Fetch {
     std::vector<coord::SharedBytes> recalled;
     access::Batch to_read;
     for (const mail::Message& message : batch) {
-      if (needs_summary(recalled.emplace_back(descriptions_.recall(message.blob)))) to_read.push_back(message);
+      if (needs_summary(recalled.emplace_back(descriptions_.recall(message.blob))))
+        to_read.push_back(message);
     }
     return {std::move(recalled), selection_.opened().open_summaries(to_read)};
   }

@@ -18,7 +18,7 @@ struct Plan {
   Admission admission = Admission::within_quota;
   CopyCondition wanted;
   FlagsOfCopy flags_of;
- Permit permit;
+  Permit permit;
 };
 
 // One MailboxChange of the target. Its step 2 is to hold the blobs and then look at the originals again.
@@ -42,7 +42,7 @@ class CopyBatch : Pinned {
         source_.header().modseq == first_look ? originals_ : TRY(source_.read(UidSet::keys_of(originals_)));
     if (present.size() < originals_.size()) faults::probe<"mail.original_vanishes_during_copy">();
     TRY(ask(plan_.permit));
-return commit(present, copies);
+    return commit(present, copies);
   }
 
  private:
@@ -87,7 +87,7 @@ return commit(present, copies);
     auto holding = change_.intent().holdings.begin();
     for (const auto& [uid, message] : originals_) {
       TRY(ask(plan_.permit));
-const Result<void> rewritten = rewrite(message, (holding++)->blob);
+      const Result<void> rewritten = rewrite(message, (holding++)->blob);
       if (!failed_with(rewritten, Errc::corrupt) ||
           TRY(MailboxView::open(context_, source_.ref())).uids().contains(uid))
         TRY(rewritten);
@@ -159,7 +159,8 @@ Result<Admission> admission_of_move(Context& context, const MailboxRef& from, co
 Result<Copies> copy_messages(Context& context, const MailboxRef& from, const UidSet& uids,
                              const MailboxRef& to, const FlagsOfCopy& flags_of, const Permit& permit) {
   Copies copies;
-  const Result<void> copied = copy_batches(context, from, uids, {.to = to, .flags_of = flags_of, .permit = permit}, copies);
+  const Result<void> copied =
+      copy_batches(context, from, uids, {.to = to, .flags_of = flags_of, .permit = permit}, copies);
   if (!copied) {
     UidSet made;
     for (const auto& [original, copy] : copies.uids) made.append(copy);
@@ -175,7 +176,8 @@ Result<Copies> move_messages(Context& context, const MailboxRef& from, const Uid
   const Admission admission = TRY(admission_of_move(context, from, to));
   Copies copies;
   TRY(copy_batches(context, from, uids,
-                   {.to = to, .moves = true, .admission = admission, .flags_of = flags_of, .permit = permit}, copies));
+                   {.to = to, .moves = true, .admission = admission, .flags_of = flags_of, .permit = permit},
+                   copies));
   TRY(context.store().sync());
   return copies;
 }

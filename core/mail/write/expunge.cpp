@@ -5,14 +5,15 @@
 
 namespace restante::mail {
 
-Result<UidSet> expunge(Context& context, const MailboxRef& mailbox, const UidSet& uids, Expunge which, const Permit& permit) {
+Result<UidSet> expunge(Context& context, const MailboxRef& mailbox, const UidSet& uids, Expunge which,
+                       const Permit& permit) {
   const FreeingSpace freeing;
   const UidSet candidates =
       uids & TRY(MailboxView::look_up_uids(context, mailbox, which == Expunge::if_deleted));
   UidSet removed;
   for (const UidSet& batch : candidates.split(context.limits().batch_edits())) {
     TRY(ask(permit));
-MailboxChange change(context, mailbox);
+    MailboxChange change(context, mailbox);
     TRY(change.announce());
     Messages messages;
     TRY(change.commit(

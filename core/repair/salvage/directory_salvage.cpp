@@ -4,12 +4,12 @@
 #include "core/coord/salvage.h"
 #include "core/coord/tallied_read.h"
 #include "core/mail/account/directory.h"
+#include "core/mail/account/domains.h"
 #include "core/mail/account/identity.h"
 #include "core/mail/format/upgrade.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/repair/salvage/account_salvage.h"
 #include "io/task_group.h"
-#include "core/mail/account/domains.h"
 
 namespace restante::repair {
 namespace {

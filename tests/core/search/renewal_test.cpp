@@ -57,7 +57,8 @@ TEST(ExpungedMail, LeavesThemAtAScrubAlsoWhenIndexingIsOff) {
 TEST(AnOutdatedSummary, GetsTodaysStructureOfAnEncodedMessage) {
   Inbox::with({}, [&](Inbox& inbox) -> Result<void> {
     ObjectStore& store = inbox.context.store();
-    const std::string text = "Content-Type: message/global\r\nContent-Transfer-Encoding: base64\r\n\r\nQTogYg==\r\n";
+    const std::string text =
+        "Content-Type: message/global\r\nContent-Transfer-Encoding: base64\r\n\r\nQTogYg==\r\n";
     mime::Summarizer summarizer;
     summarizer.feed(text);
     const mime::Part root = summarizer.finish().root;
@@ -79,9 +80,7 @@ TEST(AnOutdatedPreview, IsRenewedAndNeverRevivesItsBlob) {
       const mail::Blob blob{mail::BlobId::draw(inbox.context.ports().random), text.size(), 1000};
       TRY(write_chunk(store, inbox.ref.account, blob, 0, text,
                       codec::encode(mime::Summary{.preview = "mort gage"})));
-      const auto stored = [&] {
-        return mail::SummaryReader(store, inbox.ref.account, {blob}).read(0);
-      };
+      const auto stored = [&] { return mail::SummaryReader(store, inbox.ref.account, {blob}).read(0); };
       mime::Summary summary = TRY(stored());
       if (delay == 0s) {
         TRY(renew_preview(store, inbox.ref.account, blob, summary));

@@ -9,6 +9,7 @@
 
 #include "core/embedded/access.h"
 #include "real/machine.h"
+#include "real/memory_limit.h"
 #include "real/openssl_tls_client.h"
 #include "real/queued_store.h"
 #include "real/signals.h"
@@ -17,7 +18,6 @@
 #include "tools/restante/store/ceph_store.h"
 #include "tools/restante/store/store.h"
 #include "tools/restante/store/store_facts.h"
-#include "real/memory_limit.h"
 
 namespace restante::program {
 namespace {
@@ -215,8 +215,7 @@ void fit_to_machine(access::Options& options) {
   const rlimit most{files.rlim_max, files.rlim_max};
   if (::setrlimit(RLIMIT_NOFILE, &most) == 0) files = most;
   options.connections = files.rlim_cur - std::min(files.rlim_cur / 2, 256 + files.rlim_cur / 64);
-  if (options.memory_bytes == UINT64_MAX)
-    options.memory_bytes = real::memory_limit() / 2;
+  if (options.memory_bytes == UINT64_MAX) options.memory_bytes = real::memory_limit() / 2;
 }
 
 }  // namespace
