@@ -4,22 +4,27 @@
 
 #include <algorithm>
 
+#include "core/mail/account/awaited_names.h"
 #include "core/mail/account/registry.h"
 #include "core/mail/mailbox/mailbox_name.h"
 
 namespace restante::delivery {
 namespace {
 
-// A store that has never had an account may stand in for one that is lost, or is not mounted.
+// A store that has never had an account may stand in for one that is lost, or is not mounted. A restore
+// announces all its names before it makes the first account, so a lookup after that one is seen is final.
 Result<mail::User> find_recipient(const Service& service, std::string_view address) {
+  const bool is_final = service.has_seen_account;
   Result<mail::User> user = service.users.find_recipient(address);
-  if (!failed_with(user, Errc::not_found) || service.has_seen_account) return user;
+  if (!failed_with(user, Errc::not_found) || is_final) return user;
   const Result<void> walked =
-      mail::Directory(service.mail).for_each_entry([&](const auto&, const auto&) -> Result<void> {
-        service.has_seen_account = true;
-        return fail(Errc::cancelled);
-      });
-  if (service.has_seen_account) return user;
+      mail::Directory(service.mail)
+          .for_each_entry([&](const auto&, const mail::NameRecord& entry) -> Result<void> {
+            if (is_awaited(entry)) return {};
+            service.has_seen_account = true;
+            return fail(Errc::cancelled);
+          });
+  if (service.has_seen_account) return service.users.find_recipient(address);
   return fail(Errc::unavailable, walked ? "the store has no accounts yet" : walked.error().message);
 }
 

@@ -27,15 +27,16 @@ class ObjectOwner : public Port {
   virtual void salvage(coord::Remains& /*account*/) {}
 
   // Mail outside the mailboxes, which a backup keeps and hands to restore() with its bytes. `record` is the
-  // owner's own. `restore` is asked of every owner, for an account that is being made anew.
+  // owner's own. `restore` is asked of every owner, for an account that is being made anew. Unless it
+  // `resumes`, the owner does not act on the mail, but hands it back to the user.
   struct KeptMail {
     std::string record;
     Blob blob;
   };
-  enum class Restored : std::uint8_t { not_mine, done, too_late };  // The last one goes into a mailbox.
+  enum class Restored : std::uint8_t { not_mine, resumed, handed_back };
   virtual Result<std::vector<KeptMail>> kept_mail(Account& /*account*/) { return {}; }
   virtual Result<Restored> restore(Account& /*account*/, const std::string& /*record*/,
-                                   std::string_view /*bytes*/) {
+                                   std::string_view /*bytes*/, bool /*resumes*/) {
     return Restored::not_mine;
   }
 

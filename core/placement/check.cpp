@@ -5,12 +5,20 @@
 #include "core/placement/mark.h"
 
 namespace restante::placement {
+namespace {
 
-Result<Place> check_placement(const Pools& pools) {
-  const Fence fence = TRY(Fence::read(pools));
+Result<Place> usable_place(const Pools& pools, const Fence& fence) {
   TRY(check_fence(pools, fence));
   TRY(check_mark(pools, fence.live));
   return fence.live;
+}
+
+}  // namespace
+
+Result<Place> check_placement(const Pools& pools) { return usable_place(pools, TRY(Fence::read(pools))); }
+
+Result<Place> recheck_placement(const Pools& pools) {
+  return usable_place(pools, TRY(Fence::of(pools, TRY(read_record<Fence>(*pools.main)))));
 }
 
 Result<void> check_fence(const Pools& pools, const Fence& fence) {

@@ -2,9 +2,21 @@
 
 #include <fmt/core.h>
 
+#include "core/placement/trace.h"
+
 namespace restante::placement {
 
-Result<Fence> Fence::read(const Pools& pools) { return of(pools, TRY(read_record<Fence>(*pools.main))); }
+// A whole move may have run between the first two reads.
+Result<Fence> Fence::read(const Pools& pools) {
+  std::optional<Fence> stored = TRY(read_record<Fence>(*pools.main));
+  if (!stored && TRY(read_record<Trace>(*pools.main))) {
+    stored = TRY(read_record<Fence>(*pools.main));
+    if (!stored)
+      return fail(Errc::invalid,
+                  "the record of where the store-wide state is has been lost: run `system recover`");
+  }
+  return of(pools, std::move(stored));
+}
 
 Result<Fence> Fence::of(const Pools& pools, std::optional<Fence> stored) {
   if (!stored) return Fence{.index_pool = pools.index_pool};

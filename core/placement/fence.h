@@ -26,8 +26,8 @@ struct Lease {
   std::uint64_t renewals = 0;
 };
 
-// The one record, in the index pool, that says which place is live. A store without it is at Place{}. It is
-// never removed, and only the holder of its lease changes the rest of it.
+// The one record, in the index pool, that says which place is live. A store that has never had it is at
+// Place{}. It is never removed, and only the holder of its lease changes the rest of it.
 struct Fence {
   struct Move {
     static auto fields(auto& self) { return std::tie(self.target, self.copied); }
@@ -51,7 +51,7 @@ struct Fence {
   static constexpr const char* key = "fence";
   static ObjectId object() { return {Pool::index, own_space, "fence"}; }
 
-  // Errc::invalid if it was written for another pool or cluster.
+  // Errc::invalid if it was written for another pool or cluster. Only read() also refuses one that is lost.
   static Result<Fence> read(const Pools& pools);
   static Result<Fence> of(const Pools& pools, std::optional<Fence> stored);
 

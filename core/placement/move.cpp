@@ -5,13 +5,13 @@
 //   2 freeze   the fence: moving, new generation   a refusal               the next run, from 2; or abort
 //   3 copy     objects in that generation          a refusal               the same, and then cleanup
 //   4 check    the fence: with their digest        a refusal               the next run, from 5; or abort
-//   5 commit   the mark: that generation           a refusal               the same
+//   5 commit   mark and trace: that generation     a refusal               the same
 //   6 switch   the fence: live there               the new place           cleanup, for the quarantine
 //   7 retire   the mark: no generation             the new place           the next run
 //
-// Steps 1 and 5 are for a move to the system pool, and 7 for one away from it. Nothing at the old place is
-// changed, so an abort only has to take the move out of the fence. Switch and abort are writes of one object,
-// so only one of them wins.
+// Step 1 and the mark of step 5 are for a move to the system pool, and 7 for one away from it. Nothing at the
+// old place is changed, so an abort only has to take the move out of the fence. Switch and abort are writes
+// of one object, so only one of them wins.
 //
 // A tool that was overtaken can change neither the fence (see ToolLease) nor its successor's mark. It copies
 // into a generation that only it could have declared whole, since an unfinished copy is never continued.
@@ -21,6 +21,7 @@
 #include "core/placement/check.h"
 #include "core/placement/contents.h"
 #include "core/placement/mark.h"
+#include "core/placement/trace.h"
 #include "faults/faults.h"
 
 namespace restante::placement {
@@ -75,6 +76,7 @@ Result<void> move_to(const Tool& tool, ToolLease& lease, const std::optional<Poo
   if (!TRY(is_copy_whole(tool, before.move))) TRY(freeze_and_copy(tool, lease, pool));
   if (extent == Extent::copy_only) return {};
   if (pool) TRY(commit_mark(tool.pools, before.term, lease.fence().move->target.generation));
+  TRY(leave_trace(tool.pools, lease.fence().move->target));
   return lease.change([&](Fence& fence) {
     fence.quarantine = Fence::Quarantine{fence.live, tool.clock.wall()};
     fence.live = fence.move->target;

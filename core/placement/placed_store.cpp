@@ -84,7 +84,7 @@ Result<void> PlacedStore::find_place() {
 }
 
 // With the mark, since a pool that has been deleted or emptied answers that nothing exists.
-Result<void> PlacedStore::confirm() { return as_unavailable(check()); }
+Result<void> PlacedStore::confirm() { return as_unavailable(judge(recheck_placement(pools_))); }
 
 Result<PlacedStore::Route> PlacedStore::route(const ObjectId& object) {
   if (!is_system(object)) return Route{pools_.main.get(), object};

@@ -7,6 +7,7 @@
 #include "core/placement/check.h"
 #include "core/placement/contents.h"
 #include "core/placement/mark.h"
+#include "core/placement/trace.h"
 
 namespace restante::placement {
 namespace {
@@ -30,12 +31,19 @@ Result<std::optional<Mark>> read_any_mark(const Pools& pools) {
   return mark;
 }
 
+Result<Place> read_traced_place(const Pools& pools) {
+  const Result<std::optional<Trace>> trace = read_record<Trace>(*pools.main);
+  TRY(tolerate(Errc::corrupt, trace));
+  return trace && *trace ? (*trace)->place : Place();
+}
+
 // `fence` is the stored one, if that is sound.
 Result<Place> find_place(const Pools& pools, const std::optional<Fence>& fence,
                          std::uint64_t& last_generation) {
-  if (fence && fence->live.system_pool && fence->live.system_pool != pools.system_pool &&
-      pools.exists(*fence->live.system_pool))
-    TRY(pools.store_of(fence->live));
+  const Place last = fence ? fence->live : TRY(read_traced_place(pools));
+  if (last.system_pool && last.system_pool != pools.system_pool && pools.exists(*last.system_pool))
+    TRY(pools.store_of(last));
+  last_generation = std::max(last_generation, last.generation);
   const std::optional<Mark> mark = TRY(read_any_mark(pools));
   const std::set<std::uint64_t> in_index = TRY(generations_in(*pools.main));
   const std::set<std::uint64_t> in_system =
@@ -69,6 +77,7 @@ Result<void> recover(const Tool& tool) {
   if (fence.live.system_pool && !check_mark(pools, fence.live))
     TRY(replace_mark(pools, fence.live.generation));
   if (before && fence.live != before->live) fence.arrived.reset();
+  if (fence.live != Place()) TRY(leave_trace(pools, fence.live));
 
   coord::CheckedStore store = checked(*pools.main);
   return coord::salvage(store, tool.random, Fence::object(), [&](coord::Remains& remains) -> Result<bool> {

@@ -18,6 +18,7 @@ ToolLease::ToolLease(const Tool& tool)
       token_(tool.random.next()) {}
 
 Result<void> ToolLease::with(const Tool& tool, const Body& body) {
+  TRY(Fence::read(tool.pools));  // Taking the lease would replace a lost fence with that of a new store.
   ToolLease lease(tool);
   TRY(lease.take());
   Result<void> result;

@@ -1,5 +1,6 @@
 #include "core/repair/scrub.h"
 
+#include "core/mail/account/awaited_names.h"
 #include "core/mail/account/registry.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/sharing/seen_marks.h"
@@ -207,6 +208,9 @@ void scrub_entry(mail::Context& context, const std::string& name, const mail::Na
   using State = mail::NameRecord::State;
   if (entry.state == State::active) {
     scrub_one(context, {name, entry.account, entry.password_hash}, options, report, postponed);
+  } else if (is_awaited(entry)) {
+    if (context.is_older(entry.since, options.grace))
+      report.add({name, "awaited_account", "its mail is deferred until a restore has brought it back"});
   } else if (entry.state != State::purged && context.is_older(entry.since, options.grace)) {
     faults::probe<"repair.unfinished_account">();
     report.add(

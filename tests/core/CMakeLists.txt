@@ -8,7 +8,8 @@ restante_test(core_test
 restante_test(damage_test
   SOURCES codec/seal_test.cpp codec/versions_test.cpp coord/tally_test.cpp repair/conversion_test.cpp repair/salvage_test.cpp
     transfer/mending_test.cpp
-  USES restante_core_embedded restante_core_server restante_core_backup restante_sim PkgConfig::lmdb)
+  USES restante_core_embedded restante_core_server restante_core_backup restante_core_delivery restante_sim
+    PkgConfig::lmdb)
 set(old_store ${CMAKE_CURRENT_BINARY_DIR}/0.1.0)
 file(ARCHIVE_EXTRACT INPUT ${PROJECT_SOURCE_DIR}/tests/fixtures/0.1.0/embedded.tar.xz DESTINATION ${old_store})
 target_compile_definitions(damage_test PRIVATE RESTANTE_OLD_STORE="${old_store}/data")
@@ -35,7 +36,7 @@ restante_test(search_test
 restante_test(transfer_test
   SOURCES mail/mailbox/takeover_test.cpp transfer/backup_test.cpp transfer/import_test.cpp transfer/maildir_test.cpp
     transfer/mbox_test.cpp transfer/sorter_test.cpp transfer/twins_test.cpp
-  USES restante_core_backup restante_core_mail_files restante_sim)
+  USES restante_core_backup restante_core_mail_files restante_core_server restante_sim)
 
 restante_test(placement_test
   SOURCES placement/cost_test.cpp placement/placement_test.cpp

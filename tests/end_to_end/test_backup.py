@@ -110,12 +110,21 @@ class Snapshots(BackupTest):
         self.report("backup")
         self.do("SELECT INBOX", "STORE 2 +FLAGS (\\Deleted)", "EXPUNGE")
         self.report("backup")
-        self.assertEqual(self.report("backup", "--prune"), {"snapshots": [], "chunks": 0})
+        self.assertEqual(self.report("backup", "--prune"), {"snapshots": [], "chunks": 0, "spared": []})
         gone = self.chunk_with(self.repository, letter(2))
         self.assertEqual(self.report("backup", "--prune", "--keep", "1")["snapshots"], [1])
         self.assertFalse(gone.exists())
         self.report("backup", "--verify")
         self.assertIn("no snapshot 1", self.refusal(os.EX_NOINPUT, "restore", "--snapshot", "1"))
+
+    def test_prune_spares_the_last_snapshot_of_a_lost_account_until_it_is_forgotten(self):
+        self.report("backup")
+        self.use_new_store()
+        self.add_user("kim")
+        self.report("backup")
+        self.assertEqual(self.report("backup", "--prune", "--keep", "1")["spared"], [{"snapshot": 1, "user": "kim"}])
+        self.assertIn("--snapshot 1", self.refusal(os.EX_OK, "restore"))
+        self.assertEqual(self.report("backup", "--prune", "--keep", "1", "--forget", "1")["snapshots"], [1])
 
     def test_a_damaged_snapshot_stops_a_prune_until_it_is_forgotten(self):
         self.report("backup")
@@ -250,6 +259,16 @@ class Restores(BackupTest):
         self.assertEqual(self.bodies(), {1: letter(1), 3: letter(3), 4: letter(2)})
         self.assertEqual(self.account().folders["INBOX"].messages[4].flags, {"later"})
         self.assertEqual(self.command("scrub", "--repair")[0], 0)
+
+    def test_held_mail_is_held_again_only_on_request(self):
+        self.command("submission", "add", "kim", "--from", "kim@example.org", "--to", "ann@example.net",
+                     "--hold-for", "3600", "--any-sender", stdin=letter(4))
+        self.report("backup")
+        self.server.stop()
+        for flags, state in [([], "failed"), (["--send-held-mail"], "pending")]:
+            self.store = ["--data", self.directory / state]
+            self.report("restore", *flags)
+            self.assertIn(state, self.command("submission", "list", "kim")[1])
 
     def test_a_name_that_is_in_use_again_inherits_nothing_unasked(self):
         self.do("CREATE Work", f"SETACL Work {self.add_user('lee')} lr")

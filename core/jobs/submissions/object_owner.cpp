@@ -23,6 +23,18 @@ Result<std::vector<mail::Blob>> find_without_record(mail::Account& account) {
   return copies;
 }
 
+// The recipients' replies are what the user reads in the notice.
+void hand_back(Submission& it, bool is_unsent, WallTime now, Duration retention) {
+  if (it.has_ended()) return it.end(it.state, now, retention);
+  it.detail =
+      is_unsent
+          ? "The mail store was restored from a backup. If you still want this mail sent, send it again."
+          : "The mail store was restored from a backup, which does not show whether this mail went out.";
+  for (Recipient& to : it.recipients)
+    to = {to.address, is_unsent ? Recipient::Outcome::unsent : Recipient::Outcome::unknown, it.detail};
+  it.end(is_unsent ? State::failed : State::unknown, now, retention);
+}
+
 }  // namespace
 
 Result<std::vector<ObjectId>> SubmissionOwner::objects_of(mail::Account& account) {
@@ -55,27 +67,32 @@ Result<std::vector<mail::ObjectOwner::KeptMail>> SubmissionOwner::kept_mail(mail
   return kept;
 }
 
-// Only one whose time is still to come is sure not to have been sent. Its new id follows from the old, so a
-// restore that is run again makes no second one.
+// A snapshot knows neither of a later cancellation nor of another store that sends the same mail. Even if the
+// operator rules those out, only one whose time is still to come is sure not to have been sent. Its new id
+// follows from the old, so a restore that is run again makes no second one.
 Result<mail::ObjectOwner::Restored> SubmissionOwner::restore(mail::Account& account,
                                                              const std::string& record,
-                                                             std::string_view bytes) {
+                                                             std::string_view bytes, bool resumes) {
   mail::Context& context = account.context();
-  const Submission saved = TRY(codec::decode<Submission>(record));
+  Submission saved = TRY(codec::decode<Submission>(record));
   mail::BlobId id;
   chunks::Address::hash(saved.id() + account.id().hex()).view().copy(id.bytes.data(), id.bytes.size());
+  const auto fate_of = [](const Submission& it) {
+    return it.has_ended() ? Restored::handed_back : Restored::resumed;
+  };
   SubmissionStore submission_store(context);
   for (const std::string& known : {saved.id(), id.hex()}) {
     const std::optional<Submission> found = TRY(submission_store.records().find(known));
-    if (found && found->is_visible()) return Restored::done;
+    if (found && found->is_visible()) return fate_of(*found);
   }
-  if (saved.has_ended() || saved.hold_until <= context.now()) return Restored::too_late;
 
-  Envelope envelope{.sender = saved.sender};
-  for (const Recipient& recipient : saved.recipients) envelope.recipients.push_back(recipient.address);
-  const mail::User user{TRY(account.read_header()).name, account.id()};
-  TRY(submit(context, {.max_message_bytes = bytes.size()}, user, envelope, bytes, saved.hold_until, id));
-  return Restored::done;
+  const Options options{.max_per_account = UINT32_MAX};
+  const bool is_unsent =
+      saved.state == State::pending && saved.attempts == 0 && saved.hold_until > context.now();
+  if (!is_unsent || !resumes) hand_back(saved, is_unsent, context.now(), options.retention);
+  saved.account = account.id();
+  saved.user = TRY(account.read_header()).name;
+  return fate_of(TRY(add_submission(context, options, saved, bytes, id)));
 }
 
 // A record is made before its name enters the submission list, so one that is missing now is gone for good.

@@ -15,8 +15,8 @@ class SubmissionOwner final : public mail::ObjectOwner {
   Result<void> mend(mail::Account& account) override;
   void salvage(coord::Remains& account) override;
   Result<std::vector<KeptMail>> kept_mail(mail::Account& account) override;
-  Result<Restored> restore(mail::Account& account, const std::string& record,
-                           std::string_view bytes) override;
+  Result<Restored> restore(mail::Account& account, const std::string& record, std::string_view bytes,
+                           bool resumes) override;
 };
 
 }  // namespace restante::jobs::submissions

@@ -50,10 +50,8 @@ void withdraw(SubmissionStore& submission_store, const Submission& draft) {
 
 }  // namespace
 
-// A cleaner discards the draft before it touches the copy, and that makes the commit fail.
 Result<Submission> submit(mail::Context& context, const Options& options, const mail::User& user,
-                          const Envelope& envelope, std::string_view message, WallTime hold_until,
-                          const std::optional<mail::BlobId>& id) {
+                          const Envelope& envelope, std::string_view message, WallTime hold_until) {
   if (message.size() > options.max_message_bytes)
     return fail(Errc::too_large, fmt::format("a message has at most {} bytes", options.max_message_bytes));
   Result<Needs> checked;
@@ -61,13 +59,26 @@ Result<Submission> submit(mail::Context& context, const Options& options, const 
   const Needs needs = TRY(checked);
   const WallTime now = context.now();
   if (hold_until > now + longest_hold) return fail(Errc::invalid, "a mail is held for at most 366 days");
-
-  SubmissionStore submission_store(context);
-  const Submission draft{.account = user.account,
-                         .copy = {id ? *id : mail::BlobId::draw(context.ports().random), message.size(),
-                                  context.limits().chunk_bytes},
+  const Submission model{.account = user.account,
+                         .user = user.name,
+                         .state = State::pending,
+                         .sender = envelope.sender,
+                         .recipients = without_repeats(envelope.recipients),
+                         .needs = needs,
                          .created = now,
-                         .due = now + options.draft_grace};
+                         .hold_until = std::max(hold_until, now),
+                         .due = std::max(hold_until, now)};
+  return add_submission(context, options, model, message, mail::BlobId::draw(context.ports().random));
+}
+
+// A cleaner discards the draft before it touches the copy, and that makes the commit fail.
+Result<Submission> add_submission(mail::Context& context, const Options& options, const Submission& model,
+                                  std::string_view message, const mail::BlobId& id) {
+  SubmissionStore submission_store(context);
+  const Submission draft{.account = model.account,
+                         .copy = {id, message.size(), context.limits().chunk_bytes},
+                         .created = model.created,
+                         .due = context.now() + options.draft_grace};
   if (const Result<void> prepared = prepare(submission_store, options, draft, message); !prepared) {
     withdraw(submission_store, draft);
     const Error& error = prepared.error();
@@ -77,12 +88,11 @@ Result<Submission> submit(mail::Context& context, const Options& options, const 
   Result<Submission> committed = submission_store.change(draft.id(), [&](Submission& it) -> Result<void> {
     if (it.state != State::draft) return fail(Errc::conflict, "it is no longer a draft");
     may_have_landed = true;
-    it.state = State::pending;
-    it.user = user.name;
-    it.sender = envelope.sender;
-    it.recipients = without_repeats(envelope.recipients);
-    it.needs = needs;
-    it.due = it.hold_until = std::max(hold_until, now);
+    const std::uint64_t generation = it.generation;
+    it = model;
+    it.generation = generation;
+    it.copy = draft.copy;
+    it.first_notice_uid = 0;
     return {};
   });
   if (committed) {

@@ -21,8 +21,12 @@ using Visitor = std::function<void(const Submission&)>;
 //   Errc::no_account          The account is being purged.
 //   Errc::outcome_unknown     It may be sent; the error names its id. After any other error it never is.
 Result<Submission> submit(mail::Context& context, const Options& options, const mail::User& user,
-                          const Envelope& envelope, std::string_view message, WallTime hold_until,
-                          const std::optional<mail::BlobId>& id = {});
+                          const Envelope& envelope, std::string_view message, WallTime hold_until);
+
+// The writes of submit(), without its checks. The new submission is like `model`, which is pending or has
+// ended, but has that id and a copy of its own.
+Result<Submission> add_submission(mail::Context& context, const Options& options, const Submission& model,
+                                  std::string_view message, const mail::BlobId& id);
 
 // After a success it is never sent. Fine if it is cancelled already. Errc::conflict while it is being sent
 // and after any other end; Errc::not_found.

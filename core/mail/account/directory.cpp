@@ -3,6 +3,7 @@
 #include "core/coord/tallied_read.h"
 #include "core/mail/account/account.h"
 #include "core/mail/account/account_name.h"
+#include "core/mail/account/awaited_names.h"
 #include "core/mail/account/domains.h"
 
 namespace restante::mail {
@@ -120,6 +121,7 @@ Result<User> Directory::first_of(const std::vector<std::string>& names) {
     NameRecord entry = TRY(entry_of(name, found.at(name)));
     if (entry.state == NameState::active)
       return User{name, entry.account, std::move(entry.password_hash), view.version};
+    if (is_awaited(entry)) return fail(Errc::unavailable, "a restore has yet to bring back " + name);
   }
   return no_such_user();
 }

@@ -5,9 +5,11 @@
 #include <algorithm>
 
 #include "core/mail/account/account_name.h"
+#include "core/mail/account/awaited_names.h"
 #include "core/mail/account/directory.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/transfer/backup/account_copy.h"
+#include "core/transfer/backup/losses.h"
 #include "core/transfer/bookmarks.h"
 #include "faults/faults.h"
 
@@ -15,6 +17,7 @@ namespace restante::transfer {
 namespace {
 
 constexpr int max_move_rounds = 16;
+constexpr const char* unfinished_restore = "its restore has not finished; run that again";
 
 class Backup : Pinned {
  public:
@@ -35,6 +38,7 @@ class Backup : Pinned {
     if (chosen.empty()) {
       const Result<void> walked = mail::Directory(context_).for_each_entry(
           [this](const std::string& name, const mail::NameRecord& entry) {
+            if (is_awaited(entry)) keep_earlier(name, unfinished_restore, false);
             const bool is_active = entry.state == mail::NameRecord::State::active;
             return is_active ? add({name, entry.account, entry.password_hash}) : Result<void>();
           });
@@ -105,7 +109,32 @@ class Backup : Pinned {
     if (!image)
       report_.notice(user.name,
                      "it is copied anew, since an earlier snapshot is damaged: " + image.error().message);
-    return image && image->id == user.account ? *std::move(image) : AccountImage();
+    if (!image || image->id == user.account) return std::move(image).value_or(AccountImage());
+    // Unless the earlier account was purged, the store has lost it.
+    if (TRY(mail::Directory(context_).read_entry(user.name)).last_uid_validity != 0) return AccountImage();
+    image->before_losses.try_emplace(found->second.number, found->second.account.image);
+    return AccountImage{.before_losses = std::move(image->before_losses)};
+  }
+
+  // Returns the account's token. One that is damaged gets a new token when it is repaired.
+  Result<std::uint64_t> look_for_losses(mail::Account& account, const std::string& name,
+                                        AccountImage& image) {
+    const Result<mail::AccountHeader> header = account.read_header();
+    TRY(tolerate(Errc::corrupt, header));
+    const std::uint64_t losses = header ? header->losses : image.losses;
+    if (const auto found = earlier_.find(name); losses != image.losses && found != earlier_.end())
+      image.before_losses.try_emplace(found->second.number, found->second.account.image);
+    return losses;
+  }
+
+  // A loss during the copy counts against both the earlier snapshot and this one.
+  Result<void> copy(mail::Account& account, const std::string& name, AccountImage& image) {
+    image.losses = TRY(look_for_losses(account, name, image));
+    TRY(copy_account(account, name, repository_, image, options_.is_full && !saved_.contains(account.id()),
+                     report_));
+    const std::uint64_t losses = TRY(look_for_losses(account, name, image));
+    image.before_losses = TRY(without_restored(account, losses, std::move(image.before_losses)));
+    return copy_kept_mail(account, name, image.kept);
   }
 
   Result<void> add(const mail::User& user) {
@@ -118,12 +147,10 @@ class Backup : Pinned {
     const Result<Rebuild> rebuild = read_rebuild(account);
     TRY(tolerate(Errc::corrupt, rebuild));
     if (rebuild == Rebuild::begun) {
-      keep_earlier(user.name, "its restore has not finished; run that again", false);
+      keep_earlier(user.name, unfinished_restore, false);
       return {};
     }
-    Result<void> copied = copy_account(account, user.name, repository_, image,
-                                       options_.is_full && !saved_.contains(user.account), report_);
-    if (copied) copied = copy_kept_mail(account, user.name, image.kept);
+    Result<void> copied = copy(account, user.name, image);
     TRY(repository_.health());
     if (failed_with(copied, Errc::no_account) && !TRY(exists(user))) return {};
     // The others would fare no better, each after its own wait.

@@ -10,7 +10,8 @@
 // What has not changed has the same address, so snapshots share it.
 namespace restante::transfer {
 
-using Stored = std::vector<chunks::Address>;  // Bytes, in chunks of 4 MiB.
+using Stored = std::vector<chunks::Address>;            // Bytes, in chunks of 4 MiB.
+using EarlierImages = std::map<std::uint64_t, Stored>;  // Of one account, by snapshot.
 using AnnotationsByUser = std::map<mail::AccountId, mail::Annotations>;
 
 struct MessageImage {
@@ -71,9 +72,10 @@ struct KeptImage {
 struct AccountImage {
   static constexpr codec::Format format{"backup account", 2};
   static auto fields(auto& self) {
-    return std::tuple_cat(std::tie(self.id, self.password_hash, self.quota, self.mailboxes,
-                                   self.subscriptions, self.annotations, self.seen_marks, self.names),
-                          codec::since<2>(self.stamp, self.departures, self.kept));
+    return std::tuple_cat(
+        std::tie(self.id, self.password_hash, self.quota, self.mailboxes, self.subscriptions,
+                 self.annotations, self.seen_marks, self.names),
+        codec::since<2>(self.stamp, self.departures, self.kept, self.losses, self.before_losses));
   }
 
   mail::AccountId id;
@@ -87,6 +89,8 @@ struct AccountImage {
   std::uint64_t stamp = 0;                             // See stamps.h.
   mail::Departures departures;
   std::vector<KeptImage> kept;
+  std::uint64_t losses = 0;     // The account's token, before it was copied.
+  EarlierImages before_losses;  // See losses.h.
 };
 
 struct Snapshot {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/mail/account/awaited_names.h"
 #include "core/mail/account/directory.h"
 #include "core/mail/account/registry.h"
 #include "core/mail/mailbox/mailbox.h"
@@ -12,6 +13,7 @@
 #include "core/transfer/backup/backup.h"
 #include "core/transfer/backup/damaged_account.h"
 #include "core/transfer/backup/damaged_mail.h"
+#include "core/transfer/backup/losses.h"
 #include "core/transfer/backup/moved_mail.h"
 #include "core/transfer/backup/settings_restore.h"
 #include "core/transfer/backup/snapshot_source.h"
@@ -75,11 +77,9 @@ class Restore : Pinned {
     if (options_.snapshot) later_ = TRY(later_images(repository_, *options_.snapshot));
     std::uint64_t newest = options_.snapshot.value_or(0);
     TRY(mend_directory(context_, report_));
+    for (const auto& [name, found] : accounts_) newest = std::max(newest, found.number);
     // Grants need their grantees.
-    for (const auto& [name, found] : accounts_) {
-      newest = std::max(newest, found.number);
-      if (options_.mailbox) TRY(check_choice(name));
-      if (TRY(stays_purged(name))) continue;
+    for (const std::string& name : TRY(announce())) {
       const Result<void> provided = provide(name);
       if (failed_with(provided, Errc::busy) ? report_.accept(name, provided) : TRY(isolate(name, provided)))
         provided_.insert(name);
@@ -104,6 +104,8 @@ class Restore : Pinned {
     WallTime last_saved;                                           // When that was taken.
     MovedMail moved;
     bool has_lost_settings = false;
+    bool is_first_restore = false;  // Into this account, which is not the snapshot's.
+    std::uint64_t losses = 0;       // See mail::AccountHeader.
   };
 
   // What is wrong with one account or mailbox stops no other. Returns whether all was well.
@@ -135,12 +137,29 @@ class Restore : Pinned {
     return true;
   }
 
+  // From here on, no mail bounces for an account that is still to come. Returns the names to provide. The
+  // bare ones are last, since they take the mail of a domain for as long as that has no account.
+  Result<std::vector<std::string>> announce() {
+    std::vector<std::string> names;
+    for (const auto& [name, found] : accounts_) {
+      if (options_.mailbox) TRY(check_choice(name));
+      if (TRY(stays_purged(name))) continue;
+      // provide() meets those two again, and reports them.
+      if (name != public_name) TRY(tolerate(Errc::corrupt, tolerate(Errc::busy, await_name(context_, name))));
+      names.push_back(name);
+    }
+    std::ranges::stable_partition(names, [](const std::string& it) { return it.contains('@'); });
+    return names;
+  }
+
   Result<void> provide(const std::string& name) {
     const AccountImage image = TRY(image_of(name));
     if (name == public_name) {
       TRY(tolerate(Errc::corrupt, open_public_account(context_)));
       TRY(mend(mail::public_account, "~public"));
-      return begin_rebuild(mail::public_account);
+      // Their id is the same in every store, so only their log tells new ones from emptied ones.
+      const bool is_new = TRY(mail::Account(context_, mail::public_account).read_header()).log_next == 1;
+      return is_new ? begin_rebuild(mail::public_account) : Result<void>();
     }
     if (TRY(directory_.read_entry(name)).state != mail::NameRecord::State::active) {
       const auto prepare = std::bind_front(&Restore::begin_rebuild, this);
@@ -193,7 +212,13 @@ class Restore : Pinned {
                                                        : TRY(directory_.read_entry(name));
     Target target{{context_, entry.account}, name, {}, entry.last_uid_validity};
     target.image = TRY(image_of(name));
-    target.is_rebuilt = TRY(read_rebuild(target.account)) == Rebuild::begun;
+    const mail::AccountHeader header = TRY(target.account.read_header());
+    target.has_lost_settings = header.has_lost_settings;
+    target.losses = header.losses;
+    const Rebuild rebuild = TRY(read_rebuild(target.account));
+    target.is_rebuilt = rebuild == Rebuild::begun;
+    target.is_first_restore = target.is_rebuilt || (rebuild == Rebuild::none &&
+                                                    entry.account != target.image.id && !options_.mailbox);
     target.last_saved =
         later_.contains(name) ? later_.at(name).taken : TRY(time_of(accounts_.at(name).number));
     if (later_.contains(name)) {
@@ -209,7 +234,6 @@ class Restore : Pinned {
   Result<void> restore_account(const std::string& name) {
     const std::uint64_t failures_before = report_.counts.failures;
     Target target = TRY(target_for(name));
-    target.has_lost_settings = TRY(target.account.read_header()).has_lost_settings;
     SnapshotSource source(repository_, name, target.image, options_.uids.value_or(mail::UidSet::from(1)),
                           Scratch::of(context_), report_);
     SettingsRestore settings(target.account, name, target.image, provided_, report_);
@@ -235,12 +259,25 @@ class Restore : Pinned {
       // The public account has the same id in every store.
       if (target.account.id() != target.image.id || name == public_name || target.has_lost_settings)
         TRY(settings.of_account());
-      if (report_.counts.failures == failures_before) {
-        TRY(clear_recovered(target.account, name, repository_, target.image, report_));
-        TRY(note_settings_restored(target.account));
-      }
-      return target.is_rebuilt ? note_rebuild(target.account, Rebuild::finished) : Result<void>();
+      if (report_.counts.failures == failures_before) TRY(note_all_is_back(target));
+      return target.is_first_restore ? note_rebuild(target.account, Rebuild::finished) : Result<void>();
     });
+  }
+
+  Result<void> note_all_is_back(Target& target) {
+    TRY(clear_recovered(target.account, target.name, repository_, target.image, report_));
+    TRY(note_settings_restored(target.account));
+    if (target.losses != 0 || target.account.id() != target.image.id)
+      TRY(note_restored(target.account, target.losses, accounts_.at(target.name).account.image));
+    const std::vector<std::uint64_t> numbers = TRY(repository_.numbers());
+    for (const auto& [number, image] :
+         TRY(without_restored(target.account, target.losses, target.image.before_losses))) {
+      if (!std::ranges::binary_search(numbers, number)) continue;
+      report_.notice(
+          target.name,
+          fmt::format("it had lost mail before this snapshot; restore with `--snapshot {}` too", number));
+    }
+    return {};
   }
 
   Result<void> restore_kept_mail(Target& target) {
@@ -251,12 +288,15 @@ class Restore : Pinned {
       Restored restored = Restored::not_mine;
       for (mail::ObjectOwner* object_owner : options_.object_owners) {
         if (restored == Restored::not_mine)
-          restored = TRY(object_owner->restore(target.account, kept.record, *bytes));
+          restored =
+              TRY(object_owner->restore(target.account, kept.record, *bytes, options_.sends_held_mail));
       }
-      if (restored == Restored::done) {
-        report_.notice(
-            target.name,
-            "a held mail will be sent at its time; if it was cancelled after the snapshot, cancel it again");
+      if (restored != Restored::not_mine) {
+        report_.notice(target.name,
+                       restored == Restored::resumed
+                           ? "a held mail will be sent at its time"
+                           : "a held mail may have been sent or cancelled since the snapshot, so it "
+                             "is not sent, and goes back to the user in a notice");
         continue;
       }
       const std::string name = TRY(repair::private_recovered_name(target.account));
@@ -265,9 +305,7 @@ class Restore : Pinned {
       mail::Upload upload(context_, {&recovered, 1});
       upload.write(*bytes);
       TRY(upload.commit({}, wire::DateTime::at(context_.now())).front());
-      report_.notice(
-          target.name,
-          "a held mail may have been sent since the snapshot, so it is put into Recovered and not sent");
+      report_.notice(target.name, "a held mail of an unknown kind is put into Recovered");
     }
     return {};
   }
@@ -291,6 +329,13 @@ class Restore : Pinned {
         (target.later && (!target.later->contains(image.id) || target.later->at(image.id) != image.modseq));
     return !options_.renews_uid_validity && !options_.uids && !has_moved_on &&
            image.uid_validity > target.last_uid_validity;
+  }
+
+  // A mailbox that was there before may hold mail that was never shared. A new one gets its grants only where
+  // a loss explains why it was missing. Else its owner may have revoked them, and a deletion or purge ends
+  // them too.
+  static bool may_share(const Target& target, bool is_new) {
+    return is_new && (target.has_lost_settings || (target.is_first_restore && target.last_uid_validity == 0));
   }
 
   // Mail that came while a restore was cut short may sit in the gap. The intake gives that new UIDs.
@@ -323,8 +368,9 @@ class Restore : Pinned {
         found ? *found : TRY(create_mailbox(account, image.name, {.uses = image.uses}));
     const bool takes_settings = (!is_original || target.is_rebuilt) && !options_.uids;
     const bool is_remade = is_original && !options_.uids && TRY(rename_if_remade(account, image));
+    const bool is_new = !found || target.is_rebuilt;
     if (takes_settings || is_remade || (target.has_lost_settings && !options_.uids))
-      TRY(settings.of_mailbox(image, mailbox, !found || target.is_rebuilt || is_remade));
+      TRY(settings.of_mailbox(image, mailbox, is_new || is_remade, is_remade || may_share(target, is_new)));
 
     const std::optional<mail::Uid> after_gap =
         uid_next_after_gap(image.uid_next, context_.now() - target.last_saved);

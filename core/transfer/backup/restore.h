@@ -12,6 +12,7 @@ struct RestoreOptions {
   std::optional<std::string> mailbox;     // Only this one,
   std::optional<mail::UidSet> uids;       // and only these of its messages.
   bool renews_uid_validity = false;       // Clients then download everything again.
+  bool sends_held_mail = false;           // Else it goes back to its authors.
   mail::ObjectOwners object_owners;
 };
 

@@ -9,28 +9,26 @@
 namespace restante::transfer {
 
 Result<void> SettingsRestore::of_mailbox(const MailboxImage& image, const mail::MailboxRef& mailbox,
-                                         bool is_new) {
+                                         bool is_new, bool shares) {
   if (is_new && !image.counts) TRY(set_counted(account_, mailbox.id, false));
   if (is_new && !image.uses.empty()) TRY(set_uses(account_, mailbox.id, image.uses));
-  if (!image.acl.empty()) TRY(share(image, mailbox, is_new));
+  if (!image.acl.empty()) TRY(share(image, mailbox, shares));
   if (std::ranges::binary_search(image_.subscriptions, image.name))
     TRY(set_subscribed(account_, image.name, true));
   return annotate(image.annotations, mailbox);
 }
 
-Result<void> SettingsRestore::share(const MailboxImage& image, const mail::MailboxRef& mailbox, bool is_new) {
-  std::map<mail::AccountId, mail::Rights> present;
-  for (mail::MailboxEntry& entry :
-       is_new ? std::vector<mail::MailboxEntry>() : TRY(list_mailboxes(account_))) {
-    if (entry.id == mailbox.id) present = std::move(entry.acl);
-  }
+Result<void> SettingsRestore::share(const MailboxImage& image, const mail::MailboxRef& mailbox, bool shares) {
+  const std::map<mail::AccountId, mail::Rights> present = TRY(account_.read_entry(mailbox.id)).acl;
   for (const auto& [then, rights] : image.acl) {
     const std::optional<mail::AccountId> now = TRY(identify(then));
-    if (now && is_new) {
+    if (now && present.contains(*now)) continue;
+    if (now && shares) {
       TRY(set_rights(account_, mailbox.id, *now, rights));
-    } else if (now ? !present.contains(*now) : image_.names.contains(then)) {
+    } else if (now || image_.names.contains(then)) {
       const std::string whom = image_.names.contains(then) ? image_.names.at(then) : "anyone";
-      report_.notice(name_ + ' ' + image.name, "it is no longer shared with " + whom);
+      report_.notice(name_ + ' ' + image.name,
+                     "it is no longer shared with " + whom + ", who had the rights " + rights.text());
     }
   }
   return {};

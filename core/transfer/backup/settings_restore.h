@@ -16,13 +16,15 @@ class SettingsRestore : Pinned {
                   const std::set<std::string>& companions, Report& report)
       : account_(account), name_(name), image_(image), companions_(companions), report_(report) {}
 
-  // Unless the mailbox `is_new`, it may hold mail that was never shared, so it gets no ACL and no uses.
-  Result<void> of_mailbox(const MailboxImage& image, const mail::MailboxRef& mailbox, bool is_new);
+  // Unless the mailbox `is_new`, it gets no uses. Unless it `shares`, the
+  // grants that it lacks are only named.
+  Result<void> of_mailbox(const MailboxImage& image, const mail::MailboxRef& mailbox, bool is_new,
+                          bool shares);
   Result<void> of_account();
   Result<void> marks(const PublicFolders& remade, bool are_lost);
 
  private:
-  Result<void> share(const MailboxImage& image, const mail::MailboxRef& mailbox, bool is_new);
+  Result<void> share(const MailboxImage& image, const mail::MailboxRef& mailbox, bool shares);
   Result<void> annotate(const AnnotationsByUser& by_user, const std::optional<mail::MailboxRef>& mailbox);
   Result<std::optional<mail::AccountId>> identify(const mail::AccountId& then);
 

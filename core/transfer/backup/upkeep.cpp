@@ -115,9 +115,8 @@ Result<void> verify_page(Repository& repository, const std::string& place, const
       });
 }
 
-Result<std::vector<std::uint64_t>> choose_doomed(Repository& repository,
-                                                 const std::vector<std::uint64_t>& numbers,
-                                                 const PruneOptions& options) {
+Result<Pruned> choose_doomed(Repository& repository, const std::vector<std::uint64_t>& numbers,
+                             const PruneOptions& options) {
   for (const std::uint64_t number : options.forget) {
     if (!std::ranges::binary_search(numbers, number))
       return fail(Errc::not_found, fmt::format("there is no snapshot {}", number));
@@ -130,7 +129,13 @@ Result<std::vector<std::uint64_t>> choose_doomed(Repository& repository,
     const Result<Snapshot> snapshot = repository.read_snapshot(number);
     if (snapshot && ++newer[snapshot->selection] > *options.keep) doomed.insert(number);
   }
-  return std::vector(doomed.begin(), doomed.end());
+  SparedSnapshots spared;
+  if (doomed != options.forget) spared = TRY(find_snapshots_before_losses(repository));
+  std::erase_if(spared, [&](const auto& it) {
+    return !doomed.contains(it.first) || options.forget.contains(it.first);
+  });
+  for (const auto& [number, name] : spared) doomed.erase(number);
+  return Pruned{.snapshots = {doomed.begin(), doomed.end()}, .spared = std::move(spared)};
 }
 
 }  // namespace
@@ -159,8 +164,7 @@ Result<void> verify_snapshots(Repository& repository, std::span<const std::uint6
 Result<Pruned> prune(Disk& disk, const std::string& repository, const PruneOptions& options) {
   const std::unique_ptr<RepositoryWriter> writer = TRY(RepositoryWriter::open(disk, repository, false));
   const std::vector<std::uint64_t> numbers = TRY(writer->reader().numbers());
-  Pruned pruned;
-  pruned.snapshots = TRY(choose_doomed(writer->reader(), numbers, options));
+  Pruned pruned = TRY(choose_doomed(writer->reader(), numbers, options));
 
   Marks needed;
   Walk walk(writer->reader());

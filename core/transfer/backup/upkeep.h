@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/transfer/backup/losses.h"
 #include "core/transfer/backup/repository.h"
 #include "core/transfer/report.h"
 
@@ -17,6 +18,7 @@ struct PruneOptions {
 struct Pruned {
   std::vector<std::uint64_t> snapshots;
   std::uint64_t chunks = 0;
+  SparedSnapshots spared;  // Those that `keep` alone would have removed.
 };
 
 // Removes snapshots, and then the chunks that no other needs. If it cannot read all records of those that

@@ -4,6 +4,7 @@
 #include "core/placement/mark.h"
 #include "core/placement/move.h"
 #include "core/placement/placed_store.h"
+#include "core/placement/recovery.h"
 #include "core/placement/verify.h"
 #include "io/sync.h"
 #include "scenarios/harness/simulated_pools.h"
@@ -102,6 +103,24 @@ TEST(Placement, RefusesAFenceOfAnotherClusterOrANewerFormat) {
     TRY(self.rados().write_one({.object = Fence::object(), .keys = {{Fence::key, "\x02"}}}));
     EXPECT_FAILS(Errc::unsupported, Opened(self, true).store.check());
     EXPECT_FAILS(Errc::unsupported, migrate_from(self));
+    return {};
+  });
+}
+
+TEST(Placement, DoesNotGoBackToTheQuarantineWhenTheFenceIsLost) {
+  simulate([](sim::Process& self) -> Result<void> {
+    TRY(self.rados().write_one({.object = record(), .data = "stale"}));
+    TRY(migrate_from(self));
+    TRY(Opened(self, true).store.write_one({.object = record(), .data = "fresh"}));
+    TRY(self.rados().write_one({.object = Fence::object(), .remove = true}));
+    for (const bool has_system_pool : {false, true}) {
+      EXPECT_FAILS(Errc::invalid, Opened(self, has_system_pool).store.check());
+      EXPECT_FAILS(Errc::unavailable, Opened(self, has_system_pool).store.read_one({.object = record()}));
+      EXPECT_FAILS(Errc::invalid, abort_move(tool_on(open_pools(self, {has_system_pool}), self)));
+    }
+    EXPECT_FAILS(Errc::invalid, recover(tool_on(open_pools(self, {false}), self)));
+    TRY(recover(tool_on(open_pools(self, {true}), self)));
+    EXPECT_EQ(TRY(Opened(self, true).store.read_one({.object = record(), .data = {0, 8}})).data, "fresh");
     return {};
   });
 }

@@ -1,10 +1,12 @@
 // Backup and restore beside a store that is damaged, lost or rolled back.
 
+#include "core/delivery/delivery.h"
 #include "core/jobs/submissions/submissions.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/transfer/backup/backup.h"
 #include "core/transfer/backup/restore.h"
+#include "core/transfer/backup/upkeep.h"
 #include "tests/core/repair/harms.h"
 #include "tests/core/repair/scrubbing.h"
 
@@ -25,10 +27,11 @@ Result<void> save(Inbox& inbox) {
   });
 }
 
-Result<void> bring_back(Inbox& inbox) {
+Result<void> bring_back(Inbox& inbox, RestoreOptions options = {}) {
   return server::with_object_owners(inbox.context, {}, [&](mail::ObjectOwners owners) -> Result<void> {
     Report report;
-    TRY(restore(inbox.context, repository_path, {.object_owners = owners}, report));
+    options.object_owners = owners;
+    TRY(restore(inbox.context, repository_path, options, report));
     EXPECT_EQ(report.counts.failures, 0U);
     return {};
   });
@@ -183,32 +186,162 @@ TEST(Backup, AfterARollbackHasTheMailThatReusesUids) {
   });
 }
 
-TEST(Restore, OfALostStoreKeepsMailboxIdsAndHeldSubmissions) {
-  namespace submissions = jobs::submissions;
+Result<Inbox> kim_in(Inbox& fresh) {
+  const mail::AccountId id = TRY(mail::Directory(fresh.context).find("kim")).account;
+  return Inbox{fresh.world, fresh.context, mail::MailboxRef::inbox_of(id), {fresh.context, id}};
+}
+
+TEST(Restore, OfALostStoreKeepsMailboxIdsAndGrants) {
   Inbox::with({}, [](Inbox& inbox) -> Result<void> {
     const mail::MailboxRef work = TRY(create_mailbox(inbox.account, "Work"));
-    for (const Duration hold : {Duration(1h), Duration(24h)}) {
-      TRY(submissions::submit(
-          inbox.context, {}, {"kim", work.account}, {"kim@example.org", {"ann@example.net"}},
-          hold == 1h ? "Subject: soon\r\n\r\n" : "Subject: later\r\n\r\n", inbox.context.now() + hold));
-    }
+    TRY(set_rights(inbox.account, work.id, mail::anyone, TRY(mail::Rights::parse("lr"))));
     TRY(save(inbox));
     TRY(replace_store(inbox.world.rados(), {}));
-    TRY(sleep_for(2h));
     return afresh(inbox, [&](Inbox& fresh) -> Result<void> {
-      for (int run = 0; run < 2; ++run) TRY(bring_back(fresh));
-      const mail::AccountId id = TRY(mail::Directory(fresh.context).find("kim")).account;
-      Inbox restored{fresh.world, fresh.context, mail::MailboxRef::inbox_of(id), {fresh.context, id}};
-      const mail::MailboxRef again = TRY(find_mailbox(restored.account, "Work"));
+      TRY(mail::Directory(fresh.context).add("kim", "hash"));
+      Inbox kim = TRY(kim_in(fresh));
+      TRY(kim.deliver("before the restore"));
+      TRY(bring_back(fresh));
+      const mail::MailboxRef again = TRY(find_mailbox(kim.account, "Work"));
       EXPECT_EQ(TRY(mail::Mailbox(fresh.context, again).read_header()).origin.value_or(again.id), work.id);
-      // The first may have been sent since the snapshot, so it is left to its author.
-      int held = 0;
-      TRY(submissions::list(fresh.context, id, [&](const submissions::Submission&) { ++held; }));
-      EXPECT_EQ(held, 1);
-      EXPECT_THAT(TRY(texts_of(restored, "Recovered")), testing::ElementsAre(testing::HasSubstr("soon")));
+      EXPECT_EQ(TRY(kim.account.read_entry(again.id)).acl.size(), 1U);
+
+      TRY(delete_mailbox(kim.account, "Work"));
+      TRY(bring_back(fresh));
+      EXPECT_THAT(TRY(kim.account.read_entry(TRY(find_mailbox(kim.account, "Work")).id)).acl,
+                  testing::IsEmpty());
       return {};
     });
   });
+}
+
+TEST(Restore, OfADeletedMailboxBringsNoRevokedGrantBack) {
+  for (const bool is_public : {false, true}) {
+    Inbox::with({}, [&](Inbox& inbox) -> Result<void> {
+      mail::Account owner = is_public ? TRY(open_public_account(inbox.context)) : inbox.account;
+      const mail::MailboxRef work = TRY(create_mailbox(owner, "Work"));
+      TRY((Inbox{inbox.world, inbox.context, work, owner}.deliver("secret")));
+      TRY(set_rights(owner, work.id, mail::anyone, TRY(mail::Rights::parse("lr"))));
+      TRY(save(inbox));
+      TRY(set_rights(owner, work.id, mail::anyone, {}));
+      TRY(delete_mailbox(owner, "Work"));
+      TRY(bring_back(inbox));
+      EXPECT_THAT(TRY(owner.read_entry(TRY(find_mailbox(owner, "Work")).id)).acl, testing::IsEmpty());
+      return {};
+    });
+  }
+}
+
+TEST(Restore, SendsHeldMailOnlyOnRequestAndBeforeItsTime) {
+  namespace submissions = jobs::submissions;
+  for (const bool sends : {false, true}) {
+    Inbox::with({}, [&](Inbox& inbox) -> Result<void> {
+      for (const Duration hold : {Duration(1h), Duration(24h)}) {
+        TRY(submissions::submit(inbox.context, {}, {"kim", inbox.ref.account},
+                                {"kim@example.org", {"ann@example.net"}}, "Subject: held\r\n\r\n",
+                                inbox.context.now() + hold));
+      }
+      TRY(save(inbox));
+      TRY(replace_store(inbox.world.rados(), {}));
+      TRY(sleep_for(2h));
+      return afresh(inbox, [&](Inbox& fresh) -> Result<void> {
+        for (int run = 0; run < 2; ++run) TRY(bring_back(fresh, {.sends_held_mail = sends}));
+        EXPECT_THAT(TRY(scrub(fresh, true)), testing::IsEmpty());
+        std::vector<submissions::State> states;
+        TRY(submissions::list(fresh.context, TRY(kim_in(fresh)).ref.account,
+                              [&](const submissions::Submission& it) {
+                                states.push_back(it.state);
+                                EXPECT_TRUE(it.has_copy && it.owes_notice == it.has_ended());
+                              }));
+        using enum submissions::State;
+        EXPECT_THAT(states, testing::UnorderedElementsAre(unknown, sends ? pending : failed));
+        return {};
+      });
+    });
+  }
+}
+
+// Whatever runs beside a killed restore, no mail of the snapshot's accounts is bounced or misdirected.
+Result<void> check_beside_restore(Inbox& inbox) {
+  auth::Users users(inbox.context, {});
+  const delivery::Service service{inbox.context, users, "mx", 100};
+  for (const std::string name : {"kim", "kim@example.org", "lee"}) {
+    const Result<void> added = delivery::Delivery(service, std::nullopt).add_recipient(name, name);
+    TRY(tolerate(Errc::unavailable, added));
+    if (added) EXPECT_EQ(TRY(users.find_recipient(name)).name, name);
+  }
+  return {};
+}
+
+TEST(Restore, DefersTheMailOfAccountsThatAreNotBackWhereverItIsCut) {
+  bool has_ended = false;
+  for (std::uint64_t steps = 0; !has_ended && !HasFailure(); steps += 3) {
+    SCOPED_TRACE(steps);
+    Inbox::with(small_shards, [&](Inbox& inbox) -> Result<void> {
+      for (const char* name : {"kim@example.org", "lee"})
+        TRY(mail::Directory(inbox.context).add(name, "hash"));
+      sim::Host& host = inbox.world.add_host("host");
+      const auto start = [&](const Inbox::Body& body) -> sim::Process& {
+        return host.start("command", [&, body](sim::Process& self) {
+          return mail::Context::with(self.ports(), self.rados(), small_shards, [&](mail::Context& context) {
+            Inbox own{inbox.world, context, inbox.ref, {context, inbox.ref.account}};
+            return body(own);
+          });
+        });
+      };
+      TRY(start(save).wait_for_end());
+      TRY(replace_store(inbox.world.rados(), {}));
+      sim::Process& victim = start([](Inbox& own) { return bring_back(own); });
+      victim.after_steps(steps, [&] { victim.kill(); });
+      TRY(victim.wait_for_end());
+      has_ended = victim.result().has_value();
+      sim::Process& next = start([](Inbox& own) -> Result<void> {
+        TRY(check_beside_restore(own));
+        TRY(sleep_for(48h));
+        TRY(scrub(own, true));
+        TRY(check_beside_restore(own));
+        Report ignored;
+        if (mail::Directory(own.context).find("kim@example.org"))
+          TRY(back_up(own.context, repository_path, {}, ignored));
+        TRY(bring_back(own));
+        for (const char* name : {"kim", "kim@example.org", "lee"})
+          TRY(mail::Directory(own.context).find(name));
+        EXPECT_THAT(TRY(scrub(own, false)), testing::IsEmpty());
+        return {};
+      });
+      TRY(next.wait_for_end());
+      return next.result().value();
+    });
+  }
+}
+
+Result<std::vector<std::uint64_t>> save_and_prune(Inbox& inbox) {
+  TRY(save(inbox));
+  return TRY(prune(inbox.context.ports().disk, repository_path, {.keep = 1})).snapshots;
+}
+
+TEST(Prune, SparesTheLastSnapshotBeforeALossUntilThatIsRestored) {
+  for (const bool loses_store : {false, true}) {
+    Inbox::with({}, [&](Inbox& inbox) -> Result<void> {
+      TRY(inbox.deliver("precious"));
+      TRY(save(inbox));
+      TRY(harm::drop(inbox.world.rados(), inbox.data_objects().at(0)));
+      TRY(loses_store ? replace_store(inbox.world.rados(), {})
+                      : harm::drop(inbox.world.rados(), head_object(inbox.ref)));
+      return afresh(inbox, [&](Inbox& fresh) -> Result<void> {
+        if (loses_store) TRY(mail::Directory(fresh.context).add("kim", "hash"));
+        TRY(scrub(fresh, true));
+        EXPECT_THAT(TRY(save_and_prune(fresh)), testing::IsEmpty());
+        TRY(bring_back(fresh));
+        EXPECT_THAT(TRY(save_and_prune(fresh)), testing::ElementsAre(2));
+        TRY(bring_back(fresh, {.snapshot = 1}));
+        Inbox kim = TRY(kim_in(fresh));
+        EXPECT_THAT(TRY(texts_of(kim, "INBOX")), testing::ElementsAre("precious"));
+        EXPECT_THAT(TRY(save_and_prune(fresh)), testing::ElementsAre(1, 3));
+        return {};
+      });
+    });
+  }
 }
 
 }  // namespace

@@ -82,6 +82,10 @@ void TransferCommands::describe_restore() {
       ->needs("--mailbox");
   restoring_->add_flag("--new-uidvalidity", arguments_.renews_uid_validity,
                        "Make clients download all mail again");
+  restoring_
+      ->add_flag("--send-held-mail", arguments_.sends_held_mail,
+                 "Hold submissions again; for a snapshot of a store that has not run since")
+      ->excludes("--mailbox");
 }
 
 bool TransferCommands::is_chosen() const {

@@ -44,7 +44,8 @@ int restore(const Settings& settings, const TransferArguments& arguments) {
   if (arguments.mailbox && arguments.users.size() > 1)
     return complain({.message = "--mailbox takes one --user"}, EX_USAGE);
   transfer::RestoreOptions options{
-      arguments.snapshot, arguments.users, arguments.mailbox, {}, arguments.renews_uid_validity};
+      arguments.snapshot,       arguments.users, arguments.mailbox, {}, arguments.renews_uid_validity,
+      arguments.sends_held_mail};
   if (!arguments.uids.empty()) {
     mail::UidSet& uids = options.uids.emplace();
     for (const mail::Uid uid : arguments.uids) uids.append(uid);
@@ -92,8 +93,16 @@ int prune_backups(const TransferArguments& arguments) {
     const transfer::Pruned pruned =
         TRY(transfer::prune(ports.disk, arguments.path, {arguments.keep, arguments.forget}));
     if (arguments.as_json) {
-      print_json({{"snapshots", pruned.snapshots}, {"chunks", pruned.chunks}});
+      nlohmann::json spared = nlohmann::json::array();
+      for (const auto& [number, name] : pruned.spared)
+        spared.push_back({{"snapshot", number}, {"user", name}});
+      print_json({{"snapshots", pruned.snapshots}, {"chunks", pruned.chunks}, {"spared", spared}});
     } else {
+      for (const auto& [number, name] : pruned.spared)
+        std::cout << fmt::format(
+            "snapshot {0} stays, as the last before {1} lost mail: restore with `--snapshot {0} "
+            "--user '{1}'`, or give it up with `--forget {0}`\n",
+            number, name);
       std::cout << fmt::format("{} and {} removed\n", counted(pruned.snapshots.size(), "snapshot"),
                                counted(pruned.chunks, "chunk"));
     }

@@ -26,6 +26,7 @@ struct TransferArguments {
   std::set<std::uint32_t> uids;
   bool is_full = false;
   bool renews_uid_validity = false;
+  bool sends_held_mail = false;
   bool lists = false;
   bool prunes = false;
   std::optional<std::uint64_t> keep;
