@@ -17,12 +17,18 @@ std::string key_for(Rebuild step) { return fmt::format("{}/{}", rebuild_stem(), 
 
 }  // namespace
 
-Result<NamedMailbox> find_unrecorded(mail::Account& account, const Folder& folder) {
+std::string bookmark_key(const Folder& folder, const mail::MailboxId& mailbox) {
+  return stem_for(folder) + '/' + mailbox.hex();
+}
+
+Result<NamedMailbox> find_unrecorded(mail::Account& account, const Folder& folder,
+                                     const std::function<bool(const mail::MailboxId&)>& is_anothers) {
   const Result<mail::MailboxRef> by_name = find_mailbox(account, folder.name);
   TRY(tolerate(Errc::not_found, by_name));
-  const std::string stem = stem_for(folder);
-  const KeyValues noted = TRY(mail::FrontEndIndex(account, transfer_index).read(stem));
-  const auto is_noted = [&](const mail::MailboxId& id) { return noted.contains(stem + '/' + id.hex()); };
+  const KeyValues noted = TRY(mail::FrontEndIndex(account, transfer_index).read(stem_for(folder)));
+  const auto is_noted = [&](const mail::MailboxId& id) {
+    return noted.contains(bookmark_key(folder, id)) && !is_anothers(id);
+  };
   if (!noted.empty() && !(by_name && is_noted(by_name->id))) {
     for (const mail::MailboxEntry& entry : TRY(list_mailboxes(account))) {
       if (is_noted(entry.id)) return NamedMailbox{{account.id(), entry.id}, entry.name};

@@ -139,7 +139,9 @@ class ByteMatcher : Pinned {
     TRY(read_stored(context_, view.ref(), messages, digests));
     for (std::size_t i = 0; i < messages.size(); ++i) {
       if (!digests.of(i)) continue;
-      TRY(here_.push({key_of(*digests.of(i), messages[i].received.utc), by_uid.at(messages[i].uid)}));
+      JournalEntry& entry = by_uid.at(messages[i].uid);
+      entry.carried = messages[i].lasting_id();
+      TRY(here_.push({key_of(*digests.of(i), messages[i].received.utc), std::move(entry)}));
       TRY(seconds_here_.push(messages[i].received.utc));
     }
     return {};

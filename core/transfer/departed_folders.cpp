@@ -3,8 +3,8 @@
 #include "core/mail/account/registry.h"
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/mailbox/mailbox_view.h"
-#include "core/mail/write/expunge.h"
 #include "core/transfer/import_journal.h"
+#include "core/transfer/removal.h"
 #include "core/transfer/sorter.h"
 #include "io/counted.h"
 
@@ -23,15 +23,18 @@ Result<void> remove_messages(const DepartedFolders& task, const ImportedFolder& 
   const mail::Uid later_uids =
       task.next_uids.contains(record.mailbox) ? task.next_uids.at(record.mailbox) : 0;
   ImportJournal journal(task.account, record.mailbox);
+  const std::uint64_t generation = TRY(journal.check_uids());
   TRY(journal.for_each([&](const mail::BlobId& key, const ImportJournal::Entry& entry) -> Result<void> {
-    if (entry.origin != record.origin || entry.uid >= later_uids) return foreign.push(entry.uid);
-    TRY(keys.push(key));
-    return own.push(entry.uid);
+    const bool is_own = entry.origin == record.origin && entry.uid < later_uids;
+    if (is_own) TRY(keys.push(key));
+    return entry.uid == 0 ? Result<void>() : (is_own ? own : foreign).push(entry.uid);
   }));
   const mail::UidSet brought = TRY(as_set(std::move(own)));
   const mail::UidSet uids = brought - TRY(as_set(std::move(foreign)));
-  task.report.counts.expunged +=
-      TRY(expunge(context, {task.account.id(), record.mailbox}, uids, mail::Expunge::all)).size();
+  const auto removed =
+      TRY(expunge_beside(context, {task.account.id(), record.mailbox}, generation, uids, {}));
+  if (!removed) return rebuilt_meanwhile();
+  task.report.counts.expunged += *removed;
   return keys.in_windows(erased_at_once, [&](std::span<const mail::BlobId> window) {
     for (const mail::BlobId& key : window) journal.erase(key);
     return journal.write();
@@ -61,13 +64,12 @@ Result<void> follow_departure(const DepartedFolders& task, const ImportedFolder&
                               std::span<const ImportedFolder> others) {
   const Result<mail::MailboxEntry> entry = task.account.read_entry(record.mailbox);
   TRY(tolerate(Errc::not_found, entry));
-  // A stalled write has brought back its record from before a rename.
+  // Two imports have followed one rename to different places.
   const bool is_outdated = std::ranges::count(others, record.origin, &ImportedFolder::origin) > 0;
-  if (!entry || is_outdated)
-    return task.is_sure ? task.records.replace(record, std::nullopt) : Result<void>();
+  if (!entry || is_outdated) return task.whole ? task.records.replace(record, std::nullopt) : Result<void>();
 
   Result<void> gone = task.source.check_gone(record.place);
-  if (gone && !task.is_sure) gone = fail(Errc::io, "the source could not be read whole");
+  if (gone) gone = task.whole;
   if (gone && record.name == mail::inbox_name) gone = fail(Errc::io, "every account has one");
   if (!gone) {
     const std::string text =
@@ -96,6 +98,7 @@ Result<void> DepartedFolders::run() {
   std::map<mail::MailboxId, std::vector<ImportedFolder>> staying;
   for (const ImportedFolder& it : all) {
     if (!has_departed(it)) staying[it.mailbox].push_back(it);
+    if (has_departed(it) && whole) whole = source.check_gone(it.place);
   }
   for (const ImportedFolder& it : all) {
     if (has_departed(it)) TRY(follow_departure(*this, it, staying[it.mailbox]));

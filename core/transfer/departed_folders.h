@@ -10,8 +10,8 @@ namespace restante::transfer {
 using NextUids = std::map<mail::MailboxId, mail::Uid>;
 
 // For the folders that an earlier import has brought and the source no longer has. With `expunges`, their
-// messages go, and then their mailboxes if nothing else is in them. Without `is_sure`, the source may have
-// more than `contents` shows.
+// messages go, and then their mailboxes if nothing else is in them. But the mail of one may now be in a part
+// of the source that could not be read, so all stay if there is such a part.
 struct DepartedFolders {
   Result<void> run();
 
@@ -21,7 +21,7 @@ struct DepartedFolders {
   ImportedFolders& records;
   const NextUids& next_uids;
   bool expunges = false;
-  bool is_sure = false;
+  Result<void> whole;  // An error if the source may have more than has been listed, saying why.
   Report& report;
 };
 

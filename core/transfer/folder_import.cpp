@@ -5,6 +5,7 @@
 #include "core/transfer/import_plan.h"
 #include "core/transfer/removal.h"
 #include "core/transfer/second_keys.h"
+#include "core/transfer/twins.h"
 #include "io/counted.h"
 
 namespace restante::transfer {
@@ -33,23 +34,25 @@ Result<mail::Flags> without(const mail::Flags& flags, const mail::Flags& others)
 // that the journal names by its UID here is ever expunged, so a journal that lags errs by keeping mail.
 class FolderImport : Pinned {
  public:
-  FolderImport(AccountHold& hold, Intake intake, Match match, std::uint32_t origin,
-               const ImportOptions& options)
+  FolderImport(AccountHold& hold, Intake intake, Match match, ImportJournal& journal,
+               const ImportedFolder& record, const ImportOptions& options)
       : hold_(hold),
         intake_(std::move(intake)),
         match_(std::move(match)),
         report_(intake_.report),
         options_(options),
-        journal_(hold.account(), intake_.mailbox.id),
-        origin_(origin),
+        journal_(journal),
+        origin_(record.origin),
+        has_new_uids_(record.has_new_uids),
+        generation_(match_.header.generation),
         kept_(match_.here - match_.others) {
-    intake_.on_placed = [this](std::span<const Matched> placed) {
+    intake_.on_placed = [this](std::span<const Matched> placed) -> Result<void> {
       std::set<mail::Uid> uids;
-      for (const Matched& it : placed) {
-        record(it);
-        uids.insert(it.uid);
-      }
+      for (const Matched& it : placed) uids.insert(it.uid);
       kept_ = kept_ | as_set(uids);
+      // Until some are renumbered, all are new and carry their keys.
+      const CarriedIds carried = match_.renumbered.empty() ? CarriedIds() : TRY(read_carried_ids(placed));
+      for (const Matched& it : placed) record(it, carried);
       return journal_.write();
     };
     intake_.on_new_uids = [this](std::uint64_t count) { new_uids_ += count; };
@@ -60,15 +63,12 @@ class FolderImport : Pinned {
     const ImportPlan plan =
         TRY(plan_import(intake_.listing, match_, journal_, origin_, options_.brings_back));
     report_.counts.unchanged += plan.present;
-    if (plan.removed_here > 0) {
-      report_.notice(intake_.name,
-                     counted(plan.removed_here, "imported message has", "imported messages have") +
-                         " been removed here; --bring-back undoes that");
-    }
-    TRY(plan.displaced.in_windows(updates_at_once, [this](std::span<const Departed> window) {
+    tell_of_removed(plan);
+    TRY(plan.first.in_windows(updates_at_once, [this](std::span<const Departed> window) {
       for (const auto& [key, entry] : window) journal_.set(key, entry);
       return journal_.write();
     }));
+    if (!plan.first.empty()) TRY(context().store().sync());
     TRY(plan.outdated.in_windows(updates_at_once, std::bind_front(&FolderImport::update, this)));
     TRY(plan.superseded.in_windows(updates_at_once, [this](std::span<const mail::BlobId> window) {
       for (const mail::BlobId& key : window) journal_.erase(key);
@@ -89,9 +89,39 @@ class FolderImport : Pinned {
  private:
   using Outdated = ImportPlan::Outdated;
   using Departed = ImportPlan::Departed;
+  using CarriedIds = std::map<mail::Uid, mail::BlobId>;  // See ImportJournal::Entry::carried.
 
   mail::Context& context() { return hold_.account().context(); }
-  void record(const Matched& it) { journal_.set(it.listed.key, entry_for(it, origin_)); }
+
+  void record(const Matched& it, const CarriedIds& carried, std::span<const mail::Flags> flags_before = {}) {
+    ImportJournal::Entry entry = entry_for(it, origin_, flags_before);
+    if (carried.contains(it.uid)) entry.carried = carried.at(it.uid);
+    journal_.set(it.listed.key, std::move(entry));
+  }
+
+  Result<CarriedIds> read_carried_ids(std::span<const Matched> messages) {
+    mail::MailboxView view = TRY(mail::MailboxView::open(context(), intake_.mailbox));
+    const auto [entries, indexes] = TRY(read_counterparts(view, messages));
+    CarriedIds carried;
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      if (entries[i].lasting_id() != messages[indexes[i]].listed.key)
+        carried[entries[i].uid] = entries[i].lasting_id();
+    }
+    return carried;
+  }
+
+  void tell_of_removed(const ImportPlan& plan) {
+    const auto removed = [](std::uint64_t count) {
+      return counted(count, "imported message has", "imported messages have") + " been removed here";
+    };
+    if (plan.removed_here > 0)
+      report_.notice(intake_.name, removed(plan.removed_here) + "; --bring-back undoes that");
+    if (has_new_uids_ && plan.untraced > 0 && !plan.wanted.empty() && !options_.brings_back) {
+      report_.shortfall(intake_.name,
+                        removed(plan.untraced) +
+                            " and may come back, since the folder has a new UIDVALIDITY at the source");
+    }
+  }
 
   // Of those that are here already. They are named in every run, as --verify names them.
   Result<void> count_new_uids() {
@@ -119,22 +149,43 @@ class FolderImport : Pinned {
     return {};
   }
 
+  //   After      Durable                               The next run
+  //   1 journal  the source's flags, old and new       brings what differs from either
+  //   2 flags    and the message's                     the same
+  //   3 journal  and the source's new flags alone      brings what differs from those
+  //
+  // Without step 1, a change that the source takes back after step 2 would look like none.
   Result<void> update(std::span<const Outdated> batch) {
     std::vector<mail::FlagRequest> requests;
-    for (const Outdated& it : batch) TRY(add_requests(it, requests));
-    if (!requests.empty()) {
-      const mail::FlagChange change = TRY(change_flags(context(), intake_.mailbox, requests));
-      std::set<mail::Uid> changed;
-      for (const mail::FlagChange::Answer& answer : change.answers) {
-        for (const auto& [uid, message] : answer.messages) {
-          if (message.modseq == change.modseq) changed.insert(uid);
-        }
-      }
-      report_.counts.reflagged += changed.size();
-      report_.counts.unchanged -= changed.size();
+    std::vector<Matched> messages;
+    for (const Outdated& it : batch) {
+      TRY(add_requests(it, requests));
+      messages.push_back(it.message);
     }
-    for (const Outdated& it : batch) record(it.message);
+    const CarriedIds carried = TRY(read_carried_ids(messages));
+    if (!requests.empty()) {
+      for (const Outdated& it : batch) {
+        if (!it.flags_before.empty()) record(it.message, carried, it.flags_before);
+      }
+      TRY(journal_.write());
+      TRY(context().store().sync());
+      TRY(reflag(requests));
+    }
+    for (const Matched& it : messages) record(it, carried);
     return journal_.write();
+  }
+
+  Result<void> reflag(std::span<const mail::FlagRequest> requests) {
+    const mail::FlagChange change = TRY(change_flags(context(), intake_.mailbox, requests));
+    std::set<mail::Uid> changed;
+    for (const mail::FlagChange::Answer& answer : change.answers) {
+      for (const auto& [uid, message] : answer.messages) {
+        if (message.modseq == change.modseq) changed.insert(uid);
+      }
+    }
+    report_.counts.reflagged += changed.size();
+    report_.counts.unchanged -= changed.size();
+    return {};
   }
 
   // Returns them under the UIDs that they have now. The journal gets those too, for a later run.
@@ -178,7 +229,9 @@ class FolderImport : Pinned {
   Result<bool> remove(std::span<const Departed> batch) {
     std::map<mail::Uid, mail::BlobId> keys;
     for (const auto& [key, entry] : batch) keys.emplace(entry.uid, key);
-    const auto removed = TRY(expunge_beside(context(), intake_.mailbox, mail::UidSet::keys_of(keys), kept_));
+    TRY(pass_flags_to_twins(context(), intake_, batch, kept_));
+    const auto removed =
+        TRY(expunge_beside(context(), intake_.mailbox, generation_, mail::UidSet::keys_of(keys), kept_));
     if (!removed) return false;
     report_.counts.expunged += *removed;
     for (const auto& [uid, key] : keys) journal_.erase(key);
@@ -191,8 +244,10 @@ class FolderImport : Pinned {
   Match match_;
   Report& report_;
   const ImportOptions& options_;
-  ImportJournal journal_;
+  ImportJournal& journal_;
   std::uint32_t origin_;
+  bool has_new_uids_;  // At the source.
+  std::uint64_t generation_;
   mail::UidSet kept_;  // The messages here that stand for those of the source.
   std::uint64_t new_uids_ = 0;
 };
@@ -204,15 +259,17 @@ Result<void> import_folder(AccountHold& hold, Intake intake, FolderListing& list
   mail::Context& context = hold.account().context();
   const std::uint64_t doubts_before = intake.report.doubts();
   ImportJournal journal(hold.account(), intake.mailbox.id);
+  const std::uint64_t generation = TRY(journal.check_uids());
   for (;;) {
     intake.is_known = known_from(journal, listing, record.origin);
     Match match = TRY(match_for_intake(hold, intake));
+    if (match.header.generation != generation) return rebuilt_meanwhile();
     TRY(pair_by_second_keys(match, journal));
     const Unvouched unvouched = TRY(Unvouched::find(match, journal, record.origin));
     if (record.has_own_keys || !TRY(has_false_pair(context, intake, unvouched))) {
       if (TRY(learn_second_keys(context, intake, match, unvouched.unknown, journal)))
         TRY(pair_by_second_keys(match, journal));
-      return FolderImport(hold, intake, std::move(match), record.origin, options.import)
+      return FolderImport(hold, intake, std::move(match), journal, record, options.import)
           .run(doubts_before, options.later_uids);
     }
     record.has_own_keys = true;

@@ -5,6 +5,7 @@
 #include "core/mail/account/registry.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/mailbox/mailbox_name.h"
+#include "core/transfer/annotations.h"
 #include "core/transfer/departed_folders.h"
 #include "core/transfer/folder_import.h"
 #include "core/transfer/folders.h"
@@ -71,18 +72,19 @@ class AccountImport : Pinned {
       std::erase_if(ready.folders, [&](const Folder& it) { return waiting.contains(it.place); });
       TRY(for_each_folder(source_, ready, report_,
                           std::bind_front(&AccountImport::bring, this, std::ref(hold))));
-      // The mail of a folder that has gone may be in one that could not be read.
-      const bool is_sure = report_.doubts() == doubts_before;
+      if (report_.doubts() != doubts_before) whole_ = fail(Errc::io, "the source could not be read whole");
       DepartedFolders departed{account_,   source_,           contents_, records_,
-                               next_uids_, options_.expunges, is_sure,   report_};
+                               next_uids_, options_.expunges, whole_,    report_};
       TRY(departed.run());
       TRY(import_subscriptions(account_, contents_, options_, has_all_names, report_));
+      TRY(check_annotations(account_, {}, contents_.annotations, report_));
       return account_.context().store().sync();
     });
   }
 
  private:
   Result<void> bring(AccountHold& hold, const Folder& folder, FolderListing& listing) {
+    if (!listing.is_complete) whole_ = fail(Errc::io, folder.place + " could not be read whole");
     const mail::BlobId arrivals = TRY(arrivals_in(listing));
     std::optional<ImportedFolders::Destination> found = TRY(records_.find(contents_.place, folder));
     if (!found && stays_deleted(folder, arrivals)) return {};
@@ -99,7 +101,8 @@ class AccountImport : Pinned {
     if (!found) found = TRY(records_.create(contents_.place, folder));
     ImportedFolder& record = found->record;
     record.source = contents_.place;
-    record.uid_validity = listing.uid_validity;
+    const std::uint32_t uid_validity_before = std::exchange(record.uid_validity, listing.uid_validity);
+    if (uid_validity_before != 0 && uid_validity_before != listing.uid_validity) record.has_new_uids = true;
     TRY(records_.put(record));
     TRY(take_known_keys(source_, folder, record, listing));
 
@@ -109,7 +112,9 @@ class AccountImport : Pinned {
     const mail::Uid later_uids = options_.expunges ? next_uids_[mailbox.id] : UINT32_MAX;
     const std::uint64_t doubts_before = report_.doubts();
     TRY(import_folder(hold, intake, listing, record, {options_, records_, later_uids}));
+    record.has_new_uids = false;
     TRY(check_grants(account_, mailbox.id, listing.grants, report_));
+    TRY(check_annotations(account_, mailbox.id, listing.annotations, report_));
     if (listing.is_complete && report_.doubts() == doubts_before) record.arrivals = arrivals;
     return records_.put(record);
   }
@@ -141,6 +146,7 @@ class AccountImport : Pinned {
   NextUids next_uids_;
   Contents contents_;
   bool may_have_missed_a_rename_ = false;
+  Result<void> whole_;  // See DepartedFolders.
 };
 
 }  // namespace

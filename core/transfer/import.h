@@ -20,8 +20,8 @@ struct ImportOptions {
 Result<void> import_mail(mail::Account& account, Source& source, const ImportOptions& options,
                          Report& report);
 
-// Changes nothing. Reports, as a failure, each folder, subscription, right, message, UID, flag, date or byte
-// of the source that the account does not have.
+// Changes nothing. Reports, as a failure, each folder, subscription, right, annotation, message, UID, flag,
+// date or byte of the source that the account does not have.
 Result<void> verify_import(mail::Account& account, Source& source, Report& report);
 
 }  // namespace restante::transfer

@@ -6,6 +6,16 @@
 namespace restante::transfer {
 namespace {
 
+bool is_up_to_date(const ImportJournal::Entry& entry, const Matched& message, std::uint32_t origin) {
+  return message.uid != 0 && entry.uid == message.uid && entry.source_uid == message.listed.uid &&
+         entry.origin == origin && entry.flags == message.listed.flags && entry.unsettled.empty();
+}
+
+void add_flags_of(const ImportJournal::Entry& entry, std::vector<mail::Flags>& flags_before) {
+  flags_before.insert(flags_before.end(), entry.unsettled.begin(), entry.unsettled.end());
+  flags_before.push_back(entry.flags);
+}
+
 // One folder can come from several places and with other keys, such as from its Maildir and then over IMAP.
 // A message that both have under one UID shows that; an equal UIDVALIDITY alone could be chance.
 class Planner : Pinned {
@@ -32,9 +42,11 @@ class Planner : Pinned {
       const auto own = TRY(listed.take_if([&](const ListedEntry& it) { return it.first == position; }));
       ++position;
       if (message.uid != 0) ++plan_.present;
-      if (message.uid != 0 && own && own->second == entry_for(message, origin_)) return {};
-      std::vector<mail::Flags> before =
-          own ? std::vector{own->second.flags} : TRY(under_other_keys(message, unlisted));
+      if (own && is_up_to_date(own->second, message, origin_)) return {};
+      std::vector<mail::Flags> before;
+      if (own) add_flags_of(own->second, before);
+      if (before.empty()) before = TRY(under_other_keys(message, unlisted));
+      if (before.empty()) before = TRY(under_earlier_keys(message));
       return decide(std::move(message), std::move(before));
     }));
     TRY(find_departed());
@@ -46,11 +58,14 @@ class Planner : Pinned {
   using ListedEntry = std::pair<std::uint64_t, ImportJournal::Entry>;  // With the position of its key.
   using UnlistedEntry = std::pair<mail::BlobId, ImportJournal::Entry>;
 
+  static auto order_of(const UnlistedEntry& it) {
+    return std::tuple(it.second.uid, it.second.origin, rank_of(it.first));
+  }
+
   Result<void> sort_entries(ImportJournal& journal) {
     Sorter<ListedEntry> listed(scratch_, ordered_by(&ListedEntry::first));
-    Sorter<UnlistedEntry> unlisted(scratch_, ordered_by([](const UnlistedEntry& it) {
-                                     return std::pair(it.second.uid, it.second.origin);
-                                   }));
+    Sorter<UnlistedEntry> unlisted(scratch_,
+                                   ordered_by([](const UnlistedEntry& it) { return order_of(it); }));
     Spool<Match::Key>::Cursor keys(match_.keys);
     TRY(journal.for_each([&](const mail::BlobId& key, const ImportJournal::Entry& entry) -> Result<void> {
       if (match_.shared.contains(entry.uid)) origins_.insert(entry.origin);
@@ -81,8 +96,9 @@ class Planner : Pinned {
       const bool is_a_twins = entry.uid != message.uid &&
                               (match_.here.contains(entry.uid) || match_.shared.contains(message.uid));
       if (!is_a_twins) return listed_.push(*own);
-      const UnlistedEntry refiled{key_of(message.listed.key, std::string("displaced"), entry.uid), entry};
-      if (match_.others.contains(entry.uid)) TRY(plan_.displaced.push(refiled));
+      UnlistedEntry refiled{key_of(message.listed.key, std::string("displaced"), entry.uid), entry};
+      refiled.second.carried = entry.carried.value_or(message.listed.key);
+      if (match_.here.contains(entry.uid)) TRY(plan_.first.push(refiled));
       return unlisted.push(refiled);
     });
   }
@@ -99,16 +115,36 @@ class Planner : Pinned {
       const ImportJournal::Entry& entry = next->second;
       const bool is_removed_here = message.uid == 0 && entry.source_uid == uid &&
                                    !match_.others.contains(uid) && origins_.contains(entry.origin);
-      if (is_removed_here || message.uid == uid) noted.push_back(entry.flags);
+      if (is_removed_here || message.uid == uid) add_flags_of(entry, noted);
+    }
+    return noted;
+  }
+
+  // Those that this folder has noted of it while it had another key, as a twin does.
+  Result<std::vector<mail::Flags>> under_earlier_keys(const Matched& message) const {
+    std::vector<mail::Flags> noted;
+    if (message.uid == 0) return noted;
+    const auto wanted = std::pair(message.uid, origin_);
+    const auto about = [](const UnlistedEntry& it) { return std::pair(it.second.uid, it.second.origin); };
+    auto next = TRY(unlisted_.first_not([&](const UnlistedEntry& it) { return about(it) < wanted; }));
+    while (next && about(*next) == wanted) {
+      const UnlistedEntry last = *std::move(next);
+      add_flags_of(last.second, noted);
+      next =
+          TRY(unlisted_.first_not([&](const UnlistedEntry& it) { return order_of(it) <= order_of(last); }));
     }
     return noted;
   }
 
   Result<void> decide(Matched message, std::vector<mail::Flags> flags_before) {
     if (message.uid != 0) return plan_.outdated.push({std::move(message), std::move(flags_before)});
-    if (flags_before.empty() || brings_back_) return plan_.wanted.push(std::move(message.listed));
-    ++plan_.removed_here;
-    return {};
+    if (!flags_before.empty() && !brings_back_) {
+      ++plan_.removed_here;
+      return {};
+    }
+    const ImportJournal::Entry returning = entry_for(message, origin_, flags_before);
+    if (!returning.unsettled.empty()) TRY(plan_.first.push({message.listed.key, returning}));
+    return plan_.wanted.push(std::move(message.listed));
   }
 
   // Another place may have been read later than this one was copied, or have another message under that UID.
@@ -132,6 +168,7 @@ class Planner : Pinned {
   Result<void> find_superseded() {
     const mail::UidSet paired = match_.here - match_.others;
     return unlisted_.for_each([&](const UnlistedEntry& it) {
+      if (it.second.origin == origin_ && !match_.here.contains(it.second.uid)) ++plan_.untraced;
       const bool has_new_key = it.second.origin == origin_ && paired.contains(it.second.uid);
       return has_new_key ? plan_.superseded.push(it.first) : Result<void>();
     });
@@ -150,8 +187,13 @@ class Planner : Pinned {
 
 }  // namespace
 
-ImportJournal::Entry entry_for(const Matched& message, std::uint32_t origin) {
-  return {origin, message.uid, message.listed.uid, message.listed.flags};
+ImportJournal::Entry entry_for(const Matched& message, std::uint32_t origin,
+                               std::span<const mail::Flags> flags_before) {
+  ImportJournal::Entry entry{origin, message.uid, message.listed.uid, message.listed.flags};
+  for (const mail::Flags& it : flags_before) {
+    if (it != entry.flags && std::ranges::count(entry.unsettled, it) == 0) entry.unsettled.push_back(it);
+  }
+  return entry;
 }
 
 Result<ImportPlan> plan_import(const FolderListing& listing, const Match& match, ImportJournal& journal,

@@ -21,13 +21,18 @@ struct ImportPlan {
   Spool<Listed> wanted;
   Spool<Outdated> outdated;
   Spool<Departed> departed;
-  Spool<Departed> displaced;  // Entries to write first, since another message is about to take their keys.
+  // Entries to write first: another message is about to take their keys, or theirs to return with other
+  // flags.
+  Spool<Departed> first;
   Spool<mail::BlobId> superseded;  // Keys to erase, once `outdated` has recorded the new ones.
   std::uint64_t present = 0;
   std::uint64_t removed_here = 0;  // And so not wanted.
+  std::uint64_t untraced = 0;      // Removed here too, and the source lists no such key.
 };
 
-ImportJournal::Entry entry_for(const Matched& message, std::uint32_t origin);
+// With those of `flags_before` that differ from the source's as unsettled.
+ImportJournal::Entry entry_for(const Matched& message, std::uint32_t origin,
+                               std::span<const mail::Flags> flags_before = {});
 
 // Changes nothing.
 Result<ImportPlan> plan_import(const FolderListing& listing, const Match& match, ImportJournal& journal,

@@ -15,9 +15,8 @@ std::string folders_stem() { return fmt::format("{}folders", bookmark_sign); }
 std::string prefix_for(const std::string& place) { return folders_stem() + '/' + key_of(place).hex() + '.'; }
 std::string record_key(const ImportedFolder& it) { return prefix_for(it.place) + it.mailbox.hex(); }
 
-ImportedFolder first_record(const std::string& source, const Folder& folder, const mail::MailboxId& mailbox) {
-  return {source, folder.place, folder.name, mailbox, codec::crc32c(folder.place), folder.name_there};
-}
+// 0.1.0 knew no other.
+std::uint32_t usual_origin(const Folder& folder) { return codec::crc32c(folder.place); }
 
 mail::BlobId own_key(const ImportedFolder& record, const mail::BlobId& key) {
   return key_of(key, std::string("of"), record.origin);
@@ -72,7 +71,38 @@ Result<ImportedFolders> ImportedFolders::read(mail::Account& account) {
     return {};
   };
   TRY(mail::FrontEndIndex(account, transfer_index).for_each_page(folders_stem(), take_page));
+  folders.drop_outdated();
   return folders;
+}
+
+// A stalled write can bring back a record from before a rename, and a new folder in that place would take it.
+void ImportedFolders::drop_outdated() {
+  std::map<std::pair<mail::MailboxId, std::uint32_t>, std::uint32_t> most_renames;
+  for (const auto& [key, record] : records_) {
+    std::uint32_t& most = most_renames[{record.mailbox, record.origin}];
+    most = std::max(most, record.renames);
+  }
+  for (const auto& [key, record] : records_) {
+    if (record.renames < most_renames.at({record.mailbox, record.origin})) outdated_[key] = std::nullopt;
+  }
+  for (const auto& [key, erasure] : outdated_) records_.erase(key);
+}
+
+bool ImportedFolders::has_origin(const mail::MailboxId& mailbox, std::uint32_t origin,
+                                 const Folder& other_than) const {
+  return std::ranges::any_of(records_, [&](const auto& it) {
+    const ImportedFolder& record = it.second;
+    return record.origin == origin && record.mailbox == mailbox && record.place != other_than.place;
+  });
+}
+
+// A folder that has been renamed keeps the origin of its first place. With the same, the next folder in that
+// place would take the other's messages for its own, and expunge them.
+ImportedFolder ImportedFolders::first_record(const std::string& source, const Folder& folder,
+                                             const mail::MailboxId& mailbox) const {
+  std::uint32_t origin = usual_origin(folder);
+  while (has_origin(mailbox, origin, folder)) ++origin;
+  return {source, folder.place, folder.name, mailbox, origin, folder.name_there};
 }
 
 std::vector<ImportedFolder> ImportedFolders::all() const {
@@ -101,7 +131,9 @@ Result<std::optional<ImportedFolders::Destination>> ImportedFolders::find(const 
     if (entry && (!found || entry->name == folder.name)) found = Destination{record, entry->name, true};
   }
   if (found) return found;
-  const Result<NamedMailbox> named = find_unrecorded(*account_, folder);
+  const Result<NamedMailbox> named = find_unrecorded(*account_, folder, [&](const mail::MailboxId& id) {
+    return has_origin(id, usual_origin(folder), folder);
+  });
   TRY(tolerate(Errc::not_found, named));
   if (named) found = Destination{first_record(source, folder, named->ref.id), named->name};
   return found;
@@ -116,8 +148,11 @@ Result<ImportedFolders::Destination> ImportedFolders::create(const std::string& 
 
 Result<void> ImportedFolders::replace(const std::optional<ImportedFolder>& old,
                                       const std::optional<ImportedFolder>& now) {
-  Kv::Changes changes;
-  if (old && records_.erase(record_key(*old)) > 0) changes[record_key(*old)] = std::nullopt;
+  Kv::Changes changes = std::exchange(outdated_, {});
+  if (old && records_.erase(record_key(*old)) > 0) {
+    changes[record_key(*old)] = std::nullopt;
+    changes[bookmark_key({old->name, old->place}, old->mailbox)] = std::nullopt;
+  }
   if (now) {
     const auto [known, is_new] = records_.try_emplace(record_key(*now), *now);
     if (is_new || std::exchange(known->second, *now) != *now) changes[known->first] = codec::encode(*now);

@@ -10,7 +10,7 @@ struct ImportedFolder {
   static constexpr codec::Format format{"imported folder", 1};
   static auto fields(auto& self) {
     return std::tie(self.source, self.place, self.name, self.mailbox, self.origin, self.first_name,
-                    self.has_own_keys, self.uid_validity, self.arrivals);
+                    self.has_own_keys, self.uid_validity, self.arrivals, self.renames, self.has_new_uids);
   }
   bool operator==(const ImportedFolder&) const = default;
 
@@ -19,11 +19,13 @@ struct ImportedFolder {
   std::string name;  // That the mailbox has, unless its user has renamed it.
   mail::MailboxId mailbox;
   // These two outlast a rename at the source, so that the journal and the keys still hold.
-  std::uint32_t origin = 0;
+  std::uint32_t origin = 0;  // Unlike that of any other folder of its mailbox.
   std::string first_name;
   bool has_own_keys = false;  // Since another source had one of its keys for another message.
   std::uint32_t uid_validity = 0;
   std::optional<mail::BlobId> arrivals;  // arrivals_in() the last listing that was imported whole.
+  std::uint32_t renames = 0;  // At the source. Of two records of one folder, the one with more is the later.
+  bool has_new_uids = false;  // From a change of `uid_validity` until a run has got through the folder.
 };
 
 // Changes whenever the folder gets a message.
@@ -64,8 +66,14 @@ class ImportedFolders {
  private:
   explicit ImportedFolders(mail::Account& account) : account_(&account) {}
 
+  void drop_outdated();
+  bool has_origin(const mail::MailboxId& mailbox, std::uint32_t origin, const Folder& other_than) const;
+  ImportedFolder first_record(const std::string& source, const Folder& folder,
+                              const mail::MailboxId& mailbox) const;
+
   mail::Account* account_;
   std::map<std::string, ImportedFolder> records_;  // By their keys.
+  Kv::Changes outdated_;                           // Erasures that go with the next write.
 };
 
 }  // namespace restante::transfer

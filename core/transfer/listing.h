@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "core/mail/ids.h"
 #include "core/mail/mailbox/flags.h"
 #include "core/mail/uid_set.h"
@@ -57,6 +59,7 @@ struct FolderListing {
   std::optional<mail::MailboxId> id;  // That clients know it by, if it has been a mailbox of ours.
   mail::UidSet unlisted_uids;         // That it may have given to messages which it cannot list.
   std::vector<Grant> grants;
+  std::set<std::string> annotations;  // Their names, in lower case.
 };
 
 // Keys in the order of their hex digits, which is that of an ImportJournal. An id's own order is that of

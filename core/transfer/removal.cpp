@@ -4,9 +4,20 @@
 #include "core/mail/write/mailbox_change.h"
 
 namespace restante::transfer {
+namespace {
+
+Result<bool> has_all(mail::Context& context, const mail::MailboxRef& mailbox, const mail::MailboxEdit& edit,
+                     const mail::UidSet& uids) {
+  if (uids.empty()) return true;
+  const mail::MailboxView view = TRY(mail::MailboxView::open(context, mailbox));
+  return view.header().removals == edit.header().removals && (uids - view.uids()).empty();
+}
+
+}  // namespace
 
 Result<std::optional<std::uint64_t>> expunge_beside(mail::Context& context, const mail::MailboxRef& mailbox,
-                                                    const mail::UidSet& uids, const mail::UidSet& kept) {
+                                                    std::uint64_t generation, const mail::UidSet& uids,
+                                                    const mail::UidSet& kept) {
   const FreeingSpace freeing;
   std::optional<std::uint64_t> removed = 0;
   for (const mail::UidSet& batch : uids.split(context.limits().batch_edits())) {
@@ -16,8 +27,8 @@ Result<std::optional<std::uint64_t>> expunge_beside(mail::Context& context, cons
     TRY(change.commit(
         [&](mail::MailboxEdit& edit) -> Result<void> {
           messages.reset();
-          const mail::MailboxView view = TRY(mail::MailboxView::open(context, mailbox));
-          if (view.header().removals != edit.header().removals || !(kept - view.uids()).empty()) return {};
+          if (edit.header().generation != generation || !TRY(has_all(context, mailbox, edit, kept)))
+            return {};
           messages = TRY(edit.find(batch));
           return edit.remove(*messages);
         },

@@ -5,12 +5,13 @@
 
 namespace restante::transfer {
 
-// Expunges those of `uids` that exist, unless one of `kept` has gone. Returns how many; or nothing if one
-// has, and then some batches may be done. Durable on success.
+// Expunges those of `uids` that exist, unless one of `kept` has gone or the head is no longer of that
+// `generation`. Returns how many; or else nothing, and then some batches may be done. Durable on success.
 //
 // Two messages can be copies of each other, as in the middle of a MOVE. If one is spare only because the
 // other is there, then that has to hold inside the commit that removes it.
 Result<std::optional<std::uint64_t>> expunge_beside(mail::Context& context, const mail::MailboxRef& mailbox,
-                                                    const mail::UidSet& uids, const mail::UidSet& kept);
+                                                    std::uint64_t generation, const mail::UidSet& uids,
+                                                    const mail::UidSet& kept);
 
 }  // namespace restante::transfer

@@ -127,6 +127,7 @@ class Renames : Pinned {
     ImportedFolder record = former;
     record.place = usable.place;
     record.arrivals.reset();
+    ++record.renames;
     TRY(records_.replace(former, record));
     TRY(account_.context().store().sync());
     std::erase(candidates_, former);

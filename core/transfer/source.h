@@ -23,6 +23,7 @@ struct Contents {
   // How its clients know the names, as far as it shows.
   char separator = '\0';
   bool has_inbox_prefix = false;
+  std::set<std::string> annotations;  // Like those of a FolderListing: the user's own on the server.
 };
 
 // Takes messages one after the other. Its calls may suspend.

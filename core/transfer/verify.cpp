@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "core/mail/account/registry.h"
+#include "core/transfer/annotations.h"
 #include "core/transfer/digest.h"
 #include "core/transfer/folders.h"
 #include "core/transfer/grants.h"
@@ -33,8 +34,10 @@ class FolderCheck : Pinned {
     Match match = TRY(match_folder(context_, mailbox, source_, listing_, report_, look_alike));
     mail::Account account(context_, mailbox.account);
     ImportJournal journal(account, mailbox.id);
+    TRY(journal.check_uids());
     TRY(pair_by_second_keys(match, journal));
     TRY(check_grants(account, mailbox.id, listing_.grants, report_));
+    TRY(check_annotations(account, mailbox.id, listing_.annotations, report_));
     shares_uids_ = listing_.uid_validity == match.header.uid_validity;
     if (listing_.uid_validity != 0 && !shares_uids_) {
       report_.failure(name, fmt::format("its UIDVALIDITY is {} there and {} here", listing_.uid_validity,
@@ -98,6 +101,7 @@ Result<void> verify_import(mail::Account& account, Source& source, Report& repor
     if (!std::ranges::binary_search(subscribed, usable_name(name)))
       report.failure(name, "it is not subscribed here");
   }
+  TRY(check_annotations(account, {}, contents.annotations, report));
   const ImportedFolders records = TRY(ImportedFolders::read(account));
   return for_each_folder(source, contents, report,
                          [&](const Folder& folder, FolderListing& listing) -> Result<void> {

@@ -49,6 +49,13 @@ class Export(ImportTest):
         self.assertEqual((status, [it for it in errors.splitlines() if "imap.separator" not in it]), (0, []))
         self.assertEqual(read_account(self.port, "lee"), self.ours())
 
+    def test_settings_that_no_format_holds_are_named(self):
+        for command in ["CREATE Old (USE (\\Archive))", "SETACL Old anyone lr", 'SETMETADATA Old (/private/comment "mine")']:
+            self.client.ok(command)
+        errors = self.export("maildir")
+        for setting in ["rights", "special use", "annotations"]:
+            self.assertIn(f"Old: the export leaves out its {setting}", errors)
+
     def test_a_maildir_stays_inside_its_directory_and_imports_as_it_was(self):
         self.round_trip("maildir")
         self.assertEqual(sorted(it.get_flags() for it in mailbox.Maildir(self.target)), ["", "", "DSa"])

@@ -211,6 +211,15 @@ class Folders(ScriptedTest):
         self.server.imap("kim").ok("SETACL INBOX anyone lr")
         self.run_import(self.url, "--verify")
 
+    def test_annotations_are_named(self):
+        self.script.capabilities += " METADATA"
+        self.script.on_getmetadata = lambda peer, arguments: "/shared" in arguments and peer.send(
+            '* METADATA INBOX (/private/Comment "mine" /shared/vendor/cmu/cyrus-imapd/size "9" /shared/gone NIL)')
+        [remark] = self.run_import(self.url, status=os.EX_DATAERR)["remarks"]
+        self.assertIn('the annotation "/private/comment"', remark["text"])
+        self.server.imap("kim").ok('SETMETADATA INBOX (/private/comment "mine")')
+        self.run_import(self.url, "--verify")
+
     def test_a_listing_that_is_cut_short_expunges_nothing(self):
         self.run_import(self.url)
         self.interrupt("send_uids", 5, lambda peer, go_on: None)

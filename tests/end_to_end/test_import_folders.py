@@ -50,6 +50,32 @@ class ChangingFolders(FileTest):
         self.follow(copied=1)
         self.assertEqual(self.bodies(), {"INBOX": [letter(0)], "Plans": [letter(9)], "Plans/Sub": [letter(2)], "Spent": [letter(1)], "Older": [letter(3)]})
 
+    def test_a_new_folder_in_the_place_of_a_renamed_one_takes_none_of_its_mail(self):
+        self.client.ok("RENAME Spent Kept")
+        self.rename(".Spent", ".Older")
+        self.follow()
+        self.client.ok("RENAME Kept Spent")
+        self.add_folder(".Spent", 9)
+        for _ in range(2):
+            self.try_import(self.source, "--expunge")
+            self.assertCountEqual(sum(self.bodies().values(), []), [letter(it) for it in (0, 1, 2, 3, 9)])
+
+    def test_a_deleted_one_stays_while_another_is_out_of_reach(self):
+        before = self.ours()
+        for name in (".Plans", ".Spent"):
+            shutil.rmtree(self.source / name)
+        (self.source / ".Plans").mkdir()
+        self.assertIn("unmounted", self.notes("--expunge", status=os.EX_DATAERR)["Spent"])
+        self.assertEqual(self.ours(), before)
+
+    def test_mail_that_a_new_uidvalidity_may_bring_back_is_named(self):
+        for command in ["SELECT Spent", "STORE 1 FLAGS (\\Deleted)", "EXPUNGE"]:
+            self.client.ok(command)
+        self.rename(".Spent/cur/3.x:2,", ".Spent/cur/again.x:2,")
+        self.write({".Spent/dovecot-uidlist": b"3 V2100000000\n1 :again.x\n"})
+        remarks = self.run_import(self.source, status=os.EX_DATAERR)["remarks"]
+        self.assertIn("may come back", " ".join(it["text"] for it in remarks))
+
     def test_one_without_uids_is_known_by_its_messages(self):
         self.write({"Notes": mbox_of(letter(5), letter(6)), "Other": mbox_of(letter(7))})
         self.run_import(self.source)

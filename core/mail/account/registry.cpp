@@ -38,9 +38,9 @@ void give_name(AccountEdit& edit, const MailboxEntry& entry) {
   edit.draft.put_uncached(key::of_name(entry.name), NameEntry{entry.id, entry.name});
 }
 
-void give_up_name(AccountEdit& edit, const std::string& name) {
-  edit.draft.erase(key::of_name(name));
-  retire_name(edit, name);
+Result<void> give_up_name(AccountEdit& edit, const MailboxEntry& entry, const UidValidities& known) {
+  edit.draft.erase(key::of_name(entry.name));
+  return retire_name(edit, entry, known);
 }
 
 void change_state(AccountEdit& edit, const MailboxEntry& entry, State state) {
@@ -48,18 +48,20 @@ void change_state(AccountEdit& edit, const MailboxEntry& entry, State state) {
   changed.state = state;
   changed.since = edit.context.now();
   edit.replace(entry, changed);
-  if (entry.state == State::active) give_up_name(edit, entry.name);
   if (state == State::active) give_name(edit, entry);
   if (entry.state == State::active || state == State::active) edit.log_change_of(entry.id);
 }
 
 // Once the tombstone is durable the user's part is done, and a scrub can do the rest.
-Result<void> bury(Account& account, const std::function<Result<MailboxEntry>(AccountEdit&)>& choose) {
+Result<void> bury(Account& account, std::span<const MailboxId> likely,
+                  const std::function<Result<MailboxEntry>(AccountEdit&)>& choose) {
   const FreeingSpace freeing;
+  const UidValidities known = TRY(read_uid_validities(account, likely));
   MailboxId id;
   TRY(account.update_durably([&](AccountEdit& edit) -> Result<void> {
     const MailboxEntry entry = TRY(choose(edit));
     if (entry.name == inbox_name) return fail(Errc::invalid, "INBOX cannot be deleted");
+    TRY(give_up_name(edit, entry, known));
     change_state(edit, entry, State::deleted);
     id = entry.id;
     return {};
@@ -79,6 +81,58 @@ Result<void> activate(Account& account, const MailboxId& id, std::uint32_t uid_v
     if (!entry || entry->state != State::creating) return fail(Errc::cancelled, "the creation took too long");
     TRY(check_free(edit, entry->name));
     change_state(edit, *entry, State::active);
+    return {};
+  });
+}
+
+// Returns those that need a new UIDVALIDITY for their new names.
+Result<std::vector<MailboxId>> move_names(AccountEdit& edit, std::span<const MailboxEntry> moving,
+                                          const std::string& from, const std::string& to,
+                                          const UidValidities& known) {
+  const auto new_name = [&](const MailboxEntry& entry) { return to + entry.name.substr(from.size()); };
+  std::vector<std::string> keys{key::of_name(to)};
+  for (const MailboxEntry& entry : moving) {
+    keys.insert(keys.end(), {key::of(entry.id), key::of_name(new_name(entry)), retired_name_key(entry.name),
+                             retired_name_key(new_name(entry))});
+  }
+  TRY(edit.draft.prefetch(keys));
+  TRY(check_free(edit, to));
+  for (const MailboxEntry& entry : moving) TRY(give_up_name(edit, entry, known));
+  std::vector<MailboxId> clashing;
+  for (const MailboxEntry& entry : moving) {
+    MailboxEntry renamed = TRY(edit.open_mailbox(entry.id));
+    renamed.name = new_name(entry);
+    TRY(check_free(edit, renamed.name));
+    if (TRY(needs_new_uid_validity(edit, renamed, known))) clashing.push_back(entry.id);
+    edit.replace(entry, renamed);
+    give_name(edit, renamed);
+    edit.log_change_of(entry.id);
+  }
+  return clashing;
+}
+
+// Errc::busy, with no change, if it leaves any in `clashing`.
+Result<void> try_rename(Account& account, const std::string& from, const std::string& to,
+                        const std::optional<MailboxId>& expected,
+                        const std::function<bool(const MailboxEntry&)>& stays,
+                        std::vector<MailboxId>& clashing) {
+  const auto is_unmoved = [&](const MailboxEntry& it) {
+    return it.state != State::active || !is_at_or_under(it.name, from) || (stays && stays(it));
+  };
+  std::vector<MailboxId> likely;
+  for (const MailboxEntry& it : TRY(list_mailboxes(account))) {
+    if (!is_unmoved(it)) likely.push_back(it.id);
+  }
+  const UidValidities known = TRY(read_uid_validities(account, likely));
+  return account.update_durably([&](AccountEdit& edit) -> Result<void> {
+    clashing.clear();
+    std::vector<MailboxEntry> moving = TRY(edit.draft.list<MailboxEntry>(key::mailboxes));
+    std::erase_if(moving, is_unmoved);
+    const auto named = std::ranges::find(moving, from, &MailboxEntry::name);
+    if (moving.empty() || (expected && (named == moving.end() || named->id != *expected)))
+      return no_such_mailbox();
+    clashing = TRY(move_names(edit, moving, from, to, known));
+    if (!clashing.empty()) return fail(Errc::busy, "Another mailbox has just had that name");
     return {};
   });
 }
@@ -143,42 +197,26 @@ Result<MailboxRef> create_mailbox(Account& account, const std::string& name, con
   return MailboxRef{account.id(), entry.id};
 }
 
+// A mailbox that needs a new UIDVALIDITY gets it first. If the rename then fails, that only costs its clients
+// a download.
 Result<void> rename_mailbox(Account& account, const std::string& from, const std::string& to,
                             const std::optional<MailboxId>& expected,
                             const std::function<bool(const MailboxEntry&)>& stays) {
   if (from == inbox_name) return fail(Errc::invalid, "INBOX cannot be renamed");
   if (from != to && is_at_or_under(to, from)) return fail(Errc::invalid, "A mailbox cannot go under itself");
-  return account.update_durably([&](AccountEdit& edit) -> Result<void> {
-    std::vector<MailboxEntry> moving = TRY(edit.draft.list<MailboxEntry>(key::mailboxes));
-    std::erase_if(moving, [&](const auto& it) {
-      return it.state != State::active || !is_at_or_under(it.name, from) || (stays && stays(it));
-    });
-    const auto named = std::ranges::find(moving, from, &MailboxEntry::name);
-    if (moving.empty() || (expected && (named == moving.end() || named->id != *expected)))
-      return no_such_mailbox();
-    std::vector<std::string> keys{key::of_name(to)};
-    for (const MailboxEntry& entry : moving) {
-      keys.push_back(key::of(entry.id));
-      keys.push_back(key::of_name(to + entry.name.substr(from.size())));
-    }
-    TRY(edit.draft.prefetch(keys));
-    TRY(check_free(edit, to));
-    for (const MailboxEntry& entry : moving) give_up_name(edit, entry.name);
-    for (const MailboxEntry& entry : moving) {
-      MailboxEntry renamed = TRY(edit.open_mailbox(entry.id));
-      renamed.name = to + entry.name.substr(from.size());
-      TRY(check_free(edit, renamed.name));
-      edit.replace(entry, renamed);
-      give_name(edit, renamed);
-      edit.log_change_of(entry.id);
-    }
-    return {};
-  });
+  std::vector<MailboxId> clashing;
+  Result<void> renamed = try_rename(account, from, to, expected, stays, clashing);
+  if (!failed_with(renamed, Errc::busy) || clashing.empty()) return renamed;
+  for (const MailboxId& id : clashing) TRY(renew_uid_validity(account, id));
+  return try_rename(account, from, to, expected, stays, clashing);
 }
 
 Result<void> delete_mailbox(Account& account, const std::string& name,
                             const std::optional<MailboxId>& expected) {
-  return bury(account, [&](AccountEdit& edit) -> Result<MailboxEntry> {
+  const Result<MailboxRef> found = find_mailbox(account, name);
+  TRY(tolerate(Errc::not_found, found));
+  const std::vector<MailboxId> likely = found ? std::vector{found->id} : std::vector<MailboxId>();
+  return bury(account, likely, [&](AccountEdit& edit) -> Result<MailboxEntry> {
     if (name == inbox_name) return edit.open_mailbox(MailboxRef::inbox_of(account.id()).id);
     const std::optional<NameEntry> named = TRY(edit.draft.find<NameEntry>(key::of_name(name)));
     if (!named || named->id != expected.value_or(named->id)) return no_such_mailbox();
@@ -195,7 +233,7 @@ Result<void> delete_mailbox_if_unchanged(Account& account, const MailboxId& id, 
     for (const Intent& intent : TRY(account.list<Intent>(key::intents))) {
       if (intent.mailbox == id) TRY(resolve_intent(account, intent.id));
     }
-    return bury(account, [&](AccountEdit& edit) -> Result<MailboxEntry> {
+    return bury(account, {&id, 1}, [&](AccountEdit& edit) -> Result<MailboxEntry> {
       MailboxEntry entry = TRY(edit.open_mailbox(id));
       const std::vector<Intent> intents = TRY(edit.draft.list<Intent>(key::intents));
       if (entry.usage_as_of > planned || std::ranges::count(intents, id, &Intent::mailbox) > 0) {

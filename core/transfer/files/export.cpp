@@ -1,6 +1,7 @@
 #include "core/transfer/files/export.h"
 
 #include "core/mail/account/registry.h"
+#include "core/mail/sharing/annotations.h"
 #include "core/transfer/files/folder_writer.h"
 #include "core/transfer/files/names.h"
 #include "core/transfer/stored_messages.h"
@@ -73,6 +74,28 @@ Result<void> export_mailbox(mail::Context& context, mail::MailboxView& view, con
   return (*writer)->finish();
 }
 
+// Damage to them stops no mail.
+Result<bool> has_annotations(mail::Account& account, const mail::MailboxId& mailbox) {
+  const auto annotations = list_annotations(account, mailbox);
+  TRY(tolerate(Errc::corrupt, annotations));
+  return !annotations || !annotations->empty();
+}
+
+// Neither format has a place for them.
+Result<void> name_settings(mail::Account& account, std::span<const mail::MailboxEntry> entries,
+                           Report& report) {
+  const auto name = [&](const std::string& place, const std::string& what) {
+    report.notice(place, "the export leaves out its " + what + "; a backup does not");
+  };
+  if (TRY(has_annotations(account, {}))) name("the account", "annotations");
+  for (const mail::MailboxEntry& entry : entries) {
+    if (!entry.acl.empty()) name(entry.name, "rights");
+    if (!entry.uses.empty()) name(entry.name, "special use");
+    if (entry.annotated > 0 && TRY(has_annotations(account, entry.id))) name(entry.name, "annotations");
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<void> export_mail(mail::Account& account, const std::string& directory, ExportFormat format,
@@ -82,6 +105,7 @@ Result<void> export_mail(mail::Account& account, const std::string& directory, E
   const std::vector<mail::MailboxEntry> entries = TRY(list_mailboxes(account));
   TRY(disk.apply(DiskBatch().make_directory(directory)));
   if (!TRY(disk.list(directory)).empty()) return fail(Errc::exists, directory + " is not empty");
+  TRY(name_settings(account, entries, report));
   FileWrites files(disk, directory);
   for (const mail::MailboxEntry& entry : entries) {
     Result<mail::MailboxView> view = mail::MailboxView::open(context, {account.id(), entry.id});

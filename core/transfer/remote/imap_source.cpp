@@ -4,6 +4,7 @@
 #include "core/transfer/remote/fetched.h"
 #include "core/transfer/remote/folders.h"
 #include "core/transfer/remote/listing.h"
+#include "core/transfer/remote/metadata.h"
 #include "io/text.h"
 
 namespace restante::transfer {
@@ -19,6 +20,7 @@ class ImapSource final : public Source {
   Result<Contents> contents() override {
     remote::Catalog catalog = TRY(remote::list_folders(session_, report_));
     names_ = std::move(catalog.names);
+    catalog.contents.annotations = remote::list_annotations(session_, "", catalog.contents.place, report_);
     return std::move(catalog.contents);
   }
 
@@ -30,6 +32,7 @@ class ImapSource final : public Source {
     const Result<std::vector<Grant>> grants = remote::list_grants(session_, names_[folder.place]);
     if (grants) listing.grants = *grants;
     if (!grants) report_.shortfall(folder.place, grants.error().message);
+    listing.annotations = remote::list_annotations(session_, names_[folder.place], folder.place, report_);
     return listing;
   }
 

@@ -5,6 +5,8 @@
 #include "core/transfer/files/file_source.h"
 #include "core/transfer/import_journal.h"
 #include "tests/core/mail/inbox.h"
+#include "tests/core/repair/harms.h"
+#include "tests/core/repair/scrubbing.h"
 
 namespace restante::transfer {
 namespace {
@@ -208,6 +210,54 @@ TEST(ContestedUid, TwoMessagesOfOneSizeAndSecondAreTwo) {
     EXPECT_THAT(texts_in(inbox), ElementsAre(first_letter, std::string("T ") + theirs, "A: ours..\r\n"));
     return {};
   });
+}
+
+TEST(Journal, NamesNoMessageByAUidThatARebuiltHeadHasGivenOutAgain) {
+  after_first_import([](Inbox& inbox, Disk& disk) -> Result<void> {
+    TRY(harm::drop(inbox.world.rados(), head_object(inbox.ref)));
+    TRY(scrub(inbox, true));
+    EXPECT_EQ(inbox.deliver(delivered), 1U);
+    TRY(disk.apply(DiskBatch().remove("/m/cur/a:2,")));
+    EXPECT_EQ(TRY(import(inbox, {.expunges = true})).expunged, 0U);
+    EXPECT_THAT(texts_in(inbox), ElementsAre(delivered));
+    return {};
+  });
+}
+
+// The source sets a flag, an import is killed after so many steps, and the source takes the flag back.
+// Returns whether that import had ended before.
+bool flip_a_flag_around_a_killed_import(std::uint64_t steps) {
+  bool has_ended = false;
+  Inbox::with({}, [&](Inbox& inbox) -> Result<void> {
+    sim::Host& host = inbox.world.add_host("host");
+    const auto run = [&](const DiskBatch& change, std::optional<std::uint64_t> lifetime) -> Result<bool> {
+      sim::Process& process = host.start("import", [&](sim::Process& self) {
+        return mail::Context::with(self.ports(), self.rados(), {},
+                                   [&](mail::Context& context) -> Result<void> {
+                                     TRY(context.ports().disk.apply(change));
+                                     if (lifetime) self.after_steps(*lifetime, [&self] { self.kill(); });
+                                     Inbox own{inbox.world, context, inbox.ref, {context, inbox.ref.account}};
+                                     return without_value(import(own, {}));
+                                   });
+      });
+      TRY(process.wait_for_end());
+      TRY(sleep_for(1h));
+      return process.result().has_value();
+    };
+    TRY(run(DiskBatch().make_directory("/m").make_directory("/m/cur").create("/m/cur/a:2,", first_letter),
+            {}));
+    has_ended = TRY(run(DiskBatch().rename("/m/cur/a:2,", "/m/cur/a:2,T"), steps));
+    TRY(run(DiskBatch().rename("/m/cur/a:2,T", "/m/cur/a:2,"), {}));
+    EXPECT_THAT(texts_in(inbox), ElementsAre(first_letter)) << steps;
+    return {};
+  });
+  return has_ended;
+}
+
+TEST(Journal, LetsTheSourceTakeBackAFlagThatAKilledImportHasBrought) {
+  std::uint64_t steps = 1;
+  while (!flip_a_flag_around_a_killed_import(steps) && !HasFailure()) ++steps;
+  EXPECT_GT(steps, 10U);
 }
 
 TEST(Bookmark, OfTheFirstReleaseLeadsToAMailboxThatHasBeenRenamed) {

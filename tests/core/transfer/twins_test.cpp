@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "core/mail/write/flag_change.h"
 #include "core/transfer/files/file_source.h"
 #include "core/transfer/import.h"
 #include "tests/core/mail/inbox.h"
@@ -56,8 +57,8 @@ class Mbox {
   mail::Uid last_uid_ = 0;
 };
 
-Result<Report::Counts> import(Inbox& inbox, const Mbox& mbox, bool expunges) {
-  TRY(inbox.context.ports().disk.apply(DiskBatch().create("/new", mbox.text()).rename("/new", "/INBOX")));
+Result<Report::Counts> import(Inbox& inbox, const std::string& mbox, bool expunges) {
+  TRY(inbox.context.ports().disk.apply(DiskBatch().create("/new", mbox).rename("/new", "/INBOX")));
   Report report;
   const auto source = open_file_source(Scratch::of(inbox.context), "/INBOX", report);
   TRY(import_mail(inbox.account, *source, {.expunges = expunges}, report));
@@ -81,14 +82,29 @@ Result<void> follow_a_changing_mbox(Inbox& inbox) {
     for (auto changes = random.between(1, 4); changes > 0; --changes) mbox.change(random);
     const bool expunges = !random.one_in(3);
     history += fmt::format("=== expunges: {}\n{}", expunges, mbox.text());
-    const Report::Counts counts = TRY(import(inbox, mbox, expunges));
+    const Report::Counts counts = TRY(import(inbox, mbox.text(), expunges));
     EXPECT_EQ(counts.failures, counts.shortfalls) << history;  // Not all can keep their UIDs.
     const std::multiset<Copy> here = TRY(copies_in(inbox));
     EXPECT_TRUE(expunges ? here == mbox.copies() : std::ranges::includes(here, mbox.copies())) << history;
-    const Report::Counts again = TRY(import(inbox, mbox, expunges));
+    const Report::Counts again = TRY(import(inbox, mbox.text(), expunges));
     EXPECT_EQ(again.copied + again.reflagged + again.expunged, 0U) << history;
   }
   return {};
+}
+
+TEST(Twins, PassOnTheFlagsThatWereSetHereWhenOneLeavesTheSource) {
+  for (const mail::Uid flagged : {1U, 2U}) {
+    Inbox::with({}, [&](Inbox& inbox) -> Result<void> {
+      const std::string twin = "From kim\nSubject: a\n\nx\n\n";
+      TRY(import(inbox, twin + twin, false));
+      mail::FlagRequest request{.uids = {flagged}};
+      request.edit.flags.add(mail::Flag::seen);
+      TRY(change_flags(inbox.context, inbox.ref, {&request, 1}));
+      EXPECT_EQ(TRY(import(inbox, twin, true)).expunged, 1U);
+      EXPECT_THAT(TRY(copies_in(inbox)), testing::ElementsAre(Copy("a", true)));
+      return {};
+    });
+  }
 }
 
 TEST(Twins, AreAsManyHereAsInTheSourceWhicheverOfThemComeAndGo) {

@@ -68,6 +68,26 @@ TEST(UidValidity, IsNotClaimedForANameThatMayHaveHadIt) {
   });
 }
 
+TEST(UidValidity, IsRenewedForANameUnderWhichAnotherMailboxHasHadIt) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    const auto uid_validity_of = [&](const std::string& name) -> Result<std::uint32_t> {
+      return TRY(Mailbox(inbox.context, TRY(find_mailbox(inbox.account, name))).read_header()).uid_validity;
+    };
+    for (const char* name : {"A", "B"}) {
+      Inbox folder{inbox.world, inbox.context, TRY(create_mailbox(inbox.account, name)), inbox.account};
+      TRY(add_at(folder, 1, 77));
+    }
+    TRY(rename_mailbox(inbox.account, "A", "C"));
+    TRY(rename_mailbox(inbox.account, "C", "A"));
+    EXPECT_EQ(uid_validity_of("A"), 77U);
+    TRY(delete_mailbox(inbox.account, "A"));
+    TRY(rename_mailbox(inbox.account, "B", "A"));
+    EXPECT_GT(TRY(uid_validity_of("A")), 77U);
+    EXPECT_EQ(TRY(inbox.messages_of(TRY(find_mailbox(inbox.account, "A")))).size(), 1U);
+    return {};
+  });
+}
+
 TEST(RemovalPause, LetsDeliveriesPassAndHoldsAnExpungeForSecondsAtMost) {
   for (const Duration length : {Duration(2s), Duration(20s)}) {
     Inbox::with({}, [&](Inbox& inbox) -> Result<void> {
