@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/mail/sharing/annotations.h"
+#include "core/mail/sharing/sharing.h"
 
 namespace restante::transfer {
 

@@ -35,15 +35,15 @@ Result<mail::Flags> without(const mail::Flags& flags, const mail::Flags& others)
 class FolderImport : Pinned {
  public:
   FolderImport(AccountHold& hold, Intake intake, Match match, ImportJournal& journal,
-               const ImportedFolder& record, const ImportOptions& options)
+               const ImportedFolder& folder, const ImportOptions& options)
       : hold_(hold),
         intake_(std::move(intake)),
         match_(std::move(match)),
         report_(intake_.report),
         options_(options),
         journal_(journal),
-        origin_(record.origin),
-        has_new_uids_(record.has_new_uids),
+        origin_(folder.origin),
+        has_new_uids_(folder.has_new_uids),
         generation_(match_.header.generation),
         kept_(match_.here - match_.others) {
     intake_.on_placed = [this](std::span<const Matched> placed) -> Result<void> {

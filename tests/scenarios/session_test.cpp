@@ -185,7 +185,7 @@ Result<void> cut_short(Sessions& it, const std::string& command, bool by_kick) {
     return kick_sessions(account);
   };
   in_parallel(2, [&](std::size_t i) {
-    if (i == 0) EXPECT_FALSE(guest->run(command)) << command;
+    EXPECT_TRUE(i != 0 || !guest->run(command)) << command;
     if (i == 0 || !sleep_for(50ms)) return;
     EXPECT_OK(by_kick ? it.cluster.run_anywhere("kick", kick) : owner->run("DELETEACL INBOX lee"));
   });

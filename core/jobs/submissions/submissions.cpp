@@ -97,7 +97,7 @@ Result<Submission> add_submission(mail::Context& context, const Options& options
   });
   if (committed) {
     Alarm::ring(context, queue_name(partition_of(draft.copy.id)));
-    mail::Account account(context, user.account);
+    mail::Account account(context, model.account);
     (void)note_acceptance(account, draft.copy);  // It only guards against damage.
     return committed;
   }

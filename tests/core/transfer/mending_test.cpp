@@ -268,7 +268,8 @@ Result<void> check_beside_restore(Inbox& inbox) {
   for (const std::string name : {"kim", "kim@example.org", "lee"}) {
     const Result<void> added = delivery::Delivery(service, std::nullopt).add_recipient(name, name);
     TRY(tolerate(Errc::unavailable, added));
-    if (added) EXPECT_EQ(TRY(users.find_recipient(name)).name, name);
+    if (!added) continue;
+    EXPECT_EQ(TRY(users.find_recipient(name)).name, name);
   }
   return {};
 }
