@@ -45,8 +45,8 @@ class News(StoreTest):
         self.assertEqual(self.watcher.refusal("NOTIFY SET" + " (PERSONAL NONE)" * 65), "NO NOTIFICATIONOVERFLOW")
 
     def test_a_changed_password_counts_at_once_on_every_server(self):
-        self.command("user", "passwd", self.user, stdin=b"new\n")
         self.watcher.ok("UNAUTHENTICATE")
+        self.command("user", "passwd", self.user, stdin=b"new\n")
         self.assertEqual(self.watcher.refusal(f"LOGIN {self.user} secret"), "NO AUTHENTICATIONFAILED")
         self.watcher.ok(f"LOGIN {self.user} new")
 

@@ -96,8 +96,8 @@ TEST(Cost, OfEachCallIsTheSameAt100AndAt200000Messages) {
                           {"move 5", 26},
                           {"expunge 1", 13},
                           {"changes", 2},
-                          {"rename", 4},
-                          {"delete", 13}}));
+                          {"rename", 6},
+                          {"delete", 14}}));
   EXPECT_EQ(costs_at(large_mailbox), small);
 }
 

@@ -177,6 +177,7 @@ Result<void> cut_short(Sessions& it, const std::string& command, bool by_kick) {
   for (std::size_t i = 0; i < count; ++i) append += " (\\Deleted) {1+}\r\nx";
   TRY(owner->run(append));
   TRY(owner->run("SETACL INBOX lee lrswite"));
+  TRY(sleep_for(1min));  // For the fold, after which each message takes a read.
   const auto guest =
       TRY(ImapClient::connect(it.self.ports().network, *it.cluster.endpoints(0).imap, "lee", "secret"));
   TRY(guest->select("#shared/kim/INBOX"));

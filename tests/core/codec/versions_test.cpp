@@ -10,6 +10,7 @@
 #include "core/mime/summary.h"
 #include "core/search/coverage.h"
 #include "core/transfer/backup/records.h"
+#include "core/transfer/import_journal.h"
 #include "tests/support/results.h"
 
 namespace restante::codec {
@@ -112,10 +113,19 @@ TEST(Versions, OfNestedStructs) {
         it.stamp = 2;
         it.departures[{}] = 3;
         it.kept.push_back({"record"});
+        it.losses = 4;
+        it.before_losses[5] = {};
       },
       "020000000000000000000000000000000001680000010000000000000000000000000000000004576f726b0001000000"
       "01000000000001000001000102030405060708090a0b0c0d0e0f00000000020100000000000000000000000000000000"
-      "0301067265636f726400");
+      "0301067265636f72640004010500");
+  expect_versions(
+      transfer::ImportJournal::Entry{.origin = 2, .uid = 3, .source_uid = 4, .flags = {5}}, "010203040500",
+      [](auto& it) {
+        it.unsettled = {{6}};
+        it.generation = 7;
+      },
+      "0202030405000106000007");
 }
 
 }  // namespace

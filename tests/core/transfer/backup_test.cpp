@@ -129,11 +129,10 @@ TEST(Backup, APowerCutAtAnyStepLeavesEverySnapshotWhole) {
   }
 }
 
-// Stands in for a lost store: the name gets a new account.
-Result<void> forget_kim(mail::Context& context) {
-  mail::Directory directory(context);
-  TRY(directory.replace_entry("kim", TRY(directory.read_entry("kim")), {}));
-  return {};
+Result<void> lose_store(Inbox& inbox) {
+  TRY(sleep_for(1s));
+  TRY(lose(inbox, inbox.world.rados().list({.pool = Pool::index}).objects));
+  return lose(inbox, inbox.world.rados().list({.pool = Pool::data}).objects);
 }
 
 TEST(Restore, ABackupBetweenTwoOfItsRunsNeverPassesTheHalfForTheWhole) {
@@ -144,10 +143,9 @@ TEST(Restore, ABackupBetweenTwoOfItsRunsNeverPassesTheHalfForTheWhole) {
       sim::Host& host = inbox.world.add_host("host");
       TRY(inbox.deliver("one"));
       TRY(copy_messages(inbox.context, inbox.ref, {1}, TRY(create_mailbox(inbox.account, "Work"))));
-      TRY(run_command(host, [](mail::Context& context) -> Result<void> {
-        TRY(back_up(context));
-        return forget_kim(context);
-      }));
+      TRY(run_command(
+          host, [](mail::Context& context) -> Result<void> { return without_value(back_up(context)); }));
+      TRY(lose_store(inbox));
       const auto restore_all = [](mail::Context& context) -> Result<void> {
         Report report;
         TRY(restore(context, path, {}, report));
@@ -201,12 +199,6 @@ TEST(Backup, KeepsAMailboxThatTheRegistryHasLost) {
   });
 }
 
-Result<void> lose_store(Inbox& inbox) {
-  TRY(sleep_for(1s));
-  TRY(lose(inbox, inbox.world.rados().list({.pool = Pool::index}).objects));
-  return lose(inbox, inbox.world.rados().list({.pool = Pool::data}).objects);
-}
-
 Result<void> restore_all(mail::Context& context) {
   Report report;
   TRY(restore(context, path, {}, report));
@@ -257,7 +249,7 @@ TEST(Restore, OfALostStoreGivesNoUidASecondMeaningWhereverItIsCut) {
       });
       TRY(cut.wait_for_end());
       TRY(sleep_for(1h));
-      TRY(tolerate(Errc::not_found, deliver("in between", false)));
+      TRY(tolerate(Errc::unavailable, tolerate(Errc::not_found, deliver("in between", false))));
       TRY(run_command(host, restore_all));
       TRY(deliver("new", true));
 

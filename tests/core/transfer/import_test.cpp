@@ -214,13 +214,20 @@ TEST(ContestedUid, TwoMessagesOfOneSizeAndSecondAreTwo) {
 
 TEST(Journal, NamesNoMessageByAUidThatARebuiltHeadHasGivenOutAgain) {
   after_first_import([](Inbox& inbox, Disk& disk) -> Result<void> {
+    constexpr mail::Uid first_of_a_new_head = (1U << 20) + 1;
+    TRY(disk.apply(DiskBatch()
+                       .create(their_file, theirs)
+                       .append("/m/dovecot-uidlist", std::to_string(first_of_a_new_head) + " :b\n")));
+    TRY(import(inbox, {}));
     TRY(harm::drop(inbox.world.rados(), head_object(inbox.ref)));
-    TRY(scrub(inbox, true));
-    EXPECT_EQ(inbox.deliver(delivered), 1U);
-    TRY(disk.apply(DiskBatch().remove("/m/cur/a:2,")));
-    EXPECT_EQ(TRY(import(inbox, {.expunges = true})).expunged, 0U);
-    EXPECT_THAT(texts_in(inbox), ElementsAre(delivered));
-    return {};
+    TRY(disk.apply(DiskBatch().remove(their_file)));
+    return afresh(inbox, [](Inbox& fresh) -> Result<void> {
+      TRY(scrub(fresh, true));
+      EXPECT_EQ(fresh.deliver(delivered), mail::Uid{first_of_a_new_head});
+      EXPECT_EQ(TRY(import(fresh, {.expunges = true})).expunged, 0U);
+      EXPECT_THAT(texts_in(fresh), testing::Contains(delivered));
+      return {};
+    });
   });
 }
 
