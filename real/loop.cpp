@@ -60,8 +60,9 @@ void Loop::stop() {
 
 void Loop::wait_for_events() {
   const Duration until_timer = std::clamp<Duration>(scheduler_.next_timer() - now(), 0s, 1h);
-  const auto timeout =
-      scheduler_.runnable() > 0 ? 0ms : std::chrono::ceil<std::chrono::milliseconds>(until_timer);
+  const auto timeout = scheduler_.runnable() > 0 || !hung_up_.empty()
+                           ? 0ms
+                           : std::chrono::ceil<std::chrono::milliseconds>(until_timer);
   std::array<epoll_event, 128> events{};
   const int count =
       ::epoll_wait(epoll_.get(), events.data(), events.size(), static_cast<int>(timeout.count()));
@@ -72,10 +73,28 @@ void Loop::wait_for_events() {
     auto* pollable = static_cast<Pollable*>(event.data.ptr);
     rang |= pollable == nullptr;
     if (pollable == nullptr) continue;
+    if ((event.events & EPOLLRDHUP) != 0) {
+      if (!pollable->place_in_hung_up_)
+        pollable->place_in_hung_up_ = hung_up_.insert(hung_up_.end(), pollable);
+      continue;
+    }
     if ((event.events & (EPOLLIN | EPOLLERR | EPOLLHUP)) != 0) pollable->readers_.wake_all();
     if ((event.events & (EPOLLOUT | EPOLLERR | EPOLLHUP)) != 0) pollable->writers_.wake_all();
   }
   if (rang) run_posted();
+  tell_of_hang_ups();
+}
+
+// When a proxy dies, thousands come at once. The ends of their sessions would keep all others waiting.
+void Loop::tell_of_hang_ups() {
+  constexpr int most_in_a_round = 8;
+  for (int told = 0; told < most_in_a_round && !hung_up_.empty(); ++told) {
+    Pollable& pollable = *hung_up_.front();
+    hung_up_.pop_front();
+    pollable.place_in_hung_up_.reset();
+    pollable.readers_.wake_all();
+    pollable.writers_.wake_all();
+  }
 }
 
 void Loop::run_posted() {
@@ -93,12 +112,13 @@ Pollable::Pollable(Loop& loop, Descriptor descriptor) : loop_(loop), descriptor_
 
 // Closing is not enough where another loop holds a duplicate.
 Pollable::~Pollable() {
+  if (place_in_hung_up_) loop_.hung_up_.erase(*place_in_hung_up_);
   if (registered_) ::epoll_ctl(loop_.epoll_.get(), EPOLL_CTL_DEL, get(), nullptr);
 }
 
 Result<void> Pollable::wait(WaitQueue& queue, Instant deadline) {
   if (!registered_) {
-    epoll_event event{.events = EPOLLIN | EPOLLOUT | EPOLLET, .data = {.ptr = this}};
+    epoll_event event{.events = EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLET, .data = {.ptr = this}};
     if (::epoll_ctl(loop_.epoll_.get(), EPOLL_CTL_ADD, get(), &event) != 0)
       return system_failure("epoll_ctl");
     registered_ = true;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <list>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "io/scheduler.h"
@@ -23,6 +25,8 @@ class PoolWorkers final : public Workers {
   Loop& loop_;
   WorkerPool& pool_;
 };
+
+class Pollable;
 
 // Drives one Scheduler with epoll and the system's clocks. Only post() and stop() are for other threads.
 class Loop final : public Clock {
@@ -48,6 +52,7 @@ class Loop final : public Clock {
 
   void wait_for_events();
   void run_posted();
+  void tell_of_hang_ups();
 
   WorkerPool& pool_;
   PoolWorkers workers_;
@@ -57,6 +62,7 @@ class Loop final : public Clock {
   Descriptor doorbell_;
   std::mutex mutex_;
   std::vector<Task> posted_;
+  std::list<Pollable*> hung_up_;  // That have not been told yet.
 };
 
 // A non-blocking descriptor that fibers can wait on. Wait only after a call has said EAGAIN.
@@ -77,6 +83,7 @@ class Pollable : Pinned {
   Loop& loop_;
   Descriptor descriptor_;
   bool registered_ = false;
+  std::optional<std::list<Pollable*>::iterator> place_in_hung_up_;
   WaitQueue readers_;
   WaitQueue writers_;
 };

@@ -16,7 +16,8 @@ std::uint64_t memory_limit(const std::string& root) {
     std::filesystem::path group = root + "/sys/fs/cgroup";
     for (const std::filesystem::path& name : std::filesystem::path("./" + line.substr(3))) {
       std::uint64_t most = 0;
-      if (std::ifstream((group /= name) / "memory.max") >> most) limit = std::min(limit, most);
+      group /= name;
+      if (std::ifstream(group / "memory.max") >> most) limit = std::min(limit, most);
     }
   }
   return limit;

@@ -1,6 +1,9 @@
 #include "real/loop.h"
 
+#include <sys/socket.h>
+
 #include <csignal>
+#include <deque>
 #include <thread>
 
 #include "io/sync.h"
@@ -33,6 +36,34 @@ TEST(Loop, ABusyFiberHoldsBackNeitherTimersNorWorkers) {
       EXPECT_NE(offload([] { return std::this_thread::get_id(); }), std::this_thread::get_id());
       return {};
     });
+  });
+}
+
+TEST(Loop, ServesALivingConnectionBeforeMostOfThoseThatHaveHungUp) {
+  run_real([](Machine& machine) -> Result<void> {
+    constexpr std::size_t count = 400;
+    std::deque<Pollable> ours;
+    std::vector<Descriptor> theirs;
+    while (ours.size() < count) {
+      std::array<int, 2> ends{};
+      INVARIANT(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data()) == 0);
+      ours.emplace_back(machine.loop(), Descriptor(ends[0]));
+      theirs.emplace_back(ends[1]);
+    }
+    std::vector<std::size_t> woken;
+    TaskGroup readers;
+    for (std::size_t i = 0; i < count; ++i) {
+      readers.spawn([&, i] {
+        if (ours[i].wait_readable(deadline_in(1min))) woken.push_back(i);
+      });
+    }
+    TRY(sleep_for(10ms));
+    for (std::size_t i = 0; i + 1 < count; ++i) ::shutdown(theirs[i].get(), SHUT_RDWR);
+    EXPECT_EQ(::send(theirs.back().get(), "x", 1, 0), 1);
+    readers.join();
+    EXPECT_EQ(woken.size(), std::size_t{count});
+    EXPECT_LT(std::ranges::find(woken, count - 1) - woken.begin(), 50);
+    return {};
   });
 }
 

@@ -23,6 +23,8 @@ from rig.users import PASSWORD, USERS
 
 LETTER = b"Subject: hello\r\n\r\nHello\r\n"
 HEAVY, BYSTANDER = USERS[:2]
+LONGEST_WAIT_MS = 250
+KIB_PER_IDLER = 24
 Load = Callable[[], str]  # Runs while the bystander is timed, and says what it has seen.
 
 
@@ -58,6 +60,7 @@ def many_idlers(server: Restante, options: argparse.Namespace) -> Load:
         clients = [idle(server.imap(it)) for it in names]
         each = (kib_of(server.process.pid) - before) / len(clients)
         mappings = len(Path(f"/proc/{server.process.pid}/maps").read_text().splitlines())
+        require(each <= KIB_PER_IDLER, f"a user in IDLE takes {each:.1f} KiB")
         return f"{len(clients):,} users in IDLE take {each:.1f} KiB each, and the process has {mappings} mappings"
 
     return load
@@ -176,6 +179,7 @@ def stand_by(server: Restante, newcomers: list[str], stop: Event) -> None:
         peak = max(peak, resident_mib(server))
     waits = ", ".join(f"{name} {wait:.0f} ms" for name, wait in slowest.items())
     print(f"    the longest waits: {waits}; the server grows by {peak - before} MiB", flush=True)
+    require(max(slowest.values()) <= LONGEST_WAIT_MS, f"the bystander has waited more than {LONGEST_WAIT_MS} ms")
 
 
 def resident_mib(server: Restante) -> int:
@@ -190,7 +194,8 @@ def measure(top: Path, name: str, options: argparse.Namespace) -> None:
         newcomers = [f"new{it}" for it in range(20)]
         for newcomer in newcomers:
             admin = AdminClient(server.addresses["admin"], server.token)
-            status, _, _ = admin.send("POST", "/v1/accounts", {"name": newcomer, "password": PASSWORD})
+            account: dict[str, object] = {"name": newcomer, "password": PASSWORD}
+            status, _, _ = admin.send("POST", "/v1/accounts", account)
             require(status < 300, f"{newcomer} was not added")
         load = CASES[name](server, options)
         print(f"{name}:", flush=True)
