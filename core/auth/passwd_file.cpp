@@ -58,6 +58,12 @@ Result<bool> PasswdFile::has_names_in(std::string_view domain) {
   return domains_.contains(domain);
 }
 
+Result<std::string> PasswdFile::version_of(const std::string& name) {
+  if (!TRY(knows(name))) return "";
+  const Entry& entry = entries_.at(name);
+  return std::string(chunks::Address::hash(entry.hash + ':' + entry.restriction).view().substr(0, 8));
+}
+
 Result<void> PasswdFile::verify(const Claimant& claimant, std::string_view secret) {
   const std::string& name = claimant.name;
   if (!entries_.contains(name)) return fail(Errc::denied, "the user has just been removed");

@@ -18,6 +18,7 @@ class PasswdFile final : public Source {
   Result<bool> knows(const std::string& name) override;
   Result<bool> has_names_in(std::string_view domain) override;
   Result<void> verify(const Claimant& claimant, std::string_view secret) override;
+  Result<std::string> version_of(const std::string& name) override;
 
   struct Entry {
     std::string hash;

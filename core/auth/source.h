@@ -21,6 +21,8 @@ class Source : public Port {
   virtual Result<bool> has_names_in(std::string_view domain) = 0;
   // For a name that it knows. Errc::denied unless `secret` proves it.
   virtual Result<void> verify(const Claimant& claimant, std::string_view secret) = 0;
+  // Changes whenever what lets the user log in does. Empty for a name that it does not know.
+  virtual Result<std::string> version_of(const std::string& name) = 0;
 };
 
 }  // namespace restante::auth

@@ -110,11 +110,19 @@ Result<Login> Users::log_in(Credentials credentials, const Endpoint& peer, Share
   const std::string name = TRY(canonical(credentials.name));
   Throttle throttle(failures, peer, name);
   TRY(throttle.admit());
+  std::string version = TRY(version_of(name));
   const Result<void> verified = verify({name, origin_of(peer)}, credentials.password);
   TRY(tolerate(Errc::denied, verified));
   TRY(throttle.take_turn(!verified));
   TRY(verified);
-  return authorize(name, credentials);
+  Login login = TRY(authorize(name, credentials));
+  login.version = std::move(version);
+  return login;
+}
+
+Result<std::string> Users::version_of(const std::string& name) {
+  Source* source = TRY(source_of(name));
+  return source != nullptr ? source->version_of(name) : "";
 }
 
 Result<void> Users::verify(const Claimant& claimant, std::string_view password) {

@@ -27,6 +27,7 @@ struct Login {
   mail::User user;
   bool is_master = false;   // Whoever gave the password,
   std::string proven_name;  // and their name.
+  std::string version;      // See Users::version_of().
 };
 
 // Who may log in and who gets mail. A name that another source knows is that source's, and gets an account
@@ -49,6 +50,9 @@ class Users : Pinned {
   Result<void> confirm(const Login& login, std::string_view password) {
     return verify({login.proven_name, ""}, password);
   }
+
+  // Of what another source than the store has on a user. A session lasts only while it stays the same.
+  Result<std::string> version_of(const std::string& name);
 
  private:
   Result<Source*> source_of(const std::string& name);

@@ -62,6 +62,16 @@ class Login(StoreTest):
         self.assertEqual(self.command("user", "passwd", "kim", stdin=b"own\n")[0], 0)
         server.imap().ok("LOGIN kim own")
 
+    def test_a_changed_or_removed_line_ends_its_sessions(self):
+        server = self.serve_with("".join(f"{it}:{{PLAIN}}{PASSWORD}\n" for it in ("kim", "lee", "max")))
+        changed, removed, kept = (server.imap(it) for it in ("kim", "lee", "max"))
+        (self.directory / "users").write_text(f"kim:{{PLAIN}}other\nmax:{{PLAIN}}{PASSWORD}\n")
+        time.sleep(1.1)
+        for client in (changed, removed):
+            client.send("t NOOP\r\n")
+            client.wait_for(r"^\* BYE .*changed or removed")
+        kept.ok("NOOP")
+
     def test_the_schemes_of_a_passwd_file(self):
         hashes = [f"{{PLAIN}}{PASSWORD}", "{SSHA}" + salted("sha1"), "{SSHA256}" + salted("sha256"),
                   "{SSHA512}" + salted("sha512"), "{SHA256.HEX}" + hashlib.sha256(PASSWORD.encode()).hexdigest(),

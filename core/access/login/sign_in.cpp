@@ -47,6 +47,9 @@ bool Admission::may_be_told() const {
 Login::Login(const Service& service, mail::Account account, const auth::Login& proven, std::uint64_t kicks)
     : principal_{std::move(account), proven.is_master, service.memory()},
       user_name_(proven.user.name),
+      users_(service.users),
+      proven_name_(proven.proven_name),
+      version_(proven.version),
       slot_(service.counts.connections, "of " + proven.user.account.hex()),
       kicks_(kicks),
       checked_(deadline_in(0s)) {}
@@ -54,6 +57,8 @@ Login::Login(const Service& service, mail::Account account, const auth::Login& p
 Result<void> Login::check() {
   const Result<mail::AccountStatus> status = read_status(principal_.account);
   checked_ = deadline_in(0s);
+  if (users_.version_of(proven_name_).value_or(version_) != version_)
+    return refuse(Refusal::kicked, "The password has been changed or removed");
   return status ? judge(*status) : Result<void>();
 }
 
@@ -93,7 +98,7 @@ Result<std::unique_ptr<Login>> sign_in(const Service& service, const Client& cli
   // A new password and a kick may both have come while the throttle held this login up.
   const Result<void> confirmed =
       status.kicks == 0 ? Result<void>() : service.users.confirm(proven, credentials.password);
-  if (failed_with(confirmed, Errc::denied)) return wrong_password();
+  if (failed_with(confirmed, Errc::denied) || status.header.closed) return wrong_password();
   TRY(confirmed);
   if (status.header.lock.keeps_out(service.mail)) return account_locked();
 
@@ -110,7 +115,8 @@ Result<std::unique_ptr<Login>> sign_in(const Service& service, const Client& cli
   if (service.warden == nullptr) return login;
   login->ward_.emplace(*service.warden, signal, *login);
   // A kick that came since the status was read may have been handled without this login.
-  if (service.warden->rounds() != rounds) TRY(login->check());
+  if (service.warden->rounds() != rounds && !login->check())
+    return fail(Errc::unavailable, "the account has changed during the login");
   return login;
 }
 

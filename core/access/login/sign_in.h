@@ -39,7 +39,8 @@ class Login : Pinned {
   Principal& principal() { return principal_; }
   const std::string& user_name() const { return user_name_; }
 
-  // A refusal if the session must end, as the account is gone, locked or kicked. A failure to look is none.
+  // A refusal if the session must end, as the account is gone, locked or kicked, or its line in the
+  // passwd-file has changed. A failure to look is none.
   Result<void> check();
   Result<void> check_if_due();  // Before each request: it looks at most once a second.
 
@@ -56,6 +57,9 @@ class Login : Pinned {
 
   Principal principal_;
   std::string user_name_;
+  auth::Users& users_;
+  std::string proven_name_;
+  std::string version_;  // Of that name, at the login.
   ConnectionSlot slot_;
   std::optional<SessionList::Entry> listed_;
   std::uint64_t kicks_;  // At the login.
