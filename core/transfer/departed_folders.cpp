@@ -96,12 +96,17 @@ Result<void> DepartedFolders::run() {
   };
   const std::vector<ImportedFolder> all = records.all();
   std::map<mail::MailboxId, std::vector<ImportedFolder>> staying;
+  std::map<mail::MailboxId, std::set<std::string>> sources;
   for (const ImportedFolder& it : all) {
+    sources[it.mailbox].insert(it.source);
     if (!has_departed(it)) staying[it.mailbox].push_back(it);
     if (has_departed(it) && whole) whole = source.check_gone(it.place);
   }
   for (const ImportedFolder& it : all) {
     if (has_departed(it)) TRY(follow_departure(*this, it, staying[it.mailbox]));
+    // A copy of a source in another place looks like another source.
+    if (expunges && !sources[it.mailbox].contains(contents.place) && TRY(account.is_active(it.mailbox)))
+      report.notice(it.name, "it has come from " + it.source + ", so --expunge leaves it alone");
   }
   return {};
 }

@@ -134,6 +134,7 @@ class ChangingFolders(FileTest):
     def test_another_source_takes_no_folder_away(self):
         self.write({"../other/.Theirs/cur/7.x:2,": letter(7)})
         self.assert_counts(self.run_import(self.directory / "other", "--expunge"), copied=1)
+        self.assertIn("leaves it alone", self.notes("--expunge")["Theirs"])
         self.follow()
         self.assertEqual((self.ours().count(), self.ours().subscriptions), (5, {"Plans", "Spent"}))
 

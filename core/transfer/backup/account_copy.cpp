@@ -91,11 +91,13 @@ class AccountCopy : Pinned {
   }
 
   // Every change leaves an intent until the registry has its MODSEQ. So one read rules out most mailboxes.
+  // A rename can give a new UIDVALIDITY without a MODSEQ.
   bool is_current(const mail::MailboxEntry& entry) {
     const Copy& copy = mailboxes_[entry.id];
     if (copy.damage) return true;
     return copy.is_exact && copy.image.modseq == std::max<mail::ModSeq>(entry.usage_as_of, 1) &&
-           !under_way_.contains(entry.id) && (copy.is_tried || copy.image.lost.empty());
+           !under_way_.contains(entry.id) &&
+           (copy.is_tried || (copy.image.lost.empty() && copy.earlier_name == entry.name));
   }
 
   Result<void> look() {

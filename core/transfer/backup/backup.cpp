@@ -10,6 +10,7 @@
 #include "core/mail/sharing/sharing.h"
 #include "core/transfer/backup/account_copy.h"
 #include "core/transfer/backup/losses.h"
+#include "core/transfer/backup/stamps.h"
 #include "core/transfer/bookmarks.h"
 #include "faults/faults.h"
 
@@ -129,6 +130,10 @@ class Backup : Pinned {
 
   // A loss during the copy counts against both the earlier snapshot and this one.
   Result<void> copy(mail::Account& account, const std::string& name, AccountImage& image) {
+    // The public folders have the same id in a new store.
+    if (name == public_name && !image.mailboxes.empty() && image.stamp != 0 &&
+        has_stamp(account, image.stamp) == false)
+      image.before_losses.try_emplace(earlier_.at(name).number, earlier_.at(name).account.image);
     image.losses = TRY(look_for_losses(account, name, image));
     TRY(copy_account(account, name, repository_, image, options_.is_full && !saved_.contains(account.id()),
                      report_));
@@ -189,7 +194,11 @@ class Backup : Pinned {
       const Result<mail::NameRecord> entry =
           name == public_name ? mail::NameRecord() : mail::Directory(context_).read_entry(name);
       TRY(tolerate(Errc::corrupt, entry));
-      if (!entry || entry->revision == 0)
+      // A restore may have claimed its name since the walk.
+      const bool is_claimed = entry && entry->last_uid_validity == 0 &&
+                              (entry->state == mail::NameRecord::State::creating ||
+                               entry->state == mail::NameRecord::State::active);
+      if (!entry || entry->revision == 0 || is_claimed)
         keep_earlier(name, "the store has lost it, or is another that needs a repository of its own", true);
     }
     return {};

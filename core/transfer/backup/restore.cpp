@@ -106,6 +106,7 @@ class Restore : Pinned {
     bool has_lost_settings = false;
     bool is_first_restore = false;  // Into this account, which is not the snapshot's.
     std::uint64_t losses = 0;       // See mail::AccountHeader.
+    std::uint64_t stale_parts = 0;
   };
 
   // What is wrong with one account or mailbox stops no other. Returns whether all was well.
@@ -137,12 +138,35 @@ class Restore : Pinned {
     return true;
   }
 
+  // An empty store defers all mail, but only until it has its first account.
+  Result<void> await_the_others() {
+    const Result<void> walked =
+        directory_.for_each_entry([](const auto&, const mail::NameRecord& entry) -> Result<void> {
+          return is_awaited(entry) ? Result<void>() : fail(Errc::exists);
+        });
+    if (!walked) return tolerate(Errc::exists, tolerate(Errc::corrupt, walked));
+    std::uint64_t others = 0;
+    for (const auto& [name, found] :
+         TRY(repository_.newest_accounts({}, [](auto, const auto&) { return Result<void>(); }))) {
+      if (name == public_name || accounts_.contains(name)) continue;
+      TRY(tolerate(Errc::busy, await_name(context_, name)));
+      ++others;
+    }
+    if (others > 0)
+      report_.notice("the store", "it defers the mail of " + counted(others, "other account") +
+                                      " until a restore has brought that back");
+    return {};
+  }
+
   // From here on, no mail bounces for an account that is still to come. Returns the names to provide. The
   // bare ones are last, since they take the mail of a domain for as long as that has no account.
   Result<std::vector<std::string>> announce() {
-    std::vector<std::string> names;
     for (const auto& [name, found] : accounts_) {
       if (options_.mailbox) TRY(check_choice(name));
+    }
+    if (!options_.accounts.empty()) TRY(await_the_others());
+    std::vector<std::string> names;
+    for (const auto& [name, found] : accounts_) {
       if (TRY(stays_purged(name))) continue;
       // provide() meets those two again, and reports them.
       if (name != public_name) TRY(tolerate(Errc::corrupt, tolerate(Errc::busy, await_name(context_, name))));
@@ -237,7 +261,7 @@ class Restore : Pinned {
     SnapshotSource source(repository_, name, target.image, options_.uids.value_or(mail::UidSet::from(1)),
                           Scratch::of(context_), report_);
     SettingsRestore settings(target.account, name, target.image, provided_, report_);
-    if (accounts_.at(name).account.is_stale) report_.failure(name, staleness);
+    if (accounts_.at(name).account.is_stale) tell_of_staleness(target, name);
     const Contents contents = TRY(source.contents());
     // Whoever names a mailbox wants its mail back there.
     if (!options_.mailbox && TRY(may_hold_mail(target.account))) {
@@ -254,20 +278,28 @@ class Restore : Pinned {
                     restore_mailbox(hold, target, source, settings, folder, target.image.mailboxes[i])));
       }
       if (options_.mailbox) return {};
-      if (target.is_rebuilt) TRY(restore_kept_mail(target));
+      if (target.is_first_restore) TRY(restore_kept_mail(target));
+      if (!target.is_first_restore && options_.sends_held_mail && !target.image.kept.empty())
+        report_.notice(name, "--send-held-mail counts only in the first restore of an account");
       TRY(settings.marks(public_folders_, target.has_lost_settings));
       // The public account has the same id in every store.
       if (target.account.id() != target.image.id || name == public_name || target.has_lost_settings)
         TRY(settings.of_account());
-      if (report_.counts.failures == failures_before) TRY(note_all_is_back(target));
+      if (report_.counts.failures == failures_before + target.stale_parts) TRY(note_all_is_back(target));
       return target.is_first_restore ? note_rebuild(target.account, Rebuild::finished) : Result<void>();
     });
+  }
+
+  // All that the snapshot has can come back even so.
+  void tell_of_staleness(Target& target, const std::string& place) {
+    report_.failure(place, staleness);
+    ++target.stale_parts;
   }
 
   Result<void> note_all_is_back(Target& target) {
     TRY(clear_recovered(target.account, target.name, repository_, target.image, report_));
     TRY(note_settings_restored(target.account));
-    if (target.losses != 0 || target.account.id() != target.image.id)
+    if (target.losses != 0 || target.account.id() != target.image.id || target.name == public_name)
       TRY(note_restored(target.account, target.losses, accounts_.at(target.name).account.image));
     const std::vector<std::uint64_t> numbers = TRY(repository_.numbers());
     for (const auto& [number, image] :
@@ -358,7 +390,7 @@ class Restore : Pinned {
   Result<void> restore_mailbox(AccountHold& hold, Target& target, SnapshotSource& source,
                                SettingsRestore& settings, const Folder& folder, const MailboxImage& image) {
     mail::Account& account = target.account;
-    if (image.is_stale) report_.failure(folder.place, staleness);
+    if (image.is_stale) tell_of_staleness(target, folder.place);
     FolderListing listing = TRY(source.open(folder));
     const bool is_original = TRY(account.is_active(image.id));  // Under whatever name.
     const Result<mail::MailboxRef> found =

@@ -2,6 +2,7 @@
 
 #include "core/delivery/delivery.h"
 #include "core/jobs/submissions/submissions.h"
+#include "core/mail/mailbox/uid_validity.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/transfer/backup/backup.h"
@@ -316,9 +317,96 @@ TEST(Restore, DefersTheMailOfAccountsThatAreNotBackWhereverItIsCut) {
   }
 }
 
+TEST(Restore, OfOneAccountIntoAnEmptyStoreDefersTheMailOfTheOthers) {
+  Inbox::with(small_shards, [](Inbox& inbox) -> Result<void> {
+    for (const char* name : {"kim@example.org", "lee"}) TRY(mail::Directory(inbox.context).add(name, "hash"));
+    TRY(save(inbox));
+    TRY(replace_store(inbox.world.rados(), {}));
+    return afresh(inbox, [](Inbox& fresh) -> Result<void> {
+      TRY(bring_back(fresh, {.accounts = {"kim"}}));
+      return check_beside_restore(fresh);
+    });
+  });
+}
+
+TEST(Restore, HandsBackHeldMailAlsoIfNewMailHasComeFirst) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    TRY(jobs::submissions::submit(inbox.context, {}, {"kim", inbox.ref.account},
+                                  {"kim@example.org", {"ann@example.net"}}, "Subject: held\r\n\r\n",
+                                  inbox.context.now() + 24h));
+    TRY(save(inbox));
+    TRY(replace_store(inbox.world.rados(), {}));
+    return afresh(inbox, [](Inbox& fresh) -> Result<void> {
+      TRY(mail::Directory(fresh.context).add("kim", "hash"));
+      Inbox kim = TRY(kim_in(fresh));
+      TRY(kim.deliver("first"));
+      TRY(bring_back(fresh));
+      int held = 0;
+      TRY(jobs::submissions::list(fresh.context, kim.ref.account, [&](const auto&) { ++held; }));
+      EXPECT_EQ(held, 1);
+      return {};
+    });
+  });
+}
+
+TEST(Backup, SeesTheNewUidValidityOfARenamedMailbox) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    const mail::MailboxRef work = TRY(create_mailbox(inbox.account, "Work"));
+    TRY((Inbox{inbox.world, inbox.context, work, inbox.account}.deliver("mail")));
+    TRY(save(inbox));
+    TRY(renew_uid_validity(inbox.account, work.id));
+    TRY(rename_mailbox(inbox.account, "Work", "Old"));
+    const std::uint32_t renewed = TRY(mail::Mailbox(inbox.context, work).read_header()).uid_validity;
+    TRY(save(inbox));
+    TRY(replace_store(inbox.world.rados(), {}));
+    return afresh(inbox, [&](Inbox& fresh) -> Result<void> {
+      TRY(bring_back(fresh));
+      Inbox kim = TRY(kim_in(fresh));
+      EXPECT_EQ(
+          TRY(mail::Mailbox(fresh.context, TRY(find_mailbox(kim.account, "Old"))).read_header()).uid_validity,
+          renewed);
+      return {};
+    });
+  });
+}
+
 Result<std::vector<std::uint64_t>> save_and_prune(Inbox& inbox) {
   TRY(save(inbox));
   return TRY(prune(inbox.context.ports().disk, repository_path, {.keep = 1})).snapshots;
+}
+
+TEST(Prune, SparesTheLastSnapshotOfPublicFoldersThatANewStoreLacks) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    mail::Account folders = TRY(open_public_account(inbox.context));
+    TRY(create_mailbox(folders, "News"));
+    TRY(save(inbox));
+    TRY(replace_store(inbox.world.rados(), {}));
+    return afresh(inbox, [](Inbox& fresh) -> Result<void> {
+      TRY(bring_back(fresh, {.accounts = {"kim"}}));
+      TRY(open_public_account(fresh.context));
+      EXPECT_THAT(TRY(save_and_prune(fresh)), testing::IsEmpty());
+      TRY(bring_back(fresh, {.snapshot = 1}));
+      EXPECT_THAT(TRY(save_and_prune(fresh)), testing::ElementsAre(1, 2));
+      return {};
+    });
+  });
+}
+
+TEST(Prune, LetsGoOfASparedSnapshotThatHadOnlyCarriedAMailboxOver) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    TRY(inbox.deliver("precious"));
+    TRY(save(inbox));
+    TRY(harm::drop(inbox.world.rados(), head_object(inbox.ref)));
+    return afresh(inbox, [](Inbox& fresh) -> Result<void> {
+      Report ignored;
+      TRY(back_up(fresh.context, repository_path, {}, ignored));
+      TRY(scrub(fresh, true));
+      EXPECT_THAT(TRY(save_and_prune(fresh)), testing::ElementsAre(1));
+      TRY(restore(fresh.context, repository_path, {.snapshot = 2}, ignored));
+      EXPECT_THAT(TRY(save_and_prune(fresh)), testing::ElementsAre(2, 3));
+      return {};
+    });
+  });
 }
 
 TEST(Prune, SparesTheLastSnapshotBeforeALossUntilThatIsRestored) {

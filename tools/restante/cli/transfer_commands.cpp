@@ -63,7 +63,7 @@ void TransferCommands::describe_backup() {
       backing_up_->add_flag("--prune", arguments_.prunes, "Remove the chunks that no snapshot needs")
           ->excludes(lists, verifies, "--user", "--snapshot");
   backing_up_->add_option("--keep", arguments_.keep, "First remove all snapshots but the newest so many")
-      ->check(CLI::PositiveNumber)
+      ->check(CLI::Range(1U, UINT32_MAX))
       ->needs(prunes);
   backing_up_->add_option("--forget", arguments_.forget, "First remove this snapshot; repeatable")
       ->type_name("NUMBER")

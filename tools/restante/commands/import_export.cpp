@@ -70,20 +70,20 @@ int import_account(const Settings& settings, const TransferArguments& arguments)
     remote.tls = tls->get();
     remote.password = read_password();
   }
-  return with_account(
-      settings, arguments, arguments.verifies,
-      [&](mail::Account& account, transfer::Report& report) -> Result<void> {
-        const Ports& ports = account.context().ports();
-        const std::unique_ptr<transfer::Source> source =
-            is_remote ? TRY(open_imap_source(ports, remote, report))
-                      : open_file_source(transfer::Scratch{&ports.disk}, absolute(arguments.path), report,
-                                         ahead_of_utc);
-        if (arguments.verifies) return verify_import(account, *source, report);
-        return import_mail(account, *source,
-                           {arguments.expunges, arguments.brings_back, settings.server.max_message_bytes,
-                            settings.server.imap.separator, settings.server.imap.inbox_prefix},
-                           report);
-      });
+  return with_account(settings, arguments, arguments.verifies,
+                      [&](mail::Account& account, transfer::Report& report) -> Result<void> {
+                        const Ports& ports = account.context().ports();
+                        const std::unique_ptr<transfer::Source> source =
+                            is_remote ? TRY(open_imap_source(ports, remote, report))
+                                      : open_file_source(transfer::Scratch{&ports.disk},
+                                                         absolute(arguments.path), report, ahead_of_utc);
+                        if (arguments.verifies) return verify_import(account, *source, report);
+                        return import_mail(
+                            account, *source,
+                            {arguments.expunges, arguments.brings_back, settings.server.max_message_bytes,
+                             settings.server.imap.separator, settings.server.imap.inbox_prefix},
+                            report);
+                      });
 }
 
 int export_account(const Settings& settings, const TransferArguments& arguments) {
