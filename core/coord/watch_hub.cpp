@@ -55,7 +55,7 @@ void WatchHub::keep_watches() {
     if (const Instant next = visits_.empty() ? never : visits_.begin()->first; next > deadline_in(0s)) {
       (void)rescheduled_.wait(next);
     } else {
-      visit(std::move(visits_.extract(visits_.begin()).mapped()));
+      visit(visits_.extract(visits_.begin()).mapped());
       yield();
     }
   }

@@ -6,6 +6,7 @@
 
 #include "core/codec/record.h"
 #include "faults/faults.h"
+#include "io/scheduler.h"
 
 namespace restante::embedded {
 namespace {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/embedded/embedded_store.h"
+#include "io/scheduler.h"
 #include "io/text.h"
 
 namespace restante::embedded {

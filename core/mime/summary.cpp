@@ -33,8 +33,8 @@ bool Summarizer::add_to_preview(const Passage& passage) {
 // Senders pad the start of a text with invisible characters, so those count only within a word.
 bool Summarizer::show(const Character& character) {
   const bool in_word = !preview_.empty() && preview_.back() != ' ';
-  if (character.is_invisible() &&
-      !(is_variation_selector(character) && in_word && !is_ascii(preview_.back()))) {
+  const bool shapes_a_symbol = in_word && !is_ascii(preview_.back()) && is_variation_selector(character);
+  if (character.is_invisible() && !shapes_a_symbol) {
     if (in_word && invisible_.size() <= max_invisible_bytes) invisible_ += character.bytes;
     return true;
   }

@@ -3,14 +3,17 @@
 namespace restante::repair {
 
 void Report::add(Finding finding, const Remedy& remedy) {
-  if (repairs_ && remedy) {
+  const bool is_passed_on = whole_ == nullptr || is_real_();
+  if (is_passed_on && repairs_ && remedy) {
     const Result<void> remedied = remedy();
     finding.repaired = remedied.has_value();
     if (!remedied) finding.detail += "; the repair failed: " + remedied.error().message;
   }
-  ++found_;
-  if (!finding.repaired) ++left_wrong_;
-  listener_(finding);
+  for (Report* it = this; it != nullptr; it = is_passed_on ? it->whole_ : nullptr) {
+    ++it->found_;
+    if (!finding.repaired) ++it->left_wrong_;
+    if (it->listener_) it->listener_(finding);
+  }
 }
 
 void Report::add_failure(std::string account, const Result<void>& check) {

@@ -22,14 +22,14 @@ using mail::MailboxEntry;
 
 constexpr Duration longest_skip = 24h * 7;
 
-class Scrub {
+class Scrub : Pinned {
  public:
   Scrub(mail::Context& context, const mail::User& user, const ScrubOptions& options, Report& report)
       : context_(context),
         account_(context, user.account),
         name_(user.name),
         options_(options),
-        report_(report) {}
+        report_(report, [this] { return !is_purged(); }) {}
 
   bool is_postponed() const { return is_postponed_; }
 
@@ -41,7 +41,6 @@ class Scrub {
       return {};
     }
 
-    const std::uint64_t found_before = report_.found();
     // In this order: releasing is safe only with sound holders, and each repair can leave work for the next.
     if (!TRY(check_structure(account_, name_, options_.object_owners, report_))) return {};
     const bool may_have_orphans = TRY(account_.read_header()).may_have_orphans();
@@ -61,7 +60,7 @@ class Scrub {
     report_.add_failure(name_, check_blobs(account_, name_, options_.expunges_damaged, report_));
 
     report_.add_failure(name_, tidy());
-    if (!header || !report_.repairs() || report_.found() > found_before || is_work_left_) return {};
+    if (!header || !report_.repairs() || report_.found() > 0 || is_work_left_) return {};
     const FreeingSpace freeing;  // A scrub is how a full store gets rid of what crashes have left.
     return account_.update([&](mail::AccountEdit& edit) -> Result<void> {
       if (edit.header.closed) return {};
@@ -72,6 +71,12 @@ class Scrub {
   }
 
  private:
+  // What a purge has removed since the scrub began is not missing, and must not be made anew.
+  bool is_purged() {
+    const Result<mail::AccountHeader> header = account_.read_header();
+    return header && header->closed;
+  }
+
   bool is_idle(const mail::AccountHeader& header) const {
     return header.scrubbed_at_log == header.log_next && header.intents == 0 && !header.may_have_orphans() &&
            !context_.is_older(header.scrubbed, longest_skip);
@@ -161,7 +166,7 @@ class Scrub {
   mail::Account account_;
   const std::string& name_;
   const ScrubOptions& options_;
-  Report& report_;
+  Report report_;
   bool is_work_left_ = false;
   bool is_postponed_ = false;
 };

@@ -57,10 +57,10 @@ PURE_IN = {
 }
 # Names inside an allowed namespace that lead to the system all the same.
 IMPURE = re.compile(r"restante::(real|sim)::.*|fmt::v\d+::v?print.*")
-# What a front end may use of core/mail: values, the bytes of a blob that it was handed, and wake-ups.
+# What a front end may use of core/mail: values, the bytes and summary of a blob that it was handed, and wake-ups.
 MAIL_FOR_FRONT_ENDS = re.compile(
     r"""(UidSet|Flags|Rights|MailboxHeader|ChangeFollower)::.* | BlobReader::read | Account::Account
-    | is_at_or_under | with_canonical_inbox""",
+    | SummaryReader::read(_with_preview)? | is_at_or_under | with_canonical_inbox""",
     re.VERBOSE,
 )
 # The admin API also manages accounts, which is no user's business.

@@ -7,6 +7,7 @@
 
 #include "core/mail/mailbox/flags.h"
 #include "core/mail/mailbox/mailbox_name.h"
+#include "core/mail/mailbox/mailbox_records.h"
 #include "core/mail/uid_set.h"
 #include "core/wire/imap_reader.h"
 

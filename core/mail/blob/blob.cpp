@@ -91,6 +91,7 @@ Result<std::optional<BlobLabel>> describe_blob(ObjectStore& store, const Account
 SummaryReader::SummaryReader(ObjectStore& store, const AccountId& account, std::vector<Blob> blobs)
     : store_(&store), account_(account), blobs_(std::move(blobs)) {
   std::vector<ReadOp> ops;
+  ops.reserve(blobs_.size());
   for (const Blob& blob : blobs_) {
     ops.push_back({.object = chunk_object(account, blob, std::max<std::uint64_t>(blob.chunk_count(), 1) - 1),
                    .xattrs = true});
