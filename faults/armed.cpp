@@ -20,6 +20,8 @@ std::map<std::string, Place, std::less<>>& places() {
   return all;
 }
 
+thread_local const Arming::Observe* observer = nullptr;
+
 int ask(const char* name, int* /*failure_number*/, void** decide, unsigned* /*flags*/) {
   return (*static_cast<Arming::Decide*>(*decide))(name) ? 1 : 0;
 }
@@ -37,7 +39,11 @@ bool detail::fires(const char* name) {
   return true;
 }
 
-void detail::reach(const char* name) { ++places().find(std::string_view(name))->second.count; }
+void detail::reach(const char* name) {
+  Place& place = places().find(std::string_view(name))->second;
+  ++place.count;
+  if (observer != nullptr && place.kind == Kind::probe) (*observer)(name);
+}
 
 std::vector<std::string> points() {
   std::vector<std::string> names;
@@ -53,11 +59,13 @@ std::map<std::string, std::uint64_t> counts() {
   return all;
 }
 
-Arming::Arming(Decide decide) : decide_(std::move(decide)) {
+Arming::Arming(Decide decide, Observe observe) : decide_(std::move(decide)), observe_(std::move(observe)) {
+  if (observe_) observer = &observe_;
   for (const std::string& name : points()) fiu_enable_external(name.c_str(), 1, &decide_, 0, ask);
 }
 
 Arming::~Arming() {
+  observer = nullptr;
   for (const std::string& name : points()) fiu_disable(name.c_str());
 }
 

@@ -21,13 +21,17 @@ class Arming {
  public:
   using Decide = std::function<bool(std::string_view point)>;
 
-  explicit Arming(Decide decide);
+  using Observe = std::function<void(std::string_view probe)>;
+
+  // `observe` is called at every probe, on the thread that has made this.
+  explicit Arming(Decide decide, Observe observe = nullptr);
   Arming(const Arming&) = delete;
   Arming& operator=(const Arming&) = delete;
   ~Arming();
 
  private:
   Decide decide_;
+  Observe observe_;
 };
 
 }  // namespace restante::faults

@@ -18,6 +18,7 @@ struct Scenario {
   Backend backend = Backend::embedded;
   Script (*draw)(Backend backend, std::uint64_t seed) = nullptr;
   Direct* direct = nullptr;
+  unsigned weight = 1;  // How many seeds it gets in each round of a sweep.
 };
 
 std::span<const Scenario> all_scenarios();
@@ -31,6 +32,11 @@ std::unexpected<Error> violation(fmt::format_string<Args...> format, Args&&... a
 
 // No fault excuses a violation or damaged data, so these end the run. Other errors pass.
 Result<void> report_violation(sim::World& world, Result<void> result);
+
+// World::takes_step() for one of several like actors.
+inline bool takes_step(sim::World& world, std::string_view actor, std::size_t number) {
+  return world.takes_step(fmt::format("{}{}", actor, number));
+}
 
 // From 1 to 2^`bits`, with every order of magnitude as likely as the next.
 std::uint64_t draw_magnitude(Random& random, unsigned bits);

@@ -42,15 +42,17 @@ void SimDisk::take_time(Duration usual) {
   Process::spend(process_.world().latency(usual, process_.world().odds().disk_stall));
 }
 
-bool SimDisk::breaks() { return process_.world().chance().one_in(process_.world().odds().disk_error); }
+bool SimDisk::breaks() { return process_.world().strikes("disk_error", process_.world().odds().disk_error); }
 
 Result<void> SimDisk::apply(const DiskBatch& batch) {
   for (const DiskBatch::Step& step : batch.steps()) {
     take_time(step.action >= Action::sync_file ? 400us : 20us);
     const Result<void> done = change(step);
-    process_.world().note(process_.name(), "disk {} {} {}{}",
-                          action_names.at(std::to_underlying(step.action)), step.path, step.new_path,
-                          done ? "" : " FAILS");
+    process_.count_write();
+    process_.world().trace().absorb(step.path);
+    process_.world().remark(process_.name(), "disk {} {} {}{}",
+                            action_names.at(std::to_underlying(step.action)), step.path, step.new_path,
+                            done ? "" : " FAILS");
     TRY(done);
   }
   return {};
@@ -107,7 +109,7 @@ std::vector<Result<std::string>> SimDisk::read(std::span<const FileRange> ranges
 
 Result<std::string> SimDisk::read_range(const FileRange& range) {
   take_time(50us);
-  process_.world().note(process_.name(), "disk read {}", range.path);
+  process_.world().remark(process_.name(), "disk read {}", range.path);
   const NodeRef file = TRY(files().find_file(range.path));
   if (breaks()) return fail(Errc::io);
   return file->bytes.substr(std::min(range.offset, file->bytes.size()), range.length);
@@ -177,7 +179,7 @@ class SimDisk::Scratch final : public ScratchFile {
   Result<void> spend(std::string_view action) {
     disk_.take_time(10us);
     const bool fails = disk_.breaks();
-    disk_.process_.world().note(disk_.process_.name(), "scratch {}{}", action, fails ? " FAILS" : "");
+    disk_.process_.world().remark(disk_.process_.name(), "scratch {}{}", action, fails ? " FAILS" : "");
     return fails ? fail(Errc::io) : Result<void>();
   }
 

@@ -16,7 +16,7 @@ WallTime Host::wall() {
 }
 
 void Host::step_wall_clock(Duration step) {
-  world_.note(name_, "wall clock steps by {} us", step.count());
+  world_.note(name_, "fault: the wall clock steps by {} ms", step / 1ms);
   wall_error_ += step;
   wall_steps_ += abs(step);
 }
@@ -27,7 +27,7 @@ Process& Host::start(std::string name, World::Main main) {
 }
 
 void Host::power_cut() {
-  world_.note(name_, "power cut");
+  world_.note(name_, "fault: power cut");
   for (Process* process : processes_) process->kill();
   file_system_.power_cut(static_cast<FileSystem::Loss>(world_.chance().below(3)));
 }

@@ -26,7 +26,7 @@ std::vector<Result<std::string>> SimKv::read(std::span<const ValueRange> ranges)
   std::vector<Result<std::string>> answers;
   for (const auto& [key, offset, length] : ranges) {
     const auto found = file_->records.find(key);
-    if (world.chance().one_in(world.odds().disk_error) || !readable_) {
+    if (world.strikes("disk_error", world.odds().disk_error) || !readable_) {
       answers.emplace_back(fail(Errc::io));
     } else if (found == file_->records.end()) {
       answers.emplace_back(fail(Errc::not_found));
@@ -60,11 +60,12 @@ Result<void> SimKv::write(const Changes& changes, Site site) {
   FileSystem& files = process_.host().file_system();
 
   Process::spend(world.latency(500us, world.odds().disk_stall));
-  if (world.chance().one_in(world.odds().disk_error)) return fail(Errc::io, "a commit failed");
+  if (world.strikes("disk_error", world.odds().disk_error)) return fail(Errc::io, "a commit failed");
   TRY(files.change_records(file_, changes));
+  process_.count_write();
 
   Process::spend(world.latency(300us, world.odds().disk_stall));
-  if (world.chance().one_in(world.odds().disk_error)) {
+  if (world.strikes("disk_error", world.odds().disk_error)) {
     // LMDB fails every read from then on, and readers can learn of it before the writer does.
     readable_ = fail(Errc::io, "the write of a meta page has failed");
     Process::spend(100us);
@@ -72,7 +73,9 @@ Result<void> SimKv::write(const Changes& changes, Site site) {
   }
   if (world.sites().honour_sync(site)) files.sync(file_);
   ++process_.host().kv_commits();
-  world.note(process_.name(), "kv commit of {} keys", changes.size());
+  process_.count_write();
+  world.trace().absorb(changes.size());
+  world.remark(process_.name(), "kv commit of {} keys", changes.size());
   return {};
 }
 

@@ -28,15 +28,38 @@ struct Pipe {
   }
 };
 
+// Shows the reader one direction of a connection, line by line.
+class Transcript {
+ public:
+  Transcript(World& world, char arrow) : world_(world), arrow_(arrow) {}
+
+  void add(const std::string& actor, std::string_view bytes) {
+    for (const char c : actor.empty() ? "" : bytes) {
+      if (c == '\n') world_.remark(actor, "{} {}", arrow_, std::exchange(line_, {}));
+      if (c != '\n' && c != '\r' && line_.size() < longest)
+        line_ += c == '\t' || (c >= ' ' && c <= '~') ? c : '?';
+    }
+  }
+
+ private:
+  static constexpr std::size_t longest = 200;
+
+  World& world_;
+  char arrow_;
+  std::string line_;
+};
+
 class SimStream final : public Stream {
  public:
-  SimStream(Host& here, Host& there, Endpoint peer, std::shared_ptr<Pipe> in, std::shared_ptr<Pipe> out)
+  SimStream(Host& here, Host& there, Endpoint peer, std::shared_ptr<Pipe> in, std::shared_ptr<Pipe> out,
+            std::string actor = "")
       : world_(here.world()),
         here_(here),
         there_(there),
         peer_(std::move(peer)),
         in_(std::move(in)),
-        out_(std::move(out)) {}
+        out_(std::move(out)),
+        actor_(std::move(actor)) {}
 
   ~SimStream() override {
     travel([in = in_, out = out_] {
@@ -50,6 +73,7 @@ class SimStream final : public Stream {
     TRY(in_->changed.wait_until([this] { return !in_->arrived.empty() || in_->ended; }, deadline));
     if (in_->arrived.empty()) return fail(Errc::closed);
     const std::size_t count = in_->arrived.copy(buffer.data(), buffer.size());
+    heard_.add(actor_, {buffer.data(), count});
     in_->arrived.erase(0, count);
     in_->changed.wake_all();
     return count;
@@ -57,8 +81,8 @@ class SimStream final : public Stream {
 
   Result<void> write(std::string_view bytes, Instant deadline) override {
     world_.trace().absorb(bytes);
-    if (!peer_.is_unix() && world_.chance().one_in(world_.odds().connection_reset)) {
-      world_.note("network", "resets a connection to {}", peer_.text());
+    said_.add(actor_, bytes);
+    if (!peer_.is_unix() && world_.strikes("connection_reset", world_.odds().connection_reset)) {
       travel([in = in_, out = out_] {
         in->reset();
         out->reset();
@@ -102,6 +126,9 @@ class SimStream final : public Stream {
   Endpoint peer_;
   std::shared_ptr<Pipe> in_;
   std::shared_ptr<Pipe> out_;
+  std::string actor_;  // Only at the caller's end, and only for a reader.
+  Transcript said_{world_, '>'};
+  Transcript heard_{world_, '<'};
 };
 
 std::shared_ptr<Pipe> make_pipe(Random& chance) {
@@ -166,14 +193,16 @@ Result<std::unique_ptr<Stream>> SimNetwork::connect(const Endpoint& endpoint, In
   if (host == nullptr || !host->listeners().contains(slot_of(endpoint))) {
     return fail(Errc::closed, "nobody listens on " + endpoint.text());
   }
-  world.note(process_.name(), "connects to {}", endpoint.text());
+  world.remark(world.actor(), "connects to {}", endpoint.text());
+  // What goes through a local socket is mostly binary.
+  const std::string actor = world.trace().has_reader() && !endpoint.is_unix() ? world.actor() : "";
   const std::shared_ptr<Pipe> there = make_pipe(world.chance());
   const std::shared_ptr<Pipe> back = make_pipe(world.chance());
   const Endpoint caller = endpoint.is_local() ? endpoint : Endpoint{.host = process_.host().name()};
   host->listeners()
       .at(slot_of(endpoint))
       ->admit(std::make_unique<SimStream>(*host, process_.host(), caller, there, back));
-  return std::make_unique<SimStream>(process_.host(), *host, endpoint, back, there);
+  return std::make_unique<SimStream>(process_.host(), *host, endpoint, back, there, actor);
 }
 
 }  // namespace restante::sim

@@ -7,7 +7,7 @@ namespace restante::sim {
 Process::Process(Host& host, std::string name, World::Main main)
     : host_(host),
       name_(std::move(name)),
-      random_(host.world().chance().next()),
+      random_(host.world().chance().next(), host.world().chance_epoch_),
       services_(*this),
       disk_(*this),
       network_(*this),
@@ -27,17 +27,17 @@ World& Process::world() { return host_.world(); }
 
 void Process::kill() {
   if (!std::exchange(alive_, false)) return;
-  world().note(name_, "is killed");
+  world().note(name_, "fault: is killed");
   ++world().tally().crashes;
 }
 
 void Process::terminate() {
-  world().note(name_, "is asked to stop");
+  world().note(name_, "fault: is asked to stop");
   tasks_.cancel();
 }
 
 void Process::pause(Duration duration) {
-  world().note(name_, "pauses for {} us", duration.count());
+  if (duration > 0s) world().note(name_, "fault: pauses for {} ms", duration / 1ms);
   paused_until_ = world().elapsed() + duration;
 }
 
@@ -45,25 +45,37 @@ void Process::after_steps(std::uint64_t steps, Task strike) {
   strikes_.emplace(steps_ + steps, std::move(strike));
 }
 
+void Process::after_writes(std::uint64_t writes, Task strike) {
+  strikes_at_writes_.emplace(writes_ + writes, std::move(strike));
+}
+
+bool Process::is_paused() { return paused_until_ > world().elapsed(); }
+
 void Process::spend(Duration duration) {
   const Shield shield;
   INVARIANT(sleep_for(duration).has_value());
 }
 
-bool Process::can_run() { return scheduler_.runnable() > 0 && paused_until_ <= world().elapsed(); }
+bool Process::can_run() { return scheduler_.runnable() > 0 && !is_paused(); }
 
 Duration Process::next_wake() {
-  if (paused_until_ > world().elapsed()) return paused_until_;
+  if (is_paused()) return paused_until_;
   const Instant timer = scheduler_.next_timer();
   return timer == never ? Duration::max() : world().elapsed() + (timer - host_.now());
 }
 
 void Process::step(std::size_t position) {
+  if (std::exchange(last_instant_, world().elapsed()) != world().elapsed()) steps_before_instant_ = steps_;
   scheduler_.run_one(position);
-  const std::uint64_t done = steps_++;
-  while (alive_ && !strikes_.empty() && strikes_.begin()->first == done) {
+  strike(strikes_, steps_++);
+  if (std::exchange(has_written_, false)) strike(strikes_at_writes_, writes_++);
+  if (alive_ && after_each_step_) after_each_step_();
+}
+
+void Process::strike(std::multimap<std::uint64_t, Task>& strikes, std::uint64_t done) {
+  while (alive_ && !strikes.empty() && strikes.begin()->first == done) {
     ++world().tally().strikes;
-    strikes_.extract(strikes_.begin()).mapped()();
+    strikes.extract(strikes.begin()).mapped()();
   }
 }
 

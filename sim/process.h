@@ -38,9 +38,15 @@ class Process final : Pinned {
   void pause(Duration duration);
   // Calls `strike` after `steps` more suspensions. Unlike a timer, that aims at the busy moments.
   void after_steps(std::uint64_t steps, Task strike);
+  // The same, but only steps count that have written to a disk or to RADOS.
+  void after_writes(std::uint64_t writes, Task strike);
+  void after_each_step(Task task) { after_each_step_ = std::move(task); }
+  bool is_paused();
+  std::uint64_t steps_in_this_instant() const { return steps_ - steps_before_instant_; }  // Within a strike.
 
   // For devices: suspends the calling fiber, whether cancelled or not.
   static void spend(Duration duration);
+  void count_write() { has_written_ = true; }
 
  private:
   friend class World;
@@ -62,11 +68,12 @@ class Process final : Pinned {
   bool can_run();
   Duration next_wake();
   void step(std::size_t position);
+  void strike(std::multimap<std::uint64_t, Task>& strikes, std::uint64_t done);
   void bury();
 
   Host& host_;
   std::string name_;
-  SeededRandom random_;
+  EpochRandom random_;
   Services services_;
   SimDisk disk_;
   SimNetwork network_;
@@ -79,6 +86,12 @@ class Process final : Pinned {
   Duration paused_until_{};
   std::uint64_t steps_ = 0;
   std::multimap<std::uint64_t, Task> strikes_;
+  Duration last_instant_{};
+  std::uint64_t steps_before_instant_ = 0;
+  bool has_written_ = false;  // In this step.
+  std::uint64_t writes_ = 0;
+  std::multimap<std::uint64_t, Task> strikes_at_writes_;
+  Task after_each_step_;
   std::optional<Result<void>> result_;
   Event ended_;
 };

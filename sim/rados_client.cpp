@@ -34,20 +34,22 @@ auto RadosClient::send(std::string_view verb, const ObjectId& object, const Resu
   auto arrive = [&world, &sender = process_.name(), verb, object,
                  effect = std::move(effect)](std::string_view how) {
     Result<T> result = effect();
-    world.note(sender, "rados {}{} {}/{}: {}", how, verb, object.space, object.name,
-               result ? "ok" : name_of(result.error().code));
+    world.trace().absorb(object.name);
+    world.remark(sender, "{}rados {} {}/{}: {}", how, verb, object.space, object.name,
+                 result ? "ok" : name_of(result.error().code));
     return result;
   };
   Duration& arrival = last_arrival_[object];
   arrival = std::max(arrival, world.elapsed() + world.latency(300us, world.odds().rados_stall));
   const Duration way = arrival - world.elapsed();
+  const Duration way_back = world.latency(300us, world.odds().rados_stall);
+  if (on_timeout == Errc::outcome_unknown) process_.count_write();
 
   const auto [mute_until, deaf_until] = process_.host().partition();
   const bool is_cut_off = std::max(mute_until, deaf_until) > arrival;
-  if (!is_cut_off && !world.chance().one_in(world.odds().rados_timeout)) {
-    world.after(way, [&world, arrive, reply, way, on_timeout] {
+  if (!is_cut_off && !world.strikes("rados_timeout", world.odds().rados_timeout)) {
+    world.after(way, [&world, arrive = std::move(arrive), reply, way, way_back, on_timeout] {
       reply->result = arrive("");
-      const Duration way_back = world.latency(300us, world.odds().rados_stall);
       if (!reply->result && way + way_back > trusted_refusal && on_timeout == Errc::outcome_unknown) {
         reply->result = fail(on_timeout, "RADOS refused too slowly to be believed");
       }
@@ -56,12 +58,15 @@ auto RadosClient::send(std::string_view verb, const ObjectId& object, const Resu
     return reply;
   }
 
+  world.remark(process_.name(), "fault: no answer will come to rados {} {}/{}", verb, object.space,
+               object.name);
   if (is_cut_off || world.chance().one_in(2)) {
-    world.after(std::max(arrival, mute_until) - world.elapsed(), [arrive] { (void)arrive("unanswered "); });
+    world.after(std::max(arrival, mute_until) - world.elapsed(),
+                [arrive] { (void)arrive("fault: unanswered "); });
   }
   if (!is_cut_off && world.chance().one_in(2)) {
     const Duration lateness = world.chance().between(0s, Duration(200us) * (1LL << world.chance().below(26)));
-    world.after(timeout + lateness, [arrive] { (void)arrive("late "); });
+    world.after(timeout + lateness, [arrive] { (void)arrive("fault: late "); });
   }
   reply->result = fail(on_timeout, "RADOS did not answer");
   world.after(timeout, [reply] { reply->arrived.set(); });
@@ -80,11 +85,14 @@ auto wait_for_all(const auto& replies) {
 }  // namespace
 
 std::vector<Result<Version>> RadosClient::write(std::span<const WriteOp> ops) {
-  RadosCluster& cluster = process_.world().rados();
   std::vector<std::shared_ptr<Reply<Version>>> replies;
   for (const WriteOp& op : ops) {
     replies.push_back(send<Version>(op.remove ? "remove" : "write", op.object, validate(op),
-                                    Errc::outcome_unknown, [&cluster, op] { return cluster.write(op); }));
+                                    Errc::outcome_unknown, [&sender = process_, op] {
+                                      Result<Version> written = sender.world().rados().write(op);
+                                      if (written) sender.world().narrate(sender.name(), op);
+                                      return written;
+                                    }));
   }
   return wait_for_all(replies);
 }
@@ -124,7 +132,8 @@ Result<void> RadosClient::notify(const ObjectId& object) {
   World& world = process_.world();
   const auto wake_watchers = [&world, object]() -> Result<void> {
     if (!world.rados().contains(object)) return fail(Errc::not_found);
-    if (world.chance().one_in(world.odds().rados_timeout)) world.rados().signals().break_watches(object);
+    if (world.strikes("broken_watch", world.odds().rados_timeout))
+      world.rados().signals().break_watches(object);
     world.rados().signals().notify(object);
     return {};
   };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 
@@ -20,11 +21,13 @@ class Sites {
   const std::set<std::string>& guards() const { return guards_; }
 
  private:
-  bool honour(const Site& site, std::set<std::string>& seen) const;
+  bool honour(const Site& site, std::set<std::string>& seen);
 
   std::string ignored_;
   std::set<std::string> syncs_;
   std::set<std::string> guards_;
+  std::map<std::tuple<const char*, std::uint32_t, const void*>, bool>
+      verdicts_;  // So that each is named once.
 };
 
 }  // namespace restante::sim

@@ -23,6 +23,12 @@ void Trace::absorb(std::string_view bytes) {
   }
 }
 
+std::uint64_t Trace::hash_of(std::string_view bytes) {
+  Trace trace(nullptr);
+  trace.absorb(bytes);
+  return trace.hash();
+}
+
 void Trace::absorb(std::uint64_t number) { hash_ = SeededRandom::mix(hash_ + 1) ^ number; }
 
 }  // namespace restante::sim

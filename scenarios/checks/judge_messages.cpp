@@ -1,3 +1,5 @@
+#include <bitset>
+
 #include "scenarios/checks/linearizability.h"
 #include "scenarios/harness/script.h"
 #include "scenarios/scenario.h"
@@ -10,21 +12,24 @@ using Change = History::Change;
 
 bool is_first(const Arrival& arrival) { return arrival.kind < Arrival::Kind::copy; }
 
+enum class Life : std::uint8_t { awaited, present, gone };
+using FlagMasks = std::bitset<1U << flag_names.size()>;  // A set of them.
+
 struct Message {
-  enum class Deployment : std::uint8_t { awaited, present, gone };
   auto operator<=>(const Message&) const = default;
 
   bool explains(const Change& change) {
-    if (deployment != Deployment::present) return deployment == Deployment::gone;
+    if (life != Life::present) return life == Life::gone;
+    if (change.expected.value_or(flags) != flags) return false;
     if (change.kind == Change::Kind::set_flags) flags |= change.flags;
     if (change.kind == Change::Kind::clear_flags) flags &= ~change.flags;
     if (change.kind == Change::Kind::take_away ||
         (change.kind == Change::Kind::expunge && (flags & deleted_flag) != 0))
-      *this = {Deployment::gone};
+      *this = {Life::gone};
     return change.kind != Change::Kind::find_gone;
   }
 
-  Deployment deployment = Deployment::awaited;
+  Life life = Life::awaited;
   FlagMask flags = 0;
 };
 
@@ -38,7 +43,10 @@ struct Sighting {
 class Judge {
  public:
   explicit Judge(const History& history) : history_(history) {
-    for (const Arrival& arrival : history.arrivals) arrivals_[arrival.letter].push_back(&arrival);
+    for (const Arrival& arrival : history.arrivals) {
+      arrivals_[arrival.letter].push_back(&arrival);
+      if (arrival.place.uid != 0 && !is_first(arrival)) copies_[arrival.source].push_back(&arrival);
+    }
     for (const Change& change : history.changes) changes_[change.place].push_back(&change);
     for (const History::Listing& listing : history.listings)
       listings_[listing.uid_validity].push_back(&listing);
@@ -51,7 +59,7 @@ class Judge {
         TRY(find_delivery(arrival));
     }
     TRY(check_origins());
-    for (const auto& [place, sighting] : sightings_) TRY(check_life(place, sighting));
+    for (const auto& [place, sighting] : sightings_) TRY(first_flags(place));
     return {};
   }
 
@@ -90,8 +98,9 @@ class Judge {
         it->second.arrival = &arrival;
       return {};
     }
-    if (std::ranges::none_of(listings_[validity],
-                             [&](const auto* it) { return it->span.asked > arrival.span.answered; }))
+    if (std::ranges::none_of(listings_[validity], [&](const auto* it) {
+          return it->is_whole() && it->span.asked > arrival.span.answered;
+        }))
       return {};
     return violation("letter {} was acknowledged and is lost", arrival.letter);
   }
@@ -118,48 +127,107 @@ class Judge {
           continue;
         moments.pop_back();
       }
-      // A cleaner replaces a copy that goes from its mailbox before the delivery is complete.
-      const bool of_many =
-          !arrivals_[letter].empty() && arrivals_[letter].front()->kind == Arrival::Kind::one_of_many;
-      if (!moments.empty() && !of_many)
+      if (moments.size() > replacements_of(letter))
         return violation("letter {} is somewhere that no request has put it", letter);
     }
     return {};
   }
 
-  Result<void> check_life(const Place& place, const Sighting& sighting) {
-    using Deployment = Message::Deployment;
-    const std::vector<const Arrival*>& arrivals = arrivals_.at(sighting.letter);
-    Linearizer<Message> order;
-    const Span birth = sighting.arrival != nullptr ? sighting.arrival->span
-                                                   : Span{arrivals.front()->span.asked, sighting.first};
-    order.add(birth, [](Message& message) {
-      return std::exchange(message.deployment, Deployment::present) == Deployment::awaited;
-    });
-    for (const Change* change : changes_[place]) {
-      if (change->span.is_answered() || change->kind != Change::Kind::find_gone)
-        order.add(change->span, [change](Message& message) { return message.explains(*change); });
+  // A delivery into several mailboxes replaces each copy that goes from its mailbox before it is complete.
+  std::size_t replacements_of(std::uint64_t letter) {
+    if (arrivals_[letter].empty() || arrivals_[letter].front()->kind != Arrival::Kind::one_of_many) return 0;
+    const Moment end = history_.end_of(*arrivals_[letter].front());
+    return static_cast<std::size_t>(std::ranges::count_if(sightings_, [&](const auto& it) {
+      return it.second.letter == letter && std::ranges::any_of(changes_[it.first], [&](const Change* change) {
+               return change->removes() && change->span.asked < end;
+             });
+    }));
+  }
+
+  // Those with which the message may have come into its place, as far as the requests that may have brought
+  // it tell.
+  FlagMasks possible_flags(const Sighting& sighting) {
+    if (sighting.arrival != nullptr && !is_first(*sighting.arrival))
+      return FlagMasks().set();  // Its source is asked.
+    const bool is_copy = sighting.arrival != nullptr ? sighting.arrival->kind != Arrival::Kind::original
+                                                     : arrivals_.at(sighting.letter).size() > 1;
+    if (!is_copy) return FlagMasks().set(0);
+    FlagMask set_before = 0;
+    for (const auto& [place, other] : sightings_) {
+      if (other.letter != sighting.letter) continue;
+      for (const Change* change : changes_[place]) {
+        if (change->kind == Change::Kind::set_flags && change->span.asked < sighting.first)
+          set_before |= change->flags;
+      }
     }
+    FlagMasks possible;
+    for (FlagMask flags = 0; flags < possible.size(); ++flags) possible[flags] = (flags & ~set_before) == 0;
+    return possible;
+  }
+
+  void add_birth(Linearizer<Message>& order, const Sighting& sighting) {
+    const std::vector<const Arrival*>& arrivals = arrivals_.at(sighting.letter);
+    Span birth{arrivals.front()->span.asked};
+    // A cleaner that has set out to replace a copy may finish after the delivery has been answered.
+    Moment last_end = replacements_of(sighting.letter) > 0 ? history_.repaired : 0;
+    for (const Arrival* arrival : arrivals) last_end = std::max(last_end, history_.end_of(*arrival));
+    birth.answered = std::min(sighting.first, last_end);
+    order.add(sighting.arrival != nullptr ? sighting.arrival->span : birth,
+              [](Message& message) { return std::exchange(message.life, Life::present) == Life::awaited; });
     for (const Arrival* arrival : arrivals) {
       // A COPY that fails takes back what it has made.
       if (sighting.arrival != nullptr || arrival->kind != Arrival::Kind::copy || arrival->span.is_answered())
         continue;
-      order.add(arrival->span,
-                [](Message& message) { return message.explains({.kind = Change::Kind::take_away}); });
+      order.add(
+          arrival->span, [](Message& message) { return message.explains({.kind = Change::Kind::take_away}); },
+          history_.settled);
     }
+  }
+
+  static void add_listing(Linearizer<Message>& order, const History::Listing& listing, std::uint32_t uid) {
+    if (uid < listing.first || uid > listing.last) return;
+    const auto next = listing.messages.lower_bound(uid);
+    if (next == listing.messages.end())
+      return order.add(listing.span, [](const Message& it) { return it.life != Life::present; });
+    if (next->first != uid)
+      return order.add(listing.span, [](const Message& it) { return it.life == Life::gone; });
+    const auto fits = [listed = next->second](const Message& it) {
+      return it.life == Life::present && ((it.flags ^ listed.flags) & ~listed.unknown) == 0;
+    };
+    if (!listing.is_cached) return order.add(listing.span, fits);
+    order.add(listing.span, [](const Message& it) { return it.life == Life::present; });
+    order.add(listing.span, [fits](const Message& it) { return fits(it) || it.life == Life::gone; });
+  }
+
+  // Those with which the whole life of the message can be explained, and the lives of its copies.
+  Result<FlagMasks> first_flags(const Place& place) {
+    if (first_flags_.contains(place)) return first_flags_.at(place);
+    const Sighting& sighting = sightings_.at(place);
+    Linearizer<Message> order;
+    add_birth(order, sighting);
+    for (const Change* change : changes_[place]) {
+      if (change->span.is_answered() || change->kind != Change::Kind::find_gone)
+        order.add(
+            change->span, [change](Message& message) { return message.explains(*change); },
+            history_.end_of(*change));
+    }
+    const Moment first_asked =
+        (sighting.arrival != nullptr ? sighting.arrival : arrivals_.at(sighting.letter).front())->span.asked;
     for (const History::Listing* listing : listings_[place.uid_validity]) {
-      const auto next = listing->messages.lower_bound(place.uid);
-      order.add(listing->span, [=](const Message& message) {
-        if (next == listing->messages.end()) return message.deployment != Deployment::present;
-        return message == (next->first == place.uid ? Message{Deployment::present, next->second.flags}
-                                                    : Message{Deployment::gone});
+      const bool is_too_early = listing->span.answered < first_asked &&
+                                listing->messages.lower_bound(place.uid) == listing->messages.end();
+      if (!is_too_early) add_listing(order, *listing, place.uid);
+    }
+    for (const Arrival* copy : copies_[place]) {
+      const FlagMasks taken_along = TRY(first_flags(copy->place));
+      order.add(copy->span, [taken_along](const Message& it) {
+        return it.life == Life::present && taken_along[it.flags];
       });
     }
-    const bool is_copy =
-        sighting.arrival != nullptr ? sighting.arrival->kind != Arrival::Kind::original : arrivals.size() > 1;
-    for (FlagMask flags = 0; flags < (is_copy ? 1U << flag_names.size() : 1); ++flags) {
-      if (order.explains_from({Deployment::awaited, flags})) return {};
-    }
+    FlagMasks fitting = possible_flags(sighting);
+    for (FlagMask flags = 0; flags < fitting.size(); ++flags)
+      fitting[flags] = fitting[flags] && order.explains_from({Life::awaited, flags});
+    if (fitting.any()) return first_flags_[place] = fitting;
     return violation(
         "letter {} as UID {} is lost, back, hidden or has flags that no order of the requests explains",
         sighting.letter, place.uid);
@@ -171,6 +239,8 @@ class Judge {
   std::map<std::uint32_t, std::vector<const History::Listing*>> listings_;
   std::map<std::string, std::uint32_t> lasting_;
   std::map<Place, Sighting> sightings_;
+  std::map<Place, std::vector<const Arrival*>> copies_;  // By their source.
+  std::map<Place, FlagMasks> first_flags_;
 };
 
 }  // namespace

@@ -54,7 +54,8 @@ Result<void> judge_names(const History& history) {
   Linearizer<Registry> order;
   for (const Request& request : history.name_requests) {
     if (!request.span.is_answered() && request.kind >= Request::Kind::look_up) continue;
-    order.add(request.span, [&request](Registry& registry) { return registry.explains(request); });
+    order.add(
+        request.span, [&request](Registry& registry) { return registry.explains(request); }, history.settled);
   }
   Registry start;
   for (const char* name : lasting_mailboxes) start.names[name];

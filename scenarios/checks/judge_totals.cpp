@@ -8,67 +8,118 @@ namespace {
 using Arrival = History::Arrival;
 using Change = History::Change;
 
-struct Total {
-  void add(const Arrival& arrival, Moment last_deletion) {
-    if (arrival.refused) return;
-    if (!is_lasting(arrival.mailbox) && arrival.span.asked < last_deletion) may_be_destroyed = true;
-    is_moved = is_moved || arrival.kind == Arrival::Kind::move;
-    if (arrival.kind == Arrival::Kind::one_of_many) ++of_many;
-    if (arrival.kind == Arrival::Kind::move) return;
-    ++most;
-    if (arrival.span.is_answered()) ++least;
+// All that has been asked and told of one letter.
+struct Fate {
+  std::vector<const History::Arrival*> arrivals;  // That were not refused.
+  std::map<Place, std::vector<const History::Change*>> places;
+  std::set<Place> at_rest;
+};
+
+class Totals {
+ public:
+  Totals(const History& history, Moment at_rest) : history_(history) {
+    std::map<Place, std::uint64_t> letters;
+    for (const Arrival& arrival : history.arrivals) {
+      if (!arrival.refused) fates_[arrival.letter].arrivals.push_back(&arrival);
+    }
+    for (const History::Listing& listing : history.listings) {
+      const bool is_final = listing.span.asked >= at_rest;
+      if (is_final) surviving_.insert(listing.uid_validity);
+      for (const auto& [uid, message] : listing.messages) {
+        const Place place{listing.uid_validity, uid};
+        Fate& fate = fates_[letters[place] = message.letter];
+        fate.places[place];
+        if (is_final) fate.at_rest.insert(place);
+      }
+    }
+    for (const Change& change : history.changes) {
+      if (letters.contains(change.place))
+        fates_[letters.at(change.place)].places[change.place].push_back(&change);
+    }
+    for (const History::NameRequest& request : history.name_requests) {
+      if (request.kind == History::NameRequest::Kind::remove && !request.refused)
+        last_deletion_ = std::max(last_deletion_, history.end_of(request.span));
+    }
   }
 
-  Result<void> check(std::uint64_t letter) {
-    may_be_destroyed = may_be_destroyed || (is_doomed && met_expunge);
-    if (was_seen) least = std::max({least, is_moved ? 0 : of_many, std::uint64_t{1}});
-    if (may_be_destroyed) least = 0;
-    if (of_many > 0 && (is_moved || may_be_destroyed)) most = UINT64_MAX;
-    if (found < least || found > most) {
-      return violation("letter {} is there {} times, and not {} to {}", letter, found, least, most);
+  Result<void> check() const {
+    for (const auto& [letter, fate] : fates_) {
+      const std::int64_t least =
+          std::max(surely_made(fate) - perhaps_expunged(fate) - perhaps_deleted(fate), 0L);
+      const std::int64_t most =
+          count(fate, [](const Arrival& it) { return it.kind != Arrival::Kind::move; }) +
+          removed_during_delivery(fate);
+      if (std::ssize(fate.at_rest) < least || std::ssize(fate.at_rest) > most)
+        return violation("letter {} is there {} times, and not {} to {}", letter, fate.at_rest.size(), least,
+                         most);
     }
     return {};
   }
 
-  std::uint64_t least = 0;
-  std::uint64_t most = 0;
-  std::uint64_t of_many = 0;
-  std::uint64_t found = 0;
-  bool was_seen = false;
-  bool is_moved = false;
-  bool is_doomed = false;  // Anywhere, since copies take their flags along.
-  bool met_expunge = false;
-  bool may_be_destroyed = false;
+ private:
+  static std::int64_t count(const Fate& fate, const std::function<bool(const Arrival&)>& counts) {
+    return std::ranges::count_if(fate.arrivals, [&](const Arrival* it) { return counts(*it); });
+  }
+
+  static std::int64_t count_places(const Fate& fate, const std::function<bool(const Change&)>& has) {
+    return std::ranges::count_if(fate.places, [&](const auto& place) {
+      return std::ranges::any_of(place.second, [&](const Change* it) { return has(*it); });
+    });
+  }
+
+  // A delivery into several mailboxes replaces such a copy, or else gives up.
+  std::int64_t removed_during_delivery(const Fate& fate) const {
+    if (fate.arrivals.empty() || fate.arrivals.front()->kind != Arrival::Kind::one_of_many) return 0;
+    const Moment end = history_.end_of(*fate.arrivals.front());
+    return count_places(fate, [end](const Change& it) { return it.removes() && it.span.asked < end; });
+  }
+
+  // A delivery without an answer counts once its letter has been seen.
+  std::int64_t surely_made(const Fate& fate) const {
+    const std::int64_t answered = count(
+        fate, [](const Arrival& it) { return it.kind != Arrival::Kind::move && it.span.is_answered(); });
+    if (fate.places.empty() || fate.arrivals.empty() || fate.arrivals.front()->span.is_answered())
+      return answered;
+    const std::int64_t firsts = count(fate, [](const Arrival& it) { return it.kind < Arrival::Kind::copy; });
+    return answered + (removed_during_delivery(fate) > 0 ? 1 : firsts);
+  }
+
+  // Copies take their flags along, so \Deleted may have been set anywhere, but not after the expunge.
+  std::int64_t perhaps_expunged(const Fate& fate) const {
+    Moment first_doomed = unanswered;
+    for (const auto& [place, changes] : fate.places) {
+      for (const Change* it : changes) {
+        if (it->kind == Change::Kind::set_flags && (it->flags & deleted_flag) != 0)
+          first_doomed = std::min(first_doomed, it->span.asked);
+      }
+    }
+    return count_places(fate, [&](const Change& it) {
+      return it.kind == Change::Kind::expunge && first_doomed < history_.end_of(it) &&
+             !fate.at_rest.contains(it.place);
+    });
+  }
+
+  // With a mailbox that it has gone into before that was deleted, and has not been moved out of.
+  std::int64_t perhaps_deleted(const Fate& fate) const {
+    return count(fate, [&](const Arrival& it) {
+      if (is_lasting(it.mailbox) || it.span.asked > last_deletion_ ||
+          surviving_.contains(it.place.uid_validity))
+        return false;
+      return !fate.places.contains(it.place) ||
+             std::ranges::none_of(fate.places.at(it.place), [](const Change* change) {
+               return change->kind == Change::Kind::take_away && change->span.is_answered();
+             });
+    });
+  }
+
+  const History& history_;
+  std::map<std::uint64_t, Fate> fates_;
+  std::set<std::uint32_t> surviving_;  // The UIDVALIDITYs at rest.
+  Moment last_deletion_ = 0;
 };
 
 }  // namespace
 
-Result<void> judge_totals(const History& history, Moment at_rest) {
-  Moment last_deletion = 0;
-  for (const History::NameRequest& request : history.name_requests) {
-    if (request.kind == History::NameRequest::Kind::remove && !request.refused)
-      last_deletion = std::max(last_deletion, request.span.answered);
-  }
-  std::map<std::uint64_t, Total> totals;
-  for (const Arrival& arrival : history.arrivals) totals[arrival.letter].add(arrival, last_deletion);
-  std::set<Place> doomed;
-  std::set<Place> expunged;
-  for (const Change& change : history.changes) {
-    if (change.kind == Change::Kind::set_flags && (change.flags & deleted_flag) != 0)
-      doomed.insert(change.place);
-    if (change.kind == Change::Kind::expunge) expunged.insert(change.place);
-  }
-  for (const History::Listing& listing : history.listings) {
-    for (const auto& [uid, message] : listing.messages) {
-      Total& total = totals[message.letter];
-      total.was_seen = true;
-      total.is_doomed = total.is_doomed || doomed.contains({listing.uid_validity, uid});
-      total.met_expunge = total.met_expunge || expunged.contains({listing.uid_validity, uid});
-      if (listing.span.asked >= at_rest) ++total.found;
-    }
-  }
-  for (auto& [letter, total] : totals) TRY(total.check(letter));
-  return {};
-}
+Result<void> judge_totals(const History& history, Moment at_rest) { return Totals(history, at_rest).check(); }
 
 }  // namespace restante::scenarios

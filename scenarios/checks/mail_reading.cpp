@@ -15,10 +15,11 @@ Result<std::string> read_bytes(ObjectStore& store, const mail::AccountId& accoun
 }  // namespace
 
 Result<HeldLetters> read_letters(mail::Context& context, const mail::MailboxRef& mailbox,
-                                 const Letters& letters) {
+                                 const Letters& letters, const std::function<bool(mail::Uid)>& is_letter) {
   mail::MailboxView view = TRY(mail::MailboxView::open(context, mailbox));
   HeldLetters held{view.header()};
   for (const auto& [uid, message] : TRY(view.read(view.uids()))) {
+    if (is_letter && !is_letter(uid)) continue;
     const Result<std::string> bytes = read_bytes(context.store(), mailbox.account, message.blob);
     if (!bytes && !TRY(mail::MailboxView::look_up_uids(context, mailbox, false)).contains(uid)) continue;
     const std::uint64_t letter = TRY(letters.identify(TRY(bytes)));

@@ -16,8 +16,10 @@ struct HeldLetters {
   std::map<mail::Uid, Held> messages;  // Without those that were expunged during the reading.
 };
 
-// Reads every byte of a mailbox. A violation for anything but whole letters.
+// Reads every byte of a mailbox. A violation for anything but whole letters, unless `is_letter` says that it
+// is none.
 Result<HeldLetters> read_letters(mail::Context& context, const mail::MailboxRef& mailbox,
-                                 const Letters& letters);
+                                 const Letters& letters,
+                                 const std::function<bool(mail::Uid)>& is_letter = nullptr);
 
 }  // namespace restante::scenarios

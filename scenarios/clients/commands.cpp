@@ -1,6 +1,7 @@
 #include "scenarios/clients/commands.h"
 
 #include "core/mail/account/registry.h"
+#include "core/mail/write/recovery.h"
 #include "core/mail/write/upload.h"
 #include "core/server/maintenance.h"
 #include "scenarios/scenario.h"
@@ -11,13 +12,9 @@ namespace {
 using Action = Step::Action;
 using Arrival = History::Arrival;
 
-bool is_left_by_crashes(std::string_view kind) {
-  return kind.starts_with("unfinished_") || kind == "stray_holder" || kind == "remnant" ||
-         kind == "unchecked";
-}
-
-Result<void> deliver_many(ScriptState& shared, const Step& step, User& user) {
-  const std::uint64_t letter = shared.letters.write();
+Result<void> deliver_many(ScriptState& shared, Step& step, User& user, std::string_view client) {
+  const std::uint64_t letter = shared.write_letter(step);
+  shared.deployment.note(client, fmt::format("sends letter {}", letter));
   std::vector<Arrival*> arrivals;
   for (std::size_t i = 0; i < lasting_mailboxes.size(); ++i) {
     if ((step.pick >> i & 1) == 0) continue;
@@ -37,7 +34,11 @@ Result<void> deliver_many(ScriptState& shared, const Step& step, User& user) {
     for (Arrival* arrival : arrivals) {
       arrival->span.answered = shared.now();
       arrival->refused = !receipt;
+      if (receipt) user.stocked.insert(arrival->mailbox);
     }
+    shared.deployment.note(
+        client, fmt::format("is told that letter {} is {}", letter, receipt ? "stored" : "over quota"));
+    shared.deployment.has_answered(step.server, "deliver");
     return {};
   });
 }
@@ -52,6 +53,11 @@ Result<void> purge(ScriptState& shared, const Step& step, User& user) {
 }
 
 }  // namespace
+
+bool is_left_by_crashes(std::string_view kind) {
+  return kind.starts_with("unfinished_") || kind == "stray_holder" || kind == "remnant" ||
+         kind == "unchecked";
+}
 
 Result<std::uint64_t> maintain(Deployment& deployment, const Step& step) {
   server::Maintenance options{.sweeps = step.action == Action::sweep,
@@ -72,14 +78,22 @@ Result<std::uint64_t> maintain(Deployment& deployment, const Step& step) {
   return report.found();
 }
 
-Result<void> take_command(ScriptState& shared, const Step& step) {
+Result<void> take_command(ScriptState& shared, Step& step, std::string_view client) {
   User& user = shared.users.at(step.user);
-  if (step.action == Action::deliver_many) return deliver_many(shared, step, user);
+  if (step.action == Action::deliver_many) return deliver_many(shared, step, user, client);
   if (step.action == Action::purge) return purge(shared, step, user);
   if (step.action == Action::follow_log) {
     return shared.deployment.run_command(step.server, "follow", [&](mail::Context& context) {
       mail::Account account(context, user.account);
       return user.mirror.follow(account);
+    });
+  }
+  if (step.action == Action::clean) {
+    return shared.deployment.run_command(step.server, "clean", [&](mail::Context& context) -> Result<void> {
+      mail::Account account(context, user.account);
+      const auto intents = TRY(account.list<mail::Intent>(mail::account_key::intents));
+      return intents.empty() ? Result<void>()
+                             : resolve_intent(account, intents[step.pick % intents.size()].id);
     });
   }
   TRY(maintain(shared.deployment, step));

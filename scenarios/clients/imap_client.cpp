@@ -5,6 +5,7 @@
 #include "core/wire/sequence_set.h"
 #include "io/scheduler.h"
 #include "io/text.h"
+#include "scenarios/clients/hang_up.h"
 #include "scenarios/scenario.h"
 
 namespace restante::scenarios {
@@ -53,6 +54,8 @@ Result<std::unique_ptr<ImapClient>> ImapClient::connect(Network& network, const 
 
 ImapClient::ImapClient(std::unique_ptr<Stream> stream) : connection_(std::move(stream), patience) {}
 
+bool ImapClient::has_ended() { return has_hung_up(connection_, "* BYE", patience); }
+
 Result<void> ImapClient::run(std::string_view command) {
   TRY(execute(command));
   return {};
@@ -83,17 +86,23 @@ Result<std::uint32_t> ImapClient::select(std::string_view mailbox) {
   return violation("SELECT gave no UIDVALIDITY");
 }
 
-Result<std::map<std::uint32_t, ImapClient::Fetched>> ImapClient::fetch_all() {
-  std::vector<Line> lines = TRY(execute("UID FETCH 1:* (FLAGS RFC822.SIZE BODY.PEEK[])"));
+Result<std::map<std::uint32_t, ImapClient::Fetched>> ImapClient::messages_in(
+    const std::vector<Line>& answer) {
   std::map<std::uint32_t, Fetched> messages;
-  for (Line& line : lines) {
+  for (const Line& line : answer) {
     if (!line.text.contains("BODY[]")) continue;
     Fetched& message = messages[TRY(line.number_after("UID "))];
     message.flags = line.flags();
-    message.bytes = std::move(line.literal);
+    message.bytes = line.literal;
     if (TRY(line.number_after("RFC822.SIZE ")) != message.bytes.size())
       return violation("wrong size in {:?}", line.text);
   }
+  return messages;
+}
+
+Result<std::map<std::uint32_t, ImapClient::Fetched>> ImapClient::fetch_all() {
+  const std::vector<Line> lines = TRY(execute("UID FETCH 1:* (FLAGS RFC822.SIZE BODY.PEEK[])"));
+  std::map<std::uint32_t, Fetched> messages = TRY(messages_in(lines));
   if (messages.size() != uids_.size() && !lines.back().text.contains("[EXPUNGEISSUED]")) {
     return violation("{} messages exist, and {} were fetched", uids_.size(), messages.size());
   }
@@ -102,8 +111,12 @@ Result<std::map<std::uint32_t, ImapClient::Fetched>> ImapClient::fetch_all() {
 
 Result<std::map<std::uint32_t, Place>> ImapClient::transfer(std::string_view verb, const Uids& uids,
                                                             std::string_view to) {
+  return copies_in(TRY(execute(fmt::format("UID {} {} {}", verb, fmt::join(uids, ","), to))));
+}
+
+Result<std::map<std::uint32_t, Place>> ImapClient::copies_in(const std::vector<Line>& answer) {
   std::map<std::uint32_t, Place> copies;
-  for (const Line& line : TRY(execute(fmt::format("UID {} {} {}", verb, fmt::join(uids, ","), to)))) {
+  for (const Line& line : answer) {
     if (!line.text.contains("[COPYUID ")) continue;
     const std::uint32_t uid_validity = TRY(line.number_after("[COPYUID "));
     const std::string_view sets = TRY(line.text_after(fmt::format("[COPYUID {} ", uid_validity), "]"));

@@ -34,10 +34,15 @@ class ImapClient : Pinned {
   using Follower = std::function<Result<void>(const Line&)>;
 
   static Result<Uids> expand(std::string_view set);
+  static Result<std::map<std::uint32_t, Fetched>> messages_in(const std::vector<Line>& answer);  // By UID.
+  static Result<std::map<std::uint32_t, Place>> copies_in(
+      const std::vector<Line>& answer);  // By the UIDs of their originals.
 
   static Result<std::unique_ptr<ImapClient>> connect(Network& network, const Endpoint& server,
                                                      std::string_view user, std::string_view secret);
   explicit ImapClient(std::unique_ptr<Stream> stream);
+
+  bool has_ended();  // As far as it shows without waiting.
 
   // `follower` gets every line as it comes, and takes over the following of the numbers.
   void hand_lines_to(Follower follower) { follower_ = std::move(follower); }
@@ -49,7 +54,7 @@ class ImapClient : Pinned {
   Result<Place> append(std::string_view mailbox, std::string_view message);
   Result<std::uint32_t> select(std::string_view mailbox);  // Returns its UIDVALIDITY.
   Result<std::map<std::uint32_t, Fetched>> fetch_all();
-  // `verb` is COPY or MOVE. Returns the copies by the UIDs of their originals.
+  // `verb` is COPY or MOVE.
   Result<std::map<std::uint32_t, Place>> transfer(std::string_view verb, const Uids& uids,
                                                   std::string_view to);
 

@@ -1,6 +1,7 @@
 #include "scenarios/clients/lmtp_client.h"
 
 #include "io/text.h"
+#include "scenarios/clients/hang_up.h"
 #include "scenarios/scenario.h"
 
 namespace restante::scenarios {
@@ -17,6 +18,8 @@ Result<std::unique_ptr<LmtpClient>> LmtpClient::connect(Network& network, const 
 }
 
 LmtpClient::LmtpClient(std::unique_ptr<Stream> stream) : connection_(std::move(stream), lmtp_patience) {}
+
+bool LmtpClient::has_ended() { return has_hung_up(connection_, "421", lmtp_patience); }
 
 Result<void> LmtpClient::send(std::span<const std::string> recipients, std::string_view message,
                               Transfer transfer, const std::function<void(std::size_t, unsigned)>& answered) {

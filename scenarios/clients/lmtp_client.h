@@ -17,6 +17,8 @@ class LmtpClient : Pinned {
   static Result<std::unique_ptr<LmtpClient>> connect(Network& network, const Endpoint& server);
   explicit LmtpClient(std::unique_ptr<Stream> stream);
 
+  bool has_ended();  // As far as it shows without waiting.
+
   // Calls `answered` with each recipient's place and final reply code, as they arrive. `message` ends in
   // CRLF.
   Result<void> send(std::span<const std::string> recipients, std::string_view message, Transfer transfer,

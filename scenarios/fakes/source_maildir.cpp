@@ -46,6 +46,15 @@ Result<void> SourceMaildir::remove(Disk& disk, Letter letter) {
   return {};
 }
 
+Result<void> SourceMaildir::toggle_seen(sim::FileSystem& files, Letter letter) {
+  const std::string before = file_of(letter);
+  Original& original = originals_.at(letter);
+  original.is_seen = !original.is_seen;
+  TRY(files.rename(before, file_of(letter)));
+  files.sync(TRY(files.find_directory(path_of(original.folder) + "/cur")));
+  return {};
+}
+
 std::string SourceMaildir::write_letter(DiskBatch& batch, const Original& original) {
   const Letter letter = letters_.write();
   originals_[letter] = original;

@@ -8,6 +8,7 @@
 #include "io/disk.h"
 #include "io/random.h"
 #include "scenarios/harness/letters.h"
+#include "sim/file_system.h"
 
 namespace restante::scenarios {
 
@@ -31,6 +32,8 @@ class SourceMaildir {
   Result<void> create(Disk& disk, Random& random);
   Result<Letter> add(Disk& disk, const Original& original);
   Result<void> remove(Disk& disk, Letter letter);
+  // Beside whatever runs on that host. It does not suspend.
+  Result<void> toggle_seen(sim::FileSystem& files, Letter letter);
 
   const std::map<Letter, Original>& originals() const { return originals_; }
   mail::Uid first_uid_next(const std::string& folder) const { return first_uid_next_.at(folder); }

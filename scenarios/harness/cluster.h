@@ -34,6 +34,9 @@ class Cluster : Pinned {
   // Cuts the power of every host, and waits until all servers listen again.
   Result<void> reboot();
   Result<void> wait_until_ready();
+  bool is_listening(std::size_t server) const {
+    return listening_[server] != nullptr && listening_[server]->alive();
+  }
   // Cuts the power too, and does not wait.
   void restart_with(embedded::Options options);
 

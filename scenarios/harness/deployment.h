@@ -23,7 +23,14 @@ class Deployment : public Port {
   // Ends the faults, crashes all servers once more, and waits until they are back and late writes have
   // landed.
   virtual Result<void> settle() = 0;
-  virtual void note(std::string_view who, std::string_view what) = 0;
+
+  // The rest only makes a simulation better.
+  virtual bool is_in_service(std::size_t /*server*/) { return true; }
+  // The process of that name on the server's host has just answered a step.
+  virtual void has_answered(std::size_t /*server*/, const std::string& /*process*/) {}
+  virtual Duration elapsed() { return {}; }
+  virtual void act_as(std::string_view /*client*/) {}  // For the calling fiber.
+  virtual void note(std::string_view /*who*/, std::string_view /*what*/) {}
 };
 
 }  // namespace restante::scenarios

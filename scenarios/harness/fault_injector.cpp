@@ -14,16 +14,17 @@ void free_storage(sim::Host& host) {
 
 }  // namespace
 
-Faults Faults::draw(Random& random) {
+Faults Faults::draw(Random& random, std::uint64_t rarity) {
   if (random.one_in(16)) return {};
   const auto odds = [&](std::uint64_t least) { return random.one_in(2) ? least << random.below(5) : 0; };
-  Faults faults{{.disk_error = odds(100),
+  Faults faults{{.disk_error = odds(100 * rarity),
                  .disk_stall = odds(10),
-                 .connection_reset = odds(50),
+                 .connection_reset = odds(50 * rarity),
                  .network_stall = odds(20),
-                 .rados_timeout = odds(10),
+                 .rados_timeout = odds(10 * rarity),
                  .rados_stall = odds(4),
-                 .fault_point = odds(4)}};
+                 .fault_point = odds(4 * rarity),
+                 .demotion = random.below(4)}};
   for (const Step::Action fault : all_faults) {
     if (random.one_in(2)) faults.kinds.push_back(fault);
   }
@@ -64,15 +65,16 @@ void FaultInjector::inject(sim::Process& process, Step::Action action, std::uint
     case Step::Action::clock_back:
       return host.step_wall_clock(-2 * duration);
     case Step::Action::mute:
-      world_.note(host.name(), "cannot be heard for {} ms", milliseconds);
+      world_.note(host.name(), "fault: a partition: it cannot be heard for {} ms", milliseconds);
       host.partition().mute_until = world_.elapsed() + duration;
       return;
     case Step::Action::deafen:
-      world_.note(host.name(), "cannot hear for {} ms", milliseconds);
+      world_.note(host.name(), "fault: a partition: it cannot hear for {} ms", milliseconds);
       host.partition().deaf_until = world_.elapsed() + duration;
       return;
     default:
-      world_.note(host.name(), "storage fills up");
+      world_.note(host.name(), "fault: storage is full for {} ms", milliseconds);
+      full_until_ = std::max(full_until_, world_.elapsed() + duration);
       host.file_system().set_capacity(host.file_system().used_bytes() + draw_magnitude(world_.chance(), 18));
       world_.rados().set_full(true);
       world_.after(duration, [&host] { free_storage(host); });

@@ -12,7 +12,8 @@ inline constexpr std::array all_faults = {
 
 // Each seed enables its own subset of the faults, at its own rates, and some enable none.
 struct Faults {
-  static Faults draw(Random& random);
+  // Those that fail a request are `rarity` times as rare as they are by default.
+  static Faults draw(Random& random, std::uint64_t rarity = 1);
   // Up to more than two hours, which passes every grace period.
   static std::uint64_t draw_milliseconds(Random& random);
 
@@ -34,11 +35,13 @@ class FaultInjector : Pinned {
   // Ends all faults for good. Writes that are under way can still land.
   void stop_faults();
   bool has_stopped() const { return stopped_; }
+  Duration full_until() const { return full_until_; }
 
  private:
   sim::World& world_;
   std::vector<sim::Process*> affected_;
   bool stopped_ = false;
+  Duration full_until_{};
 };
 
 }  // namespace restante::scenarios

@@ -3,6 +3,8 @@
 #include "core/embedded/records.h"
 #include "io/text.h"
 #include "scenarios/scenario.h"
+#include "sim/host.h"
+#include "sim/rados.h"
 
 namespace restante::scenarios {
 namespace {
@@ -96,7 +98,7 @@ void Harms::harm_one(Kind kind, KeyValues& values) {
   std::map<std::string, std::vector<std::string>> by_kind;
   for (const auto& [key, value] : values) by_kind[key.substr(0, 2)].push_back(key);
   auto entry = values.extract(pick_by_kind(by_kind));
-  world_.note("harm", "{} {:?}",
+  world_.note("harm", "fault: {} {:?}",
               std::array{"flips the value of", "drops", "flips"}.at(std::to_underlying(kind)), entry.key());
   if (kind == Kind::drop_key) return;
   flip(kind == Kind::flip_key ? entry.key() : entry.mapped());
@@ -125,7 +127,8 @@ Result<bool> Harms::strike_rados(Kind kind) {
   if (values.empty() && !harms_data && kind != Kind::drop_object) return false;
   if (object.name.starts_with("blob/") && !may_spoil(object.name)) return false;
 
-  world_.note("harm", "{} {}/{}", kind == Kind::drop_object ? "drops" : "strikes", object.space, object.name);
+  world_.note("harm", "fault: {} {}/{}", kind == Kind::drop_object ? "drops" : "strikes", object.space,
+              object.name);
   rados.set_full(false);  // Else the rest of it could not be put back.
   TRY(rados.write({.object = object, .remove = true}));
   if (kind == Kind::drop_object) return true;
@@ -146,13 +149,13 @@ Result<bool> Harms::strike_records(Kind kind) {
 
   Kv::Changes changes{{key, std::nullopt}};
   if (kind == Kind::drop_object) {
-    world_.note("harm", "drops the object {:?}", key);
+    world_.note("harm", "fault: drops the object {:?}", key);
     const std::string base = omap_base_in(key, records.at(key));
     for (auto it = records.lower_bound(base); it != records.end() && it->first.starts_with(base); ++it)
       changes[it->first];
   } else {
     if (key.starts_with('K'))
-      world_.note("harm", "strikes {:?}", names_by_omap_base(records)[key.substr(0, 17)]);
+      world_.note("harm", "fault: strikes {:?}", names_by_omap_base(records)[key.substr(0, 17)]);
     KeyValues one{{key, records.at(key)}};
     harm_one(kind, one);
     // A key that turns into another that exists would be two harms.
@@ -173,13 +176,13 @@ Result<bool> Harms::strike_chunk_file(Kind kind) {
                                        address.substr(address.size() - 2), address);
   const auto file = files.find_file(path);
   if (!file || !may_spoil(address)) return false;
-  world_.note("harm", "strikes {}", path);
+  world_.note("harm", "fault: strikes {}", path);
   kind == Kind::flip_value ? flip((*file)->bytes) : void(files.remove(path));
   return true;
 }
 
 Result<void> Harms::drop_pool(Pool pool) {
-  world_.note("harm", "drops the {} pool", pool == Pool::index ? "index" : "data");
+  world_.note("harm", "fault: drops the {} pool", pool == Pool::index ? "index" : "data");
   has_taken_data_pool_ = has_taken_data_pool_ || pool == Pool::data;
   if (cluster_.setup().backend == Backend::rados) {
     for (const ObjectId& object : all_objects(world_.rados(), pool))

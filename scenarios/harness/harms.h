@@ -5,6 +5,7 @@
 #include <string>
 
 #include "scenarios/harness/cluster.h"
+#include "sim/file_system.h"
 
 namespace restante::scenarios {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <map>
 #include <string>
 
 #include "io/result.h"
@@ -10,13 +10,14 @@ namespace restante::scenarios {
 // The messages of one run. Each is unlike any other, ends in CRLF, and has lines that begin with dots.
 class Letters {
  public:
-  std::uint64_t write();  // Returns the number of a new one.
-  const std::string& text(std::uint64_t number) const { return texts_.at(number - 1); }
+  // Returns the number of a new one, which is `wanted` if that is free.
+  std::uint64_t write(std::uint64_t wanted = 0);
+  const std::string& text(std::uint64_t number) const { return texts_.at(number); }
   // Which one has come back. A violation unless it is that one byte for byte, behind any trace fields.
   Result<std::uint64_t> identify(std::string_view stored) const;
 
  private:
-  std::deque<std::string> texts_;
+  std::map<std::uint64_t, std::string> texts_;
 };
 
 }  // namespace restante::scenarios

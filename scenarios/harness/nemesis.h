@@ -13,13 +13,16 @@ class Nemesis : Pinned {
   // Strikes the process at random steps of its work, from its first.
   void attach(sim::Process& process);
   std::function<void(sim::Process&)> attaching() { return std::bind_front(&Nemesis::attach, this); }
-  void stop_faults() { injector_.stop_faults(); }
+  void stop_faults();
 
  private:
-  Random& chance_;
+  void strike(sim::Process& process);
+  void strike_soon(sim::Process& process);
+
+  sim::World& world_;
   FaultInjector injector_;
   Faults faults_;
-  std::uint64_t usual_truce_;  // In steps of one process.
+  std::uint64_t usual_truce_ = 0;  // In steps of one process.
 };
 
 // For a director that has set_up(), which is left in peace, and run(Nemesis&). The servers index mail only if

@@ -2,7 +2,8 @@
 
 #include "core/mail/account/registry.h"
 #include "core/mail/account/settings.h"
-#include "scenarios/checks/audit.h"
+#include "io/wait_queue.h"
+#include "scenarios/checks/final_check.h"
 #include "scenarios/clients/client.h"
 #include "scenarios/clients/commands.h"
 #include "scenarios/scenario.h"
@@ -14,8 +15,8 @@ using Action = Step::Action;
 
 class Play {
  public:
-  Play(const Script& script, Deployment& deployment)
-      : script_(script), deployment_(deployment), shared_{deployment} {}
+  Play(const Script& script, Deployment& deployment, Played& played)
+      : script_(script), deployment_(deployment), played_(played), shared_{deployment} {}
 
   Result<void> run(const std::string& prefix) {
     TRY(deployment_.wait_until_ready());
@@ -24,15 +25,20 @@ class Play {
     for (Step step : script_.steps) {
       step.server %= script_.setup.servers;
       step.user %= script_.users;
-      by_client[step.client].push_back(step);
+      if (step.action < Action::step) by_client[step.client].push_back(step);
     }
     deployment_.begin_faults();
     TaskGroup clients;
-    for (const auto& entry : by_client) clients.spawn([&] { act(entry.second); });
+    TaskGroup followers;
+    for (const auto& entry : by_client)
+      (entry.second.front().has(follows) ? followers : clients).spawn([&] { act(entry.second); });
     clients.join();
+    is_over_ = true;
+    step_begins_.wake_all();
+    followers.join();
     TRY(verdict_);
     TRY(deployment_.settle());
-    return check_at_rest();
+    return check_at_rest(script_, shared_);
   }
 
  private:
@@ -52,107 +58,91 @@ class Play {
 
   void act(const std::vector<Step>& steps) {
     const std::string who = fmt::format("client{}", steps.front().client);
+    deployment_.act_as(who);
     Client client(shared_, who);
-    for (const Step& step : steps) {
-      if (!sleep_for(1us * static_cast<std::int64_t>(step.wait)) || !verdict_) return;
-      deployment_.note(who, (step.is_fault() ? "arms " : "asks ") + step.text());
-      if (step.is_fault()) {
-        deployment_.arm(step);
-        continue;
+    // So that the order in which they begin does not depend on how many there are.
+    if (steps.front().at == 0) (void)sleep_for(Duration(1 + steps.front().client));
+    std::set<std::uint64_t> purged;  // Users, as this client has found.
+    for (const Step& planned : steps) {
+      if (!wait_for_turn(planned)) return;
+      if (planned.is_fault()) {
+        deployment_.arm(planned);
+      } else if (!purged.contains(planned.user) && failed_with(take(planned, client, who), Errc::denied)) {
+        purged.insert(planned.user);
       }
-      const Result<void> taken =
-          step.action < Action::deliver_many ? client.take(step) : take_command(shared_, step);
-      deployment_.note(who, taken ? "is answered" : "fails: " + taken.error().message);
-      if (failed_with(taken, Errc::corrupt) && verdict_) verdict_ = taken;
-      if (!taken) (void)sleep_for(20ms);
     }
   }
 
-  Result<void> check_at_rest() {
-    // Mail must be readable before any repair, and repair must change no answer.
-    for (std::size_t user = 0; user < script_.users; ++user) {
-      if (shared_.users[user].purge.asked == unanswered) TRY(read_everything(user));
-    }
-    TRY(repair());
-    for (std::size_t user = 0; user < script_.users; ++user) {
-      const Result<void> checked = check_user(user);
-      if (!checked) return fail(shared_.users[user].name, checked.error());
-    }
-    return {};
+  // False if its client is to stop.
+  bool wait_for_turn(const Step& step) {
+    if (step.has(follows) && (is_over_ || !step_begins_.wait() || is_over_)) return false;
+    const Duration wait = step.at > 0 ? Duration(step.at) - deployment_.elapsed() : Duration(step.wait);
+    return (wait <= 0s || sleep_for(wait)) && verdict_;
   }
 
-  // A sweep that was interrupted knows only what it had listed by then, so it takes two, and a third to look.
-  Result<void> repair() {
-    for (int round = 0; round < 4; ++round) {
-      if (TRY(maintain(deployment_, {.action = Action::sweep, .pick = round == 0 ? 1U : 0U})) == 0 &&
-          round > 0)
-        return {};
+  Result<void> take(const Step& planned, Client& client, const std::string& who) {
+    Step& step = played_.steps.emplace_back(pinned(planned));
+    deployment_.note(who, fmt::format("begins to {}", step.verb()));
+    if (!planned.has(follows)) step_begins_.wake_all();
+    const bool is_command = step.action >= Action::deliver_many;
+    Result<void> taken = is_command ? take_command(shared_, step, who) : client.take(step);
+    deployment_.note(who, taken ? "is done" : "fails: " + taken.error().message);
+    if (!is_command) count(step, taken.has_value());
+    if (!is_command && taken) deployment_.has_answered(step.server, "server");
+    if (failed_with(taken, Errc::corrupt) && verdict_) verdict_ = taken;
+    if (!taken) (void)sleep_for(20ms);
+    return taken;
+  }
+
+  Step pinned(Step step) {
+    if (step.has(roams)) step.server = wait_for_service(step.server);
+    step.habits &= ~std::uint64_t{roams | follows};
+    step.wait = 0;
+    step.at = static_cast<std::uint64_t>(deployment_.elapsed().count());
+    return step;
+  }
+
+  // The first server from `usual` on that is in service.
+  std::uint64_t wait_for_service(std::uint64_t usual) {
+    for (Duration pause = 5ms; pause < 6h; pause *= 2) {
+      for (std::uint64_t i = 0; i < script_.setup.servers; ++i) {
+        const std::uint64_t server = (usual + i) % script_.setup.servers;
+        if (deployment_.is_in_service(server)) return server;
+      }
+      if (!sleep_for(pause)) break;
     }
-    return violation("repair does not come to an end");
+    return usual;
   }
 
-  Result<void> read_everything(std::size_t user) {
-    Client client(shared_);
-    TRY(client.take({.action = Action::list, .user = user}));
-    const std::set<std::string> names = shared_.users[user].history.name_requests.back().names;
-    for (const std::string& name : names)
-      TRY(client.take({.action = Action::fetch, .box = name, .user = user}));
-    return {};
-  }
-
-  Result<void> check_user(std::size_t number) {
-    User& user = shared_.users[number];
-    bool is_purged = false;
-    TRY(deployment_.run_command(0, "audit", [&](mail::Context& context) -> Result<void> {
-      mail::Account account(context, user.account);
-      is_purged = TRY(account.read_header()).closed;
-      TRY(audit_account(context, user.account));
-      return is_purged ? Result<void>() : user.mirror.check(account);
-    }));
-    if (is_purged ? user.purge.asked == unanswered : user.purge.is_answered())
-      return violation("the purge does not match its answer");
-    if (is_purged) user.history.forget_from(user.purge.asked);
-    for (std::size_t server = 0; server < script_.setup.servers && !is_purged; ++server) {
-      TRY(Client(shared_).take({.action = Action::deliver, .server = server, .user = number}));
-      if (script_.quota > 0) TRY(sleep_for(100ms));  // Until it is recorded, the quota could not be told.
-    }
-    const Moment at_rest = shared_.now();
-    if (!is_purged) TRY(read_everything(number));
-    TRY(judge_names(user.history));
-    TRY(judge_messages(user.history));
-    if (is_purged) return {};
-    TRY(judge_totals(user.history, at_rest));
-    return check_quota(user.history, at_rest, number == 0 ? script_.quota : 0);
-  }
-
-  // Where mail only ever arrives, the end shows whether each bounce was right.
-  Result<void> check_quota(const History& history, Moment at_rest, std::uint64_t quota) const {
-    const auto may_remove = [](const Step& step) {
-      return step.action >= Action::expunge && step.action <= Action::deliver_many;
-    };
-    if (quota > 0 && std::ranges::any_of(script_.steps, may_remove)) return {};
-    std::uint64_t messages = 0;
-    for (const History::Listing& listing : history.listings)
-      messages += listing.span.asked >= at_rest ? listing.messages.size() : 0;
-    const bool has_bounced = std::ranges::any_of(history.arrivals, [](const auto& it) {
-      return it.refused && it.kind < History::Arrival::Kind::copy;
-    });
-    if (quota > 0 && messages > quota) return violation("the quota has been passed");
-    if (has_bounced && (quota == 0 || messages < quota))
-      return violation("mail bounced while there was room");
-    return {};
+  void count(const Step& step, bool is_done) {
+    const bool aims = step.action >= Action::set_flags && step.action <= Action::move;
+    const bool hits = aims && !step.letters.empty();
+    const auto one_if = [](bool holds) { return holds ? 1UL : 0UL; };
+    played_.counts += {1, one_if(!is_done), one_if(aims), one_if(hits), one_if(is_done && aims == hits)};
   }
 
   const Script& script_;
   Deployment& deployment_;
+  Played& played_;
   ScriptState shared_;
   Result<void> verdict_;
+  WaitQueue step_begins_;
+  bool is_over_ = false;
 };
 
 }  // namespace
 
-Result<void> play(const Script& script, Deployment& deployment, const std::string& prefix) {
-  return Play(script, deployment).run(prefix);
+StepCounts& StepCounts::operator+=(const StepCounts& other) {
+  taken += other.taken;
+  failed += other.failed;
+  aimed += other.aimed;
+  hit += other.hit;
+  useful += other.useful;
+  return *this;
+}
+
+Result<void> play(const Script& script, Deployment& deployment, const std::string& prefix, Played& played) {
+  return Play(script, deployment, played).run(prefix);
 }
 
 }  // namespace restante::scenarios

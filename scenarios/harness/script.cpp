@@ -1,6 +1,9 @@
 #include "scenarios/harness/script.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <ranges>
 
 #include "io/text.h"
 
@@ -8,10 +11,14 @@ namespace restante::scenarios {
 namespace {
 
 constexpr std::array action_names = {
-    "deliver",    "append", "fetch",       "watch",      "set_flags",    "clear_flags", "expunge",
-    "copy",       "move",   "create",      "rename",     "remove",       "list",        "deliver_many",
-    "follow_log", "scrub",  "dry_scrub",   "sweep",      "purge",        "kill",        "power_cut",
-    "terminate",  "pause",  "clock_ahead", "clock_back", "fill_storage", "mute",        "deafen"};
+    "deliver",    "append",    "fetch",  "watch",       "set_flags",  "clear_flags",  "expunge",
+    "copy",       "move",      "create", "rename",      "remove",     "list",         "deliver_many",
+    "follow_log", "clean",     "scrub",  "dry_scrub",   "sweep",      "purge",        "kill",
+    "power_cut",  "terminate", "pause",  "clock_ahead", "clock_back", "fill_storage", "mute",
+    "deafen",     "step",      "fault",  "phase",       "reseed"};
+constexpr std::array habit_names = {"qresync", "notify", "by_number", "silent", "if_unchanged",
+                                    "checks",  "leaves", "roams",     "follows"};
+constexpr std::uint64_t end_of_time = INT64_MAX;
 
 // Calls `visit(name, field, least, most)` for each number of the script.
 void for_each_setting(auto& script, const auto& visit) {
@@ -22,6 +29,7 @@ void for_each_setting(auto& script, const auto& visit) {
   visit("users", script.users, 1, 16);
   visit("quota", script.quota, 0, any);
   visit("seed", script.seed, 0, UINT64_MAX);
+  visit("complete_until", script.complete_until, 0, end_of_time);
   visit("chunk_bytes", limits.chunk_bytes, 1, 4 << 20);
   visit("shard_uids", limits.shard_uids, 1, any);
   visit("directory_shards", limits.directory_shards, 1, 4096);
@@ -46,12 +54,14 @@ void for_each_setting(auto& script, const auto& visit) {
   visit("rados_timeout", script.odds.rados_timeout, 0, any);
   visit("rados_stall", script.odds.rados_stall, 0, any);
   visit("fault_point", script.odds.fault_point, 0, any);
+  visit("demotion", script.odds.demotion, 0, any);
 }
 
 auto numbers_of(auto& step) {
-  return std::array{std::pair("pick", &step.pick),     std::pair("amount", &step.amount),
-                    std::pair("client", &step.client), std::pair("server", &step.server),
-                    std::pair("user", &step.user),     std::pair("wait", &step.wait)};
+  return std::array{std::pair("pick", &step.pick),           std::pair("amount", &step.amount),
+                    std::pair("client", &step.client),       std::pair("server", &step.server),
+                    std::pair("user", &step.user),           std::pair("wait", &step.wait),
+                    std::pair("in_writes", &step.in_writes), std::pair("at", &step.at)};
 }
 
 std::uint64_t number_of(std::uint64_t number) { return number; }
@@ -63,6 +73,16 @@ std::string_view take_word(std::string_view& text) {
   return word;
 }
 
+bool parse_item(std::string_view list, std::string_view item, Step& step) {
+  if (const auto* const habit = std::ranges::find(habit_names, item);
+      list == "habits" && habit != habit_names.end()) {
+    step.habits |= 1U << (habit - habit_names.begin());
+    return true;
+  }
+  const auto letter = parse_number<std::uint32_t>(item);
+  return list == "letters" && letter > 0U && step.letters.insert(*letter).second;
+}
+
 Result<void> parse_field(std::string_view word, Step& step) {
   const std::string_view name = word.substr(0, word.find('='));
   const std::string_view value = word.substr(std::min(name.size() + 1, word.size()));
@@ -70,12 +90,20 @@ Result<void> parse_field(std::string_view word, Step& step) {
     (name == "box" ? step.box : step.to) = value;
     return {};
   }
+  if (name == word && step.action >= Step::Action::step) {
+    step.box = name;
+    return {};
+  }
   for (const auto& [known, field] : numbers_of(step)) {
-    const auto number = parse_number<std::uint32_t>(value);
-    if (name != known || !number) continue;
+    const auto number = parse_number<std::uint64_t>(value);
+    if (name != known || !number || *number > (name == "at" ? end_of_time : UINT32_MAX)) continue;
     *field = *number;
     return {};
   }
+  if (!value.empty() && std::ranges::all_of(std::views::split(value, ','), [&](const auto& item) {
+        return parse_item(name, {item.begin(), item.end()}, step);
+      }))
+    return {};
   return fail(Errc::invalid, fmt::format("{:?} is no field of a step", word));
 }
 
@@ -85,6 +113,10 @@ Result<void> parse_line(std::string_view line, Script& script) {
     Step& step =
         script.steps.emplace_back(Step{.action = static_cast<Step::Action>(action - action_names.begin())});
     while (!line.empty()) TRY(parse_field(take_word(line), step));
+    return {};
+  }
+  if (word == "scenario") {
+    script.scenario = line;
     return {};
   }
   if (word == "store" && (line == "rados" || line == "embedded")) {
@@ -106,14 +138,52 @@ Result<void> parse_line(std::string_view line, Script& script) {
 
 }  // namespace
 
+std::string_view Step::verb() const { return action_names.at(std::to_underlying(action)); }
+
 std::string Step::text() const {
-  std::string line = action_names.at(std::to_underlying(action));
-  if (!box.empty()) line += " box=" + box;
+  std::string line(verb());
+  if (!box.empty()) line += (action >= Action::step ? " " : " box=") + box;
   if (!to.empty()) line += " to=" + to;
+  if (!letters.empty()) line += fmt::format(" letters={}", fmt::join(letters, ","));
+  std::vector<std::string_view> names;
+  for (std::size_t i = 0; i < habit_names.size(); ++i) {
+    if ((habits >> i & 1) != 0) names.emplace_back(habit_names.at(i));
+  }
+  if (!names.empty()) line += fmt::format(" habits={}", fmt::join(names, ","));
   for (const auto& [name, field] : numbers_of(*this)) {
     if (*field != 0) line += fmt::format(" {}={}", name, *field);
   }
   return line;
+}
+
+std::size_t Script::length() const {
+  return static_cast<std::size_t>(std::ranges::count_if(steps, &Step::can_go));
+}
+
+sim::Itinerary Script::itinerary() const {
+  sim::Itinerary planned{.complete_until = Duration(complete_until)};
+  for (const Step& it : steps) {
+    const Duration time(it.at);
+    if (it.action == Step::Action::step) planned.steps[it.box] = time;
+    if (it.action == Step::Action::fault) planned.faults.emplace(time, it.box);
+    if (it.action == Step::Action::phase) planned.phases[it.box] = time;
+    if (it.action == Step::Action::reseed) planned.reseeds[time] = it.amount;
+  }
+  return planned;
+}
+
+void Script::add(const sim::Itinerary& travelled) {
+  using Action = Step::Action;
+  for (const auto& [name, time] : travelled.phases)
+    steps.push_back({.action = Action::phase, .box = name, .at = number_of(time)});
+  for (const auto& [name, time] : travelled.steps)
+    steps.push_back({.action = Action::step, .box = name, .at = number_of(time)});
+  for (const auto& [time, kind] : travelled.faults)
+    steps.push_back({.action = Action::fault, .box = kind, .at = number_of(time)});
+  for (const auto& [time, course] : travelled.reseeds)
+    steps.push_back({.action = Action::reseed, .amount = course, .at = number_of(time)});
+  std::ranges::stable_sort(steps, {}, &Step::at);
+  complete_until = end_of_time;
 }
 
 Result<Script> Script::parse(std::string_view text) {
@@ -129,7 +199,7 @@ Result<Script> Script::parse(std::string_view text) {
     if (const Result<void> parsed = parse_line(line, script); !parsed)
       return fail(fmt::format("line {}", number), parsed.error());
   }
-  if (script.steps.empty()) return fail(Errc::invalid, "it has no steps");
+  if (script.steps.empty() && script.scenario.empty()) return fail(Errc::invalid, "it has no steps");
   return script;
 }
 
@@ -140,8 +210,11 @@ std::string Script::text() const {
     defaults[name] = number_of(field);
   });
   std::string text = setup.backend == Backend::rados ? "store rados\n" : "store embedded\n";
+  if (!scenario.empty()) text = fmt::format("scenario {}\n", scenario);
   for_each_setting(*this, [&](std::string_view name, const auto& field, auto, auto) {
-    if (number_of(field) != defaults[name]) text += fmt::format("{} {}\n", name, number_of(field));
+    if (number_of(field) != defaults[name] &&
+        (scenario.empty() || name == "seed" || name == "complete_until"))
+      text += fmt::format("{} {}\n", name, number_of(field));
   });
   text += '\n';
   for (const Step& step : steps) text += step.text() + '\n';

@@ -13,8 +13,10 @@ struct User {
   std::string name;
   mail::AccountId account;
   History history;
-  // By UIDVALIDITY: the UIDs and letters of the latest listing, from which all clients pick.
-  std::map<std::uint32_t, std::vector<std::pair<std::uint32_t, std::uint64_t>>> last_seen;
+  // What the clients believe of the mailboxes, to choose among them. No judge relies on it.
+  std::set<std::string> existing{lasting_mailboxes.begin(), lasting_mailboxes.end()};
+  std::set<std::string> stocked;                                        // With mail.
+  std::map<std::pair<Place, std::uint64_t>, FlagMask> flags_at_modseq;  // As any client has been told them.
   LogMirror mirror;
   Span purge{.asked = unanswered};
 };
@@ -22,6 +24,11 @@ struct User {
 // What the clients of a script share.
 struct ScriptState {
   Moment now() { return ++clock; }
+  // The one that the step names, or else the next, which it then names.
+  std::uint64_t write_letter(Step& step) {
+    step.letters = {letters.write(step.letters.empty() ? 0 : *step.letters.begin())};
+    return *step.letters.begin();
+  }
 
   Deployment& deployment;
   std::deque<User> users;

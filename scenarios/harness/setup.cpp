@@ -6,7 +6,10 @@ namespace restante::scenarios {
 
 Setup Setup::draw(Backend backend, Random& random) {
   Setup setup{.backend = backend, .servers = random.between(2, 3)};
-  if (random.one_in(8)) return setup;
+  if (random.one_in(8)) {
+    if (!random.one_in(4)) setup.limits.directory_shards = 2;  // Each scrub reads them all.
+    return setup;
+  }
   const auto up_to = [&](unsigned bits) { return static_cast<std::uint32_t>(draw_magnitude(random, bits)); };
   mail::Limits& limits = setup.limits;
   limits.chunk_bytes = 200 * up_to(5);

@@ -21,11 +21,11 @@ class PoolHandle final : public ObjectStore {
     std::vector<WriteOp> placed = place_all(ops);
     // The mark is written so seldom that it needs better odds.
     const bool is_mark = is_system_ && !ops.empty() && ops.front().object.space == placement::own_space;
-    if (late_write_odds_ == 0 || !world_.chance().one_in(is_mark ? 3 : late_write_odds_))
+    if (late_write_odds_ == 0 || !world_.strikes("late_write", is_mark ? 3 : late_write_odds_))
       return rados_.write(placed);
     for (WriteOp& op : placed) {
       world_.after(1ms * draw_magnitude(world_.chance(), 14), [&world = world_, op = std::move(op)] {
-        world.note("rados", "late write {}/{}: {}", op.object.space, op.object.name,
+        world.note("rados", "fault: late write {}/{}: {}", op.object.space, op.object.name,
                    world.rados().write(op).has_value());
       });
     }

@@ -31,14 +31,18 @@ class Accounts : Pinned {
   Accounts(sim::World& world, Cluster& cluster) : world_(world), cluster_(cluster) {}
 
   Result<void> run(Nemesis& nemesis) {
-    in_parallel(4, [this](std::size_t) {
+    in_parallel(4, [this](std::size_t own) {
       for (int step = 0; step < 8; ++step) {
+        if (!takes_step(world_, "rival", own)) continue;
+
         // The rivals move through the names together, so they meet.
         const std::string name = fmt::format("user{}@example.org", step / 2);
         (void)report_violation(world_, world_.workload().one_in(4) ? look_up(name) : add(name));
       }
     });
-    for (int round = 0; round < visitors; ++round) (void)report_violation(world_, visit(round));
+    for (int round = 0; round < visitors; ++round) {
+      if (world_.takes_step("visit")) (void)report_violation(world_, visit(round));
+    }
     nemesis.stop_faults();
     TRY(cluster_.reboot());
     for (auto& [name, known] : names_) {

@@ -35,8 +35,10 @@ class Administration : Pinned {
 
   Result<void> run(Nemesis& nemesis) {
     if (!account_) return {};
-    in_parallel(3, [this](std::size_t) {
+    in_parallel(3, [this](std::size_t own) {
       for (int step = 0; step < 6; ++step) {
+        if (!takes_step(world_, "rival", own)) continue;
+
         const std::uint64_t choice = world_.workload().between(0, 3);
         // The rivals move through the capabilities together, so they meet.
         const std::string capability = capabilities_.at(static_cast<std::size_t>(step / 2));

@@ -52,13 +52,17 @@ class BackupUnderTraffic : Pinned {
 
   Result<void> run(Nemesis& nemesis) {
     with_tasks([&](TaskGroup& traffic) {
-      for (const auto step :
-           {&BackupUnderTraffic::sing, &BackupUnderTraffic::move, &BackupUnderTraffic::wander,
-            &BackupUnderTraffic::copy_and_expunge, &BackupUnderTraffic::come_and_go}) {
-        if (!random_.one_in(4)) traffic.spawn([this, step] { keep_up(step); });
+      for (const auto& actor : {std::pair("singer", &BackupUnderTraffic::sing),
+                                {"mover", &BackupUnderTraffic::move},
+                                {"wanderer", &BackupUnderTraffic::wander},
+                                {"copier", &BackupUnderTraffic::copy_and_expunge},
+                                {"twins", &BackupUnderTraffic::come_and_go}}) {
+        if (!random_.one_in(4)) traffic.spawn([this, actor] { keep_up(actor.first, actor.second); });
       }
       traffic.spawn([this] { prune_as_a_rival(); });
       for (std::uint32_t round = 0; round < rounds; ++round) {
+        if (!world_.takes_step("backup")) continue;
+
         (void)report_violation(world_, back_up());
         (void)report_violation(world_, judge());
         if (random_.one_in(2)) (void)report_violation(world_, prune(random_.between(1, 2)));
@@ -82,13 +86,16 @@ class BackupUnderTraffic : Pinned {
  private:
   using Step = Result<void> (BackupUnderTraffic::*)(mail::Context&);
 
-  void keep_up(Step step) {
+  void keep_up(const char* actor, Step step) {
+    world_.begin_phase(fmt::format("{}-pace", actor));
     const Duration pause = 100us * draw_magnitude(random_, 7);
     for (int steps = 0; steps < 24 && !is_over_ && sleep_for(pause);) {
       (void)cluster_.run_anywhere("user", [&](mail::Context& context) -> Result<void> {
         while (steps < 24 && !is_over_) {
-          TRY((this->*step)(context));
+          const bool is_taken = world_.takes_step(actor);
+          if (is_taken) TRY((this->*step)(context));
           ++steps;
+          if (!is_taken) continue;
           TRY(sleep_for(pause));
         }
         return {};
@@ -188,7 +195,8 @@ class BackupUnderTraffic : Pinned {
       std::set<Letter>& owed = acknowledged_[number];
       if (report.counts.failures == 0)
         std::ranges::set_intersection(kept_before, kept_, std::inserter(owed, owed.end()));
-      if (!is_over_ && random_.one_in(3)) world_.after(0s, [this] { cluster_.host_of(0).power_cut(); });
+      if (!is_over_ && world_.strikes("power_cut", 3))
+        world_.after(0s, [this] { cluster_.host_of(0).power_cut(); });
       return {};
     });
   }
@@ -206,7 +214,8 @@ class BackupUnderTraffic : Pinned {
 
   // It forgets nothing, but would take the chunks of a backup that is under way.
   void prune_as_a_rival() {
-    for (int tries = 0; tries < 3 && sleep_for(1ms * draw_magnitude(random_, 9)); ++tries) {
+    for (int tries = 0; tries < 3; ++tries) {
+      if (!world_.takes_step("rival-prune") || !sleep_for(1ms * draw_magnitude(random_, 9))) continue;
       (void)on_backup_host("rival-prune", [](mail::Context& context) -> Result<void> {
         TRY(transfer::prune(context.ports().disk, repository_path, {}));
         return {};

@@ -60,6 +60,8 @@ class ChunkGroup : Pinned {
     return with_tasks([&](TaskGroup& supervisors) -> Result<void> {
       for (Member& member : members_) supervisors.spawn([&] { supervise(member, nemesis); });
       for (int step = 0; step < 8; ++step) {
+        if (!world_.takes_step("trouble")) continue;
+
         TRY(sleep_for(random_.between(0s, 2 * round)));
         if (random_.one_in(4)) rot_one();
         if (random_.one_in(4)) partition(random_.pick(members_).disk.host());
@@ -124,7 +126,7 @@ class ChunkGroup : Pinned {
     for (const auto& [address, bytes] : chunks_) addresses.push_back(address);
     const auto main = [&, addresses](sim::Process& self) -> Result<void> {
       if (member.lies) return lie_to_peers(self, member.options, addresses);
-      if (member.key.empty() && random_.one_in(4) && !faults_have_stopped_)
+      if (member.key.empty() && !faults_have_stopped_ && world_.strikes("power_cut", 4))
         as_soon_as(
             self, [&] { return exists(member.disk.host(), "/store/chunks.key"); },
             [&] { member.disk.host().power_cut(); });
@@ -183,7 +185,7 @@ class ChunkGroup : Pinned {
 
   void partition(sim::Host& host) {
     const Duration until = world_.elapsed() + random_.between(0s, 3 * round);
-    world_.note(host.name(), "is cut off");
+    world_.note(host.name(), "fault: a partition");
     if (!random_.one_in(4)) host.partition().mute_until = until;
     if (!random_.one_in(4)) host.partition().deaf_until = until;
   }

@@ -48,6 +48,8 @@ class ChunkMigration : Pinned {
     TRY(fill_lmdb(random_.one_in(2)));
     Nemesis nemesis(world_);
     for (int life = 0; life < 8; ++life) {
+      if (!world_.takes_step("life")) continue;
+
       sim::Process& process = start([&](sim::Process& self, ChunkStore& store) -> Result<void> {
         // Behind the 256 steps that list the shards, where little can go wrong.
         if (!random_.one_in(8)) TRY(store.files().load_index());
@@ -144,13 +146,16 @@ class ChunkMigration : Pinned {
     TaskGroup migrating;
     migrating.spawn([&] {
       if (sleep_for(random_.between(0ms, 2ms))) migration.run();
-      if (random_.one_in(cut_odds_)) disk_.host().power_cut();
+      if (world_.strikes("power_cut", cut_odds_)) disk_.host().power_cut();
     });
     const std::uint64_t steps = draw_magnitude(random_, 5);
     in_parallel(clients, [&](std::size_t client) {
-      for (std::uint64_t step = 0; step < steps && sleep_for(random_.between(0ms, 3ms)); ++step)
+      for (std::uint64_t step = 0; step < steps; ++step) {
+        if (!takes_step(world_, "client", client)) continue;
+        if (!sleep_for(random_.between(0ms, 3ms))) return;
         (void)report_violation(world_,
                                act(store, std::span(items_).subspan(client * items_each, items_each)));
+      }
     });
     (void)sleep_for(1ms * draw_magnitude(random_, 6));
     migrating.cancel_and_join();

@@ -60,6 +60,7 @@ class Damage : Pinned {
     TRY(sleep_for(1s));
     TRY(command("survey", std::bind_front(&Damage::survey, this)));
 
+    world_.begin_phase("damage");
     const bool is_single = !random_.one_in(4);
     for (User& user : users_) is_single ? void() : user.witness->expect_several_harms();
     TRY(is_single && random_.one_in(8) ? put_back_and_see_it_noticed()
@@ -116,6 +117,8 @@ class Damage : Pinned {
     in_parallel(2 * users_.size(), [&](std::size_t i) {
       Witness& witness = *users_[i / 2].witness;
       for (std::uint64_t step = 0; step < steps && verdict; ++step) {
+        if (!takes_step(world_, "witness", i)) continue;
+
         (void)sleep_for(random_.between(0ms, 30ms));
         if (Result<void> done = i % 2 == 0 ? witness.deliver() : witness.work(); !done)
           verdict = std::move(done);
@@ -161,6 +164,8 @@ class Damage : Pinned {
     in_parallel(2, [&](std::size_t i) {
       if (i == 0) verdict = traffic(8);
       for (std::uint64_t left = i == 0 ? 0 : harms; left > 0 && struck; --left) {
+        if (!world_.takes_step("harm")) continue;
+
         (void)sleep_for(random_.between(0ms, 100ms));
         struck = harms_.strike();
       }
@@ -220,7 +225,7 @@ class Damage : Pinned {
     TRY(command("harm", [&](Context& context) -> Result<void> {
       object = TRY(choose_outdated(context));
       if (!object) return {};
-      world_.note("harm", "puts {} back", object->name);
+      world_.note("harm", "fault: puts {} back", object->name);
       WriteOp op{.object = *object, .keys = older_.at(*object)};
       for (const auto& [key, value] : TRY(read_raw(context, *object))) op.erase_keys.push_back(key);
       return without_value(context.unchecked_store().write_one(op));
@@ -261,6 +266,7 @@ class Damage : Pinned {
 
   // As the runbook has it. A restore repairs by itself, so the first scrub may be left out.
   Result<void> mend() {
+    world_.begin_phase("mending");
     if (random_.one_in(2)) TRY(scrub(true));
     TRY(command("restore", [&](Context& context) {
       return server::with_object_owners(
@@ -321,13 +327,14 @@ class Damage : Pinned {
     return audit_account(context, account.id());
   }
 
-  // By the blobs themselves, whether or not anything names them.
+  // By the blobs themselves, whether or not anything names them, and even if the store refuses to open.
   Result<void> check_nothing_is_deleted(Context& context) {
     std::map<std::string, std::map<std::uint64_t, std::string>> blobs;
     TRY(coord::for_each_object(
-        context.store(), {.pool = Pool::data}, [&](const ObjectId& object) -> Result<void> {
+        context.unchecked_store(), {.pool = Pool::data}, [&](const ObjectId& object) -> Result<void> {
           const repair::ObjectName parts(object.name);
-          const Result<ObjectView> view = context.store().read_one({.object = object, .data = {0, 1U << 20}});
+          const Result<ObjectView> view =
+              context.unchecked_store().read_one({.object = object, .data = {0, 1U << 20}});
           if (view && parts.kind == "blob" && parts.number)
             blobs[std::string(parts.id)][*parts.number] = view->data;
           return {};

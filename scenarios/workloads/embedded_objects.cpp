@@ -107,7 +107,9 @@ class EmbeddedObjects : Pinned {
 
   Result<void> work(ObjectStore& store) {
     in_parallel(objects_.size(), [&](std::size_t own) {
-      for (; steps_left_ > 0 && sleep_for(random_.between(0ms, 4ms)); --steps_left_) {
+      for (; steps_left_ > 0; --steps_left_) {
+        if (!takes_step(world_, "client", own)) continue;
+        if (!sleep_for(random_.between(0ms, 4ms))) return;
         Object& object = objects_[own];
         if (!report_violation(world_, random_.one_in(3) ? read(store, object) : write(store, object))) return;
       }
@@ -133,7 +135,7 @@ class EmbeddedObjects : Pinned {
       TRY(store.sync());
     }
     object.possible = {next};
-    if (random_.one_in(power_cut_odds_)) host_.power_cut();
+    if (world_.strikes("power_cut", power_cut_odds_)) host_.power_cut();
     return {};
   }
 

@@ -1,7 +1,7 @@
-// A Maildir is imported, changes, is imported again with its removals, and backed up. Then mail, a folder or
-// the whole account goes, and is restored. The nemesis cuts imports and restore short, and rivals, deliveries
-// and scrubs without grace run beside them. Each is simply run again until it succeeds. Sometimes the folders
-// of a second Maildir change between two imports.
+// A Maildir is imported, changes its letters and flags, is imported again with its removals, and backed up.
+// Then mail, a folder or the whole account goes, and is restored. The nemesis cuts imports and restore short,
+// and rivals, deliveries and scrubs without grace run beside them. Each is simply run again until it
+// succeeds. Sometimes the folders of a second Maildir change between two imports.
 
 #include <deque>
 
@@ -34,7 +34,7 @@ constexpr int attempts_under_faults = 6;
 class ImportAndRestore : Pinned {
  public:
   ImportAndRestore(sim::World& world, Cluster& cluster)
-      : random_(world.workload()), cluster_(cluster), has_deliveries_(random_.one_in(3)) {}
+      : world_(world), random_(world.workload()), cluster_(cluster), has_deliveries_(random_.one_in(3)) {}
 
   Result<void> set_up() {
     TRY(cluster_.wait_until_ready());
@@ -76,6 +76,24 @@ class ImportAndRestore : Pinned {
       const bool may_stay = !was_undisturbed && uids_here_.contains(letter) && uids_here_.at(letter) != uid;
       if (!may_stay) gone_.insert(letter);
     }
+    return judge(false);
+  }
+
+  // Each import in between may be cut short, and the last one has to make up for that.
+  Result<void> follow_flags(Nemesis& nemesis) {
+    for (int round = 0; round < 4; ++round) {
+      if (!world_.takes_step("flags")) continue;
+      for (const auto& [letter, original] : source_.originals()) {
+        if (!random_.one_in(3)) continue;
+        TRY(source_.toggle_seen(cluster_.host_of(0).file_system(), letter));
+        world_.note("source", "{} \\Seen on letter {}", original.is_seen ? "sets" : "clears", letter);
+      }
+      (void)run_command("transfer", importing({}));
+    }
+    nemesis.stop_faults();
+    TRY(cluster_.reboot());
+    TRY(sleep_for(3h));
+    TRY(finish_in_peace(importing({}), 0s));
     return judge(false);
   }
 
@@ -165,9 +183,14 @@ class ImportAndRestore : Pinned {
   // Ends in peace, with all late writes landed and the intents of dead runs resolved.
   Result<void> persist(Nemesis& nemesis, const Command& transfer, Duration pause = 1min) {
     bool is_done = false;
+    ++rounds_;
     in_parallel(4, [&](std::size_t part) {
+      const std::string actor =
+          fmt::format("{}{}", std::array{"operator", "rival", "scrubber", "mta"}.at(part), rounds_);
+      world_.begin_phase(actor + "-part");
       if (part > 0 && (random_.one_in(2) || (part == 3 && !has_deliveries_))) return;
       for (int attempt = 0; attempt < attempts_under_faults && !is_done; ++attempt) {
+        if (!world_.takes_step(actor)) continue;
         (void)sleep_for(100us * draw_magnitude(random_, 10));
         if (part < 2) is_done = run_command("transfer", transfer) || is_done;
         if (part == 2 || (part == 0 && random_.one_in(3))) (void)run_command("scrub", scrub);
@@ -334,6 +357,7 @@ class ImportAndRestore : Pinned {
     return {};
   }
 
+  sim::World& world_;
   Random& random_;
   Cluster& cluster_;
   bool has_deliveries_;
@@ -347,6 +371,7 @@ class ImportAndRestore : Pinned {
   std::map<Letter, mail::Uid> departed_;   // From the source, with the UIDs that they had here then.
   std::set<Letter> gone_;                  // For good.
   std::uint64_t imports_begun_ = 0;
+  int rounds_ = 0;              // Of persist().
   std::uint64_t reported_ = 0;  // As copied, by all imports.
   std::map<std::tuple<std::string, std::uint32_t, mail::Uid>, Letter> meanings_;
 };
@@ -365,14 +390,17 @@ Result<void> direct(Backend backend, sim::Process& director) {
                          ImportAndRestore scenario(world, cluster);
                          TRY(scenario.set_up());
                          TRY(scenario.move_in(nemeses.emplace_back(world)));
-                         if (world.workload().one_in(2)) {
+                         if (world.takes_step("flagging") && world.workload().one_in(2))
+                           TRY(scenario.follow_flags(nemeses.emplace_back(world)));
+                         if (world.takes_step("diverging") && world.workload().one_in(2)) {
                            TRY(scenario.diverge());
                            TRY(scenario.catch_up(nemeses.emplace_back(world)));
                          }
-                         if (world.workload().one_in(3)) {
+                         if (world.takes_step("refiling") && world.workload().one_in(3)) {
                            TRY(scenario.change_folders());
                            TRY(scenario.follow_folders(nemeses.emplace_back(world)));
                          }
+                         world.begin_phase("mishap");
                          TRY(scenario.back_up_and_lose_mail());
                          return scenario.recover(nemeses.emplace_back(world));
                        });

@@ -75,6 +75,8 @@ class IndexFiles : Pinned {
     nemesis_.emplace(world_);
     in_parallel(hosts_.size() + 1, [&](std::size_t own) {
       for (int session = 0; session < sessions; ++session) {
+        if (!takes_step(world_, "session", own)) continue;
+
         const bool writes = own < hosts_.size();
         (void)in_process(
             *hosts_[own % hosts_.size()], writes ? "writer" : "reader",

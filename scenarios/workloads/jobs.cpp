@@ -74,6 +74,8 @@ class Jobs : Pinned {
     for (std::size_t server = 0; server < cluster_.size(); ++server)
       cluster_.host_of(server).power_cut();  // To be haunted.
     in_parallel(cases_.size() + 1, [this](std::size_t own) {
+      if (!takes_step(world_, "operator", own)) return;
+
       (void)report_violation(world_, own < cases_.size() ? operate(cases_[own]) : post_batch());
     });
     TRY(sleep_for(random_.between(0min, 40min)));

@@ -70,6 +70,8 @@ class Learning : Pinned {
         [&](std::uint32_t) { return retry_all(); }};
     in_parallel(parts.size(), [&](std::size_t own) {
       for (std::uint32_t round = 1; round <= rounds; ++round) {
+        if (!takes_step(world_, "part", own)) continue;
+
         (void)report_violation(world_, parts[own](round));
         (void)sleep_for(draw_pause());
       }

@@ -68,8 +68,10 @@ class MailMigration : Pinned {
 
   void work(Duration longest_pause) {
     in_parallel(2, [&](std::size_t client) {
-      for (int step = 0; step < 5 && sleep_for(random_.between(0s, longest_pause)); ++step)
-        (void)report_violation(world_, client == 0 ? deliver() : read());
+      for (int step = 0; step < 5; ++step) {
+        if (takes_step(world_, "client", client) && sleep_for(random_.between(0s, longest_pause)))
+          (void)report_violation(world_, client == 0 ? deliver() : read());
+      }
     });
   }
 

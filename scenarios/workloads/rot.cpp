@@ -32,6 +32,8 @@ class Rot : Pinned {
     TRY(cluster_.run_anywhere("set-up", std::bind_front(&Rot::set_up, this)));
     TRY(sleep_for(1min));  // Every payload reaches its file.
     for (auto count = random_.between(1, 3); count > 0; --count) {
+      if (!world_.takes_step("damage")) continue;
+
       TRY(cluster_.run_anywhere("damage", std::bind_front(&Rot::do_damage, this)));
     }
     TRY(cluster_.reboot());
@@ -105,8 +107,11 @@ class Rot : Pinned {
                       context.store().write_one(
                           {.object = mail::holder_page(inbox_.account, blob.page), .remove = true}));
     }
-    if (kind == 1)
-      return add_holders(context, inbox_.account, std::vector{mail::Holding{blob, random_.next()}});
+    if (kind == 1) {
+      // The store refuses that if an earlier harm has taken the page.
+      return tolerate(Errc::corrupt,
+                      add_holders(context, inbox_.account, std::vector{mail::Holding{blob, random_.next()}}));
+    }
     if (kind == 2) {
       return mail::Mailbox(context, inbox_).amend_header([](mail::MailboxHeader& header) -> Result<void> {
         ++header.shards.begin()->second.counts.usage.bytes;

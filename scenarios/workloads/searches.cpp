@@ -84,6 +84,8 @@ class Searches : Pinned {
                            &Searches::look_up_late, &Searches::operate,   &Searches::operate};
     in_parallel(parts.size(), [&](std::size_t own) {
       for (int round = 0; round < rounds; ++round) {
+        if (!takes_step(world_, "part", own)) continue;
+
         (void)report_violation(world_, (this->*parts.at(own))());
         (void)sleep_for(1ms * draw_magnitude(random_, 8));
       }
@@ -233,12 +235,17 @@ class Searches : Pinned {
     TRY(client->select("INBOX"));
     TRY(client->run("SEARCH BODY a"));
     TRY(sleep_for(3h));
-    return as_operator("check", [](search::Service& service, mail::Account& account) -> Result<void> {
+    TRY(as_operator("check", [](search::Service& service, mail::Account& account) -> Result<void> {
       mail::MailboxView view =
           TRY(mail::MailboxView::open(service.context(), mail::MailboxRef::inbox_of(account.id())));
       const search::Range all{&view, view.uids()};
       const search::Held held = TRY(consult(service, {&all, 1}, [](auto&, auto&) { return Result<void>(); }));
       if (held.in(view.ref().id) != view.uids()) return violation("the servers have not indexed INBOX");
+      return {};
+    }));
+    TRY(sleep_for(
+        24h));  // A cleaner may just have completed a move, whose original the index has a day to forget.
+    return as_operator("check", [](search::Service& service, mail::Account&) -> Result<void> {
       if (!TRY(service.queue().due(WallTime::max(), 1)).empty())
         return violation("work is left in the due queue");
       return {};

@@ -82,6 +82,8 @@ class Sharing : Pinned {
                                     expunged(), created(), created(),     moved()};
     in_parallel(registers.size() + 1, [&](std::size_t own) {
       for (std::uint32_t round = 1; round <= rounds; ++round) {
+        if (!takes_step(world_, "writer", own)) continue;
+
         (void)report_violation(world_, own < registers.size() ? write(registers[own], round) : scrub());
       }
     });
@@ -181,7 +183,7 @@ class Sharing : Pinned {
       TRY(it.write(context, value));
       it.unanswered.erase(it.acknowledged = value);
       // Right behind an answer is the worst moment for what has not been synced.
-      if (world_.chance().one_in(8)) cluster_.host_of(0).power_cut();
+      if (world_.strikes("power_cut", 8)) cluster_.host_of(0).power_cut();
       return {};
     });
   }

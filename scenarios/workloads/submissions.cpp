@@ -84,6 +84,8 @@ class Submissions : Pinned {
   Result<void> run(Nemesis& nemesis) {
     in_parallel(world_.workload().between(5, 6), [&](std::size_t part) {
       for (std::uint32_t round = 1; round <= rounds; ++round) {
+        if (!takes_step(world_, "part", part)) continue;
+
         if (!report_violation(world_, play(part, round))) (void)sleep_for(50ms);
       }
     });

@@ -145,11 +145,14 @@ class SystemPool : Pinned {
 
   void cut_short(sim::Process& tool) {
     const Duration pause = random_.one_in(2) ? 4ms * draw_magnitude(random_, 10) : Duration();
-    tool.after_steps(random_.below(160), [&tool, pause] { pause > 0s ? tool.pause(pause) : tool.kill(); });
+    tool.after_steps(random_.below(160), [this, &tool, pause] {
+      if (world_.admits(pause > 0s ? "pause" : "kill")) pause > 0s ? tool.pause(pause) : tool.kill();
+    });
   }
 
   void operate(sim::Host& host) {
-    for (int i = 0; i < commands_per_operator && idle(10); ++i) {
+    for (int i = 0; i < commands_per_operator; ++i) {
+      if (!world_.takes_step(host.name()) || !idle(10)) continue;
       const Fence seen = fence();
       const Extent extent = random_.one_in(5) ? Extent::copy_only : Extent::whole;
       const bool goes_back = seen.live.system_pool.has_value() != random_.one_in(8);
@@ -191,7 +194,9 @@ class SystemPool : Pinned {
   }
 
   void send_mail(sim::Host& server) {
-    for (int letters = 0; letters < 24 && idle(10); ++letters) (void)deliver(server);
+    for (int letters = 0; letters < 24; ++letters) {
+      if (world_.takes_step("mta-" + server.name()) && idle(10)) (void)deliver(server);
+    }
   }
 
   // To the newest user, whom a stale place is the likeliest to lack.
@@ -213,6 +218,8 @@ class SystemPool : Pinned {
                              &SystemPool::add_note,  &SystemPool::remove_note,  &SystemPool::add_user,
                              &SystemPool::find_user, &SystemPool::submit};
       while (++rounds < rounds_per_writer) {
+        if (!world_.takes_step(host.name())) continue;
+
         TRY((this->*random_.pick(steps))(context));
         TRY(idle(random_.one_in(4) ? 11 : 4));
       }

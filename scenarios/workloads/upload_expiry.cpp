@@ -69,6 +69,8 @@ class UploadExpiry : Pinned {
     // Only some runs have the sweep, which would make up for a lost entry.
     in_parallel(random_.between(5, 6), [&](std::size_t part) {
       for (std::uint32_t round = 1; round <= rounds; ++round) {
+        if (!takes_step(world_, "part", part)) continue;
+
         if (!report_violation(world_, play(part, round))) (void)sleep_for(50ms);
       }
     });
@@ -125,7 +127,7 @@ class UploadExpiry : Pinned {
       const kept::Stored stored = TRY(kept::put(account, options_, bytes.size(), source));
       if (was_purged) return violation("a purged account takes an upload");
       made = &uploads_.emplace_back(Upload{&owner, bytes, stored});
-      if (random_.one_in(8)) world_.after(0s, [&host] { host.power_cut(); });
+      if (world_.strikes("power_cut", 8)) world_.after(0s, [&host] { host.power_cut(); });
       return {};
     });
     if (made == nullptr) TRY(ran);

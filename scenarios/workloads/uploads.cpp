@@ -50,6 +50,8 @@ class Uploads : Pinned {
                                                                         &Uploads::scrub};
     in_parallel(parts.size(), [&](std::size_t own) {
       for (std::uint32_t round = 1; round <= rounds; ++round) {
+        if (!takes_step(world_, "part", own)) continue;
+
         if (!report_violation(world_, (this->*parts.at(own))(round))) (void)sleep_for(50ms);
       }
     });

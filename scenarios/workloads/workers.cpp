@@ -78,6 +78,8 @@ class JobRunner : Pinned {
     for (const auto& [name, job] : jobs_) {
       const std::array roles{&JobRunner::plan, &JobRunner::deliver, &JobRunner::work, &JobRunner::work};
       in_parallel(roles.size(), [&, &own = name](std::size_t role) {
+        if (!takes_step(world_, "role", role)) return;
+
         (void)sleep_for(world_.workload().between(0ms, 30ms));
         (void)cluster_.run_anywhere("worker",
                                     [&](Context& context) { return (this->*roles.at(role))(context, own); });

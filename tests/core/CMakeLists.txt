@@ -8,11 +8,7 @@ restante_test(core_test
 restante_test(damage_test
   SOURCES codec/seal_test.cpp codec/versions_test.cpp coord/tally_test.cpp repair/conversion_test.cpp repair/salvage_test.cpp
     transfer/mending_test.cpp
-  USES restante_core_embedded restante_core_server restante_core_backup restante_core_delivery restante_sim
-    PkgConfig::lmdb)
-set(old_store ${CMAKE_CURRENT_BINARY_DIR}/0.1.0)
-file(ARCHIVE_EXTRACT INPUT ${PROJECT_SOURCE_DIR}/tests/fixtures/0.1.0/embedded.tar.xz DESTINATION ${old_store})
-target_compile_definitions(damage_test PRIVATE RESTANTE_OLD_STORE="${old_store}/data")
+  USES restante_scenarios)
 
 restante_test(access_test
   SOURCES access/filter_test.cpp access/rights_test.cpp access/threads_test.cpp delivery/delivery_test.cpp

@@ -42,7 +42,8 @@ Result<void> RealDeployment::play(const Script& script, const std::string& prefi
   background_.spawn([this] {
     while (sleep_for(5ms)) restart_the_dead();
   });
-  Result<void> result = scenarios::play(script, *this, prefix);
+  Played played;
+  Result<void> result = scenarios::play(script, *this, prefix, played);
   faults_.cancel_and_join();
   background_.cancel_and_join();
   return result;

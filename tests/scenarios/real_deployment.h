@@ -34,7 +34,6 @@ class RealDeployment final : public Deployment {
   void begin_faults() override {}
   void arm(const Step& fault) override;
   Result<void> settle() override;
-  void note(std::string_view, std::string_view) override {}
 
  private:
   struct Server {

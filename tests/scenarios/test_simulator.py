@@ -5,10 +5,15 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+sys.dont_write_bytecode = True
+sys.path.insert(0, str(Path(__file__).parents[2] / "tools"))
+from mutation import mutants
 
 SIM = os.environ["RESTANTE_SIM"]
 RELEASE_SIM = os.environ["RESTANTE_RELEASE_SIM"]
@@ -23,7 +28,7 @@ def scenarios():
 
 
 def sites(scenario, kind, file):
-    listed = "".join(run(SIM, "run", scenario, "--seed", seed, "--sites").stdout for seed in (1, 2, 3))
+    listed = "".join(run(SIM, "run", scenario, "--seed", seed, "--sites").stdout for seed in range(1, 9))
     return sorted(set(re.findall(rf"^{kind} ({re.escape(file)}:\d+)$", listed, re.M)))
 
 
@@ -74,11 +79,61 @@ class Simulator(unittest.TestCase):
         script.write_bytes(b"\xef\xbb\xbf" + script.read_bytes().replace(b"\n", b"\r\n"))
         self.assertRegex(run(SIM, "replay", script, "--html", page, *bug).stdout, "\nFAILED trace=")
         self.assertRegex(page.read_text(), r"(?s)<p class=failed>.*letter \d.* culprit.*power cut")
+        self.assertRegex(run(SIM, "replay", script, "--life", *bug).stdout,
+                         r"(?s)sends (letter \d+)\n.*commits MODSEQ \d+ of user\d's \w+ .*UID \d+ is \1 .*fault: power cut")
         self.assertRegex(run(SIM, "replay", script, "--schedules", 2).stdout, "^ok trace=")
+
+    def test_a_directed_scenario_shrinks_too(self):
+        script = Path(self.enterContext(tempfile.TemporaryDirectory())) / "small.script"
+        bug = ("--ignore", *sites("sharing-embedded", "sync", "write/expunge.cpp"))
+        swept = run(RELEASE_SIM, "sweep", "sharing-embedded", "--seconds", 120, "--first-seed", 1, "--jobs", 1, *bug)
+        seed = re.search(r"seed (\d+)", swept.stdout)[1]
+        shrunk = run(RELEASE_SIM, "shrink", "sharing-embedded", "--seed", seed, "--out", script, *bug)
+        self.assertLess(int(shrunk.stdout.split()[0]), 10, shrunk.stdout)
+        self.assertRegex(run(SIM, "replay", script, "--schedules", 1, *bug).stdout, "\nFAILED trace=")
+
+    def test_every_run_keeps_to_its_own_script_and_passes_with_a_part_of_it(self):
+        directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+        def events(*command):
+            lines = run(RELEASE_SIM, *command, "--trace").stdout.splitlines()
+            self.assertRegex(lines.pop(), "^ok ", command)
+            return lines
+
+        def try_out(scenario):
+            script = directory / scenario
+            first = events("run", scenario, "--seed", 2, "--out", script)
+            self.assertTrue(events("replay", script, "--schedules", 1) == first, scenario)
+            lines = script.read_text().splitlines()
+            steps = [it for it in lines if " at=" in it and not it.startswith("phase ")]
+            script.write_text("\n".join(it for it in lines if it not in steps[::2]))
+            self.assertFalse(events("replay", script, "--schedules", 1) == first, scenario)
+
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(try_out, scenarios()))
+
+    def test_the_trace_shows_what_clients_send_and_partitions_as_faults(self):
+        script = Path(self.enterContext(tempfile.TemporaryDirectory())) / "short.script"
+        script.write_text("store rados\ndeliver\nmove box=INBOX to=A pick=1 habits=by_number\nmute box=server amount=5\nlist")
+        shown = run(SIM, "replay", script, "--schedules", 1, "--trace").stdout
+        for line in ["client0 +> RCPT TO:<user0@example.org>", "client0 +> t MOVE 1 A", r"client0 +< \* 1 EXPUNGE",
+                     "commits MODSEQ 3 of user0's INBOX .*: UID 1, letter 1, is gone", "mail0 +fault: a partition"]:
+            self.assertRegex(shown, line)
+
+    def test_most_steps_succeed_and_pick_a_message(self):
+        swept = run(RELEASE_SIM, "sweep", "mail-rados", "--runs", 200, "--first-seed", 1).stdout
+        failed, hit = map(float, re.search(r"failed=(\S+)% hit=(\S+)%", swept).groups())
+        self.assertLess(failed, 15)
+        self.assertGreater(hit, 80)
+
+    def test_the_planted_bugs_and_the_harmless_mutants_still_fit_the_source(self):
+        self.assertEqual(len({it.source() for it in mutants.planted()}), 5)
+        self.assertEqual(set(mutants.harmless()) - {it.name for it in mutants.drawn(1)}, set())
 
     def test_a_bad_script_is_refused_by_line(self):
         script = Path(self.enterContext(tempfile.TemporaryDirectory())) / "bad.script"
-        for text, cause in [("deliver\nservers 0", "line 2: servers takes"), ("deliver pick=x", "line 1"), ("", "no steps")]:
+        for text, cause in [("deliver\nservers 0", "line 2: servers takes"), ("deliver pick=x", "line 1"), ("", "no steps"),
+                            ("deliver habits=lazy", "line 1"), ("scenario nonesuch", "nonesuch"), ("scenario mail-rados", "no director")]:
             script.write_text(text)
             result = run(SIM, "replay", script)
             self.assertEqual(result.returncode, 64)

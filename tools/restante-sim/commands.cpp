@@ -11,7 +11,8 @@
 namespace restante::simulator {
 namespace {
 
-constexpr unsigned usual_seconds = 60;
+constexpr unsigned seconds_to_shrink = 30;
+constexpr unsigned seconds_for_a_site = 60;
 
 Result<const scenarios::Scenario*> scenario_named(const std::string& name) {
   if (const scenarios::Scenario* scenario = scenarios::find_scenario(name)) return scenario;
@@ -24,7 +25,12 @@ Result<scenarios::Script> read_script(const std::string& path) {
   if (!file) return fail(Errc::not_found, "cannot read " + path);
   text << file.rdbuf();
   Result<scenarios::Script> script = scenarios::Script::parse(text.str());
-  return script ? script : fail(path, script.error());
+  if (!script) return fail(path, script.error());
+  if (!script->scenario.empty() && TRY(scenario_named(script->scenario))->direct == nullptr)
+    return fail(Errc::invalid,
+                fmt::format("{}: {} has no director, so its script must have its settings and steps", path,
+                            script->scenario));
+  return script;
 }
 
 Result<void> save_failure(const Arguments& arguments, const RunPool::Finished& failed,
@@ -33,25 +39,32 @@ Result<void> save_failure(const Arguments& arguments, const RunPool::Finished& f
   const scenarios::Script& script = failed.run.script.value();
   TRY(write_file(path,
                  fmt::format("# {}\n{}", failure.substr(0, failure.find_first_of("\r\n")), script.text())));
-  fmt::print("{} steps: {}\nreplay: {} replay {}{}\n", script.steps.size(), failure, arguments.program, path,
+  fmt::print("{} steps: {}\nreplay: {} replay {}{}\n", script.length(), failure, arguments.program, path,
              ignore_flag(failed.run));
   return {};
 }
 
 // In this process, where a debugger can follow.
 Result<bool> show(const Arguments& arguments, const Run& run, const std::string& title) {
-  Timeline timeline;
-  const auto watch = [&](Duration time, std::string_view who, std::string_view what) {
-    if (arguments.show_trace)
-      fmt::print("{:>6}.{:06} {:<16} {}\n", time / 1s, (time % 1s).count(), who, what);
-    if (!arguments.html.empty()) timeline.add(time, who, what);
-  };
-  const Outcome outcome = execute(run, watch);
+  scenarios::Story story([&](const scenarios::Story::Event& event) {
+    if (arguments.show_trace) fmt::print("{}\n", event.text());
+  });
+  const bool tells = arguments.show_trace || arguments.life || !arguments.html.empty();
+  Execution execution(run,
+                      tells ? sim::Trace::Reader(std::bind_front(&scenarios::Story::hear, &story)) : nullptr);
+  const Outcome outcome = execution.run();
+  if (!run.script && !arguments.file.empty()) TRY(write_file(arguments.file, execution.pinned().text()));
   if (!run.ignored_site.empty() && !outcome.sites.contains(run.ignored_site)) {
     return fail(Errc::invalid,
                 "this run meets no sync or guard at " + run.ignored_site + "; --sites lists them");
   }
-  if (!arguments.html.empty()) TRY(write_file(arguments.html, timeline.html(title, outcome.failure)));
+  if (!arguments.html.empty()) TRY(write_file(arguments.html, timeline_of(story, title, outcome.failure)));
+  if (arguments.life) {
+    const std::string letter = *arguments.life != 0 ? fmt::format("letter {}", *arguments.life)
+                                                    : scenarios::letter_in(outcome.failure.value_or(""));
+    if (letter.empty()) return fail(Errc::invalid, "no verdict names a letter, so --life needs its number");
+    fmt::print("{}", life_of(story, letter));
+  }
   for (const auto& [site, kind] : outcome.sites) {
     if (arguments.show_sites) fmt::print("{} {}\n", kind, site);
   }
@@ -61,8 +74,8 @@ Result<bool> show(const Arguments& arguments, const Run& run, const std::string&
   return !outcome.failure;
 }
 
-unsigned seconds_of(const Arguments& arguments) {
-  return arguments.sweep.seconds > 0 ? arguments.sweep.seconds : usual_seconds;
+unsigned seconds_of(const Arguments& arguments, unsigned usual) {
+  return arguments.sweep.seconds > 0 ? arguments.sweep.seconds : usual;
 }
 
 }  // namespace
@@ -91,24 +104,23 @@ Result<bool> sweep_command(const Arguments& arguments) {
 
 Result<bool> shrink_command(const Arguments& arguments) {
   const scenarios::Scenario& scenario = *TRY(scenario_named(arguments.scenario));
-  if (scenario.draw == nullptr)
-    return fail(Errc::invalid, arguments.scenario + " has no script to shrink; its runs are short");
   RunPool pool(arguments.sweep.jobs);
-  const Run run{.seed = arguments.seed,
-                .ignored_site = arguments.ignored_site,
-                .script = scenario.draw(scenario.backend, arguments.seed)};
+  const Run run{&scenario, arguments.seed, arguments.ignored_site};
   const std::string path =
       arguments.file.empty() ? fmt::format("{}-{}.script", scenario.name, run.seed) : arguments.file;
-  TRY(save_failure(arguments, TRY(shrink(pool, run, seconds_of(arguments))), path));
+  TRY(save_failure(arguments, TRY(shrink(pool, run, seconds_of(arguments, seconds_to_shrink))), path));
   return true;
 }
 
 Result<bool> replay_command(const Arguments& arguments) {
-  Run run{.ignored_site = arguments.ignored_site};
-  run.seed = run.script.emplace(TRY(read_script(arguments.file))).seed;
+  Run run{.ignored_site = arguments.ignored_site, .script = TRY(read_script(arguments.file))};
   RunPool pool(arguments.sweep.jobs);
-  if (const auto failed = TRY(try_schedules(pool, run, arguments.schedules, has_failed))) run = failed->run;
-  return show(arguments, run, fmt::format("{} with schedule {}", arguments.file, run.seed));
+  const auto failed = TRY(try_schedules(pool, run, arguments.schedules));
+  const bool is_own = !failed || failed->run.script.value().steps == run.script.value().steps;
+  return show(arguments, failed ? failed->run : run,
+              is_own ? arguments.file
+                     : fmt::format("{} with schedule {}", arguments.file,
+                                   failed->run.script.value().steps.back().amount));
 }
 
 Result<bool> enumerate_command(const Arguments& arguments) {
@@ -122,7 +134,7 @@ Result<bool> enumerate_command(const Arguments& arguments) {
 
 Result<bool> mutate_command(const Arguments& arguments) {
   RunPool pool(arguments.sweep.jobs);
-  return mutate(pool, seconds_of(arguments), arguments.only);
+  return mutate(pool, seconds_of(arguments, seconds_for_a_site), arguments.only);
 }
 
 }  // namespace restante::simulator

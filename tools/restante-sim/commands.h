@@ -13,6 +13,7 @@ struct Arguments {
   std::string ignored_site;
   std::string only;
   std::string html;
+  std::optional<std::uint64_t> life;  // Of this letter, or with 0 of the one that the verdict names.
   bool show_trace = false;
   bool show_sites = false;
   bool in_recovery = false;

@@ -29,14 +29,19 @@ struct Enumeration {
 
   Result<void> crash_everywhere(Backend backend, const std::vector<Step>& workload, Step::Action action,
                                 bool in_recovery) {
-    const std::uint64_t steps =
-        TRY(step_through(1, [&](auto step) { return crashing(backend, workload, {action, step}); }));
-    for (std::uint64_t step = 0; in_recovery && step < steps; ++step) {
+    TRY(step_through(1, [&](auto step) { return crashing(backend, workload, {action, step}); }));
+    if (!in_recovery) return {};
+    // Between two writes, a crash leaves the same to recover from.
+    const std::uint64_t writes = TRY(step_through(1, [&](auto write) {
+      return crashing(backend, workload, {.action = action, .step = write, .in_writes = true});
+    }));
+    for (std::uint64_t write = 0; write < writes; ++write) {
       for (const std::string recovery : {"command", "restart"}) {
         if (recovery == "restart" && backend == Backend::rados)
           continue;  // Such a server has nothing to recover.
-        TRY(step_through(
-            2, [&](auto again) { return crashing(backend, workload, {action, step, recovery, again}); }));
+        TRY(step_through(2, [&](auto again) {
+          return crashing(backend, workload, {action, write, recovery, again, true});
+        }));
       }
     }
     return {};

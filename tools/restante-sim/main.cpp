@@ -39,6 +39,13 @@ int run_command_line(int argc, char** argv) {
   for (CLI::App* command : {run, replay}) {
     command->add_flag("--trace", given.show_trace, "Print every event");
     command->add_flag("--sites", given.show_sites, "Print the syncs and guards that the run met");
+    command
+        ->add_option_function<std::uint64_t>(
+            "--life", [&](std::uint64_t letter) { given.life = letter; },
+            "Print the life of a letter; by default, of the one in the verdict")
+        ->expected(0, 1)
+        ->default_str("0")
+        ->type_name("LETTER");
     command->add_option("--html", given.html, "Draw the run as a timeline")->type_name("FILE");
   }
   for (CLI::App* command : {run, sweep, shrink, replay, enumerate}) {
@@ -49,18 +56,20 @@ int run_command_line(int argc, char** argv) {
     command->add_option("--jobs", given.sweep.jobs, "One for each core by default")
         ->check(CLI::Range(1, 1024));
   }
-  for (CLI::App* command : {shrink, enumerate})
+  for (CLI::App* command : {run, shrink, enumerate})
     command->add_option("--out", given.file, "Where to save the script")->type_name("FILE");
   sweep->add_option("scenario", given.scenario, "All of them by default");
-  sweep->add_option("--seconds", given.sweep.seconds)->required();
+  sweep->add_option("--seconds", given.sweep.seconds, "Go on for this long");
+  sweep->add_option("--cpu-seconds", given.sweep.cpu_seconds,
+                    "Go on until all runs together have used this much, too");
   sweep->add_option("--runs", given.sweep.runs, "Go on until there have been this many, too");
   sweep->add_option("--first-seed", given.sweep.first_seed, "A random one by default");
   sweep->add_flag("--require-probes", given.sweep.require_probes, "Fail unless every probe is reached");
-  shrink->add_option("--seconds", given.sweep.seconds, "60 by default");
+  shrink->add_option("--seconds", given.sweep.seconds, "30 by default");
   replay->add_option("file", given.file)->required();
   replay->add_option("--schedules", given.schedules, "How many to try; 20 by default")
       ->check(CLI::PositiveNumber);
-  enumerate->add_flag("--recovery", given.in_recovery, "And again at every step of the recovery");
+  enumerate->add_flag("--recovery", given.in_recovery, "And again after every write of the recovery");
   mutate->add_option("--seconds", given.sweep.seconds, "For each; 60 by default");
   mutate->add_option("--only", given.only, "Those whose place begins like this");
 

@@ -6,11 +6,13 @@
 #include <string>
 
 #include "core/codec/record.h"
+#include "scenarios/harness/play.h"
 #include "scenarios/scenario.h"
+#include "scenarios/story/narrator.h"
 
 namespace restante::simulator {
 
-// All that a run depends on: a scenario or else a script, and a seed.
+// All that a run depends on: a scenario and a seed, or else a script.
 struct Run {
   const scenarios::Scenario* scenario = nullptr;
   std::uint64_t seed = 0;
@@ -21,19 +23,39 @@ struct Run {
 struct Outcome {
   static constexpr codec::Format format{"outcome of a run", 1};
   static auto fields(auto& self) {
-    return std::tie(self.failure, self.trace, self.tally.object_operations, self.tally.crashes,
-                    self.tally.strikes, self.sites, self.reached);
+    return std::tie(self.failure, self.pinned, self.trace, self.tally.object_operations, self.tally.crashes,
+                    self.tally.strikes, self.steps, self.sites, self.reached);
   }
 
   std::optional<std::string> failure;
+  std::string pinned;  // After a failure: see Execution::pinned().
   std::uint64_t trace = 0;
   sim::Tally tally;
+  scenarios::StepCounts steps;
   std::map<std::string, std::string> sites;  // "sync" or "guard", by place.
   std::set<std::string> reached;             // Probes and fault points.
 };
 
-// In this process, which must not have made a run before.
-Outcome execute(const Run& run, const sim::Trace::Reader& reader = nullptr);
+scenarios::Script script_of(const Run& run);
+
+// A run in this process, which must not have made one before.
+class Execution : Pinned {
+ public:
+  explicit Execution(const Run& run, const sim::Trace::Reader& reader = nullptr);
+
+  Outcome run();
+  Outcome outcome_so_far(std::optional<std::string> failure);
+  scenarios::Script pinned()
+      const;  // With the time of each step and fault so far, so that it goes the same way.
+
+ private:
+  sim::RunOptions options_for(const Run& run, const sim::Trace::Reader& reader);
+
+  scenarios::Script script_;
+  scenarios::Narrator narrator_;
+  scenarios::Played played_;
+  sim::World world_;
+};
 
 // For a scenario's run: the cause, and the command that replays it.
 void print_failure(const std::string& program, const Run& run, const std::string& failure);

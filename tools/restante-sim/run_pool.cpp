@@ -1,6 +1,7 @@
 #include "tools/restante-sim/run_pool.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,19 +12,35 @@
 namespace restante::simulator {
 namespace {
 
-constexpr unsigned hang_seconds = 60;
+#ifdef __SANITIZE_ADDRESS__
+constexpr rlim_t hang_cpu_seconds = 120;
+#else
+constexpr rlim_t hang_cpu_seconds = 10;
+#endif
 
-[[noreturn]] void run_as_child(const Run& run, int report) {
-  ::alarm(hang_seconds);
-  const std::string bytes = codec::encode(execute(run));
+[[noreturn]] void hand_in(const Outcome& outcome, int report) {
+  const std::string bytes = codec::encode(outcome);
   ::_exit(::write(report, bytes.data(), bytes.size()) == std::ssize(bytes) ? 0 : 1);
 }
 
-Result<Outcome> read_report(int report, int status) {
-  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) return fail(Errc::timed_out, "the run hangs");
-  if (WIFSIGNALED(status)) {
-    return fail(Errc::io, fmt::format("the run crashes with SIG{}", ::sigabbrev_np(WTERMSIG(status))));
+std::string crash_by(int signal) { return fmt::format("the run crashes with SIG{}", ::sigabbrev_np(signal)); }
+
+// Most crashes leave the heap sound, so such a run can still say how it got there. If not, it crashes again.
+[[noreturn]] void run_as_child(const Run& run, int report) {
+  const rlimit limit{hang_cpu_seconds, hang_cpu_seconds + 1};
+  ::setrlimit(RLIMIT_CPU, &limit);
+  static Execution execution(run);
+  static const int abort_report = report;
+  for (const int signal : {SIGABRT, SIGSEGV}) {
+    (void)std::signal(signal,
+                      [](int caught) { hand_in(execution.outcome_so_far(crash_by(caught)), abort_report); });
   }
+  hand_in(execution.run(), report);
+}
+
+Result<Outcome> read_report(int report, int status) {
+  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU) return fail(Errc::timed_out, "the run hangs");
+  if (WIFSIGNALED(status)) return fail(Errc::io, crash_by(WTERMSIG(status)));
   if (status != 0) return fail(Errc::io, fmt::format("the run exits with status {}", WEXITSTATUS(status)));
   std::string bytes(static_cast<std::size_t>(::lseek(report, 0, SEEK_END)), '\0');
   if (::pread(report, bytes.data(), bytes.size(), 0) < 0) return fail(Errc::io, "the run left no report");
@@ -68,6 +85,17 @@ RunPool::Finished RunPool::wait() {
   Result<Outcome> outcome = read_report(child.report, status);
   ::close(child.report);
   return {child.run, outcome ? *std::move(outcome) : Outcome{.failure = outcome.error().message}};
+}
+
+double cpu_seconds() {
+  std::chrono::duration<double> used{};
+  for (const auto who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
+    rusage usage{};
+    ::getrusage(who, &usage);
+    for (const timeval& part : {usage.ru_utime, usage.ru_stime})
+      used += 1s * part.tv_sec + 1us * part.tv_usec;
+  }
+  return used.count();
 }
 
 }  // namespace restante::simulator

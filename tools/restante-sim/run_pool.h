@@ -49,6 +49,8 @@ class Stopwatch {
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
 };
 
+double cpu_seconds();  // Of this process, and of the runs that have ended.
+
 inline bool has_failed(const RunPool::Finished& finished) { return finished.outcome.failure.has_value(); }
 
 }  // namespace restante::simulator

@@ -10,7 +10,8 @@ struct SweepOptions {
   std::vector<const scenarios::Scenario*> scenarios;
   std::uint64_t first_seed = 0;
   unsigned seconds = 0;
-  std::uint64_t runs = 0;  // It goes on until both are reached.
+  unsigned cpu_seconds = 0;
+  std::uint64_t runs = 0;  // It goes on until all three are reached.
   unsigned jobs = 1;
   std::string ignored_site;
   bool require_probes = false;

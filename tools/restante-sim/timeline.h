@@ -2,28 +2,16 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "io/clock.h"
+#include "scenarios/story/story.h"
 
 namespace restante::simulator {
 
 // A run as one self-contained web page, with a lane for each client and host.
-class Timeline {
- public:
-  void add(Duration time, std::string_view who, std::string_view what) {
-    events_.push_back({time, std::string(who), std::string(what)});
-  }
-  std::string html(std::string_view title, const std::optional<std::string>& failure) const;
+std::string timeline_of(const scenarios::Story& story, std::string_view title,
+                        const std::optional<std::string>& failure);
 
- private:
-  struct Event {
-    Duration time;
-    std::string who;
-    std::string what;
-  };
-
-  std::vector<Event> events_;
-};
+// As lines of text: the life of the letter, and the faults from its start on.
+std::string life_of(const scenarios::Story& story, std::string_view letter);
 
 }  // namespace restante::simulator

@@ -2,16 +2,10 @@
 
 #include "core/repair/conversion.h"
 
-#include <lmdb.h>
-
-#include <filesystem>
-#include <fstream>
-
 #include "core/codec/seal.h"
-#include "core/coord/listing.h"
-#include "core/coord/whole_read.h"
 #include "core/embedded/access.h"
 #include "core/mail/format/upgrade.h"
+#include "scenarios/releases/planting.h"
 #include "tests/core/repair/harms.h"
 #include "tests/core/repair/scrubbing.h"
 #include "tests/sim/hosts.h"
@@ -19,92 +13,22 @@
 namespace restante::mail {
 namespace {
 
-const embedded::Options old_options{.directory = "/data"};
+using scenarios::OldStore;
+using scenarios::read_records;
 
-struct OldStore {
-  std::map<std::string, std::optional<std::string>> files;  // A directory has no bytes.
-  Kv::Changes records;
+const embedded::Options old_options{.directory = OldStore::directory};
+
+struct FirstRelease {
+  FirstRelease() {
+    simulate([this](sim::Process& self) -> Result<void> {
+      objects = TRY(read_contents(store, self.world())).objects;
+      return {};
+    });
+  }
+
+  OldStore store = scenarios::load_old_stores().by_release.at("0.1.0");
   std::vector<WriteOp> objects;
 };
-
-Kv::Changes read_lmdb(const std::string& path) {
-  MDB_env* env = nullptr;
-  MDB_txn* txn = nullptr;
-  MDB_dbi dbi = 0;
-  MDB_cursor* cursor = nullptr;
-  INVARIANT(mdb_env_create(&env) == 0 && mdb_env_open(env, path.c_str(), MDB_RDONLY | MDB_NOLOCK, 0) == 0 &&
-            mdb_txn_begin(env, nullptr, MDB_RDONLY, &txn) == 0 && mdb_dbi_open(txn, nullptr, 0, &dbi) == 0 &&
-            mdb_cursor_open(txn, dbi, &cursor) == 0);
-  const auto text = [](const MDB_val& it) { return std::string(static_cast<char*>(it.mv_data), it.mv_size); };
-  Kv::Changes records;
-  for (MDB_val key, value; mdb_cursor_get(cursor, &key, &value, MDB_NEXT) == 0;)
-    records[text(key)] = text(value);
-  mdb_cursor_close(cursor);
-  mdb_txn_abort(txn);
-  mdb_env_close(env);
-  return records;
-}
-
-Result<void> plant_files(const OldStore& old, sim::FileSystem& files) {
-  for (const auto& [path, bytes] : old.files) {
-    const sim::FileSystem::NodeRef node = TRY(files.create(path, !bytes));
-    if (bytes) TRY(files.append(node, *bytes));
-  }
-  TRY(files.change_records(TRY(files.find_file("/data/objects/data.mdb")), old.records));
-  files.sync_everything();
-  return {};
-}
-
-Result<void> note_objects(ObjectStore& store, std::vector<WriteOp>& objects) {
-  for (const Pool pool : {Pool::index, Pool::data}) {
-    TRY(coord::for_each_object(store, {.pool = pool}, [&](const ObjectId& object) -> Result<void> {
-      ReadOp op{.object = object, .data = {0, 8 << 20}, .xattrs = true};
-      if (pool == Pool::index) op.scans = {Scan()};
-      const ObjectView view = TRY(coord::read_whole(store, op));
-      WriteOp& copy = objects.emplace_back(WriteOp{.object = object, .xattrs = view.xattrs});
-      pool == Pool::index ? void(copy.keys = view.pages.front().entries) : void(copy.data = view.data);
-      return {};
-    }));
-  }
-  return {};
-}
-
-OldStore load_old_store() {
-  const std::string root = RESTANTE_OLD_STORE;
-  OldStore old{.files = {{"/data", std::nullopt}}, .records = read_lmdb(root + "/objects")};
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(root)) {
-    std::optional<std::string>& bytes = old.files["/data" + entry.path().string().substr(root.size())];
-    if (entry.is_directory()) continue;
-    bytes.emplace(entry.path().extension() == ".mdb" ? 0 : entry.file_size(), '\0');
-    std::ifstream(entry.path()).read(bytes->data(), static_cast<std::streamsize>(bytes->size()));
-  }
-  simulate([&](sim::Process& self) -> Result<void> {
-    sim::Host& host = self.world().add_host("mail");
-    TRY(plant_files(old, host.file_system()));
-    return run_on(host, [&](sim::Process& process) {
-      return with_store(process.ports(), old_options, embedded::Role::command,
-                        [&](ObjectStore& store) { return note_objects(store, old.objects); });
-    });
-  });
-  return old;
-}
-
-// Every user's password and every message's record, which has the checksum of its bytes.
-Result<KeyValues> read_records(Context& context) {
-  KeyValues records;
-  TRY(Directory(context).for_each_entry([&](const std::string& name, const NameRecord& user) -> Result<void> {
-    records[name] = user.password_hash;
-    if (user.state != NameRecord::State::active) return {};
-    Account account(context, user.account);
-    for (const MailboxEntry& entry : TRY(list_mailboxes(account))) {
-      MailboxView view = TRY(MailboxView::open(context, TRY(find_mailbox(account, entry.name))));
-      std::string& record = records[name + '/' + entry.name] = std::to_string(view.header().uid_validity);
-      for (const auto& [uid, message] : TRY(view.read(view.uids()))) record += codec::encode(message);
-    }
-    return {};
-  }));
-  return records;
-}
 
 Result<void> convert(Context& context) {
   TRY(repair::convert_store(context));
@@ -133,7 +57,7 @@ class Conversion : public testing::TestWithParam<bool> {
     simulate(
         [&](sim::Process& self) -> Result<void> {
           sim::Host& host = self.world().add_host("mail");
-          if (GetParam()) TRY(plant_files(old_, host.file_system()));
+          if (GetParam()) TRY(plant(old_.store, host));
           for (const WriteOp& op : GetParam() ? std::span<WriteOp>() : old_.objects)
             TRY(self.world().rados().write(op));
           return body(host);
@@ -141,7 +65,7 @@ class Conversion : public testing::TestWithParam<bool> {
         seed);
   }
 
-  OldStore old_ = load_old_store();
+  FirstRelease old_;
 };
 
 TEST_P(Conversion, CutAtAnyStepLosesNothingAndGoesOn) {
@@ -152,7 +76,7 @@ TEST_P(Conversion, CutAtAnyStepLosesNothingAndGoesOn) {
       return {};
     });
   });
-  ASSERT_GT(expected["kim/INBOX"].size(), 300U);
+  ASSERT_GT(expected.size(), 10U);
 
   std::uint64_t steps = 0;
   for (bool has_ended = false; !has_ended && !HasFailure(); ++steps) {
@@ -180,7 +104,7 @@ TEST_P(Conversion, CutAtAnyStepLosesNothingAndGoesOn) {
 }
 
 TEST(OldStore, ThatHasLostItsDirectoryOrAShardOfItGetsItsUsersBack) {
-  const OldStore old = load_old_store();
+  const FirstRelease old;
   for (const char* lost : {"ix.accounts", "ix.accounts/"}) {
     simulate([&](sim::Process& self) -> Result<void> {
       for (const WriteOp& op : old.objects) {
@@ -197,7 +121,7 @@ TEST(OldStore, ThatHasLostItsDirectoryOrAShardOfItGetsItsUsersBack) {
 }
 
 TEST(OldStore, InAFullPoolIsLeftAsItIs) {
-  const OldStore old = load_old_store();
+  const FirstRelease old;
   simulate([&](sim::Process& self) -> Result<void> {
     sim::RadosCluster& rados = self.world().rados();
     for (const WriteOp& op : old.objects) TRY(rados.write(op));

@@ -108,6 +108,80 @@ TEST_F(Judges, ExcuseAMissingLetterOnlyByAnExpungeOrADeletion) {
   EXPECT_OK(judge_totals(history, clock));
 }
 
+TEST_F(Judges, LetNothingLandOnceTheServersHaveSettled) {
+  deliver(1);
+  change(Change::Kind::set_flags, 2, false);
+  deliver(2, false);
+  history.settled = next().asked;
+  EXPECT_EQ(list({{1, {1}}}), "ok");
+  EXPECT_THAT(list({{1, {1, 2}}}), HasSubstr("letter 1 as UID 1"));
+  history.listings.pop_back();
+  EXPECT_THAT(list({{1, {1}}, {2, {2}}}), HasSubstr("letter 2 as UID 2"));
+}
+
+TEST_F(Judges, ExcuseAnExtraCopyOnlyByARemovalDuringItsDelivery) {
+  for (const bool is_during : {true, false}) {
+    history = {};
+    history.arrivals.push_back({next(), Arrival::Kind::one_of_many, 1, "INBOX"});
+    list({{1, {1}}});
+    change(Change::Kind::set_flags, deleted_flag);
+    change(Change::Kind::expunge);
+    if (is_during) history.arrivals.back().span.answered = next().answered;
+    const Moment at_rest = clock;
+    EXPECT_THAT(list({{2, {1}}}), HasSubstr(is_during ? "ok" : "no request has put it"));
+    list({{1, {1}}}, 2);
+    EXPECT_EQ(judge_totals(history, at_rest).has_value(), is_during);
+  }
+}
+
+TEST_F(Judges, WantACopyToHaveTheFlagsThatItsSourceHadThen) {
+  deliver(1);
+  change(Change::Kind::set_flags, 2);
+  history.arrivals.push_back({.span = next(),
+                              .kind = Arrival::Kind::copy,
+                              .letter = 1,
+                              .mailbox = "A",
+                              .place = {2, 1},
+                              .source = {1, 1}});
+  change(Change::Kind::set_flags, deleted_flag);
+  list({{1, {1, 3}}});
+  EXPECT_EQ(list({{1, {1, 2}}}, 2), "ok");
+  history.listings.pop_back();
+  EXPECT_THAT(list({{1, {1, 3}}}, 2), HasSubstr("has flags"));
+}
+
+TEST_F(Judges, ExcuseOneCopyForEachExpungeAfterItsFlag) {
+  deliver(1);
+  list({{1, {1}}});
+  change(Change::Kind::expunge);
+  change(Change::Kind::set_flags, deleted_flag);
+  EXPECT_THAT(outcome(judge_totals(history, clock)), HasSubstr("not 1 to 1"));
+  history.arrivals.push_back({next(), Arrival::Kind::copy, 1, "A"});
+  change(Change::Kind::expunge);
+  EXPECT_THAT(outcome(judge_totals(history, clock)), HasSubstr("not 1 to 2"));
+}
+
+TEST_F(Judges, FindAConditionalStoreOnOtherFlags) {
+  deliver(1);
+  change(Change::Kind::set_flags, 2);
+  change(Change::Kind::set_flags, 4);
+  history.changes.back().expected = 2;
+  EXPECT_EQ(list({{1, {1, 6}}}), "ok");
+  history.changes.back().expected = 0;
+  EXPECT_THAT(outcome(judge_messages(history)), HasSubstr("no order"));
+}
+
+TEST_F(Judges, ExcuseACachesOldFlagsOnlyWhileTheirMessageGoes) {
+  deliver(1);
+  change(Change::Kind::set_flags, deleted_flag);
+  history.listings.push_back(
+      {.span = next(), .mailbox = "INBOX", .uid_validity = 1, .messages = {{1, {1}}}, .is_cached = true});
+  change(Change::Kind::expunge);
+  EXPECT_THAT(outcome(judge_messages(history)), HasSubstr("no order"));
+  history.listings.back().span.answered = next().answered;
+  EXPECT_OK(judge_messages(history));
+}
+
 TEST_F(Judges, FollowRenamesAndFindAUidValidityUsedAgain) {
   const auto ask = [&](Name::Kind kind, const char* name, const char* to = "",
                        std::uint32_t uid_validity = 0) {
