@@ -3,7 +3,9 @@
 namespace restante::repair {
 
 void Report::add(Finding finding, const Remedy& remedy) {
-  const bool is_passed_on = whole_ == nullptr || is_real_();
+  const Result<bool> is_real = whole_ == nullptr ? true : is_real_();
+  if (!is_real) whole_->add_failure(finding.account, without_value(is_real));
+  const bool is_passed_on = is_real.value_or(false);
   if (is_passed_on && repairs_ && remedy) {
     const Result<void> remedied = remedy();
     finding.repaired = remedied.has_value();

@@ -23,8 +23,8 @@ class Report {
 
   Report(bool repairs, Listener listener) : repairs_(repairs), listener_(std::move(listener)) {}
   // A part of `whole`, to which it passes on the findings that are still `is_real` by then. It leaves the
-  // others wrong.
-  Report(Report& whole, std::function<bool()> is_real)
+  // others wrong. If that cannot be told, it passes on that failure.
+  Report(Report& whole, std::function<Result<bool>()> is_real)
       : repairs_(whole.repairs_), whole_(&whole), is_real_(std::move(is_real)) {}
 
   bool repairs() const { return repairs_; }
@@ -40,7 +40,7 @@ class Report {
   bool repairs_;
   Listener listener_;
   Report* whole_ = nullptr;
-  std::function<bool()> is_real_;
+  std::function<Result<bool>()> is_real_;
   std::uint64_t found_ = 0;
   std::uint64_t left_wrong_ = 0;
 };

@@ -29,7 +29,7 @@ class Scrub : Pinned {
         account_(context, user.account),
         name_(user.name),
         options_(options),
-        report_(report, [this] { return !is_purged(); }) {}
+        report_(report, [this] { return is_open(); }) {}
 
   bool is_postponed() const { return is_postponed_; }
 
@@ -72,9 +72,10 @@ class Scrub : Pinned {
 
  private:
   // What a purge has removed since the scrub began is not missing, and must not be made anew.
-  bool is_purged() {
+  Result<bool> is_open() {
     const Result<mail::AccountHeader> header = account_.read_header();
-    return header && header->closed;
+    TRY(tolerate(Errc::corrupt, tolerate(Errc::no_account, header)));
+    return !header || !header->closed;
   }
 
   bool is_idle(const mail::AccountHeader& header) const {

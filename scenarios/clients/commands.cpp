@@ -59,7 +59,7 @@ bool is_left_by_crashes(std::string_view kind) {
          kind == "unchecked";
 }
 
-Result<std::uint64_t> maintain(Deployment& deployment, const Step& step) {
+Result<std::uint64_t> maintain(Deployment& deployment, const Step& step, bool was_calm) {
   server::Maintenance options{.sweeps = step.action == Action::sweep,
                               .checks_store = step.pick > 0,
                               .scrub = {.grace = 1s * static_cast<std::int64_t>(step.amount)}};
@@ -68,7 +68,10 @@ Result<std::uint64_t> maintain(Deployment& deployment, const Step& step) {
   repair::Report report(step.action != Action::dry_scrub, [&](const repair::Finding& it) {
     deployment.note("scrub", fmt::format("{} {} of {}: {}", it.repaired ? "repairs" : "leaves", it.kind,
                                          it.account, it.detail));
-    if (!is_left_by_crashes(it.kind)) verdict = violation("the scrub finds {}: {}", it.kind, it.detail);
+    // A fold that a rival has overtaken can bring back a shard that is no longer needed.
+    const bool is_shard = it.kind == "remnant" && it.detail.starts_with("mailbox/");
+    if (was_calm ? !is_shard : !is_left_by_crashes(it.kind))
+      verdict = violation("the scrub finds {}: {}", it.kind, it.detail);
   });
   const Result<void> done = deployment.run_command(step.server, "scrub", [&](mail::Context& context) {
     return server::maintain(context, options, report);

@@ -37,6 +37,7 @@ class Play {
     step_begins_.wake_all();
     followers.join();
     TRY(verdict_);
+    if (script_.calm != 0) TRY(check_nothing_is_left());
     TRY(deployment_.settle());
     return check_at_rest(script_, shared_);
   }
@@ -54,6 +55,11 @@ class Play {
       if (shared_.users.size() == 1) TRY(set_quota(account, {.messages = script_.quota}));
       return user.mirror.follow(account);
     });
+  }
+
+  Result<void> check_nothing_is_left() {
+    TRY(sleep_for(1min));
+    return without_value(maintain(deployment_, {.action = Action::sweep}, true));
   }
 
   void act(const std::vector<Step>& steps) {

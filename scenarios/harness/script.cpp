@@ -28,6 +28,7 @@ void for_each_setting(auto& script, const auto& visit) {
   visit("servers", script.setup.servers, 1, 16);
   visit("users", script.users, 1, 16);
   visit("quota", script.quota, 0, any);
+  visit("calm", script.calm, 0, 1);
   visit("seed", script.seed, 0, UINT64_MAX);
   visit("complete_until", script.complete_until, 0, end_of_time);
   visit("chunk_bytes", limits.chunk_bytes, 1, 4 << 20);

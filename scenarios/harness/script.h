@@ -120,6 +120,7 @@ struct Script {
   sim::FaultOdds odds;
   std::uint64_t users = 1;
   std::uint64_t quota = 0;  // In messages, for the first user.
+  std::uint64_t calm = 0;   // If 1, nothing is cut short, so a repair must find nothing to do.
   std::uint64_t seed = 0;
   std::uint64_t complete_until = 0;  // See sim::Itinerary.
   std::vector<Step> steps;

@@ -109,6 +109,12 @@ void draw_place_and_time(Step& step, const Script& script, Spread spread, Random
   if (random.one_in(50)) step.wait = 1000 * draw_magnitude(random, 21);
 }
 
+void make_calm(Script& script) {
+  script.calm = 1;
+  script.odds = {};
+  std::erase_if(script.steps, [](const Step& it) { return it.action >= Action::clean; });
+}
+
 Script draw_script(Backend backend, std::uint64_t seed, const Weights& weights, int operations,
                    bool only_inbox) {
   sim::SeededRandom random(sim::SeededRandom::mix(seed));
@@ -138,6 +144,7 @@ Script draw_script(Backend backend, std::uint64_t seed, const Weights& weights, 
     script.steps.push_back(std::move(step));
   }
   if (spread == Spread::hot && !random.one_in(3)) add_cleaner(script, habits.size(), 40, random);
+  if (random.one_in(10)) make_calm(script);
   return script;
 }
 

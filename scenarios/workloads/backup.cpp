@@ -5,9 +5,11 @@
 
 #include "core/mail/account/directory.h"
 #include "core/mail/account/registry.h"
+#include "core/mail/mailbox/mailbox.h"
 #include "core/mail/write/copy.h"
 #include "core/mail/write/expunge.h"
 #include "core/mail/write/flag_change.h"
+#include "core/mail/write/removal_pause.h"
 #include "core/mail/write/upload.h"
 #include "core/transfer/backup/upkeep.h"
 #include "scenarios/checks/mail_reading.h"
@@ -56,7 +58,8 @@ class BackupUnderTraffic : Pinned {
                                 {"mover", &BackupUnderTraffic::move},
                                 {"wanderer", &BackupUnderTraffic::wander},
                                 {"copier", &BackupUnderTraffic::copy_and_expunge},
-                                {"twins", &BackupUnderTraffic::come_and_go}}) {
+                                {"twins", &BackupUnderTraffic::come_and_go},
+                                {"pauser", &BackupUnderTraffic::pause_removals}}) {
         if (!random_.one_in(4)) traffic.spawn([this, actor] { keep_up(actor.first, actor.second); });
       }
       traffic.spawn([this] { prune_as_a_rival(); });
@@ -179,6 +182,26 @@ class BackupUnderTraffic : Pinned {
     const auto [mailbox, uids] = TRY(find(context, {doomed, doomed + 1}));
     TRY(expunge(context, mailbox, uids, mail::Expunge::all));
     return {};
+  }
+
+  // As a backup does, but for long enough that others get in the way.
+  Result<void> pause_removals(mail::Context& context) {
+    mail::Account account(context, mailboxes_[0].account);
+    std::vector<std::uint64_t> counts;
+    const bool has_held = TRY(with_removal_pause(account, [&]() -> Result<void> {
+      for (int look = 0; look < 2; ++look) {
+        std::uint64_t removals = 0;
+        // The wanderer leaves the other one, and a move into another account is not held up.
+        for (const mail::MailboxRef& it : {mailboxes_[0], mailboxes_[2]})
+          removals += TRY(mail::Mailbox(context, it).read_header()).removals;
+        TRY(sleep_for(20ms));
+        counts.push_back(removals);
+      }
+      return {};
+    }));
+    if (counts.size() < 2) return violation("a removal pause hides that its work has failed");
+    if (has_held && counts[0] != counts[1]) return violation("mail is removed during a removal pause");
+    return sleep_for(50ms);
   }
 
   Result<void> on_backup_host(const std::string& name,

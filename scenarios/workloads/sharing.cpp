@@ -205,6 +205,9 @@ class Sharing : Pinned {
         TRY(std::move(mail::BlobReader::open(context.store(), ref.account, {&message.blob, 1}).front()));
         if (TRY(locate(account, message.blob.id)) != std::vector{mail::Location{ref.id, uid}})
           return violation("the locator misses UID {}", uid);
+        const auto label = TRY(describe_blob(context.store(), ref.account, message.blob.id,
+                                             message.blob.chunk_count(), message.blob.chunk_bytes));
+        if (!label || label->mailbox != ref.id) return violation("the blob of UID {} has no label", uid);
         numbers.insert(message.blob.size / 300);
       }
     }
