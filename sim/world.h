@@ -92,6 +92,7 @@ class World : Pinned {
   void act_as(std::string_view actor);
   std::string actor() const;
 
+  std::uint64_t seed() const { return options_.seed; }
   FaultOdds& odds() { return odds_; }
   // Whether a fault of that kind strikes now: by chance, unless the itinerary rules it out.
   bool strikes(std::string_view kind, std::uint64_t odds) { return chance_.one_in(odds) && admits(kind); }

@@ -1,5 +1,6 @@
 #include "scenarios/checks/audit.h"
 
+#include "core/coord/whole_read.h"
 #include "core/mail/account/account.h"
 #include "core/mail/account/identity.h"
 #include "core/mail/mailbox/mailbox_view.h"
@@ -16,6 +17,24 @@ struct Expected {
   std::map<mail::BlobId, std::set<mail::Holder>> holders;
 };
 
+// Readers pass over such keys, so nothing else would show them.
+Result<void> check_for_spare_keys(mail::Context& context, const mail::MailboxView& view) {
+  namespace key = mail::mailbox_key;
+  const auto keys_of = [&](const ObjectId& object, const char* prefix) -> Result<KeyValues> {
+    const Result<ObjectView> read =
+        coord::read_whole(context.store(), {.object = object, .scans = {{.prefix = prefix}}});
+    return failed_with(read, Errc::not_found) ? KeyValues() : TRY(read).pages.front().entries;
+  };
+  KeyValues spare = TRY(keys_of(head_object(view.ref()), key::gaps));
+  for (const auto& [number, shard] : view.header().shards) {
+    spare.erase(key::numbered(key::gaps, number));
+    spare.merge(TRY(keys_of(shard_object(view.ref(), number), key::messages)));
+  }
+  for (const mail::Uid uid : view.uids().list()) spare.erase(key::message(uid));
+  return spare.empty() ? Result<void>()
+                       : violation("a mailbox has the key {} to spare", spare.begin()->first);
+}
+
 Result<mail::Usage> count_mailbox(mail::Context& context, const mail::MailboxRef& ref, Expected& expected) {
   mail::MailboxView view = TRY(mail::MailboxView::open_remains(context, ref));
   const mail::MailboxHeader& header = view.header();
@@ -30,6 +49,7 @@ Result<mail::Usage> count_mailbox(mail::Context& context, const mail::MailboxRef
   }
   if (counts != header.counts() || !view.removals().empty())
     return violation("a mailbox has wrong counts, or unreleased removals");
+  TRY(check_for_spare_keys(context, view));
   return counts.usage;
 }
 

@@ -18,6 +18,7 @@ namespace import_and_restore_workload { Direct direct; }
 namespace index_files_workload { Direct direct; }
 namespace jobs_workload { Direct direct; }
 namespace learning_workload { Direct direct; }
+namespace lone_calls_workload { Direct direct; }
 namespace mail_migration_workload { Direct direct; }
 namespace rot_workload { Direct direct; }
 namespace searches_workload { Direct direct; }
