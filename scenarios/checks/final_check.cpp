@@ -80,11 +80,23 @@ class FinalCheck {
     return check_quota(user.history, at_rest, number == 0 ? script_.quota : 0);
   }
 
+  // All the mail that had been sent by then would have had room.
+  static bool has_bounced_early(const History& history, std::uint64_t quota) {
+    return std::ranges::any_of(history.arrivals, [&](const History::Arrival& bounced) {
+      const auto may_count = [&](const History::Arrival& it) {
+        return it.span.asked < bounced.span.answered && (!it.refused || it.letter == bounced.letter);
+      };
+      return bounced.refused && bounced.kind < History::Arrival::Kind::copy &&
+             std::cmp_less_equal(std::ranges::count_if(history.arrivals, may_count), quota);
+    });
+  }
+
   // Where mail only ever arrives, the end shows whether each bounce was right.
   Result<void> check_quota(const History& history, Moment at_rest, std::uint64_t quota) const {
     const auto may_remove = [](const Step& step) {
       return step.action >= Action::expunge && step.action <= Action::deliver_many;
     };
+    if (has_bounced_early(history, quota)) return violation("mail bounced before the quota could be full");
     if (quota > 0 && std::ranges::any_of(script_.steps, may_remove)) return {};
     std::uint64_t messages = 0;
     for (const History::Listing& listing : history.listings)

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "io/clock.h"
 #include "io/result.h"
 
 // What the clients of one user asked for and were told. The judges know nothing of how the store works: they
@@ -87,6 +88,8 @@ struct History {
     std::uint32_t first = 1;  // It says nothing of the UIDs outside these.
     std::uint32_t last = UINT32_MAX;
     bool is_cached = false;  // Then the last flags of a message that is just being expunged may be missing.
+    std::string client;      // These two are for the verdict.
+    Duration time{};
   };
 
   // As if the clients had been cut off at that moment.

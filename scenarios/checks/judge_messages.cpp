@@ -202,6 +202,21 @@ class Judge {
   // Those with which the whole life of the message can be explained, and the lives of its copies.
   Result<FlagMasks> first_flags(const Place& place) {
     if (first_flags_.contains(place)) return first_flags_.at(place);
+    const std::span<const History::Listing* const> listings = listings_[place.uid_validity];
+    if (const FlagMasks fitting = TRY(first_flags(place, listings)); fitting.any())
+      return first_flags_[place] = fitting;
+    std::size_t heard = 0;
+    while (TRY(first_flags(place, listings.first(heard))).any()) ++heard;
+    const History::Listing* last = heard > 0 ? listings[heard - 1] : nullptr;
+    return violation(
+        "letter {} as UID {} is lost, back, hidden or has flags that no order of the requests explains{}",
+        sightings_.at(place).letter, place.uid,
+        last == nullptr ? ""
+                        : fmt::format(" [first in {}'s view of {} at {:.6f}]", last->client, last->mailbox,
+                                      std::chrono::duration<double>(last->time).count()));
+  }
+
+  Result<FlagMasks> first_flags(const Place& place, std::span<const History::Listing* const> listings) {
     const Sighting& sighting = sightings_.at(place);
     Linearizer<Message> order;
     add_birth(order, sighting);
@@ -213,7 +228,7 @@ class Judge {
     }
     const Moment first_asked =
         (sighting.arrival != nullptr ? sighting.arrival : arrivals_.at(sighting.letter).front())->span.asked;
-    for (const History::Listing* listing : listings_[place.uid_validity]) {
+    for (const History::Listing* listing : listings) {
       const bool is_too_early = listing->span.answered < first_asked &&
                                 listing->messages.lower_bound(place.uid) == listing->messages.end();
       if (!is_too_early) add_listing(order, *listing, place.uid);
@@ -227,10 +242,7 @@ class Judge {
     FlagMasks fitting = possible_flags(sighting);
     for (FlagMask flags = 0; flags < fitting.size(); ++flags)
       fitting[flags] = fitting[flags] && order.explains_from({Life::awaited, flags});
-    if (fitting.any()) return first_flags_[place] = fitting;
-    return violation(
-        "letter {} as UID {} is lost, back, hidden or has flags that no order of the requests explains",
-        sighting.letter, place.uid);
+    return fitting;
   }
 
   const History& history_;

@@ -8,12 +8,25 @@ namespace {
 using Arrival = History::Arrival;
 using Change = History::Change;
 
+// Renames to and fro can make a name grow without end, and no script gets so far.
+constexpr std::size_t longest_name = 32;
+
 // All that has been asked and told of one letter.
 struct Fate {
   std::vector<const History::Arrival*> arrivals;  // That were not refused.
   std::map<Place, std::vector<const History::Change*>> places;
   std::set<Place> at_rest;
 };
+
+std::set<std::string> renamed_by(const History::NameRequest& rename, const std::set<std::string>& names) {
+  std::set<std::string> renamed;
+  for (const std::string& name : names) {
+    if ((name + '/').starts_with(rename.name + '/'))
+      renamed.insert(rename.to + name.substr(rename.name.size()));
+  }
+  std::erase_if(renamed, [](const std::string& it) { return it.size() > longest_name; });
+  return renamed;
+}
 
 class Totals {
  public:
@@ -35,10 +48,6 @@ class Totals {
     for (const Change& change : history.changes) {
       if (letters.contains(change.place))
         fates_[letters.at(change.place)].places[change.place].push_back(&change);
-    }
-    for (const History::NameRequest& request : history.name_requests) {
-      if (request.kind == History::NameRequest::Kind::remove && !request.refused)
-        last_deletion_ = std::max(last_deletion_, history.end_of(request.span));
     }
   }
 
@@ -99,11 +108,24 @@ class Totals {
     });
   }
 
+  // Under any name that its mailbox may have got since.
+  bool may_be_deleted_after(const Arrival& arrival) const {
+    using Kind = History::NameRequest::Kind;
+    std::set<std::string> names{arrival.mailbox};
+    for (std::size_t known = 0; std::exchange(known, names.size()) < names.size();) {
+      for (const History::NameRequest& it : history_.name_requests) {
+        if (it.refused || history_.end_of(it.span) < arrival.span.asked) continue;
+        if (it.kind == Kind::remove && names.contains(it.name)) return true;
+        if (it.kind == Kind::rename) names.merge(renamed_by(it, names));
+      }
+    }
+    return false;
+  }
+
   // With a mailbox that it has gone into before that was deleted, and has not been moved out of.
   std::int64_t perhaps_deleted(const Fate& fate) const {
     return count(fate, [&](const Arrival& it) {
-      if (is_lasting(it.mailbox) || it.span.asked > last_deletion_ ||
-          surviving_.contains(it.place.uid_validity))
+      if (is_lasting(it.mailbox) || surviving_.contains(it.place.uid_validity) || !may_be_deleted_after(it))
         return false;
       return !fate.places.contains(it.place) ||
              std::ranges::none_of(fate.places.at(it.place), [](const Change* change) {
@@ -115,7 +137,6 @@ class Totals {
   const History& history_;
   std::map<std::uint64_t, Fate> fates_;
   std::set<std::uint32_t> surviving_;  // The UIDVALIDITYs at rest.
-  Moment last_deletion_ = 0;
 };
 
 }  // namespace

@@ -69,7 +69,8 @@ Result<std::uint64_t> maintain(Deployment& deployment, const Step& step, bool wa
     deployment.note("scrub", fmt::format("{} {} of {}: {}", it.repaired ? "repairs" : "leaves", it.kind,
                                          it.account, it.detail));
     // A fold that a rival has overtaken can bring back a shard that is no longer needed.
-    const bool is_shard = it.kind == "remnant" && it.detail.starts_with("mailbox/");
+    const bool is_shard =
+        it.kind == "remnant" && it.detail.starts_with("mailbox/") && std::ranges::count(it.detail, '/') > 1;
     if (was_calm ? !is_shard : !is_left_by_crashes(it.kind))
       verdict = violation("the scrub finds {}: {}", it.kind, it.detail);
   });

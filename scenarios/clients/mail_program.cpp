@@ -176,8 +176,14 @@ Result<void> MailProgram::fetch_from(std::uint32_t first) {
       !lines.back().text.contains("[EXPUNGEISSUED]"))
     return violation("{} messages exist, and {} were fetched", cache_->exists(), listing.messages.size());
   listing.span.answered = shared_.now();
-  history_.listings.push_back(std::move(listing));
+  record(std::move(listing));
   return {};
+}
+
+void MailProgram::record(History::Listing listing) {
+  listing.client = name_;
+  listing.time = shared_.deployment.elapsed();
+  history_.listings.push_back(std::move(listing));
 }
 
 // It takes another try if one of them is expunged meanwhile.
@@ -199,7 +205,7 @@ void MailProgram::list_cache(Moment asked, std::uint32_t first, std::uint32_t la
   for (const MailboxCache::Known& it : cache_->known()) {
     if (it.uid >= first) listing.messages[it.uid] = it.message;
   }
-  history_.listings.push_back(std::move(listing));
+  record(std::move(listing));
 }
 
 }  // namespace restante::scenarios

@@ -27,6 +27,7 @@ class MailProgram : Pinned {
   Result<void> fetch_from(std::uint32_t first);
   Result<void> fetch_new();
   Result<void> check_cache();
+  void record(History::Listing listing);
   void list_cache(Moment asked, std::uint32_t first, std::uint32_t last);
   Result<void> act_on_messages(Step& step);
   Picked pick(Step& step);

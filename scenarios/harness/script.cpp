@@ -10,6 +10,8 @@
 namespace restante::scenarios {
 namespace {
 
+using Action = Step::Action;
+
 constexpr std::array action_names = {
     "deliver",    "append",    "fetch",  "watch",       "set_flags",  "clear_flags",  "expunge",
     "copy",       "move",      "create", "rename",      "remove",     "list",         "deliver_many",
@@ -18,6 +20,8 @@ constexpr std::array action_names = {
     "deafen",     "step",      "fault",  "phase",       "reseed"};
 constexpr std::array habit_names = {"qresync", "notify", "by_number", "silent", "if_unchanged",
                                     "checks",  "leaves", "roams",     "follows"};
+constexpr std::array fault_targets = {"server", "restart", "answer", "command", "deliver",
+                                      "follow", "clean",   "scrub",  "purge"};
 constexpr std::uint64_t end_of_time = INT64_MAX;
 
 // Calls `visit(name, field, least, most)` for each number of the script.
@@ -96,8 +100,11 @@ Result<void> parse_field(std::string_view word, Step& step) {
     return {};
   }
   for (const auto& [known, field] : numbers_of(step)) {
+    if (name != known) continue;
     const auto number = parse_number<std::uint64_t>(value);
-    if (name != known || !number || *number > (name == "at" ? end_of_time : UINT32_MAX)) continue;
+    const std::uint64_t most = name == "at" ? end_of_time : UINT32_MAX;
+    if (!number || *number > most)
+      return fail(Errc::invalid, fmt::format("{} takes a number from 0 to {}", name, most));
     *field = *number;
     return {};
   }
@@ -105,7 +112,22 @@ Result<void> parse_field(std::string_view word, Step& step) {
         return parse_item(name, {item.begin(), item.end()}, step);
       }))
     return {};
+  if (name == "habits")
+    return fail(Errc::invalid, fmt::format("habits takes some of {}", fmt::join(habit_names, ",")));
+  if (name == "letters") return fail(Errc::invalid, "letters takes different numbers from 1 on, such as 1,3");
   return fail(Errc::invalid, fmt::format("{:?} is no field of a step", word));
+}
+
+Result<void> check_step(const Step& step) {
+  if (step.is_fault() && std::ranges::count(fault_targets, step.box) == 0)
+    return fail(Errc::invalid, fmt::format("{} needs a process in box=, one of {}", step.verb(),
+                                           fmt::join(fault_targets, ", ")));
+  if (step.action >= Action::append && step.action <= Action::remove && step.box.empty())
+    return fail(Errc::invalid, fmt::format("{} needs a mailbox in box=", step.verb()));
+  if ((step.action == Action::copy || step.action == Action::move || step.action == Action::rename) &&
+      step.to.empty())
+    return fail(Errc::invalid, fmt::format("{} needs a mailbox in to=", step.verb()));
+  return {};
 }
 
 Result<void> parse_line(std::string_view line, Script& script) {
@@ -114,13 +136,14 @@ Result<void> parse_line(std::string_view line, Script& script) {
     Step& step =
         script.steps.emplace_back(Step{.action = static_cast<Step::Action>(action - action_names.begin())});
     while (!line.empty()) TRY(parse_field(take_word(line), step));
-    return {};
+    return check_step(step);
   }
   if (word == "scenario") {
     script.scenario = line;
     return {};
   }
-  if (word == "store" && (line == "rados" || line == "embedded")) {
+  if (word == "store") {
+    if (line != "rados" && line != "embedded") return fail(Errc::invalid, "store takes rados or embedded");
     script.setup.backend = line == "rados" ? Backend::rados : Backend::embedded;
     return {};
   }
@@ -174,7 +197,6 @@ sim::Itinerary Script::itinerary() const {
 }
 
 void Script::add(const sim::Itinerary& travelled) {
-  using Action = Step::Action;
   for (const auto& [name, time] : travelled.phases)
     steps.push_back({.action = Action::phase, .box = name, .at = number_of(time)});
   for (const auto& [name, time] : travelled.steps)
@@ -201,6 +223,10 @@ Result<Script> Script::parse(std::string_view text) {
       return fail(fmt::format("line {}", number), parsed.error());
   }
   if (script.steps.empty() && script.scenario.empty()) return fail(Errc::invalid, "it has no steps");
+  if (!script.scenario.empty() &&
+      std::ranges::any_of(script.steps, [](const Step& it) { return it.action < Step::Action::step; }))
+    return fail(Errc::invalid,
+                "a script that names a scenario can only have the lines step, fault, phase and reseed");
   return script;
 }
 

@@ -12,6 +12,11 @@ namespace {
 constexpr std::size_t short_id = 6;
 constexpr std::size_t longest_start = 4096;
 
+// The blobs of one upload begin alike.
+std::string end_of(std::string_view blob) {
+  return std::string(blob.substr(blob.size() - std::min(blob.size(), short_id)));
+}
+
 template <class Record>
 std::vector<Record> records_in(const WriteOp& op, std::string_view prefix) {
   std::vector<Record> records;
@@ -37,15 +42,14 @@ void Narrator::of_chunk(const WriteOp& op, std::string_view blob) {
   Blob& it = blobs_[std::string(blob)];
   if (op.remove)
     lines_.push_back(
-        fmt::format("removes a chunk of {}",
-                    it.letter.empty() ? "blob " + std::string(blob.substr(0, short_id)) : it.letter));
+        fmt::format("removes a chunk of {}", it.letter.empty() ? "blob " + end_of(blob) : it.letter));
   if (!op.data || !it.letter.empty() || it.start.size() > longest_start) return;
   it.start += op.data->substr(0, longest_start);
   const std::size_t begin = it.start.find("Subject: letter ");
   const std::size_t end = it.start.find('\r', begin);
   if (end == std::string::npos) return;
   it.letter = it.start.substr(begin + sizeof "Subject:", end - begin - sizeof "Subject:");
-  lines_.push_back(fmt::format("writes {} as blob {}", it.letter, blob.substr(0, short_id)));
+  lines_.push_back(fmt::format("writes {} as blob {}", it.letter, end_of(blob)));
 }
 
 void Narrator::of_account(const WriteOp& op) {
@@ -72,10 +76,12 @@ void Narrator::of_intent(const std::string& space, const mail::Intent& intent) {
   const char* verb = intent.moves_from ? "move" : "add";
   std::string text = fmt::format("intent {} to {}", intent.id.hex().substr(0, short_id),
                                  intent.holdings.empty() ? "change" : verb);
-  for (const mail::Holding& holding : intent.holdings) text += ' ' + name_of(holding.blob.id);
+  for (const char* joint = " "; const mail::Holding& holding : intent.holdings)
+    text += std::exchange(joint, ", ") + name_of(holding.blob.id);
   text += (intent.holdings.empty() ? " " : " into ") + name_of(space, intent.mailbox.hex());
   for (const auto& [mailbox, floor] : intent.also_into) text += " and " + name_of(space, mailbox.hex());
-  lines_.push_back((intent.revoked ? "revokes " : "announces ") + text);
+  const char* deed = intents_.contains(mail::account_key::of(intent.id)) ? "renews " : "announces ";
+  lines_.push_back((intent.revoked ? "revokes " : deed) + text);
   intents_[mail::account_key::of(intent.id)] = text;
 }
 
@@ -110,7 +116,7 @@ std::string Narrator::name_of(const std::string& space, const std::string& mailb
 
 std::string Narrator::name_of(const mail::BlobId& blob) {
   const std::string& letter = blobs_[blob.hex()].letter;
-  return letter.empty() ? "blob " + blob.hex().substr(0, short_id) : letter;
+  return letter.empty() ? "blob " + end_of(blob.hex()) : letter;
 }
 
 }  // namespace restante::scenarios

@@ -53,6 +53,8 @@ class BackupUnderTraffic : Pinned {
   }
 
   Result<void> run(Nemesis& nemesis) {
+    // A backup or a prune passes each of its fault points only once.
+    if (random_.one_in(4)) world_.odds().fault_point = 4;
     with_tasks([&](TaskGroup& traffic) {
       for (const auto& actor : {std::pair("singer", &BackupUnderTraffic::sing),
                                 {"mover", &BackupUnderTraffic::move},

@@ -141,16 +141,6 @@ Result<void> clean(Subject& it) {
   return resolve_mailbox(it.account, it.work.id);
 }
 
-Result<void> scrub(Subject& it) {
-  mail::Context& context = it.account.context();
-  repair::Report report(true, [](const repair::Finding&) {});
-  const mail::User user = TRY(mail::Directory(context).find(TRY(it.account.read_header()).name));
-  TRY(scrub_user(context, user, {.grace = 0s}, report));
-  if (report.left_wrong() > 0) return fail(Errc::unavailable, "the scrub says that it has not done all");
-  if (report.found() > 0) context.damage_listener()(user.account);
-  return {};
-}
-
 constexpr std::array situations = {
     Situation{"all is well", [](Subject&) { return Result<void>(); }, any_reach},
     Situation{"a writer has died", leave_intent, commits | cleans | scrubs},
@@ -206,6 +196,16 @@ Result<MailboxRef> furnish(mail::Account& account) {
     TRY(deliver(context, to, bytes++));
   TRY(copy_messages(context, own, {1}, work));
   return work;
+}
+
+Result<void> scrub(Subject& it) {
+  mail::Context& context = it.account.context();
+  repair::Report report(true, [](const repair::Finding&) {});
+  const mail::User user = TRY(mail::Directory(context).find(TRY(it.account.read_header()).name));
+  TRY(scrub_user(context, user, {.grace = 0s}, report));
+  if (report.left_wrong() > 0) return fail(Errc::unavailable, "the scrub says that it has not done all");
+  if (report.found() > 0) context.damage_listener()(user.account);
+  return {};
 }
 
 std::span<const Situation> all_situations() { return situations; }

@@ -25,7 +25,7 @@ bool is_temporary(const Result<void>& result) {
 }
 
 // All that its user could tell, and with `with_leftovers` what is left to clean up.
-Result<std::string> portray(mail::Account& account, bool with_leftovers) {
+Result<std::string> portray(mail::Account& account, bool with_leftovers, std::set<std::uint64_t>& sizes) {
   const mail::Account::State state = TRY(account.read_state_despite_damage());
   std::multiset<std::string> lines;
   for (const mail::MailboxEntry& entry : state.mailboxes) {
@@ -36,9 +36,11 @@ Result<std::string> portray(mail::Account& account, bool with_leftovers) {
     const Result<void> read = [&]() -> Result<void> {
       mail::MailboxView view = TRY(mail::MailboxView::open(account.context(), {account.id(), entry.id}));
       if (view.header().generation != 0) lines.insert(entry.name + " has begun anew");
-      for (const auto& [uid, message] : TRY(view.read(view.uids())))
+      for (const auto& [uid, message] : TRY(view.read(view.uids()))) {
         lines.insert(
             fmt::format("{} has {} bytes ({})", entry.name, message.blob.size, message.flags.text()));
+        sizes.insert(message.blob.size);
+      }
       return {};
     }();
     lines.insert(entry.name + (read ? "" : " is damaged"));
@@ -68,6 +70,7 @@ class LoneCall : Pinned {
       if (!world_.takes_step("twin")) continue;
 
       const Twin twin = TRY(play(request));
+      if (!situation_.is_damage) TRY(check_repairable(twin, calm));
       if (!is_temporary(twin.answer) && twin.portrait != calm.portrait)
         return violation("with request {} turned away, it gives {:?} and not {:?}", request, twin.portrait,
                          calm.portrait);
@@ -84,6 +87,7 @@ class LoneCall : Pinned {
     std::uint64_t requests = 0;
     bool has_told_of_damage = false;
     std::string portrait;
+    std::set<std::uint64_t> sizes;  // Of its messages, which tell them apart.
   };
 
   // Each time with nothing cached.
@@ -118,8 +122,9 @@ class LoneCall : Pinned {
       if (is_temporary(twin.answer)) return {};
       TRY(sleep_for(1min));
       const bool has_told = twin.has_told_of_damage || failed_with(twin.answer, Errc::corrupt);
-      twin.portrait = fmt::format("{}: {}", twin.answer ? "done" : name_of(twin.answer.error().code),
-                                  TRY(portray(it.account, (call_.reach & (cleans | scrubs)) != 0)));
+      twin.portrait =
+          fmt::format("{}: {}", twin.answer ? "done" : name_of(twin.answer.error().code),
+                      TRY(portray(it.account, (call_.reach & (cleans | scrubs)) != 0, twin.sizes)));
       twin.has_told_of_damage = has_told;
       return {};
     }));
@@ -127,15 +132,33 @@ class LoneCall : Pinned {
   }
 
   Result<void> check_in_peace(Twin& twin) {
-    if (is_temporary(twin.answer)) return violation("it fails in peace: {}", twin.answer.error().message);
-    const bool is_met = situation_.met_by == any_reach || (situation_.met_by & call_.reach) != 0;
-    if (situation_.is_damage ? is_met && !twin.has_told_of_damage
-                             : twin.has_told_of_damage && call_.reach != scrubs)
-      return violation("it tells of {} damage", situation_.is_damage ? "no" : "false");
+    const bool is_sound = situation_.met_by == any_reach;
+    if (is_sound ? !twin.answer : is_temporary(twin.answer))
+      return violation("it fails in peace: {}", twin.answer.error().message);
+    const bool is_met = is_sound || (situation_.met_by & call_.reach) != 0;
+    if (situation_.is_damage && is_met && !twin.has_told_of_damage) return violation("it tells of no damage");
+    // A scrub also tells of what a dead writer has left.
+    if (!situation_.is_damage && twin.has_told_of_damage && (is_sound || call_.reach != scrubs))
+      return violation("it tells of false damage");
     if (!is_met || (situation_.is_damage && call_.reach != scrubs)) return {};
     return with_subject(twin, [&](Subject& it) -> Result<void> {
       TRY(twin.mirror.check(it.account));
       return situation_.is_damage ? Result<void>() : audit_account(it.account.context(), twin.account);
+    });
+  }
+
+  // Whatever its answer was.
+  Result<void> check_repairable(Twin twin, const Twin& calm) {
+    return with_subject(twin, [&](Subject& it) -> Result<void> {
+      TRY(scrub(it));
+      TRY(sleep_for(1min));
+      twin.sizes.clear();
+      TRY(portray(it.account, false, twin.sizes));
+      for (const std::uint64_t size : calm.sizes) {
+        if (size > 0 && size <= furnished_messages && !twin.sizes.contains(size))
+          return violation("it loses a message");
+      }
+      return audit_account(it.account.context(), twin.account);
     });
   }
 

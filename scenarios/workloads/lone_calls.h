@@ -33,6 +33,9 @@ struct Call {
 
 // With mail in INBOX and Work, and a mailbox Twin that has the UIDVALIDITY of Work, as imports can leave it.
 Result<mail::MailboxRef> furnish(mail::Account& account);
+inline constexpr std::uint64_t furnished_messages = 4;  // They have 1, 2, 3 and 4 bytes.
+
+Result<void> scrub(Subject& it);
 
 std::span<const Situation> all_situations();
 std::span<const Call> all_calls();

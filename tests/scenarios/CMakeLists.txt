@@ -12,6 +12,8 @@ add_dependencies(real_processes_test restante restante-faulty)
 target_compile_definitions(real_processes_test PRIVATE
   RESTANTE_PROGRAM="$<TARGET_FILE:restante>" RESTANTE_FAULTY_PROGRAM="$<TARGET_FILE:restante-faulty>")
 
-add_test(NAME simulator_test COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/test_simulator.py)
-set_tests_properties(simulator_test PROPERTIES TIMEOUT 600 COST 60 LABELS sanitized
+add_test(NAME simulator_test COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/test_simulator.py Simulator)
+add_test(NAME simulator_searches_test COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/test_simulator.py Searches)
+set_tests_properties(simulator_test simulator_searches_test PROPERTIES TIMEOUT 1200 COST 60
   ENVIRONMENT RESTANTE_SIM=$<TARGET_FILE:restante-sim>)
+set_tests_properties(simulator_test PROPERTIES LABELS sanitized)

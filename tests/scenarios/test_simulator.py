@@ -51,23 +51,6 @@ class Simulator(unittest.TestCase):
         self.assertIn("rados write", shown)
         self.assertTrue(shown.endswith("\n" + run(*command).stdout))
 
-    def test_a_planted_bug_fails_a_seed_and_the_printed_command_replays_it(self):
-        for scenario, kind, file in [
-            ("delivery-embedded", "sync", "write/upload.cpp"),
-            ("delivery-embedded", "sync", "write/flag_change.cpp"),
-            ("delivery-embedded", "sync", "embedded/staged_kv.cpp"),
-            ("sharing-embedded", "sync", "write/expunge.cpp"),  # Over IMAP, the read before the reply syncs too.
-            ("delivery-rados", "guard", "mailbox/fold.cpp"),
-        ]:
-            with self.subTest(file):
-                [site] = sites(scenario, kind, file)
-                swept = run(RELEASE_SIM, "sweep", scenario, "--seconds", 120, "--first-seed", 1, "--ignore", site)
-                cause, replay, *_, summary = swept.stdout.splitlines()
-                self.assertEqual((swept.returncode, summary.split()[0]), (1, "FAILED"))
-                replayed = run(*shlex.split(replay.removeprefix("replay: ")))
-                self.assertEqual(replayed.returncode, 1, replayed.stderr)
-                self.assertRegex(replayed.stdout, rf"\A{re.escape(cause)}\n.*\nFAILED trace=\w+\n\Z")
-
     def test_a_failure_shrinks_to_a_script_that_replays_and_draws_as_a_timeline(self):
         directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
         script, page = directory / "small.script", directory / "run.html"
@@ -92,6 +75,64 @@ class Simulator(unittest.TestCase):
         self.assertLess(int(shrunk.stdout.split()[0]), 10, shrunk.stdout)
         self.assertRegex(run(SIM, "replay", script, "--schedules", 1, *bug).stdout, "\nFAILED trace=")
 
+    def test_the_trace_shows_what_clients_send_and_partitions_as_faults(self):
+        script = Path(self.enterContext(tempfile.TemporaryDirectory())) / "short.script"
+        script.write_text("store rados\ndeliver\nmove box=INBOX to=A pick=1 habits=by_number\nmute box=server amount=5\nlist")
+        shown = run(SIM, "replay", script, "--schedules", 1, "--trace").stdout
+        for line in ["client0 +> RCPT TO:<user0@example.org>", "client0 +> t MOVE 1 A", r"client0 +< \* 1 EXPUNGE",
+                     "commits MODSEQ 3 of user0's INBOX .*: UID 1, letter 1, is gone", "mail0 +fault: a partition"]:
+            self.assertRegex(shown, line)
+
+    def test_a_bad_script_is_refused_by_line(self):
+        script = Path(self.enterContext(tempfile.TemporaryDirectory())) / "bad.script"
+        for text, cause in [("deliver\nservers 0", "line 2: servers takes"), ("deliver pick=x", "line 1"), ("", "no steps"),
+                            ("deliver habits=lazy", "line 1: habits takes some of qresync"), ("store radoss", "rados or embedded"),
+                            ("kill box=sever", "needs a process"), ("move box=INBOX letters=1", "needs a mailbox in to="),
+                            ("scenario import-embedded\ndeliver", "can only have"),
+                            ("scenario nonesuch", "nonesuch"), ("scenario mail-rados", "no director")]:
+            script.write_text(text)
+            result = run(SIM, "replay", script)
+            self.assertEqual(result.returncode, 64)
+            self.assertIn(cause, result.stderr)
+
+    def test_unreached_probes_fail_a_sweep_only_on_request(self):
+        command = (SIM, "sweep", "accounts-rados", "--seconds", 0, "--first-seed", 1)
+        self.assertEqual(run(*command).returncode, 0)
+        strict = run(*command, "--require-probes")
+        self.assertEqual(strict.returncode, 1)
+        self.assertRegex(strict.stdout, r"never reached: .*mail\.cleaner_keeps_blob")
+
+    def test_a_mistyped_name_does_not_pass(self):
+        for arguments in [
+            ("run", "nonesuch", "--seed", 1),
+            ("run", "accounts-rados", "--seed", 1, "--ignore", "nowhere.cpp:1"),
+            ("sweep", "accounts-rados", "--seconds", 0, "--ignore", "nowhere.cpp:1"),
+        ]:
+            result = run(SIM, *arguments)
+            self.assertEqual(result.returncode, 64)
+            self.assertRegex(result.stderr, "nonesuch|nowhere")
+
+
+class Searches(unittest.TestCase):
+    """These take many runs, so they use only the release build."""
+
+    def test_a_planted_bug_fails_a_seed_and_the_printed_command_replays_it(self):
+        for scenario, kind, file in [
+            ("delivery-embedded", "sync", "write/upload.cpp"),
+            ("delivery-embedded", "sync", "write/flag_change.cpp"),
+            ("delivery-embedded", "sync", "embedded/staged_kv.cpp"),
+            ("sharing-embedded", "sync", "write/expunge.cpp"),  # Over IMAP, the read before the reply syncs too.
+            ("delivery-rados", "guard", "mailbox/fold.cpp"),
+        ]:
+            with self.subTest(file):
+                [site] = sites(scenario, kind, file)
+                swept = run(RELEASE_SIM, "sweep", scenario, "--seconds", 120, "--first-seed", 1, "--ignore", site)
+                cause, replay, *_, summary = swept.stdout.splitlines()
+                self.assertEqual((swept.returncode, summary.split()[0]), (1, "FAILED"))
+                replayed = run(*shlex.split(replay.removeprefix("replay: ")))
+                self.assertEqual(replayed.returncode, 1, replayed.stderr)
+                self.assertRegex(replayed.stdout, rf"\A{re.escape(cause)}\n.*\nFAILED trace=\w+\n\Z")
+
     def test_every_run_keeps_to_its_own_script_and_passes_with_a_part_of_it(self):
         directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
@@ -112,14 +153,6 @@ class Simulator(unittest.TestCase):
         with ThreadPoolExecutor(2) as pool:
             list(pool.map(try_out, scenarios()))
 
-    def test_the_trace_shows_what_clients_send_and_partitions_as_faults(self):
-        script = Path(self.enterContext(tempfile.TemporaryDirectory())) / "short.script"
-        script.write_text("store rados\ndeliver\nmove box=INBOX to=A pick=1 habits=by_number\nmute box=server amount=5\nlist")
-        shown = run(SIM, "replay", script, "--schedules", 1, "--trace").stdout
-        for line in ["client0 +> RCPT TO:<user0@example.org>", "client0 +> t MOVE 1 A", r"client0 +< \* 1 EXPUNGE",
-                     "commits MODSEQ 3 of user0's INBOX .*: UID 1, letter 1, is gone", "mail0 +fault: a partition"]:
-            self.assertRegex(shown, line)
-
     def test_most_steps_succeed_and_pick_a_message(self):
         swept = run(RELEASE_SIM, "sweep", "mail-rados", "--runs", 200, "--first-seed", 1).stdout
         failed, hit = map(float, re.search(r"failed=(\S+)% hit=(\S+)%", swept).groups())
@@ -130,15 +163,6 @@ class Simulator(unittest.TestCase):
         self.assertEqual(len({it.source() for it in mutants.planted()}), 5)
         self.assertEqual(set(mutants.harmless()) - {it.name for it in mutants.drawn(1)}, set())
 
-    def test_a_bad_script_is_refused_by_line(self):
-        script = Path(self.enterContext(tempfile.TemporaryDirectory())) / "bad.script"
-        for text, cause in [("deliver\nservers 0", "line 2: servers takes"), ("deliver pick=x", "line 1"), ("", "no steps"),
-                            ("deliver habits=lazy", "line 1"), ("scenario nonesuch", "nonesuch"), ("scenario mail-rados", "no director")]:
-            script.write_text(text)
-            result = run(SIM, "replay", script)
-            self.assertEqual(result.returncode, 64)
-            self.assertIn(cause, result.stderr)
-
     def test_the_recorded_failures_stay_fixed(self):
         scripts = sorted((Path(__file__).parents[2] / "scenarios/recorded").glob("*.script"))
         self.assertTrue(scripts)
@@ -147,23 +171,6 @@ class Simulator(unittest.TestCase):
 
     def test_mutate_catches_a_dropped_guard(self):
         self.assertRegex(run(RELEASE_SIM, "mutate", "--only", "mailbox/fold").stdout, r"caught +guard .*\nok sites=1 ")
-
-    def test_unreached_probes_fail_a_sweep_only_on_request(self):
-        command = (SIM, "sweep", "accounts-rados", "--seconds", 0, "--first-seed", 1)
-        self.assertEqual(run(*command).returncode, 0)
-        strict = run(*command, "--require-probes")
-        self.assertEqual(strict.returncode, 1)
-        self.assertRegex(strict.stdout, r"never reached: .*mail\.cleaner_keeps_blob")
-
-    def test_a_mistyped_name_does_not_pass(self):
-        for arguments in [
-            ("run", "nonesuch", "--seed", 1),
-            ("run", "accounts-rados", "--seed", 1, "--ignore", "nowhere.cpp:1"),
-            ("sweep", "accounts-rados", "--seconds", 0, "--ignore", "nowhere.cpp:1"),
-        ]:
-            result = run(SIM, *arguments)
-            self.assertEqual(result.returncode, 64)
-            self.assertRegex(result.stderr, "nonesuch|nowhere")
 
 
 if __name__ == "__main__":

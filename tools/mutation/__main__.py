@@ -26,7 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--planted", action="store_true", help="take the bugs of planted.toml, which must all die")
     parser.add_argument("--count", type=int, default=100, help="how many mutants to draw")
     parser.add_argument("--seed", type=int, default=1, help="decides the mutants")
-    parser.add_argument("--only", default="", metavar="TEXT", help="of those, only the ones with this in their names")
+    parser.add_argument("--only", default="", metavar="TEXT", help="in place of a draw, all with this in their names")
     parser.add_argument("--cpu-seconds", type=int, default=60, help="for the sweep of each")
     parser.add_argument("--first-seed", type=int, default=1, help="of each sweep")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
@@ -48,9 +48,7 @@ class Trial:
         self.earlier: dict[str, str] = dict(map(json.loads, noted))
 
     def judge(self, mutant: Mutant) -> str:
-        """Returns "dies", "survives", "harmless", "invalid" for one that does not compile, or "passed over"."""
-        if self.options.only not in mutant.name:
-            return "passed over"
+        """Returns "dies", "survives", "harmless", or "invalid" for one that does not compile."""
         result = self.earlier.get(mutant.name) or self.try_out(mutant)
         with self.lock:
             if self.options.resume and mutant.name not in self.earlier:
@@ -80,7 +78,8 @@ class Trial:
         if not failure:
             return f"survives {summary[1]} runs{where}"
         # A run that fails without the mutant says nothing of it, and is a bug.
-        if subprocess.run([BUILD / "bin/restante-sim", "run", failure[1], "--seed", failure[2]], capture_output=True).returncode:
+        if subprocess.run([BUILD / "bin/restante-sim", "sweep", failure[1], "--first-seed", failure[2], "--runs", "1"],
+                          capture_output=True).returncode:
             raise RuntimeError(f"{failure[1]} seed {failure[2]} fails as it is")
         return f"dies after {summary[1]} runs and {summary[2]} CPU seconds{where}: {failure[0]}"
 
@@ -99,14 +98,15 @@ def main() -> int:
     if options.keep:
         options.keep.mkdir(parents=True, exist_ok=True)
     candidates = mutants.planted() if options.planted else mutants.drawn(options.seed)
-    count = len(candidates) if options.planted else options.count
+    candidates = [it for it in candidates if options.only in it.name]
+    count = len(candidates) if options.planted or options.only else options.count
     with tempfile.TemporaryDirectory(prefix="restante-mutants.") as directory:
         verdicts = judge_so_many(Trial(options, Path(directory)), iter(candidates), count)
     dead, alive = verdicts.count("dies"), verdicts.count("survives")
-    is_whole = len(verdicts) == count and verdicts.count("passed over") < count
+    is_whole = dead + alive > 0 and (len(verdicts) == count or bool(options.only))
     is_ok = is_whole and dead >= (1 if options.planted else LEAST_SCORE) * (dead + alive)
     if not is_whole:
-        print("too few mutants compile, or none is chosen", file=sys.stderr)
+        print("too few mutants compile, or none but harmless ones is chosen", file=sys.stderr)
     print(f"{'ok' if is_ok else 'FAILED'} dead={dead} survivors={alive} harmless={verdicts.count('harmless')}")
     return 0 if is_ok else 1
 

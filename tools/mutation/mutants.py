@@ -3,8 +3,9 @@
 import hashlib
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -79,7 +80,12 @@ def mutants_of(file: str) -> Iterator[Mutant]:
 def drawn(seed: int) -> list[Mutant]:
     """All of them, each once, in an order that depends only on the seed and on their names."""
     files = sorted(str(path.relative_to(ROOT)) for pattern in PROTOCOLS for path in ROOT.glob(pattern))
-    named = {it.name: it for file in files for it in mutants_of(file)}
+    named: dict[str, Mutant] = {}
+    seen: Counter[str] = Counter()
+    for mutant in (it for file in files for it in mutants_of(file)):
+        seen[mutant.name] += 1
+        numbered = mutant if seen[mutant.name] == 1 else replace(mutant, code=f"{mutant.code} ({seen[mutant.name]})")
+        named[numbered.name] = numbered
     return sorted(named.values(), key=lambda it: hashlib.sha256(f"{seed} {it.name}".encode()).digest())
 
 

@@ -22,8 +22,11 @@ Result<const scenarios::Scenario*> scenario_named(const std::string& name) {
 Result<scenarios::Script> read_script(const std::string& path) {
   const std::ifstream file(path);
   std::ostringstream text;
-  if (!file) return fail(Errc::not_found, "cannot read " + path);
+  errno = file ? 0 : errno;
   text << file.rdbuf();
+  if (errno != 0)
+    return fail(Errc::not_found,
+                fmt::format("cannot read {}: {}", path, std::generic_category().message(errno)));
   Result<scenarios::Script> script = scenarios::Script::parse(text.str());
   if (!script) return fail(path, script.error());
   if (!script->scenario.empty() && TRY(scenario_named(script->scenario))->direct == nullptr)
@@ -44,6 +47,16 @@ Result<void> save_failure(const Arguments& arguments, const RunPool::Finished& f
   return {};
 }
 
+Result<void> print_life(const scenarios::Story& story, std::uint64_t number, const Outcome& outcome) {
+  const std::string letter =
+      number != 0 ? fmt::format("letter {}", number) : scenarios::letter_in(outcome.failure.value_or(""));
+  if (letter.empty()) return fail(Errc::invalid, "no verdict names a letter, so --life needs its number");
+  if (!std::ranges::any_of(story.life_of(letter), std::identity()))
+    return fail(Errc::invalid, "this run has no " + letter);
+  fmt::print("{}", life_of(story, letter));
+  return {};
+}
+
 // In this process, where a debugger can follow.
 Result<bool> show(const Arguments& arguments, const Run& run, const std::string& title) {
   scenarios::Story story([&](const scenarios::Story::Event& event) {
@@ -59,18 +72,18 @@ Result<bool> show(const Arguments& arguments, const Run& run, const std::string&
                 "this run meets no sync or guard at " + run.ignored_site + "; --sites lists them");
   }
   if (!arguments.html.empty()) TRY(write_file(arguments.html, timeline_of(story, title, outcome.failure)));
-  if (arguments.life) {
-    const std::string letter = *arguments.life != 0 ? fmt::format("letter {}", *arguments.life)
-                                                    : scenarios::letter_in(outcome.failure.value_or(""));
-    if (letter.empty()) return fail(Errc::invalid, "no verdict names a letter, so --life needs its number");
-    fmt::print("{}", life_of(story, letter));
-  }
+  const Result<void> told = arguments.life ? print_life(story, *arguments.life, outcome) : Result<void>();
   for (const auto& [site, kind] : outcome.sites) {
     if (arguments.show_sites) fmt::print("{} {}\n", kind, site);
   }
   if (outcome.failure && run.script) fmt::print("{}: {}\n", title, *outcome.failure);
   if (outcome.failure && !run.script) print_failure(arguments.program, run, *outcome.failure);
+  if (run.script && !outcome.failure && outcome.steps.useful < outcome.steps.taken)
+    fmt::print(stderr, "{} of {} client steps have failed or found no message; --trace shows why\n",
+               outcome.steps.taken - outcome.steps.useful, outcome.steps.taken);
   fmt::print("{} trace={:016x}\n", outcome.failure ? "FAILED" : "ok", outcome.trace);
+  if (!told && outcome.failure) return fail(Errc::corrupt, told.error().message);
+  TRY(told);
   return !outcome.failure;
 }
 

@@ -34,7 +34,7 @@ int run_command_line(int argc, char** argv) {
 
   for (CLI::App* command : {run, shrink}) {
     command->add_option("scenario", given.scenario)->required();
-    command->add_option("--seed", given.seed)->required()->check(CLI::NonNegativeNumber);
+    command->add_option("--seed", given.seed)->required()->check(CLI::TypeValidator<std::uint64_t>(""));
   }
   for (CLI::App* command : {run, replay}) {
     command->add_flag("--trace", given.show_trace, "Print every event");

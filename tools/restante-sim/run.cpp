@@ -63,7 +63,8 @@ std::string ignore_flag(const Run& run) {
 }
 
 Result<void> write_file(const std::string& path, std::string_view text) {
-  if (!(std::ofstream(path) << text << std::flush)) return fail(Errc::io, "cannot write " + path);
+  if (!(std::ofstream(path) << text << std::flush))
+    return fail(Errc::io, fmt::format("cannot write {}: {}", path, std::generic_category().message(errno)));
   return {};
 }
 

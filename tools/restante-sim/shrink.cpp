@@ -23,8 +23,9 @@ constexpr std::uint64_t fruitless_tries_per_step = 300;
 constexpr std::size_t first_parts = 8;
 constexpr double share_of_variations = 0.75;  // Of the time that is left.
 
-// Letters, UIDs and ids change as steps are dropped.
+// Letters, UIDs, ids and the hint at the end change as steps are dropped.
 std::string kind_of(std::string_view failure) {
+  failure = failure.substr(0, failure.find(" [first in "));
   std::string kind;
   while (!failure.empty()) {
     const std::string_view word = failure.substr(0, failure.find(' '));

@@ -39,7 +39,7 @@ TEST_F(Judges, AnUnansweredLetterMayBeMissingUntilItIsSeen) {
   deliver(1, false);
   EXPECT_EQ(list({}), "ok");
   EXPECT_EQ(list({{1, {1}}}), "ok");
-  EXPECT_THAT(list({}), HasSubstr("is lost"));
+  EXPECT_THAT(list({}), testing::AllOf(HasSubstr("is lost"), HasSubstr("view of INBOX at ")));
 }
 
 TEST_F(Judges, FindALoss) {
@@ -101,7 +101,10 @@ TEST_F(Judges, ExcuseAMissingLetterOnlyByAnExpungeOrADeletion) {
   change(Change::Kind::set_flags, deleted_flag);
   history.arrivals.push_back({next(false), Arrival::Kind::move, 1, "T"});
   EXPECT_THAT(outcome(judge_totals(history, clock)), HasSubstr("0 times"));
-  history.name_requests.push_back({next(), Name::Kind::remove, "T"});
+  history.name_requests.push_back({next(), Name::Kind::remove, "U"});
+  EXPECT_THAT(outcome(judge_totals(history, clock)), HasSubstr("0 times"));
+  history.name_requests.push_back({next(), Name::Kind::rename, "T", "V"});
+  history.name_requests.push_back({next(), Name::Kind::remove, "V"});
   EXPECT_OK(judge_totals(history, clock));
   history.name_requests.clear();
   change(Change::Kind::expunge);
