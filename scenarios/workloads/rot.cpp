@@ -4,6 +4,7 @@
 // returns.
 
 #include "core/chunks/address.h"
+#include "core/mail/account/registry.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/mailbox/mailbox_view.h"
 #include "core/mail/write/copy.h"
@@ -39,7 +40,6 @@ class Rot : Pinned {
     TRY(cluster_.reboot());
     TRY(cluster_.run_anywhere("read", std::bind_front(&Rot::read_all, this)));
     TRY(scrub(true));
-    TRY(cluster_.wait_until_ready());
     TRY(scrub(false));
     return cluster_.run_anywhere("audit", [this](Context& context) -> Result<void> {
       TRY(read_all(context));
@@ -159,11 +159,24 @@ class Rot : Pinned {
       return {};
     };
     TRY(tolerate(Errc::outcome_unknown, cluster_.run_command(cluster_.host_of(0), "scrub", command)));
-    const auto damaged = std::ranges::count_if(
-        messages_, [&](const auto& it) { return spoiled_.contains(it.second.blob.id); });
-    if (verdict && named != damaged)
-      return violation("the scrub names {} of {} damaged messages", named, damaged);
-    return verdict;
+    TRY(verdict);
+    TRY(cluster_.wait_until_ready());
+    return cluster_.run_anywhere("count", [&](Context& context) -> Result<void> {
+      const std::int64_t damaged = TRY(count_damaged(context));
+      return named == damaged ? Result<void>()
+                              : violation("the scrub names {} of {} damaged messages", named, damaged);
+    });
+  }
+
+  // After a loss, a holder that no message has is filed in Recovered as one more copy.
+  Result<std::int64_t> count_damaged(Context& context) const {
+    const auto is_spoiled = [this](const auto& it) { return spoiled_.contains(it.second.blob.id); };
+    const std::int64_t damaged = std::ranges::count_if(messages_, is_spoiled);
+    mail::Account account(context, inbox_.account);
+    const Result<mail::MailboxRef> recovered = find_mailbox(account, "Recovered");
+    if (failed_with(recovered, Errc::not_found)) return damaged;
+    mail::MailboxView view = TRY(mail::MailboxView::open(context, TRY(recovered)));
+    return damaged + std::ranges::count_if(TRY(view.read(view.uids())), is_spoiled);
   }
 
   Random& random_;
