@@ -15,6 +15,7 @@ namespace {
 struct Expected {
   std::set<ObjectId> objects;
   std::map<mail::BlobId, std::set<mail::Holder>> holders;
+  bool may_have_spare_keys = false;
 };
 
 // Readers pass over such keys, so nothing else would show them.
@@ -49,7 +50,7 @@ Result<mail::Usage> count_mailbox(mail::Context& context, const mail::MailboxRef
   }
   if (counts != header.counts() || !view.removals().empty())
     return violation("a mailbox has wrong counts, or unreleased removals");
-  TRY(check_for_spare_keys(context, view));
+  if (!expected.may_have_spare_keys) TRY(check_for_spare_keys(context, view));
   return counts.usage;
 }
 
@@ -82,13 +83,13 @@ Result<void> check_objects(ObjectStore& store, const mail::AccountId& id, const 
 
 }  // namespace
 
-Result<void> audit_account(mail::Context& context, const mail::AccountId& id) {
+Result<void> audit_account(mail::Context& context, const mail::AccountId& id, bool was_damaged) {
   const mail::Account::State state = TRY(mail::Account(context, id).read_state());
   const mail::AccountHeader& header = state.header;
   if (header.intents > 0 || header.reserved != mail::Usage() || !state.intents.empty()) {
     return violation("{} is left with intents or reservations", header.name);
   }
-  Expected expected{.objects = {account_object(id)}};
+  Expected expected{.objects = {account_object(id)}, .may_have_spare_keys = was_damaged};
   mail::Usage used;
   for (const mail::MailboxEntry& entry : state.mailboxes) {
     if (entry.state != mail::MailboxEntry::State::active)

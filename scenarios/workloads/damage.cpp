@@ -324,7 +324,7 @@ class Damage : Pinned {
         TRY(read_annotations(context, account.id(), work)).empty() ||
         is_shared != (user.account == work_.account) || TRY(list_sharers(account)).empty() != is_shared)
       return violation("{} has lost a setting", user.name);
-    return audit_account(context, account.id());
+    return audit_account(context, account.id(), true);
   }
 
   // By the blobs themselves, whether or not anything names them, and even if the store refuses to open.
