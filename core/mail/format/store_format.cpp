@@ -65,7 +65,8 @@ Result<void> StoreFormat::mark_converted() {
 }
 
 Result<void> StoreFormat::check_markers() {
-  if (!TRY(load(false))) return {};
+  // A store that was full when it was first opened gets its markers at the end of its conversion.
+  if (!TRY(load(false)).value_or(Marker()).is_converted) return {};
   for (const Pool pool : {Pool::data, Pool::index}) {
     if (!TRY(read(pool))) return fail(Errc::corrupt, "the store has lost a marker of its format");
   }

@@ -134,6 +134,24 @@ TEST(OldStore, InAFullPoolIsLeftAsItIs) {
   });
 }
 
+TEST(OldStore, HasLostNoMarkerBeforeItIsConverted) {
+  const FirstRelease old;
+  simulate([&](sim::Process& self) -> Result<void> {
+    for (const WriteOp& op : old.objects) TRY(self.world().rados().write(op));
+    return Context::with(self.ports(), self.rados(), {}, [&](Context& context) -> Result<void> {
+      TRY(context.format().load(true));
+      const WriteOp removal{.object = marker_object(Pool::data), .remove = true};
+      TRY(self.world().rados().write(removal));  // As if its pool had been full.
+      EXPECT_OK(context.format().check_markers());
+      TRY(convert(context));
+      EXPECT_OK(context.format().check_markers());
+      TRY(self.world().rados().write(removal));
+      EXPECT_FAILS(Errc::corrupt, context.format().check_markers());
+      return {};
+    });
+  });
+}
+
 INSTANTIATE_TEST_SUITE_P(Stores, Conversion, testing::Bool(),
                          [](const auto& it) { return it.param ? "embedded" : "rados"; });
 
