@@ -129,7 +129,11 @@ class Scrub : Pinned {
   }
 
   Result<void> check_orphans(const BlobListing* listing) {
-    if (listing != nullptr) return file_orphans(account_, name_, *listing, options_.object_owners, report_);
+    if (listing != nullptr) {
+      TRY(file_orphans(account_, name_, *listing, options_.object_owners, report_));
+      // Holders of what could not be filed have been spared until now.
+      return check_references(account_, name_, options_.object_owners, report_);
+    }
     report_.add({name_, "orphaned_mail", "lost records may have left mail that nothing names"});
     return {};
   }
