@@ -99,12 +99,22 @@ Result<Witness::Selected> Witness::select(ImapClient& client, const std::string&
   if (!missing.empty()) TRY(excuse(fmt::format("{} lacks letter {}", mailbox, *missing.begin())));
   for (const std::uint64_t number : missing) known_.at(number).places.erase(mailbox);
 
-  const std::string hits = TRY(client.execute("UID SEARCH SUBJECT letter")).front().text + ' ';
+  TRY(search(client, mailbox, selected));
+  return selected;
+}
+
+Result<void> Witness::search(ImapClient& client, const std::string& mailbox, const Selected& selected) {
+  const std::vector<ImapClient::Line> answer = TRY(client.execute("UID SEARCH SUBJECT letter"));
+  const std::string hits = answer.front().text + ' ';
+  const bool has_lost_some =
+      std::ranges::any_of(answer, [](const auto& it) { return it.text.contains("EXPUNGE"); });
   for (const auto& [uid, number] : selected) {
+    // A move or an expunge that has failed can still take effect.
+    if (has_lost_some && !known_[number].places.contains(mailbox)) continue;
     if (hits.starts_with("* SEARCH") && !hits.contains(fmt::format(" {} ", uid)))
       TRY(excuse(fmt::format("a search misses letter {}", number)));
   }
-  return selected;
+  return {};
 }
 
 Result<void> Witness::change(ImapClient& client, const std::string& mailbox, std::uint32_t uid,

@@ -55,6 +55,7 @@ class Witness : Pinned {
   Result<std::unique_ptr<ImapClient>> log_in();
   Result<void> try_work();
   Result<Selected> select(ImapClient& client, const std::string& mailbox);
+  Result<void> search(ImapClient& client, const std::string& mailbox, const Selected& selected);
   Result<void> change(ImapClient& client, const std::string& mailbox, std::uint32_t uid, Letter& letter);
   Result<void> excuse(const std::string& what);
 
