@@ -6,14 +6,16 @@
 
 namespace restante::scenarios {
 
-// Stands in front of a store, and turns away one chosen read or write with Errc::unavailable.
+// Stands in front of a store, and turns away one chosen read or write with Errc::unavailable, or lets
+// something else happen just before it.
 class FailingStore final : public ObjectStore {
  public:
   explicit FailingStore(ObjectStore& store) : store_(store) {}
 
   // Counts the requests from 0 again.
-  void fail_request(std::optional<std::uint64_t> number) {
+  void fail_request(std::optional<std::uint64_t> number, std::function<void()> instead = nullptr) {
     doomed_ = number;
+    instead_ = std::move(instead);
     requests_ = 0;
   }
   std::uint64_t requests() const { return requests_; }
@@ -31,7 +33,11 @@ class FailingStore final : public ObjectStore {
   Result<void> notify(const ObjectId& object) override { return store_.notify(object); }
 
  private:
-  bool is_doomed() { return requests_++ == doomed_; }
+  bool is_doomed() {
+    if (requests_++ != doomed_) return false;
+    if (instead_) instead_();
+    return !instead_;
+  }
 
   template <class T>
   static std::vector<Result<T>> failures(std::size_t count) {
@@ -40,6 +46,7 @@ class FailingStore final : public ObjectStore {
 
   ObjectStore& store_;
   std::optional<std::uint64_t> doomed_;
+  std::function<void()> instead_;
   std::uint64_t requests_ = 0;
 };
 

@@ -91,6 +91,11 @@ Result<void> expunge_some(Subject& it) {
   return without_value(expunge(it.account.context(), TRY(find_work(it)), {1, 3}, mail::Expunge::all));
 }
 
+Result<void> expunge_and_resynchronise(Subject& it) {
+  TRY(expunge_some(it));
+  return without_value(TRY(mail::MailboxView::open(it.account.context(), it.work)).vanished_since(1));
+}
+
 Result<void> expunge_and_delete(Subject& it) {
   TRY(expunge_some(it));
   return delete_mailbox(it.account, "Work");
@@ -161,6 +166,7 @@ constexpr std::array calls = {
          writes},
     Call{"deliver many", deliver_many, writes},
     Call{"flag", flag, writes},
+    Call{"expunge and resynchronise", expunge_and_resynchronise, writes},
     Call{"expunge and delete", expunge_and_delete, writes},
     Call{"expunge in a removal pause", expunge_in_pause, writes},
     Call{"copy",

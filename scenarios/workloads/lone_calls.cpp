@@ -1,7 +1,8 @@
 // One call of the mail library at a time, on an account that is sound, damaged, or as a dead writer has left
 // it. The call is then made on twins of that account, and for each twin one of its requests to the store
 // fails. It must fail for the time being, or do just what it did in peace. So an error that is ignored shows,
-// however seldom chance would hit that request.
+// however seldom chance would hit that request. Other twins lose a head before that request, and must not be
+// told that the mailbox does not exist.
 
 #include "scenarios/workloads/lone_calls.h"
 
@@ -14,6 +15,7 @@
 #include "scenarios/fakes/failing_store.h"
 #include "scenarios/workloads/workloads.h"
 #include "sim/observed_store.h"
+#include "sim/rados.h"
 
 namespace restante::scenarios::lone_calls_workload {
 namespace {
@@ -69,6 +71,8 @@ class LoneCall : Pinned {
     for (const std::uint64_t request : doomed) {
       if (!world_.takes_step("twin")) continue;
 
+      if (situation_.met_by == any_reach && failed_with(TRY(play(request, true)).answer, Errc::not_found))
+        return violation("with its head lost before request {}, the mailbox is said not to exist", request);
       const Twin twin = TRY(play(request));
       if (!situation_.is_damage) TRY(check_repairable(twin, calm));
       if (!is_temporary(twin.answer) && twin.portrait != calm.portrait)
@@ -105,7 +109,7 @@ class LoneCall : Pinned {
         });
   }
 
-  Result<Twin> play(std::optional<std::uint64_t> doomed) {
+  Result<Twin> play(std::optional<std::uint64_t> doomed, bool loses_head = false) {
     Twin twin;
     TRY(with_subject(twin, [&](Subject& it) -> Result<void> {
       twin.work = it.work = TRY(furnish(it.account));
@@ -115,11 +119,14 @@ class LoneCall : Pinned {
     }));
     TRY(with_subject(twin, [&](Subject& it) -> Result<void> {
       twin.has_told_of_damage = false;
-      store_.fail_request(doomed);
+      const auto lose_head = [&] {
+        (void)world_.rados().write({.object = head_object(twin.work), .remove = true});
+      };
+      store_.fail_request(doomed, loses_head ? std::function<void()>(lose_head) : nullptr);
       twin.answer = call_.make(it);
       twin.requests = store_.requests();
       store_.fail_request(std::nullopt);
-      if (is_temporary(twin.answer)) return {};
+      if (loses_head || is_temporary(twin.answer)) return {};
       TRY(sleep_for(1min));
       const bool has_told = twin.has_told_of_damage || failed_with(twin.answer, Errc::corrupt);
       twin.portrait =

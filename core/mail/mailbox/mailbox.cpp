@@ -111,7 +111,7 @@ Result<void> Mailbox::commit(std::uint64_t fence, const Edit& edit, Effect effec
       return {};
     }
     faults::probe<"mail.tail_is_full">();
-    TRY(effect == Effect::removes ? fold() : fold_tail());
+    TRY(unless_lost(*context_, ref_, effect == Effect::removes ? fold() : fold_tail()));
   }
   return fail(Errc::busy, "the mailbox's tail stays full");
 }

@@ -127,8 +127,8 @@ Result<UidSet> MailboxView::vanished_since(ModSeq modseq) {
   if (modseq >= header_.gaps_changed) return UidSet();
   UidSet ever = UidSet::between(1, header_.uid_next - 1) - uids_;
   const ReadOp op{.object = head_object(ref_), .keys = {key::header}, .scans = {{.prefix = key::vanished}}};
-  const ObjectView head = TRY(coord::read_whole(context_->store(), op));
-  const MailboxHeader now = TRY(header_in(head));
+  const ObjectView head = TRY(unless_lost(*context_, ref_, coord::read_whole(context_->store(), op)));
+  const MailboxHeader now = TRY(unless_lost(*context_, ref_, header_in(head)));
   const KeyValues& log = head.pages.front().entries;
   const Result<std::vector<Vanished>> decoded = codec::decode_all<Vanished>(log);
   if (failed_with(decoded, Errc::corrupt) || log.size() != now.removals - now.forgotten) return ever;
