@@ -37,7 +37,7 @@ class Play {
     step_begins_.wake_all();
     followers.join();
     TRY(verdict_);
-    if (script_.calm != 0) TRY(check_nothing_is_left());
+    if (script_.calm != 0 && !has_given_up_) TRY(check_nothing_is_left());
     TRY(deployment_.settle());
     return check_at_rest(script_, shared_);
   }
@@ -93,6 +93,8 @@ class Play {
     const bool is_command = step.action >= Action::deliver_many;
     Result<void> taken = is_command ? take_command(shared_, step, who) : client.take(step);
     deployment_.note(who, taken ? "is done" : "fails: " + taken.error().message);
+    has_given_up_ =
+        has_given_up_ || (step.action == Action::deliver_many && failed_with(taken, Errc::cancelled));
     if (!is_command) count(step, taken.has_value());
     if (!is_command && taken) deployment_.has_answered(step.server, "server");
     if (failed_with(taken, Errc::corrupt) && verdict_) verdict_ = taken;
@@ -134,6 +136,8 @@ class Play {
   Result<void> verdict_;
   WaitQueue step_begins_;
   bool is_over_ = false;
+  // A delivery into several mailboxes has met so many expunges that it has left the rest to a cleaner.
+  bool has_given_up_ = false;
 };
 
 }  // namespace
