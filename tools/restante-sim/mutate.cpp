@@ -10,10 +10,8 @@ struct Site {
   std::set<const scenarios::Scenario*> met_in;
 };
 
-// Run `n` of a sweep of these scenarios from seed 1.
-Run nth_run(const std::vector<const scenarios::Scenario*>& scenarios, std::uint64_t n,
-            const std::string& site) {
-  return {scenarios[n % scenarios.size()], 1 + n / scenarios.size(), site};
+Run nth_run(const std::vector<const scenarios::Scenario*>& scenarios, std::uint64_t n) {
+  return {scenarios[n % scenarios.size()], 1 + n / scenarios.size()};
 }
 
 std::unexpected<Error> fails_as_it_is(const RunPool::Finished& failed) {
@@ -27,7 +25,7 @@ Result<std::map<std::string, Site>> discover(RunPool& pool) {
   std::map<std::string, Site> sites;
   std::uint64_t n = 0;
   const auto next = [&] {
-    return n < seeds_for_discovery * all.size() ? std::optional(nth_run(all, n++, "")) : std::nullopt;
+    return n < seeds_for_discovery * all.size() ? std::optional(nth_run(all, n++)) : std::nullopt;
   };
   const auto failed = TRY(pool.search(next, [&](const RunPool::Finished& finished) {
     for (const auto& [place, kind] : finished.outcome.sites) {
@@ -49,6 +47,32 @@ Result<void> check_passes_unmutated(RunPool& pool, const Run& mutated) {
   return {};
 }
 
+// Each scenario gets about the same work, so a cheap one gets many more seeds.
+Result<std::optional<RunPool::Finished>> seek_failure(RunPool& pool, const std::string& place,
+                                                      const Site& site, unsigned seconds,
+                                                      std::uint64_t& runs) {
+  constexpr std::uint64_t work_of_a_start = 500;  // In object operations.
+  struct Share {
+    std::uint64_t work = 0;
+    std::uint64_t seeds = 0;
+  };
+  std::map<const scenarios::Scenario*, Share> shares;
+  for (const scenarios::Scenario* scenario : site.met_in) shares[scenario];
+  const Stopwatch watch;
+  const auto next = [&]() -> std::optional<Run> {
+    if (watch.seconds() >= seconds) return std::nullopt;
+    auto& [scenario, share] =
+        *std::ranges::min_element(shares, {}, [](const auto& it) { return it.second.work; });
+    share.work += work_of_a_start;
+    ++runs;
+    return Run{scenario, ++share.seeds, place};
+  };
+  return pool.search(next, [&](const RunPool::Finished& finished) {
+    shares.at(finished.run.scenario).work += finished.outcome.tally.object_operations;
+    return has_failed(finished);
+  });
+}
+
 }  // namespace
 
 Result<bool> mutate(RunPool& pool, unsigned seconds, const std::string& only) {
@@ -57,13 +81,8 @@ Result<bool> mutate(RunPool& pool, unsigned seconds, const std::string& only) {
   if (sites.empty()) return fail(Errc::invalid, "no sync or guard is at " + only);
   std::size_t survivors = 0;
   for (const auto& [place, site] : sites) {
-    const std::vector scenarios(site.met_in.begin(), site.met_in.end());
-    const Stopwatch watch;
     std::uint64_t n = 0;
-    const auto next = [&, &ignored = place] {
-      return watch.seconds() < seconds ? std::optional(nth_run(scenarios, n++, ignored)) : std::nullopt;
-    };
-    if (const auto found = TRY(pool.search(next, has_failed))) {
+    if (const auto found = TRY(seek_failure(pool, place, site, seconds, n))) {
       TRY(check_passes_unmutated(pool, found->run));
       fmt::print("caught   {:<5} {} by {} seed {}: {}\n", site.kind, place, found->run.scenario->name,
                  found->run.seed, found->outcome.failure.value());

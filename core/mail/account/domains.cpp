@@ -109,8 +109,7 @@ Result<void> enter_domain_of(Context& context, const std::string& name) {
   const DomainRecord record = TRY(key.read());
   if (TRY(key.state_of_account_in(record)) == NameRecord::State::active) return {};
   TRY(key.write(name, std::nullopt));
-  TRY(change_all_versions(context));
-  return context.store().sync();
+  return change_all_versions(context);
 }
 
 }  // namespace restante::mail

@@ -20,6 +20,6 @@ namespace restante::mail {
 std::string_view domain_of(std::string_view name);  // Empty for a bare name.
 
 Result<bool> has_accounts(Context& context, std::string_view domain);
-Result<void> enter_domain_of(Context& context, const std::string& name);  // Durable on success.
+Result<void> enter_domain_of(Context& context, const std::string& name);  // Deferred.
 
 }  // namespace restante::mail

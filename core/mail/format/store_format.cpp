@@ -88,8 +88,10 @@ Result<std::optional<StoreFormat::Marker>> StoreFormat::read(Pool pool) {
 }
 
 Result<void> StoreFormat::write(Pool pool, const Marker& marker) {
-  TRY(store_.write_one({.object = marker_object(pool), .xattrs = {{marker_xattr, codec::encode(marker)}}}));
-  return {};
+  WriteOp op{.object = marker_object(pool), .xattrs = {{marker_xattr, codec::encode(marker)}}};
+  // Else a write that lands late could take the conversion back.
+  if (!marker.is_converted) op.guards = {Guard::absent()};
+  return tolerate(Errc::exists, store_.write_one(op));
 }
 
 }  // namespace restante::mail
