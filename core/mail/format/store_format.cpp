@@ -58,10 +58,12 @@ Result<std::optional<StoreFormat::Marker>> StoreFormat::find_or_make(bool writes
 }
 
 Result<void> StoreFormat::mark_converted() {
-  TRY(load(true));
+  Marker converted = TRY(load(true)).value();
+  converted.is_converted = true;
   TRY(unchecked_.sync());
-  marker_.value().is_converted = true;
-  return write_markers();
+  for (const Pool pool : {Pool::data, Pool::index}) TRY(write(pool, converted));
+  marker_ = converted;  // Not before, or nobody would try a failed write again.
+  return {};
 }
 
 Result<void> StoreFormat::check_markers() {

@@ -152,6 +152,20 @@ TEST(OldStore, HasLostNoMarkerBeforeItIsConverted) {
   });
 }
 
+TEST(OldStore, IsNotConvertedUntilItsMarkersSaySo) {
+  const FirstRelease old;
+  simulate([&](sim::Process& self) -> Result<void> {
+    for (const WriteOp& op : old.objects) TRY(self.world().rados().write(op));
+    return Context::with(self.ports(), self.rados(), {}, [&](Context& context) -> Result<void> {
+      TRY(context.format().load(true));
+      self.world().rados().set_full(true);
+      EXPECT_FAILS(Errc::no_space, context.format().mark_converted());
+      EXPECT_FALSE(TRY(context.format().load(false)).value().is_converted);
+      return {};
+    });
+  });
+}
+
 INSTANTIATE_TEST_SUITE_P(Stores, Conversion, testing::Bool(),
                          [](const auto& it) { return it.param ? "embedded" : "rados"; });
 
