@@ -141,7 +141,12 @@ class ImportAndRestore : Pinned {
       TRY(transfer::restore(context, "/backup", options, report));
       return report.counts.failures == 0 ? Result<void>() : fail(Errc::io);
     }));
-    TRY(run_command("deliver", std::bind_front(&ImportAndRestore::deliver, this)));
+    const Command delivering = std::bind_front(&ImportAndRestore::deliver, this);
+    Result<void> delivered = run_command("deliver", delivering);
+    // A lock that was left behind while a clock was ahead holds once more when that time really comes.
+    if (failed_with(delivered, Errc::busy) && sleep_for(21min))
+      delivered = run_command("deliver", delivering);
+    TRY(delivered);
     TRY(judge(false));
     TRY(run_command("backup", back_up));
     // A sweep that was interrupted knows only what it had listed by then.
