@@ -61,6 +61,8 @@ constexpr std::array scenarios = {
     Scenario{"mail-rados", "the same on RADOS", rados, draw_everything, nullptr, 6},
     Scenario{"migration-embedded", "a server on LMDB moves its mail to files by itself, while it serves",
              embedded, nullptr, mail_migration_workload::direct},
+    Scenario{"repair-races", "a write that mends or converts an object undoes no rival's", rados, nullptr,
+             repair_races_workload::direct},
     Scenario{"rot-embedded", "damaged bytes are named and never served, and wrong sums are repaired",
              embedded, nullptr, rot_workload::direct, 4},
     Scenario{"rot-rados", "the same on RADOS", rados, nullptr, rot_workload::direct, 4},

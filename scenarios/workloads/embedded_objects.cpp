@@ -6,6 +6,7 @@
 
 #include "core/chunks/address.h"
 #include "core/embedded/access.h"
+#include "core/embedded/records.h"
 #include "scenarios/harness/nemesis.h"
 #include "scenarios/scenario.h"
 #include "scenarios/workloads/workloads.h"
@@ -62,10 +63,34 @@ class EmbeddedObjects : Pinned {
       TRY(process.wait_for_end());
       TRY(process.result().value());
     }
-    return check_files();
+    TRY(check_files());
+    return random_.one_in(2) ? lose_an_object() : Result<void>();
   }
 
  private:
+  // Its bytes may be the only ones of a message, so the scrub that releases them keeps a copy.
+  Result<void> lose_an_object() {
+    const WriteOp op{.object = {Pool::data, "space", "lost"}, .data = random_.bytes(100)};
+    sim::Process& writer = start([&](ObjectStore& store) { return without_value(store.write_one(op)); });
+    TRY(writer.wait_for_end());
+    TRY(writer.result().value());
+    sim::FileSystem& files = host_.file_system();
+    files.sync_everything();
+    TRY(files.find_file(options_.directory + "/objects/data.mdb"))
+        ->records.erase(embedded::ObjectRecord::key_of(op.object));
+
+    const chunks::Address address = chunks::Address::of(op.data.value());
+    TRY(start([&](ObjectStore& store) -> Result<void> {
+          TRY(store.scrub(address.part(), true));
+          TRY(store.sync());
+          host_.power_cut();
+          return {};
+        }).wait_for_end());
+    const auto kept = files.find_file(options_.directory + "/lost+found/" + address.hex());
+    return kept && (*kept)->bytes == op.data ? Result<void>()
+                                             : violation("the bytes of a lost object are not kept");
+  }
+
   sim::Process& start(std::function<Result<void>(ObjectStore&)> body) {
     return host_.start("store", [this, body = std::move(body)](sim::Process& self) {
       latest_ = &self;

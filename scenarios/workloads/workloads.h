@@ -20,6 +20,7 @@ namespace jobs_workload { Direct direct; }
 namespace learning_workload { Direct direct; }
 namespace lone_calls_workload { Direct direct; }
 namespace mail_migration_workload { Direct direct; }
+namespace repair_races_workload { Direct direct; }
 namespace rot_workload { Direct direct; }
 namespace searches_workload { Direct direct; }
 namespace sharing_workload { Direct direct; }
