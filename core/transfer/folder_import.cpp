@@ -168,7 +168,6 @@ class FolderImport : Pinned {
         if (!it.flags_before.empty()) record(it.message, carried, it.flags_before);
       }
       TRY(journal_.write());
-      TRY(context().store().sync());
       TRY(reflag(requests));
     }
     for (const Matched& it : messages) record(it, carried);

@@ -129,7 +129,6 @@ class Renames : Pinned {
     record.arrivals.reset();
     ++record.renames;
     TRY(records_.replace(former, record));
-    TRY(account_.context().store().sync());
     std::erase(candidates_, former);
     users_[record.mailbox] = {usable.place};
     report_.notice(usable.name, fmt::format("it has been renamed from {} at the source", former.name));

@@ -6,6 +6,7 @@
 #include "core/coord/salvage.h"
 #include "core/coord/sorted_index.h"
 #include "core/coord/tallied_read.h"
+#include "core/mail/format/store_format.h"
 #include "io/task_group.h"
 #include "scenarios/workloads/workloads.h"
 #include "sim/observed_store.h"
@@ -24,11 +25,15 @@ struct Note {
 class Races : Pinned {
  public:
   explicit Races(sim::Process& director)
-      : world_(director.world()), raw_(director.rados(), world_), store_(raw_, [](bool) { return false; }) {}
+      : ports_(director.ports()),
+        world_(director.world()),
+        raw_(director.rados(), world_),
+        store_(raw_, [](bool) { return false; }) {}
 
   Result<void> run() {
     for (int round = 0; round < rounds; ++round) {
-      for (const auto race : {&Races::salvage, &Races::erase_damage, &Races::seal, &Races::erase_entry}) {
+      for (const auto race :
+           {&Races::salvage, &Races::erase_damage, &Races::seal, &Races::erase_entry, &Races::mend_markers}) {
         if (!world_.takes_step("race")) continue;
 
         object_ = {Pool::index, "space", std::to_string(++objects_)};
@@ -102,6 +107,19 @@ class Races : Pinned {
     return check_is_gone(index.shard(0));
   }
 
+  Result<void> mend_markers() {
+    const std::string old = codec::encode(mail::StoreFormat::Marker{.directory_shards = 1});
+    for (const Pool pool : {Pool::data, Pool::index})
+      TRY(store_.write_one({.object = mail::marker_object(pool), .xattrs = {{mail::marker_xattr, old}}}));
+    mail::StoreFormat mending(ports_, raw_, 1);
+    mail::StoreFormat converting(ports_, raw_, 1);
+    TRY(side_by_side([&] { return mending.write_markers(); }, [&] { return converting.mark_converted(); }));
+    return TRY(mail::StoreFormat(ports_, raw_, 1).load(false)).value().is_converted
+               ? Result<void>()
+               : violation("a conversion is taken back");
+  }
+
+  Ports ports_;
   sim::World& world_;
   sim::ObservedStore raw_;
   coord::CheckedStore store_;

@@ -146,6 +146,8 @@ class Rot : Pinned {
   Result<void> scrub(bool repairs) {
     std::int64_t named = 0;
     Result<void> verdict = violation("the scrub has not ended");
+    server::Maintenance what{.sweeps = true, .sweep = {.partitions = 1}};
+    if (repairs && spoiled_.empty() && random_.one_in(2)) what = {.user = "kim"};
     const auto command = [&](Context& context) -> Result<void> {
       std::string left;
       repair::Report report(repairs, [&](const repair::Finding& it) {
@@ -153,7 +155,7 @@ class Rot : Pinned {
         if (it.kind == "damaged_message") ++named;
         if (!it.repaired && it.kind != "damaged_message" && it.kind != "missing_chunk") left = it.kind;
       });
-      TRY(server::maintain(context, {.sweeps = true, .sweep = {.partitions = 1}}, report));
+      TRY(server::maintain(context, what, report));
       verdict = left.empty() ? Result<void>() : violation("{} is left after a repair", left);
       if (repairs) cluster_.host_of(0).power_cut();
       return {};

@@ -10,6 +10,11 @@ struct Site {
   std::set<const scenarios::Scenario*> met_in;
 };
 
+bool is_of_a_scenario(std::string_view place) {
+  return std::ranges::any_of(std::array{"scenarios/", "fakes/", "workloads/"},
+                             [&](const char* folder) { return place.starts_with(folder); });
+}
+
 Run nth_run(const std::vector<const scenarios::Scenario*>& scenarios, std::uint64_t n) {
   return {scenarios[n % scenarios.size()], 1 + n / scenarios.size()};
 }
@@ -29,7 +34,7 @@ Result<std::map<std::string, Site>> discover(RunPool& pool) {
   };
   const auto failed = TRY(pool.search(next, [&](const RunPool::Finished& finished) {
     for (const auto& [place, kind] : finished.outcome.sites) {
-      if (place.starts_with("scenarios/")) continue;
+      if (is_of_a_scenario(place)) continue;
       sites[place].kind = kind;
       sites[place].met_in.insert(finished.run.scenario);
     }

@@ -7,7 +7,6 @@
 namespace restante::mail {
 namespace {
 
-constexpr const char* marker_xattr = "marker";
 constexpr Duration look_interval = 1min;
 
 }  // namespace
@@ -60,7 +59,6 @@ Result<std::optional<StoreFormat::Marker>> StoreFormat::find_or_make(bool writes
 Result<void> StoreFormat::mark_converted() {
   Marker converted = TRY(load(true)).value();
   converted.is_converted = true;
-  TRY(unchecked_.sync());
   for (const Pool pool : {Pool::data, Pool::index}) TRY(write(pool, converted));
   marker_ = converted;  // Not before, or nobody would try a failed write again.
   return {};

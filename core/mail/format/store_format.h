@@ -14,6 +14,7 @@ namespace restante::mail {
 inline constexpr std::array shared_spaces = {"~accounts", "~admin"};  // Of no account.
 
 ObjectId marker_object(Pool pool);
+inline constexpr const char* marker_xattr = "marker";
 
 // What a store says of itself, in a marker in each pool. With either marker, a missing directory is damage
 // and not an empty store. A store without both is new, or of 0.1.0, and upgrade_store() gives it its markers.
