@@ -34,6 +34,14 @@ Loop::Loop(WorkerPool& pool)
 // A thread whose task has already run may still be inside post().
 Loop::~Loop() { const std::scoped_lock lock(mutex_); }
 
+Loop& Loop::current() { return dynamic_cast<Loop&>(Scheduler::current().clock()); }
+
+std::chrono::milliseconds time_until(Instant deadline) {
+  return std::max(std::chrono::ceil<std::chrono::milliseconds>(
+                      deadline - std::chrono::floor<Duration>(std::chrono::steady_clock::now())),
+                  0ms);
+}
+
 Instant Loop::now() { return std::chrono::floor<Duration>(std::chrono::steady_clock::now()); }
 
 WallTime Loop::wall() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }

@@ -34,6 +34,8 @@ class Loop final : public Clock {
   explicit Loop(WorkerPool& pool);
   ~Loop() override;
 
+  static Loop& current();  // Of the calling fiber.
+
   Instant now() override;
   WallTime wall() override;
   WorkerPool& pool() { return pool_; }
@@ -87,5 +89,8 @@ class Pollable : Pinned {
   WaitQueue readers_;
   WaitQueue writers_;
 };
+
+// For any thread. Never negative.
+std::chrono::milliseconds time_until(Instant deadline);
 
 }  // namespace restante::real

@@ -70,8 +70,10 @@ Result<mail::Account> Call::account() {
   const std::string name = text("name");
   if (!changes_ && TRY(names_unused_public())) return fail(Errc::not_found, "there are no public folders");
   if (name == public_name) return open_public_account(context());
-  const mail::AccountId id = TRY(mail::Directory(context()).find(name)).account;
-  return mail::Account(context(), id);
+  // Reading creates no account.
+  const mail::User user =
+      TRY(changes_ ? service_.access.users.find_account(name) : mail::Directory(context()).find(name));
+  return mail::Account(context(), user.account);
 }
 
 Result<access::Principal> Call::principal() { return access::Principal::administrator_of(TRY(account())); }

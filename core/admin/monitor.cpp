@@ -33,6 +33,7 @@ Result<void> Monitor::watch(const std::function<Result<void>()>& serve) {
   TaskGroup watching;
   watching.spawn([this] { keep_sampling(); });
   watching.spawn([this] { keep_probing(); });
+  if (probe_users_) watching.spawn([this] { keep_probing_users(); });
   watching.spawn([this] { keep_surveying(); });
   watching.spawn([&] {
     registered = keep_registered();
@@ -47,7 +48,9 @@ Result<void> Monitor::watch(const std::function<Result<void>()>& serve) {
 }
 
 Result<void> Monitor::readiness() const {
-  return options_.is_draining() ? fail(Errc::unavailable, "draining") : store_health();
+  if (options_.is_draining()) return fail(Errc::unavailable, "draining");
+  TRY(store_health());
+  return users_probed_ ? users_probed_ : fail(Errc::unavailable, "a source of users does not answer");
 }
 
 Result<void> Monitor::store_health() const {
@@ -64,6 +67,9 @@ std::string Monitor::prometheus_text() {
       {"start_time_seconds", "Since the epoch", seconds(self_.started.time_since_epoch())},
       {"ready", "What /readyz says", number(readiness().has_value())},
       {"imap_sessions", "That are logged in", number(sessions_.size())}};
+  if (probe_users_)
+    gauges.push_back({"user_sources_up", "Whether the passwd-file and the databases of users answer",
+                      number(users_probed_.has_value())});
   const auto of_each_queue = [&](std::string_view name, std::string_view help, const auto& value_of) {
     for (const QueueDepth& queue : queues_)
       gauges.push_back({name, help, value_of(queue), {{"queue", std::string(queue.name)}}});
@@ -114,6 +120,17 @@ void Monitor::keep_probing() {
     if (probed && !probed_) context_.ports().log.info("store_recovered", {});
     probed_ = probed;
   }
+}
+
+void Monitor::keep_probing_users() {
+  do {
+    const Result<void> probed = probe_users_();
+    if (is_cancelled()) return;
+    if (!probed && users_probed_)
+      context_.ports().log.warn("user_source_failing", {{"error", probed.error().message}});
+    if (probed && !users_probed_) context_.ports().log.info("user_source_recovered", {});
+    users_probed_ = probed;
+  } while (sleep_for(std::min(options_.interval, longest_probe_pause)));
 }
 
 // A figure that cannot be had is dropped, and does not stay at its last value.

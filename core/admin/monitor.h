@@ -30,6 +30,9 @@ class Monitor : Pinned {
   // never called, and the result is Errc::unsupported. A store that does not answer stops nothing.
   Result<void> watch(const std::function<Result<void>()>& serve);
 
+  // Before watch(), on a server that has other sources of users than its store.
+  void probe_users_by(std::function<Result<void>()> probe) { probe_users_ = std::move(probe); }
+
   Result<void> readiness() const;  // Else why the server should get no new clients.
   Result<void> store_health() const;
   std::string prometheus_text();
@@ -42,6 +45,7 @@ class Monitor : Pinned {
  private:
   void keep_sampling();
   void keep_probing();
+  void keep_probing_users();
   void keep_surveying();
   Result<void> keep_registered();
   Result<void> report(bool is_first);
@@ -55,6 +59,8 @@ class Monitor : Pinned {
 
   std::deque<Sample> samples_;
   Result<void> probed_;
+  std::function<Result<void>()> probe_users_;
+  Result<void> users_probed_;
   Instant asked_ = never;  // When the probe that is under way began.
   std::vector<QueueDepth> queues_;
   Result<StoreFacts> store_facts_;

@@ -44,7 +44,8 @@ Result<void> PasswordChecker::check(const Claimant& claimant, std::string_view p
   FairLine::Turn turn(hashing_);
   TRY(turn.wait(claimant));
   if (matched_.contains(pair)) return {};
-  if (!check_password(password) || !TRY(offload([&] { return matches_hash(std::string(password), hash); }))) {
+  const Matcher matches = TRY(parse_hash(hash));
+  if (!check_password(password) || !TRY(offload([&] { return matches(std::string(password)); }))) {
     return fail(Errc::denied, "the password is wrong");
   }
   if (matched_.size() == max_remembered) matched_.erase(matched_.begin());

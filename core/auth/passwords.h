@@ -32,7 +32,7 @@ class PasswordChecker {
   PasswordChecker(const HashCost& cost, Random& random)
       : cost_(cost), random_(random), pepper_(random.bytes(32)) {}
 
-  // Errc::denied if it does not match, and for nothing else. See matches_hash().
+  // Errc::denied if it does not match, and for nothing else. See parse_hash().
   Result<void> check(const Claimant& claimant, std::string_view password, const std::string& hash);
   Result<void> take_as_long(const Claimant& claimant);  // As a check, for a name that has no hash.
 

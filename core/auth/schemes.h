@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <string>
+#include <string_view>
 
 #include "io/result.h"
 
@@ -9,8 +11,12 @@ namespace restante::auth {
 // The hash of an account that only another source of users lets in.
 inline constexpr const char* no_password = "!";
 
-// `hash` is as Dovecot writes it: "{SCHEME}" and the rest, or what crypt(3) or Argon2 makes.
-// Errc::unavailable for one that it cannot read. Slow on purpose.
-Result<bool> matches_hash(const std::string& password, std::string_view hash);
+using Matcher = std::function<Result<bool>(const std::string& password)>;  // Slow on purpose.
+
+// `hash` is as Dovecot writes it: "{SCHEME}" and the rest, or what crypt(3) or Argon2 makes. No password
+// matches an empty one. Errc::unavailable for one that it cannot read.
+Result<Matcher> parse_hash(std::string_view hash);
+
+bool is_scheme(std::string_view label);
 
 }  // namespace restante::auth

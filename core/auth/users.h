@@ -1,21 +1,15 @@
 #pragma once
 
-#include <memory>
-#include <set>
+#include <map>
+#include <string>
+#include <vector>
 
-#include "core/auth/passwords.h"
-#include "core/auth/source.h"
+#include "core/auth/sources.h"
 #include "core/mail/account/directory.h"
+#include "io/scheduler.h"
 #include "io/shared_counts.h"
 
 namespace restante::auth {
-
-struct Options {
-  HashCost hash_cost;
-  std::string passwd_file;
-  std::set<std::string> master_users;  // By canonical name.
-  bool names_all_sources = true;       // False for a command that has not read the servers' configuration.
-};
 
 struct Credentials {
   std::string name;
@@ -27,47 +21,77 @@ struct Login {
   mail::User user;
   bool is_master = false;   // Whoever gave the password,
   std::string proven_name;  // and their name.
-  std::string version;      // See Users::version_of().
+  std::string service;
+  std::string version;  // See Users::version_of().
 };
 
 // Who may log in and who gets mail. A name that another source knows is that source's, and gets an account
-// when it is first used. Errc::not_found and Errc::denied never stand for "could not tell".
+// when it is first used. Errc::not_found and Errc::denied never stand for "could not tell", and never rest on
+// a cached answer.
 class Users : Pinned {
  public:
   Users(mail::Context& context, Options options);
 
-  Result<void> check_sources();
+  Sources& sources() { return sources_; }
   Result<bool> has_other_source(const std::string& name);  // Than the store. By canonical name.
+  // Errc::invalid if what the store has would not be what counts.
+  Result<void> check_may_have_password(std::string_view name);
+  Result<void> check_may_have_quota(std::string_view name, bool of_bytes, bool of_messages);
+
   Result<mail::User> find(std::string_view name);
+  // For operators: an account that exists is found even while the sources cannot tell.
+  Result<mail::User> find_account(std::string_view name);
+
   // See Directory::names_for_recipient(). A bare name stands in only for a domain that has no accounts, and a
   // master user's for none.
   Result<mail::User> find_recipient(std::string_view address);
-  // Errc::invalid if a password in the store would not be the one that counts.
-  Result<void> check_may_have_password(std::string_view name);
-  // Errc::denied for a wrong password and for an unknown name alike. Errc::busy; see Throttle.
-  Result<Login> log_in(Credentials credentials, const Endpoint& peer, SharedCounts& failures);
-  // Errc::denied if the password of a login has been changed since it was checked.
-  Result<void> confirm(const Login& login, std::string_view password) {
-    return verify({login.proven_name, ""}, password);
-  }
+  // That user or else, through aliases, all who get the address's mail. `outside` gets the targets in
+  // other sites' domains. Errc::not_found if it is neither a user's nor an alias.
+  Result<std::vector<mail::User>> expand(std::string_view address, std::vector<std::string>& outside);
+  // The targets of the address itself. A catch-all counts only if the address is no user's.
+  Result<std::vector<std::string>> find_alias(std::string_view address);
+  Result<std::vector<std::string>> find_own_alias(std::string_view address);  // Never a catch-all.
+  Result<bool> has_domain(std::string_view domain);
 
-  // Of what another source than the store has on a user. A session lasts only while it stays the same.
-  Result<std::string> version_of(const std::string& name);
+  // Errc::denied for a wrong password and for an unknown name alike. Errc::busy; see Throttle.
+  Result<Login> log_in(Credentials credentials, const Endpoint& peer, const std::string& service,
+                       SharedCounts& failures);
+  // Errc::denied if the password of a login has been changed since it was checked.
+  Result<void> confirm(const Login& login, std::string_view password);
+  // Of what another source than the store has on a user. A session lasts only while it stays the same. It
+  // waits for no database.
+  Result<std::string> version_of(const std::string& name, const std::string& service);
 
  private:
-  Result<Source*> source_of(const std::string& name);
-  Result<mail::User> provide_account(const std::string& name);
-  Result<bool> has_accounts(const std::string& domain, const mail::User& just_read);
-  Result<void> verify(const Claimant& claimant, std::string_view password);
-  Result<Login> authorize(const std::string& name, const Credentials& credentials);
+  static Result<std::string> canonical(std::string_view name);  // Empty for what cannot be a name.
+  Instant oldest_cached() const { return deadline_in(0s) - options_.cache_time; }
+
+  // Asks with what is cached, and before it fails with `refusal`, once more without.
+  template <class Ask>
+  auto unless_outdated(Errc refusal, const Ask& ask) {
+    const Instant began = deadline_in(0s);
+    auto answer = ask(oldest_cached());
+    return failed_with(answer, refusal) && !sources_.empty() ? ask(began) : answer;
+  }
+
+  Result<mail::User> account_of(const Sources::Listed& listed, const std::string& name);
+  Result<mail::User> provide_account(const Profile& profile);
+  Result<void> apply_quota(const mail::User& user, const Profile& profile);
+  Result<mail::User> find_recipient(std::string_view address, Instant since);
+  Result<bool> stands_in_for(const mail::User& bare, const Source* owner, const std::string& domain,
+                             Instant since);
+  Result<std::vector<std::string>> targets_of(std::string_view address, bool or_catch_all, Instant since);
+  Result<void> verify(const Claimant& claimant, const Sources::Listed& listed, std::string_view password,
+                      Instant since);
+  Result<void> verify_in_store(const Claimant& claimant, std::string_view password);
 
   mail::Context& context_;
   Options options_;
   mail::Directory directory_;
   PasswordChecker checker_;
-  // By domain and shard, the version at which it had none; see domains.h.
+  Sources sources_;
+  // By domain and shard, the version at which it had no accounts; see domains.h.
   std::map<std::pair<std::string, ObjectId>, Version> without_accounts_;
-  std::vector<std::unique_ptr<Source>> sources_;
 };
 
 }  // namespace restante::auth

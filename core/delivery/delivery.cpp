@@ -4,28 +4,24 @@
 
 #include <algorithm>
 
+#include "core/delivery/lookups.h"
 #include "core/mail/account/awaited_names.h"
 #include "core/mail/account/registry.h"
 #include "core/mail/mailbox/mailbox_name.h"
 
 namespace restante::delivery {
+
 namespace {
 
-// A store that has never had an account may stand in for one that is lost, or is not mounted. A restore
-// announces all its names before it makes the first account, so a lookup after that one is seen is final.
-Result<mail::User> find_recipient(const Service& service, std::string_view address) {
-  const bool is_final = service.has_seen_account;
-  Result<mail::User> user = service.users.find_recipient(address);
-  if (!failed_with(user, Errc::not_found) || is_final) return user;
-  const Result<void> walked =
-      mail::Directory(service.mail)
-          .for_each_entry([&](const auto&, const mail::NameRecord& entry) -> Result<void> {
-            if (is_awaited(entry)) return {};
-            service.has_seen_account = true;
-            return fail(Errc::cancelled);
-          });
-  if (service.has_seen_account) return service.users.find_recipient(address);
-  return fail(Errc::unavailable, walked ? "the store has no accounts yet" : walked.error().message);
+// While trying again can still help one of an alias's users, a full mailbox must not end the attempts.
+Result<void> outcome_of(const std::vector<std::size_t>& inboxes,
+                        const std::vector<Result<mail::Upload::Receipt>>& stored) {
+  Result<void> outcome;
+  for (const std::size_t inbox : inboxes) {
+    if (!stored[inbox] && (outcome || failed_with(outcome, Errc::over_quota)))
+      outcome = without_value(stored[inbox]);
+  }
+  return outcome;
 }
 
 }  // namespace
@@ -39,19 +35,24 @@ Delivery::~Delivery() = default;
 
 Result<void> Delivery::add_recipient(std::string address, std::string_view unquoted) {
   INVARIANT(!begun_ && filed_into_.empty());
-  const Result<mail::User> user = find_recipient(service_, unquoted);
-  service_.mail.note_if_damaged(std::nullopt, user);
-  if (!user && !failed_with(user, Errc::not_found) && service_.log != nullptr)
-    service_.log->warn("lookup_failed", {{"address", address}, {"error", user.error().message}});
-  const auto inbox = mail::MailboxRef::inbox_of(TRY(user).account);
-  const auto place = static_cast<std::size_t>(std::ranges::find(inboxes_, inbox) - inboxes_.begin());
-  if (place == inboxes_.size()) inboxes_.push_back(inbox);
-  recipients_.push_back({std::move(address), user->name, place});
+  Recipient recipient{std::move(address)};
+  for (const mail::User& user : TRY(find_recipients(service_, unquoted))) {
+    const auto inbox = mail::MailboxRef::inbox_of(user.account);
+    recipient.inboxes.push_back(
+        static_cast<std::size_t>(std::ranges::find(inboxes_, inbox) - inboxes_.begin()));
+    if (recipient.inboxes.back() < inboxes_.size()) continue;
+    inboxes_.push_back(inbox);
+    users_.push_back(user.name);
+  }
+  recipients_.push_back(std::move(recipient));
   return {};
 }
 
 Result<std::vector<std::string>> Delivery::file_into(const std::vector<std::string>& names) {
   INVARIANT(!begun_ && recipients_.size() == 1);
+  if (names.empty()) return {};
+  if (inboxes_.size() > 1)
+    return fail(Errc::invalid, "mail for an alias of several users goes only into their INBOXes");
   mail::Account account(service_.mail, inboxes_.front().account);
   std::vector<std::string> diverted;
   for (const std::string& name : names) {
@@ -87,12 +88,11 @@ std::vector<Result<void>> Delivery::finish() {
   if (upload_) {
     const std::vector<Result<mail::Upload::Receipt>> stored =
         upload_->commit({}, wire::DateTime::at(clock.wall()));
-    for (const Recipient& recipient : recipients_) {
-      const Result<mail::Upload::Receipt>& own = stored[recipient.inbox];
-      log(recipient, own);
-      service_.mail.note_if_damaged(inboxes_[recipient.inbox].account, own);
-      outcomes.push_back(own ? Result<void>() : std::unexpected(own.error()));
+    for (std::size_t i = 0; i < stored.size(); ++i) {
+      log(users_[i], stored[i]);
+      service_.mail.note_if_damaged(inboxes_[i].account, stored[i]);
     }
+    for (const Recipient& recipient : recipients_) outcomes.push_back(outcome_of(recipient.inboxes, stored));
   } else {
     outcomes.assign(recipients_.size(), fail(Errc::too_large, fmt::format("a message has at most {} bytes",
                                                                           service_.max_message_bytes)));
@@ -114,16 +114,15 @@ std::string Delivery::trace_fields(const Origin& origin) const {
                      wire::header_date_time(wire::DateTime::at(service_.mail.ports().clock.wall())));
 }
 
-void Delivery::log(const Recipient& recipient, const Result<mail::Upload::Receipt>& stored) const {
+void Delivery::log(const std::string& user, const Result<mail::Upload::Receipt>& stored) const {
   if (service_.log == nullptr) return;
   if (stored) {
     service_.log->info("delivered", {{"id", id_},
-                                     {"user", recipient.user},
+                                     {"user", user},
                                      {"uid", std::to_string(stored->uid)},
                                      {"bytes", std::to_string(size_)}});
   } else {
-    service_.log->warn("delivery_failed",
-                       {{"id", id_}, {"user", recipient.user}, {"error", stored.error().message}});
+    service_.log->warn("delivery_failed", {{"id", id_}, {"user", user}, {"error", stored.error().message}});
   }
 }
 

@@ -7,21 +7,11 @@
 #include <vector>
 
 #include "core/auth/users.h"
+#include "core/delivery/service.h"
 #include "core/mail/write/upload.h"
 #include "core/metrics/meters.h"
 
 namespace restante::delivery {
-
-struct Service {
-  mail::Context& mail;
-  auth::Users& users;
-  std::string hostname;
-  std::uint64_t max_message_bytes = 0;
-  // Null in a command, which tells its caller instead.
-  Log* log = nullptr;
-  metrics::Meters* meters = nullptr;
-  mutable bool has_seen_account = false;  // In the directory, which never drops an entry.
-};
 
 // Where mail came from, for its trace fields.
 struct Origin {
@@ -59,19 +49,19 @@ class Delivery : Pinned {
  private:
   struct Recipient {
     std::string address;
-    std::string user;
-    std::size_t inbox = 0;  // An account that is named twice gets one copy.
+    std::vector<std::size_t> inboxes;  // Several for an alias. An account that is named twice gets one copy.
   };
 
   void begin();
   std::string trace_fields(const Origin& origin) const;
-  void log(const Recipient& recipient, const Result<mail::Upload::Receipt>& stored) const;
+  void log(const std::string& user, const Result<mail::Upload::Receipt>& stored) const;
 
   const Service& service_;
   std::string id_;
   std::optional<Origin> origin_;
   std::vector<Recipient> recipients_;
   std::vector<mail::MailboxRef> inboxes_;
+  std::vector<std::string> users_;  // Of those.
   std::vector<mail::MailboxId> filed_into_;
   bool begun_ = false;
   std::uint64_t size_ = 0;

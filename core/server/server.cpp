@@ -6,7 +6,6 @@
 #include "core/admin/monitor.h"
 #include "core/admin/session.h"
 #include "core/admin/tokens.h"
-#include "core/auth/passwd_file.h"
 #include "core/delivery/notices.h"
 #include "core/imap/service.h"
 #include "core/jobs/learning/worker.h"
@@ -16,6 +15,7 @@
 #include "core/jobs/uploads/uploads.h"
 #include "core/lmtp/session.h"
 #include "core/metrics/metered_store.h"
+#include "core/mta/sessions.h"
 #include "core/repair/conversion.h"
 #include "core/search/worker.h"
 #include "core/server/maintenance.h"
@@ -46,12 +46,15 @@ class Server : Pinned {
         bound_(config.listen) {}
 
   Result<void> run(const WhileServing& while_serving) {
-    TRY(users_.check_sources());
+    TRY(users_.sources().check_file());
     TRY(check_settings(config_, context_.ports()));
     search_.listen();
     imap_ = TRY(listen(bound_.imap));
     imaps_ = TRY(listen(bound_.imaps));
     lmtp_ = TRY(listen(bound_.lmtp));
+    mta_auth_ = TRY(listen(bound_.mta_auth));
+    mta_policy_ = TRY(listen(bound_.mta_policy));
+    mta_lookup_ = TRY(listen(bound_.mta_lookup));
     std::optional<Endpoint> socket = config_.admin.socket;
     std::unique_ptr<Listener> with_tokens = TRY(listen(bound_.admin));
     std::unique_ptr<Listener> without_tokens = TRY(listen(socket));
@@ -59,6 +62,7 @@ class Server : Pinned {
 
     admin::Monitor monitor(context_, config_.admin, *config_.meters, config_.counts->sessions,
                            config_.hostname, addresses());
+    if (!users_.sources().empty()) monitor.probe_users_by([this] { return users_.sources().probe(); });
     admin::Service admin = administration(config_, context_, users_);
     admin.monitor = &monitor;
     // The admin listeners are the last to close, so a drain can be watched.
@@ -90,11 +94,26 @@ class Server : Pinned {
     });
   }
 
+  void accept_mta(TaskGroup& tasks, std::unique_ptr<Listener>& listener,
+                  std::function<void(std::unique_ptr<Stream>)> session) {
+    accept(tasks, listener, config_.max_connections,
+           [this, session = std::move(session)](std::unique_ptr<Stream> stream) {
+             const Endpoint& peer = stream->peer();
+             if (peer.is_local() || std::ranges::any_of(config_.mta_networks, [&](const Subnet& it) {
+                   return it.contains(peer.host);
+                 }))
+               return session(std::move(stream));
+             context_.ports().log.warn("mta_refused",
+                                       {{"from", peer.text()}, {"why", "it is not in mta.networks"}});
+           });
+  }
+
   std::string addresses() const {
     std::string all;
-    for (const auto& [name, endpoint] :
-         {std::pair("imap", bound_.imap), {"imaps", bound_.imaps}, {"lmtp", bound_.lmtp}}) {
-      if (endpoint) all += fmt::format("{}{}={}", all.empty() ? "" : " ", name, endpoint->text());
+    for (const auto& [name, listener] : listeners) {
+      const std::optional<Endpoint>& endpoint = bound_.*listener;
+      if (endpoint && listener != &Endpoints::admin)
+        all += fmt::format("{}{}={}", all.empty() ? "" : " ", name, endpoint->text());
     }
     return all;
   }
@@ -124,6 +143,10 @@ class Server : Pinned {
       accept(tasks, imap_, with_refusals, std::bind_front(imap::serve, std::ref(imap), imap::Start::plain));
       accept(tasks, imaps_, with_refusals, std::bind_front(imap::serve, std::ref(imap), imap::Start::tls));
       accept(tasks, lmtp_, config_.max_connections, std::bind_front(lmtp::serve, std::cref(deliveries)));
+      accept_mta(tasks, mta_auth_, std::bind_front(mta::serve_auth, std::cref(access)));
+      accept_mta(tasks, mta_policy_, std::bind_front(mta::serve_policy, std::cref(deliveries)));
+      accept_mta(tasks, mta_lookup_, std::bind_front(mta::serve_lookup, std::cref(deliveries)));
+      if (!users_.sources().empty()) tasks.spawn([this] { users_.sources().keep_fresh(); });
       tasks.spawn([&] { warden.run(); });
       tasks.spawn([&] { self_repair.run(); });
       tasks.spawn([this] { repair::keep_converting(context_); });
@@ -148,16 +171,18 @@ class Server : Pinned {
   std::unique_ptr<Listener> imap_;
   std::unique_ptr<Listener> imaps_;
   std::unique_ptr<Listener> lmtp_;
+  std::unique_ptr<Listener> mta_auth_;
+  std::unique_ptr<Listener> mta_policy_;
+  std::unique_ptr<Listener> mta_lookup_;
 };
 
 }  // namespace
 
-Result<void> check_config(const Config& config, const Ports& ports) {
+Result<std::vector<std::string>> check_config(const Config& config, const Ports& ports) {
   TRY(check_settings(config, ports));
-  if (config.auth.passwd_file.empty()) return {};
-  auth::PasswordChecker checker(config.auth.hash_cost, ports.random);
-  TRY(auth::PasswdFile(ports, config.auth.passwd_file, checker).knows(""));
-  return {};
+  auth::Sources sources(ports, config.auth);
+  TRY(sources.probe());
+  return sources.list_flaws();
 }
 
 Result<void> serve(const Config& config, const Ports& ports, ObjectStore& store,

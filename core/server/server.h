@@ -28,13 +28,26 @@ struct Endpoints {
   std::optional<Endpoint> lmtp;
   std::optional<Endpoint> admin;
   std::optional<Endpoint> imaps;  // TLS from the first byte.
+  std::optional<Endpoint> mta_auth;
+  std::optional<Endpoint> mta_policy;
+  std::optional<Endpoint> mta_lookup;
 };
+
+// As the ready line names them, in its order.
+inline constexpr std::array listeners = {std::pair("imap", &Endpoints::imap),
+                                         std::pair("lmtp", &Endpoints::lmtp),
+                                         std::pair("admin", &Endpoints::admin),
+                                         std::pair("imaps", &Endpoints::imaps),
+                                         std::pair("mta_auth", &Endpoints::mta_auth),
+                                         std::pair("mta_policy", &Endpoints::mta_policy),
+                                         std::pair("mta_lookup", &Endpoints::mta_lookup)};
 
 struct Config {
   Endpoints listen;
   std::string hostname = "localhost";
   std::uint64_t max_message_bytes = 256ULL << 20;
   std::size_t max_connections = 1'000'000;  // For each listener and loop.
+  std::vector<Subnet> mta_networks;         // That may use the MTA's listeners, beside this machine.
   access::Options access;
   imap::Options imap;
   auth::Options auth;
@@ -53,8 +66,9 @@ struct Config {
   std::shared_ptr<metrics::Meters> meters = std::make_shared<metrics::Meters>();  // Shared like the counts.
 };
 
-// All that serve() checks of its settings and their files before it listens. It needs no store.
-Result<void> check_config(const Config& config, const Ports& ports);
+// All that serve() checks of its settings and their files before it listens, and whether the sources of users
+// answer. It needs no store. Returns what is wrong with single users.
+Result<std::vector<std::string>> check_config(const Config& config, const Ports& ports);
 
 // One whole server on one loop, in production and in the simulator alike. Once it listens, it calls
 // `while_serving` with the ports that it got, and it serves until that returns. Then the sessions say goodbye

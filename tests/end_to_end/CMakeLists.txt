@@ -6,8 +6,8 @@ endfunction()
 
 foreach(area admin_api admin_listener backup chunk_peers chunks commands compatibility configuration connections conversion
     damage dovecot export extensions failures full_cluster imap imap_import import import_folders import_programs
-    index jobs key_rotation learning lmtp login machine messages migration news pools repair round_trip search
-    sessions sharing status_page submissions system_pool text tls)
+    index jobs key_rotation learning lmtp login machine messages migration news pools postfix repair round_trip search
+    sessions sharing status_page submissions system_pool text tls user_databases)
   add_end_to_end_test(${area} ${area})
 endforeach()
 

@@ -91,9 +91,35 @@ class Login(StoreTest):
             self.assertEqual(server.lmtp().deliver(b"A: b\r\n", "kim@example.org", "lee"), ["250 2.0.0", "550 5.1.1"])
             server.imap("kim")
             server.stop()
-        for saved, cause in [(clean.encode("utf-16"), "UTF-16"), (b"#\nkim secret", "line 2"), (b"a:b\rc:d\r", "CR alone")]:
+        for saved, cause in [(clean.encode("utf-16"), "UTF-16"),  (b"a:b\rc:d\r", "CR alone")]:
             (self.directory / "users").write_bytes(saved)
             self.assertIn(cause, self.command("serve", "--imap", "0")[2])
+
+    def test_the_schemes_that_dovecot_makes(self):
+        password = PASSWORD * 20  # Longer than a block of MD5.
+        schemes = ["PBKDF2", "SCRAM-SHA-1", "SCRAM-SHA-256", "CRAM-MD5", "PLAIN.B64", "PLAIN.HEX", "SSHA256.HEX", "MD5"]
+        lines = [f"{it}{len(word)}:" + subprocess.check_output(["doveadm", "-O", "pw", "-s", it, "-p", word], text=True)
+                 for it in schemes for word in (PASSWORD, password)]
+        server = self.serve_with("".join(lines))
+        for it, word in ((it, word) for it in schemes for word in (PASSWORD, password)):
+            answers = [server.imap().refusal(f"LOGIN {it}{len(word)} {tried}") for tried in ("wrong", word)]
+            self.assertEqual(answers, [WRONG, "OK"], it)
+
+    def test_extra_fields_and_a_bad_line_concern_only_their_user(self):
+        extras = {"near": "allow_nets=10.0.0.0/8,127.0.0.1", "far": "allow_nets=10.0.0.0/8,local", "pop": "services=pop3",
+                  "small": "userdb_quota_rule=*:storage=5G:messages=7 userdb_quota_rule2=Trash:storage=+1G",
+                  "typo": "allow_nets=10.0.0/8"}
+        server = self.serve_with("".join(f"{name}:{{PLAIN}}{PASSWORD}::::::{it}\n" for name, it in extras.items())
+                                 + f"alone\nspaced {PASSWORD}\nclear:{PASSWORD}\na@b@c:x\n")
+        for name, answer in [("near", "OK"), ("far", WRONG), ("pop", WRONG), ("small", "OK"), ("alone", WRONG),
+                             *((it, "NO UNAVAILABLE") for it in ("typo", "spaced", "clear"))]:
+            self.assertEqual(server.imap().refusal(f"LOGIN {name} {PASSWORD}"), answer, name)
+            self.assertEqual(server.lmtp().deliver(b"A: b\r\n", name), ["250 2.0.0"])
+        quota = self.command_json("user", "quota", "small")
+        self.assertEqual((quota["bytes"]["limit"], quota["messages"]["limit"]), (5 << 30, 7))
+        status, _, errors = self.command("config", "check")
+        self.assertEqual((status, errors.count("restante: ")), (78, 4), errors)
+        self.assertRegex(errors, "(?s)line 9.*clear cannot log in.*spaced cannot log in: line 7.*typo cannot log in: line 5")
 
     def test_an_outage_is_no_wrong_password_and_no_unknown_user(self):
         server = self.serve_with(f"kim:{{PLAIN}}{PASSWORD}\nodd:{{NTLM}}00\nout:{{PLAIN}}{PASSWORD}::::::nologin\n")

@@ -119,4 +119,27 @@ Result<void> lmtp(std::string_view input) {
   return {};
 }
 
+// Each of the three listeners gets the input, and so also the others' protocols.
+Result<void> mta(std::string_view input) {
+  const std::string logins = TRY(converse(&server::Endpoints::mta_auth, input));
+  for (std::string_view rest = logins; !rest.empty();) {
+    std::string_view line = take_until(rest, '\n');
+    if (take_until(line, '\t') == "OK" && !line.ends_with("\tuser=kim") && !line.ends_with("\tuser=lee"))
+      return fail(Errc::corrupt, fmt::format("{:?} is let in", line));
+  }
+  const std::string actions = TRY(converse(&server::Endpoints::mta_policy, input));
+  for (std::string_view rest = actions; !rest.empty();) {
+    if (!take_until(rest, '\n').starts_with("action=") || !take_until(rest, '\n').empty())
+      return fail(Errc::corrupt, fmt::format("{:?} are no actions", actions));
+  }
+  const std::string values = TRY(converse(&server::Endpoints::mta_lookup, input));
+  for (std::string_view rest = values; !rest.empty();) {
+    const auto size = parse_number<std::size_t>(take_until(rest, ':'));
+    if (!size || *size >= rest.size() || rest[*size] != ',')
+      return fail(Errc::corrupt, fmt::format("{:?} are no netstrings", values));
+    rest.remove_prefix(*size + 1);
+  }
+  return {};
+}
+
 }  // namespace restante::fuzz

@@ -13,15 +13,20 @@ Result<void> files(std::string_view input);
 Result<void> imap(std::string_view input);
 Result<void> lmtp(std::string_view input);
 Result<void> mime(std::string_view input);
+Result<void> mta(std::string_view input);
 Result<void> proxy(std::string_view input);
 Result<void> record(std::string_view input);
 Result<void> segment(std::string_view input);
 Result<void> submission(std::string_view input);
+Result<void> users(std::string_view input);
 
 inline std::map<std::string_view, Result<void> (*)(std::string_view)> targets() {
-  return {{"commit", commit}, {"files", files},     {"imap", imap},
-          {"lmtp", lmtp},     {"mime", mime},       {"proxy", proxy},
-          {"record", record}, {"segment", segment}, {"submission", submission}};
+  return {{"commit", commit},   {"files", files},
+          {"imap", imap},       {"lmtp", lmtp},
+          {"mime", mime},       {"mta", mta},
+          {"proxy", proxy},     {"record", record},
+          {"segment", segment}, {"submission", submission},
+          {"users", users}};
 }
 
 }  // namespace restante::fuzz

@@ -27,13 +27,17 @@ Result<auth::Credentials> exchange_login(const SaslExchange& exchange) {
 
 }  // namespace
 
-Result<std::unique_ptr<Login>> sign_in_by_sasl(const Service& service, const Client& client,
+Result<auth::Credentials> exchange_credentials(const Service& service, const Client& client,
                                                std::string_view mechanism, const SaslExchange& exchange) {
   if (std::ranges::count(sasl_mechanisms, mechanism) == 0)
     return refuse(Refusal::unknown_mechanism, "The mechanisms are PLAIN and LOGIN");
   TRY(check_privacy(service, client));
-  return sign_in(service, client,
-                 TRY(mechanism == "PLAIN" ? exchange_plain(exchange) : exchange_login(exchange)));
+  return mechanism == "PLAIN" ? exchange_plain(exchange) : exchange_login(exchange);
+}
+
+Result<std::unique_ptr<Login>> sign_in_by_sasl(const Service& service, const Client& client,
+                                               std::string_view mechanism, const SaslExchange& exchange) {
+  return sign_in(service, client, TRY(exchange_credentials(service, client, mechanism, exchange)));
 }
 
 }  // namespace restante::access

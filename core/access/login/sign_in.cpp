@@ -16,7 +16,7 @@ std::unexpected<Error> account_locked() {
 Result<auth::Login> check_credentials(const Service& service, const Client& client,
                                       const auth::Credentials& credentials) {
   Result<auth::Login> proven =
-      service.users.log_in(credentials, client.address, service.counts.failed_logins);
+      service.users.log_in(credentials, client.address, client.service, service.counts.failed_logins);
   service.mail.note_if_damaged(std::nullopt, proven);
   if (!failed_with(proven, Errc::denied) && !failed_with(proven, Errc::busy)) return proven;
   service.mail.ports().log.info(
@@ -49,6 +49,7 @@ Login::Login(const Service& service, mail::Account account, const auth::Login& p
       user_name_(proven.user.name),
       users_(service.users),
       proven_name_(proven.proven_name),
+      service_(proven.service),
       version_(proven.version),
       slot_(service.counts.connections, "of " + proven.user.account.hex()),
       kicks_(kicks),
@@ -57,7 +58,7 @@ Login::Login(const Service& service, mail::Account account, const auth::Login& p
 Result<void> Login::check() {
   const Result<mail::AccountStatus> status = read_status(principal_.account);
   checked_ = deadline_in(0s);
-  if (users_.version_of(proven_name_).value_or(version_) != version_)
+  if (users_.version_of(proven_name_, service_).value_or(version_) != version_)
     return refuse(Refusal::kicked, "The password has been changed or removed");
   return status ? judge(*status) : Result<void>();
 }
@@ -118,6 +119,12 @@ Result<std::unique_ptr<Login>> sign_in(const Service& service, const Client& cli
   if (service.warden->rounds() != rounds && !login->check())
     return fail(Errc::unavailable, "the account has changed during the login");
   return login;
+}
+
+Result<std::string> authenticate(const Service& service, const Client& client,
+                                 const auth::Credentials& credentials) {
+  TRY(check_privacy(service, client));
+  return TRY(check_credentials(service, client, credentials)).user.name;
 }
 
 }  // namespace restante::access

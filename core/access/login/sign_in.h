@@ -15,7 +15,8 @@ namespace restante::access {
 struct Client {
   Endpoint address;
   bool has_tls = false;
-  bool is_private = false;  // Nobody on the way can read what it sends.
+  bool is_private = false;       // Nobody on the way can read what it sends.
+  std::string service = "imap";  // As a source of users names it.
 };
 
 // Counts a connection against its address and the process for as long as it exists.
@@ -39,8 +40,8 @@ class Login : Pinned {
   Principal& principal() { return principal_; }
   const std::string& user_name() const { return user_name_; }
 
-  // A refusal if the session must end, as the account is gone, locked or kicked, or its line in the
-  // passwd-file has changed. A failure to look is none.
+  // A refusal if the session must end, as the account is gone, locked or kicked, or its password in
+  // another source has changed. A failure to look is none.
   Result<void> check();
   Result<void> check_if_due();  // Before each request: it looks at most once a second.
 
@@ -59,6 +60,7 @@ class Login : Pinned {
   std::string user_name_;
   auth::Users& users_;
   std::string proven_name_;
+  std::string service_;
   std::string version_;  // Of that name, at the login.
   ConnectionSlot slot_;
   std::optional<SessionList::Entry> listed_;
@@ -74,5 +76,9 @@ Result<void> check_privacy(const Service& service, const Client& client);
 // Suspends while failures from that client are throttled. Anything but a refusal means "could not tell".
 Result<std::unique_ptr<Login>> sign_in(const Service& service, const Client& client,
                                        const auth::Credentials& credentials);
+
+// As sign_in(), for a program that keeps the session itself. Returns the account's name.
+Result<std::string> authenticate(const Service& service, const Client& client,
+                                 const auth::Credentials& credentials);
 
 }  // namespace restante::access

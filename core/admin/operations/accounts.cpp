@@ -78,6 +78,8 @@ Result<Json> get_account(Call& call) {
 }
 
 Result<Json> set_quota(Call& call) {
+  TRY(call.service().access.users.check_may_have_quota(call.text("name"), call.has("bytes"),
+                                                       call.has("messages")));
   mail::Account account = TRY(call.account());
   for (const bool counts : {false, true}) {
     for (const std::string& name : call.texts(counts ? "count" : "exempt")) {

@@ -27,6 +27,9 @@ struct Flags {
   std::string lmtp;
   std::string admin;
   std::string admin_socket;
+  std::string mta_auth;
+  std::string mta_policy;
+  std::string mta_lookup;
   std::string server;
   std::string token_file;
   real::Certificate certificate;
@@ -59,6 +62,9 @@ Result<void> apply_flags(const Flags& flags, Settings& settings) {
   TRY(override_endpoint(listen.imaps, flags.imaps));
   TRY(override_endpoint(listen.lmtp, flags.lmtp));
   TRY(override_endpoint(listen.admin, flags.admin));
+  TRY(override_endpoint(listen.mta_auth, flags.mta_auth));
+  TRY(override_endpoint(listen.mta_policy, flags.mta_policy));
+  TRY(override_endpoint(listen.mta_lookup, flags.mta_lookup));
   if (!flags.admin_socket.empty()) settings.server.admin.socket = {.path = flags.admin_socket};
   if (!listen.imap && !listen.imaps && !listen.lmtp) {
     listen.imap = {"127.0.0.1", 1143};
@@ -273,6 +279,13 @@ int run_command_line(int argc, char** argv) {
       ->type_name("FILE")
       ->needs(chain);
   serving->add_option("--lmtp", flags.lmtp, "Listen for LMTP")->type_name("ADDR");
+  serving
+      ->add_option("--mta-auth", flags.mta_auth, "Check passwords for an MTA, as Dovecot's auth socket does")
+      ->type_name("ADDR");
+  serving->add_option("--mta-policy", flags.mta_policy, "Tell Postfix which mailboxes are full")
+      ->type_name("ADDR");
+  serving->add_option("--mta-lookup", flags.mta_lookup, "Answer an MTA's socketmap lookups")
+      ->type_name("ADDR");
   serving->add_option("--admin", flags.admin, "Serve health, metrics and the admin API over HTTP")
       ->type_name("ADDR");
   serving->add_option("--admin-socket", flags.admin_socket, "Where the admin API always is")

@@ -37,11 +37,9 @@ struct FurtherLoop {
 
 void print_ready_line(const server::Endpoints& bound) {
   std::string line = "ready";
-  for (const auto& [name, endpoint] : {std::pair("imap", bound.imap),
-                                       {"lmtp", bound.lmtp},
-                                       {"admin", bound.admin},
-                                       {"imaps", bound.imaps}}) {
-    if (endpoint) line += fmt::format(" {}={}", name, port_of(*endpoint));
+  for (const auto& [name, listener] : server::listeners) {
+    if (const std::optional<Endpoint>& endpoint = bound.*listener)
+      line += fmt::format(" {}={}", name, port_of(*endpoint));
   }
   (void)std::puts(line.c_str());
   (void)std::fflush(stdout);
@@ -78,9 +76,9 @@ class Daemon {
 
   Result<void> run() {
     TRY(tls_.load_into(settings_));
-    const server::Endpoints& listen = settings_.server.listen;
-    for (const std::optional<Endpoint>& endpoint : {listen.imap, listen.imaps, listen.lmtp, listen.admin}) {
-      if (endpoint) first_.network().open_to_group(*endpoint);
+    for (const auto& [name, listener] : server::listeners) {
+      if (const std::optional<Endpoint>& endpoint = settings_.server.listen.*listener)
+        first_.network().open_to_group(*endpoint);
     }
     admin::Options& admin = settings_.server.admin;
     admin.socket = admin_socket_.choose(settings_, first_.ports().log);
@@ -223,8 +221,15 @@ void fit_to_machine(access::Options& options) {
 int check_config(Settings settings) {
   Certificates tls;
   Result<void> checked = tls.load_into(settings);
-  if (checked) checked = with_ports([&](const Ports& ports) { return check_config(settings.server, ports); });
+  std::vector<std::string> flaws;
+  const auto check = [&](const Ports& ports) -> Result<void> {
+    flaws = TRY(check_config(settings.server, ports));
+    return {};
+  };
+  if (checked) checked = with_ports(check);
   if (!checked) return complain(checked.error(), EX_CONFIG);
+  for (const std::string& flaw : flaws) complain({.message = flaw}, EX_CONFIG);
+  if (!flaws.empty()) return EX_CONFIG;
   (void)std::puts("ok");
   return EX_OK;
 }

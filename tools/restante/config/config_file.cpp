@@ -9,74 +9,14 @@
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/search/mail_schema.h"
 #include "io/text.h"
+#include "tools/restante/config/auth_keys.h"
+#include "tools/restante/config/setters.h"
 #include "tools/restante/config/settings.h"
 
 namespace restante::program {
 namespace {
 
-namespace fs = std::filesystem;
-
-using Setter = std::function<Result<void>(const toml::node&)>;
-using Keys = std::map<std::string, Setter>;
-
-Result<std::string> text_of(const toml::node& node) {
-  std::string text = node.value_exact<std::string>().value_or("");
-  if (text.empty() || std::ranges::any_of(text, is_control))
-    return fail(Errc::invalid, "expected text in quotes");
-  return text;
-}
-
-Setter text(std::string& target) {
-  return [&target](const toml::node& node) -> Result<void> {
-    target = TRY(text_of(node));
-    return {};
-  };
-}
-
-Setter path(std::string& target, const fs::path& base) {
-  return [&target, base](const toml::node& node) -> Result<void> {
-    target = base / TRY(text_of(node));
-    return {};
-  };
-}
-
-Setter endpoint(std::optional<Endpoint>& target, const fs::path& base) {
-  return [&target, base](const toml::node& node) -> Result<void> {
-    const auto port = node.value_exact<std::int64_t>();
-    target = TRY(Endpoint::parse(port ? std::to_string(*port) : TRY(text_of(node))));
-    if (target->is_unix()) target->path = base / target->path;
-    return {};
-  };
-}
-
-Setter socket_path(std::optional<Endpoint>& target, const fs::path& base) {
-  return [&target, base](const toml::node& node) -> Result<void> {
-    return path(target.emplace().path, base)(node);
-  };
-}
-
-template <class T>
-Setter number(T& target, std::int64_t least, std::int64_t most) {
-  return [&target, least, most](const toml::node& node) -> Result<void> {
-    const std::int64_t value = node.value_exact<std::int64_t>().value_or(-1);
-    if (value < least || value > most) {
-      return fail(Errc::invalid, fmt::format("expected a number from {} to {}", least, most));
-    }
-    target = T(value);
-    return {};
-  };
-}
-
 constexpr std::int64_t as_good_as_forever = 10'000'000'000;
-
-Setter seconds(Duration& target, std::int64_t least, std::int64_t most = 100'000'000) {
-  return [&target, least, most](const toml::node& node) -> Result<void> {
-    std::chrono::seconds value{};
-    TRY(number(value, least, most)(node));
-    target = value;
-    return {};
-  };
-}
 
 Setter one_more_endpoint(std::vector<Endpoint>& target, const fs::path& base) {
   return [&target, base](const toml::node& node) -> Result<void> {
@@ -87,48 +27,11 @@ Setter one_more_endpoint(std::vector<Endpoint>& target, const fs::path& base) {
   };
 }
 
-Setter truth(bool& target) {
-  return [&target](const toml::node& node) -> Result<void> {
-    if (!node.is_boolean()) return fail(Errc::invalid, "expected true or false");
-    target = node.value_or(false);
-    return {};
-  };
-}
-
-Setter each(Setter of_item) {
-  return [of_item = std::move(of_item)](const toml::node& node) -> Result<void> {
-    if (!node.is_array()) return of_item(node);
-    for (const toml::node& item : *node.as_array()) TRY(of_item(item));
-    return {};
-  };
-}
-
-Setter one_more_network(std::vector<Subnet>& target) {
-  return [&target](const toml::node& node) -> Result<void> {
-    target.push_back(TRY(Subnet::parse(TRY(text_of(node)))));
-    return {};
-  };
-}
-
-Setter one_more_name(std::set<std::string>& target) {
-  return [&target](const toml::node& node) -> Result<void> {
-    target.insert(TRY(mail::canonical_account_name(TRY(text_of(node)))));
-    return {};
-  };
-}
-
 Setter separator(char& target) {
   return [&target](const toml::node& node) -> Result<void> {
     const auto given = node.value_or(std::string_view());
     if (given != "/" && given != ".") return fail(Errc::invalid, R"(expected "/" or ".")");
     target = given.front();
-    return {};
-  };
-}
-
-Setter one_more_text(std::vector<std::string>& target) {
-  return [&target](const toml::node& node) -> Result<void> {
-    target.push_back(TRY(text_of(node)));
     return {};
   };
 }
@@ -147,17 +50,6 @@ Setter one_more_mailbox(std::vector<std::string>& target) {
   return [&target](const toml::node& node) -> Result<void> {
     target.push_back(mail::with_canonical_inbox(TRY(text_of(node))));
     return mail::check_mailbox_name(target.back());
-  };
-}
-
-template <class Choice>
-Setter one_of(Choice& target, std::string_view off, std::string_view on) {
-  return [&target, off, on](const toml::node& node) -> Result<void> {
-    const auto given = node.value_or(std::string_view());
-    if (given != off && given != on)
-      return fail(Errc::invalid, fmt::format("expected {:?} or {:?}", off, on));
-    target = Choice(given == on);
-    return {};
   };
 }
 
@@ -190,8 +82,6 @@ Setter one_more_field(std::vector<std::string>& target) {
     return {};
   };
 }
-
-Result<void> apply_table(const toml::table& table, const std::string& prefix, const Keys& keys);
 
 Setter one_more_synonym_rule(std::vector<index::TextSettings::Synonyms>& target) {
   return [&target](const toml::node& node) -> Result<void> {
@@ -260,8 +150,7 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"imap.cache_bytes", number(server.imap.cache_bytes, 0, 1LL << 40)},
       {"imap.proxy_networks", each(one_more_network(server.imap.proxy_networks))},
       {"tls", each(one_more_certificate(settings.certificates, base))},
-      {"auth.passwd_file", path(server.auth.passwd_file, base)},
-      {"auth.master_users", each(one_more_name(server.auth.master_users))},
+
       {"limits.connections_per_user", number(server.access.connections_per_user, 1, 1'000'000)},
       {"limits.connections_per_address", number(server.access.connections_per_address, 1, 1'000'000)},
       {"imap.keepalive_seconds", number(server.imap.keepalive_time, 1, 3600)},
@@ -317,6 +206,10 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"learning.first_delay_seconds", seconds(learning.first_delay, 1)},
       {"learning.longest_delay_seconds", seconds(learning.longest_delay, 1)},
       {"lmtp.listen", endpoint(server.listen.lmtp, base)},
+      {"mta.auth", endpoint(server.listen.mta_auth, base)},
+      {"mta.policy", endpoint(server.listen.mta_policy, base)},
+      {"mta.lookup", endpoint(server.listen.mta_lookup, base)},
+      {"mta.networks", each(one_more_network(server.mta_networks))},
       {"admin.listen", endpoint(server.listen.admin, base)},
       {"admin.socket", socket_path(server.admin.socket, base)},
       {"admin.token_file", path(server.admin.token_file, base)},
@@ -332,35 +225,6 @@ Keys keys_of(Settings& settings, const fs::path& base) {
   };
 }
 
-// The keys and sections directly under `prefix`.
-std::string known_under(const Keys& keys, const std::string& prefix) {
-  std::string known;
-  for (const auto& [key, setter] : keys) {
-    if (!key.starts_with(prefix)) continue;
-    const std::string name = key.substr(prefix.size(), key.find('.', prefix.size()) - prefix.size());
-    if (!known.ends_with(", " + name)) known += ", " + name;
-  }
-  return known.erase(0, 2);
-}
-
-Result<void> apply_table(const toml::table& table, const std::string& prefix, const Keys& keys) {
-  for (const auto& [key, node] : table) {
-    const std::string name = prefix + std::string(key.str());
-    const std::string place = fmt::format("line {}: {:?}", key.source().begin.line, name);
-    if (keys.contains(name)) {
-      if (const Result<void> set = keys.at(name)(node); !set) return fail(place, set.error());
-    } else if (const std::string inner = known_under(keys, name + "."); inner.empty()) {
-      return fail(Errc::invalid,
-                  fmt::format("{}: unknown key; known here: {}", place, known_under(keys, prefix)));
-    } else if (node.is_table()) {
-      TRY(apply_table(*node.as_table(), name + ".", keys));
-    } else {
-      return fail(Errc::invalid, fmt::format("{}: expected a section, with the keys {}", place, inner));
-    }
-  }
-  return {};
-}
-
 Result<toml::table> parse(const std::string& path) {
   try {
     return toml::parse_file(path);
@@ -372,7 +236,11 @@ Result<toml::table> parse(const std::string& path) {
 }
 
 Result<void> read(const std::string& path, Settings& settings) {
-  TRY(apply_table(TRY(parse(path)), "", keys_of(settings, fs::path(path).parent_path())));
+  const fs::path base = fs::path(path).parent_path();
+  Keys keys = keys_of(settings, base);
+  keys.merge(auth_keys_of(settings, base));
+  TRY(apply_table(TRY(parse(path)), "", keys));
+  TRY(open_user_databases(settings));
   if (settings.uses_ceph() && !settings.embedded.directory.empty()) {
     return fail(Errc::invalid, "set either embedded.directory or ceph.conf, not both");
   }

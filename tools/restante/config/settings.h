@@ -6,6 +6,8 @@
 #include "core/chunks/peers/options.h"
 #include "core/embedded/options.h"
 #include "core/server/server.h"
+#include "real/databases/ldap.h"
+#include "real/databases/sql.h"
 #include "real/openssl_tls.h"
 #include "real/rados_cluster.h"
 
@@ -21,6 +23,8 @@ struct Settings {
   real::RadosOptions ceph;
   server::Config server;
   std::vector<real::Certificate> certificates;
+  real::SqlOptions sql;
+  real::LdapOptions ldap;
   std::string relay_ca_file;
   std::size_t threads = 0;  // 0 is one for each core.
   Duration drain{};         // From SIGTERM to the shutdown.

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/auth/options.h"
+#include "core/auth/source.h"
+#include "io/ports.h"
+
+namespace restante::auth {
+
+// The configured sources, in their order. The first that knows a name owns it, so one that cannot tell fails
+// the call, with Errc::unavailable.
+class Sources : Pinned {
+ public:
+  struct Listed {
+    Source* source = nullptr;  // Null if none knows the name.
+    Source::Found profile;
+  };
+
+  Sources(const Ports& ports, const Options& options);  // It borrows the options.
+
+  bool empty() const { return sources_.empty(); }
+  Result<Listed> find_user(const Question& question);
+  Result<std::vector<std::string>> find_alias(const Question& question);
+  // With `owner`, of a bare name: only if that speaks against taking the name for an address in that domain.
+  Result<bool> has_domain(const Question& question, const Source* owner = nullptr);
+
+  // Fails unless the passwd-file can be read. It asks no database, which may come up later.
+  Result<void> check_file();
+  Result<void> probe();                           // Puts each of its questions to each source.
+  Result<std::vector<std::string>> list_flaws();  // See Source.
+  void keep_fresh();                              // Until the fiber is cancelled.
+
+ private:
+  std::vector<std::unique_ptr<Source>> sources_;
+  bool has_file_;
+};
+
+}  // namespace restante::auth

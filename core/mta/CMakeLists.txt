@@ -1,0 +1,2 @@
+restante_library(restante_core_mta
+  USES restante_core_access restante_core_delivery)

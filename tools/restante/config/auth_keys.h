@@ -1,0 +1,13 @@
+#pragma once
+
+#include "tools/restante/config/setters.h"
+#include "tools/restante/config/settings.h"
+
+namespace restante::program {
+
+Keys auth_keys_of(Settings& settings, const fs::path& base);  // The section [auth].
+
+// Once all keys are read. They connect only when they are asked something.
+Result<void> open_user_databases(Settings& settings);
+
+}  // namespace restante::program
