@@ -19,7 +19,7 @@ struct Claimant {
 struct Question {
   std::string name;  // Canonical.
   std::string service;
-  Instant since{};       // An answer that is older will not do.
+  Instant since;         // An answer that is older will not do.
   bool may_wait = true;  // Else any earlier answer will do, and a newer one is fetched for the next time.
 };
 

@@ -65,7 +65,7 @@ Result<mail::User> Users::account_of(const Sources::Listed& listed, const std::s
   if (!listed.profile) return directory_.find(name);
   if (listed.profile->account.empty())
     return fail(Errc::unavailable, listed.source->name() + ": " + listed.profile->flaw);
-  const mail::User user = TRY(provide_account(*listed.profile));
+  mail::User user = TRY(provide_account(*listed.profile));
   TRY(apply_quota(user, *listed.profile));
   return user;
 }

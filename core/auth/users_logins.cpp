@@ -24,7 +24,7 @@ Result<Login> Users::log_in(Credentials credentials, const Endpoint& peer, const
   std::optional<std::pair<std::string, Error>> refused;
   const Result<Sources::Listed> verified =
       unless_outdated(Errc::denied, [&](Instant since) -> Result<Sources::Listed> {
-        const Sources::Listed listed = TRY(sources_.find_user({name, service, since}));
+        Sources::Listed listed = TRY(sources_.find_user({name, service, since}));
         const std::string version = listed.profile ? listed.profile->version + listed.profile->bind_name : "";
         if (refused && refused->first == version) return std::unexpected(refused->second);
         Result<void> proven = verify({name, origin_of(peer)}, listed, credentials.password, since);
