@@ -59,21 +59,23 @@ Result<wire::DateTime> Call::time(const char* name) const {
   return has(name) ? wire::parse_rfc3339(text(name)) : wire::DateTime::at(service_.mail.now());
 }
 
-Result<bool> Call::names_unused_public() {
-  if (text("name") != public_name) return false;
+Result<auth::KnownUser> Call::owner() {
+  if (owner_) return *owner_;
+  if (text("name") != public_name) return owner_.emplace(TRY(service_.access.users.look_up(text("name"))));
   const Result<mail::AccountHeader> header = mail::Account(context(), mail::public_account).read_header();
   TRY(tolerate(Errc::no_account, header));
-  return !header;
+  return owner_.emplace("~public", header ? std::optional(mail::public_account) : std::nullopt);
 }
+
+Result<bool> Call::names_unmade_account() { return has("name") && !TRY(owner()).account; }
 
 Result<mail::Account> Call::account() {
   const std::string name = text("name");
-  if (!changes_ && TRY(names_unused_public())) return fail(Errc::not_found, "there are no public folders");
-  if (name == public_name) return open_public_account(context());
-  // Reading creates no account.
-  const mail::User user =
-      TRY(changes_ ? service_.access.users.find_account(name) : mail::Directory(context()).find(name));
-  return mail::Account(context(), user.account);
+  if (changes_ && name == public_name) return open_public_account(context());
+  if (changes_) return mail::Account(context(), TRY(service_.access.users.find_account(name)).account);
+  if (const std::optional<mail::AccountId> id = TRY(owner()).account) return mail::Account(context(), *id);
+  return fail(Errc::not_found,
+              name == public_name ? "there are no public folders" : "the user has no mail yet");
 }
 
 Result<access::Principal> Call::principal() { return access::Principal::administrator_of(TRY(account())); }

@@ -31,8 +31,10 @@ class Call : Pinned {
                                       std::uint32_t fallback = 0) const;
   Result<wire::DateTime> time(const char* name) const;  // Else now.
 
-  // By the argument "name". The public folders get their account at the first operation that changes them.
-  Result<bool> names_unused_public();
+  // By the argument "name". The public folders, and a user of another source than the store, get their
+  // account at the first operation that changes it.
+  Result<auth::KnownUser> owner();
+  Result<bool> names_unmade_account();
   Result<mail::Account> account();
   Result<access::Principal> principal();  // Its administrator.
   // By the argument "mailbox", which is a name unless it looks like an id.
@@ -46,6 +48,7 @@ class Call : Pinned {
   const Json& arguments_;
   const Content& content_;
   bool changes_;
+  std::optional<auth::KnownUser> owner_;
 };
 
 // The answer of an operation that has nothing to say.

@@ -61,6 +61,23 @@ Result<mail::User> Users::find_account(std::string_view name) {
   return failed_with(user, Errc::not_found) && !sources_.empty() ? find(name) : user;
 }
 
+Result<KnownUser> Users::look_up(std::string_view name) {
+  Result<mail::User> user = directory_.find(name);
+  if (failed_with(user, Errc::not_found)) {
+    const auto [source, profile] =
+        TRY(sources_.find_user({TRY(canonical(name)), for_operators, deadline_in(0s)}));
+    if (profile && profile->account.empty())
+      return fail(Errc::unavailable, source->name() + ": " + profile->flaw);
+    if (profile) user = directory_.find(profile->account);
+    if (profile && failed_with(user, Errc::not_found))
+      return KnownUser{
+          .name = profile->account,
+          .first_quota = {profile->quota_bytes.value_or(0), profile->quota_messages.value_or(0)}};
+  }
+  TRY(user);
+  return KnownUser{user->name, user->account};
+}
+
 Result<mail::User> Users::account_of(const Sources::Listed& listed, const std::string& name) {
   if (!listed.profile) return directory_.find(name);
   if (listed.profile->account.empty())

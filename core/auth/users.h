@@ -25,6 +25,13 @@ struct Login {
   std::string version;  // See Users::version_of().
 };
 
+// A user, who may have no account yet.
+struct KnownUser {
+  std::string name;
+  std::optional<mail::AccountId> account;
+  mail::Usage first_quota;  // That a new account would get.
+};
+
 // Who may log in and who gets mail. A name that another source knows is that source's, and gets an account
 // when it is first used. Errc::not_found and Errc::denied never stand for "could not tell", and never rest on
 // a cached answer.
@@ -41,6 +48,7 @@ class Users : Pinned {
   Result<mail::User> find(std::string_view name);
   // For operators: an account that exists is found even while the sources cannot tell.
   Result<mail::User> find_account(std::string_view name);
+  Result<KnownUser> look_up(std::string_view name);  // The same, but it writes nothing.
 
   // See Directory::names_for_recipient(). A bare name stands in only for a domain that has no accounts, and a
   // master user's for none.

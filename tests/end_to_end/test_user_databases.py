@@ -54,8 +54,9 @@ class Checks:
         self.assertIn("MESSAGES 1", self.server.imap(KIM).ok("STATUS INBOX (MESSAGES)"))
         for name, password in [(KIM, "wrong"), (KIM, ""), *((it, PASSWORD) for it in HOSTILE)]:
             self.assertEqual(self.log_in(name, password), WRONG, name)
-        self.assertEqual(self.command("user", "list")[1], KIM + "\n")
         self.assertEqual(self.command_json("user", "quota", LEE)["bytes"], {"used": 0, "limit": 5000})
+        self.assertEqual(self.command("api", "list_mailboxes", f"name={LEE}"), (0, "[]\n", ""))
+        self.assertEqual(self.command("user", "list")[1], KIM + "\n", "reading makes no account")
         for command in [("passwd", KIM), ("quota", LEE, "--bytes", "1G")]:
             self.assertRegex(self.command("user", *command, stdin=b"other\n")[2], "change .* there")
 

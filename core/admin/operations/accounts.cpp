@@ -70,8 +70,12 @@ Json quota_of(const mail::Account::State& state) {
 }
 
 Result<Json> get_account(Call& call) {
-  if (TRY(call.names_unused_public()))
-    return Json{{"name", "~public"}, {"id", mail::public_account.hex()}, {"quota", quota_of({})}};
+  if (const auth::KnownUser owner = TRY(call.owner()); !owner.account) {
+    mail::Account::State unmade;
+    unmade.header.quota = owner.first_quota;
+    const Json id = call.text("name") == public_name ? Json(mail::public_account.hex()) : Json();
+    return Json{{"name", owner.name}, {"id", id}, {"quota", quota_of(unmade)}};
+  }
   mail::Account account = TRY(call.account());
   const mail::Account::State state = TRY(account.read_state());
   return Json{{"name", state.header.name}, {"id", account.id().hex()}, {"quota", quota_of(state)}};
@@ -107,7 +111,7 @@ Result<mail::LogPosition> parse_token(std::string_view token) {
 Result<Json> list_changes(Call& call) {
   const mail::LogPosition since = TRY(parse_token(call.text("since")));
   mail::Changes changes{.resynchronise = true};
-  if (!TRY(call.names_unused_public())) {
+  if (!TRY(call.names_unmade_account())) {
     mail::Account account = TRY(call.account());
     changes = TRY(changes_since(account, since));
   }
@@ -141,7 +145,8 @@ std::vector<Operation> account_operations() {
       {"add_account", "POST", "/v1/accounts", "Create an account",
        R"({"name": "string", "password": "string"})", R"({"name": "string", "id": "string"})", add_account},
       {"get_account", "GET", "/v1/accounts/{name}", "Show an account, with its usage and quota", "{}",
-       R"({"name": "string", "id": "string", "quota": )" + quota + "}", get_account},
+       R"({"name": "string", "id?": "string: null until the user has an account", "quota": )" + quota + "}",
+       get_account},
       {"purge_account", "DELETE", "/v1/accounts/{name}", "Remove an account and all its mail, for good", "{}",
        "{}", purge_account},
       {"set_password", "PUT", "/v1/accounts/{name}/password",

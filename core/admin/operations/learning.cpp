@@ -31,7 +31,7 @@ Result<JobId> id_of(const Call& call) {
 }
 
 Result<Json> list_lessons(Call& call) {
-  if (TRY(call.names_unused_public())) return Json::array();
+  if (TRY(call.names_unmade_account())) return Json::array();
   Json all = Json::array();
   const auto keep = [&](const Queue::Listed& it) {
     if (it.job.is_dead || !call.truth("dead")) all.push_back(json_of(it));

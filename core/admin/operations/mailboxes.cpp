@@ -39,7 +39,7 @@ Result<access::NewName> new_name(const std::string& given) {
 }
 
 Result<Json> list_mailboxes(Call& call) {
-  if (TRY(call.names_unused_public())) return Json::array();
+  if (TRY(call.names_unmade_account())) return Json::array();
   access::Principal principal = TRY(call.principal());
   std::vector<access::ListedMailbox> mailboxes = TRY(list_own_mailboxes(principal));
   std::ranges::sort(mailboxes, {}, &access::Mailbox::name);

@@ -163,7 +163,7 @@ Result<Json> add_upload(Call& call) {
 }
 
 Result<Json> list_uploads(Call& call) {
-  if (TRY(call.names_unused_public())) return Json::array();
+  if (TRY(call.names_unmade_account())) return Json::array();
   mail::Account account = TRY(call.account());
   Json all = Json::array();
   for (const uploads::Stored& upload : TRY(uploads::list(account))) all.push_back(json_of(upload));

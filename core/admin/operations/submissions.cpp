@@ -68,7 +68,7 @@ Result<Json> submit(Call& call) {
 }
 
 Result<Json> list_submissions(Call& call) {
-  if (TRY(call.names_unused_public())) return Json::array();
+  if (TRY(call.names_unmade_account())) return Json::array();
   std::multimap<WallTime, Json> by_time;
   const auto keep = [&](const Submission& it) { by_time.emplace(it.hold_until, json_of(it)); };
   TRY(call.has("name") ? submissions::list(call.context(), TRY(call.account()).id(), keep)
