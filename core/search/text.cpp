@@ -17,16 +17,23 @@ Result<mime::Part> read_passages(mail::BlobReader& blob, const Preparation& prep
                                  mime::TextExtractor::Sink sink) {
   mime::TextExtractor extractor(std::move(sink), true, preparation.skips_signatures);
   mime::Parser parser(extractor);
+  std::uint64_t unread = blob.size();
+  std::optional<mime::Part> root;
   TRY(blob.read({0, blob.size()}, [&](std::string_view bytes) -> Result<bool> {
     for (; !bytes.empty() && extractor.wants_more();
          bytes.remove_prefix(std::min(slice_bytes, bytes.size()))) {
       const std::string_view slice = bytes.substr(0, slice_bytes);
-      mail::run_cpu_heavy(slice.size() * effort, [&] { parser.feed(slice); });
+      mail::run_cpu_heavy(slice.size() * effort, [&] {
+        parser.feed(slice);
+        unread -= slice.size();
+        // The extractor holds most of a short body until the end, so that is no work for the loop either.
+        if (unread == 0) root = parser.finish();
+      });
       if (is_cancelled()) return fail(Errc::cancelled);
     }
     return extractor.wants_more();
   }));
-  return parser.finish();
+  return root ? *std::move(root) : parser.finish();
 }
 
 std::string lead_of(std::string_view field) { return field.empty() ? "" : to_upper(field) + ": "; }

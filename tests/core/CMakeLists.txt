@@ -26,7 +26,7 @@ restante_test(jobs_test
 
 restante_test(search_test
   SOURCES index/commit_protocol_test.cpp index/format_test.cpp index/writer_test.cpp search/equality_test.cpp
-    search/renewal_test.cpp search/word_query_test.cpp
+    search/renewal_test.cpp search/text_test.cpp search/word_query_test.cpp
   USES restante_core_server restante_sim)
 
 restante_test(transfer_test
