@@ -13,6 +13,14 @@ std::uint64_t hash_of(FieldId field, std::string_view term) {
   return (hash ^ hash >> 32) * 0x9e3779b97f4a7c15 >> 16;
 }
 
+// Orders terms as their fields and first bytes do, so that sorting seldom has to look at the texts.
+std::uint64_t sort_key_of(FieldId field, std::string_view term) {
+  std::uint64_t key = field;
+  for (std::size_t i = 0; i < sizeof(key) - sizeof(field); ++i)
+    key = key << 8 | (i < term.size() ? static_cast<unsigned char>(term[i]) : 0U);
+  return key;
+}
+
 Result<void> write_column(SegmentOutput& output, const Codec& codec, std::span<const std::string> records) {
   ColumnWriter column(output, codec);
   for (const std::string& record : records) TRY(column.add(record));
@@ -23,9 +31,10 @@ Result<void> write_column(SegmentOutput& output, const Codec& codec, std::span<c
 
 std::uint32_t& SegmentBuilder::slot_of(std::uint64_t hash, FieldId field, std::string_view term) {
   for (std::size_t place = hash;; ++place) {
-    std::uint32_t& slot = slots_[place & (slots_.size() - 1)];
+    std::uint32_t& slot = slots_[place & mask()];
     if (slot == 0) return slot;
-    const Term& there = terms_[slot - 1];
+    if (((slot ^ hash) & ~mask()) != 0) continue;
+    const Term& there = terms_[(slot & mask()) - 1];
     if (there.hash == hash && there.field == field && text_of(there) == term) return slot;
   }
 }
@@ -38,21 +47,23 @@ void SegmentBuilder::add_term(FieldId field, std::string_view term) {
   const std::uint64_t hash = hash_of(field, term);
   std::uint32_t& slot = slot_of(hash, field, term);
   if (slot > 0) {
-    Term& known = terms_[slot - 1];
+    const std::uint32_t number = (slot & mask()) - 1;
+    Term& known = terms_[number];
     if (known.last_posting >= first_of_document_) return void(++postings_[known.last_posting].count);
     known.last_posting = posting;
     ++known.postings;
-    return postings_.push_back({doc, 1, slot - 1});
+    return postings_.push_back({doc, 1, number});
   }
   INVARIANT(!term.empty() && !term.contains('\n'));
   postings_.push_back({doc, 1, static_cast<std::uint32_t>(terms_.size())});
   terms_.push_back({hash, field, static_cast<std::uint32_t>(text_.size()),
                     static_cast<std::uint32_t>(term.size()), 1, posting});
   text_ += term;
-  slot = static_cast<std::uint32_t>(terms_.size());
+  slot = static_cast<std::uint32_t>((hash & ~mask()) | terms_.size());
   if (2 * terms_.size() < slots_.size()) return;
   slots_.assign(2 * slots_.size(), 0);
-  for (std::uint32_t place = 0; const Term& it : terms_) slot_of(it.hash, it.field, text_of(it)) = ++place;
+  for (std::uint32_t place = 0; const Term& it : terms_)
+    slot_of(it.hash, it.field, text_of(it)) = static_cast<std::uint32_t>((it.hash & ~mask()) | ++place);
 }
 
 void SegmentBuilder::store(FieldId field, std::string_view value) {
@@ -84,9 +95,12 @@ Result<void> SegmentBuilder::write_terms(SegmentOutput& output) const {
       places[i] = end;
       end += sorted[i].postings;
       sorted[i].last_posting = end - 1;
+      sorted[i].hash = sort_key_of(sorted[i].field, text_of(sorted[i]));
     }
     for (const Posting& posting : postings_) by_term[places[posting.term]++] = posting;
-    std::ranges::sort(sorted, {}, [&](const Term& it) { return std::pair(it.field, text_of(it)); });
+    std::ranges::sort(sorted, [&](const Term& a, const Term& b) {
+      return a.hash != b.hash ? a.hash < b.hash : text_of(a) < text_of(b);
+    });
   });
   TermWriter writer(output);
   PostingsWriter list;

@@ -26,7 +26,7 @@ class SegmentBuilder final : public DocumentSink {
 
  private:
   struct Term {
-    std::uint64_t hash = 0;
+    std::uint64_t hash = 0;  // In the copy that write_terms() sorts, the sort key.
     FieldId field = 0;
     std::uint32_t offset = 0;  // In `text_`.
     std::uint32_t size = 0;
@@ -42,12 +42,14 @@ class SegmentBuilder final : public DocumentSink {
   std::string_view text_of(const Term& term) const {
     return std::string_view(text_).substr(term.offset, term.size);
   }
+  std::uint32_t mask() const { return static_cast<std::uint32_t>(slots_.size() - 1); }
   std::uint32_t& slot_of(std::uint64_t hash, FieldId field, std::string_view term);
   Result<void> write_terms(SegmentOutput& output) const;
 
   std::string text_;
   std::vector<Term> terms_;
-  // A hash table of places in `terms_`, from 1.
+  // A hash table of places in `terms_`, from 1. The bits above mask() repeat the hash, which saves most
+  // looks at a wrong term.
   std::vector<std::uint32_t> slots_ = std::vector<std::uint32_t>(1024);
   std::vector<Posting> postings_;  // In the order of the documents.
   std::size_t first_of_document_ = 0;

@@ -26,12 +26,17 @@ bool Summarizer::add_to_preview(const Passage& passage) {
     const Character it = Character::take_from(text);
     if (std::exchange(at_line_start_, it.code == '\n')) in_quotation_ = it.code == '>';
     if (!in_quotation_ && !show(it)) return false;
+    if (in_quotation_ && !at_line_start_) text.remove_prefix(std::min(text.find('\n'), text.size()));
   }
   return true;
 }
 
 // Senders pad the start of a text with invisible characters, so those count only within a word.
 bool Summarizer::show(const Character& character) {
+  if (character.bytes.size() == 1 && !character.is_blank() && invisible_.empty()) {
+    if (++characters_ <= preview_characters) preview_ += character.bytes.front();
+    return characters_ <= preview_characters;
+  }
   const bool in_word = !preview_.empty() && preview_.back() != ' ';
   const bool shapes_a_symbol = in_word && !is_ascii(preview_.back()) && is_variation_selector(character);
   if (character.is_invisible() && !shapes_a_symbol) {
