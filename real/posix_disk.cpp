@@ -203,17 +203,29 @@ std::unique_ptr<ScratchFile> PosixDisk::make_scratch_file() {
   return file ? std::make_unique<PosixScratchFile>(*std::move(file), directory) : Disk::make_scratch_file();
 }
 
-Result<std::uint64_t> PosixDisk::free_bytes(const std::string& directory) {
+// The store asks before every write. Any answer is some milliseconds old by the time of the commit, so one
+// that shows plenty may serve for that long.
+Result<PosixDisk::Room> PosixDisk::room_in(const std::string& directory) {
+  constexpr std::uint64_t plenty_of_bytes = 1ULL << 30;
+  constexpr std::uint64_t plenty_of_inodes = 100'000;
+  const auto now = std::chrono::steady_clock::now();
+  if (now < room_holds_until_ && directory == room_directory_) return room_;
+
   struct statvfs status{};
   if (::statvfs(directory.c_str(), &status) != 0) return system_failure(directory);
-  return status.f_bavail * status.f_frsize;
+  // A file system that makes inodes as it goes, such as Btrfs, reports that it has none.
+  room_ = {status.f_bavail * status.f_frsize, status.f_files == 0 ? UINT64_MAX : status.f_favail};
+  room_directory_ = directory;
+  room_holds_until_ = room_.bytes >= plenty_of_bytes && room_.inodes >= plenty_of_inodes ? now + 2ms : now;
+  return room_;
 }
 
-// A file system that makes inodes as it goes, such as Btrfs, reports that it has none.
+Result<std::uint64_t> PosixDisk::free_bytes(const std::string& directory) {
+  return TRY(room_in(directory)).bytes;
+}
+
 Result<std::uint64_t> PosixDisk::free_inodes(const std::string& directory) {
-  struct statvfs status{};
-  if (::statvfs(directory.c_str(), &status) != 0) return system_failure(directory);
-  return status.f_files == 0 ? UINT64_MAX : status.f_favail;
+  return TRY(room_in(directory)).inodes;
 }
 
 Result<bool> PosixDisk::exists(const std::string& path) {

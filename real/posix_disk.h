@@ -26,7 +26,17 @@ class PosixDisk final : public Disk {
   Result<std::unique_ptr<Kv>> open_kv(const std::string& directory) override;
 
  private:
+  struct Room {
+    std::uint64_t bytes = 0;
+    std::uint64_t inodes = 0;
+  };
+
+  Result<Room> room_in(const std::string& directory);
+
   Loop& loop_;
+  Room room_;
+  std::string room_directory_;
+  std::chrono::steady_clock::time_point room_holds_until_;
 };
 
 }  // namespace restante::real
