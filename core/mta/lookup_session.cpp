@@ -1,8 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "core/delivery/lookups.h"
-#include "core/mta/sessions.h"
-#include "core/wire/connection.h"
+#include "core/mta/replies.h"
 #include "io/text.h"
 
 namespace restante::mta {
@@ -46,20 +45,13 @@ std::string reply_to_lookup(const delivery::Service& service, std::string_view r
   return reply.size() <= max_reply_bytes ? reply : "TEMP the answer is too long";
 }
 
-Result<void> answer_lookups(const delivery::Service& service, wire::Connection& connection) {
-  while (!is_cancelled()) {
-    const std::string reply = reply_to_lookup(service, TRY(read_netstring(connection.input())));
-    TRY(connection.send(fmt::format("{}:{},", reply.size(), reply)));
-  }
-  return {};
-}
-
 }  // namespace
 
 void serve_lookup(const delivery::Service& service, std::unique_ptr<Stream> stream) {
-  wire::Connection connection(std::move(stream), patience);
-  (void)answer_lookups(service, connection);
-  (void)connection.flush();
+  reply_to_each(std::move(stream), [&](StreamReader& input) -> Result<std::string> {
+    const std::string reply = reply_to_lookup(service, TRY(read_netstring(input)));
+    return fmt::format("{}:{},", reply.size(), reply);
+  });
 }
 
 }  // namespace restante::mta

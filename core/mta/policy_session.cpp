@@ -1,6 +1,5 @@
 #include "core/delivery/lookups.h"
-#include "core/mta/sessions.h"
-#include "core/wire/connection.h"
+#include "core/mta/replies.h"
 #include "io/text.h"
 
 namespace restante::mta {
@@ -35,21 +34,14 @@ std::string_view action_for(const Result<void>& room) {
   return "DEFER_IF_PERMIT 4.3.0 Temporary lookup failure";
 }
 
-Result<void> answer_policy_requests(const delivery::Service& service, wire::Connection& connection) {
-  while (!is_cancelled()) {
-    const PolicyRequest request = TRY(read_policy_request(connection.input()));
-    TRY(connection.send(
-        "action=" + std::string(action_for(check_room(service, request.recipient, request.bytes))) + "\n\n"));
-  }
-  return {};
-}
-
 }  // namespace
 
 void serve_policy(const delivery::Service& service, std::unique_ptr<Stream> stream) {
-  wire::Connection connection(std::move(stream), patience);
-  (void)answer_policy_requests(service, connection);
-  (void)connection.flush();
+  reply_to_each(std::move(stream), [&](StreamReader& input) -> Result<std::string> {
+    const PolicyRequest request = TRY(read_policy_request(input));
+    return "action=" + std::string(action_for(check_room(service, request.recipient, request.bytes))) +
+           "\n\n";
+  });
 }
 
 }  // namespace restante::mta
