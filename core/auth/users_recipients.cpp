@@ -79,11 +79,12 @@ Result<std::vector<std::string>> Users::find_alias(std::string_view address) {
   if (caught.empty()) return caught;
   const Result<mail::User> user = find_recipient(address);
   TRY(tolerate(Errc::not_found, user));
+  if (user) return {};
   // Else an alias domain would make the MTA take mail for any name, only to bounce it.
   std::vector<std::string> outside;
   const Result<void> leads_on = without_value(expand(address, outside));
   TRY(tolerate(Errc::not_found, leads_on));
-  return !user && leads_on ? caught : std::vector<std::string>();
+  return leads_on ? caught : std::vector<std::string>();
 }
 
 // The MTA has expanded the aliases of a user's own address already, if it knows them.
