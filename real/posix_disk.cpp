@@ -208,7 +208,7 @@ std::unique_ptr<ScratchFile> PosixDisk::make_scratch_file() {
 Result<PosixDisk::Room> PosixDisk::room_in(const std::string& directory) {
   constexpr std::uint64_t plenty_of_bytes = 1ULL << 30;
   constexpr std::uint64_t plenty_of_inodes = 100'000;
-  const auto now = std::chrono::steady_clock::now();
+  const Instant now = loop_.now();
   if (now < room_holds_until_ && directory == room_directory_) return room_;
 
   struct statvfs status{};

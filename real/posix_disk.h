@@ -36,7 +36,7 @@ class PosixDisk final : public Disk {
   Loop& loop_;
   Room room_;
   std::string room_directory_;
-  std::chrono::steady_clock::time_point room_holds_until_;
+  Instant room_holds_until_;
 };
 
 }  // namespace restante::real

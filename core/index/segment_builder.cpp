@@ -59,11 +59,11 @@ void SegmentBuilder::add_term(FieldId field, std::string_view term) {
   terms_.push_back({hash, field, static_cast<std::uint32_t>(text_.size()),
                     static_cast<std::uint32_t>(term.size()), 1, posting});
   text_ += term;
-  slot = static_cast<std::uint32_t>((hash & ~mask()) | terms_.size());
+  slot = entry_for(hash, terms_.size());
   if (2 * terms_.size() < slots_.size()) return;
   slots_.assign(2 * slots_.size(), 0);
   for (std::uint32_t place = 0; const Term& it : terms_)
-    slot_of(it.hash, it.field, text_of(it)) = static_cast<std::uint32_t>((it.hash & ~mask()) | ++place);
+    slot_of(it.hash, it.field, text_of(it)) = entry_for(it.hash, ++place);
 }
 
 void SegmentBuilder::store(FieldId field, std::string_view value) {

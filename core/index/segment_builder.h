@@ -43,6 +43,9 @@ class SegmentBuilder final : public DocumentSink {
     return std::string_view(text_).substr(term.offset, term.size);
   }
   std::uint32_t mask() const { return static_cast<std::uint32_t>(slots_.size() - 1); }
+  std::uint32_t entry_for(std::uint64_t hash, std::size_t place) const {
+    return static_cast<std::uint32_t>((hash & ~mask()) | place);
+  }
   std::uint32_t& slot_of(std::uint64_t hash, FieldId field, std::string_view term);
   Result<void> write_terms(SegmentOutput& output) const;
 

@@ -150,7 +150,6 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"imap.cache_bytes", number(server.imap.cache_bytes, 0, 1LL << 40)},
       {"imap.proxy_networks", each(one_more_network(server.imap.proxy_networks))},
       {"tls", each(one_more_certificate(settings.certificates, base))},
-
       {"limits.connections_per_user", number(server.access.connections_per_user, 1, 1'000'000)},
       {"limits.connections_per_address", number(server.access.connections_per_address, 1, 1'000'000)},
       {"imap.keepalive_seconds", number(server.imap.keepalive_time, 1, 3600)},
