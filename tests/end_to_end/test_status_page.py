@@ -62,6 +62,7 @@ class StatusPage(AdminTest):
         self.assertEqual(browser.execute_script("return performance.getEntriesByType('resource').length"), 0)
         for width in (1280, 500):
             browser.set_window_size(width, 900)
+            wait_until(lambda width=width: browser.execute_script("return innerWidth") == width)  # The page hears of it later.
             self.assertLessEqual(browser.execute_script("return document.documentElement.scrollWidth"), width)
 
 
