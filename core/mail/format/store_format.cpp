@@ -58,6 +58,8 @@ Result<std::optional<StoreFormat::Marker>> StoreFormat::find_or_make(bool writes
 
 Result<void> StoreFormat::mark_converted() {
   Marker converted = TRY(load(true)).value();
+  // Once either says so, a missing one counts as lost.
+  TRY(write(Pool::index, converted));
   converted.is_converted = true;
   for (const Pool pool : {Pool::data, Pool::index}) TRY(write(pool, converted));
   marker_ = converted;  // Not before, or nobody would try a failed write again.
@@ -89,9 +91,13 @@ Result<std::optional<StoreFormat::Marker>> StoreFormat::read(Pool pool) {
 
 Result<void> StoreFormat::write(Pool pool, const Marker& marker) {
   WriteOp op{.object = marker_object(pool), .xattrs = {{marker_xattr, codec::encode(marker)}}};
-  // Else a write that lands late could take the conversion back.
-  if (!marker.is_converted) op.guards = {Guard::absent()};
-  return tolerate(Errc::exists, store_.write_one(op));
+  if (marker.is_converted) return without_value(store_.write_one(op));
+  // It replaces no other marker, or a write that lands late could take the conversion back.
+  Result<ObjectView> view = store_.read_one({.object = op.object, .xattrs = true});
+  TRY(tolerate(Errc::corrupt, tolerate(Errc::not_found, view)));
+  if (view && codec::decode<Marker>(view->xattrs[marker_xattr])) return {};
+  op.guards = {view ? Guard::at_version(view->version) : Guard::absent()};
+  return tolerate(Errc::conflict, tolerate(Errc::exists, store_.write_one(op)));
 }
 
 }  // namespace restante::mail

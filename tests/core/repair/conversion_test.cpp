@@ -152,6 +152,21 @@ TEST(OldStore, HasLostNoMarkerBeforeItIsConverted) {
   });
 }
 
+TEST(OldStore, GetsBothMarkersWhenItIsFirstOpened) {
+  const FirstRelease old;
+  simulate([&](sim::Process& self) -> Result<void> {
+    for (const WriteOp& op : old.objects) TRY(self.world().rados().write(op));
+    return Context::with(self.ports(), self.rados(), {}, [&](Context& context) -> Result<void> {
+      TRY(context.format().load(true));
+      for (const Pool pool : {Pool::data, Pool::index}) {
+        const ReadOp look{.object = marker_object(pool), .xattrs = true};
+        EXPECT_TRUE(TRY(context.store().read_one(look)).xattrs.contains(marker_xattr));
+      }
+      return {};
+    });
+  });
+}
+
 TEST(OldStore, IsNotConvertedUntilItsMarkersSaySo) {
   const FirstRelease old;
   simulate([&](sim::Process& self) -> Result<void> {
