@@ -7,11 +7,14 @@ namespace restante::transfer {
 Result<void> AccountHold::with(mail::Account& account,
                                const std::function<Result<void>(AccountHold&)>& body) {
   const Instant deadline = deadline_in(2 * lifetime);
-  while (TRY(account.read_header()).lock.keeps_out(account.context())) {
+  mail::Lock found = TRY(account.read_header()).lock;
+  for (; found.keeps_out(account.context()); found = TRY(account.read_header()).lock) {
     if (deadline_in(0s) >= deadline)
       return fail(Errc::busy, "another import or restore has locked the account");
     TRY(sleep_for(250ms));
   }
+  // One that a killed run has taken under a fast clock would hold once more, when that time really comes.
+  if (found.lifetime > 0s && found.holder != account.context().id()) (void)lock_account(account, 0s);
   TaskGroup renewal;
   AccountHold hold(account, renewal);
   Result<void> done = body(hold);

@@ -88,6 +88,18 @@ std::vector<std::string> texts_in(Inbox& inbox) {
   return texts;
 }
 
+TEST(AccountHold, DropsALockThatWasLeftUnderAFastClock) {
+  Inbox::with({}, [](Inbox& kim) -> Result<void> {
+    TRY(kim.account.update([&](mail::AccountEdit& edit) -> Result<void> {
+      edit.header.lock = {kim.context.id() + 1, kim.context.now() + 1h, AccountHold::lifetime};
+      return {};
+    }));
+    TRY(AccountHold::with(kim.account, [](AccountHold&) { return Result<void>(); }));
+    TRY(sleep_for(1h));
+    return without_value(kim.deliver("Subject: x\r\n\r\n"));
+  });
+}
+
 TEST(ContestedUid, AMessageThatCannotBeReadComesWithTheNextImport) {
   after_first_import([](Inbox& inbox, Disk& disk) -> Result<void> {
     EXPECT_EQ(inbox.deliver(delivered), 2U);
