@@ -279,13 +279,15 @@ Result<void> EmbeddedStore::notify(const ObjectId& object) {
 // One batch a round, so that under load each is worth its syncs. Once cancelled, nothing here waits.
 void EmbeddedStore::keep_tidy() {
   bool in_trouble = false;
+  Duration delay = options_.tidy_delay;
   while (!failure() && written_.wait_until([this] { return untidy_; })) {
-    (void)written_.wait_until([&] { return !in_trouble && payloads_.backlog_is_long(); },
-                              deadline_in(options_.tidy_delay));
+    (void)written_.wait_until([&] { return !in_trouble && payloads_.backlog_is_long(); }, deadline_in(delay));
     untidy_ = false;
     const Result<bool> worked = sync(Site::current()) ? payloads_.tidy() : false;
     if (!worked && !in_trouble) ports_.log.warn("tidying_delayed", {{"error", worked.error().message}});
     in_trouble = !worked;
+    // A disk can stay full for hours, so however short the delay is, the tries slow down to one a second.
+    delay = std::max(options_.tidy_delay, in_trouble ? std::min<Duration>(2 * delay + 1ms, 1s) : 0s);
     if (in_trouble && is_cancelled()) return;
     untidy_ = untidy_ || worked.value_or(true);
   }
