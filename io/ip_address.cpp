@@ -56,6 +56,7 @@ Result<Subnet> Subnet::parse(std::string_view text) {
 }
 
 bool Subnet::contains(const std::string& host) const {
+  if (bits == 0) return !host.empty();
   const auto address = IpAddress::parse(host);
   return address && address->prefix(bits) == base.prefix(bits);
 }

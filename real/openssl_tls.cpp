@@ -49,12 +49,24 @@ Result<Context> make_context(const Certificate& certificate) {
   return context;
 }
 
+Result<void> demand_certificates(SSL_CTX* context, const std::string& ca_file) {
+  if (::SSL_CTX_load_verify_file(context, ca_file.c_str()) != 1)
+    return fail(Errc::invalid, ca_file + " cannot be read as certificates in PEM: " + take_openssl_error());
+  ::SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
+  // Without one, OpenSSL fails the handshake of a client that offers to resume a session.
+  constexpr unsigned char session_context = 1;
+  ::SSL_CTX_set_session_id_context(context, &session_context, 1);
+  return {};
+}
+
 }  // namespace
 
-Result<void> OpensslTls::load(const std::vector<Certificate>& certificates) {
+Result<void> OpensslTls::load(const std::vector<Certificate>& certificates,
+                              const std::string& client_ca_file) {
   auto contexts = std::make_shared<Contexts>();
   for (const Certificate& certificate : certificates) {
     SSL_CTX* context = contexts->all.emplace_back(TRY(make_context(certificate))).get();
+    if (!client_ca_file.empty()) TRY(demand_certificates(context, client_ca_file));
     SSL_CTX_set_tlsext_servername_callback(context, choose_by_name);  // NOLINT(*-cstyle-cast): the macro's.
     SSL_CTX_set_tlsext_servername_arg(context, contexts.get());
   }

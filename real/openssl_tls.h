@@ -18,7 +18,8 @@ struct Certificate {
 class OpensslTls final : public Tls {
  public:
   // From any thread. Errc::invalid, naming the file; then the certificates from before stay in use.
-  Result<void> load(const std::vector<Certificate>& certificates);
+  // With `client_ca_file`, a client needs a certificate that one of those in it has signed.
+  Result<void> load(const std::vector<Certificate>& certificates, const std::string& client_ca_file = "");
 
   Result<std::unique_ptr<Stream>> accept(std::unique_ptr<Stream> plain, Instant deadline) override;
 

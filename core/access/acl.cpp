@@ -1,5 +1,7 @@
 #include "core/access/acl.h"
 
+#include "core/access/catalog.h"
+#include "core/mail/account/registry.h"
 #include "core/mail/sharing/sharing.h"
 
 namespace restante::access {
@@ -38,6 +40,26 @@ Result<void> change_rights(Principal& principal, const Mailbox& mailbox, const m
   }
   mail::Account owner(principal.context(), mailbox.ref.account);
   return edit_rights(owner, mailbox.ref.id, grantee, change);
+}
+
+Result<void> move_subscriptions(mail::Context& context, const std::string& former_name,
+                                const mail::User& owner) {
+  std::set<mail::AccountId> grantees;
+  for (const mail::MailboxEntry& entry : TRY(mail::Account(context, owner.account).read_state()).mailboxes) {
+    for (const auto& [id, rights] : entry.acl) grantees.insert(id);
+  }
+  grantees.erase(mail::anyone);
+  const std::string before = shared_prefix_of(former_name);
+  const auto move = [&](mail::Account grantee) -> Result<void> {
+    for (const std::string& name : TRY(list_subscriptions(grantee))) {
+      if (!name.starts_with(before)) continue;
+      TRY(set_subscribed(grantee, shared_prefix_of(owner.name) + name.substr(before.size()), true));
+      TRY(set_subscribed(grantee, name, false));
+    }
+    return {};
+  };
+  for (const mail::AccountId& id : grantees) TRY(tolerate(Errc::no_account, move({context, id})));
+  return {};
 }
 
 }  // namespace restante::access

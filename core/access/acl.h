@@ -23,4 +23,8 @@ Result<std::vector<Grant>> read_acl(Principal& principal, const Mailbox& mailbox
 Result<void> change_rights(Principal& principal, const Mailbox& mailbox, const mail::AccountId& grantee,
                            const std::function<mail::Rights(mail::Rights before)>& change);
 
+// Moves the grantees' subscriptions to the new names of a renamed account's mailboxes. Safe to repeat.
+Result<void> move_subscriptions(mail::Context& context, const std::string& former_name,
+                                const mail::User& owner);
+
 }  // namespace restante::access

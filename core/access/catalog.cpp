@@ -26,7 +26,7 @@ std::string prefix_of(const Principal& principal, const mail::AccountId& owner,
                       const std::string& owner_name) {
   if (owner == principal.id()) return "";
   if (owner == mail::public_account) return std::string(public_root) + '/';
-  return std::string(shared_root) + '/' + swap_slashes(owner_name, '/', '+') + '/';
+  return shared_prefix_of(owner_name);
 }
 
 Mailbox without_rights(const Principal& principal, std::string name, std::string stored_name,
@@ -82,6 +82,10 @@ void assign_usual_uses(std::vector<ListedMailbox>& all) {
 
 bool is_personal(std::string_view name) {
   return !mail::is_at_or_under(name, shared_root) && !mail::is_at_or_under(name, public_root);
+}
+
+std::string shared_prefix_of(const std::string& owner_name) {
+  return std::string(shared_root) + '/' + swap_slashes(owner_name, '/', '+') + '/';
 }
 
 std::string_view parent_of(std::string_view name) {

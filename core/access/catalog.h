@@ -14,6 +14,8 @@ inline constexpr std::string_view public_root = "#public";
 bool is_personal(std::string_view name);
 std::string_view parent_of(std::string_view name);  // Empty at the top.
 
+std::string shared_prefix_of(const std::string& owner_name);  // With its last "/".
+
 // Where a name leads, whether or not a mailbox is there.
 struct Place {
   mail::Account owner;

@@ -25,7 +25,7 @@ struct Options {
 // What the loops of a process count together, across all protocols.
 struct ProcessCounts {
   SharedCounts connections;
-  SharedCounts failed_logins{100'000};
+  auth::FailedLogins failed_logins;
   SharedCounts memory;
   SessionList sessions;
 };

@@ -61,6 +61,8 @@ Result<void> convert_mail(const Feed& feed, std::uint64_t limit, const Sink& tak
 Feed feed_of(const Content& content);
 
 std::vector<Operation> account_operations();
+std::vector<Operation> login_operations();
+std::vector<Operation> address_operations();
 std::vector<Operation> mailbox_operations();
 std::vector<Operation> message_operations();
 std::vector<Operation> job_operations();

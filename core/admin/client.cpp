@@ -49,6 +49,8 @@ Result<Json> Client::call_over_http(const Operation& operation, const Json& argu
   const Spelling spelling = TRY(spell_arguments(operation, arguments));
   const Content body = operation.mail == Operation::Mail::taken ? content : Content::from(spelling.json_body);
   Result<std::unique_ptr<Stream>> stream = network_->connect(server_, deadline_in(connect_patience));
+  if (stream && tls_ != nullptr)
+    stream = tls_->connect(*std::move(stream), server_.host, deadline_in(connect_patience));
   if (!stream) return fail(Errc::unavailable, stream.error().message);
   wire::Connection connection(*std::move(stream), patience);
   const std::string authorization = token_.empty() ? "" : "Authorization: Bearer " + token_ + "\r\n";

@@ -13,8 +13,8 @@ class Client {
   explicit Client(Service& service) : service_(&service) {}  // In this process.
   // Over HTTP. A change whose answer is lost is Errc::outcome_unknown, and any other trouble on the way
   // Errc::unavailable.
-  Client(Network& network, Endpoint server, std::string token)
-      : network_(&network), server_(std::move(server)), token_(std::move(token)) {}
+  Client(Network& network, Endpoint server, std::string token, TlsClient* tls = nullptr)
+      : network_(&network), server_(std::move(server)), token_(std::move(token)), tls_(tls) {}
 
   // Mail that is sent must have a size.
   Result<Json> call(std::string_view name, const Json& arguments, const Content& content = {});
@@ -27,6 +27,7 @@ class Client {
   Network* network_ = nullptr;
   Endpoint server_;
   std::string token_;
+  TlsClient* tls_ = nullptr;
 };
 
 }  // namespace restante::admin

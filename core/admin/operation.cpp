@@ -40,8 +40,9 @@ static_assert(error_names.size() == std::to_underlying(Errc::refused) + 1);
 
 std::vector<Operation> collect_operations() {
   std::vector<Operation> all;
-  for (const auto part : {account_operations, mailbox_operations, message_operations, job_operations,
-                          submission_operations, learning_operations, cluster_operations})
+  for (const auto part :
+       {account_operations, login_operations, address_operations, mailbox_operations, message_operations,
+        job_operations, submission_operations, learning_operations, cluster_operations})
     std::ranges::move(part(), std::back_inserter(all));
   return all;
 }

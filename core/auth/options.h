@@ -4,8 +4,9 @@
 #include <set>
 #include <string>
 
-#include "core/auth/passwords.h"
-#include "core/auth/query_template.h"
+#include "core/auth/secrets/passwords.h"
+#include "core/auth/sources/query_template.h"
+#include "core/wire/http_client.h"
 
 namespace restante::auth {
 
@@ -28,6 +29,27 @@ struct LdapSettings {
   std::string alias_attribute = "mail";
 };
 
+// Where tokens are checked: by keys, by introspection, or by both.
+struct OauthSettings {
+  bool is_enabled() const { return !issuer.empty(); }
+
+  std::string issuer;
+  std::string audience;
+  std::string name_claim = "email";
+  std::string keys_file;
+  std::optional<wire::HttpUrl> keys_url;
+  std::optional<wire::HttpUrl> introspection_url;
+  std::string client_id;
+  std::string client_secret;
+  std::shared_ptr<TlsClient> tls;
+};
+
+struct FirstMailbox {
+  std::string name;
+  std::string use;  // Of RFC 6154, or none.
+  bool is_subscribed = true;
+};
+
 struct Options {
   HashCost hash_cost;
   // The sources, in the order in which they are asked. The store comes last.
@@ -37,6 +59,11 @@ struct Options {
   std::string default_scheme = "CRYPT";
   Duration timeout = 5s;  // Of a request to a database.
   Duration cache_time = 30s;
+  OauthSettings oauth;
+  bool offers_scram = false;
+  std::string decoy_key;                 // Secret. It makes the salts that SCRAM shows for names without one.
+  std::vector<Subnet> trusted_networks;  // Of front ends, whose address stands for many users.
+  std::vector<FirstMailbox> first_mailboxes;
   std::set<std::string> master_users;  // By canonical name.
   bool names_all_sources = true;       // False for a command that has not read the servers' configuration.
 };

@@ -1,16 +1,18 @@
 #include "core/auth/throttle.h"
 
+#include "core/chunks/address.h"
 #include "io/ip_address.h"
 #include "io/scheduler.h"
 
 namespace restante::auth {
 namespace {
 
-constexpr Duration longest_gap = 15s;
 constexpr Duration longest_wait = 30s;
-constexpr Duration memory = 15min;
 
-std::unexpected<Error> too_many() { return fail(Errc::busy, "too many logins have failed"); }
+// A digest, since users type their passwords into the field for the name, and the store is to see none.
+FailedLogins::Key counter_for(const std::string& text, std::uint64_t free_failures) {
+  return {std::string(chunks::Address::hash(text).view().substr(0, 8)), free_failures};
+}
 
 }  // namespace
 
@@ -21,37 +23,32 @@ std::string origin_of(const Endpoint& peer) {
                                       : address.transform(&IpAddress::text).value_or(peer.host);
 }
 
-Throttle::Throttle(SharedCounts& failures, const Endpoint& peer, const std::string& name)
-    : failures_(failures), keys_{{origin_of(peer) + ' ' + name, 3, true}} {
-  if (!peer.is_local()) keys_.push_back({origin_of(peer), 20});
+Throttle::Throttle(mail::Context& context, FailedLogins& failures, const std::string& origin, bool is_shared,
+                   const std::string& name)
+    : context_(context), failures_(failures), keys_{counter_for(origin + ' ' + name, 3)} {
+  if (!is_shared) keys_.push_back(counter_for(origin, 20));
 }
 
 Result<void> Throttle::admit() {
-  Instant turn;
-  for (const Key& key : keys_)
-    failures_.update(key.text, [&](const SharedCounts::Count& count) { turn = std::max(turn, count.mark); });
-  return turn > deadline_in(longest_wait) ? too_many() : Result<void>();
+  failures_.hear_from_others(context_);
+  return check_wait();
+}
+
+Result<void> Throttle::check_wait() {
+  for (const FailedLogins::Key& key : keys_) {
+    if (failures_.last_turn(key) > deadline_in(longest_wait))
+      return fail(Errc::busy, "too many logins have failed");
+  }
+  return {};
 }
 
 Result<void> Throttle::take_turn(bool has_failed) {
-  TRY(admit());
+  TRY(check_wait());
+  Instant turn;
+  for (const FailedLogins::Key& key : keys_)
+    turn = std::max(turn, has_failed ? failures_.count_failure(context_, key) : failures_.next_turn(key));
+  if (!has_failed) failures_.forgive(context_, keys_.front());
   const Instant now = deadline_in(0s);
-  Instant turn = now;
-  for (const Key& key : keys_) {
-    failures_.update(key.text, [&](SharedCounts::Count& count) {
-      if (count.mark + memory < now) count.value = 0;
-      const bool is_slowed = count.value >= key.free_failures;
-      const Duration gap =
-          is_slowed
-              ? std::min(Duration(1s) * (1 << std::min<std::uint64_t>(count.value - key.free_failures, 4)),
-                         longest_gap)
-              : 0s;
-      const Instant own_turn = std::max(count.mark, now) + gap;
-      turn = std::max(turn, own_turn);
-      if (has_failed) count = {count.value + 1, own_turn};
-      if (!has_failed && key.is_forgiven) count.value = 0;
-    });
-  }
   return turn > now ? sleep_for(turn - now) : Result<void>();
 }
 

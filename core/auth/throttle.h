@@ -2,9 +2,7 @@
 
 #include <string>
 
-#include "io/network.h"
-#include "io/result.h"
-#include "io/shared_counts.h"
+#include "core/auth/failed_logins.h"
 
 namespace restante::auth {
 
@@ -16,21 +14,20 @@ std::string origin_of(const Endpoint& peer);
 // origin take turns, ever further apart. Right ones too, or else their speed would give them away.
 class Throttle {
  public:
-  Throttle(SharedCounts& failures, const Endpoint& peer, const std::string& name);
+  // An origin that `is_shared` by many users is slowed down only for each name.
+  Throttle(mail::Context& context, FailedLogins& failures, const std::string& origin, bool is_shared,
+           const std::string& name);
 
   // Both give Errc::busy if the turn is too far off.
   Result<void> admit();
   Result<void> take_turn(bool has_failed);
 
  private:
-  struct Key {
-    std::string text;
-    std::uint64_t free_failures = 0;
-    bool is_forgiven = false;  // By a success.
-  };
+  Result<void> check_wait();
 
-  SharedCounts& failures_;
-  std::vector<Key> keys_;
+  mail::Context& context_;
+  FailedLogins& failures_;
+  std::vector<FailedLogins::Key> keys_;  // The name's first.
 };
 
 }  // namespace restante::auth

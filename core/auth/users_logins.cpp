@@ -1,6 +1,8 @@
-#include "core/auth/schemes.h"
+#include "core/auth/secrets/app_passwords.h"
+#include "core/auth/secrets/schemes.h"
 #include "core/auth/throttle.h"
 #include "core/auth/users.h"
+#include "core/mail/account/account_name.h"
 
 namespace restante::auth {
 namespace {
@@ -9,77 +11,153 @@ constexpr char master_separator = '*';
 
 }  // namespace
 
-Result<Login> Users::log_in(Credentials credentials, const Endpoint& peer, const std::string& service,
-                            SharedCounts& failures) {
+std::string Users::Identity::hash() const {
+  if (listed.profile) return listed.profile->hash;
+  return stored ? stored->password_hash : "";
+}
+
+bool Users::is_trusted(const Endpoint& peer) const {
+  return std::ranges::any_of(options().trusted_networks,
+                             [&](const Subnet& it) { return it.contains(peer.host); });
+}
+
+Result<void> Users::split_off_master(Credentials& credentials) const {
   if (const std::size_t split = credentials.name.rfind(master_separator);
       split != std::string::npos &&
-      options_.master_users.contains(TRY(canonical(credentials.name.substr(split + 1))))) {
+      options().master_users.contains(TRY(canonical(credentials.name.substr(split + 1))))) {
     credentials.acting_for = credentials.name.substr(0, split);
     credentials.name.erase(0, split + 1);
   }
-  const std::string name = TRY(canonical(credentials.name));
-  Throttle throttle(failures, peer, name);
-  TRY(throttle.admit());
-  // A password is hashed once more only if the source has changed, so a wrong one costs no more than a query.
-  std::optional<std::pair<std::string, Error>> refused;
-  const Result<Sources::Listed> verified =
-      unless_outdated(Errc::denied, [&](Instant since) -> Result<Sources::Listed> {
-        Sources::Listed listed = TRY(sources_.find_user({name, service, since}));
-        const std::string version = listed.profile ? listed.profile->version + listed.profile->bind_name : "";
-        if (refused && refused->first == version) return std::unexpected(refused->second);
-        Result<void> proven = verify({name, origin_of(peer)}, listed, credentials.password, since);
-        if (proven && listed.profile) proven = listed.profile->admit(peer, service);
-        if (!proven) refused.emplace(version, proven.error());
-        TRY(proven);
-        return listed;
-      });
-  TRY(tolerate(Errc::denied, verified));
-  TRY(throttle.take_turn(!verified));
-  const Sources::Listed listed = TRY(verified);
-
-  const std::string acting_for =
-      credentials.acting_for.empty() ? name : TRY(canonical(credentials.acting_for));
-  const bool is_own = acting_for == name || (listed.profile && acting_for == listed.profile->account);
-  const bool is_master = options_.master_users.contains(name);
-  if (!is_own && !is_master) return fail(Errc::denied, "only a master user may act for another");
-  Result<mail::User> user = is_own ? account_of(listed, name) : find(acting_for);
-  if (user)
-    return Login{*std::move(user), is_master, name, service, listed.profile ? listed.profile->version : ""};
-  return fail(failed_with(user, Errc::not_found) ? Errc::denied : Errc::unavailable, user.error().message);
+  credentials.name = TRY(canonical(credentials.name));
+  return {};
 }
 
-Result<void> Users::confirm(const Login& login, std::string_view password) {
+Result<Login> Users::log_in(Credentials credentials, const Endpoint& peer, const std::string& service,
+                            FailedLogins& failures) {
+  TRY(split_off_master(credentials));
+  const bool has_token = credentials.kind == Credentials::Kind::token;
+  // A token's client names the user if it likes. Those that do not must not slow each other down.
+  const std::string claimed =
+      has_token && credentials.acting_for.empty()
+          ? credentials.secret
+          : mail::in_ascii(has_token ? TRY(canonical(credentials.acting_for)) : credentials.name);
+  Throttle throttle(context_, failures, origin_of(peer), peer.is_local() || is_trusted(peer), claimed);
+  TRY(throttle.admit());
+  Result<Proof> proven = prove(credentials, peer, service);
+  TRY(tolerate(Errc::denied, proven));
+  TRY(throttle.take_turn(!proven));
+  const Proof proof = TRY(std::move(proven));
+
+  const Identity& identity = proof.identity;
+  Login login{.is_master = proof.may_be_master && options().master_users.contains(identity.name),
+              .proven = std::move(credentials),
+              .service = service,
+              .version = identity.listed.profile ? identity.listed.profile->version : "",
+              .server_signature = proof.server_signature};
+  login.proven.name = identity.name;
+  Result<mail::User> user = whom_for(identity, login);
+  if (user) login.user = *std::move(user);
+  if (user) return login;
+  const bool is_refused = failed_with(user, Errc::not_found);
+  return fail(is_refused ? Errc::denied : Errc::unavailable, user.error().message);
+}
+
+// Errc::not_found for one whom they may not act for.
+Result<mail::User> Users::whom_for(const Identity& own, const Login& login) {
+  const std::string name = TRY(canonical(login.proven.acting_for));
+  if (login.proven.acting_for.empty() || name == own.name) return account_of(own);
+  const auto account_name = [](const Identity& it) {
+    return mail::in_ascii(it.listed.profile ? it.listed.profile->account : it.name);
+  };
+  if (mail::in_ascii(name) == account_name(own)) return account_of(own);
+  if (login.is_master) return find(name);
+  if (account_name(TRY(identify({name, login.service, oldest_cached()}))) == account_name(own))
+    return account_of(own);
+  return fail(Errc::not_found, "only a master user may act for another");
+}
+
+Result<Users::Proof> Users::prove(const Credentials& credentials, const Endpoint& peer,
+                                  const std::string& service) {
+  const std::string name = credentials.kind == Credentials::Kind::token
+                               ? TRY(canonical(TRY(sources()->tokens().name_in(credentials.secret))))
+                               : credentials.name;
+  // A password is hashed once more only if the source has changed, so a wrong one costs no more than a query.
+  std::optional<std::pair<std::string, Error>> refused;
+  return unless_outdated(Errc::denied, [&](Instant since) -> Result<Proof> {
+    Identity identity = TRY(identify({name, service, since}));
+    const Source::Found profile = identity.listed.profile;
+    const std::string version = profile ? profile->version + profile->bind_name : "";
+    if (refused && refused->first == version) return std::unexpected(refused->second);
+    Result<Proof> proof = verify(std::move(identity), credentials, origin_of(peer), since);
+    const Result<void> admitted = proof && profile ? profile->admit(peer, service) : without_value(proof);
+    if (admitted) return proof;
+    return std::unexpected(refused.emplace(version, admitted.error()).second);
+  });
+}
+
+Result<Users::Proof> Users::verify(Identity identity, const Credentials& credentials,
+                                   const std::string& origin, Instant since) {
+  const auto& [source, profile] = identity.listed;
+  if (profile && !profile->flaw.empty())
+    return fail(Errc::unavailable, source->name() + ": " + profile->flaw);
+  if (!profile && identity.stored && identity.hash().empty())
+    return fail(Errc::unavailable, "the password of " + identity.name + " has been lost");
+  const Claimant claimant{identity.name, origin};
+  const mail::LoginSettings login = identity.stored ? identity.stored->login : mail::LoginSettings();
+  // An account whose user has left its source lets nobody in.
+  if (!profile && (!identity.stored || identity.hash() == no_password)) {
+    if (credentials.kind == Credentials::Kind::password) TRY(checker_.take_as_long(claimant));
+    return fail(Errc::denied, "there is no such user");
+  }
+
+  Proof proof;
+  if (credentials.kind == Credentials::Kind::scram) {
+    const std::optional<ScramSecret> secret = TRY(scram_secret_of(identity));
+    if (!secret) return fail(Errc::denied, "the stored hash does not allow SCRAM-SHA-256");
+    proof.server_signature = TRY(secret->countersign(credentials.auth_message, credentials.secret));
+  } else if (credentials.kind == Credentials::Kind::password) {
+    proof.may_be_master = !is_app_password(login, credentials.secret);
+    if (proof.may_be_master) TRY(verify_password(identity, claimant, credentials.secret, since));
+  }
+  if (login.is_disabled) return fail(Errc::denied, "the user is disabled");
+  proof.identity = std::move(identity);
+  return proof;
+}
+
+Result<void> Users::verify_password(const Identity& identity, const Claimant& claimant,
+                                    const std::string& password, Instant since) {
+  const auto& [source, profile] = identity.listed;
+  if (!profile || profile->bind_name.empty()) return checker_.check(claimant, password, identity.hash());
+  if (!check_password(password)) return fail(Errc::denied, "the password is wrong");
+  return source->verify(*profile, password, since);
+}
+
+ScramSalt Users::made_up_salt(const std::string& name) const {
+  return {std::string(chunks::Address::hash(options().decoy_key + name).view().substr(0, 16))};
+}
+
+Result<std::optional<ScramSecret>> Users::scram_secret_of(const Identity& identity) {
+  return offload(
+      [hash = identity.hash(), salt = made_up_salt(identity.name)] { return scram_secret_in(hash, salt); });
+}
+
+// With an old salt, a new password would be refused. So the answer is not a cached one.
+Result<ScramSalt> Users::scram_salt_of(Credentials credentials, const std::string& service) {
+  TRY(split_off_master(credentials));
+  const Identity identity = TRY(identify({credentials.name, service, deadline_in(0s)}));
+  const std::optional<ScramSecret> secret = TRY(scram_secret_of(identity));
+  return secret ? secret->salt : made_up_salt(identity.name);
+}
+
+Result<void> Users::confirm(const Login& login) {
   const Instant since = oldest_cached();
-  return verify({login.proven_name, ""}, TRY(sources_.find_user({login.proven_name, login.service, since})),
-                password, since);
+  return without_value(
+      verify(TRY(identify_exactly({login.proven.name, login.service, since})), login.proven, "", since));
 }
 
 Result<std::string> Users::version_of(const std::string& name, const std::string& service) {
-  const Source::Found profile = TRY(sources_.find_user({name, service, oldest_cached(), false})).profile;
+  const Source::Found profile = TRY(sources()->find_user({name, service, oldest_cached(), false})).profile;
   return profile ? profile->version : "";
-}
-
-Result<void> Users::verify(const Claimant& claimant, const Sources::Listed& listed, std::string_view password,
-                           Instant since) {
-  if (!listed.profile) return verify_in_store(claimant, password);
-  const Profile& profile = *listed.profile;
-  if (!profile.flaw.empty()) return fail(Errc::unavailable, listed.source->name() + ": " + profile.flaw);
-  if (profile.bind_name.empty()) return checker_.check(claimant, password, profile.hash);
-  if (!check_password(password)) return fail(Errc::denied, "the password is wrong");
-  return listed.source->verify(profile, password, since);
-}
-
-Result<void> Users::verify_in_store(const Claimant& claimant, std::string_view password) {
-  const Result<mail::User> user = directory_.find(claimant.name);
-  if (user && user->password_hash.empty())
-    return fail(Errc::unavailable, "the password of " + claimant.name + " has been lost");
-  if (user && user->password_hash != no_password)
-    return checker_.check(claimant, password, user->password_hash);
-  if (failed_with(user, Errc::denied))
-    return fail(Errc::unavailable, user.error().message);  // By the store, to us.
-  TRY(tolerate(Errc::not_found, user));
-  TRY(checker_.take_as_long(claimant));
-  return fail(Errc::denied, "there is no such user");
 }
 
 }  // namespace restante::auth

@@ -43,6 +43,7 @@ Result<void> Delivery::add_recipient(std::string address, std::string_view unquo
     if (recipient.inboxes.back() < inboxes_.size()) continue;
     inboxes_.push_back(inbox);
     users_.push_back(user.name);
+    named_by_.push_back(recipient.address);
   }
   recipients_.push_back(std::move(recipient));
   return {};
@@ -70,7 +71,8 @@ void Delivery::begin() {
     upload_.emplace(service_.mail, mail::MailboxRef{inboxes_.front().account, filed_into_.front()},
                     filed_into_);
   }
-  if (origin_) upload_->write(trace_fields(*origin_));
+  upload_->allow_grace(service_.quota_grace_percent);
+  if (origin_) upload_->write_heads(trace_fields(*origin_));
 }
 
 void Delivery::write(std::string_view bytes) {
@@ -104,14 +106,23 @@ std::vector<Result<void>> Delivery::finish() {
   return outcomes;
 }
 
-// All recipients get the same bytes, so one of several is not named: the others must not learn of it.
-std::string Delivery::trace_fields(const Origin& origin) const {
-  const bool alone = recipients_.size() == 1;
-  const std::string& recipient = recipients_.front().address;
-  return fmt::format("Return-Path: <{}>\r\n{}Received: from {}\r\n\tby {} with LMTP id {}{};\r\n\t{}\r\n",
-                     origin.sender, alone ? "Delivered-To: " + recipient + "\r\n" : "", origin.client,
-                     service_.hostname, id_, alone ? "\r\n\tfor <" + recipient + ">" : "",
-                     wire::header_date_time(wire::DateTime::at(service_.mail.ports().clock.wall())));
+// Each copy names its own recipient, and no other. The copies must be equally long, so spaces fill up the
+// Received field. They go to a round length, which tells nothing of the others' addresses.
+std::vector<std::string> Delivery::trace_fields(const Origin& origin) const {
+  constexpr std::size_t round_length = 64;
+  const std::size_t longest = std::ranges::max(named_by_, {}, &std::string::size).size();
+  const std::string date = wire::header_date_time(wire::DateTime::at(service_.mail.ports().clock.wall()));
+  std::vector<std::string> fields;
+  for (const std::string& address : named_by_) {
+    const std::string end =
+        recipients_.size() == 1
+            ? "\r\n\tfor <" + address + ">;"
+            : ';' + std::string((longest / round_length + 1) * round_length - address.size(), ' ');
+    fields.push_back(fmt::format(
+        "Return-Path: <{}>\r\nDelivered-To: {}\r\nReceived: from {}\r\n\tby {} with LMTP id {}{}\r\n\t{}\r\n",
+        origin.sender, address, origin.client, service_.hostname, id_, end, date));
+  }
+  return fields;
 }
 
 void Delivery::log(const std::string& user, const Result<mail::Upload::Receipt>& stored) const {

@@ -53,7 +53,7 @@ class Delivery : Pinned {
   };
 
   void begin();
-  std::string trace_fields(const Origin& origin) const;
+  std::vector<std::string> trace_fields(const Origin& origin) const;  // For each inbox.
   void log(const std::string& user, const Result<mail::Upload::Receipt>& stored) const;
 
   const Service& service_;
@@ -61,7 +61,8 @@ class Delivery : Pinned {
   std::optional<Origin> origin_;
   std::vector<Recipient> recipients_;
   std::vector<mail::MailboxRef> inboxes_;
-  std::vector<std::string> users_;  // Of those.
+  std::vector<std::string> users_;     // Of those,
+  std::vector<std::string> named_by_;  // and the first address that has led there.
   std::vector<mail::MailboxId> filed_into_;
   bool begun_ = false;
   std::uint64_t size_ = 0;

@@ -3,6 +3,7 @@
 #include "core/mail/account/account.h"
 #include "core/mail/account/awaited_names.h"
 #include "core/mail/account/domains.h"
+#include "core/mail/write/intents.h"
 
 namespace restante::delivery {
 namespace {
@@ -31,16 +32,6 @@ Result<T> noting_failure(const Service& service, std::string_view address, Resul
   if (!answer && !failed_with(answer, Errc::not_found) && service.log != nullptr)
     service.log->warn("lookup_failed", {{"address", address}, {"error", answer.error().message}});
   return answer;
-}
-
-// Changes that are under way may still free room, and then the delivery is only deferred.
-bool is_full(const mail::AccountHeader& header, std::uint64_t bytes) {
-  const auto passes = [](std::uint64_t used, std::uint64_t more, std::uint64_t limit) {
-    return limit > 0 && (more > limit || used > limit - more);
-  };
-  return header.intents == 0 &&
-         (passes(header.used.bytes, std::max<std::uint64_t>(bytes, 1), header.quota.bytes) ||
-          passes(header.used.messages, 1, header.quota.messages));
 }
 
 }  // namespace
@@ -99,7 +90,10 @@ Result<void> check_room(const Service& service, std::string_view address, std::u
   if (!outside.empty()) return {};
   if (bytes > service.max_message_bytes) return fail(Errc::too_large);
   for (const mail::User& user : users) {
-    if (!is_full(TRY(mail::Account(service.mail, user.account).read_header()), bytes)) return {};
+    const mail::AccountHeader header = TRY(mail::Account(service.mail, user.account).read_header());
+    const Result<void> fits = check_quota(header, {std::max<std::uint64_t>(bytes, 1), 1},
+                                          {.grace_percent = service.quota_grace_percent});
+    if (!failed_with(fits, Errc::over_quota)) return {};  // At worst the delivery is deferred.
   }
   return fail(Errc::over_quota);
 }

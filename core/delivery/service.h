@@ -13,6 +13,7 @@ struct Service {
   // Null in a command, which tells its caller instead.
   Log* log = nullptr;
   metrics::Meters* meters = nullptr;
+  std::uint32_t quota_grace_percent = 0;
   mutable bool has_seen_account = false;  // In the directory, which never drops an entry.
 };
 

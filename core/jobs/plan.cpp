@@ -67,7 +67,9 @@ Result<std::optional<Target>> target_in(mail::Context& context, const Plan& plan
 Result<Plan> plan_as_of(mail::Context& context, const Request& request, WallTime time) {
   Plan plan{.request = request, .made = time};
   if (request.is_batch()) return plan;
-  plan.account = TRY(mail::Directory(context).find(request.user)).account;
+  const mail::User user = TRY(mail::Directory(context).find(request.user));
+  plan.request.user = user.name;
+  plan.account = user.account;
   if (!removes_mail(request.kind)) return plan;
 
   mail::Account account(context, plan.account);

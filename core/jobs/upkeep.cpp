@@ -4,6 +4,7 @@
 
 #include "core/mail/sharing/sharing.h"
 #include "core/repair/grants.h"
+#include "core/repair/names.h"
 #include "core/repair/recount.h"
 #include "core/repair/scrub.h"
 #include "core/repair/store_checks.h"
@@ -45,6 +46,7 @@ class Upkeep : Pinned {
   Result<void> on_all(const Options& options, const Save& save) {
     if (request_.kind == Kind::scrub && checkpoint_.after.empty()) {
       report_.add_failure("", check_store(job_context_.context, false, report_));
+      report_.add_failure("", check_lost_addresses(job_context_.context, false, report_));
       TRY(sleep_for(0s));
     }
     std::vector<Named> page;
@@ -125,7 +127,7 @@ Result<void> keep_up(const JobContext& job_context, const Options& options, cons
   if (plan.request.is_batch()) return upkeep.on_all(options, save);
   const mail::NameRecord entry = TRY(mail::Directory(job_context.context).read_entry(plan.request.user));
   if (entry.state != NameState::active || entry.account != plan.account)
-    return fail(Errc::conflict, "the account has been purged");
+    return fail(Errc::conflict, "the account has been purged or renamed");
   TRY(upkeep.on_entry(plan.request.user, entry));
   TRY(upkeep.finish_postponed());
   return sleep_for(0s);  // What a cancelled scrub has found says nothing of the account.

@@ -38,7 +38,11 @@ Result<void> delete_target(mail::Context& context, const Plan& plan) {
 
 Result<void> purge_account(const JobContext& job_context, const Plan& plan) {
   const mail::NameRecord entry = TRY(mail::Directory(job_context.context).read_entry(plan.request.user));
-  if (entry.account != plan.account || entry.state == mail::NameRecord::State::purged) return {};
+  if (entry.account != plan.account || entry.state == mail::NameRecord::State::purged) {
+    const Result<mail::User> renamed = mail::Directory(job_context.context).find_by_account(plan.account);
+    if (!renamed) return tolerate(Errc::not_found, renamed);
+    return fail(Errc::invalid, "the account has been renamed to " + renamed->name);
+  }
   return repair::purge_entry(job_context.context, job_context.object_owners, plan.request.user, entry);
 }
 

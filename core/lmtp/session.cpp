@@ -32,8 +32,8 @@ std::string reply_for(const delivery::Delivery& done, std::size_t recipient, con
 
 class Session {
  public:
-  Session(const delivery::Service& service, std::unique_ptr<Stream> stream)
-      : service_(service), connection_(std::move(stream), patience) {}
+  Session(const delivery::Service& service, const Options& options, std::unique_ptr<Stream> stream)
+      : service_(service), options_(options), connection_(std::move(stream), patience) {}
 
   void run() {
     const Result<void> ended = take_commands();
@@ -57,6 +57,7 @@ class Session {
 
   Result<void> execute(std::string_view verb, std::string_view argument) {
     if (verb == "LHLO") return greet(argument);
+    if (verb == "STARTTLS" && options_.tls != nullptr) return start_tls(argument);
     if (verb == "MAIL") return reply(begin_transaction(argument));
     if (verb == "RCPT") return reply(add_recipient(argument));
     if (verb == "DATA") return receive_data(argument);
@@ -79,12 +80,31 @@ class Session {
       origin_ += fmt::format(" ([{}{}])", peer.host.contains(':') ? "IPv6:" : "", peer.host);
     return reply(
         fmt::format("250-{}\r\n250-PIPELINING\r\n250-8BITMIME\r\n250-SMTPUTF8\r\n250-CHUNKING\r\n"
-                    "250-ENHANCEDSTATUSCODES\r\n250 SIZE {}",
-                    service_.hostname, service_.max_message_bytes));
+                    "250-ENHANCEDSTATUSCODES\r\n{}250 SIZE {}",
+                    service_.hostname, options_.tls != nullptr && !has_tls_ ? "250-STARTTLS\r\n" : "",
+                    service_.max_message_bytes));
+  }
+
+  // RFC 3207. All that was said before it is forgotten.
+  Result<void> start_tls(std::string_view argument) {
+    if (has_tls_) return reply("503 5.5.1 TLS is in use already");
+    if (!argument.empty()) return reply("501 5.5.4 STARTTLS takes no argument");
+    transaction_.reset();
+    origin_.clear();
+    TRY(reply("220 2.0.0 Begin TLS"));
+    const Result<void> started = connection_.start_tls(*options_.tls);
+    has_tls_ = started.has_value();
+    if (has_tls_) return {};
+    service_.mail.ports().log.info("handshake_failed",
+                                   {{"from", connection_.peer().text()}, {"error", started.error().message}});
+    return fail(Errc::closed);
   }
 
   std::string begin_transaction(std::string_view argument) {
     if (origin_.empty()) return "503 5.5.1 Send LHLO first";
+    // Not RFC 3207's 530, with which a mistake in the MTA's settings would bounce all mail.
+    if (options_.demands_tls && !has_tls_ && !connection_.peer().is_unix())
+      return "451 4.7.0 Use STARTTLS, with a client certificate";
     if (transaction_) return "503 5.5.1 A transaction is open already";
     Result<wire::SmtpPath> path = wire::parse_smtp_path(argument, "FROM:");
     if (!path) return "501 5.1.7 " + path.error().message;
@@ -162,7 +182,9 @@ class Session {
   Result<void> reply(std::string line) { return connection_.send(std::move(line) + "\r\n"); }
 
   const delivery::Service& service_;
+  const Options& options_;
   wire::Connection connection_;
+  bool has_tls_ = false;
   std::string origin_;
   std::optional<delivery::Delivery> transaction_;
   bool done_ = false;
@@ -170,8 +192,8 @@ class Session {
 
 }  // namespace
 
-void serve(const delivery::Service& service, std::unique_ptr<Stream> stream) {
-  Session(service, std::move(stream)).run();
+void serve(const delivery::Service& service, const Options& options, std::unique_ptr<Stream> stream) {
+  Session(service, options, std::move(stream)).run();
 }
 
 }  // namespace restante::lmtp

@@ -52,8 +52,8 @@ class AuthSession {
   Result<void> take_requests() {
     // Exim takes a socket without MECH before SPID for the wrong one.
     std::string greeting = "VERSION\t1\t2\n";
-    for (const std::string_view mechanism : access::sasl_mechanisms)
-      greeting += fmt::format("MECH\t{}\tplaintext\n", mechanism);
+    for (const access::SaslMechanism& it : sasl_mechanisms(service_))
+      greeting += fmt::format("MECH\t{}\t{}\n", it.name, it.shows_secret ? "plaintext" : "mutual-auth");
     TRY(connection_.send(fmt::format("{}SPID\t1\nCUID\t1\nCOOKIE\t{}\nDONE\n", greeting,
                                      codec::to_hex(service_.mail.ports().random.bytes(16)))));
     while (!is_cancelled()) {
@@ -92,9 +92,8 @@ class AuthSession {
                                              : TRY(ask(request.id, challenge)));
       return decoded ? Result<std::string>(*decoded) : fail(Errc::invalid, "Expected base64");
     };
-    return access::authenticate(
-        service_, request.client,
-        TRY(exchange_credentials(service_, request.client, request.mechanism, exchange)));
+    return vouch_for(service_, request.client,
+                     TRY(prove_by_sasl(service_, request.client, request.mechanism, exchange)));
   }
 
   // If its client gives up, Postfix says nothing of that, and goes on with the next request.

@@ -2,9 +2,9 @@
 
 #include "core/coord/listing.h"
 #include "core/coord/removal.h"
-#include "core/mail/account/account_name.h"
 #include "core/mail/account/identity.h"
 #include "core/mail/account/kicks.h"
+#include "core/mail/account/renaming.h"
 #include "core/mail/mailbox/destruction.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/repair/inventory.h"
@@ -48,7 +48,7 @@ Result<void> remove_all_listed(mail::Account& account) {
 }  // namespace
 
 Result<void> purge_user(mail::Context& context, mail::ObjectOwners object_owners, std::string_view name) {
-  const std::string canonical = TRY(mail::canonical_account_name(name));
+  const std::string canonical = TRY(mail::Directory(context).stored_name(name));
   const mail::NameRecord entry = TRY(mail::Directory(context).read_entry(canonical));
   if (entry.state == State::purged) return fail(Errc::not_found, "there is no such user");
   return purge_entry(context, object_owners, canonical, entry);
@@ -65,6 +65,10 @@ Result<void> purge_entry(mail::Context& context, mail::ObjectOwners object_owner
   const FreeingSpace freeing;
   mail::Directory directory(context);
   if (entry.state != State::purging) {
+    const mail::AccountId doomed = entry.account;
+    entry = TRY(finish_renames(context, name, entry));
+    if (entry.successor || entry.account != doomed) return fail(Errc::not_found, name + " has been renamed");
+    if (entry.state == State::purged) return context.store().sync();
     entry = TRY(directory.replace_entry(
         name, entry,
         {.account = entry.account, .state = State::purging, .last_uid_validity = entry.last_uid_validity}));

@@ -8,6 +8,7 @@
 #include "core/mail/write/recovery.h"
 #include "core/repair/grants.h"
 #include "core/repair/inventory.h"
+#include "core/repair/names.h"
 #include "core/repair/purge.h"
 #include "core/repair/recount.h"
 #include "core/repair/references.h"
@@ -217,7 +218,9 @@ void scrub_entry(mail::Context& context, const std::string& name, const mail::Na
                  const ScrubOptions& options, Report& report, std::vector<mail::User>& postponed) {
   using State = mail::NameRecord::State;
   if (entry.state == State::active) {
-    scrub_one(context, {name, entry.account, entry.password_hash}, options, report, postponed);
+    const Result<bool> is_its_name = check_rename(context, name, entry, options.grace, report);
+    report.add_failure(name, without_value(is_its_name));
+    if (is_its_name != false) scrub_one(context, entry.as_user(name), options, report, postponed);
   } else if (is_awaited(entry)) {
     if (context.is_older(entry.since, options.grace))
       report.add({name, "awaited_account", "its mail is deferred until a restore has brought it back"});
@@ -238,6 +241,7 @@ Result<void> scrub_all(mail::Context& context, const ScrubOptions& options, Repo
       });
   TRY(tolerate(Errc::corrupt, walked));
   report.add_failure("", walked);
+  report.add_failure("", check_lost_addresses(context, options.expunges_damaged, report));
   TRY(scrub_postponed(context, postponed, options, report));
   return scrub_user(context, {"~public", mail::public_account}, options, report);
 }

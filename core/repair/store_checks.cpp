@@ -3,6 +3,7 @@
 #include "core/coord/listing.h"
 #include "core/coord/salvage.h"
 #include "core/coord/tallied_read.h"
+#include "core/mail/account/address_table.h"
 #include "core/mail/format/upgrade.h"
 #include "core/repair/salvage/directory_salvage.h"
 
@@ -10,7 +11,8 @@ namespace restante::repair {
 namespace {
 
 Result<void> check_shared_object(mail::Context& context, const ObjectId& object, Report& report) {
-  if (object.name.starts_with(mail::directory_head().name)) return {};
+  if (object.name.starts_with(mail::directory_head().name) || object == mail::AddressTable::object())
+    return {};
   ObjectStore& store = context.store();
   const bool is_guarded = object.name == "servers" || object.name.starts_with("kv.");
   if (!is_guarded) {

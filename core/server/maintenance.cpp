@@ -47,8 +47,11 @@ Result<void> maintain(mail::Context& context, Maintenance options, repair::Repor
   options.scrub.object_owners = options.sweep.object_owners = object_owners.list;
   auth::Users users(context, options.auth);
   options.scrub.has_other_source = std::bind_front(&auth::Users::has_other_source, &users);
-  if (options.user)
-    return scrub_user(context, TRY(mail::Directory(context).find(*options.user)), options.scrub, report);
+  if (options.user) {
+    const auth::KnownUser user = TRY(users.look_up(*options.user));
+    if (!user.account) return {};
+    return scrub_user(context, TRY(mail::Directory(context).find(user.name)), options.scrub, report);
+  }
   if (report.repairs()) TRY(tolerate(Errc::no_space, tolerate(Errc::busy, repair::convert_store(context))));
   std::set<std::uint8_t> flawed_parts;
   if (options.checks_store) TRY(check_store(context, options.sweeps, report, &flawed_parts));
@@ -73,14 +76,14 @@ Result<void> purge(mail::Context& context, std::string_view user) {
 }
 
 jobs::WithJobContext job_contexts(mail::Context& context, const search::Options& search,
-                                  const auth::Options& auth) {
+                                  const auth::Options* auth) {
   return [&context, &search, auth](const auto& body) {
     return mail::Context::with(
         context.ports(), context.unchecked_store(), context.limits(), [&](mail::Context& own) {
           AllObjectOwners object_owners(own, search);
           search::Service service(own, search);
           service.listen();
-          auth::Users users(own, auth);
+          auth::Users users(own, auth != nullptr ? *auth : auth::Options());
           return body(jobs::JobContext{own, service, object_owners.list,
                                        std::bind_front(&auth::Users::has_other_source, &users)});
         });

@@ -27,6 +27,6 @@ Result<void> with_object_owners(mail::Context& context, const search::Options& s
 Result<void> purge(mail::Context& context, std::string_view user);
 // On the store of `context`. It borrows the first two.
 jobs::WithJobContext job_contexts(mail::Context& context, const search::Options& search,
-                                  const auth::Options& auth = {});
+                                  const auth::Options* auth = nullptr);
 
 }  // namespace restante::server

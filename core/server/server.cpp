@@ -26,6 +26,8 @@
 namespace restante::server {
 namespace {
 
+constexpr Duration handshake_patience = 10s;
+
 using WhileServing = std::function<Result<void>(const Endpoints&)>;
 
 Result<void> check_settings(const Config& config, const Ports& ports) {
@@ -33,6 +35,8 @@ Result<void> check_settings(const Config& config, const Ports& ports) {
   TRY(check_token_files(ports.disk, config.admin));
   if (config.listen.imaps && config.tls == nullptr)
     return fail(Errc::invalid, "IMAP over TLS needs a certificate");
+  if (config.admin.uses_tls && config.tls == nullptr)
+    return fail(Errc::invalid, "admin.tls needs a certificate");
   return {};
 }
 
@@ -46,7 +50,7 @@ class Server : Pinned {
         bound_(config.listen) {}
 
   Result<void> run(const WhileServing& while_serving) {
-    TRY(users_.sources().check_file());
+    TRY(users_.sources()->check_file());
     TRY(check_settings(config_, context_.ports()));
     search_.listen();
     imap_ = TRY(listen(bound_.imap));
@@ -62,14 +66,14 @@ class Server : Pinned {
 
     admin::Monitor monitor(context_, config_.admin, *config_.meters, config_.counts->sessions,
                            config_.hostname, addresses());
-    if (!users_.sources().empty()) monitor.probe_users_by([this] { return users_.sources().probe(); });
+    if (may_have_sources()) monitor.probe_users_by([this] { return users_.sources()->probe(); });
     admin::Service admin = administration(config_, context_, users_);
     admin.monitor = &monitor;
     // The admin listeners are the last to close, so a drain can be watched.
     return monitor.watch([&] {
       return with_tasks([&](TaskGroup& tasks) {
         accept(tasks, with_tokens, config_.max_connections,
-               std::bind_front(admin::serve, std::ref(admin), true));
+               std::bind_front(&Server::serve_with_tokens, this, std::ref(admin)));
         accept(tasks, without_tokens, config_.max_connections,
                std::bind_front(admin::serve, std::ref(admin), false));
         return serve_mail(while_serving);
@@ -94,10 +98,28 @@ class Server : Pinned {
     });
   }
 
+  bool may_have_sources() { return !users_.sources()->empty() || config_.reloads != nullptr; }
+
+  void take_reloads(Reloads& reloads, delivery::Service& deliveries) {
+    while (reloads.offered.wait_until([&] { return reloads.newest.has_value(); })) {
+      take_live_settings(config_, std::exchange(reloads.newest, std::nullopt).value_or(config_));
+      users_.replace_options(config_.auth);
+      deliveries.quota_grace_percent = config_.quota_grace_percent;
+    }
+  }
+
+  void serve_with_tokens(admin::Service& admin, std::unique_ptr<Stream> plain) const {
+    Result<std::unique_ptr<Stream>> stream = std::move(plain);
+    if (config_.admin.uses_tls)
+      stream = config_.tls->accept(*std::move(stream), deadline_in(handshake_patience));
+    if (stream) admin::serve(admin, true, *std::move(stream));
+  }
+
+  // A stranger gets `refusal`.
   void accept_mta(TaskGroup& tasks, std::unique_ptr<Listener>& listener,
-                  std::function<void(std::unique_ptr<Stream>)> session) {
+                  std::function<void(std::unique_ptr<Stream>)> session, std::string_view refusal = "") {
     accept(tasks, listener, config_.max_connections,
-           [this, session = std::move(session)](std::unique_ptr<Stream> stream) {
+           [this, refusal, session = std::move(session)](std::unique_ptr<Stream> stream) {
              const Endpoint& peer = stream->peer();
              if (peer.is_local() || std::ranges::any_of(config_.mta_networks, [&](const Subnet& it) {
                    return it.contains(peer.host);
@@ -105,6 +127,7 @@ class Server : Pinned {
                return session(std::move(stream));
              context_.ports().log.warn("mta_refused",
                                        {{"from", peer.text()}, {"why", "it is not in mta.networks"}});
+             if (!refusal.empty()) (void)stream->write(refusal, deadline_in(handshake_patience));
            });
   }
 
@@ -130,29 +153,34 @@ class Server : Pinned {
                        .tls = config_.tls,
                        .max_connections = config_.max_connections,
                        .meters = config_.meters.get()};
-    const delivery::Service deliveries{.mail = context_,
-                                       .users = users_,
-                                       .hostname = config_.hostname,
-                                       .max_message_bytes = config_.max_message_bytes,
-                                       .log = &context_.ports().log,
-                                       .meters = config_.meters.get()};
+    delivery::Service deliveries{.mail = context_,
+                                 .users = users_,
+                                 .hostname = config_.hostname,
+                                 .max_message_bytes = config_.max_message_bytes,
+                                 .log = &context_.ports().log,
+                                 .meters = config_.meters.get(),
+                                 .quota_grace_percent = config_.quota_grace_percent};
+    const bool demands_tls = config_.tls_for_mta != nullptr;
+    const lmtp::Options lmtp{demands_tls ? config_.tls_for_mta : config_.tls, demands_tls};
     SelfRepair self_repair(context_, config_.search);
     return with_tasks([&](TaskGroup& tasks) {
       // IMAP turns clients away itself, so that they learn why. The others wait their turn.
       const std::size_t with_refusals = config_.max_connections + 64;
       accept(tasks, imap_, with_refusals, std::bind_front(imap::serve, std::ref(imap), imap::Start::plain));
       accept(tasks, imaps_, with_refusals, std::bind_front(imap::serve, std::ref(imap), imap::Start::tls));
-      accept(tasks, lmtp_, config_.max_connections, std::bind_front(lmtp::serve, std::cref(deliveries)));
+      accept_mta(tasks, lmtp_, std::bind_front(lmtp::serve, std::cref(deliveries), lmtp),
+                 "421 4.7.0 Your address is not in mta.networks\r\n");
       accept_mta(tasks, mta_auth_, std::bind_front(mta::serve_auth, std::cref(access)));
       accept_mta(tasks, mta_policy_, std::bind_front(mta::serve_policy, std::cref(deliveries)));
       accept_mta(tasks, mta_lookup_, std::bind_front(mta::serve_lookup, std::cref(deliveries)));
-      if (!users_.sources().empty()) tasks.spawn([this] { users_.sources().keep_fresh(); });
+      if (may_have_sources()) tasks.spawn([this] { users_.keep_fresh(); });
+      if (config_.reloads != nullptr) tasks.spawn([&] { take_reloads(*config_.reloads, deliveries); });
       tasks.spawn([&] { warden.run(); });
       tasks.spawn([&] { self_repair.run(); });
       tasks.spawn([this] { repair::keep_converting(context_); });
       tasks.spawn([this] { index_in_background(search_); });
       tasks.spawn([this] {
-        jobs::run_jobs(context_, config_.jobs, job_contexts(context_, config_.search, config_.auth));
+        jobs::run_jobs(context_, config_.jobs, job_contexts(context_, config_.search, &config_.auth));
       });
       tasks.spawn([this] {
         work(context_, config_.submissions, std::bind_front(delivery::post_notice, std::ref(context_)));
@@ -163,7 +191,7 @@ class Server : Pinned {
     });
   }
 
-  const Config& config_;
+  Config config_;
   mail::Context& context_;
   auth::Users users_;
   search::Service search_;
@@ -180,9 +208,25 @@ class Server : Pinned {
 
 Result<std::vector<std::string>> check_config(const Config& config, const Ports& ports) {
   TRY(check_settings(config, ports));
-  auth::Sources sources(ports, config.auth);
-  TRY(sources.probe());
-  return sources.list_flaws();
+  const auto sources = std::make_shared<auth::Sources>(ports, config.auth);
+  TRY(sources->probe());
+  TRY(sources->tokens().probe());
+  return sources->list_flaws();
+}
+
+void take_live_settings(Config& config, const Config& newer) {
+  const std::string decoy_key = config.auth.decoy_key;
+  config.auth = newer.auth;
+  config.auth.decoy_key = decoy_key;
+  config.mta_networks = newer.mta_networks;
+  config.quota_grace_percent = newer.quota_grace_percent;
+  config.access.allow_remote_plaintext = newer.access.allow_remote_plaintext;
+  config.access.connections_per_user = newer.access.connections_per_user;
+  config.access.connections_per_address = newer.access.connections_per_address;
+  config.imap.proxy_networks = newer.imap.proxy_networks;
+  config.imap.keepalive_time = newer.imap.keepalive_time;
+  config.imap.login_time = newer.imap.login_time;
+  config.imap.idle_time = newer.imap.idle_time;
 }
 
 Result<void> serve(const Config& config, const Ports& ports, ObjectStore& store,

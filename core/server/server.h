@@ -42,18 +42,23 @@ inline constexpr std::array listeners = {std::pair("imap", &Endpoints::imap),
                                          std::pair("mta_policy", &Endpoints::mta_policy),
                                          std::pair("mta_lookup", &Endpoints::mta_lookup)};
 
+struct Reloads;
+
 struct Config {
   Endpoints listen;
   std::string hostname = "localhost";
   std::uint64_t max_message_bytes = 256ULL << 20;
   std::size_t max_connections = 1'000'000;  // For each listener and loop.
-  std::vector<Subnet> mta_networks;         // That may use the MTA's listeners, beside this machine.
+  std::vector<Subnet> mta_networks;         // That may use LMTP and the MTA's listeners, beside this machine.
+  std::uint32_t quota_grace_percent = 0;
   access::Options access;
   imap::Options imap;
   auth::Options auth;
   mail::Limits limits;
   search::Options search;
   Tls* tls = nullptr;
+  Tls* tls_for_mta = nullptr;  // If there is one, LMTP demands it. It demands a certificate.
+  Reloads* reloads = nullptr;
   // Copies of a Config share them, and so do the loops that they start.
   std::shared_ptr<access::ProcessCounts> counts = std::make_shared<access::ProcessCounts>();
   jobs::Options jobs;
@@ -64,6 +69,20 @@ struct Config {
   // only one of its loops.
   admin::Options admin;
   std::shared_ptr<metrics::Meters> meters = std::make_shared<metrics::Meters>();  // Shared like the counts.
+};
+
+// Copies what can change while a server runs.
+void take_live_settings(Config& config, const Config& newer);
+
+// Brings those to a server. Only its own loop may call.
+struct Reloads {
+  void offer(Config config) {
+    newest = std::move(config);
+    offered.wake_all();
+  }
+
+  std::optional<Config> newest;
+  WaitQueue offered;
 };
 
 // All that serve() checks of its settings and their files before it listens, and whether the sources of users

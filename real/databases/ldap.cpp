@@ -5,7 +5,6 @@
 
 #include <span>
 
-#include "io/network.h"
 #include "io/text.h"
 #include "real/connection_pool.h"
 
@@ -29,15 +28,14 @@ std::string escaped_for_filter(std::string value) {
   return text;
 }
 
-// Whether a password would cross the network unprotected.
-Result<bool> is_exposed(const std::string& url) {
+Result<bool> needs_starttls(const std::string& url, const Transport& transport) {
   LDAPURLDesc* parts = nullptr;
   if (ldap_url_parse(url.c_str(), &parts) != 0)
     return fail(Errc::invalid, fmt::format("{:?} is not a URL such as ldaps://HOST", url));
-  const Endpoint server{parts->lud_host != nullptr ? parts->lud_host : "localhost"};
+  const std::string host = parts->lud_host != nullptr ? parts->lud_host : "localhost";
   const bool is_plain = std::string_view(parts->lud_scheme) == "ldap";
   ldap_free_urldesc(parts);
-  return is_plain && server.host != "localhost" && !server.is_local();
+  return is_plain && transport.needs_tls(host);
 }
 
 class LdapConnection : Pinned {
@@ -54,11 +52,9 @@ class LdapConnection : Pinned {
                     LDAP_OPT_OFF);  // Active Directory refers to servers that would be asked anonymously.
     ldap_set_option(made, LDAP_OPT_X_TLS_REQUIRE_CERT, &demand);
     // A session's own TLS settings begin without the system's certificates.
-    ldap_set_option(made, LDAP_OPT_X_TLS_CACERTFILE,
-                    options.ca_file.empty() ? system_ca_file().c_str() : options.ca_file.c_str());
-    const bool starts_tls = url.starts_with("ldap:") &&
-                            (!options.ca_file.empty() || (!options.allows_plaintext && TRY(is_exposed(url))));
-    if ((starts_tls || url.starts_with("ldaps:")) &&
+    ldap_set_option(made, LDAP_OPT_X_TLS_CACERTFILE, options.transport.trusted_file().c_str());
+    const bool starts_tls = TRY(needs_starttls(url, options.transport));
+    if ((starts_tls || to_lower(url).starts_with("ldaps:")) &&
         ldap_set_option(made, LDAP_OPT_X_TLS_NEWCTX, &as_client) != 0)
       return fail(Errc::unavailable, "the certificates to trust cannot be read");
     set_deadline(deadline);
@@ -97,13 +93,6 @@ class LdapConnection : Pinned {
   }
 
  private:
-  static std::string system_ca_file() {
-    char* path = nullptr;
-    ldap_get_option(nullptr, LDAP_OPT_X_TLS_CACERTFILE, static_cast<void*>(&path));
-    const std::unique_ptr<char, decltype(&ldap_memfree)> owned(path, ldap_memfree);
-    return path != nullptr ? path : "/etc/ssl/certs/ca-certificates.crt";
-  }
-
   static Result<void> check(int status) {
     return status == LDAP_SUCCESS ? Result<void>() : fail(Errc::unavailable, ldap_err2string(status));
   }
@@ -182,7 +171,7 @@ class PooledLdap final : public Ldap {
 
 Result<std::unique_ptr<Ldap>> open_ldap(const LdapOptions& options) {
   INVARIANT(!options.urls.empty());
-  for (const std::string& url : options.urls) TRY(is_exposed(url));
+  for (const std::string& url : options.urls) TRY(needs_starttls(url, options.transport));
   return std::make_unique<PooledLdap>(options);
 }
 

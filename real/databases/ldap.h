@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "io/user_databases.h"
+#include "real/databases/transport.h"
 
 namespace restante::real {
 
 struct LdapOptions {
   std::vector<std::string> urls;  // Tried in order.
-  bool allows_plaintext = false;  // Else ldap:// uses STARTTLS, unless its server is on this machine.
-  std::string ca_file;            // In place of the system's.
-  std::string bind_dn;            // For searches. Empty is anonymous.
+  Transport transport;
+  std::string bind_dn;  // For searches. Empty is anonymous.
   std::string password;
   std::string base;
   std::size_t connections = 4;  // For searches, and as many for binds.

@@ -12,13 +12,12 @@ struct MariadbAddress {
   std::string password;
   Endpoint server{"localhost", 3306};  // The library takes that name for its Unix socket.
   std::string database;
-  std::string ca_file;
+  std::string ca_file;  // Empty for no TLS.
 };
 
 Result<MariadbAddress> parse_mariadb_url(std::string_view url) {
   const auto malformed = fail(
-      Errc::invalid,
-      "expected a URL such as mysql://USER@HOST:PORT/DATABASE, perhaps with ?socket=PATH or ?ssl_ca=FILE");
+      Errc::invalid, "expected a URL such as mysql://USER@HOST:PORT/DATABASE, perhaps with ?socket=PATH");
   take_until(url, ':');
   if (!take_prefix(url, "//")) return malformed;
   std::string_view path = take_until(url, '?');
@@ -39,8 +38,8 @@ Result<MariadbAddress> parse_mariadb_url(std::string_view url) {
   while (!url.empty()) {
     std::string_view value = take_until(url, '&');
     const std::string_view name = take_until(value, '=');
-    if (name != "socket" && name != "ssl_ca") return malformed;
-    (name == "socket" ? address.server.path : address.ca_file) = unescape_hex(value, '%');
+    if (name != "socket") return malformed;
+    address.server.path = unescape_hex(value, '%');
   }
   return address;
 }
@@ -149,6 +148,7 @@ class Mariadb final : public SqlConnection {
 Result<SqlConnect> mariadb_connector(const SqlOptions& options) {
   MariadbAddress address = TRY(parse_mariadb_url(options.url));
   if (address.password.empty()) address.password = options.password;
+  if (options.transport.needs_tls(address.server.host)) address.ca_file = options.transport.trusted_file();
   return [address, timeout = options.timeout](Instant) -> Result<std::unique_ptr<SqlConnection>> {
     auto connection = std::make_unique<Mariadb>();
     TRY(connection->connect(address, timeout));

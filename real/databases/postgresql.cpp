@@ -13,13 +13,26 @@ namespace {
 
 class Postgresql final : public SqlConnection {
  public:
-  Result<void> connect(const SqlOptions& options) {
+  Result<void> connect(const SqlOptions& options, bool needs_tls) {
     const std::string seconds = std::to_string(options.timeout.count());
-    // What the URL says comes later, and so wins.
-    const std::array<const char*, 6> names{"connect_timeout", "client_encoding", "fallback_application_name",
-                                           "password",        "dbname",          nullptr};
-    const std::array<const char*, 6> values{seconds.c_str(),     "UTF8", "restante", options.password.c_str(),
-                                            options.url.c_str(), nullptr};
+    const std::string trusted = needs_tls ? options.transport.trusted_file() : "";
+    // What the URL says comes later, and so wins. An empty value is none.
+    const std::array<const char*, 8> names{"connect_timeout",
+                                           "client_encoding",
+                                           "fallback_application_name",
+                                           "password",
+                                           "sslmode",
+                                           "sslrootcert",
+                                           "dbname",
+                                           nullptr};
+    const std::array<const char*, 8> values{seconds.c_str(),
+                                            "UTF8",
+                                            "restante",
+                                            options.password.c_str(),
+                                            needs_tls ? "verify-full" : "",
+                                            trusted.c_str(),
+                                            options.url.c_str(),
+                                            nullptr};
     connection_.reset(PQconnectdbParams(names.data(), values.data(), 1));
     if (PQstatus(connection_.get()) != CONNECTION_OK) return failure();
     PQsetNoticeProcessor(connection_.get(), [](void*, const char*) {}, nullptr);
@@ -78,15 +91,27 @@ class Postgresql final : public SqlConnection {
   std::unique_ptr<PGconn, decltype(&PQfinish)> connection_{nullptr, PQfinish};
 };
 
+// Without a host in the URL, the environment may name one. On a Unix socket the library uses no TLS anyway.
+bool needs_tls(const PQconninfoOption* parsed, const Transport& transport) {
+  std::map<std::string_view, std::string> given;
+  for (; parsed->keyword != nullptr; ++parsed)
+    given[parsed->keyword] = parsed->val != nullptr ? parsed->val : "";
+  // The operator has chosen. A file of certificates would make "require" check them too.
+  if (!given["sslmode"].empty() && !given["sslmode"].starts_with("verify")) return false;
+  return !given["sslmode"].empty() ||
+         transport.needs_tls(given[given["hostaddr"].empty() ? "host" : "hostaddr"]);
+}
+
 }  // namespace
 
 Result<SqlConnect> postgresql_connector(const SqlOptions& options) {
   PQconninfoOption* parsed = PQconninfoParse(options.url.c_str(), nullptr);
   if (parsed == nullptr) return fail(Errc::invalid, "expected a URL such as postgresql://USER@HOST/DATABASE");
+  const bool uses_tls = needs_tls(parsed, options.transport);
   PQconninfoFree(parsed);
-  return [options](Instant) -> Result<std::unique_ptr<SqlConnection>> {
+  return [options, uses_tls](Instant) -> Result<std::unique_ptr<SqlConnection>> {
     auto connection = std::make_unique<Postgresql>();
-    TRY(connection->connect(options));
+    TRY(connection->connect(options, uses_tls));
     return connection;
   };
 }

@@ -4,12 +4,14 @@
 #include <string>
 
 #include "io/user_databases.h"
+#include "real/databases/transport.h"
 
 namespace restante::real {
 
 struct SqlOptions {
   std::string url;       // postgresql://…, mysql://… or sqlite:PATH.
   std::string password;  // Unless the URL has it.
+  Transport transport;
   std::size_t connections = 4;
   std::chrono::seconds timeout{5};
 };

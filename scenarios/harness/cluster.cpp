@@ -45,8 +45,9 @@ Result<void> Cluster::serve(sim::Process& process, ObjectStore& store, std::size
     const std::size_t server = first_server + loop;
     server::Config config{.listen = endpoints_[server],
                           .hostname = process.host().name(),
+                          .mta_networks = {Subnet{.bits = 0}},
                           .access = {.allow_remote_plaintext = true},
-                          .auth = {.hash_cost = cheap_hash},
+                          .auth = setup_.auth,
                           .limits = setup_.limits,
                           .search = setup_.search,
                           .jobs = setup_.jobs,

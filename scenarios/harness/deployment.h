@@ -5,8 +5,6 @@
 
 namespace restante::scenarios {
 
-inline constexpr auth::HashCost cheap_hash{.memory_kib = 8, .passes = 1};
-
 // Where a script is played: simulated hosts, or real processes.
 class Deployment : public Port {
  public:

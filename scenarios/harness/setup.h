@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/auth/options.h"
 #include "core/embedded/options.h"
 #include "core/jobs/learning/options.h"
 #include "core/jobs/options.h"
@@ -9,6 +10,8 @@
 #include "core/search/options.h"
 
 namespace restante::scenarios {
+
+inline constexpr auth::HashCost cheap_hash{.memory_kib = 8, .passes = 1};
 
 enum class Backend : std::uint8_t { embedded, rados };
 
@@ -20,6 +23,7 @@ struct Setup {
   Backend backend = Backend::embedded;
   std::size_t servers = 1;  // On RADOS each has a host. On the embedded store they are loops of one process.
   mail::Limits limits;
+  auth::Options auth{.hash_cost = cheap_hash};
   search::Options search{.indexes = false};
   jobs::Options jobs{.runs = false};
   jobs::submissions::Options submissions;

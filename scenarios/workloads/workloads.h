@@ -20,6 +20,7 @@ namespace jobs_workload { Direct direct; }
 namespace learning_workload { Direct direct; }
 namespace lone_calls_workload { Direct direct; }
 namespace mail_migration_workload { Direct direct; }
+namespace renames_workload { Direct direct; }
 namespace repair_races_workload { Direct direct; }
 namespace rot_workload { Direct direct; }
 namespace searches_workload { Direct direct; }
@@ -29,6 +30,7 @@ namespace system_pool_workload { Direct direct; }
 namespace upgrade_workload { Direct direct; }
 namespace upload_expiry_workload { Direct direct; }
 namespace uploads_workload { Direct direct; }
+namespace user_sources_workload { Direct direct; }
 namespace workers_workload { Direct direct; }
 // clang-format on
 

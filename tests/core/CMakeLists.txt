@@ -7,7 +7,7 @@ restante_test(core_test
 
 restante_test(damage_test
   SOURCES codec/seal_test.cpp codec/versions_test.cpp coord/tally_test.cpp repair/conversion_test.cpp repair/salvage_test.cpp
-    transfer/mending_test.cpp
+    mail/account/renaming_test.cpp transfer/mending_test.cpp
   USES restante_scenarios)
 
 restante_test(access_test

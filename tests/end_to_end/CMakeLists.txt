@@ -5,9 +5,9 @@ function(add_end_to_end_test name area)
 endfunction()
 
 foreach(area admin_api admin_listener backup chunk_peers chunks commands compatibility configuration connections conversion
-    damage dovecot export extensions failures full_cluster imap imap_import import import_folders import_programs
-    index jobs key_rotation learning lmtp login machine messages migration news pools postfix repair round_trip search
-    sessions sharing status_page submissions system_pool text tls user_databases)
+    damage domains dovecot export extensions failures full_cluster imap imap_import import import_folders import_programs
+    index jobs key_rotation learning listeners lmtp login machine messages migration news pools postfix reload repair round_trip sasl search
+    sessions sharing status_page submissions system_pool text tls user_databases users)
   add_end_to_end_test(${area} ${area})
 endforeach()
 

@@ -29,7 +29,7 @@ class Operations(ApiTest):
     settings = '[learning]\nspam_program = ["false"]\nattempts = 1\n[jobs]\nscrub_interval_seconds = 0\n'
 
     def test_each_one_does_what_it_says_and_answers_as_described(self):
-        for part in (self.accounts, self.mailboxes, self.messages, self.uploads, self.jobs, self.submissions, self.learning, self.cluster):
+        for part in (self.accounts, self.logins, self.addresses, self.mailboxes, self.messages, self.uploads, self.jobs, self.submissions, self.learning, self.cluster):
             part()
         self.assertEqual(self.api.called, {it["operationId"] for _, _, it in self.api.operations()})
 
@@ -47,6 +47,27 @@ class Operations(ApiTest):
         self.assertEqual(api.ok("GET", "/v1/accounts/LEE")["quota"]["messages"], {"used": 0, "limit": 5})
         api.ok("DELETE", "/v1/accounts/" + quoted("ann/b@example.org"))
         self.assertEqual(self.command("user", "list")[1], "kim\nlee\n")
+
+    def logins(self):
+        api = self.api
+        self.assertEqual(api.ok("POST", "/v1/accounts/lee/rename", {"to": "Max"})["name"], "max")
+        api.ok("POST", "/v1/accounts/max/rename", {"to": "lee"})
+        for disabled in True, False:
+            api.ok("PUT", "/v1/accounts/lee/disabled", {"disabled": disabled})
+            self.assertEqual(api.ok("GET", "/v1/accounts/lee")["disabled"], disabled)
+        self.server.imap().ok("LOGIN lee " + api.ok("POST", "/v1/accounts/lee/app-passwords", {"label": "a/b"})["password"])
+        self.assertEqual([it["label"] for it in api.ok("GET", "/v1/accounts/lee/login")["app_passwords"]], ["a/b"])
+        api.ok("DELETE", "/v1/accounts/lee/app-passwords/" + quoted("a/b"))
+
+    def addresses(self):
+        api = self.api
+        api.ok("PUT", "/v1/domains/example.org", {"quota_messages": 7})
+        self.assertEqual(api.ok("GET", "/v1/domains"), [{"domain": "example.org", "quota_bytes": 0, "quota_messages": 7, "default": False}])
+        api.ok("POST", "/v1/aliases/team@example.org", {"targets": ["kim", "lee"]})
+        api.ok("DELETE", "/v1/aliases/team@example.org?targets=kim")
+        self.assertEqual(api.ok("GET", "/v1/aliases"), [{"address": "team@example.org", "targets": ["lee"]}])
+        api.ok("DELETE", "/v1/aliases/team@example.org")
+        api.ok("DELETE", "/v1/domains/example.org")
 
     def mailboxes(self):
         api = self.api

@@ -111,8 +111,10 @@ class Commands(StoreTest):
         place.mkdir()
         for name in ("#public", "lee"):
             for arguments in [("export", name, place), ("import", name, place, "--verify"), ("index", "export", name, place)]:
-                self.assertEqual(self.command(*arguments)[0], 66 if name == "#public" else 67, arguments)
-        self.assertEqual(self.command_json("search", "#public", "x"), [])
+                self.assertEqual(self.command(*arguments)[0], 0 if arguments[:2] == ("export", "lee") else 66, arguments)
+            self.assertEqual(self.command_json("search", name, "x"), [])
+        for arguments in [("scrub", "--user", "lee"), ("backup", place / "repository", "--user", "lee"), ("user", "show", "lee")]:
+            self.assertEqual(self.command(*arguments)[0], 0, arguments)
         for operation in ("get_account", "list_changes", "list_mailboxes", "list_uploads", "list_submissions", "list_learning"):
             self.assertEqual(self.command("api", operation, "name=#public")[0], 0, operation)
         for operation in ("get_mailbox", "get_acl", "list_messages"):

@@ -20,9 +20,13 @@ class Configuration(StoreTest):
 
     def test_a_mistake_is_named_and_nothing_is_created(self):
         for text, cause in [
-            (GOOD + "lisen = 1", 'line 7: "lmtp.lisen": unknown key; known here: listen'),
+            (GOOD + "lisen = 1", 'line 7: "lmtp.lisen": unknown key; known here: client_ca_file, listen, quota_grace_percent'),
             (GOOD + "[imapp]", 'line 7: "imapp": unknown key'),
-            (GOOD + '[limits]\nmessage_bytes = "1M"', '"limits.message_bytes": expected a number'),
+            (GOOD + '[limits]\nmessage_bytes = "1.5M"', '"limits.message_bytes": expected a number'),
+            (GOOD + '[imap]\nshared_prefix = "Other/Users"', "expected one level"),
+            (GOOD + '[[mailboxes]]\nname = "Bin"\nuse = "Bin"', "expected Archive, Drafts"),
+            (GOOD + '[auth.oauth]\nkeys_file = "keys"', "needs issuer, audience"),
+            (GOOD + '[auth.oauth]\nkeys_url = "http://idp.example/keys"', "without https"),
             (GOOD + '[search]\nsynonyms = ["car", "auto"]', '"search.synonyms": expected a list of groups'),
             (GOOD + "[search.typos]\none_from = 10", "must not be more than search.typos.two_from"),
             (GOOD + '[ceph]\nconf = "ceph.conf"', "not both"),

@@ -30,6 +30,7 @@ class Lmtp(StoreTest):
         self.assertEqual(replies, ["250 2.0.0", "550 5.1.1", "250 2.0.0", "250 2.0.0"])
         self.assertEqual((self.inbox(), self.inbox("kim@north.example")), ([LETTER], [LETTER]))
         self.assertNotIn(b"orth", self.server.messages("kim")[0])
+        self.assertIn(b"Delivered-To: Kim+y@North.example\r\n", self.server.messages("kim@north.example")[0])
 
     def test_takes_utf8_addresses(self):
         self.add_user("jörg")

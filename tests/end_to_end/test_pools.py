@@ -1,10 +1,13 @@
 """Ceph pools that are unfit, or that vanish under a running server."""
 
+import secrets
+import shlex
 import unittest
 
 from rig.admin import AdminClient
 from rig.checks import wait_until
 from support.ceph import OwnPoolsTest
+from support.recipes import recipe
 
 LETTER = b"Subject: hello\r\n\r\n"
 
@@ -35,6 +38,32 @@ class Pools(OwnPoolsTest):
         server, client = self.serve_and_delete("data")
         self.assertEqual(server.lmtp().deliver(LETTER, "kim"), ["451 4.3.0"])
         self.assertRegex(client.ask("FETCH 1 BODY.PEEK[]")[-1], r"^NO \[UNAVAILABLE\]")
+
+    def test_the_manuals_cephx_user_can_do_all_work_and_reach_no_other_pool(self):
+        index, data = (self.create_pool(it) for it in ("index", "data"))
+        user, keyring = "mail-" + secrets.token_hex(4), self.directory / "keyring"
+        command = recipe("A cephx user").replace("\\\n", "").replace("mail-index", index).replace("mail-data", data)
+        command = command.replace("/etc/ceph/ceph.client.mail.keyring", str(keyring)).replace("client.mail", "client." + user)
+        self.cluster.ceph(*shlex.split(command.splitlines()[0])[1:])
+        conf = self.directory / "ceph.conf"
+        conf.write_text(f"{self.cluster.conf.read_text()}\n[client.{user}]\nkeyring = {keyring}\n")
+        settings = f'[ceph]\nconf = "{conf}"\nuser = "{user}"\nindex_pool = "{{}}"\ndata_pool = "{data}"\n'
+        self.configure(settings.format(index))
+        self.ok("domain", "add", "example.org")
+        self.add_user("kim")
+        server = self.serve("--imap", "0", "--lmtp", "0", "--admin", "0")
+        idler = server.imap("kim")
+        idler.select("INBOX")
+        idler.send("t IDLE\r\n")
+        idler.wait_for(r"^\+")
+        self.assertEqual(server.lmtp().deliver(LETTER, "kim"), ["250 2.0.0"])
+        idler.wait_for(r"^\* 1 EXISTS")
+        for arguments in [("index", "update", "kim"), ("scrub", "--repair", "--sweep"), ("job", "run", "scrub", "kim"),
+                          ("backup", self.directory / "backup"), ("system", "status"), ("user", "purge", "kim")]:
+            self.ok(*arguments)
+        self.assertNotIn("level=warning", server.log())
+        self.configure(settings.format("mail-index"))
+        self.assertEqual(self.command("user", "list")[0], 77)
 
     def test_an_erasure_coded_index_pool_is_refused_also_with_overwrites(self):
         pool = self.create_pool("overwrites", "erasure", "mail")

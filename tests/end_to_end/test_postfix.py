@@ -8,6 +8,7 @@ import sqlite3
 import unittest
 from contextlib import closing
 
+from rig.checks import wait_until
 from rig.postfix import Postfix
 from rig.users import PASSWORD
 from support.recipes import POSTFIXADMIN_TABLES, recipe, with_values
@@ -67,6 +68,12 @@ class WithPostfix(StoreTest):
             self.postfix.wait_for_log(f"to=<{name}>.*status=sent")
             self.assertIn("MESSAGES 1", self.server.imap(name).ok("STATUS INBOX (MESSAGES)"))
 
+    def test_mail_of_no_declared_size_fills_a_mailbox_within_its_grace_and_is_then_refused_at_rcpt(self):
+        self.server.imap(LEE).append("INBOX", "Subject: x\r\n\r\n" + "x" * 1600)
+        self.smtp().sendmail("someone@far.example", LEE, "Subject: hello\r\n\r\n", ["SIZE=1"])
+        self.postfix.wait_for_log(f"to=<{LEE}>.*status=sent")
+        wait_until(lambda: self.rcpt(self.smtp(), LEE, size=0) == 552)
+
     def test_it_logs_users_in_and_lets_them_send_only_as_themselves(self):
         for mechanism in "PLAIN", "LOGIN":
             client = self.smtp()
@@ -97,6 +104,11 @@ class Listeners(StoreTest):
                                ("mailboxes kim+x@example.org", f"OK {KIM}"), ("mailboxes info", "NOTFOUND "),
                                ("mailboxes kim\0@example.org", "NOTFOUND "), (f"aliases {KIM}", "NOTFOUND "),
                                (f"senders {KIM}", f"OK {KIM}"), ("senders info@far.example", "NOTFOUND ")]:
+            self.assertEqual(self.ask("mta_lookup", f"{len(request)}:{request},".encode()).decode(), f"{len(reply)}:{reply},")
+        self.ok("domain", "add", "example.net")
+        self.ok("alias", "add", "team@example.net", KIM, "Someone@far.example")
+        for request, reply in [("domains example.net", "OK example.net"), ("senders team@example.net", f"OK {KIM}"),
+                               ("aliases team+x@example.net", f"OK {KIM},Someone@far.example")]:
             self.assertEqual(self.ask("mta_lookup", f"{len(request)}:{request},".encode()).decode(), f"{len(reply)}:{reply},")
         self.assertIn(b"TEMP the maps are", self.ask("mta_lookup", b"3:a b,"))
         for request in [b"99999999999:", b"5000:", b"3:abcd", b":,"]:

@@ -212,6 +212,16 @@ class Submissions(StoreTest):
         self.server.stop()
         self.assertEqual(self.ask("show", submission)["state"], "sent")
 
+    def test_held_mail_is_still_sent_after_a_rename(self):
+        self.start_relay()
+        self.use_relay(TRUST)
+        self.user = self.add_user()
+        held = self.add()
+        self.ok("user", "rename", self.user, "renamed")
+        self.add_user(self.user)
+        self.serve()
+        self.assertEqual((self.outcome(held)["state"], len(self.relayed())), ("sent", 1))
+
     def test_a_sweep_spares_held_mail_and_a_purge_takes_it(self):
         self.start_relay()
         self.use_relay(TRUST + "retention_seconds = 1\n")

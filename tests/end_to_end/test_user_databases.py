@@ -10,9 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from rig.checks import wait_until
+from rig.dovecot import chown_for_dovecot
 from rig.imap import literal
 from rig.user_databases import SECRET, Mariadb, Postgresql, Slapd
 from rig.users import PASSWORD
+from support.certificates import FAR_HOST, make_certificate
 from support.recipes import POSTFIXADMIN_TABLES, recipe, with_values
 from support.store import StoreTest
 
@@ -91,6 +93,21 @@ class ServerChecks(Checks):
         self.database.stop()
         self.database.start()
         self.assertEqual(self.log_in(LEE), "OK", "a connection that has died while it was idle is replaced")
+
+    def test_another_machine_is_asked_only_under_tls_with_a_trusted_certificate(self):
+        (self.directory / "secret").write_text(SECRET)
+
+        def check(settings):
+            self.configure_embedded(self.section.replace("127.0.0.1", FAR_HOST).replace("]\n", f"]\n{settings}\n", 1))
+            return self.command("config", "check")[0]
+
+        own, other = (make_certificate(self.database.directory, it, f"DNS:{FAR_HOST}", "IP:127.0.0.1") for it in ("own", "other"))
+        self.assertEqual([check(it) for it in ("", f'ca_file = "{own}"', "allow_plaintext = true")], [78, 78, 0])
+        self.database.stop()
+        self.database.certificate = own
+        chown_for_dovecot(own.with_suffix(".key"))
+        self.database.start()
+        self.assertEqual([check(it) for it in ("", f'ca_file = "{other}"', f'ca_file = "{own}"')], [78, 78, 0])
 
 
 class SqlChecks(Checks):

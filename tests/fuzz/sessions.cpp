@@ -58,9 +58,10 @@ Result<std::string> converse(std::optional<Endpoint> server::Endpoints::* servic
   TRY(sim::World({}).run([&](sim::Process& self) -> Result<void> {
     server::Config config{
         .max_message_bytes = 2000,
+        .mta_networks = {Subnet{.bits = 0}},
         .access = {.allow_remote_plaintext = true},
         .imap = {.idle_time = 1min},
-        .auth = {.hash_cost = {8, 1}, .master_users = {"kim"}},
+        .auth = {.hash_cost = {8, 1}, .oauth = {.issuer = "idp"}, .master_users = {"kim"}},
         .limits = {.chunk_bytes = 200, .shard_uids = 2, .directory_shards = 1, .fold_at = 2}};
     config.listen.*service = Endpoint{self.host().name(), 1};
     TRY(mail::Context::with(self.ports(), self.rados(), config.limits, fill));

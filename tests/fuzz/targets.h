@@ -18,6 +18,7 @@ Result<void> proxy(std::string_view input);
 Result<void> record(std::string_view input);
 Result<void> segment(std::string_view input);
 Result<void> submission(std::string_view input);
+Result<void> tokens(std::string_view input);
 Result<void> users(std::string_view input);
 
 inline std::map<std::string_view, Result<void> (*)(std::string_view)> targets() {
@@ -26,7 +27,7 @@ inline std::map<std::string_view, Result<void> (*)(std::string_view)> targets() 
           {"mime", mime},       {"mta", mta},
           {"proxy", proxy},     {"record", record},
           {"segment", segment}, {"submission", submission},
-          {"users", users}};
+          {"tokens", tokens},   {"users", users}};
 }
 
 }  // namespace restante::fuzz

@@ -1,7 +1,7 @@
 // The input is a passwd-file, with its hashes and fields, and also a query or a filter.
 
-#include "core/auth/passwd_file.h"
-#include "core/auth/query_template.h"
+#include "core/auth/sources/passwd_file.h"
+#include "core/auth/sources/query_template.h"
 #include "tests/fuzz/targets.h"
 
 namespace restante::fuzz {

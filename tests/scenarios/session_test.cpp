@@ -166,6 +166,34 @@ TEST(Throttle, LetsFewGuessesThroughHoweverManyComeAtOnceAndThenForgets) {
   });
 }
 
+TEST(Throttle, CountsAcrossServersAndForgivesAcrossThem) {
+  Sessions::with([](Sessions& it) -> Result<void> {
+    const auto time_of_login = [&](std::size_t server) -> Result<Duration> {
+      TRY(sleep_for(20s));
+      const Duration began = it.self.world().elapsed();
+      TRY(it.log_in(server));
+      return it.self.world().elapsed() - began;
+    };
+    for (int guess = 0; guess < 4; ++guess) EXPECT_FAILS(Errc::denied, it.log_in(0, "wrong"));
+    EXPECT_GE(TRY(time_of_login(1)), 2s);
+    EXPECT_LT(TRY(time_of_login(0)), 1s);
+    return {};
+  });
+}
+
+TEST(Lmtp, DefersAClientOutsideItsNetworks) {
+  simulate([](sim::Process& self) {
+    const server::Config config{.listen = {.lmtp = Endpoint{self.host().name(), 24}}};
+    return server::serve(
+        config, self.ports(), self.rados(), [&](const server::Endpoints& bound) -> Result<void> {
+          wire::Connection mta(TRY(self.ports().network.connect(bound.lmtp.value(), never)), 1min);
+          EXPECT_THAT(TRY(mta.input().line(1000)), testing::StartsWith("421 "));
+          EXPECT_FAILS(Errc::closed, mta.input().line(1000));
+          return {};
+        });
+  });
+}
+
 // Each of these would take lee a second or more, and change all of kim's messages or copy them.
 Result<void> cut_short(Sessions& it, const std::string& command, bool by_kick) {
   constexpr std::size_t count = 1000;

@@ -44,10 +44,13 @@ PURE = re.compile(
     re.VERBOSE,
 )
 # What the libraries of single parts need besides, by the part's archive.
+# nlohmann-json reads and prints numbers. The program never leaves the C locale.
+JSON = r"localeconv|snprintf|strto(d|ll|ull)|__errno_location|__assert_fail"
 PURE_IN = {
-    # nlohmann-json reads and prints numbers. The program never leaves the C locale.
-    "librestante_core_admin.a": re.compile(
-        r"localeconv|snprintf|strto(d|ll|ull)|__errno_location|__assert_fail"
+    "librestante_core_admin.a": re.compile(JSON),
+    # Checking a signature draws no random numbers.
+    "librestante_core_auth.a": re.compile(
+        JSON + r"|cjose_(header_get|jwk_(import|release)|jws_(import|verify|release|get_\w+))|ERR_clear_error"
     ),
     # Counters in memory, which no decision reads.
     "librestante_core_metrics.a": re.compile(r"prometheus::.*"),

@@ -20,6 +20,7 @@ class Daemon:
     def __init__(self, directory: Path) -> None:
         self.directory = directory
         [self.port] = free_ports(1)
+        self.certificate: Path | None = None  # With one, the next start offers TLS. Its key ends in .key.
         directory.mkdir()
         chown_for_dovecot(directory)
 
@@ -63,6 +64,11 @@ class Daemon:
             self.process.send_signal(number)
             subprocess.run(["pkill", f"-{int(number)}", "--parent", str(self.process.pid)])
 
+    def tls_options(self, *patterns: str) -> list[str]:
+        if not self.certificate:
+            return []
+        return [it.format(certificate=self.certificate, key=self.certificate.with_suffix(".key")) for it in patterns]
+
     def set_up(self, *command: str | Path) -> None:
         subprocess.run([*AS_OWNER, *command], check=True, stdout=subprocess.DEVNULL, cwd="/")
 
@@ -80,7 +86,8 @@ class Postgresql(Daemon):
                     "--pwfile", directory / "secret")
 
     def command(self) -> list[str | Path]:
-        return [self.programs / "postgres", "-D", self.directory / "data", "-h", "127.0.0.1", "-p", str(self.port),
+        tls = self.tls_options("--ssl=on", "--ssl_cert_file={certificate}", "--ssl_key_file={key}")
+        return [self.programs / "postgres", *tls, "-D", self.directory / "data", "-h", "127.0.0.1", "-p", str(self.port),
                 "-k", self.directory, "-F"]
 
     def client(self) -> list[str | Path]:
@@ -101,7 +108,8 @@ class Mariadb(Daemon):
 
     def command(self) -> list[str | Path]:
         return ["/usr/sbin/mariadbd", *self.options, "--bind-address=127.0.0.1", f"--port={self.port}",
-                f"--socket={self.directory}/socket", f"--init-file={self.directory}/init.sql"]
+                f"--socket={self.directory}/socket", f"--init-file={self.directory}/init.sql",
+                *self.tls_options("--ssl-cert={certificate}", "--ssl-key={key}")]
 
     def client(self) -> list[str | Path]:
         return ["mariadb", "--no-defaults", "--default-character-set=utf8mb4", f"--socket={self.directory}/socket",
@@ -112,16 +120,18 @@ class Slapd(Daemon):
     BASE = "dc=example,dc=org"
     READER = f"cn=restante,{BASE}"
 
-    def __init__(self, directory: Path, settings: str = "") -> None:
+    def __init__(self, directory: Path) -> None:
         super().__init__(directory)
         self.url = f"ldap://127.0.0.1:{self.port}"
         schemas = "".join(f"include /etc/ldap/schema/{it}.schema\n" for it in ("core", "cosine", "inetorgperson"))
         (directory / "slapd.conf").write_text(
-            f"{schemas}{settings}\nmodulepath /usr/lib/ldap\nmoduleload back_mdb\nallow bind_anon_dn\n"
+            f"{schemas}include {directory}/tls.conf\nmodulepath /usr/lib/ldap\nmoduleload back_mdb\nallow bind_anon_dn\n"
             f'database mdb\ndbnosync\nsuffix "{self.BASE}"\ndirectory {directory}\nrootdn "{self.READER}"\n'
             f'rootpw "{SECRET}"\naccess to * by anonymous auth\n')
 
     def command(self) -> list[str | Path]:
+        tls = self.tls_options("TLSCertificateFile {certificate}\n", "TLSCertificateKeyFile {key}\n")
+        (self.directory / "tls.conf").write_text("".join(tls))
         return ["/usr/sbin/slapd", "-d", "0", "-f", self.directory / "slapd.conf", "-h", self.url]
 
     def client(self) -> list[str | Path]:

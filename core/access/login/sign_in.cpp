@@ -13,20 +13,32 @@ std::unexpected<Error> account_locked() {
   return refuse(Refusal::account_locked, "The account is locked for now");
 }
 
-Result<auth::Login> check_credentials(const Service& service, const Client& client,
-                                      const auth::Credentials& credentials) {
-  Result<auth::Login> proven =
-      service.users.log_in(credentials, client.address, client.service, service.counts.failed_logins);
-  service.mail.note_if_damaged(std::nullopt, proven);
-  if (!failed_with(proven, Errc::denied) && !failed_with(proven, Errc::busy)) return proven;
-  service.mail.ports().log.info(
-      "login_refused",
-      {{"user", credentials.name}, {"from", client.address.text()}, {"why", proven.error().message}});
-  if (failed_with(proven, Errc::denied)) return wrong_password();
-  return refuse(Refusal::too_many_failures, "Too many failed logins, try again later");
+Result<mail::AccountStatus> check_account(const Service& service, const Client& client,
+                                          const auth::Login& proven) {
+  mail::Account account(service.mail, proven.user.account);
+  const Result<mail::AccountStatus> found = read_status(account);
+  service.mail.note_if_damaged(account.id(), found);
+  mail::AccountStatus status = TRY(found);
+  // A new password and a kick may both have come while the throttle held this login up.
+  const Result<void> confirmed = status.kicks == 0 ? Result<void>() : service.users.confirm(proven);
+  if (failed_with(confirmed, Errc::denied) || status.header.closed) return wrong_password();
+  TRY(confirmed);
+  if (status.header.lock.keeps_out(service.mail)) return account_locked();
+  if (proven.is_master) {
+    service.mail.ports().log.info(
+        "master_login",
+        {{"master", proven.proven.name}, {"user", proven.user.name}, {"from", client.address.text()}});
+  }
+  return status;
 }
 
 }  // namespace
+
+void take_forwarded_address(const Service& service, Client& client, const std::string& address) {
+  if (client.is_forwarded || !service.users.is_trusted(client.address) || !IpAddress::parse(address)) return;
+  client.address = {address};
+  client.is_forwarded = true;
+}
 
 // On this machine one address stands for many users, so it has no limit.
 Admission::Admission(const Service& service, const Endpoint& address)
@@ -48,7 +60,7 @@ Login::Login(const Service& service, mail::Account account, const auth::Login& p
     : principal_{std::move(account), proven.is_master, service.memory()},
       user_name_(proven.user.name),
       users_(service.users),
-      proven_name_(proven.proven_name),
+      proven_name_(proven.proven.name),
       service_(proven.service),
       version_(proven.version),
       slot_(service.counts.connections, "of " + proven.user.account.hex()),
@@ -86,33 +98,33 @@ Result<void> check_privacy(const Service& service, const Client& client) {
   return refuse(Refusal::needs_privacy, "A password needs TLS");
 }
 
-Result<std::unique_ptr<Login>> sign_in(const Service& service, const Client& client,
-                                       const auth::Credentials& credentials) {
+Result<auth::Login> prove(const Service& service, const Client& client,
+                          const auth::Credentials& credentials) {
   TRY(check_privacy(service, client));
-  const auth::Login proven = TRY(check_credentials(service, client, credentials));
-  const ObjectId signal = TRY(mail::session_signal(service.mail, proven.user.name));
-  mail::Account account(service.mail, proven.user.account);
-  const std::uint64_t rounds = service.warden != nullptr ? service.warden->rounds() : 0;
-  const Result<mail::AccountStatus> found = read_status(account);
-  service.mail.note_if_damaged(account.id(), found);
-  const mail::AccountStatus status = TRY(found);
-  // A new password and a kick may both have come while the throttle held this login up.
-  const Result<void> confirmed =
-      status.kicks == 0 ? Result<void>() : service.users.confirm(proven, credentials.password);
-  if (failed_with(confirmed, Errc::denied) || status.header.closed) return wrong_password();
-  TRY(confirmed);
-  if (status.header.lock.keeps_out(service.mail)) return account_locked();
+  Result<auth::Login> proven =
+      service.users.log_in(credentials, client.address, client.service, service.counts.failed_logins);
+  service.mail.note_if_damaged(std::nullopt, proven);
+  if (!failed_with(proven, Errc::denied) && !failed_with(proven, Errc::busy)) return proven;
+  service.mail.ports().log.info(
+      "login_refused", {{"user", credentials.name.empty() ? credentials.acting_for : credentials.name},
+                        {"from", client.address.text()},
+                        {"why", proven.error().message}});
+  if (failed_with(proven, Errc::denied)) return wrong_password();
+  return refuse(Refusal::too_many_failures, "Too many failed logins, try again later");
+}
 
-  std::unique_ptr<Login> login(new Login(service, std::move(account), proven, status.kicks));
+Result<std::unique_ptr<Login>> sign_in(const Service& service, const Client& client,
+                                       const auth::Login& proven) {
+  const ObjectId signal = TRY(mail::session_signal(service.mail, proven.user.name));
+  const std::uint64_t rounds = service.warden != nullptr ? service.warden->rounds() : 0;
+  const mail::AccountStatus status = TRY(check_account(service, client, proven));
+
+  std::unique_ptr<Login> login(new Login(service, {service.mail, proven.user.account}, proven, status.kicks));
   if (login->slot_.number() > service.options.connections_per_user)
     return refuse(Refusal::too_many_connections, "This user has too many connections");
-  const std::string from = client.address.text();
-  if (proven.is_master) {
-    service.mail.ports().log.info("master_login",
-                                  {{"master", credentials.name}, {"user", proven.user.name}, {"from", from}});
-  }
-  login->listed_.emplace(service.counts.sessions, SessionInfo{proven.user.name, from, service.mail.now(),
-                                                              client.has_tls, proven.is_master});
+  login->listed_.emplace(service.counts.sessions,
+                         SessionInfo{proven.user.name, client.address.text(), service.mail.now(),
+                                     client.has_tls, proven.is_master});
   if (service.warden == nullptr) return login;
   login->ward_.emplace(*service.warden, signal, *login);
   // A kick that came since the status was read may have been handled without this login.
@@ -121,10 +133,9 @@ Result<std::unique_ptr<Login>> sign_in(const Service& service, const Client& cli
   return login;
 }
 
-Result<std::string> authenticate(const Service& service, const Client& client,
-                                 const auth::Credentials& credentials) {
-  TRY(check_privacy(service, client));
-  return TRY(check_credentials(service, client, credentials)).user.name;
+Result<std::string> vouch_for(const Service& service, const Client& client, const auth::Login& proven) {
+  TRY(check_account(service, client, proven));
+  return proven.user.name;
 }
 
 }  // namespace restante::access

@@ -17,7 +17,11 @@ struct Client {
   bool has_tls = false;
   bool is_private = false;       // Nobody on the way can read what it sends.
   std::string service = "imap";  // As a source of users names it.
+  bool is_forwarded = false;     // A front end has given the address.
 };
+
+// Takes the address of a trusted front end's own client, once. From any other client it is ignored.
+void take_forwarded_address(const Service& service, Client& client, const std::string& address);
 
 // Counts a connection against its address and the process for as long as it exists.
 class Admission : Pinned {
@@ -50,7 +54,7 @@ class Login : Pinned {
   void end_unless_allowed(const mail::AccountStatus& status);
 
  private:
-  friend Result<std::unique_ptr<Login>> sign_in(const Service&, const Client&, const auth::Credentials&);
+  friend Result<std::unique_ptr<Login>> sign_in(const Service&, const Client&, const auth::Login&);
 
   Login(const Service& service, mail::Account account, const auth::Login& proven, std::uint64_t kicks);
 
@@ -73,12 +77,12 @@ class Login : Pinned {
 // Refusal::needs_privacy. A front end asks before it invites a password.
 Result<void> check_privacy(const Service& service, const Client& client);
 
-// Suspends while failures from that client are throttled. Anything but a refusal means "could not tell".
+// The first half of a login. It suspends while failures from that client are throttled. From these three,
+// anything but a refusal means "could not tell".
+Result<auth::Login> prove(const Service& service, const Client& client, const auth::Credentials& credentials);
+// The second half. The other is for a program that keeps the session itself, and returns the account's name.
 Result<std::unique_ptr<Login>> sign_in(const Service& service, const Client& client,
-                                       const auth::Credentials& credentials);
-
-// As sign_in(), for a program that keeps the session itself. Returns the account's name.
-Result<std::string> authenticate(const Service& service, const Client& client,
-                                 const auth::Credentials& credentials);
+                                       const auth::Login& proven);
+Result<std::string> vouch_for(const Service& service, const Client& client, const auth::Login& proven);
 
 }  // namespace restante::access

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "core/access/acl.h"
 #include "core/admin/call.h"
+#include "core/auth/user_changes.h"
 #include "core/mail/account/account_name.h"
 #include "core/mail/account/kicks.h"
 #include "core/mail/account/registry.h"
@@ -42,12 +44,13 @@ Result<std::string> hash_of_password(Call& call) {
 
 Result<Json> add_account(Call& call) {
   const mail::User user =
-      TRY(mail::Directory(call.context()).add(call.text("name"), TRY(hash_of_password(call))));
+      TRY(call.service().access.users.add(call.text("name"), TRY(hash_of_password(call))));
   return Json{{"name", user.name}, {"id", user.account.hex()}};
 }
 
 Result<Json> set_password(Call& call) {
-  TRY(mail::Directory(call.context()).set_password(call.text("name"), TRY(hash_of_password(call))));
+  const std::string hash = TRY(hash_of_password(call));
+  TRY(mail::Directory(call.context()).set_password(TRY(call.owner()).name, hash));
   mail::Account account = TRY(call.account());
   return done(kick_sessions(account));
 }
@@ -70,15 +73,23 @@ Json quota_of(const mail::Account::State& state) {
 }
 
 Result<Json> get_account(Call& call) {
-  if (const auth::KnownUser owner = TRY(call.owner()); !owner.account) {
-    mail::Account::State unmade;
-    unmade.header.quota = owner.first_quota;
-    const Json id = call.text("name") == public_name ? Json(mail::public_account.hex()) : Json();
-    return Json{{"name", owner.name}, {"id", id}, {"quota", quota_of(unmade)}};
-  }
-  mail::Account account = TRY(call.account());
-  const mail::Account::State state = TRY(account.read_state());
-  return Json{{"name", state.header.name}, {"id", account.id().hex()}, {"quota", quota_of(state)}};
+  const auth::KnownUser owner = TRY(call.owner());
+  mail::Account::State state;
+  state.header.quota = owner.first_quota;
+  if (owner.account) state = TRY(TRY(call.account()).read_state());
+  const bool is_public = call.text("name") == public_name;
+  const std::optional<mail::AccountId> id = is_public ? mail::public_account : owner.account;
+  return Json{{"name", owner.name},
+              {"id", id ? Json(id->hex()) : Json()},
+              {"disabled", owner.login.is_disabled},
+              {"quota", quota_of(state)}};
+}
+
+Result<Json> rename_account(Call& call) {
+  const auto [former_name, user] =
+      TRY(rename_user(call.service().access.users, call.text("name"), call.text("to")));
+  TRY(access::move_subscriptions(call.context(), former_name, user));
+  return Json{{"name", user.name}, {"id", user.account.hex()}};
 }
 
 Result<Json> set_quota(Call& call) {
@@ -145,10 +156,15 @@ std::vector<Operation> account_operations() {
       {"add_account", "POST", "/v1/accounts", "Create an account",
        R"({"name": "string", "password": "string"})", R"({"name": "string", "id": "string"})", add_account},
       {"get_account", "GET", "/v1/accounts/{name}", "Show an account, with its usage and quota", "{}",
-       R"({"name": "string", "id?": "string: null until the user has an account", "quota": )" + quota + "}",
+       R"({"name": "string", "id?": "string: null until the user has an account", "disabled": "boolean",
+           "quota": )" +
+           quota + "}",
        get_account},
       {"purge_account", "DELETE", "/v1/accounts/{name}", "Remove an account and all its mail, for good", "{}",
        "{}", purge_account},
+      {"rename_account", "POST", "/v1/accounts/{name}/rename",
+       "Give an account a new name, and end its sessions", R"({"to": "string"})",
+       R"({"name": "string", "id": "string"})", rename_account},
       {"set_password", "PUT", "/v1/accounts/{name}/password",
        "Set a password, and end the account's sessions", R"({"password": "string"})", "{}", set_password},
       {"set_quota", "PATCH", "/v1/accounts/{name}/quota", "Change what is given of a quota",

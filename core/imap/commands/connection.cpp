@@ -20,7 +20,8 @@ std::string capabilities_of(const Session& session) {
   if (session.login) return session.principal().is_master ? text + " QUOTASET" : text;
   if (session.service.tls != nullptr && !session.client.has_tls) text += " STARTTLS";
   if (!access::check_privacy(session.service.access, session.client)) return text + " LOGINDISABLED";
-  for (const std::string_view mechanism : access::sasl_mechanisms) text.append(" AUTH=").append(mechanism);
+  for (const access::SaslMechanism& it : sasl_mechanisms(session.service.access))
+    text.append(" AUTH=").append(it.name);
   return text;
 }
 
@@ -40,15 +41,18 @@ Reply logout(Session& session) {
 Reply id(Session& session) {
   wire::ImapReader& input = session.input;
   TRY(input.expect(' '));
+  std::string origin;
   if (!input.take_word("NIL")) {
     TRY(input.list([&]() -> Result<void> {
-      TRY(input.nstring());
+      const std::string name = TRY(input.nstring()).value_or("");
       TRY(input.expect(' '));
-      TRY(input.nstring());
+      const std::string value = TRY(input.nstring()).value_or("");
+      if (equals_ignoring_case(name, "x-originating-ip")) origin = value;
       return {};
     }));
   }
   TRY(input.end_command());
+  if (!session.login) take_forwarded_address(session.service.access, session.client, origin);
   TRY(session.untagged(R"(ID ("name" "Restante"))"));
   return "OK Done";
 }

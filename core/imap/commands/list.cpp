@@ -171,10 +171,14 @@ Reply lsub(Session& session) {
 Reply namespaces(Session& session) {
   TRY(session.input.end_command());
   const Naming naming = session.naming();
-  TRY(session.untagged(
-      fmt::format(R"(NAMESPACE (("{1}" "{0}")) (("{2}{0}" "{0}")) (("{3}{0}" "{0}")))", naming.separator,
-                  naming.inbox_prefix ? std::string(mail::inbox_name) + naming.separator : "",
-                  access::shared_root, access::public_root)));
+  const auto entry = [&](std::string_view prefix) {
+    const std::string text = prefix.empty() ? "" : std::string(prefix) + naming.separator;
+    return fmt::format(R"((({} "{}")))",
+                       wire::imap_string(naming.utf8 ? text : wire::to_imap_utf7(text), naming.utf8),
+                       naming.separator);
+  };
+  TRY(session.untagged(fmt::format("NAMESPACE {} {} {}", entry(naming.inbox_prefix ? mail::inbox_name : ""),
+                                   entry(naming.shared_prefix), entry(naming.public_prefix))));
   return "OK Done";
 }
 

@@ -17,6 +17,11 @@ Result<std::string> ask(Session& session, std::optional<std::string>& initial, s
   return *decoded;
 }
 
+Reply sign_in(Session& session, const auth::Login& proven) {
+  session.take_login(TRY(access::sign_in(session.service.access, session.client, proven)));
+  return "OK Logged in";
+}
+
 }  // namespace
 
 Reply login(Session& session) {
@@ -26,10 +31,9 @@ Reply login(Session& session) {
   TRY(input.expect(' '));
   credentials.name = TRY(input.astring());
   TRY(input.expect(' '));
-  credentials.password = TRY(input.astring());
+  credentials.secret = TRY(input.astring());
   TRY(input.end_command());
-  session.take_login(TRY(access::sign_in(session.service.access, session.client, credentials)));
-  return "OK Logged in";
+  return sign_in(session, TRY(prove(session.service.access, session.client, credentials)));
 }
 
 Reply authenticate(Session& session) {
@@ -39,10 +43,8 @@ Reply authenticate(Session& session) {
   std::optional<std::string> initial;
   if (input.take(' ') && input.peek() != '\0') initial = TRY(input.atom());
   TRY(input.end_command());
-  session.take_login(TRY(
-      access::sign_in_by_sasl(session.service.access, session.client, mechanism,
-                              [&](std::string_view challenge) { return ask(session, initial, challenge); })));
-  return "OK Logged in";
+  const auto exchange = [&](std::string_view challenge) { return ask(session, initial, challenge); };
+  return sign_in(session, TRY(prove_by_sasl(session.service.access, session.client, mechanism, exchange)));
 }
 
 Reply unauthenticate(Session& session) {

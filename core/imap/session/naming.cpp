@@ -19,8 +19,17 @@ std::string swap_separators(std::string_view text, char separator) {
 
 }  // namespace
 
+std::string Naming::swap_roots(std::string text) const {
+  const std::string_view root = std::string_view(text).substr(0, text.find('/'));
+  for (const auto& [inner, shown] :
+       {std::pair(access::shared_root, shared_prefix), std::pair(access::public_root, public_prefix)}) {
+    if (root == inner || root == shown) return text.replace(0, root.size(), root == inner ? shown : inner);
+  }
+  return text;
+}
+
 Result<std::string> Naming::name_of(std::string_view wire) const {
-  std::string path = TRY(decode(wire));
+  std::string path = swap_roots(TRY(decode(wire)));
   if (!inbox_prefix || !access::is_personal(path) || path == mail::inbox_name) return path;
   std::string name = path.starts_with(prefix) ? mail::with_canonical_inbox(path.substr(prefix.size())) : "";
   if (name.empty() || name == mail::inbox_name || !access::is_personal(name))
@@ -38,7 +47,7 @@ Result<std::string> Naming::decode(std::string_view wire) const {
 
 std::string Naming::path_of(const std::string& name) const {
   return inbox_prefix && access::is_personal(name) && name != mail::inbox_name ? std::string(prefix) + name
-                                                                               : name;
+                                                                               : swap_roots(name);
 }
 
 std::string Naming::encode(std::string_view path) const {

@@ -9,7 +9,7 @@ namespace restante::imap {
 
 // A mailbox has a *name*, in UTF-8 with "/" between its parts. Its *path* is that name with any prefix. On
 // the wire, the path has the configured separator and the client's encoding. "/" and that separator swap
-// places, so no name is lost when an operator changes it.
+// places, so no name is lost when an operator changes it. So do "#shared" and "#public", and their prefixes.
 struct Naming {
   // Errors are refusals.
   Result<std::string> name_of(std::string_view wire) const;
@@ -22,6 +22,11 @@ struct Naming {
   char separator = '/';
   bool inbox_prefix = false;
   bool utf8 = false;
+  std::string_view shared_prefix;
+  std::string_view public_prefix;
+
+ private:
+  std::string swap_roots(std::string text) const;
 };
 
 }  // namespace restante::imap

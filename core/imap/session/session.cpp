@@ -49,6 +49,12 @@ Result<std::string> Session::read_command_name() {
   return to_upper(TRY(input.atom()));
 }
 
+Naming Session::naming() const {
+  const Options& options = service.options;
+  return {options.separator, options.inbox_prefix, enabled.utf8, options.shared_prefix,
+          options.public_prefix};
+}
+
 Result<std::string> Session::read_mailbox_name() {
   TRY(input.expect(' '));
   return naming().name_of(TRY(input.astring()));

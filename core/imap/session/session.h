@@ -35,7 +35,7 @@ struct Session : Pinned {
   Result<void> begin_command();             // Reads its first line, and sets `tag`: "*" if it has none.
   Result<std::string> read_command_name();  // Sets `by_uid`.
 
-  Naming naming() const { return {service.options.separator, service.options.inbox_prefix, enabled.utf8}; }
+  Naming naming() const;
   Result<std::string> read_mailbox_name();  // With the space before it.
   mail::Context& context() { return service.access.mail; }
   access::Principal& principal() const { return login->principal(); }  // Once logged in.

@@ -96,9 +96,12 @@ Result<void> SubmissionStore::erase(const Submission& discarded) {
 }
 
 Result<bool> is_owner_purged(mail::Context& context, const Submission& submission) {
-  using Name = mail::NameRecord;
-  const Name entry = TRY(mail::Directory(context).read_entry(submission.user));
-  return entry.revision > 0 && (entry.account != submission.account || entry.state != Name::State::active);
+  mail::Directory directory(context);
+  const mail::NameRecord entry = TRY(directory.read_entry(submission.user));
+  if (entry.revision == 0 || entry.is_active_for(submission.account)) return false;
+  const Result<mail::User> renamed = directory.find_by_account(submission.account);
+  TRY(tolerate(Errc::not_found, renamed));
+  return !renamed;
 }
 
 Result<void> read_copy(mail::Context& context, const Submission& submission,

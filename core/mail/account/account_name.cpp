@@ -1,11 +1,15 @@
 #include "core/mail/account/account_name.h"
 
 #include <unicode/bytestream.h>
+#include <unicode/idna.h>
 #include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
 #include <unicode/unistr.h>
 
 #include <algorithm>
+#include <memory>
+
+#include "io/text.h"
 
 namespace restante::mail {
 namespace {
@@ -33,6 +37,21 @@ bool is_printable_utf8(const std::string& text) {
   return true;
 }
 
+// Empty for what is no domain name.
+std::string respell(std::string_view domain, bool into_ascii) {
+  UErrorCode status = U_ZERO_ERROR;
+  const std::unique_ptr<icu::IDNA> idna(icu::IDNA::createUTS46Instance(
+      UIDNA_NONTRANSITIONAL_TO_ASCII | UIDNA_NONTRANSITIONAL_TO_UNICODE, status));
+  if (!idna) return "";
+  std::string other;
+  icu::StringByteSink<std::string> sink(&other);
+  icu::IDNAInfo info;
+  const icu::StringPiece given(domain.data(), static_cast<int>(domain.size()));
+  into_ascii ? idna->nameToASCII_UTF8(given, sink, info, status)
+             : idna->nameToUnicodeUTF8(given, sink, info, status);
+  return U_SUCCESS(status) != 0 && info.hasErrors() == 0 ? other : "";
+}
+
 }  // namespace
 
 Result<std::string> canonical_account_name(std::string_view name) {
@@ -49,6 +68,39 @@ Result<std::string> canonical_account_name(std::string_view name) {
   }
   if (folded.contains('+')) return refuse("has no '+', which begins the detail that deliveries ignore");
   return folded;
+}
+
+Result<std::string> canonical_domain(std::string_view domain) {
+  const Result<std::string> name = canonical_account_name("x@" + std::string(domain));
+  if (failed_with(name, Errc::invalid)) return fail(Errc::invalid, "expected a domain such as example.org");
+  return std::string(domain_of(TRY(name)));
+}
+
+std::string_view domain_of(std::string_view name) {
+  return name.contains('@') ? name.substr(name.find('@') + 1) : "";
+}
+
+std::pair<std::string, std::string> split_detail(std::string_view address) {
+  const std::size_t at = std::min(address.rfind('@'), address.size());
+  const std::size_t plus = std::min(address.find('+'), at);
+  return {std::string(address).erase(plus, at - plus), std::string(address.substr(plus, at - plus))};
+}
+
+std::string with_detail(std::string name, std::string_view detail) {
+  return name.insert(std::min(name.rfind('@'), name.size()), detail);
+}
+
+std::vector<std::string> spellings_of(const std::string& name) {
+  const std::string_view domain = domain_of(name);
+  if (is_ascii(domain) && !domain.contains("xn--")) return {name};
+  const std::string other = respell(domain, !is_ascii(domain));
+  // Folding makes "ss" of a sharp s, and that would be another domain.
+  if (other.empty() || other == domain || fold(other) != other) return {name};
+  return {name, name.substr(0, name.size() - domain.size()) + other};
+}
+
+std::string in_ascii(const std::string& name) {
+  return is_ascii(domain_of(name)) ? name : spellings_of(name).back();
 }
 
 }  // namespace restante::mail

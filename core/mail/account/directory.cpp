@@ -5,6 +5,7 @@
 #include "core/mail/account/account_name.h"
 #include "core/mail/account/awaited_names.h"
 #include "core/mail/account/domains.h"
+#include "core/mail/account/renaming.h"
 
 namespace restante::mail {
 namespace {
@@ -65,7 +66,8 @@ Result<User> Directory::add(std::string_view name, std::string password_hash) {
 //   2 objects   domain, INBOX, account no such user    the same
 //   3 activate  the entry, "active"    the user        nobody
 Result<User> Directory::add(std::string_view name, std::string password_hash,
-                            const std::function<Result<void>(const AccountId&)>& prepare) {
+                            const std::function<Result<void>(const AccountId&)>& prepare,
+                            const LoginSettings& login) {
   const std::string key = TRY(canonical_account_name(name));
   NameRecord entry = TRY(read_entry(key));
   if (entry.state == NameState::active) return fail(Errc::exists, "the user " + key + " exists already");
@@ -81,19 +83,45 @@ Result<User> Directory::add(std::string_view name, std::string password_hash,
   TRY(prepare(entry.account));
   NameRecord active = entry;
   active.state = NameState::active;
-  active.password_hash = password_hash;
-  TRY(replace_entry(key, entry, active));
-  return User{key, entry.account, std::move(password_hash)};
+  active.password_hash = std::move(password_hash);
+  active.login = login;
+  return TRY(replace_entry(key, entry, active)).as_user(key);
+}
+
+Result<void> Directory::amend(std::string_view name, const std::function<Result<void>(NameRecord&)>& change) {
+  const std::string key = TRY(find(name)).name;
+  const NameRecord before = TRY(finish_renames(context_, key, TRY(read_entry(key))));
+  if (before.state != NameState::active) return no_such_user();
+  NameRecord after = before;
+  TRY(change(after));
+  return without_value(replace_entry(key, before, after));
 }
 
 Result<void> Directory::set_password(std::string_view name, const std::string& password_hash) {
-  const std::string key = TRY(find(name)).name;
-  const NameRecord before = TRY(read_entry(key));
-  if (before.state != NameState::active) return no_such_user();
-  NameRecord after = before;
-  after.password_hash = password_hash;
-  TRY(replace_entry(key, before, after));
-  return {};
+  return amend(name, [&](NameRecord& entry) -> Result<void> {
+    entry.password_hash = password_hash;
+    return {};
+  });
+}
+
+Result<std::string> Directory::stored_name(std::string_view name) {
+  const std::vector<std::string> spellings = spellings_of(TRY(canonical_account_name(name)));
+  for (const std::string& spelling : spellings) {
+    if (spellings.size() > 1 && TRY(read_entry(spelling)).state != NameState::purged) return spelling;
+  }
+  return spellings.front();
+}
+
+// A rename changes the account's name while both names lead to it. So if that name has stayed the same around
+// a look that fails, no rename is to blame.
+Result<User> Directory::find_by_account(const AccountId& id) {
+  for (std::string name;;) {
+    const Result<AccountHeader> header = Account(context_, id).read_header();
+    if (failed_with(header, Errc::no_account) || TRY(header).closed || header->name == name)
+      return no_such_user();
+    name = header->name;
+    if (const NameRecord entry = TRY(read_entry(name)); entry.is_active_for(id)) return entry.as_user(name);
+  }
 }
 
 Result<User> Directory::find(std::string_view name) {
@@ -114,13 +142,14 @@ Result<std::vector<std::string>> Directory::names_for_recipient(std::string_view
 }
 
 Result<User> Directory::first_of(const std::vector<std::string>& names) {
-  const ObjectView view = TRY(look_up(names));
+  std::vector<std::string> spellings;
+  for (const std::string& name : names) std::ranges::move(spellings_of(name), std::back_inserter(spellings));
+  const ObjectView view = TRY(look_up(spellings));
   const KeyValues& found = view.keys;
-  for (const std::string& name : names) {
+  for (const std::string& name : spellings) {
     if (!found.contains(name)) continue;
-    NameRecord entry = TRY(entry_of(name, found.at(name)));
-    if (entry.state == NameState::active)
-      return User{name, entry.account, std::move(entry.password_hash), view.version};
+    const NameRecord entry = TRY(entry_of(name, found.at(name)));
+    if (entry.state == NameState::active) return entry.as_user(name, view.version);
     if (is_awaited(entry)) return fail(Errc::unavailable, "a restore has yet to bring back " + name);
   }
   return no_such_user();
@@ -128,7 +157,7 @@ Result<User> Directory::first_of(const std::vector<std::string>& names) {
 
 Result<void> Directory::for_each(const std::function<void(const User&)>& visit) {
   return for_each_entry([&](const std::string& name, const NameRecord& entry) -> Result<void> {
-    if (entry.state == NameState::active) visit({name, entry.account, entry.password_hash});
+    if (entry.state == NameState::active) visit(entry.as_user(name));
     return {};
   });
 }

@@ -5,6 +5,7 @@
 
 #include "core/coord/sorted_index.h"
 #include "core/coord/tally.h"
+#include "core/mail/account/login_settings.h"
 #include "core/mail/context.h"
 #include "core/mail/ids.h"
 
@@ -15,16 +16,30 @@ struct User {
   AccountId account;
   std::string password_hash;
   Version shard_version = 0;  // At which the directory said so, if that is known.
+  LoginSettings login;
 };
 
 // A name's entry is never removed and no value of it recurs, so a late write can change nothing.
 struct NameRecord {
   enum class State : std::uint8_t { creating, active, purging, purged };
 
-  static constexpr codec::Format format{"directory entry", 1};
+  // A rename's claim on its new name.
+  struct Successor {
+    static auto fields(auto& self) { return std::tie(self.name, self.revision); }
+    std::string name;
+    std::uint64_t revision = 0;  // Of that name's entry, while it was free.
+  };
+
+  static constexpr codec::Format format{"directory entry", 2};
   static auto fields(auto& self) {
-    return std::tie(self.revision, self.since, self.account, self.state, self.password_hash,
-                    self.last_uid_validity);
+    return std::tuple_cat(std::tie(self.revision, self.since, self.account, self.state, self.password_hash,
+                                   self.last_uid_validity),
+                          codec::since<2>(self.login, self.successor, self.former_name));
+  }
+  bool is_being_renamed() const { return state == State::active && successor; }
+  bool is_active_for(const AccountId& id) const { return state == State::active && account == id; }
+  User as_user(const std::string& name, Version shard_version = 0) const {
+    return {name, account, password_hash, shard_version, login};
   }
 
   std::uint64_t revision = 0;  // 0 for a name that has never had an entry.
@@ -33,6 +48,10 @@ struct NameRecord {
   State state = State::purged;
   std::string password_hash;            // Empty once damage has taken it, and then no password is right.
   std::uint32_t last_uid_validity = 0;  // Of earlier accounts of this name, which clients may remember.
+  LoginSettings login;
+  // See renaming.h. The first stays in the entry that a rename has freed.
+  std::optional<Successor> successor;
+  std::string former_name;
 };
 
 // A shard is a GuardedObject. No name has a space, and the keys that begin with '@' are those of domains.h.
@@ -51,9 +70,12 @@ class Directory {
   // purged. `prepare` has the account before anyone can find it, and may be called again for it.
   Result<User> add(std::string_view name, std::string password_hash);
   Result<User> add(std::string_view name, std::string password_hash,
-                   const std::function<Result<void>(const AccountId&)>& prepare);
+                   const std::function<Result<void>(const AccountId&)>& prepare,
+                   const LoginSettings& login = {});
+  // Both are durable on success. Errc::busy if someone else changes the entry at the same time.
+  Result<void> amend(std::string_view name, const std::function<Result<void>(NameRecord&)>& change);
   Result<void> set_password(std::string_view name, const std::string& password_hash);
-  Result<User> find(std::string_view name);
+  Result<User> find(std::string_view name);  // By either spelling of its domain, as the next two.
   // "local+detail@domain" may be for the account "local@domain", or else for "local".
   static Result<std::vector<std::string>> names_for_recipient(std::string_view address);  // In that order.
   Result<User> first_of(const std::vector<std::string>& names);  // Of those, in one read.
@@ -61,6 +83,11 @@ class Directory {
   // In the order of their names. If the directory is damaged, it visits what is left and is then
   // Errc::corrupt.
   Result<void> for_each(const std::function<void(const User&)>& visit);
+
+  // Canonical, and in the spelling that the directory has if it has the name.
+  Result<std::string> stored_name(std::string_view name);
+  // Under whatever name it has by now. Errc::not_found once its purge has begun.
+  Result<User> find_by_account(const AccountId& id);
 
   Result<ObjectId> shard_of(std::string_view key);  // Errc::not_found in a new store.
 

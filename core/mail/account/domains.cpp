@@ -16,7 +16,8 @@ struct DomainRecord {
 
 class DomainKey {
  public:
-  DomainKey(Context& context, std::string_view domain) : context_(context), key_('@' + std::string(domain)) {}
+  DomainKey(Context& context, std::string_view domain)
+      : context_(context), key_(in_ascii('@' + std::string(domain))) {}
 
   Result<DomainRecord> read() {
     shard_ = TRY(Directory(context_).shard_of(key_));
@@ -56,28 +57,16 @@ class DomainKey {
   ObjectId shard_;
 };
 
-// Nobody gets an answer from a damaged shard, and its repair changes its version.
-Result<void> change_all_versions(Context& context) {
-  constexpr std::size_t changed_at_once = 32;
-  const std::uint32_t shards = TRY(context.format().load(true)).value().directory_shards;
-  const coord::SortedIndex index = directory_index(context.store(), shards);
-  return for_each_index(shards, changed_at_once, [&](std::size_t number) {
-    coord::GuardedObject shard(context.store(), context.ports().random,
-                               index.shard(static_cast<std::uint32_t>(number)), {}, directory_shape);
-    return tolerate(Errc::corrupt, shard.update([](coord::Draft& draft) -> Result<void> {
-      if (!draft.is_new()) draft.force_write();
-      return {};
-    }));
-  });
-}
-
 // Errc::unavailable if it has only one that is being added, which may never come to be.
 Result<std::string> find_account_in(Context& context, std::string_view domain) {
+  const std::vector<std::string> spellings = spellings_of('@' + std::string(domain));
   std::string found;
   std::string unfinished;
   const Result<void> walked =
       Directory(context).for_each_entry([&](const std::string& name, const NameRecord& entry) {
-        if (entry.state == NameRecord::State::purged || domain_of(name) != domain) return Result<void>();
+        if (entry.state == NameRecord::State::purged ||
+            std::ranges::none_of(spellings, [&](const std::string& it) { return name.ends_with(it); }))
+          return Result<void>();
         (entry.state == NameRecord::State::creating ? unfinished : found) = name;
         return found.empty() ? Result<void>() : fail(Errc::exists);
       });
@@ -89,8 +78,19 @@ Result<std::string> find_account_in(Context& context, std::string_view domain) {
 
 }  // namespace
 
-std::string_view domain_of(std::string_view name) {
-  return name.contains('@') ? name.substr(name.find('@') + 1) : "";
+// Nobody gets an answer from a damaged shard, and its repair changes its version.
+Result<void> change_shard_versions(Context& context) {
+  constexpr std::size_t changed_at_once = 32;
+  const std::uint32_t shards = TRY(context.format().load(true)).value().directory_shards;
+  const coord::SortedIndex index = directory_index(context.store(), shards);
+  return for_each_index(shards, changed_at_once, [&](std::size_t number) {
+    coord::GuardedObject shard(context.store(), context.ports().random,
+                               index.shard(static_cast<std::uint32_t>(number)), {}, directory_shape);
+    return tolerate(Errc::corrupt, shard.update([](coord::Draft& draft) -> Result<void> {
+      if (!draft.is_new()) draft.force_write();
+      return {};
+    }));
+  });
 }
 
 Result<bool> has_accounts(Context& context, std::string_view domain) {
@@ -109,7 +109,7 @@ Result<void> enter_domain_of(Context& context, const std::string& name) {
   const DomainRecord record = TRY(key.read());
   if (TRY(key.state_of_account_in(record)) == NameRecord::State::active) return {};
   TRY(key.write(name, std::nullopt));
-  return change_all_versions(context);
+  return change_shard_versions(context);
 }
 
 }  // namespace restante::mail

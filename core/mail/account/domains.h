@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/mail/account/account_name.h"
 #include "core/mail/context.h"
 
 // Which domains have accounts. The directory is sharded by local part, so only a walk of all of it can tell.
@@ -17,9 +18,8 @@
 // that was read before it, and a delivery, which reads a shard anyway, need not ask again.
 namespace restante::mail {
 
-std::string_view domain_of(std::string_view name);  // Empty for a bare name.
-
 Result<bool> has_accounts(Context& context, std::string_view domain);
 Result<void> enter_domain_of(Context& context, const std::string& name);  // Deferred.
+Result<void> change_shard_versions(Context& context);                     // Deferred.
 
 }  // namespace restante::mail

@@ -24,15 +24,19 @@ Result<AccountStatus> read_status(Account& account) {
   return status;
 }
 
+Result<void> count_kick(AccountEdit& edit) {
+  if (edit.header.closed) return {};  // That ends them too.
+  const Kicks before = TRY(edit.draft.find<Kicks>(kicks_key)).value_or(Kicks());
+  edit.draft.put(kicks_key, Kicks{before.count + 1});
+  edit.is_news = true;
+  return {};
+}
+
 Result<void> kick_sessions(Account& account) {
   std::string name;
-  TRY(account.update_durably([&](AccountEdit& edit) -> Result<void> {
+  TRY(account.update_durably([&](AccountEdit& edit) {
     name = edit.header.name;
-    if (edit.header.closed) return {};  // That ends them too.
-    const Kicks before = TRY(edit.draft.find<Kicks>(kicks_key)).value_or(Kicks());
-    edit.draft.put(kicks_key, Kicks{before.count + 1});
-    edit.is_news = true;
-    return {};
+    return count_kick(edit);
   }));
   signal_sessions(account.context(), name);
   return {};

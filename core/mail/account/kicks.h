@@ -14,6 +14,7 @@ struct AccountStatus {
 
 Result<AccountStatus> read_status(Account& account);  // One settled read.
 Result<void> kick_sessions(Account& account);         // Durable on success.
+Result<void> count_kick(AccountEdit& edit);           // Its part in a write. Then signal the sessions.
 
 // The object that is notified when the sessions of a name may have to end. Many names share one, so that a
 // server needs few watches, and a delivery notifies none of them.

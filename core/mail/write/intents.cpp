@@ -16,18 +16,6 @@ bool exceeds(const Usage& usage, const Usage& quota) {
          (quota.messages > 0 && usage.messages > quota.messages);
 }
 
-// Only mail that is really there may cause a bounce. Another intent can be a dead writer's reservation, or an
-// expunge that `used` does not show yet.
-Result<void> check_quota(const AccountHeader& header, const Usage& wanted, const Usage& credit) {
-  const Usage total = header.used + header.reserved + wanted;
-  const Usage net =
-      total - Usage{std::min(credit.bytes, total.bytes), std::min(credit.messages, total.messages)};
-  if (wanted.messages == 0 || !exceeds(net, header.quota)) return {};
-  if (header.intents == 0 || exceeds(wanted, header.quota))
-    return fail(Errc::over_quota, header.name + " is over quota");
-  return fail(Errc::no_space, "the quota of " + header.name + " is used up by changes that are under way");
-}
-
 Result<Usage> reservation_for(AccountEdit& edit, const Intent& intent, const MailboxEntry& first) {
   Usage once;
   for (const Holding& holding : intent.holdings) once = once + Usage{holding.blob.size, 1};
@@ -76,8 +64,24 @@ Result<void> register_outcome(AccountEdit& edit, const MailboxId& mailbox, const
 
 }  // namespace
 
+// Only mail that is really there may cause a bounce. Another intent can be a dead writer's reservation, or an
+// expunge that `used` does not show yet.
+Result<void> check_quota(const AccountHeader& header, const Usage& wanted, const Leeway& leeway) {
+  const Usage& credit = leeway.credit;
+  const Usage total = header.used + header.reserved + wanted;
+  const Usage net =
+      total - Usage{std::min(credit.bytes, total.bytes), std::min(credit.messages, total.messages)};
+  Usage graced = header.quota;
+  graced.bytes += std::min(graced.bytes / 100 * leeway.grace_percent, UINT64_MAX - graced.bytes);
+  const bool is_full = header.used.bytes >= header.quota.bytes;
+  if (wanted.messages == 0 || !exceeds(net, is_full ? header.quota : graced)) return {};
+  if (header.intents == 0 || exceeds(wanted, graced))
+    return fail(Errc::over_quota, header.name + " is over quota");
+  return fail(Errc::no_space, "the quota of " + header.name + " is used up by changes that are under way");
+}
+
 Result<void> announce_intent(Account& account, Intent& intent, Admission admission, bool renewal,
-                             Announced& learnt, const Usage& credit) {
+                             Announced& learnt, const Leeway& leeway) {
   const Limits& limits = account.context().limits();
   Intent announced;
   bool must_wait = false;
@@ -97,7 +101,7 @@ Result<void> announce_intent(Account& account, Intent& intent, Admission admissi
     const MailboxEntry entry = TRY(edit.open_mailbox(intent.mailbox));
     announced.reserved = TRY(reservation_for(edit, intent, entry));
     learnt.registered = entry.usage_as_of;
-    if (admission == Admission::within_quota) TRY(check_quota(header, announced.reserved, credit));
+    if (admission == Admission::within_quota) TRY(check_quota(header, announced.reserved, leeway));
     assign_pages(edit, announced);
     ++header.intents;
     header.reserved = header.reserved + announced.reserved;

@@ -11,6 +11,16 @@ enum class Admission : std::uint8_t {
   follow_up,     // Likewise, and another intent cannot end without it.
 };
 
+// How far mail may go beyond the quota.
+struct Leeway {
+  Usage credit;                     // What its follow-up will free.
+  std::uint32_t grace_percent = 0;  // Of the quota's bytes, while the account is not yet full.
+};
+
+//   Errc::over_quota  The mail does not fit.
+//   Errc::no_space    It might, once other intents have ended.
+Result<void> check_quota(const AccountHeader& header, const Usage& wanted, const Leeway& leeway);
+
 // A mailbox's state after a change, and what the log is to say of it.
 struct Outcome {
   ModSeq modseq = 0;
@@ -26,12 +36,10 @@ struct Announced {
 };
 
 // Records a new intent or, with `renewal`, replaces an open one. Fills in its reservation and the pages of
-// its new blobs. `credit` is what its follow-up will free.
-//   Errc::over_quota  The mail does not fit.
-//   Errc::no_space    It might, once other intents have ended.
+// its new blobs. It has the errors of check_quota(), and:
 //   Errc::cancelled   The intent has been revoked.
 Result<void> announce_intent(Account& account, Intent& intent, Admission admission, bool renewal,
-                             Announced& learnt, const Usage& credit = {});
+                             Announced& learnt, const Leeway& leeway = {});
 // Errc::cancelled unless the intent is open now.
 Result<void> confirm_intent(Account& account, const IntentId& id);
 // From here on it can be neither renewed nor confirmed. Nothing if there is no such intent.

@@ -29,7 +29,7 @@ Upload::~Upload() = default;
 
 void Upload::replace(const MailboxRef& mailbox, Uid uid, const Usage& credit) {
   targets_.front().change.intent().moves_from = {mailbox, {uid}};
-  credit_ = credit;
+  leeway_.credit = credit;
 }
 
 void Upload::begin_blobs() {
@@ -69,6 +69,15 @@ void Upload::end_message(const Flags& flags, const wire::DateTime& received) {
   add_message(flags, received);
   if (waiting_bytes_ >= context_.limits().chunk_bytes) store_for_all();
   begin_blobs();
+}
+
+void Upload::write_heads(std::vector<std::string> heads) {
+  INVARIANT(heads.size() == targets_.size());
+  for (std::size_t i = 1; i < heads.size(); ++i) {
+    INVARIANT(heads[i].size() == heads.front().size());
+    targets_[i].head = std::move(heads[i]);
+  }
+  write(heads.front());
 }
 
 void Upload::write(std::string_view bytes) {
@@ -141,7 +150,7 @@ Result<void> Upload::store_pieces(Target& target) {
   const std::vector<Holding>& holdings = target.change.intent().holdings;
   for (const Piece& piece : pieces_)
     target.change.intent().holdings[piece.message].blob.size += piece.bytes.size();
-  TRY(target.change.announce(admission_, credit_));
+  TRY(target.change.announce(admission_, leeway_));
   return for_each_index(pieces_.size(), max_writes_in_flight, [&](std::size_t index) -> Result<void> {
     const Piece& piece = pieces_[index];
     const Blob& blob = holdings[piece.message].blob;
@@ -149,8 +158,13 @@ Result<void> Upload::store_pieces(Target& target) {
     std::optional<BlobLabel> label;
     if (!piece.summary.empty())
       label = {blob, target.change.intent().mailbox, messages_[piece.message].received};
-    return write_chunk(context_.store(), target.account, blob, blob.chunk_count() - 1, piece.bytes,
-                       piece.summary, label);
+    std::string own;
+    if (const std::uint64_t offset = blob.size - piece.bytes.size(); offset < target.head.size()) {
+      own = target.head.substr(offset, piece.bytes.size());
+      own.append(piece.bytes, own.size());
+    }
+    return write_chunk(context_.store(), target.account, blob, blob.chunk_count() - 1,
+                       own.empty() ? piece.bytes : own, piece.summary, label);
   });
 }
 

@@ -37,6 +37,11 @@ class Upload : Pinned {
 
   // Before its first byte. For mail from the store itself, which the user has to get.
   void waive_quota() { admission_ = Admission::already_paid; }
+  void allow_grace(std::uint32_t percent) { leeway_.grace_percent = percent; }
+
+  // In place of the first write() of a single message: header fields that differ for each mailbox. They have
+  // the same length and as many lines, so all copies share their chunks' bounds and their summary.
+  void write_heads(std::vector<std::string> heads);
 
   // May suspend. Failures are kept for commit(), since the sender has to be heard out anyway.
   void write(std::string_view bytes);
@@ -60,6 +65,7 @@ class Upload : Pinned {
 
     AccountId account;
     MailboxChange change;
+    std::string head;  // Its own first bytes.
     Result<Receipt> result = Receipt();
   };
 
@@ -87,7 +93,7 @@ class Upload : Pinned {
   std::size_t waiting_bytes_ = 0;
   std::unique_ptr<mime::Summarizer> summarizer_;
   std::vector<Message> messages_;
-  Usage credit_;
+  Leeway leeway_;
   Admission admission_ = Admission::within_quota;
 };
 

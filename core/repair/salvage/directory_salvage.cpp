@@ -8,6 +8,7 @@
 #include "core/mail/account/identity.h"
 #include "core/mail/format/upgrade.h"
 #include "core/mail/sharing/sharing.h"
+#include "core/repair/names.h"
 #include "core/repair/salvage/account_salvage.h"
 #include "io/task_group.h"
 
@@ -134,16 +135,20 @@ class DirectorySalvage : Pinned {
 
 Result<void> check_directory(mail::Context& context, bool from_nothing, Report& report) {
   const std::optional<mail::StoreFormat::Marker> marker = TRY(context.format().load(false));
-  return marker ? DirectorySalvage(context, marker->directory_shards, report).run(from_nothing)
-                : Result<void>();
+  if (!marker) return {};
+  TRY(DirectorySalvage(context, marker->directory_shards, report).run(from_nothing));
+  return mend_address_table(context, report);
 }
 
 Result<void> check_name(mail::Account& account, const mail::AccountHeader& header, Report& report) {
   if (account.id() == mail::public_account) return {};
   mail::Directory directory(account.context());
   const mail::NameRecord entry = TRY(directory.read_entry(header.name));
-  if (entry.revision > 0 && entry.account != account.id() && !TRY(account.read_header()).closed)
-    report.add({header.name, "unknown_objects", "the account " + account.id().hex() + " has this name too"});
+  if (entry.revision > 0 && entry.account != account.id()) {
+    if (const mail::AccountHeader now = TRY(account.read_header()); !now.closed && now.name == header.name)
+      report.add(
+          {header.name, "unknown_objects", "the account " + account.id().hex() + " has this name too"});
+  }
   if (entry.revision > 0) return {};
   report.add({header.name, "missing_name", "it is entered again, and needs a restore or a new password"},
              [&]() -> Result<void> {

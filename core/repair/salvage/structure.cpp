@@ -111,15 +111,17 @@ class StructureCheck : Pinned {
   }
 
   // A crash can leave the public folders without one, and a store that is being converted any account.
+  // A late write of a rename can leave an earlier name there.
   Result<void> check_identity() {
     const Result<std::optional<std::string>> identity = read_identity(context_.store(), account_.id());
-    if (identity && *identity) return {};
+    if (identity == name_) return {};
     TRY(tolerate(Errc::corrupt, identity));
-    if (TRY(account_.read_header()).closed) return {};
-    const auto write = [this] { return write_identity(context_.store(), account_.id(), name_); };
+    const mail::AccountHeader header = TRY(account_.read_header());
+    if (header.closed || identity == header.name) return {};
+    const auto write = [&] { return write_identity(context_.store(), account_.id(), header.name); };
     const bool may_lack_it =
         account_.id() == mail::public_account || !TRY(context_.format().load(false)).value().is_converted;
-    if (identity && may_lack_it) return report_.repairs() ? write() : Result<void>();
+    if (identity && (*identity || may_lack_it)) return report_.repairs() ? write() : Result<void>();
     report_.add({name_, "damaged_record", "its identity in the data pool"}, write);
     return {};
   }

@@ -9,6 +9,7 @@
 #include "core/mail/account/directory.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/transfer/backup/account_copy.h"
+#include "core/transfer/backup/addresses.h"
 #include "core/transfer/backup/losses.h"
 #include "core/transfer/backup/stamps.h"
 #include "core/transfer/bookmarks.h"
@@ -37,14 +38,12 @@ class Backup : Pinned {
       TRY(add(user));
     }
     if (chosen.empty()) {
-      const Result<void> walked = mail::Directory(context_).for_each_entry(
-          [this](const std::string& name, const mail::NameRecord& entry) {
-            if (is_awaited(entry)) keep_earlier(name, unfinished_restore, false);
-            const bool is_active = entry.state == mail::NameRecord::State::active;
-            return is_active ? add({name, entry.account, entry.password_hash}) : Result<void>();
-          });
+      const Result<void> walked =
+          mail::Directory(context_).for_each_entry(std::bind_front(&Backup::take_entry, this));
       TRY(tolerate(Errc::corrupt, walked));
       report_.accept("the directory", walked);
+      TRY(add_renamed());
+      snapshot_.addresses = TRY(save_addresses(context_, repository_, report_));
       TRY(add({public_name, mail::public_account}));
       TRY(keep_vanished());
     }
@@ -54,6 +53,29 @@ class Backup : Pinned {
   }
 
  private:
+  Result<void> take_entry(const std::string& name, const mail::NameRecord& entry) {
+    if (is_awaited(entry)) keep_earlier(name, unfinished_restore, false);
+    if (entry.successor) renamed_.push_back(entry.account);
+    if (entry.state != mail::NameRecord::State::active || saved_.contains(entry.account)) return {};
+    if (const auto former = earlier_.find(entry.former_name); former != earlier_.end()) {
+      const Result<AccountImage> image =
+          repository_.reader().read<AccountImage>(former->second.account.image);
+      if (image && image->id == entry.account) earlier_[name] = former->second;
+    }
+    return add(entry.as_user(name));
+  }
+
+  // The walk may have passed an account's new name before its rename, and reached the old one after it.
+  Result<void> add_renamed() {
+    for (const mail::AccountId& id : renamed_) {
+      if (saved_.contains(id)) continue;
+      const Result<mail::User> user = mail::Directory(context_).find_by_account(id);
+      TRY(tolerate(Errc::corrupt, tolerate(Errc::not_found, user)));
+      if (user && !snapshot_.accounts.contains(user->name)) TRY(add(*user));
+    }
+    return {};
+  }
+
   // Mail that has left an account before it was saved may have reached one that was saved earlier.
   Result<void> follow_moves() {
     for (int round = 0; !outdated_.empty(); ++round) {
@@ -145,7 +167,10 @@ class Backup : Pinned {
   Result<void> add(const mail::User& user) {
     AccountImage image = TRY(earlier_image(user));
     image.id = user.account;
-    if (!user.password_hash.empty()) image.password_hash = user.password_hash;  // Else damage has taken it.
+    if (!user.password_hash.empty()) {  // Else damage has taken both.
+      image.password_hash = user.password_hash;
+      image.login = user.login;
+    }
     const mail::Departures departed_before = image.departures;
     mail::Account account(context_, user.account);
     const std::uint64_t copied_before = report_.counts.copied;
@@ -195,7 +220,7 @@ class Backup : Pinned {
           name == public_name ? mail::NameRecord() : mail::Directory(context_).read_entry(name);
       TRY(tolerate(Errc::corrupt, entry));
       // A restore may have claimed its name since the walk.
-      const bool is_claimed = entry && entry->last_uid_validity == 0 &&
+      const bool is_claimed = entry && entry->last_uid_validity == 0 && !saved_.contains(entry->account) &&
                               (entry->state == mail::NameRecord::State::creating ||
                                entry->state == mail::NameRecord::State::active);
       if (!entry || entry->revision == 0 || is_claimed)
@@ -207,7 +232,7 @@ class Backup : Pinned {
   Result<bool> exists(const mail::User& user) {
     if (user.account == mail::public_account) return false;
     const mail::NameRecord entry = TRY(mail::Directory(context_).read_entry(user.name));
-    return entry.state == mail::NameRecord::State::active && entry.account == user.account;
+    return entry.is_active_for(user.account);
   }
 
   mail::Context& context_;
@@ -216,6 +241,7 @@ class Backup : Pinned {
   Report& report_;
   std::map<std::string, Repository::Found> earlier_;
   Snapshot snapshot_;
+  std::vector<mail::AccountId> renamed_;
   std::map<mail::AccountId, mail::User> saved_;  // In this run,
   std::set<mail::AccountId> outdated_;           // and those of them that have to be saved again.
 };

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "core/chunks/address.h"
+#include "core/mail/account/address_table.h"
+#include "core/mail/account/login_settings.h"
 #include "core/mail/mailbox/flags.h"
 #include "core/mail/sharing/annotations.h"
 #include "core/mail/write/departures.h"
@@ -75,7 +77,7 @@ struct AccountImage {
     return std::tuple_cat(
         std::tie(self.id, self.password_hash, self.quota, self.mailboxes, self.subscriptions,
                  self.annotations, self.seen_marks, self.names),
-        codec::since<2>(self.stamp, self.departures, self.kept, self.losses, self.before_losses));
+        codec::since<2>(self.stamp, self.departures, self.kept, self.losses, self.before_losses, self.login));
   }
 
   mail::AccountId id;
@@ -91,6 +93,7 @@ struct AccountImage {
   std::vector<KeptImage> kept;
   std::uint64_t losses = 0;     // The account's token, before it was copied.
   EarlierImages before_losses;  // See losses.h.
+  mail::LoginSettings login;
 };
 
 struct Snapshot {
@@ -101,15 +104,17 @@ struct Snapshot {
     bool is_stale = false;  // Like that of a MailboxImage.
   };
 
-  static constexpr codec::Format format{"backup snapshot", 1};
+  static constexpr codec::Format format{"backup snapshot", 2};
   static auto fields(auto& self) {
-    return std::tie(self.taken, self.selection, self.failures, self.accounts);
+    return std::tuple_cat(std::tie(self.taken, self.selection, self.failures, self.accounts),
+                          codec::since<2>(self.addresses));
   }
 
   WallTime taken;
   std::set<std::string> selection;  // The accounts that were asked for; none stands for all.
   std::uint64_t failures = 0;       // Of the run that took it.
   std::map<std::string, Account> accounts;
+  Stored addresses;  // A mail::Addresses, if it is of a whole store that has any.
 };
 
 inline constexpr const char* public_name = "#public";  // In place of an account's.

@@ -10,11 +10,13 @@
 #include "core/mail/sharing/sharing.h"
 #include "core/mail/write/upload.h"
 #include "core/repair/salvage/orphans.h"
+#include "core/transfer/backup/addresses.h"
 #include "core/transfer/backup/backup.h"
 #include "core/transfer/backup/damaged_account.h"
 #include "core/transfer/backup/damaged_mail.h"
 #include "core/transfer/backup/losses.h"
 #include "core/transfer/backup/moved_mail.h"
+#include "core/transfer/backup/renamed_accounts.h"
 #include "core/transfer/backup/settings_restore.h"
 #include "core/transfer/backup/snapshot_source.h"
 #include "core/transfer/backup/uid_gap.h"
@@ -77,9 +79,15 @@ class Restore : Pinned {
     if (options_.snapshot) later_ = TRY(later_images(repository_, *options_.snapshot));
     std::uint64_t newest = options_.snapshot.value_or(0);
     TRY(mend_directory(context_, report_));
+    for (const auto& [then, now] : TRY(follow_renames(context_, repository_, accounts_, report_))) {
+      if (later_.contains(then)) later_.try_emplace(now, later_.at(then));
+    }
     for (const auto& [name, found] : accounts_) newest = std::max(newest, found.number);
+    const std::vector<std::string> names = TRY(announce());
+    // Before the first account, which ends the deferral of all mail.
+    if (options_.accounts.empty()) TRY(restore_addresses(context_, repository_, options_.snapshot, report_));
     // Grants need their grantees.
-    for (const std::string& name : TRY(announce())) {
+    for (const std::string& name : names) {
       const Result<void> provided = provide(name);
       if (failed_with(provided, Errc::busy) ? report_.accept(name, provided) : TRY(isolate(name, provided)))
         provided_.insert(name);
@@ -145,6 +153,7 @@ class Restore : Pinned {
           return is_awaited(entry) ? Result<void>() : fail(Errc::exists);
         });
     if (!walked) return tolerate(Errc::exists, tolerate(Errc::corrupt, walked));
+    TRY(restore_addresses(context_, repository_, std::nullopt, report_));
     std::uint64_t others = 0;
     for (const auto& [name, found] :
          TRY(repository_.newest_accounts({}, [](auto, const auto&) { return Result<void>(); }))) {
@@ -187,13 +196,18 @@ class Restore : Pinned {
     }
     if (TRY(directory_.read_entry(name)).state != mail::NameRecord::State::active) {
       const auto prepare = std::bind_front(&Restore::begin_rebuild, this);
-      TRY(tolerate(Errc::exists, directory_.add(name, image.password_hash, prepare)));
+      TRY(tolerate(Errc::exists, directory_.add(name, image.password_hash, prepare, image.login)));
     }
     const mail::NameRecord entry = TRY(directory_.read_entry(name));
     TRY(mend(entry.account, name));
     // Another account of this name does not get it.
-    if (entry.password_hash.empty() && (entry.account == image.id || !options_.accounts.empty()))
-      TRY(directory_.set_password(name, image.password_hash));
+    if (entry.password_hash.empty() && (entry.account == image.id || !options_.accounts.empty())) {
+      TRY(directory_.amend(name, [&](mail::NameRecord& lost) -> Result<void> {
+        lost.password_hash = image.password_hash;
+        if (lost.login == mail::LoginSettings()) lost.login = image.login;
+        return {};
+      }));
+    }
     if (entry.account == image.id) return {};
     if (entry.last_uid_validity != 0 && entry.password_hash != image.password_hash &&
         options_.accounts.empty())

@@ -86,7 +86,13 @@ Result<std::optional<mail::AccountId>> SettingsRestore::identify(const mail::Acc
   if (then == image_.id) return account_.id();
   const auto name = image_.names.find(then);
   if (name == image_.names.end()) return std::nullopt;
-  const mail::NameRecord entry = TRY(mail::Directory(account_.context()).read_entry(name->second));
+  mail::Directory directory(account_.context());
+  const mail::NameRecord entry = TRY(directory.read_entry(name->second));
+  if (entry.last_uid_validity != 0 && !entry.is_active_for(then)) {
+    const Result<mail::User> renamed = directory.find_by_account(then);
+    TRY(tolerate(Errc::corrupt, tolerate(Errc::not_found, renamed)));
+    if (renamed) return then;
+  }
   const bool is_the_same =
       entry.account == then || entry.last_uid_validity == 0 || companions_.contains(name->second);
   return entry.state == mail::NameRecord::State::active && is_the_same ? std::optional(entry.account)

@@ -25,6 +25,8 @@ class Walk : Pinned {
     const std::string place = fmt::format("snapshot {}", number);
     const Result<Snapshot> snapshot = repository_.read_snapshot(number);
     if (!snapshot) return on_unreadable(place, snapshot.error());
+    if (!snapshot->addresses.empty())
+      TRY(read_once<mail::Addresses>(place + ": domains and aliases", snapshot->addresses));
     for (const auto& [name, account] : snapshot->accounts) {
       const std::optional<AccountImage> image =
           TRY(read_once<AccountImage>(fmt::format("{}: {}", place, name), account.image));

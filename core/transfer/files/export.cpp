@@ -98,13 +98,17 @@ Result<void> name_settings(mail::Account& account, std::span<const mail::Mailbox
 
 }  // namespace
 
+Result<void> make_export_directory(Disk& disk, const std::string& directory) {
+  TRY(disk.apply(DiskBatch().make_directory(directory)));
+  return TRY(disk.list(directory)).empty() ? Result<void>() : fail(Errc::exists, directory + " is not empty");
+}
+
 Result<void> export_mail(mail::Account& account, const std::string& directory, ExportFormat format,
                          Report& report) {
   mail::Context& context = account.context();
   Disk& disk = context.ports().disk;
   const std::vector<mail::MailboxEntry> entries = TRY(list_mailboxes(account));
-  TRY(disk.apply(DiskBatch().make_directory(directory)));
-  if (!TRY(disk.list(directory)).empty()) return fail(Errc::exists, directory + " is not empty");
+  TRY(make_export_directory(disk, directory));
   TRY(name_settings(account, entries, report));
   FileWrites files(disk, directory);
   for (const mail::MailboxEntry& entry : entries) {

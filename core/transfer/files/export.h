@@ -12,5 +12,6 @@ enum class ExportFormat : std::uint8_t { maildir, mbox };
 //   Errc::exists  The directory is not empty.
 Result<void> export_mail(mail::Account& account, const std::string& directory, ExportFormat format,
                          Report& report);
+Result<void> make_export_directory(Disk& disk, const std::string& directory);  // Its first step.
 
 }  // namespace restante::transfer

@@ -5,6 +5,7 @@
 #include "core/embedded/records.h"
 #include "core/jobs/submissions/submission.h"
 #include "core/mail/account/account_records.h"
+#include "core/mail/account/directory.h"
 #include "core/mail/mailbox/mailbox_records.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/mime/summary.h"
@@ -76,6 +77,24 @@ TEST(Versions, OfAnAccountsRecords) {
       [](auto& it) { it.is_written = true; }, "02000102030405060708090a0b0c0d0e0f01");
 }
 
+TEST(Versions, OfADirectoryEntryAndASnapshot) {
+  mail::NameRecord entry;
+  entry.revision = 2;
+  entry.password_hash = "h";
+  expect_versions(
+      entry, "0102000000000000000000000000000000000003016800",
+      [](auto& it) {
+        it.login = {true, {{"p", {"d"}}}};
+        it.successor = {"lee", 4};
+        it.former_name = "kim";
+      },
+      "0202000000000000000000000000000000000003016800010101700164000103"
+      "6c656504036b696d");
+  expect_versions(
+      transfer::Snapshot{.failures = 2}, "0100000200", [](auto& it) { it.addresses.emplace_back(); },
+      "020000020001" + std::string(64, '0'));
+}
+
 TEST(Versions, OfASubmission) {
   expect_versions(
       jobs::submissions::Submission{.user = "kim", .attempts = 2, .detail = "x"},
@@ -118,7 +137,7 @@ TEST(Versions, OfNestedStructs) {
       },
       "020000000000000000000000000000000001680000010000000000000000000000000000000004576f726b0001000000"
       "01000000000001000001000102030405060708090a0b0c0d0e0f00000000020100000000000000000000000000000000"
-      "0301067265636f72640004010500");
+      "0301067265636f726400040105000000");
   expect_versions(
       transfer::ImportJournal::Entry{.origin = 2, .uid = 3, .source_uid = 4, .flags = {5}}, "010203040500",
       [](auto& it) {

@@ -29,7 +29,31 @@ TEST(Delivery, AnAccountThatIsNamedTwiceGetsOneCopyAndTwoAnswers) {
     const std::vector<mail::Message> stored = TRY(kim.messages());
     EXPECT_THAT(stored, SizeIs(1));
     EXPECT_THAT(TRY(kim.read(stored.at(0).blob)),
-                ::testing::StartsWith("Return-Path: <lee@example.org>\r\nReceived:"));
+                ::testing::StartsWith("Return-Path: <lee@example.org>\r\nDelivered-To: kim\r\nReceived:"));
+    return {};
+  });
+}
+
+// With tiny chunks, the fields that differ span several.
+TEST(Delivery, EachCopyNamesItsOwnRecipientAndNoOther) {
+  mail::Inbox::with({.chunk_bytes = 20}, [](mail::Inbox& kim) -> Result<void> {
+    auth::Users users(kim.context, {});
+    const Service service{kim.context, users, "mx", 1000};
+    const std::array<std::string, 2> addresses{"kim", "lee+a-long-detail"};
+    TRY(users.add("lee", "hash"));
+    Delivery arriving(service, Origin{"", "client"});
+    for (const std::string& address : addresses) TRY(arriving.add_recipient(address, address));
+    arriving.write(letter);
+    for (const Result<void>& answer : arriving.finish()) TRY(answer);
+    for (const std::string& address : addresses) {
+      const mail::AccountId id = TRY(users.find_recipient(address)).account;
+      mail::Inbox own{kim.world, kim.context, mail::MailboxRef::inbox_of(id), {kim.context, id}};
+      const std::string stored = TRY(own.read(TRY(own.messages()).at(0).blob));
+      EXPECT_THAT(stored,
+                  ::testing::StartsWith("Return-Path: <>\r\nDelivered-To: " + address + "\r\nReceived:"));
+      EXPECT_THAT(stored, ::testing::EndsWith(letter));
+      EXPECT_NE(stored.contains("kim"), stored.contains("lee"));
+    }
     return {};
   });
 }

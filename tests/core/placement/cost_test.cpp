@@ -30,6 +30,7 @@ TEST(Cost, ADeliveryTakesAtMostEightObjectOperationsWithIndexingAndTheChecks) {
       return {};
     }));
     const server::Config config{.listen = {.lmtp = Endpoint{self.host().name(), 24}},
+                                .mta_networks = {Subnet{.bits = 0}},
                                 .jobs = {.runs = false}};
     const auto measure = [&](const server::Endpoints& bound) -> Result<void> {
       const std::uint64_t operations = TRY(operations_for_a_thousand(self, *bound.lmtp));

@@ -1,7 +1,7 @@
 // What keeps one user from stopping the others. tools/benchmarks/neighbours.py has the times.
 
 #include "core/access/memory.h"
-#include "core/auth/fair_line.h"
+#include "core/auth/secrets/fair_line.h"
 #include "core/coord/turns.h"
 #include "core/coord/whole_read.h"
 #include "tests/core/mail/inbox.h"

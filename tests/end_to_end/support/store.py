@@ -53,6 +53,10 @@ class StoreTest(unittest.TestCase):
         self.assertEqual(exited, status, (arguments, output, errors))
         return json.loads(output)
 
+    def ok(self, *arguments):
+        """The output of a command that must succeed."""
+        return self.program().ok(*arguments)
+
     def add_user(self, name=None):
         name = name or "user-" + secrets.token_hex(6)  # Tests share the Ceph cluster.
         self.assertEqual(self.command("user", "add", name, stdin=f"{PASSWORD}\n".encode()), (0, "", ""))

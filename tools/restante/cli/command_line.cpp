@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 
+#include "io/text.h"
+#include "tools/restante/cli/address_commands.h"
 #include "tools/restante/cli/admin_commands.h"
 #include "tools/restante/cli/chunk_commands.h"
 #include "tools/restante/cli/job_commands.h"
@@ -13,6 +15,7 @@
 #include "tools/restante/cli/submission_commands.h"
 #include "tools/restante/cli/system_commands.h"
 #include "tools/restante/cli/transfer_commands.h"
+#include "tools/restante/cli/user_commands.h"
 #include "tools/restante/commands/commands.h"
 
 namespace restante::program {
@@ -32,6 +35,7 @@ struct Flags {
   std::string mta_lookup;
   std::string server;
   std::string token_file;
+  std::string server_ca_file;
   real::Certificate certificate;
   std::size_t threads = 0;
 };
@@ -47,7 +51,13 @@ Result<void> override_endpoint(std::optional<Endpoint>& endpoint, const std::str
 }
 
 Result<void> apply_flags(const Flags& flags, Settings& settings) {
-  TRY(override_endpoint(settings.remote, flags.server));
+  std::string_view remote = flags.server;
+  settings.remote_has_tls = take_prefix(remote, "https://");
+  if (settings.remote_has_tls && remote.ends_with('/')) remote.remove_suffix(1);
+  TRY(override_endpoint(settings.remote, std::string(remote)));
+  if (!settings.remote_has_tls && !flags.server_ca_file.empty())
+    return fail(Errc::invalid, "--server-ca-file needs --server https://HOST:PORT");
+  settings.remote_ca_file = flags.server_ca_file;
   settings.remote_token_file = flags.token_file;
   if (!settings.remote && !settings.uses_ceph() && settings.embedded.directory.empty()) {
     return fail(
@@ -71,13 +81,6 @@ Result<void> apply_flags(const Flags& flags, Settings& settings) {
     listen.lmtp = {"127.0.0.1", 2424};
   }
   return {};
-}
-
-void add_quota_options(CLI::App& command, QuotaChange& quota) {
-  command.add_option("--bytes", quota.bytes, "Such as 2G; 0 is no limit")->transform(CLI::AsSizeValue(false));
-  command.add_option("--messages", quota.messages, "0 is no limit")->check(CLI::NonNegativeNumber);
-  command.add_option("--exempt", quota.exempt, "This mailbox does not count")->allow_extra_args(false);
-  command.add_option("--count", quota.counted, "This mailbox counts again")->allow_extra_args(false);
 }
 
 void add_scrub_options(CLI::App& command, server::Maintenance& options) {
@@ -149,30 +152,19 @@ class SearchCommands : Pinned {
   bool as_json_ = false;
 };
 
-// The commands "user", "scrub" and "deliver".
+// The commands "scrub" and "deliver".
 class AccountCommands : Pinned {
  public:
-  explicit AccountCommands(CLI::App& app) {
-    CLI::App* user = app.add_subcommand("user", "Manage accounts")->require_subcommand(1);
-    adding_ = user->add_subcommand("add", "Create an account, with the password from standard input");
-    adding_->add_option("name", name_, "local or local@domain")->required();
-    listing_ = user->add_subcommand("list", "Print the names of all accounts");
-    rekeying_ = user->add_subcommand("passwd", "Set a new password, from standard input");
-    purging_ = user->add_subcommand("purge", "Remove an account and all its mail, for good");
-    limiting_ = user->add_subcommand("quota", "Print an account's usage and quota, after any changes");
-    for (CLI::App* command : {rekeying_, purging_, limiting_}) command->add_option("name", name_)->required();
-    add_quota_options(*limiting_, quota_);
-
-    scrubbing_ = app.add_subcommand("scrub", "Check the store; exits 0 only if nothing is left wrong");
+  explicit AccountCommands(CLI::App& app)
+      : scrubbing_(app.add_subcommand("scrub", "Check the store; exits 0 only if nothing is left wrong")) {
     auto* repairs =
         scrubbing_->add_flag("--repair", repairs_, "Repair what can be repaired; else nothing is changed");
     scrubbing_
         ->add_flag("--expunge-damaged", maintenance_.scrub.expunges_damaged,
-                   "Give up the messages whose bytes are lost")
+                   "Give up the messages whose bytes are lost, and lost aliases")
         ->needs(repairs);
     add_scrub_options(*scrubbing_, maintenance_);
-    for (CLI::App* command : {listing_, limiting_, scrubbing_})
-      command->add_flag("--json", as_json_, "Print JSON");
+    scrubbing_->add_flag("--json", as_json_, "Print JSON");
 
     CLI::App* delivering = app.add_subcommand("deliver", "Put the message on standard input into mailboxes");
     delivering->add_option("--mailbox", mailboxes_, "Instead of INBOX; repeatable")->allow_extra_args(false);
@@ -180,25 +172,14 @@ class AccountCommands : Pinned {
   }
 
   int run(const Settings& settings) const {
-    if (adding_->parsed()) return add_user(settings, name_);
-    if (listing_->parsed()) return list_users(settings, as_json_);
-    if (rekeying_->parsed()) return change_password(settings, name_);
-    if (purging_->parsed()) return purge_user(settings, name_);
-    if (limiting_->parsed()) return change_quota(settings, name_, quota_, as_json_);
     if (scrubbing_->parsed()) return scrub(settings, maintenance_, repairs_, as_json_);
     return deliver(settings, name_, mailboxes_);
   }
 
  private:
-  CLI::App* adding_;
-  CLI::App* listing_;
-  CLI::App* rekeying_;
-  CLI::App* purging_;
-  CLI::App* limiting_;
   CLI::App* scrubbing_;
   std::string name_;
   std::vector<std::string> mailboxes_;
-  QuotaChange quota_;
   server::Maintenance maintenance_;
   bool repairs_ = false;
   bool as_json_ = false;
@@ -214,6 +195,13 @@ Result<void> read_settings(const Flags& flags, Settings& settings) {
     settings.ceph.conf = flags.ceph;
   }
   return {};
+}
+
+Result<Settings> settings_for_server(const Flags& flags) {
+  Settings settings;
+  TRY(read_settings(flags, settings));
+  TRY(apply_flags(flags, settings));
+  return settings;
 }
 
 Result<void> check_remote_use(const CLI::App& app, const Settings& settings) {
@@ -267,6 +255,10 @@ int run_command_line(int argc, char** argv) {
                  "Holds the token for --server, unless that is an admin socket")
       ->type_name("FILE")
       ->needs(remote);
+  app.add_option("--server-ca-file", flags.server_ca_file,
+                 "For --server https://HOST:PORT, in place of the system's")
+      ->type_name("FILE")
+      ->needs(remote);
 
   CLI::App* serving = app.add_subcommand("serve", "Take deliveries and serve mail until SIGTERM or Ctrl-C");
   serving->add_option("--imap", flags.imap, "Listen for IMAP")->type_name("ADDR");
@@ -301,6 +293,8 @@ int run_command_line(int argc, char** argv) {
                            ->add_subcommand("check", "Check it and the files that it names; opens no store");
   checking->add_option("file", flags.config, "Or give --config");
 
+  UserCommands user_commands(app);
+  AddressCommands address_commands(app);
   AccountCommands account_commands(app);
   SearchCommands search_commands(app);
   ChunkCommands chunk_commands(app);
@@ -332,13 +326,15 @@ int run_command_line(int argc, char** argv) {
 
   if (system_commands.is_chosen()) return system_commands.run(settings);
   if (transfer_commands.is_chosen()) return transfer_commands.run(settings);
-  if (serving->parsed()) return serve(settings);
+  if (serving->parsed()) return serve(settings, [&flags] { return settings_for_server(flags); });
   if (checking->parsed()) return check_config(settings);
   if (const std::optional<int> status = admin_commands.run(settings)) return *status;
   if (job_commands.is_chosen()) return job_commands.run(settings);
   if (submission_commands.is_chosen()) return submission_commands.run(settings);
   if (const std::optional<int> status = search_commands.run(settings)) return *status;
   if (learning_commands.is_chosen()) return learning_commands.run(settings);
+  if (user_commands.is_chosen()) return user_commands.run(settings);
+  if (address_commands.is_chosen()) return address_commands.run(settings);
   return account_commands.run(settings);
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/admin/tokens.h"
 #include "core/server/services.h"
+#include "real/openssl_tls_client.h"
 #include "real/posix.h"
 #include "tools/restante/commands/commands.h"
 #include "tools/restante/store/store.h"
@@ -33,8 +34,10 @@ Result<void> with_api(const Settings& settings, const std::function<Result<void>
                       embedded::Role role) {
   if (settings.remote) {
     return with_ports([&](const Ports& ports) -> Result<void> {
+      const std::unique_ptr<TlsClient> tls =
+          settings.remote_has_tls ? TRY(real::make_tls_client(settings.remote_ca_file)) : nullptr;
       admin::Client client(ports.network, *settings.remote,
-                           TRY(read_token(ports.disk, settings.remote_token_file)));
+                           TRY(read_token(ports.disk, settings.remote_token_file)), tls.get());
       return blaming_arguments(body(client));
     });
   }

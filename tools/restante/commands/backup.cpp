@@ -20,6 +20,19 @@ Result<void> check_account_names(const TransferArguments& arguments) {
   return {};
 }
 
+// A name that fails is left for the backup to fail on.
+std::set<std::string> accounts_of(mail::Context& context, const Settings& settings,
+                                  const std::set<std::string>& users, transfer::Report& report) {
+  auth::Users known(context, settings.server.auth);
+  std::set<std::string> names;
+  for (const std::string& name : users) {
+    const Result<auth::KnownUser> user = known.look_up(name);
+    if (user && !user->account) report.notice(name, "the user has no mail yet");
+    if (!user || user->account) names.insert(user ? user->name : name);
+  }
+  return names;
+}
+
 }  // namespace
 
 int back_up(const Settings& settings, const TransferArguments& arguments) {
@@ -29,10 +42,12 @@ int back_up(const Settings& settings, const TransferArguments& arguments) {
   std::optional<std::uint64_t> number;
   const Result<void> done =
       with_mail(settings, embedded::Role::command, [&](mail::Context& context) -> Result<void> {
+        const std::set<std::string> names = accounts_of(context, settings, arguments.users, printed.report());
+        if (names.empty() && !arguments.users.empty()) return {};
         return server::with_object_owners(
             context, settings.server.search, [&](mail::ObjectOwners owners) -> Result<void> {
-              number = TRY(transfer::back_up(context, arguments.path,
-                                             {arguments.users, arguments.is_full, owners}, printed.report()));
+              number = TRY(transfer::back_up(context, arguments.path, {names, arguments.is_full, owners},
+                                             printed.report()));
               return {};
             });
       });

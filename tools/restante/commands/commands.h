@@ -6,23 +6,12 @@
 #include "core/server/maintenance.h"
 #include "tools/restante/config/settings.h"
 
-struct QuotaChange {
-  std::optional<std::uint64_t> bytes;
-  std::optional<std::uint64_t> messages;
-  std::vector<std::string> exempt;
-  std::vector<std::string> counted;
-};
-
 // Each command returns the program's exit status, from <sysexits.h>.
 namespace restante::program {
 
-int serve(const Settings& settings);
+using ReadSettings = std::function<Result<Settings>()>;
+int serve(const Settings& settings, const ReadSettings& read_again);
 int check_config(Settings settings);
-int add_user(const Settings& settings, const std::string& name);
-int list_users(const Settings& settings, bool as_json);
-int change_password(const Settings& settings, const std::string& name);
-int purge_user(const Settings& settings, const std::string& name);
-int change_quota(const Settings& settings, const std::string& name, const QuotaChange& change, bool as_json);
 int deliver(const Settings& settings, const std::string& name, const std::vector<std::string>& mailboxes);
 int scrub(const Settings& settings, server::Maintenance options, bool repairs, bool as_json);
 int search_mail(const Settings& settings, const std::string& name, const std::string& query,

@@ -21,14 +21,18 @@ namespace restante::program {
 namespace {
 
 int with_account(const Settings& settings, const TransferArguments& arguments, bool only_reads,
-                 const std::function<Result<void>(mail::Account&, transfer::Report&)>& body) {
+                 const std::function<Result<void>(mail::Account&, transfer::Report&)>& body,
+                 const std::function<Result<void>(Disk&)>& without_account = nullptr) {
   PrintedReport printed(arguments.as_json);
   const Result<void> done =
       with_mail(settings, embedded::Role::command, [&](mail::Context& context) -> Result<void> {
         search::Service(context, settings.server.search).listen();
+        if (without_account && arguments.name != "#public" &&
+            !TRY(look_for_account(context, settings, arguments.name)))
+          return without_account(context.ports().disk);
         if (only_reads || arguments.name == "#public") {
-          mail::Account account =
-              TRY(only_reads ? find_account(context, arguments.name) : open_public_account(context));
+          mail::Account account = TRY(only_reads ? find_account(context, settings, arguments.name)
+                                                 : open_public_account(context));
           return body(account, printed.report());
         }
         const Result<mail::User> user = auth::Users(context, settings.server.auth).find(arguments.name);
@@ -89,9 +93,11 @@ int import_account(const Settings& settings, const TransferArguments& arguments)
 int export_account(const Settings& settings, const TransferArguments& arguments) {
   const auto format =
       arguments.format == "mbox" ? transfer::ExportFormat::mbox : transfer::ExportFormat::maildir;
-  return with_account(settings, arguments, true, [&](mail::Account& account, transfer::Report& report) {
+  const auto export_all = [&](mail::Account& account, transfer::Report& report) {
     return export_mail(account, arguments.path, format, report);
-  });
+  };
+  return with_account(settings, arguments, true, export_all,
+                      [&](Disk& disk) { return transfer::make_export_directory(disk, arguments.path); });
 }
 
 }  // namespace restante::program

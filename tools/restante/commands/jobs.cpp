@@ -98,7 +98,7 @@ Result<Json> wait_for_end(const Settings& settings, admin::Client& client, const
   if (admin::Service* service = client.local_service()) {
     jobs::JobStore job_store(service->mail, settings.server.jobs);
     TRY(see_through(job_store,
-                    server::job_contexts(service->mail, settings.server.search, settings.server.auth), id,
+                    server::job_contexts(service->mail, settings.server.search, &settings.server.auth), id,
                     [&](const jobs::Job& job) { show(job.state, job.checkpoint.accounts); }));
   }
   for (Duration pause = 10ms;; pause = std::min<Duration>(2 * pause, 1s)) {

@@ -16,14 +16,13 @@
 namespace restante::program {
 namespace {
 
-// While there are no public folders, it succeeds for them without calling `body`.
+// Where there is no account yet, it succeeds without calling `body`.
 Result<void> with_account(const Settings& settings, const std::string& name,
                           const std::function<Result<void>(search::Service&, mail::Account&)>& body) {
   return with_mail(settings, embedded::Role::command, [&](mail::Context& context) -> Result<void> {
     search::Service service(context, settings.server.search);
-    Result<mail::Account> account = find_account(context, name);
-    if (!account) return name == "#public" ? tolerate(Errc::not_found, account) : without_value(account);
-    return body(service, *account);
+    std::optional<mail::Account> account = TRY(look_for_account(context, settings, name));
+    return account ? body(service, *account) : Result<void>();
   });
 }
 
@@ -77,7 +76,7 @@ int export_index(const Settings& settings, const std::string& name, const std::s
   return exit_status(
       with_mail(settings, embedded::Role::command, [&](mail::Context& context) -> Result<void> {
         search::Service service(context, settings.server.search);
-        const mail::Account account = TRY(find_account(context, name));
+        const mail::Account account = TRY(find_account(context, settings, name));
         Disk& disk = service.context().ports().disk;
         TRY(disk.apply(DiskBatch().make_directory(directory).sync_file_system(directory)));
         index::DirectoryStorage storage(disk, directory);

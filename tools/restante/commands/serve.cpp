@@ -10,9 +10,9 @@
 #include "core/embedded/access.h"
 #include "real/machine.h"
 #include "real/memory_limit.h"
-#include "real/openssl_tls_client.h"
 #include "real/queued_store.h"
 #include "real/signals.h"
+#include "tools/restante/commands/certificates.h"
 #include "tools/restante/commands/commands.h"
 #include "tools/restante/store/admin_socket.h"
 #include "tools/restante/store/ceph_store.h"
@@ -29,6 +29,7 @@ struct FurtherLoop {
   explicit FurtherLoop(real::WorkerPool& pool) : machine(pool) {}
 
   real::Machine machine;
+  server::Reloads reloads;
   Result<void> result;
   Event serving;
   Event finished;
@@ -45,30 +46,11 @@ void print_ready_line(const server::Endpoints& bound) {
   (void)std::fflush(stdout);
 }
 
-// Both sides of a server's TLS.
-struct Certificates {
-  // The settings borrow them from then on.
-  Result<void> load_into(Settings& settings) {
-    if (!settings.certificates.empty()) {
-      TRY(own.load(settings.certificates));
-      settings.server.tls = &own;
-    }
-    if (jobs::submissions::RelayOptions& relay = settings.server.submissions.relay; relay.address) {
-      for_relay = TRY(real::make_tls_client(settings.relay_ca_file));
-      relay.tls = for_relay.get();
-      relay.hostname = settings.server.hostname;
-    }
-    return {};
-  }
-
-  real::OpensslTls own;
-  std::unique_ptr<TlsClient> for_relay;
-};
-
 class Daemon {
  public:
-  explicit Daemon(Settings settings)
+  Daemon(Settings settings, ReadSettings read_again)
       : settings_(std::move(settings)),
+        read_again_(std::move(read_again)),
         threads_(settings_.threads > 0 ? settings_.threads
                                        : std::max(std::thread::hardware_concurrency(), 1U)),
         pool_(4 + 2 * threads_),
@@ -80,6 +62,8 @@ class Daemon {
       if (const std::optional<Endpoint>& endpoint = settings_.server.listen.*listener)
         first_.network().open_to_group(*endpoint);
     }
+    settings_.server.auth.decoy_key = first_.ports().random.bytes(32);
+    if (settings_.has_file) settings_.server.reloads = &reloads_;
     admin::Options& admin = settings_.server.admin;
     admin.socket = admin_socket_.choose(settings_, first_.ports().log);
     admin.always_registers = true;
@@ -114,9 +98,42 @@ class Daemon {
   void reload() {
     ceph_.ask_to_reconnect();
     Log& log = first_.ports().log;
-    const Result<void> loaded = offload([this] { return tls_.own.load(settings_.certificates); });
+    if (settings_.has_file) {
+      const Result<void> applied = apply_configuration();
+      applied ? log.info("configuration_loaded", {})
+              : log.warn("configuration_kept", {{"error", applied.error().message}});
+    }
+    const Result<void> loaded = offload([this] { return tls_.reload(settings_); });
     loaded ? log.info("certificates_loaded", {{"count", std::to_string(settings_.certificates.size())}})
            : log.warn("certificates_kept", {{"error", loaded.error().message}});
+  }
+
+  Result<void> apply_configuration() {
+    Settings newer = TRY(offload(read_again_));
+    TRY(std::make_shared<auth::Sources>(first_.ports(), newer.server.auth)->check_file());
+    const auto needs_restart = [this](std::string_view key) {
+      first_.ports().log.warn("restart_needed", {{"key", key}});
+    };
+    for (const auto& [key, value] : newer.fixed_values) {
+      if (settings_.fixed_values[key] != value) needs_restart(key);
+    }
+    // The files can change, but not whether there are any.
+    const auto take = [&](auto& files, const auto& new_files, std::string_view key) {
+      files.empty() == new_files.empty() ? void(files = new_files) : needs_restart(key);
+    };
+    take(settings_.certificates, newer.certificates, "tls");
+    take(settings_.mta_ca_file, newer.mta_ca_file, "lmtp.client_ca_file");
+
+    // To close a database can block, so no loop is to be the last that holds one.
+    auth::Options unused = std::exchange(former_sources_, settings_.server.auth);
+    take_live_settings(settings_.server, newer.server);
+    reloads_.offer(newer.server);
+    for (FurtherLoop& loop : further_)
+      loop.machine.loop().post([&loop, config = newer.server] { loop.reloads.offer(config); });
+    return offload([&]() -> Result<void> {
+      unused = {};
+      return {};
+    });
   }
 
   void stop() {
@@ -177,7 +194,8 @@ class Daemon {
         });
   }
 
-  void run_further(FurtherLoop& loop, const server::Config& config, const OpenStore& open) {
+  void run_further(FurtherLoop& loop, server::Config config, const OpenStore& open) {
+    if (config.reloads != nullptr) config.reloads = &loop.reloads;
     const auto while_serving = [&](const server::Endpoints& bound) {
       first_.loop().post([&loop] { loop.serving.set(); });
       return server::until_cancelled(bound);
@@ -194,6 +212,9 @@ class Daemon {
   }
 
   Settings settings_;
+  ReadSettings read_again_;
+  server::Reloads reloads_;
+  auth::Options former_sources_;
   Certificates tls_;
   AdminSocket admin_socket_;
   bool is_draining_ = false;
@@ -234,11 +255,11 @@ int check_config(Settings settings) {
   return EX_OK;
 }
 
-int serve(const Settings& settings) {
+int serve(const Settings& settings, const ReadSettings& read_again) {
   real::block_stop_signals();
   Settings fitted = settings;
   fit_to_machine(fitted.server.access);
-  return exit_status(Daemon(std::move(fitted)).run());
+  return exit_status(Daemon(std::move(fitted), read_again).run());
 }
 
 }  // namespace restante::program

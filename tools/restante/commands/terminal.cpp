@@ -17,6 +17,14 @@ std::string as_column(std::string text) {
   return text;
 }
 
+bool confirm(const std::string& question) {
+  if (::isatty(STDIN_FILENO) == 0) return true;
+  std::cerr << question << " [y/N] ";
+  std::string answer;
+  std::getline(std::cin, answer);
+  return equals_ignoring_case(trim(answer), "y") || equals_ignoring_case(trim(answer), "yes");
+}
+
 std::string read_password() {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread runs yet.
   if (::isatty(STDIN_FILENO) != 0) return ::getpass("Password: ");

@@ -1,3 +1,5 @@
+#include "tools/restante/commands/user.h"
+
 #include <fmt/format.h>
 #include <sysexits.h>
 
@@ -51,9 +53,36 @@ int change_password(const Settings& settings, const std::string& name) {
   return send_password(settings, "set_password", name, embedded::Role::command);
 }
 
-int purge_user(const Settings& settings, const std::string& name) {
+int show_user(const Settings& settings, const std::string& name, bool as_json) {
+  Json user;
+  const Result<void> read = with_api(settings, [&](admin::Client& client) -> Result<void> {
+    user = TRY(client.call("get_account", {{"name", name}}));
+    user.update(TRY(client.call("get_login", {{"name", name}})));
+    return {};
+  });
+  if (!read) return exit_status(read);
+  return report(user, as_json, [](const Json& it) {
+    std::cout << fmt::format("name: {}\naccount: {}\nsource: {}\nlogins: {}\n", plain(it.at("name")),
+                             it.at("id").is_null() ? "none yet" : plain(it.at("id")), plain(it.at("source")),
+                             it.at("disabled") == true ? "disabled" : "enabled");
+    for (const Json& password : it.at("app_passwords"))
+      std::cout << fmt::format("app password: {:?}\n", plain(password.at("label")));
+    print_quota(it.at("quota"));
+  });
+}
+
+int list_app_passwords(const Settings& settings, const std::string& name, bool as_json) {
+  const Result<Json> login = call_api(settings, "get_login", {{"name", name}});
+  return report(login ? login->at("app_passwords") : login, as_json, [](const Json& all) {
+    for (const Json& it : all) std::cout << as_column(it.at("label")) << '\t' << plain(it.at("made")) << '\n';
+  });
+}
+
+int purge_user(const Settings& settings, const std::string& name, bool is_sure) {
   if (const auto valid = mail::canonical_account_name(name); !valid)
     return complain(valid.error(), EX_DATAERR);
+  if (!is_sure && !confirm(fmt::format("Remove {} and all its mail, for good?", name)))
+    return complain({.message = "nothing has been removed"}, EX_NOPERM);
   const int status = report(call_api(settings, "purge_account", {{"name", name}}), false);
   return status == EX_OK ? check_lost_and_found(settings) : status;
 }

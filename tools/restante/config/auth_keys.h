@@ -8,6 +8,6 @@ namespace restante::program {
 Keys auth_keys_of(Settings& settings, const fs::path& base);  // The section [auth].
 
 // Once all keys are read. They connect only when they are asked something.
-Result<void> open_user_databases(Settings& settings);
+Result<void> open_user_sources(Settings& settings);
 
 }  // namespace restante::program

@@ -4,7 +4,9 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <sstream>
 
+#include "core/access/catalog.h"
 #include "core/mail/account/account_name.h"
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/search/mail_schema.h"
@@ -33,6 +35,17 @@ Setter separator(char& target) {
     if (given != "/" && given != ".") return fail(Errc::invalid, R"(expected "/" or ".")");
     target = given.front();
     return {};
+  };
+}
+
+// Dovecot's settings have the separator behind it.
+Setter namespace_prefix(std::string& target) {
+  return [&target](const toml::node& node) -> Result<void> {
+    target = TRY(text_of(node));
+    if (target.ends_with('/') || target.ends_with('.')) target.pop_back();
+    if (target.find_first_of("/.") != std::string::npos || equals_ignoring_case(target, mail::inbox_name))
+      return fail(Errc::invalid, R"(expected one level of a name, such as "Shared")");
+    return mail::check_mailbox_name(target);
   };
 }
 
@@ -119,11 +132,11 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"hostname", text(server.hostname)},
       {"threads", number(settings.threads, 1, max_threads)},
       {"embedded.directory", path(settings.embedded.directory, base)},
-      {"embedded.reserve_bytes", number(settings.embedded.reserve_bytes, 1LL << 20, 1LL << 50)},
+      {"embedded.reserve_bytes", bytes(settings.embedded.reserve_bytes, 1LL << 20, 1LL << 50)},
       {"chunks.engine", one_of(settings.embedded.engine, "files", "lmdb")},
       {"chunks.migration.copy", truth(migration.copies)},
       {"chunks.migration.retire", truth(migration.retires)},
-      {"chunks.migration.bytes_per_second", number(migration.bytes_per_second, 0, 1LL << 40)},
+      {"chunks.migration.bytes_per_second", bytes(migration.bytes_per_second, 0, 1LL << 40)},
       {"chunks.migration.retention_seconds", seconds(migration.retention, 0)},
       {"chunks.migration.hold_seconds", seconds(migration.hold, 0)},
       {"chunks.migration.wave_seconds", seconds(migration.wave, 0)},
@@ -147,17 +160,19 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"imap.listen_tls", endpoint(server.listen.imaps, base)},
       {"imap.separator", separator(server.imap.separator)},
       {"imap.inbox_prefix", truth(server.imap.inbox_prefix)},
-      {"imap.cache_bytes", number(server.imap.cache_bytes, 0, 1LL << 40)},
+      {"imap.shared_prefix", namespace_prefix(server.imap.shared_prefix)},
+      {"imap.public_prefix", namespace_prefix(server.imap.public_prefix)},
+      {"imap.cache_bytes", bytes(server.imap.cache_bytes, 0, 1LL << 40)},
       {"imap.proxy_networks", each(one_more_network(server.imap.proxy_networks))},
       {"tls", each(one_more_certificate(settings.certificates, base))},
       {"limits.connections_per_user", number(server.access.connections_per_user, 1, 1'000'000)},
       {"limits.connections_per_address", number(server.access.connections_per_address, 1, 1'000'000)},
       {"imap.keepalive_seconds", number(server.imap.keepalive_time, 1, 3600)},
-      {"limits.memory_bytes", number(server.access.memory_bytes, 64LL << 20, 1LL << 50)},
+      {"limits.memory_bytes", bytes(server.access.memory_bytes, 64LL << 20, 1LL << 50)},
       {"limits.login_seconds", number(server.imap.login_time, 1, 3600)},
       {"limits.idle_seconds", number(server.imap.idle_time, 1, 604'800)},
       {"search.index", truth(server.search.indexes)},
-      {"search.cache_bytes", number(server.search.cache_bytes, 1LL << 20, 1LL << 40)},
+      {"search.cache_bytes", bytes(server.search.cache_bytes, 1LL << 20, 1LL << 40)},
       {"search.identifier_filter", identifier_length(server.search.preparation.identifier_characters)},
       {"search.attached_headers", one_of(server.search.preparation.skips_signatures, "all", "nosig")},
       {"search.prefixes", truth(words.prefixes)},
@@ -191,13 +206,13 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"submission.poll_seconds", seconds(submissions.poll, 1)},
       {"submission.lease_seconds", seconds(submissions.lease, 1)},
       {"submission.concurrency", number(submissions.concurrency, 1, 64)},
-      {"submission.message_bytes", number(submissions.max_message_bytes, 1, 1LL << 30)},
+      {"submission.message_bytes", bytes(submissions.max_message_bytes, 1, 1LL << 30)},
       {"submission.per_account", number(submissions.max_per_account, 1, 50'000)},
       {"learning.spam_program", program_with_arguments(learning.spam_program, base)},
       {"learning.ham_program", program_with_arguments(learning.ham_program, base)},
       {"learning.junk_mailboxes", each(one_more_mailbox(learning.junk_mailboxes))},
       {"learning.trash_mailboxes", each(one_more_mailbox(learning.trash_mailboxes))},
-      {"learning.message_bytes", number(learning.message_bytes, 1, 1LL << 30)},
+      {"learning.message_bytes", bytes(learning.message_bytes, 1, 1LL << 30)},
       {"learning.messages_per_move", number(learning.messages_per_move, 1, 1000)},
       {"learning.jobs_per_account", number(learning.jobs_per_account, 1, 50'000)},
       {"learning.attempts", number(learning.attempts, 1, 1000)},
@@ -205,11 +220,14 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"learning.first_delay_seconds", seconds(learning.first_delay, 1)},
       {"learning.longest_delay_seconds", seconds(learning.longest_delay, 1)},
       {"lmtp.listen", endpoint(server.listen.lmtp, base)},
+      {"lmtp.client_ca_file", path(settings.mta_ca_file, base)},
+      {"lmtp.quota_grace_percent", number(server.quota_grace_percent, 0, 100)},
       {"mta.auth", endpoint(server.listen.mta_auth, base)},
       {"mta.policy", endpoint(server.listen.mta_policy, base)},
       {"mta.lookup", endpoint(server.listen.mta_lookup, base)},
       {"mta.networks", each(one_more_network(server.mta_networks))},
       {"admin.listen", endpoint(server.listen.admin, base)},
+      {"admin.tls", truth(server.admin.uses_tls)},
       {"admin.socket", socket_path(server.admin.socket, base)},
       {"admin.token_file", path(server.admin.token_file, base)},
       {"admin.read_token_file", path(server.admin.read_token_file, base)},
@@ -217,9 +235,9 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"admin.drain_seconds", seconds(settings.drain, 0)},
       {"uploads.lifetime_seconds", seconds(server.uploads.lifetime, 1, as_good_as_forever)},
       {"uploads.per_account", number(server.uploads.per_account, 1, 1000)},
-      {"uploads.bytes_per_account", number(server.uploads.bytes_per_account, 1, 1LL << 40)},
+      {"uploads.bytes_per_account", bytes(server.uploads.bytes_per_account, 1, 1LL << 40)},
       {"uploads.poll_seconds", seconds(server.uploads.poll, 1)},
-      {"limits.message_bytes", number(server.max_message_bytes, 1, max_message_limit)},
+      {"limits.message_bytes", bytes(server.max_message_bytes, 1, max_message_limit)},
       {"limits.connections", number(server.max_connections, 1, 1'000'000)},
   };
 }
@@ -234,12 +252,30 @@ Result<toml::table> parse(const std::string& path) {
   }
 }
 
+// See server::take_live_settings().
+bool is_live(std::string_view key) {
+  return std::ranges::any_of(
+      std::array{"auth.", "mailboxes", "tls", "mta.networks", "lmtp.client_ca_file",
+                 "lmtp.quota_grace_percent", "imap.allow_remote_plaintext", "imap.proxy_networks",
+                 "imap.keepalive_seconds", "limits.connections_per_", "limits.login_seconds",
+                 "limits.idle_seconds"},
+      [&](const char* start) { return key.starts_with(start); });
+}
+
 Result<void> read(const std::string& path, Settings& settings) {
   const fs::path base = fs::path(path).parent_path();
   Keys keys = keys_of(settings, base);
   keys.merge(auth_keys_of(settings, base));
-  TRY(apply_table(TRY(parse(path)), "", keys));
-  TRY(open_user_databases(settings));
+  const toml::table table = TRY(parse(path));
+  TRY(apply_table(table, "", keys));
+  for (const auto& [key, setter] : keys) {
+    if (!is_live(key)) settings.fixed_values[key] = (std::ostringstream() << table.at_path(key)).str();
+  }
+  TRY(open_user_sources(settings));
+  if (const imap::Options& imap = settings.server.imap; imap.shared_prefix == imap.public_prefix ||
+                                                        imap.shared_prefix == access::public_root ||
+                                                        imap.public_prefix == access::shared_root)
+    return fail(Errc::invalid, "imap.shared_prefix and imap.public_prefix must not be taken for each other");
   if (settings.uses_ceph() && !settings.embedded.directory.empty()) {
     return fail(Errc::invalid, "set either embedded.directory or ceph.conf, not both");
   }

@@ -1,5 +1,6 @@
 #include "tools/restante/config/setters.h"
 
+#include "core/auth/sources/profile.h"
 #include "io/text.h"
 
 namespace restante::program {
@@ -41,6 +42,16 @@ Result<std::string> text_of(const toml::node& node) {
   if (text.empty() || std::ranges::any_of(text, is_control))
     return fail(Errc::invalid, "expected text in quotes");
   return text;
+}
+
+Result<std::uint64_t> size_of(const toml::node& node, std::int64_t least, std::int64_t most) {
+  const std::uint64_t size = node.is_string()
+                                 ? auth::parse_amount(node.value_or(std::string_view())).value_or(UINT64_MAX)
+                                 : static_cast<std::uint64_t>(node.value_exact<std::int64_t>().value_or(-1));
+  if (std::cmp_greater_equal(size, least) && std::cmp_less_equal(size, most)) return size;
+  return fail(
+      Errc::invalid,
+      fmt::format(R"(expected a number from {} to {}, or a size such as "5G" between those)", least, most));
 }
 
 Setter text(std::string& target) {

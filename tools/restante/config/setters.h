@@ -43,6 +43,16 @@ Setter number(T& target, std::int64_t least, std::int64_t most) {
   };
 }
 
+// A number of bytes, or a size such as "5G".
+Result<std::uint64_t> size_of(const toml::node& node, std::int64_t least, std::int64_t most);
+template <class T>
+Setter bytes(T& target, std::int64_t least, std::int64_t most) {
+  return [&target, least, most](const toml::node& node) -> Result<void> {
+    target = T(TRY(size_of(node, least, most)));
+    return {};
+  };
+}
+
 template <class Choice>
 Setter one_of(Choice& target, std::string_view off, std::string_view on) {
   return [&target, off, on](const toml::node& node) -> Result<void> {

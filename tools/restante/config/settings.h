@@ -18,11 +18,14 @@ struct Settings {
   bool uses_ceph() const { return !ceph.conf.empty(); }
 
   bool has_file = false;
+  std::map<std::string, std::string> fixed_values;  // Of the file's keys that count only at a server's start.
   embedded::Options embedded;
   chunks::peers::Options peers;
   real::RadosOptions ceph;
   server::Config server;
   std::vector<real::Certificate> certificates;
+  std::string mta_ca_file;
+  std::string oauth_ca_file;
   real::SqlOptions sql;
   real::LdapOptions ldap;
   std::string relay_ca_file;
@@ -31,6 +34,8 @@ struct Settings {
   // A command that has this calls that server's admin API, and opens no store.
   std::optional<Endpoint> remote;
   std::string remote_token_file;
+  bool remote_has_tls = false;
+  std::string remote_ca_file;
 };
 
 inline constexpr std::size_t max_threads = 256;

@@ -1,0 +1,242 @@
+#include "core/mail/account/address_table.h"
+
+#include <fmt/format.h>
+
+#include "core/coord/salvage.h"
+#include "core/coord/tallied_read.h"
+#include "core/mail/account/domains.h"
+#include "core/mail/mailbox/mailbox_name.h"
+
+namespace restante::mail {
+namespace {
+
+// The names are hashed, so that the proof of an absence scans a 256th of them.
+constexpr const char* table_header_key = "h";
+constexpr const char* domain_prefix = "d";
+constexpr const char* alias_prefix = "a";
+
+constexpr std::uint32_t max_domains = 10'000;
+constexpr std::uint32_t max_aliases = 100'000;
+constexpr std::size_t max_targets = 1000;
+
+std::string key_of_domain(std::string_view name) {
+  return hashed_key(domain_prefix, in_ascii('@' + std::string(name)));
+}
+std::string key_of_alias(const std::string& address) { return hashed_key(alias_prefix, in_ascii(address)); }
+
+ObjectId witness_object() { return {Pool::data, marker_object(Pool::data).space, "addresses"}; }
+
+std::unexpected<Error> table_is_lost() { return fail(Errc::corrupt, "the domains and aliases are missing"); }
+
+auto is_spelling_of(const std::string& name) {
+  return [ascii = in_ascii(name)](const std::string& other) { return in_ascii(other) == ascii; };
+}
+
+Result<void> count_one_more(std::uint32_t& count, std::uint32_t most, std::string_view things) {
+  if (++count <= most) return {};
+  return fail(Errc::too_large, fmt::format("a store has at most {} {}", most, things));
+}
+
+}  // namespace
+
+ObjectId AddressTable::object() { return {Pool::index, "~accounts", "addresses"}; }
+
+Result<bool> AddressTable::has_witness() {
+  const Result<ObjectView> witness = context_.store().read_one({.object = witness_object()});
+  TRY(tolerate(Errc::corrupt, tolerate(Errc::not_found, witness)));
+  return !failed_with(witness, Errc::not_found);
+}
+
+// It may have been made meanwhile, so it is lost only if it is missing after its witness was seen.
+Result<std::optional<ObjectView>> AddressTable::read(std::vector<std::string> keys, std::vector<Scan> scans) {
+  keys.emplace_back(table_header_key);
+  const ReadOp op{.object = object(), .keys = std::move(keys), .scans = std::move(scans)};
+  Result<ObjectView> view = coord::read_tallied(context_.store(), op);
+  if (failed_with(view, Errc::not_found)) {
+    if (!TRY(has_witness())) return std::nullopt;
+    view = coord::read_tallied(context_.store(), op);
+  }
+  if (failed_with(view, Errc::not_found)) return table_is_lost();
+  return TRY(std::move(view));
+}
+
+Result<std::optional<AddressTable::Header>> AddressTable::read_header() {
+  std::optional<ObjectView> view = TRY(read({}));
+  if (!view) return std::nullopt;
+  return TRY(codec::decode<Header>(view->keys[table_header_key]));
+}
+
+template <class Record>
+Result<std::optional<Record>> AddressTable::find(const std::string& key) {
+  std::optional<ObjectView> view = TRY(read({key}));
+  if (!view) return std::nullopt;
+  if (view->keys.contains(key)) return TRY(codec::decode<Record>(view->keys.at(key)));
+  if (TRY(codec::decode<Header>(view->keys[table_header_key])).has_losses)
+    return fail(Errc::corrupt, "domains or aliases have been lost, and await a restore");
+  return std::nullopt;
+}
+
+Result<std::optional<Domain>> AddressTable::find_domain(std::string_view domain) {
+  return find<Domain>(key_of_domain(domain));
+}
+
+Result<std::vector<std::string>> AddressTable::find_alias(const std::string& address) {
+  return TRY(find<Alias>(key_of_alias(address))).value_or(Alias()).targets;
+}
+
+Result<Addresses> AddressTable::read_all() {
+  std::optional<ObjectView> view = TRY(read({}, {{.prefix = domain_prefix}, {.prefix = alias_prefix}}));
+  Addresses all;
+  if (!view) return all;
+  all.default_domain = TRY(codec::decode<Header>(view->keys[table_header_key])).default_domain;
+  all.domains = TRY(codec::decode_all<Domain>(view->pages[0].entries));
+  all.aliases = TRY(codec::decode_all<Alias>(view->pages[1].entries));
+  std::ranges::sort(all.domains, {}, &Domain::name);
+  std::ranges::sort(all.aliases, {}, &Alias::address);
+  return all;
+}
+
+Result<void> AddressTable::update(const Change& change) {
+  TRY(context_.format().load(true));
+  const bool was_witnessed = TRY(has_witness());
+  coord::GuardedObject table(context_.store(), context_.ports().random, object(), {table_header_key});
+  TRY(table.update([&](coord::Draft& draft) -> Result<void> {
+    Header header = TRY(draft.find<Header>(table_header_key)).value_or(Header());
+    if (draft.is_new() && was_witnessed) return table_is_lost();
+    TRY(change(draft, header));
+    draft.put(table_header_key, header);
+    return {};
+  }));
+  return was_witnessed ? context_.store().sync() : provide_witness();
+}
+
+Result<void> AddressTable::provide_witness() {
+  if (TRY(has_witness()) || !TRY(read({}))) return context_.store().sync();
+  TRY(change_shard_versions(context_));
+  return without_value(context_.store().write_one({.object = witness_object()}));
+}
+
+Result<void> AddressTable::enter_domain(const std::string& name, const DomainChange& change) {
+  return update([&](coord::Draft& draft, Header& header) -> Result<void> {
+    const std::optional<Domain> before = TRY(draft.find<Domain>(key_of_domain(name)));
+    if (!before) TRY(count_one_more(header.domains, max_domains, "domains"));
+    Domain domain = before.value_or(Domain{name});
+    domain.quota = {change.quota_bytes.value_or(domain.quota.bytes),
+                    change.quota_messages.value_or(domain.quota.messages)};
+    if (change.is_default == true) header.default_domain = domain.name;
+    if (change.is_default == false && header.default_domain == domain.name) header.default_domain.clear();
+    draft.put(key_of_domain(name), domain);
+    return {};
+  });
+}
+
+Result<void> AddressTable::remove_domain(const std::string& name) {
+  return update([&](coord::Draft& draft, Header& header) -> Result<void> {
+    const std::optional<Domain> domain = TRY(draft.find<Domain>(key_of_domain(name)));
+    if (!domain) return fail(Errc::not_found, "there is no such domain");
+    const std::string ending = in_ascii('@' + name);
+    for (const Alias& alias : TRY(draft.list<Alias>(alias_prefix))) {
+      if (in_ascii(alias.address).ends_with(ending))
+        return fail(Errc::invalid, fmt::format("{} still has the alias {}", name, alias.address));
+    }
+    if (header.default_domain == domain->name) header.default_domain.clear();
+    --header.domains;
+    draft.erase(key_of_domain(name));
+    return {};
+  });
+}
+
+Result<void> AddressTable::add_targets(const Alias& alias) {
+  return update([&](coord::Draft& draft, Header& header) -> Result<void> {
+    const std::optional<Alias> before = TRY(draft.find<Alias>(key_of_alias(alias.address)));
+    if (!before) TRY(count_one_more(header.aliases, max_aliases, "aliases"));
+    Alias after = before.value_or(Alias{alias.address});
+    for (const std::string& target : alias.targets) {
+      if (std::ranges::none_of(after.targets, is_spelling_of(target))) after.targets.push_back(target);
+      if (after.targets.size() > max_targets)
+        return fail(Errc::too_large, "an alias has at most 1000 targets");
+    }
+    draft.put(key_of_alias(alias.address), after);
+    return {};
+  });
+}
+
+Result<void> AddressTable::remove_targets(const Alias& alias) {
+  return update([&](coord::Draft& draft, Header& header) -> Result<void> {
+    const std::string key = key_of_alias(alias.address);
+    std::optional<Alias> left = TRY(draft.find<Alias>(key));
+    if (!left) return fail(Errc::not_found, "there is no such alias");
+    for (const std::string& target : alias.targets) {
+      if (std::erase_if(left->targets, is_spelling_of(target)) == 0)
+        return fail(Errc::not_found, fmt::format("{} does not lead to {}", alias.address, target));
+    }
+    if (alias.targets.empty() || left->targets.empty()) {
+      --header.aliases;
+      draft.erase(key);
+    } else {
+      draft.put(key, *left);
+    }
+    return {};
+  });
+}
+
+Result<void> AddressTable::retarget(const std::string& from, const std::string& to,
+                                    const std::function<Result<void>()>& check) {
+  if (!TRY(read_header())) return {};
+  const auto is_old = is_spelling_of(from);
+  return update([&](coord::Draft& draft, Header&) -> Result<void> {
+    TRY(check());
+    for (const Alias& before : TRY(draft.list<Alias>(alias_prefix))) {
+      Alias after{before.address};
+      for (const std::string& target : before.targets) {
+        const auto [name, detail] = split_detail(target);
+        const std::string moved = is_old(name) ? with_detail(to, detail) : target;
+        if (std::ranges::count(after.targets, moved) == 0) after.targets.push_back(moved);
+      }
+      if (after != before) draft.put(key_of_alias(after.address), after);
+    }
+    return {};
+  });
+}
+
+Result<void> AddressTable::check() {
+  return TRY(read_header()) ? coord::inspect(context_.store(), object()) : Result<void>();
+}
+
+Result<void> AddressTable::mend() {
+  return coord::salvage(context_.store(), context_.ports().random, object(), [](coord::Remains& remains) {
+    const std::optional<Header> old = remains.find<Header>(table_header_key);
+    Header header = old.value_or(Header{.has_losses = true});
+    const auto domains = static_cast<std::uint32_t>(remains.list<Domain>(domain_prefix).size());
+    const auto aliases = static_cast<std::uint32_t>(remains.list<Alias>(alias_prefix).size());
+    header.has_losses = header.has_losses || domains < header.domains || aliases < header.aliases;
+    header.domains = domains;
+    header.aliases = aliases;
+    remains.put(table_header_key, header);
+    return !old || !remains.is_whole();
+  });
+}
+
+Result<void> AddressTable::restore(const Addresses& saved) {
+  const std::optional<Header> found = TRY(read_header());
+  if (found ? !found->has_losses : saved == Addresses()) return provide_witness();
+  return update([&](coord::Draft& draft, Header& header) -> Result<void> {
+    if (!draft.is_new() && !header.has_losses) return {};
+    std::set<std::string> present;
+    for (const Domain& it : TRY(draft.list<Domain>(domain_prefix))) present.insert(key_of_domain(it.name));
+    for (const Alias& it : TRY(draft.list<Alias>(alias_prefix))) present.insert(key_of_alias(it.address));
+    const auto add = [&](const std::string& key, const auto& record, std::uint32_t& count) {
+      if (present.contains(key)) return;
+      draft.assume(key, false);
+      draft.put_uncached(key, record);
+      ++count;
+    };
+    for (const Domain& it : saved.domains) add(key_of_domain(it.name), it, header.domains);
+    for (const Alias& it : saved.aliases) add(key_of_alias(it.address), it, header.aliases);
+    if (header.default_domain.empty()) header.default_domain = saved.default_domain;
+    header.has_losses = false;
+    return {};
+  });
+}
+
+}  // namespace restante::mail
