@@ -120,12 +120,12 @@ class Judge {
       claimed.insert(sighting.arrival);
     }
     for (auto& [letter, moments] : unclaimed) {
-      std::ranges::sort(moments, std::greater<>());
+      std::ranges::sort(moments);
+      // Each request explains the first sighting after it, which leaves the later ones to later requests.
       for (const Arrival* arrival : arrivals_[letter]) {
-        if (arrival->refused || claimed.contains(arrival) || moments.empty() ||
-            arrival->span.asked > moments.back())
-          continue;
-        moments.pop_back();
+        const auto explained = std::ranges::lower_bound(moments, arrival->span.asked);
+        if (!arrival->refused && !claimed.contains(arrival) && explained != moments.end())
+          moments.erase(explained);
       }
       if (moments.size() > replacements_of(letter))
         return violation("letter {} is somewhere that no request has put it", letter);
