@@ -15,6 +15,7 @@
 #include <array>
 #include <cstring>
 
+#include "io/ip_address.h"
 #include "io/text.h"
 
 namespace restante::real {
@@ -280,7 +281,13 @@ Result<std::unique_ptr<Listener>> PosixNetwork::listen(const Endpoint& endpoint)
 }
 
 Result<std::unique_ptr<Stream>> PosixNetwork::connect(const Endpoint& endpoint, Instant deadline) {
+  // A resolver that is silent must not take all the workers, which the disk needs too.
+  std::optional<Mutex::Lock> turn;
+  if (!endpoint.is_unix() && !IpAddress::parse(endpoint.host)) turn.emplace(resolving_);
+  if (turn && deadline < deadline_in(0s))
+    return fail(Errc::timed_out, endpoint.host + " is not resolved in time");
   Result<std::vector<SocketAddress>> addresses = resolve(endpoint);
+  turn.reset();
   if (failed_with(addresses, Errc::not_found)) return system_failure(endpoint.text(), ECONNREFUSED);
   if (!addresses) return std::unexpected(addresses.error());
   const auto connect_to = [&](SocketAddress& address, Instant until) -> Result<std::unique_ptr<Stream>> {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "io/network.h"
+#include "io/sync.h"
 #include "real/loop.h"
 
 namespace restante::real {
@@ -31,6 +32,7 @@ class PosixNetwork final : public Network {
   class PosixListener;
 
   Loop& loop_;
+  Mutex resolving_;
   std::map<std::string, std::vector<int>> listening_;      // By Endpoint::text().
   std::map<std::string, std::vector<Descriptor>> shared_;  // Likewise.
   std::set<std::string> open_to_group_;                    // Likewise.

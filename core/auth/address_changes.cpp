@@ -28,7 +28,7 @@ Result<std::string> canonical_target(Users& users, const std::string& given) {
   const std::string name = TRY(canonical_address(typed));
   if (name.starts_with('@')) return name;
   if (name.contains('@') && !TRY(users.has_domain(mail::domain_of(name)))) return given;
-  const Result<KnownUser> user = users.look_up(name);
+  const Result<mail::User> user = users.find_recipient(name);
   TRY(tolerate(Errc::not_found, user));
   return mail::with_detail(user ? user->name : TRY(users.with_default_domain(name)), detail);
 }
@@ -38,8 +38,6 @@ Result<mail::Alias> canonical_alias(Users& users, const mail::Alias& given) {
     return fail(Errc::too_large, "an alias has at most 1000 targets");
   mail::Alias alias;
   alias.address = TRY(users.with_default_domain(TRY(canonical_address(given.address))));
-  if (!alias.address.contains('@'))
-    return fail(Errc::invalid, "an alias is an address such as team@example.org, or @example.org");
   for (const std::string& target : given.targets)
     alias.targets.push_back(TRY(canonical_target(users, target)));
   return alias;
@@ -77,6 +75,8 @@ Result<void> remove_domain(Users& users, std::string_view domain) {
 Result<void> add_alias(Users& users, const mail::Alias& alias) {
   TRY(users.context().format().load(true));
   const mail::Alias checked = TRY(canonical_alias(users, alias));
+  if (!checked.address.contains('@'))
+    return fail(Errc::invalid, "an alias is an address such as team@example.org, or @example.org");
   if (checked.targets.empty()) return fail(Errc::invalid, "an alias needs a target");
   TRY(users.check_domain_of(checked.address));
   for (const std::string& target : checked.targets) TRY(check_target(users, target));

@@ -7,9 +7,10 @@
 namespace restante::auth {
 namespace {
 
-constexpr Duration longest_gap = 15s;
+constexpr Duration longest_gap = 8s;  // Postfix waits 10 seconds for an answer.
 constexpr Duration failure_memory = 15min;
 constexpr Duration reading_interval = 1s;
+constexpr Duration reading_patience = 200ms;
 constexpr Duration telling_delay = 250ms;
 constexpr std::size_t max_told_events = 1024;
 
@@ -80,9 +81,20 @@ void FailedLogins::hear_from_others(mail::Context& context) {
   bool is_due = !context.store().is_exclusive();
   lock_.hold([&] {
     is_due = is_due && next_reading_ <= deadline_in(0s);
-    if (is_due) next_reading_ = deadline_in(reading_interval);
+    if (is_due) next_reading_ = deadline_in(1min);  // Unless this one ends sooner.
   });
   if (!is_due) return;
+  const auto ended = std::make_shared<restante::Event>();
+  context.in_background("hear of failed logins", [this, &context, ended]() -> Result<void> {
+    read_others(context);
+    lock_.hold([this] { next_reading_ = deadline_in(reading_interval); });
+    ended->set();
+    return {};
+  });
+  (void)ended->wait(deadline_in(reading_patience));
+}
+
+void FailedLogins::read_others(mail::Context& context) {
   const Result<ObjectView> view =
       coord::read_whole(context.store(), {.object = failed_logins_object(), .scans = {Scan()}});
   if (!view) return;

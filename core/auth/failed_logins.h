@@ -27,7 +27,7 @@ class FailedLogins : Pinned {
   Instant next_turn(const Key& key);
   Instant count_failure(mail::Context& context, const Key& key);  // Returns its turn.
   void forgive(mail::Context& context, const Key& key);
-  void hear_from_others(mail::Context& context);  // May suspend.
+  void hear_from_others(mail::Context& context);  // May suspend, but not for long.
 
  private:
   struct Event {
@@ -45,6 +45,7 @@ class FailedLogins : Pinned {
 
   void tell_others(mail::Context& context, Event event);
   Result<void> publish(mail::Context& context);
+  void read_others(mail::Context& context);
   void replay(const mail::Context& context, const Event& event);
 
   SharedCounts counts_{100'000};

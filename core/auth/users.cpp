@@ -157,8 +157,10 @@ Result<mail::User> Users::account_of(const Identity& identity) {
   if (!profile && !identity.stored) return fail(Errc::not_found, "there is no such user");
   mail::User user = identity.stored ? *identity.stored : TRY(provide_account(profile->account));
   if (!profile) return user;
-  // It would count again once the name has left its source, which is how a user is locked out.
-  if (user.password_hash != no_password) (void)directory_.set_password(user.name, no_password);
+  // It would count again once the name has left its source, which is how a user is locked out. An empty one
+  // stays, since it tells a restore that the login settings are lost too.
+  if (user.password_hash != no_password && !user.password_hash.empty())
+    (void)directory_.set_password(user.name, no_password);
   TRY(apply_quota(user, *profile));
   return user;
 }

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "core/auth/credentials.h"
-#include "core/auth/failed_logins.h"
 #include "core/auth/secrets/scram.h"
 #include "core/auth/sources/sources.h"
+#include "core/auth/throttle.h"
 #include "core/mail/account/address_table.h"
 #include "core/mail/account/directory.h"
 #include "io/scheduler.h"
@@ -21,6 +21,7 @@ struct Login {
   Credentials proven;      // under their full name.
   std::string service;
   std::string version;           // See Users::version_of().
+  std::string stored_version;    // See Users::stored_version_of().
   std::string server_signature;  // For SCRAM.
 };
 
@@ -78,13 +79,16 @@ class Users : Pinned {
   Result<Login> log_in(Credentials credentials, const Endpoint& peer, const std::string& service,
                        FailedLogins& failures);
   // One that is made up, for a name that has none.
-  Result<ScramSalt> scram_salt_of(Credentials credentials, const std::string& service);
+  Result<ScramSalt> scram_salt_of(Credentials credentials, const Endpoint& peer, const std::string& service,
+                                  FailedLogins& failures);
   bool is_trusted(const Endpoint& peer) const;  // As a front end.
   // Errc::denied if the secret of a login has been changed, or its user disabled, since it was checked.
   Result<void> confirm(const Login& login);
   // Of what another source than the store has on a user. A session lasts only while it stays the same. It
   // waits for no database.
   Result<std::string> version_of(const std::string& name, const std::string& service);
+  // The same of what the store has. It is for a master user in another's account, whom no kick reaches.
+  Result<std::string> stored_version_of(const std::string& name);
 
  private:
   // What is known of a name. Both parts are empty for an unknown one.
@@ -97,7 +101,7 @@ class Users : Pinned {
   };
   struct Proof {
     Identity identity;
-    bool may_be_master = true;  // An app password is for mail programs only.
+    bool may_be_master = true;  // An app password or a token is for mail programs only.
     std::string server_signature;
   };
 
@@ -130,19 +134,20 @@ class Users : Pinned {
                              Instant since);
   Result<std::optional<bool>> table_lets_bare_name_take(const std::string& name,
                                                         const mail::AddressTable::Header& header);
+  Result<std::vector<std::string>> as_addresses(std::vector<std::string> targets, std::string_view alias);
   Result<mail::User> find_renamed(std::string_view address);
-  Result<Step> follow(const std::string& address, bool is_target, Instant since);
+  Result<Step> follow(const std::string& address, bool is_named, Instant since);
   Result<std::vector<std::string>> find_targets(const std::string& address, Instant since);
   Result<std::vector<std::string>> targets_of(std::string_view address, bool or_catch_all, Instant since);
 
   Result<void> split_off_master(Credentials& credentials) const;
+  Result<Throttle> throttle_for(const Credentials& credentials, const Endpoint& peer, FailedLogins& failures);
   Result<mail::User> whom_for(const Identity& own, const Login& login);
   Result<Proof> prove(const Credentials& credentials, const Endpoint& peer, const std::string& service);
   Result<Proof> verify(Identity identity, const Credentials& credentials, const std::string& origin,
                        Instant since);
   Result<void> verify_password(const Identity& identity, const Claimant& claimant,
                                const std::string& password, Instant since);
-  Result<std::optional<ScramSecret>> scram_secret_of(const Identity& identity);
   ScramSalt made_up_salt(const std::string& name) const;
 
   mail::Context& context_;

@@ -9,6 +9,20 @@ namespace {
 
 constexpr char master_separator = '*';
 
+std::string version_in(const std::optional<mail::User>& stored) {
+  const mail::User user = stored.value_or(mail::User());
+  return (user.password_hash == no_password ? "" : user.password_hash) +
+         (user.login.is_disabled ? " disabled" : "");
+}
+
+// Folding makes one name of two that the provider may have verified for two people.
+Result<std::string> name_of_claim(const std::string& claim) {
+  Result<std::string> name = mail::canonical_account_name(claim);
+  if (failed_with(name, Errc::invalid) || (name && *name != to_lower(claim)))
+    return fail(Errc::denied, "the token's name is not as an account would have it");
+  return name;
+}
+
 }  // namespace
 
 std::string Users::Identity::hash() const {
@@ -32,16 +46,21 @@ Result<void> Users::split_off_master(Credentials& credentials) const {
   return {};
 }
 
+// Tokens count apart, or one user's would forgive the guesses at another's password. Those whose clients name
+// no user must not slow each other down.
+Result<Throttle> Users::throttle_for(const Credentials& credentials, const Endpoint& peer,
+                                     FailedLogins& failures) {
+  std::string claimed = mail::in_ascii(credentials.name);
+  if (credentials.kind == Credentials::Kind::token)
+    claimed = "token " +
+              (credentials.acting_for.empty() ? credentials.secret : TRY(canonical(credentials.acting_for)));
+  return Throttle(context_, failures, origin_of(peer), peer.is_local() || is_trusted(peer), claimed);
+}
+
 Result<Login> Users::log_in(Credentials credentials, const Endpoint& peer, const std::string& service,
                             FailedLogins& failures) {
   TRY(split_off_master(credentials));
-  const bool has_token = credentials.kind == Credentials::Kind::token;
-  // A token's client names the user if it likes. Those that do not must not slow each other down.
-  const std::string claimed =
-      has_token && credentials.acting_for.empty()
-          ? credentials.secret
-          : mail::in_ascii(has_token ? TRY(canonical(credentials.acting_for)) : credentials.name);
-  Throttle throttle(context_, failures, origin_of(peer), peer.is_local() || is_trusted(peer), claimed);
+  Throttle throttle = TRY(throttle_for(credentials, peer, failures));
   TRY(throttle.admit());
   Result<Proof> proven = prove(credentials, peer, service);
   TRY(tolerate(Errc::denied, proven));
@@ -53,6 +72,7 @@ Result<Login> Users::log_in(Credentials credentials, const Endpoint& peer, const
               .proven = std::move(credentials),
               .service = service,
               .version = identity.listed.profile ? identity.listed.profile->version : "",
+              .stored_version = version_in(identity.stored),
               .server_signature = proof.server_signature};
   login.proven.name = identity.name;
   Result<mail::User> user = whom_for(identity, login);
@@ -79,7 +99,7 @@ Result<mail::User> Users::whom_for(const Identity& own, const Login& login) {
 Result<Users::Proof> Users::prove(const Credentials& credentials, const Endpoint& peer,
                                   const std::string& service) {
   const std::string name = credentials.kind == Credentials::Kind::token
-                               ? TRY(canonical(TRY(sources()->tokens().name_in(credentials.secret))))
+                               ? TRY(name_of_claim(TRY(sources()->tokens().name_in(credentials.secret))))
                                : credentials.name;
   // A password is hashed once more only if the source has changed, so a wrong one costs no more than a query.
   std::optional<std::pair<std::string, Error>> refused;
@@ -110,9 +130,10 @@ Result<Users::Proof> Users::verify(Identity identity, const Credentials& credent
     return fail(Errc::denied, "there is no such user");
   }
 
-  Proof proof;
+  Proof proof{.may_be_master = credentials.kind != Credentials::Kind::token};
   if (credentials.kind == Credentials::Kind::scram) {
-    const std::optional<ScramSecret> secret = TRY(scram_secret_of(identity));
+    const std::optional<ScramSecret> secret = TRY(
+        offload([&, salt = made_up_salt(identity.name)] { return scram_secret_in(identity.hash(), salt); }));
     if (!secret) return fail(Errc::denied, "the stored hash does not allow SCRAM-SHA-256");
     proof.server_signature = TRY(secret->countersign(credentials.auth_message, credentials.secret));
   } else if (credentials.kind == Credentials::Kind::password) {
@@ -136,17 +157,19 @@ ScramSalt Users::made_up_salt(const std::string& name) const {
   return {std::string(chunks::Address::hash(options().decoy_key + name).view().substr(0, 16))};
 }
 
-Result<std::optional<ScramSecret>> Users::scram_secret_of(const Identity& identity) {
-  return offload(
-      [hash = identity.hash(), salt = made_up_salt(identity.name)] { return scram_secret_in(hash, salt); });
+// With an old salt, a new password would be refused. So the answer is not a cached one.
+Result<ScramSalt> Users::scram_salt_of(Credentials credentials, const Endpoint& peer,
+                                       const std::string& service, FailedLogins& failures) {
+  TRY(split_off_master(credentials));
+  TRY(TRY(throttle_for(credentials, peer, failures)).admit());
+  const Identity identity = TRY(identify({credentials.name, service, deadline_in(0s)}));
+  return scram_salt_in(identity.hash()).value_or(made_up_salt(identity.name));
 }
 
-// With an old salt, a new password would be refused. So the answer is not a cached one.
-Result<ScramSalt> Users::scram_salt_of(Credentials credentials, const std::string& service) {
-  TRY(split_off_master(credentials));
-  const Identity identity = TRY(identify({credentials.name, service, deadline_in(0s)}));
-  const std::optional<ScramSecret> secret = TRY(scram_secret_of(identity));
-  return secret ? secret->salt : made_up_salt(identity.name);
+Result<std::string> Users::stored_version_of(const std::string& name) {
+  Result<mail::User> user = directory_.find(name);
+  TRY(tolerate(Errc::not_found, user));
+  return version_in(user ? std::optional(*std::move(user)) : std::nullopt);
 }
 
 Result<void> Users::confirm(const Login& login) {

@@ -12,6 +12,13 @@ constexpr std::size_t max_expanded = 1000;
 
 std::unexpected<Error> no_such_recipient() { return fail(Errc::not_found, "there is no such user"); }
 
+// A target "@domain" keeps the local part, which makes a whole domain an alias of another.
+std::string completed(const std::string& target, std::string_view address) {
+  if (!target.starts_with('@')) return target;
+  const std::string name = mail::split_detail(address).first;
+  return name.substr(0, name.find('@')) + target;
+}
+
 }  // namespace
 
 Result<mail::User> Users::find_recipient(std::string_view address) {
@@ -82,7 +89,6 @@ Result<std::vector<std::string>> Users::find_targets(const std::string& address,
   return targets.empty() && address.contains('@') ? addresses_.find_alias(address) : targets;
 }
 
-// A target "@domain" keeps the local part, which makes a whole domain an alias of another.
 Result<std::vector<std::string>> Users::targets_of(std::string_view address, bool or_catch_all,
                                                    Instant since) {
   const std::vector<std::string> names = TRY(mail::Directory::names_for_recipient(address));
@@ -93,8 +99,26 @@ Result<std::vector<std::string>> Users::targets_of(std::string_view address, boo
   if (name != names.front()) targets = TRY(find_targets(name, since));
   if (targets.empty() && or_catch_all && name.contains('@'))
     targets = TRY(find_targets(name.substr(name.find('@')), since));
+  return targets;
+}
+
+// An MTA would add its own host's name to a bare target. So that gets a domain in which it takes mail.
+Result<std::vector<std::string>> Users::as_addresses(std::vector<std::string> targets,
+                                                     std::string_view alias) {
   for (std::string& target : targets) {
-    if (target.starts_with('@')) target.insert(0, names.back());
+    target = completed(target, alias);
+    if (target.contains('@')) continue;
+    const Result<mail::User> user = find_recipient(target);
+    TRY(tolerate(Errc::not_found, user));
+    if (!user) continue;
+    const std::string usual = TRY(with_default_domain(user->name));
+    for (const std::string& name : {usual, user->name + '@' + std::string(mail::domain_of(alias))}) {
+      const Result<mail::User> reached = find_recipient(name);
+      TRY(tolerate(Errc::not_found, reached));
+      if (!name.contains('@') || !reached || reached->account != user->account) continue;
+      target = mail::with_detail(name, mail::split_detail(target).second);
+      break;
+    }
   }
   return targets;
 }
@@ -102,6 +126,7 @@ Result<std::vector<std::string>> Users::targets_of(std::string_view address, boo
 // Where mail goes must not rest on a cached answer. But lost aliases do not hold up the mail of all users.
 Result<std::vector<std::string>> Users::find_own_alias(std::string_view address) {
   Result<std::vector<std::string>> targets = targets_of(address, false, deadline_in(0s));
+  if (targets) return as_addresses(*std::move(targets), address);
   if (!failed_with(targets, Errc::corrupt)) return targets;
   context_.note_if_damaged(std::nullopt, targets);
   return find_recipient(address) ? std::vector<std::string>() : targets;
@@ -119,7 +144,8 @@ Result<std::vector<std::string>> Users::find_alias(std::string_view address) {
   std::vector<std::string> outside;
   const Result<void> leads_on = without_value(expand(address, outside));
   TRY(tolerate(Errc::not_found, leads_on));
-  return leads_on ? caught : std::vector<std::string>();
+  if (!leads_on) return {};
+  return caught ? as_addresses(*std::move(caught), address) : caught;
 }
 
 Result<mail::User> Users::find_renamed(std::string_view address) {
@@ -130,11 +156,11 @@ Result<mail::User> Users::find_renamed(std::string_view address) {
   return no_such_recipient();
 }
 
-// The MTA has expanded the aliases of a user's own address already, if it knows them. The alias of a target
-// may have been read before that was renamed.
-Result<Users::Step> Users::follow(const std::string& address, bool is_target, Instant since) {
+// The MTA has expanded the aliases of a user's own address already, if it knows them. An alias that has
+// named this address may have been read before a rename.
+Result<Users::Step> Users::follow(const std::string& address, bool is_named, Instant since) {
   Result<mail::User> user = find_recipient(address);
-  if (failed_with(user, Errc::not_found) && is_target) {
+  if (failed_with(user, Errc::not_found) && is_named) {
     if (std::vector<std::string> own = TRY(targets_of(address, false, since)); !own.empty()) return own;
     user = find_renamed(address);
   }
@@ -146,9 +172,10 @@ Result<std::vector<mail::User>> Users::expand(std::string_view address, std::vec
   const Instant began = deadline_in(0s);
   std::vector<mail::User> users;
   std::deque<std::string> waiting{std::string(address)};
+  std::set<std::string> named;
   for (std::set<std::string> seen{waiting.front()}; !waiting.empty(); waiting.pop_front()) {
     const bool is_target = seen.size() > 1;
-    const Step step = TRY(follow(waiting.front(), is_target, began));
+    const Step step = TRY(follow(waiting.front(), named.contains(waiting.front()), began));
     if (const auto* user = std::get_if<mail::User>(&step)) {
       if (std::ranges::count(users, user->account, &mail::User::account) == 0) users.push_back(*user);
       continue;
@@ -158,7 +185,9 @@ Result<std::vector<mail::User>> Users::expand(std::string_view address, std::vec
     if (targets.empty() && is_target && !domain.empty() && !TRY(has_domain(domain)))
       outside.push_back(waiting.front());
     for (const std::string& target : targets) {
-      if (seen.insert(target).second) waiting.push_back(target);
+      const std::string next = completed(target, waiting.front());
+      named.insert(target);
+      if (seen.insert(next).second) waiting.push_back(next);
     }
     if (seen.size() > 1 + max_expanded)
       return fail(Errc::unavailable, "an alias stands for more than 1000 addresses");

@@ -50,6 +50,7 @@ class LdapConnection : Pinned {
     ldap_set_option(made, LDAP_OPT_PROTOCOL_VERSION, &version);
     ldap_set_option(made, LDAP_OPT_REFERRALS,
                     LDAP_OPT_OFF);  // Active Directory refers to servers that would be asked anonymously.
+    ldap_set_option(made, LDAP_OPT_CONNECT_ASYNC, LDAP_OPT_ON);  // Else a TLS handshake has no timeout.
     ldap_set_option(made, LDAP_OPT_X_TLS_REQUIRE_CERT, &demand);
     // A session's own TLS settings begin without the system's certificates.
     ldap_set_option(made, LDAP_OPT_X_TLS_CACERTFILE, options.transport.trusted_file().c_str());

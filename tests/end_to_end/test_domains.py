@@ -64,6 +64,21 @@ class Domains(StoreTest):
         self.ok("alias", "remove", "team@example.org", KIM)
         self.assertEqual(self.ok("alias", "list"), "@example.net\t@example.org\nteam@example.org\tmax+team@example.org\n")
 
+    def test_a_rename_leaves_nothing_on_the_old_address(self):
+        self.ok("domain", "add", "example.net")
+        self.ok("alias", "add", "@example.net", "@example.org")
+        self.ok("alias", "add", KIM, KIM, LEE)
+        self.ok("user", "rename", KIM, "max@example.org")
+        self.assertEqual(self.ok("alias", "list"), f"@example.net\t@example.org\nmax@example.org\tmax@example.org {LEE}\n")
+        self.assertEqual(self.deliver(KIM, "kim@example.net", "max@example.net"), [UNKNOWN, UNKNOWN, TAKEN])
+
+    def test_an_alias_follows_a_bare_account_that_it_names_with_a_domain(self):
+        self.add_user("info")
+        self.ok("domain", "add", "example.net")
+        self.ok("alias", "add", "team@example.net", "info@example.net")
+        self.ok("user", "rename", "info", "help")
+        self.assertEqual((self.deliver("team@example.net"), len(self.server.messages("help"))), ([TAKEN], 1))
+
     def test_the_two_spellings_of_a_domain_are_one_name(self):
         unicode, ascii = "bücher.example", "xn--bcher-kva.example"
         for domain in unicode, ascii:

@@ -11,7 +11,7 @@ from rig.checks import TIMEOUT
 from rig.users import PASSWORD
 from support.certificates import make_certificate
 from support.identity_provider import AUDIENCE, CLIENT, ISSUER, SECRET, IdentityProvider, claims, new_key, public_jwk
-from support.sasl import Scram, authenticate
+from support.sasl import Scram, authenticate, encoded
 from support.store import StoreTest
 
 WRONG = "NO AUTHENTICATIONFAILED"
@@ -28,7 +28,7 @@ class Tokens(StoreTest):
             self.add_user(name)
 
     def serve_with(self, settings, trusted="idp.pem"):
-        self.configure_embedded(f'[auth.oauth]\nissuer = "{ISSUER}"\naudience = "{AUDIENCE}"\nca_file = "{trusted}"\n{settings}')
+        self.configure_embedded(f'[auth]\nmaster_users = "{KIM}"\n[auth.oauth]\nissuer = "{ISSUER}"\naudience = "{AUDIENCE}"\nca_file = "{trusted}"\n{settings}')
         self.server = self.serve("--imap", "0", "--threads", "1")
 
     def serve_with_keys(self, **options):
@@ -59,6 +59,7 @@ class Tokens(StoreTest):
             (sign(aud="other"), "another audience"), (sign(aud=None), "another audience"), (sign(aud=["a", "b"]), "another audience"),
             (sign(iss="https://other.example"), "another issuer"), (sign(email_verified=False), "not verified"),
             (sign(email="nobody@example.org"), "no such user"), (sign(email=None), "has no email"),
+            (sign(email="\u212aim@example.org"), "not as an account"),
             (jwt.encode(claims(), None, "none"), "not signed|no signed"), (jwt.encode(claims(), public, "HS256"), "not signed"),
             (jwt.encode(claims(), new_key("RS256"), "RS256", {"kid": "RS256"}), "no known key"),
             (f"{head}.{sign(email='lee@example.org').split('.')[1]}.{signature}", "no known key"),
@@ -116,6 +117,11 @@ class Passwords(StoreTest):
         again.log_in(server.imap())
         self.assertEqual(again.given["s"], scram.given["s"], "a salt that changes would give an unknown name away")
         self.assertRegex(Scram("kim", PASSWORD, "p=tls-unique,,").log_in(server.imap()), "^BAD")
+
+    def test_scram_that_is_broken_off_counts_as_a_failure(self):
+        server = self.serve_with("# nobody\n")
+        self.assertEqual(server.imap().refusal(f"AUTHENTICATE SCRAM-SHA-256 {encoded('n,,n=kim,r=x')}\r\n*"), "BAD")
+        self.assertIn("login_refused", server.log())
 
     def test_a_trusted_front_end_names_its_client_and_is_not_slowed_down_for_others(self):
         server = self.serve_with(f"kim:{{PLAIN}}{PASSWORD}::::::allow_nets=192.0.2.0/24\n", 'trusted_networks = ["127.0.0.1", "192.0.2.1"]')

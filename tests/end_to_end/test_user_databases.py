@@ -1,6 +1,7 @@
 """Users from SQL and LDAP, on real servers that are also stopped and frozen."""
 
 import signal
+import socket
 import sqlite3
 import subprocess
 import unittest
@@ -206,6 +207,12 @@ class OnSlapd(ServerChecks, StoreTest):
     def test_a_stored_hash(self):
         self.serve_with(self.section + 'password = "userPassword"\n', 'default_scheme = "PLAIN"')
         self.assertEqual([self.log_in(KIM), self.log_in(KIM, "wrong")], ["OK", WRONG])
+
+    def test_a_server_that_hangs_in_its_handshake_does_not_hide_the_next(self):
+        silent = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        url = self.database.url
+        self.serve_with(self.section.replace(f'"{url}"', f'["ldaps://127.0.0.1:{silent.getsockname()[1]}", "{url}"]'))
+        wait_until(lambda: self.log_in(KIM) == "OK")
 
     def test_a_wrong_base_or_reader_bounces_nothing(self):
         for mistake in [{"base": "dc=example,dc=net"}, {"bind_dn": f"cn=other,{Slapd.BASE}"}]:

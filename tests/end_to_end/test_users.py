@@ -35,6 +35,13 @@ class Users(StoreTest):
             self.ok("user", "enable", name)
             self.assertEqual(self.log_in(name), "OK")
 
+    def test_a_master_who_is_disabled_loses_the_sessions_in_other_accounts(self):
+        self.add_user("boss")
+        session = self.server.imap('"kim*boss"')
+        self.ok("user", "disable", "boss")
+        with self.assertRaises(ConnectionResetError):
+            wait_until(lambda: session.ask("NOOP") is None, pause=0.3)
+
     def test_a_rename_keeps_mail_uids_quota_and_shares(self):
         self.add_user("lee")
         kim, lee = self.server.imap("kim"), self.server.imap("lee")

@@ -56,6 +56,18 @@ Result<std::string> take_gs2_header(std::string_view& message) {
   return unescape_hex(TRY(take_attribute(message, "a=")), '=');
 }
 
+Result<void> take_client_final(std::string_view message, std::string_view header, std::string_view nonce,
+                               auth::Credentials& credentials) {
+  std::string_view rest = message;
+  const std::size_t proof = message.rfind(",p=");
+  if (TRY(take_attribute(rest, "c=")) != mime::to_base64(header) ||
+      TRY(take_attribute(rest, "r=")) != nonce || proof == std::string_view::npos)
+    return malformed_response();
+  credentials.secret = mime::from_base64(message.substr(proof + 3)).value_or("");
+  credentials.auth_message += message.substr(0, proof);
+  return {};
+}
+
 // RFC 5802 and RFC 7677.
 Result<auth::Login> run_scram(const Dialogue& dialogue) {
   const std::string client_first = TRY(dialogue.exchange(""));
@@ -63,27 +75,22 @@ Result<auth::Login> run_scram(const Dialogue& dialogue) {
   auth::Credentials credentials{.kind = Kind::scram};
   credentials.acting_for = TRY(take_gs2_header(rest));
   const std::string_view bare = rest;
+  const std::string header = client_first.substr(0, client_first.size() - bare.size());
   credentials.name = unescape_hex(TRY(take_attribute(rest, "n=")), '=');
   std::string nonce(TRY(take_attribute(rest, "r=")));
   nonce += mime::to_base64(dialogue.service.mail.ports().random.bytes(18));
 
-  const Result<auth::ScramSalt> salt =
-      dialogue.service.users.scram_salt_of(credentials, dialogue.client.service);
-  dialogue.service.mail.note_if_damaged(std::nullopt, salt);
+  const auth::ScramSalt salt = TRY(scram_salt_of(dialogue.service, dialogue.client, credentials));
   const std::string server_first =
-      fmt::format("r={},s={},i={}", nonce, mime::to_base64(TRY(salt).bytes), salt->rounds);
-  const std::string client_final = TRY(dialogue.exchange(server_first));
-  rest = client_final;
-  const std::string header = client_first.substr(0, client_first.size() - bare.size());
-  const std::size_t proof = client_final.rfind(",p=");
-  if (TRY(take_attribute(rest, "c=")) != mime::to_base64(header) ||
-      TRY(take_attribute(rest, "r=")) != nonce || proof == std::string::npos)
-    return malformed_response();
-  credentials.secret = mime::from_base64(client_final.substr(proof + 3)).value_or("");
-  credentials.auth_message = fmt::format("{},{},{}", bare, server_first, client_final.substr(0, proof));
-
-  auth::Login login = TRY(dialogue.prove(credentials));
-  TRY(dialogue.exchange("v=" + mime::to_base64(login.server_signature)));
+      fmt::format("r={},s={},i={}", nonce, mime::to_base64(salt.bytes), salt.rounds);
+  credentials.auth_message = fmt::format("{},{},", bare, server_first);
+  const Result<std::string> client_final = dialogue.exchange(server_first);
+  const Result<void> taken = client_final ? take_client_final(*client_final, header, nonce, credentials)
+                                          : without_value(client_final);
+  // The salt has cost a query, so a client that breaks off counts as one whose proof is wrong.
+  Result<auth::Login> login = dialogue.prove(credentials);
+  TRY(taken);
+  if (login) TRY(dialogue.exchange("v=" + mime::to_base64(login->server_signature)));
   return login;
 }
 

@@ -9,6 +9,9 @@ namespace {
 constexpr Duration account_check_interval = 1s;
 
 std::unexpected<Error> wrong_password() { return refuse(Refusal::wrong_password, "Wrong name or password"); }
+std::unexpected<Error> too_many_failures() {
+  return refuse(Refusal::too_many_failures, "Too many failed logins, try again later");
+}
 std::unexpected<Error> account_locked() {
   return refuse(Refusal::account_locked, "The account is locked for now");
 }
@@ -63,6 +66,9 @@ Login::Login(const Service& service, mail::Account account, const auth::Login& p
       proven_name_(proven.proven.name),
       service_(proven.service),
       version_(proven.version),
+      master_version_(proven.is_master && proven.proven.name != proven.user.name
+                          ? std::optional(proven.stored_version)
+                          : std::nullopt),
       slot_(service.counts.connections, "of " + proven.user.account.hex()),
       kicks_(kicks),
       checked_(deadline_in(0s)) {}
@@ -70,7 +76,9 @@ Login::Login(const Service& service, mail::Account account, const auth::Login& p
 Result<void> Login::check() {
   const Result<mail::AccountStatus> status = read_status(principal_.account);
   checked_ = deadline_in(0s);
-  if (users_.version_of(proven_name_, service_).value_or(version_) != version_)
+  if (users_.version_of(proven_name_, service_).value_or(version_) != version_ ||
+      (master_version_ &&
+       users_.stored_version_of(proven_name_).value_or(*master_version_) != *master_version_))
     return refuse(Refusal::kicked, "The password has been changed or removed");
   return status ? judge(*status) : Result<void>();
 }
@@ -109,8 +117,15 @@ Result<auth::Login> prove(const Service& service, const Client& client,
       "login_refused", {{"user", credentials.name.empty() ? credentials.acting_for : credentials.name},
                         {"from", client.address.text()},
                         {"why", proven.error().message}});
-  if (failed_with(proven, Errc::denied)) return wrong_password();
-  return refuse(Refusal::too_many_failures, "Too many failed logins, try again later");
+  return failed_with(proven, Errc::denied) ? wrong_password() : too_many_failures();
+}
+
+Result<auth::ScramSalt> scram_salt_of(const Service& service, const Client& client,
+                                      const auth::Credentials& credentials) {
+  Result<auth::ScramSalt> salt =
+      service.users.scram_salt_of(credentials, client.address, client.service, service.counts.failed_logins);
+  service.mail.note_if_damaged(std::nullopt, salt);
+  return failed_with(salt, Errc::busy) ? too_many_failures() : std::move(salt);
 }
 
 Result<std::unique_ptr<Login>> sign_in(const Service& service, const Client& client,

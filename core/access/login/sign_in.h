@@ -65,7 +65,8 @@ class Login : Pinned {
   auth::Users& users_;
   std::string proven_name_;
   std::string service_;
-  std::string version_;  // Of that name, at the login.
+  std::string version_;                        // Of that name, at the login.
+  std::optional<std::string> master_version_;  // Likewise, if it is not the account's name.
   ConnectionSlot slot_;
   std::optional<SessionList::Entry> listed_;
   std::uint64_t kicks_;  // At the login.
@@ -76,6 +77,9 @@ class Login : Pinned {
 
 // Refusal::needs_privacy. A front end asks before it invites a password.
 Result<void> check_privacy(const Service& service, const Client& client);
+
+Result<auth::ScramSalt> scram_salt_of(const Service& service, const Client& client,
+                                      const auth::Credentials& credentials);
 
 // The first half of a login. It suspends while failures from that client are throttled. From these three,
 // anything but a refusal means "could not tell".

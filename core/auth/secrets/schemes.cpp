@@ -181,6 +181,12 @@ std::string take_label(std::string_view& hash) {
   return hash.contains('}') && take_prefix(hash, "{") ? to_upper(take_until(hash, '}')) : "CRYPT";
 }
 
+std::pair<const Scheme*, std::string> split_hash(std::string_view hash) {
+  const std::string label = take_label(hash);
+  const Scheme* scheme = scheme_of(label);
+  return {scheme, scheme != nullptr ? text_under(label, *scheme, hash).value_or("") : ""};
+}
+
 }  // namespace
 
 bool is_scheme(std::string_view label) { return scheme_of(label) != nullptr; }
@@ -199,11 +205,15 @@ Result<Matcher> parse_hash(std::string_view hash) {
   return matcher;
 }
 
+std::optional<ScramSalt> scram_salt_in(std::string_view hash) {
+  const auto [scheme, text] = split_hash(hash);
+  if (scheme == nullptr || scheme->name != "SCRAM-SHA-256") return std::nullopt;
+  return ScramSecret::parse(text, EVP_sha256).transform([](const ScramSecret& it) { return it.salt; });
+}
+
 Result<std::optional<ScramSecret>> scram_secret_in(std::string_view hash, const ScramSalt& salt) {
-  const std::string label = take_label(hash);
-  const Scheme* scheme = scheme_of(label);
-  const std::string text = scheme != nullptr ? text_under(label, *scheme, hash).value_or("") : "";
-  if (text.empty()) return std::nullopt;
+  const auto [scheme, text] = split_hash(hash);
+  if (scheme == nullptr || text.empty()) return std::nullopt;
   if (scheme->name == "SCRAM-SHA-256") return ScramSecret::parse(text, EVP_sha256);
   if (scheme->matcher_of != plain_matcher) return std::nullopt;
   return TRY(ScramSecret::derive(text, salt, EVP_sha256));

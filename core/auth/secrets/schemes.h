@@ -21,6 +21,8 @@ Result<Matcher> parse_hash(std::string_view hash);
 // None unless the hash is of SCRAM-SHA-256, or a password in the clear. That gets `salt`.
 Result<std::optional<ScramSecret>> scram_secret_in(std::string_view hash, const ScramSalt& salt);
 
+std::optional<ScramSalt> scram_salt_in(std::string_view hash);  // Its own. It is quick.
+
 bool is_scheme(std::string_view label);
 
 }  // namespace restante::auth

@@ -37,7 +37,35 @@ Result<void> count_one_more(std::uint32_t& count, std::uint32_t most, std::strin
   return fail(Errc::too_large, fmt::format("a store has at most {} {}", most, things));
 }
 
+// Returns how many targets it has then.
+Result<std::size_t> merge_alias(coord::Draft& draft, AddressTable::Header& header, const Alias& alias) {
+  const std::optional<Alias> before = TRY(draft.find<Alias>(key_of_alias(alias.address)));
+  if (!before) TRY(count_one_more(header.aliases, max_aliases, "aliases"));
+  Alias after = before.value_or(Alias{alias.address});
+  std::set<std::string> present;
+  for (const std::string& target : after.targets) present.insert(in_ascii(target));
+  for (const std::string& target : alias.targets) {
+    if (present.insert(in_ascii(target)).second) after.targets.push_back(target);
+  }
+  draft.put(key_of_alias(alias.address), after);
+  return after.targets.size();
+}
+
 }  // namespace
+
+Alias Alias::after(const std::map<std::string, std::string>& renames) const {
+  const auto follow = [&](const std::string& given) {
+    const auto [name, detail] = split_detail(given);
+    const auto renamed = renames.find(in_ascii(name));
+    return renamed == renames.end() ? given : with_detail(renamed->second, detail);
+  };
+  Alias moved{follow(address)};
+  if (targets == std::vector{moved.address}) return *this;  // It forwards the old name to the new one.
+  for (const std::string& target : targets) {
+    if (std::ranges::count(moved.targets, follow(target)) == 0) moved.targets.push_back(follow(target));
+  }
+  return moved;
+}
 
 ObjectId AddressTable::object() { return {Pool::index, "~accounts", "addresses"}; }
 
@@ -147,17 +175,10 @@ Result<void> AddressTable::remove_domain(const std::string& name) {
 }
 
 Result<void> AddressTable::add_targets(const Alias& alias) {
+  const auto too_many = fail(Errc::too_large, "an alias has at most 1000 targets");
+  if (alias.targets.size() > max_targets) return too_many;
   return update([&](coord::Draft& draft, Header& header) -> Result<void> {
-    const std::optional<Alias> before = TRY(draft.find<Alias>(key_of_alias(alias.address)));
-    if (!before) TRY(count_one_more(header.aliases, max_aliases, "aliases"));
-    Alias after = before.value_or(Alias{alias.address});
-    for (const std::string& target : alias.targets) {
-      if (std::ranges::none_of(after.targets, is_spelling_of(target))) after.targets.push_back(target);
-      if (after.targets.size() > max_targets)
-        return fail(Errc::too_large, "an alias has at most 1000 targets");
-    }
-    draft.put(key_of_alias(alias.address), after);
-    return {};
+    return TRY(merge_alias(draft, header, alias)) > max_targets ? too_many : Result<void>();
   });
 }
 
@@ -183,19 +204,21 @@ Result<void> AddressTable::remove_targets(const Alias& alias) {
 Result<void> AddressTable::retarget(const std::string& from, const std::string& to,
                                     const std::function<Result<void>()>& check) {
   if (!TRY(read_header())) return {};
-  const auto is_old = is_spelling_of(from);
-  return update([&](coord::Draft& draft, Header&) -> Result<void> {
+  const std::map<std::string, std::string> renames{{in_ascii(from), to}};
+  return update([&](coord::Draft& draft, Header& header) -> Result<void> {
     TRY(check());
+    std::optional<Alias> own;
     for (const Alias& before : TRY(draft.list<Alias>(alias_prefix))) {
-      Alias after{before.address};
-      for (const std::string& target : before.targets) {
-        const auto [name, detail] = split_detail(target);
-        const std::string moved = is_old(name) ? with_detail(to, detail) : target;
-        if (std::ranges::count(after.targets, moved) == 0) after.targets.push_back(moved);
+      const Alias moved = before.after(renames);
+      if (moved.address != before.address) {
+        own = moved;
+        draft.erase(key_of_alias(before.address));
+        --header.aliases;
+      } else if (moved != before) {
+        draft.put(key_of_alias(moved.address), moved);
       }
-      if (after != before) draft.put(key_of_alias(after.address), after);
     }
-    return {};
+    return own ? without_value(merge_alias(draft, header, *own)) : Result<void>();
   });
 }
 
@@ -226,7 +249,7 @@ Result<void> AddressTable::restore(const Addresses& saved) {
     for (const Domain& it : TRY(draft.list<Domain>(domain_prefix))) present.insert(key_of_domain(it.name));
     for (const Alias& it : TRY(draft.list<Alias>(alias_prefix))) present.insert(key_of_alias(it.address));
     const auto add = [&](const std::string& key, const auto& record, std::uint32_t& count) {
-      if (present.contains(key)) return;
+      if (!present.insert(key).second) return;
       draft.assume(key, false);
       draft.put_uncached(key, record);
       ++count;

@@ -33,6 +33,10 @@ struct Alias {
   static auto fields(auto& self) { return std::tie(self.address, self.targets); }
   bool operator==(const Alias&) const = default;
 
+  // As it is once accounts have been renamed: a user's own alias goes with the user, and targets follow.
+  // `renames` has each new name by the old one in_ascii().
+  Alias after(const std::map<std::string, std::string>& renames) const;
+
   std::string address;               // "@domain" is a catch-all.
   std::vector<std::string> targets;  // "@domain" keeps the local part.
 };

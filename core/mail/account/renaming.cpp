@@ -39,8 +39,10 @@ class Rename {
     NameRecord freed{.account = marked_.account, .last_uid_validity = last_uid_validity};
     freed.successor = successor_;
     TRY(directory_.replace_entry(from_, marked_, freed));
+    // Once more, for those who have logged in under the old name since step 3.
+    const Result<void> kicked = tolerate(Errc::no_account, kick_sessions(account_));
     signal_sessions(context_, from_);
-    return {};
+    return kicked;
   }
 
   // Returns whether the new name is the account's.
@@ -115,7 +117,9 @@ Result<void> rename_account(Context& context, const std::string& from, const std
   NameRecord marked = before;
   marked.successor = {to, free.revision};
   TRY(Rename(context, from, TRY(directory.replace_entry(from, before, marked))).finish());
-  return TRY(directory.read_entry(from)).is_active_for(before.account) ? taken : Result<void>();
+  const NameRecord left = TRY(directory.read_entry(from));
+  const bool is_freed = left.account == before.account && left.successor && left.successor->name == to;
+  return is_freed || TRY(directory.read_entry(to)).is_active_for(before.account) ? Result<void>() : taken;
 }
 
 }  // namespace restante::mail

@@ -2,6 +2,8 @@
 
 #include <ranges>
 
+#include "core/mail/account/account_name.h"
+
 namespace restante::transfer {
 namespace {
 
@@ -36,12 +38,17 @@ Result<Stored> save_addresses(mail::Context& context, RepositoryWriter& reposito
 }
 
 Result<void> restore_addresses(mail::Context& context, Repository& repository,
-                               std::optional<std::uint64_t> snapshot, Report& report) {
+                               std::optional<std::uint64_t> snapshot, const Renames& renames,
+                               Report& report) {
   const Stored stored = TRY(saved_addresses(repository, snapshot.value_or(UINT64_MAX))).value_or(Stored());
   if (stored.empty()) return {};
-  const Result<mail::Addresses> saved = repository.read<mail::Addresses>(stored);
+  Result<mail::Addresses> saved = repository.read<mail::Addresses>(stored);
   TRY(tolerate(Errc::corrupt, saved));
   if (!report.accept(addresses_place, saved)) return {};
+  Renames by_ascii;
+  for (const auto& [then, now] : renames) by_ascii[mail::in_ascii(then)] = now;
+  for (mail::Alias& alias : saved->aliases) alias = alias.after(by_ascii);
+  std::ranges::sort(saved->aliases, {}, &mail::Alias::address);
   mail::AddressTable table(context);
   TRY(table.restore(*saved));
   if (TRY(table.read_all()) != *saved)

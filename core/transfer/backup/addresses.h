@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/transfer/backup/repository.h"
+#include "core/transfer/backup/renamed_accounts.h"
 #include "core/transfer/report.h"
 
 // The store's domains and aliases, which only a snapshot of the whole store has.
@@ -11,6 +11,6 @@ Result<Stored> save_addresses(mail::Context& context, RepositoryWriter& reposito
 
 // From that snapshot, or else the newest. See mail::AddressTable::restore().
 Result<void> restore_addresses(mail::Context& context, Repository& repository,
-                               std::optional<std::uint64_t> snapshot, Report& report);
+                               std::optional<std::uint64_t> snapshot, const Renames& renames, Report& report);
 
 }  // namespace restante::transfer

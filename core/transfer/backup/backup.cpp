@@ -35,6 +35,9 @@ class Backup : Pinned {
     snapshot_.taken = context_.now();
     for (const mail::User& user : chosen) {
       snapshot_.selection.insert(user.name);
+      if (const auto entry = mail::Directory(context_).read_entry(user.name);
+          entry && !entry->former_name.empty())
+        find_earlier_under_any_name(user);
       TRY(add(user));
     }
     if (chosen.empty()) {
@@ -42,7 +45,7 @@ class Backup : Pinned {
           mail::Directory(context_).for_each_entry(std::bind_front(&Backup::take_entry, this));
       TRY(tolerate(Errc::corrupt, walked));
       report_.accept("the directory", walked);
-      TRY(add_renamed());
+      TRY(follow_renames());
       snapshot_.addresses = TRY(save_addresses(context_, repository_, report_));
       TRY(add({public_name, mail::public_account}));
       TRY(keep_vanished());
@@ -55,24 +58,55 @@ class Backup : Pinned {
  private:
   Result<void> take_entry(const std::string& name, const mail::NameRecord& entry) {
     if (is_awaited(entry)) keep_earlier(name, unfinished_restore, false);
-    if (entry.successor) renamed_.push_back(entry.account);
+    if (entry.successor) renamed_.insert(entry.account);
     if (entry.state != mail::NameRecord::State::active || saved_.contains(entry.account)) return {};
-    if (const auto former = earlier_.find(entry.former_name); former != earlier_.end()) {
-      const Result<AccountImage> image =
-          repository_.reader().read<AccountImage>(former->second.account.image);
-      if (image && image->id == entry.account) earlier_[name] = former->second;
-    }
+    if (!entry.former_name.empty()) find_earlier_under_any_name(entry.as_user(name));
     return add(entry.as_user(name));
   }
 
-  // The walk may have passed an account's new name before its rename, and reached the old one after it.
-  Result<void> add_renamed() {
-    for (const mail::AccountId& id : renamed_) {
-      if (saved_.contains(id)) continue;
-      const Result<mail::User> user = mail::Directory(context_).find_by_account(id);
-      TRY(tolerate(Errc::corrupt, tolerate(Errc::not_found, user)));
-      if (user && !snapshot_.accounts.contains(user->name)) TRY(add(*user));
+  void find_earlier_under_any_name(const mail::User& user) {
+    const auto id_in = [this](const Repository::Found& found) {
+      return repository_.reader().read<AccountImage>(found.account.image).value_or(AccountImage()).id;
+    };
+    if (earlier_.contains(user.name) && id_in(earlier_.at(user.name)) == user.account) return;
+    if (earlier_by_id_.empty()) {
+      for (const auto& [name, found] : earlier_) {
+        Repository::Found& newest = earlier_by_id_[id_in(found)];
+        if (found.number >= newest.number) newest = found;
+      }
     }
+    if (earlier_by_id_.contains(user.account)) earlier_[user.name] = earlier_by_id_.at(user.account);
+  }
+
+  // The walk may have passed an account's new name before its rename, and reached the old one after it. Or it
+  // has saved the account under a name that the aliases no longer know.
+  Result<void> follow_renames() {
+    mail::Directory directory(context_);
+    TRY(tolerate(Errc::corrupt, directory.for_each_entry([this](const auto&, const mail::NameRecord& entry) {
+      if (entry.successor || !entry.former_name.empty()) renamed_.insert(entry.account);
+      return Result<void>();
+    })));
+    for (const mail::AccountId& id : renamed_) {
+      const Result<mail::User> user = directory.find_by_account(id);
+      TRY(tolerate(Errc::corrupt, tolerate(Errc::not_found, user)));
+      if (user) TRY(save_as(*user));
+    }
+    return {};
+  }
+
+  Result<void> save_as(const mail::User& user) {
+    const auto saved = saved_.find(user.account);
+    if (snapshot_.accounts.contains(user.name)) {
+      if (saved == saved_.end())
+        report_.failure(user.name, "it is left out, or another account had this name");
+      return {};
+    }
+    if (saved == saved_.end()) {
+      find_earlier_under_any_name(user);
+      return add(user);
+    }
+    snapshot_.accounts[user.name] = snapshot_.accounts.extract(saved->second.name).mapped();
+    saved->second.name = user.name;
     return {};
   }
 
@@ -167,10 +201,9 @@ class Backup : Pinned {
   Result<void> add(const mail::User& user) {
     AccountImage image = TRY(earlier_image(user));
     image.id = user.account;
-    if (!user.password_hash.empty()) {  // Else damage has taken both.
-      image.password_hash = user.password_hash;
-      image.login = user.login;
-    }
+    if (!user.password_hash.empty()) image.password_hash = user.password_hash;  // Else damage has taken it,
+    if (!user.password_hash.empty() || user.login != mail::LoginSettings())
+      image.login = user.login;  // and these.
     const mail::Departures departed_before = image.departures;
     mail::Account account(context_, user.account);
     const std::uint64_t copied_before = report_.counts.copied;
@@ -240,8 +273,9 @@ class Backup : Pinned {
   const BackupOptions& options_;
   Report& report_;
   std::map<std::string, Repository::Found> earlier_;
+  std::map<mail::AccountId, Repository::Found> earlier_by_id_;  // Only once it is needed.
   Snapshot snapshot_;
-  std::vector<mail::AccountId> renamed_;
+  std::set<mail::AccountId> renamed_;
   std::map<mail::AccountId, mail::User> saved_;  // In this run,
   std::set<mail::AccountId> outdated_;           // and those of them that have to be saved again.
 };

@@ -5,13 +5,9 @@
 namespace restante::transfer {
 namespace {
 
-// Damage is left for the restore to meet again, and to report.
-Result<std::string> name_by_now(mail::Context& context, Repository& repository, const std::string& name,
-                                const Stored& image) {
+Result<std::string> name_by_now(mail::Context& context, const std::string& name, const mail::AccountId& id) {
   mail::Directory directory(context);
   const mail::NameRecord entry = TRY(finish_renames(context, name, TRY(directory.read_entry(name))));
-  if (entry.last_uid_validity == 0) return name;  // No account has ever left it.
-  const mail::AccountId id = TRY(repository.read<AccountImage>(image)).id;
   if (entry.is_active_for(id)) return name;
   const Result<mail::User> user = directory.find_by_account(id);
   if (failed_with(user, Errc::corrupt) && entry.successor && entry.account == id)
@@ -21,24 +17,33 @@ Result<std::string> name_by_now(mail::Context& context, Repository& repository, 
 
 }  // namespace
 
-Result<std::map<std::string, std::string>> follow_renames(mail::Context& context, Repository& repository,
-                                                          std::map<std::string, Repository::Found>& accounts,
-                                                          Report& report) {
-  std::map<std::string, std::string> renames;
+// Damage is left for the restore to meet again, and to report.
+Result<Renames> follow_renames(mail::Context& context, Repository& repository,
+                               std::map<std::string, Repository::Found>& accounts, Report& report) {
+  std::map<mail::AccountId, std::vector<std::string>> names_by_id;
+  for (const auto& [name, found] : accounts) {
+    repository.rely_on(found.number);
+    const Result<AccountImage> image = repository.read<AccountImage>(found.account.image);
+    TRY(tolerate(Errc::corrupt, image));
+    if (image && name != public_name) names_by_id[image->id].push_back(name);
+  }
+  Renames renames;
   std::map<std::string, Repository::Found> renamed;
-  for (const auto& [then, found] : accounts) {
-    if (then == public_name) continue;
-    const Result<std::string> now = name_by_now(context, repository, then, found.account.image);
-    TRY(tolerate(Errc::corrupt, now));
-    if (now.value_or(then) == then) continue;
-    report.notice(then, "it has been renamed, and is restored into " + *now);
-    renames[then] = *now;
-    if (found.number >= renamed[*now].number) renamed[*now] = found;
+  for (const auto& [id, names] : names_by_id) {
+    const std::string newest =
+        std::ranges::max(names, {}, [&](const std::string& it) { return accounts.at(it).number; });
+    const Result<std::string> found = name_by_now(context, newest, id);
+    TRY(tolerate(Errc::corrupt, found));
+    const std::string now = found.value_or(newest);
+    for (const std::string& then : names) {
+      if (then == now) continue;
+      report.notice(then, "it has been renamed, and is restored as " + now);
+      renames[then] = now;
+      renamed[now] = accounts.at(newest);
+    }
   }
   for (const auto& [then, now] : renames) accounts.erase(then);
-  for (const auto& [now, found] : renamed) {
-    if (found.number >= accounts[now].number) accounts[now] = found;
-  }
+  for (const auto& [now, found] : renamed) accounts[now] = found;
   return renames;
 }
 

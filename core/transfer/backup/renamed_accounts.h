@@ -5,10 +5,11 @@
 
 namespace restante::transfer {
 
-// Gives the accounts of a snapshot the names that they have in the store by now, so that mail follows its
-// owner and not the name. Returns each new name by the old one.
-Result<std::map<std::string, std::string>> follow_renames(mail::Context& context, Repository& repository,
-                                                          std::map<std::string, Repository::Found>& accounts,
-                                                          Report& report);
+using Renames = std::map<std::string, std::string>;  // Each new name by the old one.
+
+// Gives the accounts of snapshots the names that they have by now, in the store or else in the newest
+// snapshot. So mail follows its owner and not the name, and no account comes back twice.
+Result<Renames> follow_renames(mail::Context& context, Repository& repository,
+                               std::map<std::string, Repository::Found>& accounts, Report& report);
 
 }  // namespace restante::transfer

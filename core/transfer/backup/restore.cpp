@@ -79,13 +79,15 @@ class Restore : Pinned {
     if (options_.snapshot) later_ = TRY(later_images(repository_, *options_.snapshot));
     std::uint64_t newest = options_.snapshot.value_or(0);
     TRY(mend_directory(context_, report_));
-    for (const auto& [then, now] : TRY(follow_renames(context_, repository_, accounts_, report_))) {
+    const Renames renames = TRY(follow_renames(context_, repository_, accounts_, report_));
+    for (const auto& [then, now] : renames) {
       if (later_.contains(then)) later_.try_emplace(now, later_.at(then));
     }
     for (const auto& [name, found] : accounts_) newest = std::max(newest, found.number);
     const std::vector<std::string> names = TRY(announce());
     // Before the first account, which ends the deferral of all mail.
-    if (options_.accounts.empty()) TRY(restore_addresses(context_, repository_, options_.snapshot, report_));
+    if (options_.accounts.empty())
+      TRY(restore_addresses(context_, repository_, options_.snapshot, renames, report_));
     // Grants need their grantees.
     for (const std::string& name : names) {
       const Result<void> provided = provide(name);
@@ -153,7 +155,7 @@ class Restore : Pinned {
           return is_awaited(entry) ? Result<void>() : fail(Errc::exists);
         });
     if (!walked) return tolerate(Errc::exists, tolerate(Errc::corrupt, walked));
-    TRY(restore_addresses(context_, repository_, std::nullopt, report_));
+    TRY(restore_addresses(context_, repository_, std::nullopt, {}, report_));
     std::uint64_t others = 0;
     for (const auto& [name, found] :
          TRY(repository_.newest_accounts({}, [](auto, const auto&) { return Result<void>(); }))) {

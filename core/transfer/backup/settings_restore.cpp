@@ -88,7 +88,7 @@ Result<std::optional<mail::AccountId>> SettingsRestore::identify(const mail::Acc
   if (name == image_.names.end()) return std::nullopt;
   mail::Directory directory(account_.context());
   const mail::NameRecord entry = TRY(directory.read_entry(name->second));
-  if (entry.last_uid_validity != 0 && !entry.is_active_for(then)) {
+  if (!entry.is_active_for(then)) {
     const Result<mail::User> renamed = directory.find_by_account(then);
     TRY(tolerate(Errc::corrupt, tolerate(Errc::not_found, renamed)));
     if (renamed) return then;

@@ -106,14 +106,46 @@ TEST(Rename, TakesARestoreAlongAndGivesTheNextOwnerOfTheNameNothing) {
   });
 }
 
-TEST(LoginSettings, ComeBackWithALostPassword) {
+TEST(Rename, IsFollowedByARestoreAfterTheOldEntryAndTheAliasesAreLost) {
   Inbox::with({}, [](Inbox& kim) -> Result<void> {
     auth::Users users(kim.context, {});
+    TRY(add_alias(users, {"team@example.org", {"kim"}}));
+    TRY(failures_of_backup(kim.context));
+    TRY(rename_account(kim.context, "kim", "lee"));
+    for (const ObjectId& lost : {TRY(Directory(kim.context).shard_of("kim")), AddressTable::object()})
+      TRY(harm::drop(kim.world.rados(), lost));
+    EXPECT_EQ(failures_of_restore(kim.context), 0U);
+    EXPECT_THAT(TRY(names_in(kim.context)), ElementsAre("lee"));
+    EXPECT_THAT(TRY(AddressTable(kim.context).find_alias("team@example.org")), ElementsAre("lee"));
+    return {};
+  });
+}
+
+TEST(Rename, TwiceBetweenBackupsCopiesNoMailAgain) {
+  Inbox::with({}, [](Inbox& kim) -> Result<void> {
+    TRY(kim.deliver("Subject: x\r\n\r\n"));
+    TRY(failures_of_backup(kim.context));
+    TRY(rename_account(kim.context, "kim", "lee"));
+    TRY(rename_account(kim.context, "lee", "max"));
+    transfer::Report report;
+    TRY(transfer::back_up(kim.context, "/backup", {}, report));
+    EXPECT_EQ(report.counts.unchanged, 1U);
+    return {};
+  });
+}
+
+TEST(LoginSettings, ComeBackWithALostPassword) {
+  Inbox::with({}, [](Inbox& kim) -> Result<void> {
+    TRY(kim.context.ports().disk.apply(DiskBatch().create("/users", "kim:{PLAIN}secret\n")));
+    auth::Users users(kim.context, {.passwd_file = "/users"});
     TRY(add_app_password(users, "kim", "phone"));
     TRY(set_disabled(users, "kim", true));
     const LoginSettings before = TRY(users.find("kim")).login;
     TRY(failures_of_backup(kim.context));
     TRY(harm::drop(kim.world.rados(), TRY(Directory(kim.context).shard_of("kim")), "kim"));
+    TRY(scrub(kim, true));
+    TRY(users.find("kim"));
+    TRY(failures_of_backup(kim.context));
     EXPECT_EQ(failures_of_restore(kim.context), 0U);
     EXPECT_EQ(TRY(users.find("kim")).login, before);
     return {};
