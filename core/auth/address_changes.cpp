@@ -16,7 +16,10 @@ Result<std::string> canonical_address(std::string_view given) {
   const Result<std::string> name =
       is_domain ? mail::canonical_domain(given.substr(1)) : mail::canonical_account_name(given);
   if (!name) return fail(fmt::format("{:?}", given), name.error());
-  return is_domain ? '@' + *name : *name;
+  if (is_domain) return '@' + *name;
+  if (name->starts_with("*@")) return fail(Errc::invalid, "write a catch-all as " + name->substr(1));
+  if (name->contains('@')) TRY(canonical_address(name->substr(name->find('@'))));
+  return *name;
 }
 
 // Another site may tell capitals apart, so its addresses stay as they are.

@@ -67,7 +67,11 @@ Result<std::pair<std::string, mail::User>> rename_user(Users& users, std::string
     old_name = TRY(directory.stored_name(TRY(users.with_default_domain(old_name))));
   const std::string new_name =
       TRY(directory.stored_name(TRY(users.with_default_domain(TRY(mail::canonical_account_name(to))))));
-  TRY(users.check_domain_of(new_name));
+  // A rename that has begun may have moved the user's own alias there.
+  if (TRY(directory.read_entry(new_name)).state != mail::NameRecord::State::active) {
+    TRY(users.check_domain_of(new_name));
+    TRY(users.check_is_no_alias(new_name, old_name));
+  }
   TRY(rename_account(users.context(), old_name, new_name));
   return std::pair(old_name, TRY(directory.find(new_name)));
 }

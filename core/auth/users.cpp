@@ -89,12 +89,13 @@ Result<Users::Identity> Users::identify_for_operator(std::string_view name) {
   return identify({key, for_operators, deadline_in(0s)});
 }
 
-Result<std::string> Users::source_of(const std::string& name) {
-  const Sources::Listed listed = TRY(sources()->find_user({name, for_operators, deadline_in(0s)}));
-  return listed.source ? listed.source->name() : "";
+Result<Sources::Listed> Users::source_of(const std::string& name) {
+  return sources()->find_user({name, for_operators, deadline_in(0s)});
 }
 
-Result<bool> Users::has_other_source(const std::string& name) { return !TRY(source_of(name)).empty(); }
+Result<bool> Users::has_other_source(const std::string& name) {
+  return TRY(source_of(name)).source != nullptr;
+}
 
 Result<void> Users::check_may_have_password(std::string_view name) {
   const auto [key, listed, stored] = TRY(identify_for_operator(name));
@@ -121,6 +122,7 @@ Result<mail::User> Users::add(std::string_view name, const std::string& password
   const Identity identity = TRY(identify_for_operator(name));
   if (identity.stored) return fail(Errc::exists, "the user " + identity.stored->name + " exists already");
   TRY(check_domain_of(identity.name));
+  TRY(check_is_no_alias(identity.name));
   return make_account(TRY(directory_.stored_name(identity.name)), password_hash);
 }
 

@@ -47,8 +47,7 @@ class Users : Pinned {
   std::shared_ptr<Sources> sources() { return sources_; }
   void keep_fresh();  // See Sources.
 
-  // The name of its source, or empty for the store. By canonical name.
-  Result<std::string> source_of(const std::string& name);
+  Result<Sources::Listed> source_of(const std::string& name);  // By canonical name, as the next.
   Result<bool> has_other_source(const std::string& name);
   // Errc::invalid if what the store has would not be what counts.
   Result<void> check_may_have_password(std::string_view name);
@@ -71,9 +70,13 @@ class Users : Pinned {
   // The targets of the address itself. A catch-all counts only if the address is no user's.
   Result<std::vector<std::string>> find_alias(std::string_view address);
   Result<std::vector<std::string>> find_own_alias(std::string_view address);  // Never a catch-all.
+  // The same local part, in the domains that the address's domain is an alias of.
+  Result<std::vector<std::string>> find_in_aliased_domains(std::string_view address);
   Result<bool> has_domain(std::string_view domain);
   // Errc::invalid if the store has domains, and this name is in an unknown one.
   Result<void> check_domain_of(const std::string& name);
+  Result<void> check_is_no_alias(const std::string& name,
+                                 const std::string& unless_to = "");  // Errc::exists.
 
   // Errc::denied for a wrong secret and for an unknown name alike. Errc::busy; see Throttle.
   Result<Login> log_in(Credentials credentials, const Endpoint& peer, const std::string& service,

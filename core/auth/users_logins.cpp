@@ -119,7 +119,7 @@ Result<Users::Proof> Users::verify(Identity identity, const Credentials& credent
                                    const std::string& origin, Instant since) {
   const auto& [source, profile] = identity.listed;
   if (profile && !profile->flaw.empty())
-    return fail(Errc::unavailable, source->name() + ": " + profile->flaw);
+    return fail(Errc::unavailable, source->name() + ": " + identity.name + ": " + profile->flaw);
   if (!profile && identity.stored && identity.hash().empty())
     return fail(Errc::unavailable, "the password of " + identity.name + " has been lost");
   const Claimant claimant{identity.name, origin};

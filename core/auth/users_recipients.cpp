@@ -54,15 +54,15 @@ Result<bool> Users::stands_in_for(const mail::User& bare, const Source* owner, c
   if (options().master_users.contains(bare.name)) return false;
   // Its source has given the bare name a domain.
   if (bare.name.contains('@')) return domain.empty() || mail::domain_of(mail::in_ascii(bare.name)) == domain;
-  if (!domain.empty() && TRY(sources()->has_domain({domain, for_mail, since}, owner))) return false;
+  const bool is_listed = !domain.empty() && TRY(sources()->has_domain({domain, for_mail, since}, owner));
   const std::pair key(domain, TRY(directory_.shard_of(bare.name)));
   if (const auto known = without_accounts_.find(key);
-      known != without_accounts_.end() && known->second == bare.shard_version)
+      !is_listed && known != without_accounts_.end() && known->second == bare.shard_version)
     return true;
   const std::optional<mail::AddressTable::Header> table = TRY(addresses_.read_header());
   if (const std::optional<bool> verdict = table ? TRY(table_lets_bare_name_take(name, *table)) : std::nullopt)
     return *verdict;
-  if (!domain.empty() && TRY(mail::has_accounts(context_, domain))) return false;
+  if (is_listed || (!domain.empty() && TRY(mail::has_accounts(context_, domain)))) return false;
   if (without_accounts_.size() >= max_remembered_domains) without_accounts_.clear();
   if (bare.shard_version != 0 && !table) without_accounts_[key] = bare.shard_version;
   return true;
@@ -130,6 +130,14 @@ Result<std::vector<std::string>> Users::find_own_alias(std::string_view address)
   if (!failed_with(targets, Errc::corrupt)) return targets;
   context_.note_if_damaged(std::nullopt, targets);
   return find_recipient(address) ? std::vector<std::string>() : targets;
+}
+
+Result<std::vector<std::string>> Users::find_in_aliased_domains(std::string_view address) {
+  std::vector<std::string> addresses;
+  for (const std::string& target : TRY(targets_of(address, true, deadline_in(0s)))) {
+    if (target.starts_with('@')) addresses.push_back(completed(target, address));
+  }
+  return addresses;
 }
 
 Result<std::vector<std::string>> Users::find_alias(std::string_view address) {
@@ -211,6 +219,14 @@ Result<bool> Users::has_domain(std::string_view domain) {
   if (has_accounts != true) TRY(entered);
   return failed_with(has_accounts, Errc::not_found) ? fail(Errc::unavailable, "the store has no accounts yet")
                                                     : has_accounts;
+}
+
+// Its mail would go on to the alias's targets, and they could send as the new user.
+Result<void> Users::check_is_no_alias(const std::string& name, const std::string& unless_to) {
+  const std::vector<std::string> targets =
+      name.contains('@') ? TRY(addresses_.find_alias(name)) : std::vector<std::string>();
+  if (targets.empty() || targets == std::vector{unless_to}) return {};
+  return fail(Errc::exists, name + " is an alias; remove that first");
 }
 
 Result<void> Users::check_domain_of(const std::string& name) {

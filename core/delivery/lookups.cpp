@@ -70,6 +70,8 @@ Result<std::vector<std::string>> find_senders(const Service& service, std::strin
   if (!TRY(has_domain(service, mail::domain_of(address)))) return {};
   std::vector<std::string> addresses =
       TRY(noting_failure(service, address, service.users.find_own_alias(address)));
+  if (addresses.empty() && failed_with(find_owner(service, address), Errc::not_found))
+    addresses = TRY(noting_failure(service, address, service.users.find_in_aliased_domains(address)));
   addresses.emplace_back(address);
   std::vector<std::string> names;
   for (const std::string& it : addresses) {

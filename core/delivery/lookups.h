@@ -12,8 +12,8 @@ Result<std::vector<mail::User>> find_recipients(const Service& service, std::str
 Result<mail::User> find_owner(const Service& service, std::string_view address);  // Not through an alias.
 Result<std::vector<std::string>> find_alias(const Service& service, std::string_view address);
 Result<bool> has_domain(const Service& service, std::string_view domain);
-// The accounts that may send as the address: its owner's, or those that get its mail through an alias. A
-// catch-all entitles nobody.
+// The accounts that may send as the address: its owner's, or those that get its mail through an alias or
+// an alias domain. A catch-all entitles nobody.
 Result<std::vector<std::string>> find_senders(const Service& service, std::string_view address);
 
 // Errc::over_quota if none of the recipients has room for the message, and Errc::too_large past the limit.

@@ -1,6 +1,5 @@
 #include "core/repair/names.h"
 
-#include "core/mail/account/account.h"
 #include "core/mail/account/address_table.h"
 #include "core/mail/account/renaming.h"
 
@@ -8,25 +7,28 @@ namespace restante::repair {
 
 Result<bool> check_rename(mail::Context& context, const std::string& name, const mail::NameRecord& entry,
                           Duration grace, Report& report) {
-  mail::Directory directory(context);
-  if (entry.successor) {
-    if (context.is_older(entry.since, grace))
-      report.add({name, "unfinished_rename", "to " + entry.successor->name},
-                 [&] { return without_value(finish_renames(context, name, entry)); });
-    return TRY(directory.read_entry(name)).is_active_for(entry.account);
-  }
+  if (!entry.successor) return true;
+  if (context.is_older(entry.since, grace))
+    report.add({name, "unfinished_rename", "to " + entry.successor->name},
+               [&] { return without_value(finish_renames(context, name, entry)); });
+  return TRY(mail::Directory(context).read_entry(name)).is_active_for(entry.account);
+}
 
-  // Damage in the midst of a rename can take the mark, and leave the account with both names.
-  const Result<mail::AccountHeader> header = mail::Account(context, entry.account).read_header();
-  if (!header || header->closed || header->name == name) return true;
-  const mail::NameRecord own = TRY(directory.read_entry(header->name));
-  if (!own.is_active_for(entry.account) || own.successor) return true;
-  if (TRY(mail::Account(context, entry.account).read_header()).name != header->name ||
+// Damage in the midst of a rename can take the mark, and leave the account with both names.
+Result<bool> check_second_name(mail::Account& account, const std::string& name,
+                               const mail::AccountHeader& header, Report& report) {
+  mail::Directory directory(account.context());
+  const mail::NameRecord entry = TRY(directory.read_entry(name));
+  const mail::NameRecord own = TRY(directory.read_entry(header.name));
+  if (!entry.is_active_for(account.id()) || !own.is_active_for(account.id()) || entry.successor ||
+      own.successor)
+    return true;
+  if (TRY(account.read_header()).name != header.name ||
       TRY(directory.read_entry(name)).revision != entry.revision)
-    return false;
-  mail::NameRecord freed{.account = entry.account, .last_uid_validity = header->uid_validity};
-  freed.successor.emplace().name = header->name;
-  report.add({name, "unfinished_rename", "the account is called " + header->name},
+    return true;
+  mail::NameRecord freed{.account = entry.account, .last_uid_validity = header.uid_validity};
+  freed.successor.emplace().name = header.name;
+  report.add({name, "unfinished_rename", "the account is called " + header.name},
              [&] { return without_value(directory.replace_entry(name, entry, freed)); });
   return false;
 }
@@ -44,7 +46,7 @@ Result<void> check_lost_addresses(mail::Context& context, bool gives_up, Report&
   const auto header = table.read_header();
   if (!header || !*header || !(*header)->has_losses) return tolerate(Errc::corrupt, header);
   report.add({"", "lost_aliases", "mail for unknown addresses is deferred until a restore"},
-             gives_up ? Report::Remedy([&] { return table.restore({}); }) : nullptr);
+             gives_up ? Report::Remedy([&] { return table.give_up_losses(); }) : nullptr);
   return {};
 }
 

@@ -37,6 +37,8 @@ class Scrub : Pinned {
   Result<void> run(const BlobListing* listing) {
     const Result<mail::AccountHeader> header = account_.read_header();
     if (header && header->closed) return {};
+    if (header && header->name != name_ && !TRY(check_second_name(account_, name_, *header, report_)))
+      return {};
     if (header && options_.skip_idle && is_idle(*header)) {
       if (options_.on_idle) options_.on_idle();
       return {};

@@ -209,8 +209,7 @@ class Server : Pinned {
 Result<std::vector<std::string>> check_config(const Config& config, const Ports& ports) {
   TRY(check_settings(config, ports));
   const auto sources = std::make_shared<auth::Sources>(ports, config.auth);
-  TRY(sources->probe());
-  TRY(sources->tokens().probe());
+  TRY(sources->probe_all());
   return sources->list_flaws();
 }
 

@@ -1,6 +1,7 @@
 // Two accounts are renamed again and again, often to the same name, while the nemesis strikes. Meanwhile mail
 // arrives through an alias, passwords change, aliases are entered, and scrubs and backups run. Each account
 // always has a name, and in the end only one. No mail bounces or strays, and what was acknowledged stays.
+// On RADOS, damage may then take a shard of the directory or the aliases, with a rename still unfinished.
 
 #include "core/mail/account/address_table.h"
 #include "core/mail/account/domains.h"
@@ -13,6 +14,7 @@
 #include "scenarios/clients/lmtp_client.h"
 #include "scenarios/harness/nemesis.h"
 #include "scenarios/workloads/workloads.h"
+#include "sim/rados.h"
 
 namespace restante::scenarios::renames_workload {
 namespace {
@@ -58,6 +60,8 @@ class Renames : Pinned {
     nemesis.stop_faults();
     TRY(cluster_.reboot());
     TRY(sleep_for(3h));  // Every write that is still under way lands.
+    if (cluster_.setup().backend == Backend::rados && random_.one_in(3) && world_.takes_step("damage"))
+      TRY(damage());
     TRY(scrub());
     return cluster_.run_anywhere("judge", std::bind_front(&Renames::judge, this));
   }
@@ -126,13 +130,28 @@ class Renames : Pinned {
                         });
   }
 
+  Result<void> damage() {
+    is_damaged_ = true;
+    Person& person = random_.pick(people_);
+    const std::vector names(person.names.begin(), person.names.end());
+    ObjectId lost = mail::AddressTable::object();
+    const auto choose_shard = [&](mail::Context& context) -> Result<void> {
+      lost = TRY(mail::Directory(context).shard_of(random_.pick(names)));
+      return {};
+    };
+    if (!random_.one_in(4)) TRY(cluster_.run_anywhere("look", choose_shard));
+    for (Person& it : people_) it.hashes.insert("");
+    world_.note("director", "fault: {} is lost", lost.name);
+    return without_value(world_.rados().write({.object = lost, .remove = true}));
+  }
+
   Result<void> scrub() {
     repair::Report report(true, [this](const repair::Finding& it) {
-      if (!is_left_by_crashes(it.kind))
+      if (!is_left_by_crashes(it.kind) && !is_damaged_)
         world_.report(fmt::format("the scrub finds {}: {}", it.kind, it.detail));
     });
     return cluster_.run_anywhere("scrub", [&](mail::Context& context) {
-      return server::maintain(context, {.scrub = {.grace = 0s}}, report);
+      return server::maintain(context, {.sweeps = is_damaged_, .scrub = {.grace = 0s}}, report);
     });
   }
 
@@ -149,6 +168,20 @@ class Renames : Pinned {
     });
   }
 
+  // One that is lost must be in doubt, and not unknown.
+  Result<void> judge_aliases(mail::Context& context) {
+    mail::AddressTable table(context);
+    aliases_.insert(team);
+    for (const std::string& address : aliases_) {
+      const Result<std::vector<std::string>> targets = table.find_alias(address);
+      if (is_damaged_ && failed_with(targets, Errc::corrupt)) continue;
+      if (TRY(targets).empty()) return violation("the alias {} is gone", address);
+    }
+    if (is_damaged_ || TRY(table.find_alias(team)) == std::vector{TRY(find(context, people_[0])).name})
+      return {};
+    return violation("the alias has not followed its target");
+  }
+
   Result<void> judge(mail::Context& context) {
     std::size_t names = 0;
     TRY(mail::Directory(context).for_each([&](const mail::User&) { ++names; }));
@@ -161,12 +194,7 @@ class Renames : Pinned {
       if (TRY(mail::read_identity(context.store(), user.account)) != user.name)
         return violation("the identity of {} has another name", user.name);
     }
-    mail::AddressTable table(context);
-    if (TRY(table.find_alias(team)) != std::vector{TRY(find(context, people_[0])).name})
-      return violation("the alias has not followed its target");
-    for (const std::string& address : aliases_) {
-      if (TRY(table.find_alias(address)).empty()) return violation("the alias {} is gone", address);
-    }
+    TRY(judge_aliases(context));
     const auto inbox = mail::MailboxRef::inbox_of(people_[0].account);
     for (const auto& [uid, held] : TRY(read_letters(context, inbox, letters_)).messages)
       acknowledged_.erase(held.letter);
@@ -178,6 +206,7 @@ class Renames : Pinned {
   Cluster& cluster_;
   Network& network_;
   bool is_set_up_ = false;
+  bool is_damaged_ = false;
   std::array<Person, 2> people_;
   Letters letters_;
   int backups_ = 0;

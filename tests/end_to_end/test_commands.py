@@ -62,7 +62,7 @@ class Commands(StoreTest):
             (("deliver", "kim"), LETTER.decode().encode("utf-16"), 65, "UTF-16"),
             (("serve", "--imap", "99999"), b"", 64, "99999"),
             (("frobnicate",), b"", 64, '"frobnicate" is not a subcommand of restante'),
-            (("user", "lst"), b"", 64, '"lst" is not a subcommand of user, which has add, list,'),
+            (("user", "lst"), b"", 64, '"lst" is not a subcommand of user, which has add, app-password,'),
             (("job", "rnu", "scrub", "--all"), b"", 64, '"rnu" is not a subcommand of job'),
             (("--verbose",), b"", 64, 'no option "--verbose"'),
             (("user",), b"", 64, "subcommand is required"),

@@ -7,7 +7,7 @@ from rig.checks import wait_until
 from rig.harms import flipped
 from support.accounts import read_account
 from support.damage import DEFERRED, SAVED, DamageTest, varint
-from support.messages import letter, without_trace
+from support.messages import letter
 
 FOLDED = list(range(1, 71))  # Enough for a fold, which moves their records from the head to a shard.
 SWEEP = ("--repair", "--sweep", "--grace", "0")
@@ -117,7 +117,8 @@ class Embedded(OnBothStores, DamageTest):
 
     def test_a_flipped_chunk_count_costs_no_recipient_its_mail(self):
         others = [self.add_user("lee"), self.add_user("max")]
-        self.assertEqual(self.server.lmtp().deliver(letter(1), "kim", *others), SAVED * 3)
+        for user in "kim", *others:
+            self.program().ok("deliver", user, stdin=letter(1))
         self.server.stop()
         [(key, count)] = self.raw.records(b"R").items()
         self.assertEqual(count[:3], b"~\x01\x03")  # The seal's mark, the format, and three references.
@@ -131,7 +132,7 @@ class Embedded(OnBothStores, DamageTest):
         self.assert_sound()
         self.start()
         for user in others:
-            self.assertEqual(list(map(without_trace, self.server.messages(user))), [letter(1)])
+            self.assertEqual(self.server.messages(user), [letter(1)])
 
 
 class OnCeph(OnBothStores, DamageTest):

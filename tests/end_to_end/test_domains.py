@@ -79,6 +79,27 @@ class Domains(StoreTest):
         self.ok("user", "rename", "info", "help")
         self.assertEqual((self.deliver("team@example.net"), len(self.server.messages("help"))), ([TAKEN], 1))
 
+    def test_typing_errors_are_refused(self):
+        self.ok("alias", "add", "team@example.org", KIM, LEE)
+        for arguments, cause in [
+            *((("domain", "add", it), "64 .*expected a domain") for it in ("example,com", "example.com.", "http://x.com", "a..b", "*.example.org")),
+            *((("domain", "add", "example.org", "--quota", it), "64 .*whole number") for it in ("-1", "1.5G")),
+            (("domain", "add", "example.org", "--default", "--no-default"), "64 "),
+            (("alias", "add", "*@example.org", KIM), "64 .*catch-all as @example.org"),
+            (("alias", "add", "a@example.org", KIM + "."), "64 .*expected a domain"),
+            (("user", "add", "team@example.org"), "73 .*is an alias"), (("user", "rename", LEE, "team@example.org"), "73 .*is an alias"),
+        ]:
+            self.assertRegex(self.refusal(*arguments), "^" + cause, arguments)
+
+    def test_a_bare_account_keeps_the_default_domain_when_a_source_lists_that(self):
+        self.add_user("info")
+        self.ok("domain", "add", "example.org", "--default")
+        self.server.stop()
+        (self.directory / "users").write_text("max@example.org\n")
+        self.configure_embedded('[auth]\npasswd_file = "users"')
+        self.server = self.serve()
+        self.assertEqual(self.deliver("info@example.org"), [TAKEN])
+
     def test_the_two_spellings_of_a_domain_are_one_name(self):
         unicode, ascii = "bücher.example", "xn--bcher-kva.example"
         for domain in unicode, ascii:
@@ -100,6 +121,7 @@ class Domains(StoreTest):
         self.ok("backup", self.directory / "backup")
         self.ok("backup", self.directory / "backup", "--prune", "--keep", "1")
         self.store = ["--data", self.directory / "new"]
+        self.ok("domain", "add", "example.org", "--quota", "5G")
         self.ok("restore", self.directory / "backup")
         self.assertEqual((self.ok("domain", "list"), self.ok("alias", "list")), before)
 

@@ -63,7 +63,7 @@ class Pools(OwnPoolsTest):
             self.ok(*arguments)
         self.assertNotIn("level=warning", server.log())
         self.configure(settings.format("mail-index"))
-        self.assertEqual(self.command("user", "list")[0], 77)
+        self.assertRegex(self.command("user", "list")[2], "not permitted")
 
     def test_an_erasure_coded_index_pool_is_refused_also_with_overwrites(self):
         pool = self.create_pool("overwrites", "erasure", "mail")

@@ -107,10 +107,12 @@ class Listeners(StoreTest):
             self.assertEqual(self.ask("mta_lookup", f"{len(request)}:{request},".encode()).decode(), f"{len(reply)}:{reply},")
         self.ok("domain", "add", "example.net")
         self.ok("alias", "add", "team@example.net", KIM, "Someone@far.example")
-        self.ok("alias", "add", "help@example.net", "info")
+        self.ok("domain", "add", "example.com")
+        self.ok("alias", "add", "help@example.com", "info")
+        self.ok("alias", "add", "@example.net", "@example.org")
         for request, reply in [("domains example.net", "OK example.net"), ("senders team@example.net", f"OK {KIM}"),
                                ("aliases team+x@example.net", f"OK {KIM},Someone@far.example"),
-                               ("aliases help@example.net", "OK info@example.net")]:
+                               ("senders kim@example.net", f"OK {KIM}"), ("aliases help@example.com", "OK info@example.com")]:
             self.assertEqual(self.ask("mta_lookup", f"{len(request)}:{request},".encode()).decode(), f"{len(reply)}:{reply},")
         self.assertIn(b"TEMP the maps are", self.ask("mta_lookup", b"3:a b,"))
         for request in [b"99999999999:", b"5000:", b"3:abcd", b":,"]:

@@ -36,7 +36,8 @@ class Reload(StoreTest):
         self.assertEqual(self.logins("lee"), {"OK"})
         self.server.imap("lee").select("Sent")
         self.assertRegex(self.server.lmtp().greeting, "^220 first ")
-        for text, cause in [(SETTINGS.format("first", "missing"), "missing"), ("lisen = 1", "unknown key")]:
+        for text, cause in [(SETTINGS.format("first", "missing"), "missing"), ("lisen = 1", "unknown key"),
+                            (SETTINGS.format("first", "one") + '[auth.sql]\nurl = "sqlite:none"\nuser_query = "SELECT :user"', "SQL database")]:
             self.assertRegex(self.reload_with(text), "configuration_kept.*" + cause)
             self.assertEqual(self.logins("lee"), {"OK"})
         session.ok("NOOP")

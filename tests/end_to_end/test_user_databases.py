@@ -141,11 +141,18 @@ class SqlChecks(Checks):
         self.sql(f"UPDATE mailbox SET quota = 10 WHERE username = '{LEE}';")
         self.assertEqual(self.deliver(LEE), ["552 5.2.2"])
 
+    def test_a_domain_that_is_made_inactive_takes_its_users_along(self):
+        self.serve_with(self.section, "cache_seconds = 0")
+        self.assertEqual(self.log_in(KIM), "OK")
+        self.sql("UPDATE domain SET active = false;")
+        self.assertEqual((self.log_in(KIM), self.deliver(KIM)), (WRONG, ["550 5.1.1"]))
+
     def test_a_user_who_is_made_inactive_loses_the_session(self):
         self.serve_with(self.section, "cache_seconds = 0")
         session = self.server.imap(KIM)
         self.sql(f"UPDATE mailbox SET active = false WHERE username = '{KIM}';")
         self.assertEqual((self.log_in(KIM), self.deliver(KIM)), (WRONG, ["550 5.1.1"]))
+        self.assertIn("logins: refused by the source", self.ok("user", "show", KIM))
         with self.assertRaises(ConnectionResetError):
             wait_until(lambda: session.ask("NOOP") is None, pause=0.3)
 

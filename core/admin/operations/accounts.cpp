@@ -57,7 +57,10 @@ Result<Json> set_password(Call& call) {
 
 Result<Json> purge_account(Call& call) {
   TRY(mail::canonical_account_name(call.text("name")));
-  return done(call.service().purge(call.text("name")));
+  const Result<void> purged = call.service().purge(call.text("name"));
+  if (failed_with(purged, Errc::not_found) && call.owner().value_or(auth::KnownUser()).account)
+    return fail("a purge does not add the default domain", purged.error());
+  return done(purged);
 }
 
 Json quota_of(const mail::Account::State& state) {

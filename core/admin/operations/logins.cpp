@@ -9,11 +9,16 @@ namespace {
 
 Result<Json> get_login(Call& call) {
   const auth::KnownUser owner = TRY(call.owner());
-  const std::string source = TRY(call.service().access.users.source_of(owner.name));
+  const auto [source, profile] = TRY(call.service().access.users.source_of(owner.name));
+  Json obstacle;
+  if (profile && !profile->flaw.empty()) obstacle = profile->flaw;
+  if (profile && !profile->may_log_in) obstacle = "nologin";
   Json app_passwords = Json::array();
   for (const auto& [label, it] : owner.login.app_passwords)
     app_passwords.push_back({{"label", label}, {"made", wire::rfc3339(it.made)}});
-  return Json{{"source", source.empty() ? "the store" : source}, {"app_passwords", app_passwords}};
+  return Json{{"source", source ? source->name() : "the store"},
+              {"obstacle", obstacle},
+              {"app_passwords", app_passwords}};
 }
 
 Result<Json> set_disabled(Call& call) {
@@ -35,7 +40,9 @@ Result<Json> revoke_app_password(Call& call) {
 std::vector<Operation> login_operations() {
   return {
       {"get_login", "GET", "/v1/accounts/{name}/login", "Show where a user comes from, and the app passwords",
-       "{}", R"({"source": "string", "app_passwords": [{"label": "string", "made": "time"}]})", get_login},
+       "{}", R"({"source": "string", "obstacle?": "string: Why the source lets no login through",
+           "app_passwords": [{"label": "string", "made": "time"}]})",
+       get_login},
       {"set_disabled", "PUT", "/v1/accounts/{name}/disabled",
        "Refuse or allow a user's logins. Mail arrives either way", R"({"disabled": "boolean"})", "{}",
        set_disabled},

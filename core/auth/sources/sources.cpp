@@ -80,6 +80,11 @@ Result<void> Sources::probe() {
   return {};
 }
 
+Result<void> Sources::probe_all() {
+  TRY(probe());
+  return tokens_.probe();
+}
+
 Result<std::vector<std::string>> Sources::list_flaws() {
   std::vector<std::string> flaws;
   for (const auto& source : sources_) {

@@ -33,6 +33,7 @@ class Sources : Pinned, public std::enable_shared_from_this<Sources> {
   // Fails unless the passwd-file can be read. It asks no database, which may come up later.
   Result<void> check_file();
   Result<void> probe();                           // Puts each of its questions to each source.
+  Result<void> probe_all();                       // The provider of tokens too.
   Result<std::vector<std::string>> list_flaws();  // See Source.
   void keep_fresh();                              // Until the fiber is cancelled.
 

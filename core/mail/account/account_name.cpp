@@ -41,7 +41,7 @@ bool is_printable_utf8(const std::string& text) {
 std::string respell(std::string_view domain, bool into_ascii) {
   UErrorCode status = U_ZERO_ERROR;
   const std::unique_ptr<icu::IDNA> idna(icu::IDNA::createUTS46Instance(
-      UIDNA_NONTRANSITIONAL_TO_ASCII | UIDNA_NONTRANSITIONAL_TO_UNICODE, status));
+      UIDNA_USE_STD3_RULES | UIDNA_NONTRANSITIONAL_TO_ASCII | UIDNA_NONTRANSITIONAL_TO_UNICODE, status));
   if (!idna) return "";
   std::string other;
   icu::StringByteSink<std::string> sink(&other);
@@ -72,8 +72,11 @@ Result<std::string> canonical_account_name(std::string_view name) {
 
 Result<std::string> canonical_domain(std::string_view domain) {
   const Result<std::string> name = canonical_account_name("x@" + std::string(domain));
-  if (failed_with(name, Errc::invalid)) return fail(Errc::invalid, "expected a domain such as example.org");
-  return std::string(domain_of(TRY(name)));
+  TRY(tolerate(Errc::invalid, name));
+  const std::string folded(name ? domain_of(*name) : "");
+  if (respell(folded, true).empty() || folded.ends_with('.'))
+    return fail(Errc::invalid, "expected a domain such as example.org");
+  return folded;
 }
 
 std::string_view domain_of(std::string_view name) {

@@ -116,7 +116,9 @@ Result<Addresses> AddressTable::read_all() {
   std::optional<ObjectView> view = TRY(read({}, {{.prefix = domain_prefix}, {.prefix = alias_prefix}}));
   Addresses all;
   if (!view) return all;
-  all.default_domain = TRY(codec::decode<Header>(view->keys[table_header_key])).default_domain;
+  const Header header = TRY(codec::decode<Header>(view->keys[table_header_key]));
+  all.table_id = header.table_id;
+  all.default_domain = header.default_domain;
   all.domains = TRY(codec::decode_all<Domain>(view->pages[0].entries));
   all.aliases = TRY(codec::decode_all<Alias>(view->pages[1].entries));
   std::ranges::sort(all.domains, {}, &Domain::name);
@@ -131,6 +133,7 @@ Result<void> AddressTable::update(const Change& change) {
   TRY(table.update([&](coord::Draft& draft) -> Result<void> {
     Header header = TRY(draft.find<Header>(table_header_key)).value_or(Header());
     if (draft.is_new() && was_witnessed) return table_is_lost();
+    if (header.table_id == 0) header.table_id = context_.ports().random.next();
     TRY(change(draft, header));
     draft.put(table_header_key, header);
     return {};
@@ -241,10 +244,12 @@ Result<void> AddressTable::mend() {
 }
 
 Result<void> AddressTable::restore(const Addresses& saved) {
-  const std::optional<Header> found = TRY(read_header());
-  if (found ? !found->has_losses : saved == Addresses()) return provide_witness();
+  const auto has_all = [&](const Header& it) { return it.table_id == saved.table_id && !it.has_losses; };
+  if (const std::optional<Header> found = TRY(read_header()); found && has_all(*found))
+    return provide_witness();
   return update([&](coord::Draft& draft, Header& header) -> Result<void> {
-    if (!draft.is_new() && !header.has_losses) return {};
+    if (has_all(header)) return {};
+    header.table_id = saved.table_id;
     std::set<std::string> present;
     for (const Domain& it : TRY(draft.list<Domain>(domain_prefix))) present.insert(key_of_domain(it.name));
     for (const Alias& it : TRY(draft.list<Alias>(alias_prefix))) present.insert(key_of_alias(it.address));
@@ -257,6 +262,13 @@ Result<void> AddressTable::restore(const Addresses& saved) {
     for (const Domain& it : saved.domains) add(key_of_domain(it.name), it, header.domains);
     for (const Alias& it : saved.aliases) add(key_of_alias(it.address), it, header.aliases);
     if (header.default_domain.empty()) header.default_domain = saved.default_domain;
+    header.has_losses = false;
+    return {};
+  });
+}
+
+Result<void> AddressTable::give_up_losses() {
+  return update([](coord::Draft&, Header& header) -> Result<void> {
     header.has_losses = false;
     return {};
   });

@@ -43,9 +43,12 @@ struct Alias {
 
 struct Addresses {
   static constexpr codec::Format format{"domains and aliases", 1};
-  static auto fields(auto& self) { return std::tie(self.default_domain, self.domains, self.aliases); }
+  static auto fields(auto& self) {
+    return std::tie(self.table_id, self.default_domain, self.domains, self.aliases);
+  }
   bool operator==(const Addresses&) const = default;
 
+  std::uint64_t table_id = 0;
   std::string default_domain;
   std::vector<Domain> domains;  // Both by name.
   std::vector<Alias> aliases;
@@ -58,9 +61,10 @@ class AddressTable {
   struct Header {
     static constexpr codec::Format format{"header of the address table", 1};
     static auto fields(auto& self) {
-      return std::tie(self.default_domain, self.domains, self.aliases, self.has_losses);
+      return std::tie(self.table_id, self.default_domain, self.domains, self.aliases, self.has_losses);
     }
 
+    std::uint64_t table_id = 0;  // Random, or that of the table that has been restored into this one.
     std::string default_domain;
     std::uint32_t domains = 0;
     std::uint32_t aliases = 0;
@@ -95,8 +99,9 @@ class AddressTable {
   Result<void> check();
   Result<void> mend();
   Result<void> provide_witness();
-  // Only if the table is missing or has losses: adds what it lacks, and takes that for all.
+  // Adds what it lacks, and takes that for all. But what was removed from the same, sound table stays away.
   Result<void> restore(const Addresses& saved);
+  Result<void> give_up_losses();
 
  private:
   using Change = std::function<Result<void>(coord::Draft&, Header&)>;

@@ -52,7 +52,7 @@ Result<void> restore_addresses(mail::Context& context, Repository& repository,
   mail::AddressTable table(context);
   TRY(table.restore(*saved));
   if (TRY(table.read_all()) != *saved)
-    report.notice(addresses_place, "they have been changed since the snapshot, and stay so");
+    report.notice(addresses_place, "what has been changed or removed here stays so");
   return {};
 }
 

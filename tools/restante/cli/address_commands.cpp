@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "tools/restante/cli/quota_options.h"
 #include "tools/restante/commands/api_client.h"
 
 namespace restante::program {
@@ -35,11 +36,12 @@ AddressCommands::AddressCommands(CLI::App& app)
       alias_(app.add_subcommand("alias", "Manage addresses that lead to others")->require_subcommand(1)) {
   CLI::App* entering = domain_->add_subcommand("add", "Enter a domain, or change what is given of it");
   entering->add_option("domain", name_)->required();
-  entering->add_option("--quota", quota_bytes_, "Of its new accounts, such as 5G; 0 is no limit")
-      ->transform(CLI::AsSizeValue(false));
-  entering->add_option("--messages", quota_messages_, "Likewise")->check(CLI::NonNegativeNumber);
+  add_size_option(*entering, "--quota", quota_bytes_, "Of its new accounts, such as 5G; 0 is no limit");
+  entering->add_option("--messages", quota_messages_, "Likewise")->check(whole_amount());
   entering->add_flag_callback("--default", [this] { is_default_ = true; }, "Bare names are in this domain");
-  entering->add_flag_callback("--no-default", [this] { is_default_ = false; }, "They no longer are");
+  entering->add_flag_callback(
+              "--no-default", [this] { is_default_ = false; }, "They no longer are")
+      ->excludes("--default");
   domain_->add_subcommand("list", "Print the domains that have been entered")
       ->add_flag("--json", as_json_, "Print JSON");
   domain_->add_subcommand("remove", "Remove a domain that has no accounts or aliases")

@@ -1,5 +1,6 @@
 #include "tools/restante/cli/user_commands.h"
 
+#include "tools/restante/cli/quota_options.h"
 #include "tools/restante/commands/api_client.h"
 
 namespace restante::program {
@@ -19,9 +20,8 @@ UserCommands::UserCommands(CLI::App& app)
       ->add_flag("--yes", is_sure_, "Do not ask first on a terminal");
 
   CLI::App* limiting = add_command(*user_, "quota", "Print an account's usage and quota, after any changes");
-  limiting->add_option("--bytes", quota_.bytes, "Such as 2G; 0 is no limit")
-      ->transform(CLI::AsSizeValue(false));
-  limiting->add_option("--messages", quota_.messages, "0 is no limit")->check(CLI::NonNegativeNumber);
+  add_size_option(*limiting, "--bytes", quota_.bytes, "Such as 2G; 0 is no limit");
+  limiting->add_option("--messages", quota_.messages, "0 is no limit")->check(whole_amount());
   limiting->add_option("--exempt", quota_.exempt, "This mailbox does not count")->allow_extra_args(false);
   limiting->add_option("--count", quota_.counted, "This mailbox counts again")->allow_extra_args(false);
 

@@ -110,7 +110,7 @@ class Daemon {
 
   Result<void> apply_configuration() {
     Settings newer = TRY(offload(read_again_));
-    TRY(std::make_shared<auth::Sources>(first_.ports(), newer.server.auth)->check_file());
+    TRY(std::make_shared<auth::Sources>(first_.ports(), newer.server.auth)->probe_all());
     const auto needs_restart = [this](std::string_view key) {
       first_.ports().log.warn("restart_needed", {{"key", key}});
     };

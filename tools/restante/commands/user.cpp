@@ -62,9 +62,11 @@ int show_user(const Settings& settings, const std::string& name, bool as_json) {
   });
   if (!read) return exit_status(read);
   return report(user, as_json, [](const Json& it) {
+    const std::string logins =
+        it.at("obstacle").is_null() ? "enabled" : "refused by the source: " + as_column(it.at("obstacle"));
     std::cout << fmt::format("name: {}\naccount: {}\nsource: {}\nlogins: {}\n", plain(it.at("name")),
                              it.at("id").is_null() ? "none yet" : plain(it.at("id")), plain(it.at("source")),
-                             it.at("disabled") == true ? "disabled" : "enabled");
+                             it.at("disabled") == true ? "disabled" : logins);
     for (const Json& password : it.at("app_passwords"))
       std::cout << fmt::format("app password: {:?}\n", plain(password.at("label")));
     print_quota(it.at("quota"));
