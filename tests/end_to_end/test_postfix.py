@@ -34,7 +34,7 @@ class WithPostfix(StoreTest):
         os.chmod(sockets, 0o2750)
         (self.directory / "secret").write_text("unused")
         self.configure_embedded(
-            recipe("Postfix").replace("/var/spool/postfix", str(sockets.parent)) + "[auth]\ncache_seconds = 0\n"
+            recipe("Postfix").replace("/var/spool/postfix", str(sockets.parent)) + f'[auth]\ncache_seconds = 0\nmaster_users = "{LEE}"\n'
             + with_values(recipe("PostfixAdmin"), url="sqlite:users.db", password_file="secret"))
         self.server = self.serve("--imap", "0")
         self.postfix.configure(recipe("Postfix", 2) + "smtpd_tls_auth_only = no\n")
@@ -81,6 +81,11 @@ class WithPostfix(StoreTest):
             self.assertEqual([self.auth(client, KIM, it, mechanism) for it in ("wrong", PASSWORD)], [535, 235])
         for sender, code in [(KIM, 250), ("team@example.org", 250), (LEE, 553), ("kim@far.example", 553)]:
             self.assertEqual(self.rcpt(client, LEE, sender), code, sender)
+
+    def test_a_disabled_user_cannot_send_and_a_master_is_logged(self):
+        self.ok("user", "disable", KIM)
+        self.assertEqual([self.auth(self.smtp(), it, PASSWORD) for it in (KIM, f"{KIM}*{LEE}")], [535, 235])
+        self.assertIn("master_login", self.server.log())
 
     def test_an_outage_is_a_temporary_failure(self):
         self.assertEqual(self.rcpt(self.smtp(), KIM), 250)
