@@ -13,7 +13,7 @@ constexpr std::size_t max_given_targets = 1000;
 // Of an address, or of "@domain".
 Result<std::string> canonical_address(std::string_view given) {
   const bool is_domain = given.starts_with('@');
-  const Result<std::string> name =
+  Result<std::string> name =
       is_domain ? mail::canonical_domain(given.substr(1)) : mail::canonical_account_name(given);
   if (!name) return fail(fmt::format("{:?}", given), name.error());
   if (is_domain) return '@' + *name;

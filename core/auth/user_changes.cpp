@@ -36,7 +36,7 @@ Result<std::string> add_app_password(Users& users, std::string_view name, const 
   if (label.empty() || label.size() > max_label_bytes || !wire::is_utf8(label) ||
       std::ranges::any_of(label, is_control))
     return fail(Errc::invalid, "a label is one line of up to 64 bytes of UTF-8");
-  const std::string password = draw_app_password(users.context().ports().random);
+  std::string password = draw_app_password(users.context().ports().random);
   TRY(change_login(users, name, [&](mail::LoginSettings& login) -> Result<void> {
     if (login.app_passwords.contains(label))
       return fail(Errc::exists, "an app password has that label already");

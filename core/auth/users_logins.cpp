@@ -76,10 +76,10 @@ Result<Login> Users::log_in(Credentials credentials, const Endpoint& peer, const
               .server_signature = proof.server_signature};
   login.proven.name = identity.name;
   Result<mail::User> user = whom_for(identity, login);
-  if (user) login.user = *std::move(user);
-  if (user) return login;
-  const bool is_refused = failed_with(user, Errc::not_found);
-  return fail(is_refused ? Errc::denied : Errc::unavailable, user.error().message);
+  if (!user)
+    return fail(failed_with(user, Errc::not_found) ? Errc::denied : Errc::unavailable, user.error().message);
+  login.user = *std::move(user);
+  return login;
 }
 
 // Errc::not_found for one whom they may not act for.

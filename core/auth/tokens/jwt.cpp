@@ -32,6 +32,7 @@ bool is_signed_with(cjose_jws_t* token, const std::string& key_json) {
 
 Result<KeySet> KeySet::parse(std::string_view json) {
   const auto all = nlohmann::json::parse(json, nullptr, false);
+  if (all.is_discarded()) return fail(Errc::unavailable, "they are not in valid JSON");
   KeySet set;
   const bool has_keys = all.contains("keys") && all["keys"].is_array();
   for (std::size_t i = 0; has_keys && i < all["keys"].size(); ++i) {

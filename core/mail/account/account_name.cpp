@@ -73,7 +73,7 @@ Result<std::string> canonical_account_name(std::string_view name) {
 Result<std::string> canonical_domain(std::string_view domain) {
   const Result<std::string> name = canonical_account_name("x@" + std::string(domain));
   TRY(tolerate(Errc::invalid, name));
-  const std::string folded(name ? domain_of(*name) : "");
+  std::string folded(name ? domain_of(*name) : "");
   if (respell(folded, true).empty() || folded.ends_with('.'))
     return fail(Errc::invalid, "expected a domain such as example.org");
   return folded;

@@ -19,16 +19,16 @@ struct User {
   LoginSettings login;
 };
 
+// A rename's claim on its new name.
+struct Successor {
+  static auto fields(auto& self) { return std::tie(self.name, self.revision); }
+  std::string name;
+  std::uint64_t revision = 0;  // Of that name's entry, while it was free.
+};
+
 // A name's entry is never removed and no value of it recurs, so a late write can change nothing.
 struct NameRecord {
   enum class State : std::uint8_t { creating, active, purging, purged };
-
-  // A rename's claim on its new name.
-  struct Successor {
-    static auto fields(auto& self) { return std::tie(self.name, self.revision); }
-    std::string name;
-    std::uint64_t revision = 0;  // Of that name's entry, while it was free.
-  };
 
   static constexpr codec::Format format{"directory entry", 2};
   static auto fields(auto& self) {

@@ -16,7 +16,7 @@ class Rename {
         directory_(context),
         account_(context, marked.account),
         from_(std::move(from)),
-        successor_(marked.successor.value_or(NameRecord::Successor())),
+        successor_(marked.successor.value_or(Successor())),
         marked_(std::move(marked)) {}
 
   // A rival that has finished it meanwhile makes one of the steps fail, which is no failure.
@@ -84,7 +84,7 @@ class Rename {
   Directory directory_;
   Account account_;
   std::string from_;
-  NameRecord::Successor successor_;
+  Successor successor_;
   NameRecord marked_;
 };
 
