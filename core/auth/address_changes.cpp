@@ -28,7 +28,7 @@ Result<std::string> canonical_target(Users& users, const std::string& given) {
       std::ranges::any_of(given, is_control))
     return fail(Errc::invalid, fmt::format("{:?} is not one address", given.substr(0, max_target_bytes)));
   const auto [typed, detail] = mail::split_detail(given);
-  const std::string name = TRY(canonical_address(typed));
+  std::string name = TRY(canonical_address(typed));
   if (name.starts_with('@')) return name;
   if (name.contains('@') && !TRY(users.has_domain(mail::domain_of(name)))) return given;
   const Result<mail::User> user = users.find_recipient(name);

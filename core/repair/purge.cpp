@@ -68,7 +68,7 @@ Result<void> purge_entry(mail::Context& context, mail::ObjectOwners object_owner
     const mail::AccountId doomed = entry.account;
     entry = TRY(finish_renames(context, name, entry));
     if (entry.successor || entry.account != doomed) return fail(Errc::not_found, name + " has been renamed");
-    if (entry.state == State::purged) return context.store().sync();
+    if (entry.state == State::purged) return {};
     entry = TRY(directory.replace_entry(
         name, entry,
         {.account = entry.account, .state = State::purging, .last_uid_validity = entry.last_uid_validity}));

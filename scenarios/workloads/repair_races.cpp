@@ -109,14 +109,21 @@ class Races : Pinned {
 
   Result<void> mend_markers() {
     const std::string old = codec::encode(mail::StoreFormat::Marker{.directory_shards = 1});
-    for (const Pool pool : {Pool::data, Pool::index})
-      TRY(store_.write_one({.object = mail::marker_object(pool), .xattrs = {{mail::marker_xattr, old}}}));
+    TRY(store_.write_one(
+        {.object = mail::marker_object(Pool::index), .xattrs = {{mail::marker_xattr, old}}}));
+    // The other is missing, or an empty object.
+    const ObjectId mended = mail::marker_object(Pool::data);
+    TRY(tolerate(Errc::not_found, store_.write_one({.object = mended, .remove = true})));
+    if (world_.workload().one_in(2)) TRY(store_.write_one({.object = mended}));
     mail::StoreFormat mending(ports_, raw_, 1);
     mail::StoreFormat converting(ports_, raw_, 1);
     TRY(side_by_side([&] { return mending.write_markers(); }, [&] { return converting.mark_converted(); }));
-    return TRY(mail::StoreFormat(ports_, raw_, 1).load(false)).value().is_converted
-               ? Result<void>()
-               : violation("a conversion is taken back");
+    for (const Pool pool : {Pool::data, Pool::index}) {
+      ObjectView view = TRY(store_.read_one({.object = mail::marker_object(pool), .xattrs = true}));
+      if (!TRY(codec::decode<mail::StoreFormat::Marker>(view.xattrs[mail::marker_xattr])).is_converted)
+        return violation("a conversion is taken back");
+    }
+    return {};
   }
 
   Ports ports_;

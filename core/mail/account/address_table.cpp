@@ -138,11 +138,12 @@ Result<void> AddressTable::update(const Change& change) {
     draft.put(table_header_key, header);
     return {};
   }));
-  return was_witnessed ? context_.store().sync() : provide_witness();
+  if (!was_witnessed) TRY(provide_witness());
+  return context_.store().sync();
 }
 
 Result<void> AddressTable::provide_witness() {
-  if (TRY(has_witness()) || !TRY(read({}))) return context_.store().sync();
+  if (TRY(has_witness()) || !TRY(read({}))) return {};
   TRY(change_shard_versions(context_));
   return without_value(context_.store().write_one({.object = witness_object()}));
 }

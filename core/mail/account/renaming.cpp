@@ -22,7 +22,7 @@ class Rename {
   // A rival that has finished it meanwhile makes one of the steps fail, which is no failure.
   Result<void> finish() {
     const Result<void> done = take_steps();
-    return failed_with(done, Errc::busy) && !TRY(is_open()) ? context_.store().sync() : done;
+    return failed_with(done, Errc::busy) && !TRY(is_open()) ? Result<void>() : done;
   }
 
  private:
@@ -108,7 +108,7 @@ Result<void> rename_account(Context& context, const std::string& from, const std
   Directory directory(context);
   const NameRecord before = TRY(finish_renames(context, from, TRY(directory.read_entry(from))));
   const NameRecord free = TRY(directory.read_entry(to));
-  if (before.successor && free.is_active_for(before.account)) return context.store().sync();
+  if (before.successor && free.is_active_for(before.account)) return {};
   if (before.state != NameRecord::State::active) return fail(Errc::not_found, "there is no such user");
   const auto taken = fail(Errc::exists, "the user " + to + " exists already");
   if (free.state == NameRecord::State::active) return taken;
