@@ -1,5 +1,6 @@
 #include "sim/disk.h"
 
+#include <algorithm>
 #include <array>
 
 #include "sim/host.h"
@@ -34,6 +35,27 @@ Result<NodeRef> find_or_create_file(FileSystem& files, const std::string& path) 
   return failed_with(file, Errc::not_found) ? files.create(path, false) : file;
 }
 
+// Linux tells every descriptor that was open of a failed write-back, whoever's sync has met it. The real port
+// holds the file that a batch wrote last, and the file system from the batch's start.
+class OpenFiles {
+ public:
+  Result<void> follow(FileSystem& files, const DiskBatch::Step& step) {
+    if (step.action == Action::create || step.action == Action::append) {
+      const NodeRef file = TRY(files.find_file(step.path));
+      if (!file->spoiled_from) written_.push_back(file);
+    }
+    const auto is_spoiled = [](const NodeRef& file) { return file->spoiled_from.has_value(); };
+    const bool fails = step.action == Action::sync_file_system
+                           ? std::ranges::any_of(written_, is_spoiled)
+                           : step.action == Action::sync_file && !written_.empty() &&
+                                 written_.back() == files.find_file(step.path) && is_spoiled(written_.back());
+    return fails ? fail(Errc::outcome_unknown, "a sync failed") : Result<void>();
+  }
+
+ private:
+  std::vector<NodeRef> written_;
+};
+
 }  // namespace
 
 FileSystem& SimDisk::files() { return process_.host().file_system(); }
@@ -45,9 +67,11 @@ void SimDisk::take_time(Duration usual) {
 bool SimDisk::breaks() { return process_.world().strikes("disk_error", process_.world().odds().disk_error); }
 
 Result<void> SimDisk::apply(const DiskBatch& batch) {
+  OpenFiles open;
   for (const DiskBatch::Step& step : batch.steps()) {
     take_time(step.action >= Action::sync_file ? 400us : 20us);
-    const Result<void> done = change(step);
+    Result<void> done = change(step);
+    if (done) done = open.follow(files(), step);
     process_.count_write();
     process_.world().trace().absorb(step.path);
     process_.world().remark(process_.name(), "disk {} {} {}{}",

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "io/task_group.h"
 #include "tests/sim/hosts.h"
 
 namespace restante::sim {
@@ -18,6 +19,28 @@ TEST(SimDisk, WhatAFailedSyncCoveredReadsBackUntilThePowerFails) {
       host.power_cut();
       EXPECT_THAT(content(host, "/f"), ::testing::StartsWith("safe"));
       EXPECT_NE(content(host, "/f"), "safe doomed");
+      return {};
+    });
+  }
+}
+
+TEST(SimDisk, ABatchLearnsThatAnothersSyncHasSpoiltWhatItWrote) {
+  for (const bool is_one_file : {true, false}) {
+    simulate([&](Process& self) -> Result<void> {
+      Disk& disk = self.ports().disk;
+      FileSystem& files = self.host().file_system();
+      DiskBatch batch;
+      batch.create("/f", "doomed");
+      for (int i = 0; i < 100; ++i) batch.make_directory("/slow");
+      is_one_file ? batch.sync_file("/f") : batch.sync_file_system("/");
+      in_parallel(2, [&](std::size_t own) {
+        if (own == 0) {
+          EXPECT_FAILS(Errc::outcome_unknown, disk.apply(batch));
+          return;
+        }
+        while (!files.find("/slow")) EXPECT_OK(sleep_for(10us));
+        files.fail_sync_of_everything();
+      });
       return {};
     });
   }
