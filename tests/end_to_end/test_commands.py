@@ -75,6 +75,19 @@ class Commands(StoreTest):
             self.assertIn(cause, complaint)
         self.assertEqual(self.command("user", "list")[1], "kim\n")
 
+    def test_minus_one_is_not_the_largest_number(self):
+        self.add_user("kim")
+        backups = str(self.directory / "backups")
+        self.assertEqual(self.command("backup", backups)[0], 0)
+        for arguments in [
+            ("chunks", "migrate", "--bytes-per-second"), ("backup", backups, "--prune", "--forget"),
+            ("restore", backups, "--snapshot"), ("restore", backups, "--user", "kim", "--mailbox", "INBOX", "--uid"),
+            ("search", "kim", "hello", "--limit"),
+        ]:
+            status, _, complaint = self.command(*arguments, "-1")
+            self.assertEqual(status, 64, arguments)
+            self.assertRegex(complaint, f"{arguments[-1]}: .*(whole number from 0|range 1 to 4294967295)")
+
     def test_an_unknown_user_exits_67_in_every_command(self):
         self.add_user("kim")
         place = self.directory / "place"

@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "tools/restante/cli/quota_options.h"
+#include "tools/restante/cli/amount_options.h"
 #include "tools/restante/commands/api_client.h"
 
 namespace restante::program {

@@ -2,6 +2,7 @@
 
 #include <sysexits.h>
 
+#include "tools/restante/cli/amount_options.h"
 #include "tools/restante/commands/chunks.h"
 #include "tools/restante/commands/commands.h"
 
@@ -31,8 +32,8 @@ ChunkCommands::ChunkCommands(CLI::App& app)
       chunks_->add_subcommand("status", "Print counts, space, the migration's phase and the peers");
   CLI::App* migrating = chunks_->add_subcommand(
       "migrate", "Move all chunks from LMDB to files now, and delete the environment");
-  migrating->add_option("--bytes-per-second", bytes_per_second_, "Such as 20M; by default there is no limit")
-      ->transform(CLI::AsSizeValue(false));
+  add_size_option(*migrating, "--bytes-per-second", bytes_per_second_,
+                  "Such as 20M; by default there is no limit");
   for (CLI::App* command : {listing, verifying, reporting, migrating})
     command->add_flag("--json", as_json_, "Print JSON");
 

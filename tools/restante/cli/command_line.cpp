@@ -115,7 +115,7 @@ class SearchCommands : Pinned {
       command->add_option("name", name_, "An account, or #public")->required();
     searching_->add_option("query", words_, "Words, all of which a message must have in some form")
         ->required();
-    searching_->add_option("--limit", limit_, "Print only the best")->check(CLI::PositiveNumber);
+    searching_->add_option("--limit", limit_, "Print only the best")->check(CLI::Range(1U, UINT32_MAX));
     exporting_->add_option("directory", path_, "New or empty")->required();
     inspecting_->add_option("file", path_)->required();
     verifying_->add_option("directory", path_)->required();

@@ -1,5 +1,7 @@
 #include "tools/restante/cli/transfer_commands.h"
 
+#include "tools/restante/cli/amount_options.h"
+
 namespace restante::program {
 
 TransferCommands::TransferCommands(CLI::App& app)
@@ -20,7 +22,9 @@ TransferCommands::TransferCommands(CLI::App& app)
     command->add_option("--user", arguments_.users, "Only this account, or #public; repeatable")
         ->type_name("NAME")
         ->allow_extra_args(false);
-    command->add_option("--snapshot", arguments_.snapshot, "Instead of the newest")->type_name("NUMBER");
+    command->add_option("--snapshot", arguments_.snapshot, "Instead of the newest")
+        ->check(whole_amount())
+        ->type_name("NUMBER");
     command->add_option("--mailbox", arguments_.mailbox, "Only this mailbox")
         ->type_name("NAME")
         ->needs("--user");
@@ -66,6 +70,7 @@ void TransferCommands::describe_backup() {
       ->check(CLI::Range(1U, UINT32_MAX))
       ->needs(prunes);
   backing_up_->add_option("--forget", arguments_.forget, "First remove this snapshot; repeatable")
+      ->check(whole_amount())
       ->type_name("NUMBER")
       ->allow_extra_args(false)
       ->needs(prunes);
@@ -77,7 +82,7 @@ void TransferCommands::describe_backup() {
 
 void TransferCommands::describe_restore() {
   restoring_->add_option("--uid", arguments_.uids, "Only this message of the mailbox; repeatable")
-      ->check(CLI::PositiveNumber)
+      ->check(CLI::Range(1U, UINT32_MAX))
       ->allow_extra_args(false)
       ->needs("--mailbox");
   restoring_->add_flag("--new-uidvalidity", arguments_.renews_uid_validity,

@@ -1,6 +1,6 @@
 #include "tools/restante/cli/user_commands.h"
 
-#include "tools/restante/cli/quota_options.h"
+#include "tools/restante/cli/amount_options.h"
 #include "tools/restante/commands/api_client.h"
 
 namespace restante::program {

@@ -12,8 +12,7 @@ inline CLI::Validator whole_amount() {
           ""};
 }
 
-inline void add_size_option(CLI::App& command, const char* name, std::optional<std::uint64_t>& target,
-                            const char* help) {
+void add_size_option(CLI::App& command, const char* name, auto& target, const char* help) {
   command.add_option(name, target, help)->transform(CLI::AsSizeValue(false))->transform(whole_amount());
 }
 
