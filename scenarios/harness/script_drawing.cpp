@@ -74,6 +74,20 @@ Step draw_fault(const Faults& faults, Random& random, const Step& next) {
   return fault;
 }
 
+// The last step's command dies behind its answer, and its client moves the mail before a cleaner comes.
+void outrun_cleaner(Script& script, Random& random) {
+  const Step last = script.steps.back();
+  script.steps.insert(
+      script.steps.end() - 1,
+      {.action = Action::kill, .box = "answer", .client = last.client, .server = last.server});
+  Step& move = script.steps.emplace_back(last);
+  move.action = Action::move;
+  move.box = random.pick(lasting_mailboxes);
+  move.to = random.pick(lasting_mailboxes);
+  move.pick = 255;
+  move.wait = 0;
+}
+
 void add_cleaner(Script& script, std::uint64_t client, std::uint64_t steps, Random& random) {
   for (std::uint64_t i = 0; i < steps; ++i)
     script.steps.push_back({.action = Action::clean,
@@ -142,6 +156,8 @@ Script draw_script(Backend backend, std::uint64_t seed, const Weights& weights, 
     if (!faults.kinds.empty() && random.one_in(fault_odds))
       script.steps.push_back(draw_fault(faults, random, step));
     script.steps.push_back(std::move(step));
+    if (script.steps.back().action == Action::deliver_many && random.one_in(3))
+      outrun_cleaner(script, random);
   }
   if (spread == Spread::hot && !random.one_in(3)) add_cleaner(script, habits.size(), 40, random);
   if (random.one_in(10)) make_calm(script);
