@@ -76,6 +76,37 @@ TEST(Rename, ThatIsCutShortLetsAPurgeTakeOnlyTheNewName) {
   });
 }
 
+TEST(Rename, ThatHasStalledTakesNoAliasFromTheNextOwnerOfTheName) {
+  Inbox::with({}, [](Inbox& kim) -> Result<void> {
+    TRY(begin_rename(kim.context, "kim", "lee"));
+    const NameRecord stale = TRY(Directory(kim.context).read_entry("kim"));
+    TRY(rename_account(kim.context, "kim", "lee"));
+    TRY(Directory(kim.context).add("kim", "hash"));
+    AddressTable table(kim.context);
+    TRY(table.add_targets({"team@example.org", {"kim"}}));
+    EXPECT_OK(finish_renames(kim.context, "kim", stale));
+    EXPECT_THAT(TRY(table.find_alias("team@example.org")), ElementsAre("kim"));
+    return {};
+  });
+}
+
+TEST(Rename, ThatHasStalledUndoesNoLaterOne) {
+  Inbox::with({}, [](Inbox& kim) -> Result<void> {
+    TRY(begin_rename(kim.context, "kim", "lee"));
+    const NameRecord stale = TRY(Directory(kim.context).read_entry("kim"));
+    TRY(rename_account(kim.context, "kim", "lee"));
+    // The later one has taken step 3, so "lee" still leads to the account.
+    TRY(begin_rename(kim.context, "lee", "max"));
+    TRY(kim.account.update([](AccountEdit& edit) -> Result<void> {
+      edit.header.name = "max";
+      return {};
+    }));
+    EXPECT_OK(finish_renames(kim.context, "kim", stale));
+    EXPECT_EQ(TRY(kim.account.read_header()).name, "max");
+    return {};
+  });
+}
+
 TEST(Rename, ThatIsCutShortAndLosesEitherShardLeavesOneNameAndAllMail) {
   for (const char* lost : {"kim", "lee"}) {
     Inbox::with({}, [&](Inbox& kim) -> Result<void> {
