@@ -1,5 +1,7 @@
 #include "core/auth/tokens/tokens.h"
 
+#include <algorithm>
+
 #include "core/auth/tokens/claims.h"
 #include "core/mime/transfer_encoding.h"
 #include "core/wire/http.h"
