@@ -18,7 +18,6 @@ namespace key = account_key;
 using State = MailboxEntry::State;
 
 constexpr std::uint32_t max_mailboxes = 20'000;
-constexpr Duration deletion_lock = 10min;
 
 struct Subscription {
   static constexpr codec::Format format{"subscription", 1};

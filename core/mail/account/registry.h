@@ -27,6 +27,7 @@ Result<void> delete_mailbox(Account& account, const std::string& name,
                             const std::optional<MailboxId>& expected = {});
 // For a deletion that was planned earlier: locks the mailbox, ends the writes under way, and deletes it only
 // if its MODSEQ is still `planned`. Else Errc::conflict, and the mail stays.
+inline constexpr Duration deletion_lock = 15s;  // As long as it outlasts a writer that is killed.
 Result<void> delete_mailbox_if_unchanged(Account& account, const MailboxId& id, ModSeq planned);
 
 // Ends a creation or a deletion whose writer may be dead. Deferred, and safe at any time.

@@ -1,5 +1,6 @@
 #include "core/transfer/import.h"
 
+#include "core/mail/account/registry.h"
 #include "core/transfer/account_hold.h"
 #include "core/transfer/digest.h"
 #include "core/transfer/files/file_source.h"
@@ -97,6 +98,20 @@ TEST(AccountHold, DropsALockThatWasLeftUnderAFastClock) {
     TRY(AccountHold::with(kim.account, [](AccountHold&) { return Result<void>(); }));
     TRY(sleep_for(1h));
     return without_value(kim.deliver("Subject: x\r\n\r\n"));
+  });
+}
+
+TEST(AccountHold, OutlastsTheLockOfADeletionThatWasKilled) {
+  Inbox::with({}, [](Inbox& kim) -> Result<void> {
+    const mail::MailboxId old = TRY(create_mailbox(kim.account, "Old")).id;
+    TRY(kim.account.update([&](mail::AccountEdit& edit) -> Result<void> {
+      mail::MailboxEntry entry = TRY(edit.open_mailbox(old));
+      entry.lock = {kim.context.id() + 1, kim.context.now(), mail::deletion_lock};
+      edit.replace(entry, entry);
+      return {};
+    }));
+    return AccountHold::with(kim.account,
+                             [&](AccountHold&) { return delete_mailbox_if_unchanged(kim.account, old, 1); });
   });
 }
 
