@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/access/catalog.h"
+#include "core/access/events.h"
 #include "core/access/quota.h"
 #include "core/mail/sharing/seen_marks.h"
 
@@ -75,8 +76,10 @@ Result<Append::Receipt> Append::commit() {
   mail::UidSet marks;
   for (const std::uint32_t place : seen_) marks.append(first.uid + place);
   (void)mark_arrivals_seen(principal_.account, target_.ref, marks);  // The mail is stored.
-  if (!target_.allows(Action::read)) return Receipt();
-  return Receipt{first.uid_validity, mail::UidSet::between(first.uid, first.uid + count_ - 1)};
+  const mail::UidSet uids = mail::UidSet::between(first.uid, first.uid + count_ - 1);
+  memory_ = {};
+  tell_listener(principal_, {MailEvent::Cause::append, target_, uids});
+  return target_.allows(Action::read) ? Receipt{first.uid_validity, uids} : Receipt();
 }
 
 }  // namespace restante::access

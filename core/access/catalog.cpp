@@ -48,7 +48,9 @@ ListedMailbox as_listed(const Principal& principal, const mail::AccountId& owner
 }
 
 Result<void> check_found(const Mailbox& mailbox, Action action) {
-  return mailbox.allows(Action::know_of) ? mailbox.require(action) : mail::no_such_mailbox();
+  return mailbox.allows(Action::know_of) || (action == Action::post && mailbox.allows(action))
+             ? mailbox.require(action)
+             : mail::no_such_mailbox();
 }
 
 Result<void> add_mailboxes(Principal& principal, const mail::AccountId& owner,

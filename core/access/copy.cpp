@@ -1,6 +1,7 @@
 #include "core/access/copy.h"
 
 #include "core/access/catalog.h"
+#include "core/access/events.h"
 #include "core/jobs/learning/transfer.h"
 #include "core/mail/sharing/seen_marks.h"
 
@@ -34,11 +35,14 @@ Result<mail::Copies> transfer_by(Transfer& transfer, const Service& service, Ope
         return transfer(service.mail, from, chosen, target.ref, flags_of, permit);
       }));
 
+  mail::UidSet made;
   mail::UidSet marks;
   for (const auto& [original, copy] : copies.uids) {
+    made.append(copy);
     if (seen.contains(original)) marks.append(copy);
   }
   (void)mark_arrivals_seen(source.principal().account, target.ref, marks);  // The copies are made.
+  tell_listener(source.principal(), {MailEvent::Cause::copy, target, made, source.mailbox().name});
   return target.allows(Action::read) ? std::move(copies) : mail::Copies();
 }
 

@@ -23,6 +23,8 @@ NeededRights rights_for(Action action) {
       return {"r"};
     case Action::insert:
       return {"i"};
+    case Action::post:
+      return {.any_of = "ip"};
     case Action::create_under:
       return {"k"};
     case Action::remove:

@@ -13,6 +13,7 @@ enum class Action : std::uint8_t {
   list,
   read,
   insert,
+  post,  // Have a script file mail there.
   create_under,
   remove,  // Delete or rename the mailbox.
   administer,

@@ -1,6 +1,7 @@
 #include "core/access/open_mailbox.h"
 
 #include "core/access/catalog.h"
+#include "core/access/events.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/sharing/seen_marks.h"
 
@@ -18,6 +19,27 @@ std::vector<mail::Blob> blobs_of(std::span<const mail::Message> messages) {
   blobs.reserve(messages.size());
   for (const mail::Message& message : messages) blobs.push_back(message.blob);
   return blobs;
+}
+
+mail::Flags difference(const mail::Flags& a, const mail::Flags& b) {
+  mail::Flags changed{static_cast<std::uint8_t>(a.system ^ b.system)};
+  for (const auto& [one, other] : {std::pair(&a, &b), std::pair(&b, &a)})
+    std::ranges::copy_if(one->keywords, std::back_inserter(changed.keywords),
+                         [&](const auto& it) { return !other->has(it); });
+  return changed;
+}
+
+MailEvent flag_event(const Mailbox& mailbox, const mail::Messages& before, const mail::FlagChange& change) {
+  MailEvent event{MailEvent::Cause::flag, mailbox};
+  for (const mail::FlagChange::Answer& answer : change.answers) {
+    for (const auto& [uid, message] : answer.messages) {
+      if (message.modseq == change.modseq && before.contains(uid))
+        event.changed_flags[uid] = difference(before.at(uid).flags, message.flags);
+    }
+  }
+  std::erase_if(event.changed_flags, [](const auto& it) { return it.second == mail::Flags(); });
+  event.uids = mail::UidSet::keys_of(event.changed_flags);
+  return event;
 }
 
 }  // namespace
@@ -192,6 +214,10 @@ Result<void> OpenMailbox::change_marks(mail::FlagRequest& request) {
 Result<mail::FlagChange> OpenMailbox::change_flags(std::vector<mail::FlagRequest> requests) {
   TRY(confirm_access());
   for (const mail::FlagRequest& request : requests) TRY(mailbox_.require_for(request.edit));
+  mail::Messages before;
+  for (const mail::FlagRequest& request : requests) {
+    if (is_heard(*principal_, MailEvent::Cause::flag)) before.merge(TRY(read(request.uids)));
+  }
   for (mail::FlagRequest& request : requests) {
     request.edit.scope = mailbox_.flag_scope();
     if (mailbox_.has_private_seen) TRY(change_marks(request));
@@ -201,6 +227,7 @@ Result<mail::FlagChange> OpenMailbox::change_flags(std::vector<mail::FlagRequest
   for (const mail::FlagRequest& request : requests) unrenewed_ = unrenewed_ - request.renewed;
   if (change.modseq == marks_as_of_ + 1) ++marks_as_of_;  // Nobody else has changed anything.
   for (mail::FlagChange::Answer& answer : change.answers) apply_marks(answer.messages);
+  if (!before.empty()) tell_listener(*principal_, flag_event(mailbox_, before, change));
   return change;
 }
 

@@ -6,6 +6,8 @@
 
 namespace restante::access {
 
+class EventListener;
+
 inline std::unexpected<Error> no_permission() {
   return refuse(Refusal::no_right, "You lack the right to do that");
 }
@@ -24,6 +26,7 @@ struct Principal {
   bool is_master = false;  // A master user has logged in for the account.
   MemoryBudget memory;
   bool is_dismissed = false;  // By a kick, a lock or a purge. Long work stops.
+  EventListener* listener = nullptr;
 };
 
 }  // namespace restante::access

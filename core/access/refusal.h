@@ -35,6 +35,9 @@ enum class Refusal : std::uint8_t {
   // Of notifications.
   unknown_event,
   too_many_watches,
+  // Of Sieve.
+  bad_script,  // The error's message has a line for each fault.
+  rejected,    // A script turns the mail away, and the error's message is its reason.
   // Where no front end needs a finer reason.
   no_such_thing,
   impossible,

@@ -11,6 +11,7 @@ struct Options;
 
 namespace restante::access {
 
+class EventListener;
 class Warden;
 
 struct Options {
@@ -40,7 +41,8 @@ struct Service {
   const jobs::learning::Options& learning;
   ProcessCounts& counts;
   std::uint64_t max_message_bytes = 0;
-  Warden* warden = nullptr;  // Without one, a session ends only at its next request.
+  Warden* warden = nullptr;           // Without one, a session ends only at its next request.
+  EventListener* listener = nullptr;  // Hears what those do who have logged in.
 };
 
 }  // namespace restante::access

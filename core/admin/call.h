@@ -65,6 +65,7 @@ std::vector<Operation> login_operations();
 std::vector<Operation> address_operations();
 std::vector<Operation> mailbox_operations();
 std::vector<Operation> message_operations();
+std::vector<Operation> script_operations();
 std::vector<Operation> job_operations();
 std::vector<Operation> submission_operations();
 std::vector<Operation> learning_operations();

@@ -9,7 +9,7 @@ namespace restante::admin {
 namespace {
 
 Json as_json(Json schema) { return {{"application/json", {{"schema", std::move(schema)}}}}; }
-Json as_mail() { return {{"message/rfc822", Json::object()}}; }
+Json as_mail(const Operation& operation) { return {{operation.media_type, Json::object()}}; }
 
 Json describe(const Operation& operation) {
   Json described{{"operationId", operation.name},
@@ -31,12 +31,13 @@ Json describe(const Operation& operation) {
   if (!in_body.empty())
     described["requestBody"] = {{"required", true}, {"content", as_json(json_schema(in_body, false))}};
   if (operation.mail == Operation::Mail::taken)
-    described["requestBody"] = {{"required", true}, {"content", as_mail()}};
+    described["requestBody"] = {{"required", true}, {"content", as_mail(operation)}};
   const bool gives_mail = operation.mail == Operation::Mail::given;
   described["responses"] = {
       {"200",
        {{"description", "Done"},
-        {"content", gives_mail ? as_mail() : as_json(json_schema(Json::parse(operation.answer), true))}}},
+        {"content",
+         gives_mail ? as_mail(operation) : as_json(json_schema(Json::parse(operation.answer), true))}}},
       {"default", {{"$ref", "#/components/responses/error"}}}};
   return described;
 }

@@ -42,7 +42,7 @@ std::vector<Operation> collect_operations() {
   std::vector<Operation> all;
   for (const auto part :
        {account_operations, login_operations, address_operations, mailbox_operations, message_operations,
-        job_operations, submission_operations, learning_operations, cluster_operations})
+        script_operations, job_operations, submission_operations, learning_operations, cluster_operations})
     std::ranges::move(part(), std::back_inserter(all));
   return all;
 }

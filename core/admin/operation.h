@@ -42,6 +42,7 @@ struct Operation {
   std::string answer;
   Result<Json> (*run)(Call&) = nullptr;
   Mail mail = Mail::none;
+  std::string_view media_type = "message/rfc822";  // Of that body.
 };
 
 std::span<const Operation> all_operations();

@@ -112,8 +112,8 @@ class Exchange : Pinned {
       TRY(invite_body());
       return unless_cut_short(reader_.piece());
     };
-    const auto begin = [this](std::uint64_t size) -> Result<Sink> {
-      send_head(200, "message/rfc822", size, "");
+    const auto begin = [&](std::uint64_t size) -> Result<Sink> {
+      send_head(200, operation.media_type, size, "");
       return [this](std::string_view bytes) { return send_body(bytes); };
     };
     return Call::run(service_, operation, TRY(read_arguments(operation, head_, json_body)),

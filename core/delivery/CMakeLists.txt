@@ -1,2 +1,4 @@
 restante_library(restante_core_delivery
-  USES restante_core_auth restante_core_metrics)
+  SUBFOLDERS filtering
+  USES restante_core_access restante_core_learning restante_core_metrics restante_core_sieve restante_core_submissions
+  HIDES restante_core_transfer)

@@ -13,6 +13,8 @@
 
 namespace restante::delivery {
 
+class Spool;
+
 // Where mail came from, for its trace fields.
 struct Origin {
   std::string sender;
@@ -34,16 +36,18 @@ class Delivery : Pinned {
   // `address` is as it was given, and `unquoted` is looked up. Only Errc::not_found means that there is no
   // such user, and may lead to a bounce.
   Result<void> add_recipient(std::string address, std::string_view unquoted);
-  // For a single recipient: into these mailboxes, all or none, in place of INBOX. Mail for one that is
+  // For a single recipient: into these mailboxes, all or none, and past all scripts. Mail for one that is
   // missing or locked goes to INBOX rather than back to its sender. Returns the names of those.
   Result<std::vector<std::string>> file_into(const std::vector<std::string>& names);
+
+  void set_sender(std::string sender) { sender_ = std::move(sender); }  // For scripts, if there is no origin.
 
   void write(std::string_view bytes);  // May suspend. Failures are kept for finish().
   bool has_begun() const { return begun_; }
   bool is_too_large() const { return size_ > service_.max_message_bytes; }
 
   // One outcome for each recipient, in order. On success the message survives any crash or power cut. Trying
-  // again helps unless it is too large or the error is Errc::over_quota.
+  // again helps unless it is too large, or the error is Errc::over_quota or Refusal::rejected.
   std::vector<Result<void>> finish();
 
  private:
@@ -52,21 +56,38 @@ class Delivery : Pinned {
     std::vector<std::size_t> inboxes;  // Several for an alias. An account that is named twice gets one copy.
   };
 
+  // An account that gets the message.
+  struct Inbox {
+    mail::User user;
+    std::string named_by;  // The first address that has led here.
+    std::string trace;
+    bool is_filtered = false;
+    Result<mail::Uid> stored;
+  };
+
   void begin();
-  std::vector<std::string> trace_fields(const Origin& origin) const;  // For each inbox.
-  void log(const std::string& user, const Result<mail::Upload::Receipt>& stored) const;
+  void start_upload();
+  void take_back_mistaken();
+  void store();
+  void make_trace_fields(const Origin& origin);
+  void log(const Inbox& inbox) const;
+  Result<void> outcome_of(const Recipient& recipient) const;
 
   const Service& service_;
   std::string id_;
   std::optional<Origin> origin_;
+  std::optional<std::string> sender_;
   std::vector<Recipient> recipients_;
-  std::vector<mail::MailboxRef> inboxes_;
-  std::vector<std::string> users_;     // Of those,
-  std::vector<std::string> named_by_;  // and the first address that has led there.
+  std::vector<Inbox> inboxes_;
   std::vector<mail::MailboxId> filed_into_;
   bool begun_ = false;
   std::uint64_t size_ = 0;
+  // The first chunk waits in the spool. Then the accounts without scripts share the upload, and the spool
+  // goes on only if any has one.
+  std::unique_ptr<Spool> spool_;
+  bool is_sorted_out_ = false;
   std::optional<mail::Upload> upload_;
+  std::vector<Inbox*> uploaded_;  // In the order of its mailboxes.
 };
 
 }  // namespace restante::delivery

@@ -1,9 +1,16 @@
 #pragma once
 
+#include "core/access/naming.h"
 #include "core/auth/users.h"
+#include "core/delivery/filtering/options.h"
+#include "core/jobs/learning/options.h"
+#include "core/jobs/submissions/options.h"
 #include "core/metrics/meters.h"
 
 namespace restante::delivery {
+
+class FilterCache;
+std::shared_ptr<FilterCache> make_filter_cache();
 
 struct Service {
   mail::Context& mail;
@@ -14,6 +21,12 @@ struct Service {
   Log* log = nullptr;
   metrics::Meters* meters = nullptr;
   std::uint32_t quota_grace_percent = 0;
+  std::shared_ptr<const FilterOptions> filtering =
+      std::make_shared<FilterOptions>();  // Replaced by a reload.
+  access::Naming naming{.utf8 = true};
+  jobs::submissions::Options submissions;
+  jobs::learning::Options learning;
+  std::shared_ptr<FilterCache> filters = make_filter_cache();
   mutable bool has_seen_account = false;  // In the directory, which never drops an entry.
 };
 

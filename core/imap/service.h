@@ -2,11 +2,10 @@
 
 #include <memory>
 
-#include "core/access/service.h"
+#include "core/access/login/conversation.h"
 #include "core/coord/byte_cache.h"
 #include "core/imap/options.h"
 #include "core/metrics/meters.h"
-#include "io/tls.h"
 
 namespace restante::search {
 class Service;
@@ -20,15 +19,11 @@ struct Service {
   search::Service& search;
   const Options& options;
   coord::ByteCache& descriptions;
-  Tls* tls = nullptr;
-  std::size_t max_connections = 0;
-  std::size_t connections = 0;
   metrics::Meters* meters = nullptr;
+  std::string sieve_url;  // If users' scripts run for what they do in IMAP.
 };
 
-enum class Start : std::uint8_t { plain, tls };
-
-// Speaks IMAP until the client leaves or the fiber is cancelled.
-void serve(Service& service, Start start, std::unique_ptr<Stream> stream);
+// Until the client leaves or the fiber is cancelled.
+void speak(Service& service, access::Conversation& conversation);
 
 }  // namespace restante::imap

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/sieve/strings.h"
 #include "core/wire/connection.h"
 #include "core/wire/smtp.h"
 #include "io/text.h"
@@ -20,10 +21,29 @@ bool is_host_name(std::string_view name) {
   });
 }
 
+// A reply is ASCII, in lines of a bounded length (RFC 5429, section 2.1.1).
+std::string rejection(const std::string& address, std::string_view reason) {
+  constexpr std::size_t most_lines = 10;
+  constexpr std::size_t most_line_bytes = 200;
+  std::vector<std::string> lines{'<' + address + "> Rejected by the recipient's filter"};
+  while (!reason.empty() && lines.size() <= most_lines) {
+    std::string line = collapse_spaces(take_until(reason, '\n'));
+    std::erase_if(line, sieve::continues_character);
+    std::ranges::replace_if(line, [](char c) { return !is_ascii(c) || is_control(c); }, '?');
+    for (std::size_t at = 0; at < line.size() && lines.size() <= most_lines; at += most_line_bytes)
+      lines.push_back(line.substr(at, most_line_bytes));
+  }
+  std::string reply;
+  for (const std::string& line : std::span(lines).first(lines.size() - 1))
+    reply += "550-5.7.1 " + line + "\r\n";
+  return reply + "550 5.7.1 " + lines.back();
+}
+
 std::string reply_for(const delivery::Delivery& done, std::size_t recipient, const Result<void>& outcome) {
   const std::string& address = done.address_of(recipient);
   if (outcome) return fmt::format("250 2.0.0 <{}> Saved as {}", address, done.id());
   if (done.is_too_large()) return fmt::format("552 5.3.4 <{}> Message is too large", address);
+  if (refused_as(outcome, Refusal::rejected)) return rejection(address, outcome.error().message);
   if (failed_with(outcome, Errc::over_quota)) return fmt::format("552 5.2.2 <{}> Mailbox is full", address);
   if (failed_with(outcome, Errc::no_space))
     return fmt::format("452 4.3.1 <{}> Not enough storage, try again later", address);

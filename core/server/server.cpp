@@ -6,6 +6,7 @@
 #include "core/admin/monitor.h"
 #include "core/admin/session.h"
 #include "core/admin/tokens.h"
+#include "core/delivery/filtering/imap_scripts.h"
 #include "core/delivery/notices.h"
 #include "core/imap/service.h"
 #include "core/jobs/learning/worker.h"
@@ -14,8 +15,10 @@
 #include "core/jobs/submissions/worker.h"
 #include "core/jobs/uploads/uploads.h"
 #include "core/lmtp/session.h"
+#include "core/managesieve/session.h"
 #include "core/metrics/metered_store.h"
 #include "core/mta/sessions.h"
+#include "core/pop3/session.h"
 #include "core/repair/conversion.h"
 #include "core/search/worker.h"
 #include "core/server/maintenance.h"
@@ -35,6 +38,8 @@ Result<void> check_settings(const Config& config, const Ports& ports) {
   TRY(check_token_files(ports.disk, config.admin));
   if (config.listen.imaps && config.tls == nullptr)
     return fail(Errc::invalid, "IMAP over TLS needs a certificate");
+  if (config.listen.pop3s && config.tls == nullptr)
+    return fail(Errc::invalid, "POP3 over TLS needs a certificate");
   if (config.admin.uses_tls && config.tls == nullptr)
     return fail(Errc::invalid, "admin.tls needs a certificate");
   return {};
@@ -55,6 +60,9 @@ class Server : Pinned {
     search_.listen();
     imap_ = TRY(listen(bound_.imap));
     imaps_ = TRY(listen(bound_.imaps));
+    pop3_ = TRY(listen(bound_.pop3));
+    pop3s_ = TRY(listen(bound_.pop3s));
+    sieve_ = TRY(listen(bound_.sieve));
     lmtp_ = TRY(listen(bound_.lmtp));
     mta_auth_ = TRY(listen(bound_.mta_auth));
     mta_policy_ = TRY(listen(bound_.mta_policy));
@@ -105,6 +113,7 @@ class Server : Pinned {
       take_live_settings(config_, std::exchange(reloads.newest, std::nullopt).value_or(config_));
       users_.replace_options(config_.auth);
       deliveries.quota_grace_percent = config_.quota_grace_percent;
+      deliveries.filtering = config_.filtering;
     }
   }
 
@@ -113,6 +122,27 @@ class Server : Pinned {
     if (config_.admin.uses_tls)
       stream = config_.tls->accept(*std::move(stream), deadline_in(handshake_patience));
     if (stream) admin::serve(admin, true, *std::move(stream));
+  }
+
+  // Those past the limit are turned away in their protocol, so that they learn why.
+  void accept_users(TaskGroup& tasks, std::unique_ptr<Listener>& listener, access::Entrance& entrance,
+                    access::Start start, std::function<void(access::Conversation&)> speak) {
+    constexpr std::size_t refusals = 64;
+    accept(tasks, listener, config_.max_connections + refusals,
+           [&entrance, start, speak = std::move(speak)](std::unique_ptr<Stream> stream) {
+             access::Conversation::hold(entrance, start, std::move(stream), speak);
+           });
+  }
+
+  access::Entrance entrance_for(const access::Service& access, std::string_view protocol,
+                                const std::vector<Subnet>& proxies) const {
+    return {access,
+            protocol,
+            proxies,
+            config_.imap.login_time,
+            config_.imap.idle_time,
+            config_.tls,
+            config_.max_connections};
   }
 
   // A stranger gets `refusal`.
@@ -144,30 +174,31 @@ class Server : Pinned {
   Result<void> serve_mail(const WhileServing& while_serving) {
     coord::ByteCache descriptions(config_.imap.cache_bytes);
     access::Warden warden(context_);
+    delivery::Service deliveries = server::deliveries(config_, context_, users_);
+    deliveries.log = &context_.ports().log;
+    deliveries.meters = config_.meters.get();
+    deliveries.quota_grace_percent = config_.quota_grace_percent;
+    delivery::ImapScripts imap_scripts(deliveries);
     access::Service access = access_service(config_, context_, users_);
     access.warden = &warden;
-    imap::Service imap{.access = access,
-                       .search = search_,
-                       .options = config_.imap,
-                       .descriptions = descriptions,
-                       .tls = config_.tls,
-                       .max_connections = config_.max_connections,
-                       .meters = config_.meters.get()};
-    delivery::Service deliveries{.mail = context_,
-                                 .users = users_,
-                                 .hostname = config_.hostname,
-                                 .max_message_bytes = config_.max_message_bytes,
-                                 .log = &context_.ports().log,
-                                 .meters = config_.meters.get(),
-                                 .quota_grace_percent = config_.quota_grace_percent};
+    access.listener = &imap_scripts;
+    imap::Service imap{
+        access, search_, config_.imap, descriptions, config_.meters.get(), config_.filtering->url};
+    access::Entrance for_imap = entrance_for(access, "imap", config_.imap.proxy_networks);
+    access::Entrance for_pop3 = entrance_for(access, "pop3", config_.pop3_proxy_networks);
+    access::Entrance for_sieve = entrance_for(access, "sieve", config_.sieve_proxy_networks);
     const bool demands_tls = config_.tls_for_mta != nullptr;
     const lmtp::Options lmtp{demands_tls ? config_.tls_for_mta : config_.tls, demands_tls};
     SelfRepair self_repair(context_, config_.search);
     return with_tasks([&](TaskGroup& tasks) {
-      // IMAP turns clients away itself, so that they learn why. The others wait their turn.
-      const std::size_t with_refusals = config_.max_connections + 64;
-      accept(tasks, imap_, with_refusals, std::bind_front(imap::serve, std::ref(imap), imap::Start::plain));
-      accept(tasks, imaps_, with_refusals, std::bind_front(imap::serve, std::ref(imap), imap::Start::tls));
+      using enum access::Start;
+      accept_users(tasks, imap_, for_imap, plain, std::bind_front(imap::speak, std::ref(imap)));
+      accept_users(tasks, imaps_, for_imap, tls, std::bind_front(imap::speak, std::ref(imap)));
+      accept_users(tasks, pop3_, for_pop3, plain, pop3::speak);
+      accept_users(tasks, pop3s_, for_pop3, tls, pop3::speak);
+      accept_users(tasks, sieve_, for_sieve, plain, [this](access::Conversation& conversation) {
+        managesieve::speak(config_.filtering->language.redirects_per_mail, conversation);
+      });
       accept_mta(tasks, lmtp_, std::bind_front(lmtp::serve, std::cref(deliveries), lmtp),
                  "421 4.7.0 Your address is not in mta.networks\r\n");
       accept_mta(tasks, mta_auth_, std::bind_front(mta::serve_auth, std::cref(access)));
@@ -198,6 +229,9 @@ class Server : Pinned {
   Endpoints bound_;
   std::unique_ptr<Listener> imap_;
   std::unique_ptr<Listener> imaps_;
+  std::unique_ptr<Listener> pop3_;
+  std::unique_ptr<Listener> pop3s_;
+  std::unique_ptr<Listener> sieve_;
   std::unique_ptr<Listener> lmtp_;
   std::unique_ptr<Listener> mta_auth_;
   std::unique_ptr<Listener> mta_policy_;
@@ -218,6 +252,9 @@ void take_live_settings(Config& config, const Config& newer) {
   config.auth = newer.auth;
   config.auth.decoy_key = decoy_key;
   config.mta_networks = newer.mta_networks;
+  config.filtering = newer.filtering;
+  config.pop3_proxy_networks = newer.pop3_proxy_networks;
+  config.sieve_proxy_networks = newer.sieve_proxy_networks;
   config.quota_grace_percent = newer.quota_grace_percent;
   config.access.allow_remote_plaintext = newer.access.allow_remote_plaintext;
   config.access.connections_per_user = newer.access.connections_per_user;

@@ -9,6 +9,7 @@
 #include "core/access/service.h"
 #include "core/admin/options.h"
 #include "core/auth/users.h"
+#include "core/delivery/filtering/options.h"
 #include "core/imap/options.h"
 #include "core/jobs/learning/options.h"
 #include "core/jobs/options.h"
@@ -31,6 +32,9 @@ struct Endpoints {
   std::optional<Endpoint> mta_auth;
   std::optional<Endpoint> mta_policy;
   std::optional<Endpoint> mta_lookup;
+  std::optional<Endpoint> pop3;
+  std::optional<Endpoint> pop3s;
+  std::optional<Endpoint> sieve;
 };
 
 // As the ready line names them, in its order.
@@ -38,6 +42,9 @@ inline constexpr std::array listeners = {std::pair("imap", &Endpoints::imap),
                                          std::pair("lmtp", &Endpoints::lmtp),
                                          std::pair("admin", &Endpoints::admin),
                                          std::pair("imaps", &Endpoints::imaps),
+                                         std::pair("pop3", &Endpoints::pop3),
+                                         std::pair("pop3s", &Endpoints::pop3s),
+                                         std::pair("sieve", &Endpoints::sieve),
                                          std::pair("mta_auth", &Endpoints::mta_auth),
                                          std::pair("mta_policy", &Endpoints::mta_policy),
                                          std::pair("mta_lookup", &Endpoints::mta_lookup)};
@@ -53,6 +60,9 @@ struct Config {
   std::uint32_t quota_grace_percent = 0;
   access::Options access;
   imap::Options imap;
+  std::vector<Subnet> pop3_proxy_networks;  // As IMAP's.
+  std::vector<Subnet> sieve_proxy_networks;
+  std::shared_ptr<const delivery::FilterOptions> filtering = std::make_shared<delivery::FilterOptions>();
   auth::Options auth;
   mail::Limits limits;
   search::Options search;

@@ -13,6 +13,18 @@ access::Service access_service(const Config& config, mail::Context& context, aut
           .max_message_bytes = config.max_message_bytes};
 }
 
+delivery::Service deliveries(const Config& config, mail::Context& context, auth::Users& users) {
+  const imap::Options& imap = config.imap;
+  return {.mail = context,
+          .users = users,
+          .hostname = config.hostname,
+          .max_message_bytes = config.max_message_bytes,
+          .filtering = config.filtering,
+          .naming = {imap.separator, imap.inbox_prefix, true, imap.shared_prefix, imap.public_prefix},
+          .submissions = config.submissions,
+          .learning = config.learning};
+}
+
 admin::Service administration(const Config& config, mail::Context& context, auth::Users& users) {
   return {.mail = context,
           .access = access_service(config, context, users),

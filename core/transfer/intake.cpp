@@ -136,6 +136,7 @@ class Batches final : public Receiver {
     if (shares_uids(edit))
       TRY(edit.skip_to(listed.uid >= edit.header().uid_next ? listed.uid : listing_.uid_next));
     message.origin = listed.key;
+    message.uidl = listed.uidl;
     return edit.add(std::move(message));
   }
 

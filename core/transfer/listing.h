@@ -26,7 +26,7 @@ struct Location {
 // A message without its bytes.
 struct Listed {
   static auto fields(auto& self) {
-    return std::tie(self.key, self.uid, self.size, self.received, self.flags, self.location);
+    return std::tie(self.key, self.uid, self.size, self.received, self.flags, self.location, self.uidl);
   }
 
   // The same in every run, and never that of other bytes. It becomes the message's lasting id.
@@ -36,6 +36,7 @@ struct Listed {
   wire::DateTime received;
   mail::Flags flags;
   Location location;
+  std::string uidl;  // If POP3 clients know it by one that does not follow from its UID.
 };
 
 // An entry of a folder's ACL, other than its owner's.

@@ -16,7 +16,7 @@ from layering import FRONT_ENDS
 # What core may leave undefined, by demangled name. Add only what depends on nothing but its arguments.
 PURE = re.compile(
     r"""
-    (restante|fmt)::.*
+    (restante|fmt|re2)::.*
     # Strings, containers and other values of libstdc++.
     | std::(__cxx11::)?(basic_string|basic_stringbuf|basic_[io]?stringstream|allocator|char_traits)<.*
     | std::(_Rb_tree_\w+|__detail::_List_node_base|_Sp_make_shared_tag|to_chars|from_chars)\b.*

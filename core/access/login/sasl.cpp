@@ -131,6 +131,18 @@ std::vector<SaslMechanism> sasl_mechanisms(const Service& service) {
   return offered;
 }
 
+SaslExchange in_base64(std::optional<std::string> initial, SaslExchange ask) {
+  return [initial = std::move(initial),
+          ask = std::move(ask)](std::string_view challenge) mutable -> Result<std::string> {
+    const std::string response = initial ? *initial : TRY(ask(mime::to_base64(challenge)));
+    initial.reset();
+    if (response == "*") return fail(Errc::invalid, "Cancelled");
+    const std::optional<std::string> decoded = mime::from_base64(response == "=" ? "" : response);
+    if (!decoded) return fail(Errc::invalid, "Expected base64");
+    return *decoded;
+  };
+}
+
 Result<auth::Login> prove_by_sasl(const Service& service, const Client& client, std::string_view mechanism,
                                   const SaslExchange& exchange) {
   std::map<std::string_view, Result<auth::Login> (*)(const Dialogue&)> known{

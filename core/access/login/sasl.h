@@ -18,6 +18,10 @@ std::vector<SaslMechanism> sasl_mechanisms(const Service& service);
 // response, the first call returns that and sends nothing.
 using SaslExchange = std::function<Result<std::string>(std::string_view challenge)>;
 
+// For a protocol that has both in base64, and "*" for a client that gives up. `ask` sends a challenge and
+// reads the response.
+SaslExchange in_base64(std::optional<std::string> initial, SaslExchange ask);
+
 // Like prove(). `mechanism` is in upper case. Errc::invalid for a malformed response.
 Result<auth::Login> prove_by_sasl(const Service& service, const Client& client, std::string_view mechanism,
                                   const SaslExchange& exchange);

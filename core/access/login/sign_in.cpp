@@ -60,7 +60,7 @@ bool Admission::may_be_told() const {
 }
 
 Login::Login(const Service& service, mail::Account account, const auth::Login& proven, std::uint64_t kicks)
-    : principal_{std::move(account), proven.is_master, service.memory()},
+    : principal_{std::move(account), proven.is_master, service.memory(), false, service.listener},
       user_name_(proven.user.name),
       users_(service.users),
       proven_name_(proven.proven.name),

@@ -17,8 +17,9 @@ std::string capabilities_of(const Session& session) {
       "STATUS=SIZE THREAD=ORDEREDSUBJECT THREAD=REFERENCES UIDPLUS UNAUTHENTICATE UNSELECT UTF8=ACCEPT "
       "WITHIN",
       session.service.access.max_message_bytes);
+  if (!session.service.sieve_url.empty()) text += " IMAPSIEVE=" + session.service.sieve_url;
   if (session.login) return session.principal().is_master ? text + " QUOTASET" : text;
-  if (session.service.tls != nullptr && !session.client.has_tls) text += " STARTTLS";
+  if (session.conversation.offers_tls()) text += " STARTTLS";
   if (!access::check_privacy(session.service.access, session.client)) return text + " LOGINDISABLED";
   for (const access::SaslMechanism& it : sasl_mechanisms(session.service.access))
     text.append(" AUTH=").append(it.name);
@@ -83,8 +84,8 @@ Reply enable(Session& session) {
 Reply start_tls(Session& session) {
   TRY(session.input.end_command());
   if (session.client.has_tls) return "BAD TLS is in use already";
-  if (session.service.tls == nullptr) return "BAD This server has no certificate";
-  session.after_reply = [&session] { return session.start_tls(); };
+  if (session.conversation.entrance.tls == nullptr) return "BAD This server has no certificate";
+  session.after_reply = [&session] { return session.conversation.start_tls(); };
   return "OK Begin TLS";
 }
 

@@ -170,7 +170,7 @@ Reply lsub(Session& session) {
 
 Reply namespaces(Session& session) {
   TRY(session.input.end_command());
-  const Naming naming = session.naming();
+  const access::Naming naming = session.naming();
   const auto entry = [&](std::string_view prefix) {
     const std::string text = prefix.empty() ? "" : std::string(prefix) + naming.separator;
     return fmt::format(R"((({} "{}")))",

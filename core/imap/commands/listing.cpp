@@ -42,7 +42,7 @@ Result<void> send_list_line(Session& session, const std::string& name, std::stri
 
 Result<void> send_path_line(Session& session, std::string_view verb, std::string_view path,
                             std::string_view attributes, std::string_view extra) {
-  const Naming naming = session.naming();
+  const access::Naming naming = session.naming();
   return session.untagged(fmt::format(R"({} ({}) "{}" {}{})", verb, trim(attributes), naming.separator,
                                       naming.encode(path), extra));
 }

@@ -1,24 +1,12 @@
 
 #include "core/access/login/sasl.h"
 #include "core/imap/commands/commands.h"
-#include "core/mime/transfer_encoding.h"
 
 namespace restante::imap {
 namespace {
 
-// Takes the initial response if there is one, and else asks.
-Result<std::string> ask(Session& session, std::optional<std::string>& initial, std::string_view prompt) {
-  if (!initial) TRY(session.connection.send("+ " + mime::to_base64(prompt) + "\r\n"));
-  if (!initial) initial = TRY(session.input.continuation());
-  if (initial == "*") return fail(Errc::invalid, "Cancelled");
-  const std::optional<std::string> decoded = mime::from_base64(initial == "=" ? "" : initial.value_or(""));
-  initial.reset();
-  if (!decoded) return fail(Errc::invalid, "Expected base64");
-  return *decoded;
-}
-
 Reply sign_in(Session& session, const auth::Login& proven) {
-  session.take_login(TRY(access::sign_in(session.service.access, session.client, proven)));
+  TRY(session.sign_in(proven));
   return "OK Logged in";
 }
 
@@ -43,7 +31,10 @@ Reply authenticate(Session& session) {
   std::optional<std::string> initial;
   if (input.take(' ') && input.peek() != '\0') initial = TRY(input.atom());
   TRY(input.end_command());
-  const auto exchange = [&](std::string_view challenge) { return ask(session, initial, challenge); };
+  const auto exchange = access::in_base64(initial, [&](std::string_view challenge) -> Result<std::string> {
+    TRY(session.connection.send("+ " + std::string(challenge) + "\r\n"));
+    return input.continuation();
+  });
   return sign_in(session, TRY(prove_by_sasl(session.service.access, session.client, mechanism, exchange)));
 }
 

@@ -54,7 +54,7 @@ Result<MessageUrl> parse_url(std::string_view text) {
 
 // The selected mailbox may have lost its name to another.
 Result<access::Mailbox> mailbox_of(Session& session, const MessageUrl& url) {
-  Naming naming = session.naming();
+  access::Naming naming = session.naming();
   naming.utf8 = true;
   if (!url.mailbox.empty() || !session.selection)
     return access::find_mailbox(session.principal(), TRY(naming.name_of(url.mailbox)), access::Action::read);

@@ -52,6 +52,8 @@ std::string response_code_of(const Error& refused) {
     case Refusal::read_only:
     case Refusal::bad_name:
     case Refusal::no_such_user:
+    case Refusal::bad_script:
+    case Refusal::rejected:
     case Refusal::impossible:
       break;
   }

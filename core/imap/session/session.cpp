@@ -14,12 +14,14 @@ constexpr std::size_t user_budget = 1UZ << 20;
 
 }  // namespace
 
-Session::Session(Service& of, std::unique_ptr<Stream> stream)
+Session::Session(Service& of, access::Conversation& held)
     : service(of),
-      connection(std::move(stream), of.options.login_time),
-      input(connection),
-      client{connection.peer()} {
-  forget_user();
+      conversation(held),
+      connection(held.connection),
+      client(held.client),
+      login(held.login),
+      input(connection) {
+  if (held.is_crowded) farewell = "[LIMIT] Too many connections";
 }
 
 Session::~Session() = default;
@@ -49,7 +51,7 @@ Result<std::string> Session::read_command_name() {
   return to_upper(TRY(input.atom()));
 }
 
-Naming Session::naming() const {
+access::Naming Session::naming() const {
   const Options& options = service.options;
   return {options.separator, options.inbox_prefix, enabled.utf8, options.shared_prefix,
           options.public_prefix};
@@ -60,29 +62,15 @@ Result<std::string> Session::read_mailbox_name() {
   return naming().name_of(TRY(input.astring()));
 }
 
-Result<void> Session::start_tls() {
-  TRY(connection.start_tls(*service.tls));
-  client.has_tls = client.is_private = true;
-  return {};
-}
-
-void Session::take_login(std::unique_ptr<access::Login> granted) {
-  login = std::move(granted);
-  login->on_end() = [this](const Result<void>& refusal) {
-    end_unless(refusal);
-    fiber.cancel();
-  };
-  connection.set_patience(service.options.idle_time);
-  connection.set_deadline(never);
+Result<void> Session::sign_in(const auth::Login& proven) {
+  return conversation.sign_in(proven, [this](const Error& refusal) { farewell = text_of_refusal(refusal); });
 }
 
 void Session::forget_user() {
   idle_waiter.reset();
   selection.reset();
-  login.reset();
+  conversation.sign_out();
   enabled = {};
-  connection.set_patience(service.options.login_time);
-  connection.set_deadline(deadline_in(service.options.login_time));
 }
 
 void Session::end_unless(const Result<void>& may_go_on) {

@@ -3,9 +3,8 @@
 #include <memory>
 #include <optional>
 
-#include "core/access/login/sign_in.h"
+#include "core/access/naming.h"
 #include "core/imap/service.h"
-#include "core/imap/session/naming.h"
 #include "core/imap/session/selection.h"
 #include "core/wire/imap_reader.h"
 
@@ -27,7 +26,7 @@ struct Enabled {
 
 // What the commands of one connection share.
 struct Session : Pinned {
-  Session(Service& of, std::unique_ptr<Stream> stream);
+  Session(Service& of, access::Conversation& held);
   ~Session();
 
   Result<void> untagged(std::string_view text);
@@ -35,25 +34,24 @@ struct Session : Pinned {
   Result<void> begin_command();             // Reads its first line, and sets `tag`: "*" if it has none.
   Result<std::string> read_command_name();  // Sets `by_uid`.
 
-  Naming naming() const;
+  access::Naming naming() const;
   Result<std::string> read_mailbox_name();  // With the space before it.
   mail::Context& context() { return service.access.mail; }
   access::Principal& principal() const { return login->principal(); }  // Once logged in.
 
-  Result<void> start_tls();
-  void take_login(std::unique_ptr<access::Login> granted);
+  Result<void> sign_in(const auth::Login& proven);
   void forget_user();
   void end_unless(const Result<void>& may_go_on);  // Of access::Login::check(). Sets `farewell`.
   void check_account() { end_unless(login->check()); }
   Result<void> enable_condstore();
 
   Service& service;
-  Canceller fiber;
-  wire::Connection connection;
-  wire::ImapReader input;
-  access::Client client;
+  access::Conversation& conversation;
+  wire::Connection& connection;  // These three are its.
+  access::Client& client;
+  const std::unique_ptr<access::Login>& login;
 
-  std::unique_ptr<access::Login> login;
+  wire::ImapReader input;
   Enabled enabled;
   std::optional<Selection> selection;
   std::unique_ptr<IdleWaiter> idle_waiter;  // During IDLE and NOTIFY.

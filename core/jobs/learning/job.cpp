@@ -2,7 +2,10 @@
 
 namespace restante::jobs::learning {
 
-std::string_view name_of(Lesson lesson) { return lesson == Lesson::spam ? "spam" : "ham"; }
+std::string_view name_of(Lesson lesson) {
+  if (lesson == Lesson::pipe) return "pipe";
+  return lesson == Lesson::spam ? "spam" : "ham";
+}
 
 std::optional<JobId> JobId::parse(std::string_view text) {
   const auto account = mail::AccountId::from_hex(take_until(text, '-'));

@@ -2,13 +2,14 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/codec/record.h"
 #include "core/mail/ids.h"
 
 namespace restante::jobs::learning {
 
-enum class Lesson : std::uint8_t { spam, ham };
+enum class Lesson : std::uint8_t { spam, ham, pipe };  // The last is whatever a script has asked for.
 std::string_view name_of(Lesson lesson);
 
 // It names the account, so that even an entry without a record leads to all else of its job.
@@ -29,10 +30,11 @@ struct Failure {
 
 // One message for one program. It counts only while its Claim is confirmed.
 struct Job {
-  static constexpr codec::Format format{"learning job", 1};
+  static constexpr codec::Format format{"learning job", 2};
   static auto fields(auto& self) {
-    return std::tie(self.lesson, self.created, self.due, self.is_dead, self.generation, self.attempts,
-                    self.failure);
+    return std::tuple_cat(std::tie(self.lesson, self.created, self.due, self.is_dead, self.generation,
+                                   self.attempts, self.failure),
+                          codec::since<2>(self.program));
   }
   std::string hint() const { return is_dead ? "dead" : "queued"; }
 
@@ -40,9 +42,10 @@ struct Job {
   WallTime created;
   WallTime due;
   bool is_dead = false;
-  std::uint64_t generation = 0;    // How often an operator has had it retried.
-  std::uint32_t attempts = 0;      // That have failed in this generation.
-  std::optional<Failure> failure;  // The last.
+  std::uint64_t generation = 0;      // How often an operator has had it retried.
+  std::uint32_t attempts = 0;        // That have failed in this generation.
+  std::optional<Failure> failure;    // The last.
+  std::vector<std::string> program;  // Of a pipe: its name among Options::programs, and further arguments.
 };
 
 }  // namespace restante::jobs::learning

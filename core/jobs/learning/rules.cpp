@@ -37,9 +37,13 @@ std::optional<Lesson> lesson_of(const Options& options, const mail::MailboxEntry
   return program_for(options, lesson).empty() ? std::nullopt : std::optional(lesson);
 }
 
-Result<std::vector<std::string>> command_for(const Options& options, Lesson lesson,
+Result<std::vector<std::string>> command_for(const Options& options, const Job& job,
                                              std::string_view account_name) {
-  std::vector<std::string> command = program_for(options, lesson);
+  const bool is_pipe = !job.program.empty();
+  if (is_pipe && !options.programs.contains(job.program.front()))
+    return fail(Errc::invalid, "this server has no program " + job.program.front());
+  std::vector<std::string> command =
+      is_pipe ? options.programs.at(job.program.front()) : program_for(options, job.lesson);
   bool takes_options = true;
   // Not in the first word: a name never chooses the program.
   for (std::size_t i = 1; i < command.size(); ++i) {
@@ -51,6 +55,7 @@ Result<std::vector<std::string>> command_for(const Options& options, Lesson less
       word.replace(at, placeholder.size(), account_name);
     }
   }
+  if (is_pipe) command.insert(command.end(), job.program.begin() + 1, job.program.end());
   return command;
 }
 

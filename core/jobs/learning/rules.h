@@ -11,9 +11,9 @@ namespace restante::jobs::learning {
 std::optional<Lesson> lesson_of(const Options& options, const mail::MailboxEntry& from,
                                 const mail::MailboxEntry& to);
 
-// Empty if there is no program for the lesson. Errc::invalid if the program would take the name for more than
-// a name.
-Result<std::vector<std::string>> command_for(const Options& options, Lesson lesson,
+// Empty if there is no program for the job. Errc::invalid if the program would take the name for more than a
+// name.
+Result<std::vector<std::string>> command_for(const Options& options, const Job& job,
                                              std::string_view account_name);
 
 Duration delay_after(const Options& options, std::uint32_t failures);

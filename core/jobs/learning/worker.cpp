@@ -1,5 +1,7 @@
 #include "core/jobs/learning/worker.h"
 
+#include <deque>
+
 #include "core/coord/lease.h"
 #include "core/jobs/alarm.h"
 #include "core/jobs/learning/queue.h"
@@ -49,15 +51,28 @@ class Worker : Pinned {
     for (;;) {
       const std::vector<Entry> due = TRY(queue_.entries().due(context_.now(), entries_at_once));
       if (due.empty()) return {};
-      for (const Entry& entry : due) {
-        const Result<void> visited = visit(entry);
-        TRY(sleep_for(0s));
-        if (visited) continue;
-        // Put off, so that it holds up no other.
-        warn(entry.id, visited.error());
-        TRY(queue_.entries().move(entry, {context_.now() + options_.poll, entry.id, entry.generation}));
-      }
+      TRY(visit_all(due));
     }
+  }
+
+  // Side by side, but an account's job waits for those that were due before it. They may be about the same
+  // message, which has gone into Junk and out again.
+  Result<void> visit_all(std::span<const Entry> due) {
+    const auto account_of = [](const Entry& entry) { return entry.id.substr(0, entry.id.find('-')); };
+    std::deque<Event> visited(due.size());
+    return for_each_index(due.size(), options_.concurrency, [&](std::size_t index) -> Result<void> {
+      for (std::size_t earlier = 0; due[earlier].due < due[index].due; ++earlier) {
+        if (account_of(due[earlier]) == account_of(due[index])) visited[earlier].wait_shielded();
+      }
+      const Entry& entry = due[index];
+      const Result<void> result = is_cancelled() ? Result<void>() : visit(entry);
+      visited[index].set();
+      TRY(sleep_for(0s));
+      if (result) return {};
+      // Put off, so that it holds up no other.
+      warn(entry.id, result.error());
+      return queue_.entries().move(entry, {context_.now() + options_.poll, entry.id, entry.generation});
+    });
   }
 
   Result<void> visit(const Entry& entry) {
@@ -73,7 +88,7 @@ class Worker : Pinned {
     if (job->generation > entry.generation) return queue_.entries().remove(entry);
     if (job->due > entry.due) return queue_.entries().move(entry, Queue::entry_of(*id, *job));
 
-    const std::optional<Failure> failure = TRY(hand_over(*id, claimed.claim->copy, job->lesson));
+    const std::optional<Failure> failure = TRY(hand_over(*id, claimed.claim->copy, *job));
     if (failure) return record_failure(*id, entry, *failure);
     TRY(queue_.discard(*id));
     return queue_.entries().remove(entry);
@@ -88,7 +103,7 @@ class Worker : Pinned {
   }
 
   // An error is the store's or a shutdown's, and counts as no attempt.
-  Result<std::optional<Failure>> hand_over(const JobId& id, const mail::Blob& copy, Lesson lesson) {
+  Result<std::optional<Failure>> hand_over(const JobId& id, const mail::Blob& copy, const Job& job) {
     const Result<std::string> message = read_copy(id.account, copy);
     TRY(tolerate(Errc::corrupt, message));
     // Last of all, so that only a run that is about to start can outlast a purge or a deletion.
@@ -96,7 +111,7 @@ class Worker : Pinned {
     if (!claimed.is_live()) return std::nullopt;
     if (!message) return Failure{.output = message.error().message};
 
-    const Result<std::vector<std::string>> command = command_for(options_, lesson, claimed.account_name);
+    const Result<std::vector<std::string>> command = command_for(options_, job, claimed.account_name);
     if (!command) return Failure{.output = command.error().message};
     const Result<Programs::Exit> exit =
         context_.ports().programs.run(*command, *message, deadline_in(options_.timeout));
@@ -109,13 +124,11 @@ class Worker : Pinned {
   }
 
   Result<std::string> read_copy(const mail::AccountId& account, const mail::Blob& copy) {
-    mail::BlobReader reader =
-        TRY(std::move(mail::BlobReader::open(context_.store(), account, {&copy, 1}).front()));
     std::string message;
     message.reserve(copy.size);
-    TRY(reader.read({0, copy.size}, [&](std::string_view bytes) {
+    TRY(bytes_of(context_.store(), account, copy)([&](std::string_view bytes) {
       message += bytes;
-      return true;
+      return Result<void>();
     }));
     return message;
   }

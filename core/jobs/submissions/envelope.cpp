@@ -50,19 +50,6 @@ Result<void> check_address(std::string_view address) {
                                          address.substr(0, max_address_bytes)));
 }
 
-// A relay that takes a lone CR or LF for a line's end could be made to see the message end early.
-Result<void> check_message(std::string_view message) {
-  if (!message.ends_with("\r\n")) return fail(Errc::invalid, "the message does not end in CRLF");
-  char previous = '\0';
-  for (const char c : message) {
-    if (c == '\0') return fail(Errc::invalid, "the message holds a NUL byte, which SMTP cannot carry");
-    if ((previous == '\r') != (c == '\n'))
-      return fail(Errc::invalid, "the message holds a lone CR or LF, which SMTP cannot carry");
-    previous = c;
-  }
-  return {};
-}
-
 std::string_view header_of(std::string_view message) {
   mime::HeaderEnd end;
   end.feed(message);
@@ -87,21 +74,40 @@ std::vector<std::string> values_of(std::string_view header, std::span<const std:
 
 }  // namespace
 
-Result<Needs> check_mail(const Envelope& envelope, std::string_view message) {
+// A relay that takes a lone CR or LF for a line's end could be made to see the message end early.
+Result<void> MailCheck::feed(std::string_view piece) {
+  for (const char c : piece) {
+    if (c == '\0') return fail(Errc::invalid, "the message holds a NUL byte, which SMTP cannot carry");
+    if ((previous_ == '\r') != (c == '\n'))
+      return fail(Errc::invalid, "the message holds a lone CR or LF, which SMTP cannot carry");
+    previous_ = c;
+  }
+  const std::uint64_t before = end_.header_bytes();
+  end_.feed(piece);
+  const std::size_t of_header = end_.header_bytes() - before;
+  if (of_header > 0 && !is_ascii(filter_.pass(piece.substr(0, of_header)))) needs_ = {true, true};
+  if (!is_ascii(piece.substr(of_header))) needs_.eight_bit_mime = true;
+  return {};
+}
+
+Result<Needs> MailCheck::finish(const Envelope& envelope) {
   if (envelope.recipients.empty() || envelope.recipients.size() > max_recipients)
     return fail(Errc::invalid, fmt::format("a submission has from 1 to {} recipients", max_recipients));
   if (!envelope.sender.empty()) TRY(check_address(envelope.sender));
-  TRY(check_message(message));
-  const std::string_view header = header_of(message);
-  BccFilter filter;
-  const bool is_header_ascii = is_ascii(filter.pass(header)) && is_ascii(filter.finish());
-  Needs needs{!is_header_ascii || !is_ascii(message.substr(header.size())),
-              !is_header_ascii || !is_ascii(envelope.sender)};
+  if (previous_ != '\n') return fail(Errc::invalid, "the message does not end in CRLF");
+  if (!is_ascii(filter_.finish())) needs_ = {true, true};
+  needs_.smtp_utf8 = needs_.smtp_utf8 || !is_ascii(envelope.sender);
   for (const std::string& recipient : envelope.recipients) {
     TRY(check_address(recipient));
-    needs.smtp_utf8 = needs.smtp_utf8 || !is_ascii(recipient);
+    needs_.smtp_utf8 = needs_.smtp_utf8 || !is_ascii(recipient);
   }
-  return needs;
+  return needs_;
+}
+
+Result<Needs> check_mail(const Envelope& envelope, std::string_view message) {
+  MailCheck check;
+  TRY(check.feed(message));
+  return check.finish(envelope);
 }
 
 Result<std::set<std::string>> claimed_senders(const Envelope& envelope, std::string_view message) {

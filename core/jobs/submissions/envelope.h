@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "core/jobs/submissions/blind_copies.h"
 #include "io/result.h"
 
 namespace restante::jobs::submissions {
@@ -28,6 +29,19 @@ struct Needs {
 
 // Errc::invalid, naming the cause, for whatever a relay could take for more than an address or a message.
 Result<Needs> check_mail(const Envelope& envelope, std::string_view message);
+
+// The same for a message that comes piece by piece.
+class MailCheck {
+ public:
+  Result<void> feed(std::string_view piece);
+  Result<Needs> finish(const Envelope& envelope);
+
+ private:
+  mime::HeaderEnd end_;
+  BccFilter filter_;
+  Needs needs_;
+  char previous_ = '\0';
+};
 
 // The addresses that the mail says it is from: the envelope's, and those of the fields From and Sender.
 Result<std::set<std::string>> claimed_senders(const Envelope& envelope, std::string_view message);

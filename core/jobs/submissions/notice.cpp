@@ -34,9 +34,19 @@ std::string opening_of(const Submission& it, const Options& options) {
   return text + fmt::format("\r\nYour administrator can look it up as the submission {}.\r\n", it.id());
 }
 
+// A redirect that has failed is filed as if the script had kept it.
+std::string fields_before_copy(const Submission& it) {
+  if (it.purpose != Purpose::only_copy)
+    return fmt::format("\r\n--{}\r\nContent-Type: message/rfc822\r\nContent-Transfer-Encoding: 8bit\r\n\r\n",
+                       it.id());
+  const Recipient& to = it.recipients.front();
+  return fmt::format("Return-Path: <{}>\r\nX-Sieve-Error: {} <{}>{}{}\r\n", it.sender, fate_of(to),
+                     to.address, to.reply.empty() ? "" : "\r\n\t",
+                     is_ascii(to.reply) ? collapse_spaces(to.reply) : "?");
+}
+
 Result<void> attach_copy(mail::Context& context, const Submission& it, const Notice::Sink& sink) {
-  sink(fmt::format("\r\n--{}\r\nContent-Type: message/rfc822\r\nContent-Transfer-Encoding: 8bit\r\n\r\n",
-                   it.id()));
+  sink(fields_before_copy(it));
   return read_copy(context, it, [&](std::string_view piece) {
     sink(piece);
     return Result<void>();
@@ -61,7 +71,8 @@ Result<void> tell_user(SubmissionStore& submission_store, const Options& options
   if (TRY(submission_store.discard_if_purged(seen))) return {};
   bool is_damaged = false;
   const auto write = [&](const Notice::Sink& sink) -> Result<void> {
-    sink(opening_of(seen, options));
+    const bool is_bare = seen.purpose == Purpose::only_copy && !is_damaged;
+    if (!is_bare) sink(opening_of(seen, options));
     if (is_damaged) {
       sink("The mail cannot be attached, because its stored copy is damaged.\r\n");
     } else {
@@ -69,7 +80,7 @@ Result<void> tell_user(SubmissionStore& submission_store, const Options& options
       is_damaged = failed_with(attached, Errc::corrupt);
       TRY(attached);
     }
-    sink(fmt::format("\r\n--{}--\r\n", seen.id()));
+    if (!is_bare) sink(fmt::format("\r\n--{}--\r\n", seen.id()));
     return {};
   };
   const Notice notice{seen.account, seen.copy.id,

@@ -14,6 +14,13 @@ namespace restante::jobs::submissions {
 // Only `sending` ever leads back, to `pending`. Nobody outside sees the first and the last.
 enum class State : std::uint8_t { draft, pending, sending, sent, failed, unknown, cancelled, discarded };
 
+enum class Purpose : std::uint8_t {
+  users_own,  // If it fails, the user gets a notice.
+  // These are a script's.
+  automatic,  // Only the log tells of its failure.
+  only_copy,  // A redirect of mail that no mailbox has. If it fails, the mail goes into the INBOX.
+};
+
 struct Recipient {
   enum class Outcome : std::uint8_t { unsent, accepted, refused, unknown };
 
@@ -31,7 +38,7 @@ struct Submission {
         std::tie(self.account, self.user, self.copy, self.has_copy, self.state, self.sender, self.recipients,
                  self.needs, self.created, self.hold_until, self.ended, self.expires, self.due,
                  self.generation, self.attempts, self.claim, self.is_handed_over, self.detail),
-        codec::since<2>(self.owes_notice, self.first_notice_uid));
+        codec::since<2>(self.owes_notice, self.first_notice_uid, self.purpose));
   }
 
   std::string id() const { return copy.id.hex(); }
@@ -62,6 +69,7 @@ struct Submission {
   std::string detail;           // Why that attempt ended as it did.
   bool owes_notice = false;     // It has ended, and its user is yet to learn that someone may lack the mail.
   mail::Uid first_notice_uid = 0;  // See Notice.
+  Purpose purpose = Purpose::users_own;
 };
 
 std::string_view name_of(State state);

@@ -106,12 +106,7 @@ Result<bool> is_owner_purged(mail::Context& context, const Submission& submissio
 
 Result<void> read_copy(mail::Context& context, const Submission& submission,
                        const std::function<Result<void>(std::string_view)>& take) {
-  mail::BlobReader reader = TRY(
-      std::move(mail::BlobReader::open(context.store(), submission.account, {&submission.copy, 1}).front()));
-  return reader.read({0, reader.size()}, [&](std::string_view piece) -> Result<bool> {
-    TRY(take(piece));
-    return true;
-  });
+  return bytes_of(context.store(), submission.account, submission.copy)(take);
 }
 
 }  // namespace restante::jobs::submissions

@@ -26,34 +26,48 @@ std::vector<Recipient> without_repeats(const std::vector<std::string>& addresses
   return recipients;
 }
 
-Result<void> prepare(SubmissionStore& submission_store, const Options& options, const Submission& draft,
-                     std::string_view message) {
+Result<void> write_draft(SubmissionStore& submission_store, const Options& options, const Submission& draft,
+                         const mail::ByteSource& message) {
   TRY(submission_store.create(draft));
   mail::Account account(submission_store.context(), draft.account);
   TRY(add_to_list(account, draft.copy, options.max_per_account));
-  for (std::uint64_t chunk = 0; chunk < draft.copy.chunk_count(); ++chunk) {
-    std::optional<mail::BlobLabel> label;
-    if (chunk + 1 == draft.copy.chunk_count()) label = {.blob = draft.copy};
-    TRY(write_chunk(submission_store.context().store(), draft.account, draft.copy, chunk,
-                    message.substr(chunk * draft.copy.chunk_bytes, draft.copy.chunk_bytes), {}, label));
-  }
-  return {};
+  return write_blob(submission_store.context().store(), draft.account, draft.copy, message,
+                    {{.blob = draft.copy}});
 }
+
+bool is_draft(const Submission& it) { return it.state == State::draft; }
 
 // Whatever this fails to remove is left to a worker or a scrub.
 void withdraw(SubmissionStore& submission_store, const Submission& draft) {
-  const Result<void> discarded =
-      submission_store.discard(draft.id(), [](const Submission& it) { return it.state == State::draft; });
+  const Result<void> discarded = submission_store.discard(draft.id(), is_draft);
   mail::Account account(submission_store.context(), draft.account);
   if (failed_with(discarded, Errc::not_found)) (void)remove_from_list(account, draft.copy);
+}
+
+Result<void> prepare(SubmissionStore& submission_store, const Options& options, const Submission& draft,
+                     const mail::ByteSource& message) {
+  const Result<void> written = write_draft(submission_store, options, draft, message);
+  if (written) return {};
+  withdraw(submission_store, draft);
+  const Error& error = written.error();
+  return fail(error.code == Errc::outcome_unknown ? Errc::unavailable : error.code, error.message);
+}
+
+void make_known(mail::Context& context, const Submission& accepted) {
+  Alarm::ring(context, queue_name(partition_of(accepted.copy.id)));
+  mail::Account account(context, accepted.account);
+  (void)note_acceptance(account, accepted.copy);  // It only guards against damage.
+}
+
+std::unexpected<Error> too_large_for(const Options& options) {
+  return fail(Errc::too_large, fmt::format("a message has at most {} bytes", options.max_message_bytes));
 }
 
 }  // namespace
 
 Result<Submission> submit(mail::Context& context, const Options& options, const mail::User& user,
                           const Envelope& envelope, std::string_view message, WallTime hold_until) {
-  if (message.size() > options.max_message_bytes)
-    return fail(Errc::too_large, fmt::format("a message has at most {} bytes", options.max_message_bytes));
+  if (message.size() > options.max_message_bytes) return too_large_for(options);
   Result<Needs> checked;
   mail::run_cpu_heavy(message.size(), [&] { checked = check_mail(envelope, message); });
   const Needs needs = TRY(checked);
@@ -79,11 +93,7 @@ Result<Submission> add_submission(mail::Context& context, const Options& options
                          .copy = {id, message.size(), context.limits().chunk_bytes},
                          .created = model.created,
                          .due = context.now() + options.draft_grace};
-  if (const Result<void> prepared = prepare(submission_store, options, draft, message); !prepared) {
-    withdraw(submission_store, draft);
-    const Error& error = prepared.error();
-    return fail(error.code == Errc::outcome_unknown ? Errc::unavailable : error.code, error.message);
-  }
+  TRY(prepare(submission_store, options, draft, [&](const mail::ByteSink& sink) { return sink(message); }));
   bool may_have_landed = false;
   Result<Submission> committed = submission_store.change(draft.id(), [&](Submission& it) -> Result<void> {
     if (it.state != State::draft) return fail(Errc::conflict, "it is no longer a draft");
@@ -96,9 +106,7 @@ Result<Submission> add_submission(mail::Context& context, const Options& options
     return {};
   });
   if (committed) {
-    Alarm::ring(context, queue_name(partition_of(draft.copy.id)));
-    mail::Account account(context, model.account);
-    (void)note_acceptance(account, draft.copy);  // It only guards against damage.
+    make_known(context, *committed);
     return committed;
   }
   withdraw(submission_store, draft);
@@ -106,6 +114,53 @@ Result<Submission> add_submission(mail::Context& context, const Options& options
     return fail(Errc::unavailable, "the submission was not made: " + committed.error().message);
   return fail(Errc::outcome_unknown, fmt::format("cannot tell whether the submission {} was made: {}",
                                                  draft.id(), committed.error().message));
+}
+
+Result<mail::BlobId> draft_submission(mail::Context& context, const Options& options, const mail::User& user,
+                                      const Envelope& envelope, const mail::ByteSource& message,
+                                      Purpose purpose) {
+  MailCheck check;
+  std::uint64_t bytes = 0;
+  TRY(message([&](std::string_view piece) -> Result<void> {
+    if ((bytes += piece.size()) > options.max_message_bytes) return too_large_for(options);
+    Result<void> checked;
+    mail::run_cpu_heavy(piece.size(), [&] { checked = check.feed(piece); });
+    return checked;
+  }));
+  const Needs needs = TRY(check.finish(envelope));
+  const WallTime now = context.now();
+  const Submission draft{
+      .account = user.account,
+      .user = user.name,
+      .copy = {mail::BlobId::draw(context.ports().random), bytes, context.limits().chunk_bytes},
+      .sender = envelope.sender,
+      .recipients = without_repeats(envelope.recipients),
+      .needs = needs,
+      .created = now,
+      .hold_until = now,
+      .due = now + options.draft_grace,
+      .purpose = purpose};
+  SubmissionStore submission_store(context);
+  TRY(prepare(submission_store, options, draft, message));
+  return draft.copy.id;
+}
+
+Result<bool> release_draft(mail::Context& context, const mail::BlobId& id) {
+  const Result<Submission> released =
+      SubmissionStore(context).change(id.hex(), [&](Submission& it) -> Result<void> {
+        if (it.state == State::discarded) return no_such_submission();
+        if (!is_draft(it)) return {};
+        it.state = State::pending;
+        it.due = context.now();
+        return {};
+      });
+  TRY(tolerate(Errc::not_found, released));
+  if (released) make_known(context, *released);
+  return released.has_value();
+}
+
+Result<void> withdraw_draft(mail::Context& context, const mail::BlobId& id) {
+  return unless_overtaken(SubmissionStore(context).discard(id.hex(), is_draft));
 }
 
 Result<Submission> cancel(mail::Context& context, const Options& options, const std::string& id) {

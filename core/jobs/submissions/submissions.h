@@ -28,6 +28,16 @@ Result<Submission> submit(mail::Context& context, const Options& options, const 
 Result<Submission> add_submission(mail::Context& context, const Options& options, const Submission& model,
                                   std::string_view message, const mail::BlobId& id);
 
+// submit() in two steps, for a writer that has other things to make durable between them, and with one chunk
+// of the message in memory. A draft is never sent unless it is released, and lasts for Options::draft_grace.
+Result<mail::BlobId> draft_submission(mail::Context& context, const Options& options, const mail::User& user,
+                                      const Envelope& envelope, const mail::ByteSource& message,
+                                      Purpose purpose);
+// Anyone can, and more than once. False if it is gone. Then it has never been released, or has ended a week
+// ago.
+Result<bool> release_draft(mail::Context& context, const mail::BlobId& id);
+Result<void> withdraw_draft(mail::Context& context, const mail::BlobId& id);  // Fine if it has been released.
+
 // After a success it is never sent. Fine if it is cancelled already. Errc::conflict while it is being sent
 // and after any other end; Errc::not_found.
 Result<Submission> cancel(mail::Context& context, const Options& options, const std::string& id);

@@ -46,6 +46,8 @@ void AccountEdit::replace(const MailboxEntry& before, const MailboxEntry& after)
   header.used = header.used - before.counted_usage() + after.counted_usage();
   logged.removes_mail = logged.removes_mail || after.usage.messages < before.usage.messages ||
                         (after.state == MailboxEntry::State::deleted && before.usage.messages > 0);
+  if (std::tie(before.name, before.state, before.uses) != std::tie(after.name, after.state, after.uses))
+    ++header.filing;
   draft.put(key::of(after.id), after);
 }
 

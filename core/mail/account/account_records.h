@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/mail/blob/holders.h"
+#include "core/mail/mailbox/flags.h"
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/sharing/rights.h"
 #include "core/mail/uid_set.h"
@@ -19,6 +20,7 @@
 //   i/ID           Intent
 //   l/SEQUENCE     LogEntry
 //   u/, a/, s/, p/ Subscriptions, annotations, accounts that share with this one, and its private marks.
+//   sv/, tr/       Sieve scripts, and what they remember.
 namespace restante::mail {
 
 // Keeps out every Context but its holder's. It ends by itself, so it is for courtesy and never for safety.
@@ -41,7 +43,8 @@ struct AccountHeader {
                  self.intents_checked, self.log_first, self.log_next, self.log_epoch, self.watched,
                  self.mailboxes, self.uid_validity, self.listed_keys, self.page, self.blobs_in_page,
                  self.scrubbed, self.scrubbed_at_log),
-        codec::since<2>(self.news, self.holder_pages, self.losses, self.filed, self.has_lost_settings));
+        codec::since<2>(self.news, self.holder_pages, self.losses, self.filed, self.has_lost_settings,
+                        self.active_script, self.filing));
   }
 
   // All that a purge leaves. It keeps late writers out, and tells a sweep that nothing else here is wanted.
@@ -76,6 +79,9 @@ struct AccountHeader {
   std::uint64_t losses = 0;
   std::uint64_t filed = 0;
   bool has_lost_settings = false;  // To damage. A restore brings them back.
+  std::string active_script;
+  // Within an epoch of the log, how often a script, or a mailbox's name, state or uses have changed.
+  std::uint64_t filing = 0;
 };
 
 struct MailboxEntry {
@@ -122,10 +128,11 @@ struct Intent {
     std::vector<Uid> uids;  // One for each holding.
   };
 
-  static constexpr codec::Format format{"intent", 1};
+  static constexpr codec::Format format{"intent", 2};
   static auto fields(auto& self) {
-    return std::tie(self.id, self.mailbox, self.uid_floor, self.holdings, self.reserved, self.moves_from,
-                    self.also_into, self.renewed, self.revoked);
+    return std::tuple_cat(std::tie(self.id, self.mailbox, self.uid_floor, self.holdings, self.reserved,
+                                   self.moves_from, self.also_into, self.renewed, self.revoked),
+                          codec::since<2>(self.flags_in));
   }
 
   IntentId id;
@@ -138,6 +145,7 @@ struct Intent {
   std::map<MailboxId, Uid> also_into;
   WallTime renewed;
   bool revoked = false;
+  std::map<MailboxId, Flags> flags_in;  // Of those copies that do not get the flags of the first.
 };
 
 struct LogEntry {
@@ -160,6 +168,7 @@ inline constexpr const char* intents = "i/";
 inline constexpr const char* subscriptions = "u/";
 inline constexpr const char* sharers = "s/";
 inline constexpr const char* marked_folders = "p/";
+inline constexpr const char* scripts = "sv/";
 inline constexpr const char* log = "l/";
 inline std::string of(const MailboxId& id) { return mailboxes + id.hex(); }
 inline std::string of(const IntentId& id) { return intents + id.hex(); }

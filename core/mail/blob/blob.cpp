@@ -150,6 +150,34 @@ Result<void> renew_preview(ObjectStore& store, const AccountId& account, const B
   return {};
 }
 
+ByteSource bytes_of(ObjectStore& store, const AccountId& account, const Blob& blob) {
+  return [&store, account, blob](const ByteSink& sink) -> Result<void> {
+    BlobReader reader = TRY(std::move(BlobReader::open(store, account, {&blob, 1}).front()));
+    return reader.read({0, blob.size}, [&](std::string_view piece) -> Result<bool> {
+      TRY(sink(piece));
+      return true;
+    });
+  };
+}
+
+Result<void> write_blob(ObjectStore& store, const AccountId& account, const Blob& blob,
+                        const ByteSource& bytes, const std::optional<BlobLabel>& label) {
+  std::uint64_t chunk = 0;
+  std::string buffer;
+  TRY(bytes([&](std::string_view piece) -> Result<void> {
+    while (!piece.empty()) {
+      if (buffer.size() == blob.chunk_bytes)
+        TRY(write_chunk(store, account, blob, chunk++, std::exchange(buffer, {})));
+      const std::string_view part = piece.substr(0, blob.chunk_bytes - buffer.size());
+      buffer += part;
+      piece.remove_prefix(part.size());
+    }
+    return {};
+  }));
+  INVARIANT(chunk * blob.chunk_bytes + buffer.size() == blob.size);
+  return buffer.empty() ? Result<void>() : write_chunk(store, account, blob, chunk, buffer, {}, label);
+}
+
 void run_cpu_heavy(std::size_t bytes, const std::function<void()>& work) {
   bytes > light_work_bytes ? Scheduler::current().workers().run(work) : work();
 }

@@ -48,6 +48,15 @@ Result<void> write_chunk(ObjectStore& store, const AccountId& account, const Blo
                          const std::optional<BlobLabel>& label = {});
 Result<void> remove_blobs(ObjectStore& store, const AccountId& account, std::span<const Blob> blobs);
 
+// Hands over some bytes, piece by piece, each time that it is called.
+using ByteSink = std::function<Result<void>(std::string_view)>;
+using ByteSource = std::function<Result<void>(const ByteSink&)>;
+ByteSource bytes_of(ObjectStore& store, const AccountId& account,
+                    const Blob& blob);  // With BlobReader's errors.
+// All chunks of a blob without a summary, with one in memory. Deferred.
+Result<void> write_blob(ObjectStore& store, const AccountId& account, const Blob& blob,
+                        const ByteSource& bytes, const std::optional<BlobLabel>& label = {});
+
 ObjectId chunk_object(const AccountId& account, const Blob& blob, std::uint64_t chunk);
 
 // For a blob that nothing names, of which the chunks below `chunks` exist. None unless that is all of it. One

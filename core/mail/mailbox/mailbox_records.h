@@ -22,10 +22,11 @@
 namespace restante::mail {
 
 struct Message {
-  static constexpr codec::Format format{"message", 1};
+  static constexpr codec::Format format{"message", 2};
   static auto fields(auto& self) {
-    return std::tie(self.uid, self.modseq, self.blob, self.holder, self.received, self.flags, self.saved,
-                    self.origin);
+    return std::tuple_cat(std::tie(self.uid, self.modseq, self.blob, self.holder, self.received, self.flags,
+                                   self.saved, self.origin),
+                          codec::since<2>(self.uidl));
   }
   bool operator==(const Message&) const = default;
   Holding holding() const { return {blob, holder}; }
@@ -39,6 +40,7 @@ struct Message {
   Flags flags;
   std::chrono::sys_seconds saved;  // Into this mailbox.
   std::optional<BlobId> origin;    // The id of the message in another account that it is a copy of.
+  std::string uidl;                // Its id in POP3, if an import has brought one. No copy has it.
 };
 
 using Messages = std::map<Uid, Message>;

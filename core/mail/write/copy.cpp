@@ -121,6 +121,7 @@ class CopyBatch : Pinned {
         Message copy = present.at(uid);
         if (plan_.flags_of) copy.flags = plan_.flags_of(copy);
         if (!is_within_account()) copy.origin = copy.lasting_id();
+        copy.uidl.clear();
         copy.blob = holding.blob;
         copy.holder = holding.holder;
         made[uid] = TRY(edit.add(std::move(copy)));
@@ -183,9 +184,10 @@ Result<Copies> move_messages(Context& context, const MailboxRef& from, const Uid
 }
 
 Result<Copies> copy_if(Context& context, const MailboxRef& from, Uid uid, const MailboxRef& to,
-                       const CopyCondition& wanted) {
+                       const CopyCondition& wanted, const FlagsOfCopy& flags_of) {
   Copies copies;
-  TRY(copy_batches(context, from, {uid}, {.to = to, .admission = Admission::follow_up, .wanted = wanted},
+  TRY(copy_batches(context, from, {uid},
+                   {.to = to, .admission = Admission::follow_up, .wanted = wanted, .flags_of = flags_of},
                    copies));
   return copies;
 }

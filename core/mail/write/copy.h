@@ -28,6 +28,6 @@ Result<Copies> move_messages(Context& context, const MailboxRef& from, const Uid
 // One deferred copy whose quota has been reserved. It is made only if `wanted` says so inside its commit.
 using CopyCondition = std::function<Result<bool>(MailboxEdit&)>;
 Result<Copies> copy_if(Context& context, const MailboxRef& from, Uid uid, const MailboxRef& to,
-                       const CopyCondition& wanted);
+                       const CopyCondition& wanted, const FlagsOfCopy& flags_of = nullptr);
 
 }  // namespace restante::mail

@@ -40,8 +40,11 @@ Result<void> ensure_copy(Account& account, const Intent& intent, const Message& 
                     has_further_copy(TRY(edit.find(UidSet::from(view.header().uid_next))), original.blob.id);
       return !is_outdated;
     };
+    const auto flags_of = [&](const Message& first) {
+      return intent.flags_in.contains(into) ? intent.flags_in.at(into) : first.flags;
+    };
     const Result<Copies> copies =
-        copy_if(context, {account.id(), intent.mailbox}, original.uid, view.ref(), still_wanted);
+        copy_if(context, {account.id(), intent.mailbox}, original.uid, view.ref(), still_wanted, flags_of);
     // Only the target's absence counts as done.
     if (failed_with(copies, Errc::not_found)) TRY(Mailbox(context, view.ref()).read_header());
     TRY(tolerate(Errc::not_found, copies));

@@ -81,12 +81,13 @@ Result<void> check_quota(const AccountHeader& header, const Usage& wanted, const
 }
 
 Result<void> announce_intent(Account& account, Intent& intent, Admission admission, bool renewal,
-                             Announced& learnt, const Leeway& leeway) {
+                             Announced& learnt, const Leeway& leeway, const Premise& premise) {
   const Limits& limits = account.context().limits();
   Intent announced;
   bool must_wait = false;
   const auto announce = [&](AccountEdit& edit) -> Result<void> {
     AccountHeader& header = edit.header;
+    if (!renewal && premise && !premise(header)) return fail(Errc::conflict, "the account has changed");
     must_wait = !renewal && admission != Admission::follow_up && !TRY(pass_removal_pause(edit, intent));
     if (must_wait) return {};
     if (renewal) drop(edit, TRY(open_intent(edit, intent.id)));

@@ -21,6 +21,9 @@ struct Leeway {
 //   Errc::no_space    It might, once other intents have ended.
 Result<void> check_quota(const AccountHeader& header, const Usage& wanted, const Leeway& leeway);
 
+// What a writer has assumed of the account from its cache. Null assumes nothing.
+using Premise = std::function<bool(const AccountHeader&)>;
+
 // A mailbox's state after a change, and what the log is to say of it.
 struct Outcome {
   ModSeq modseq = 0;
@@ -38,8 +41,9 @@ struct Announced {
 // Records a new intent or, with `renewal`, replaces an open one. Fills in its reservation and the pages of
 // its new blobs. It has the errors of check_quota(), and:
 //   Errc::cancelled   The intent has been revoked.
+//   Errc::conflict    The premise of a new one does not hold.
 Result<void> announce_intent(Account& account, Intent& intent, Admission admission, bool renewal,
-                             Announced& learnt, const Leeway& leeway = {});
+                             Announced& learnt, const Leeway& leeway = {}, const Premise& premise = nullptr);
 // Errc::cancelled unless the intent is open now.
 Result<void> confirm_intent(Account& account, const IntentId& id);
 // From here on it can be neither renewed nor confirmed. Nothing if there is no such intent.

@@ -23,7 +23,7 @@ MailboxChange::~MailboxChange() {
   });
 }
 
-Result<void> MailboxChange::announce(Admission admission, const Leeway& leeway) {
+Result<void> MailboxChange::announce(Admission admission, const Leeway& leeway, const Premise& premise) {
   const bool renewal = may_be_open_;
   if (!renewal) {
     const MailboxHeader header = TRY(mailbox_.recall_header());
@@ -32,7 +32,7 @@ Result<void> MailboxChange::announce(Admission admission, const Leeway& leeway) 
   }
   intent_.renewed = context_.now();
   Announced learnt;
-  Result<void> announced = announce_intent(account_, intent_, admission, renewal, learnt, leeway);
+  Result<void> announced = announce_intent(account_, intent_, admission, renewal, learnt, leeway, premise);
   registered_ = learnt.registered;
   may_be_open_ = renewal || announced || failed_with(announced, Errc::outcome_unknown);
   if (learnt.check_intents) {

@@ -29,7 +29,8 @@ class MailboxChange : Pinned {
   // Say here what the change adds, before announcing it.
   Intent& intent() { return intent_; }
   // Steps 0 and 1. Repeat it as a blob grows, each time before writing the new chunk.
-  Result<void> announce(Admission admission = Admission::within_quota, const Leeway& leeway = {});
+  Result<void> announce(Admission admission = Admission::within_quota, const Leeway& leeway = {},
+                        const Premise& premise = nullptr);
   // Steps 3 to 5. Where nothing depends on step 5, it follows in the background.
   Result<void> commit(const Mailbox::Edit& edit, Effect effect = Effect::writes);
 

@@ -150,7 +150,7 @@ Result<void> Upload::store_pieces(Target& target) {
   const std::vector<Holding>& holdings = target.change.intent().holdings;
   for (const Piece& piece : pieces_)
     target.change.intent().holdings[piece.message].blob.size += piece.bytes.size();
-  TRY(target.change.announce(admission_, leeway_));
+  TRY(target.change.announce(admission_, leeway_, premise_));
   return for_each_index(pieces_.size(), max_writes_in_flight, [&](std::size_t index) -> Result<void> {
     const Piece& piece = pieces_[index];
     const Blob& blob = holdings[piece.message].blob;

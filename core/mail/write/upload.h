@@ -39,6 +39,17 @@ class Upload : Pinned {
   void waive_quota() { admission_ = Admission::already_paid; }
   void allow_grace(std::uint32_t percent) { leeway_.grace_percent = percent; }
 
+  // Likewise. Where it does not hold, nothing is stored, and the answer is Errc::conflict. That is known as
+  // soon as more than a chunk has been written.
+  void assume(Premise premise) { premise_ = std::move(premise); }
+  bool was_mistaken(std::size_t mailbox) const {
+    return failed_with(targets_[mailbox].result, Errc::conflict);
+  }
+  // Likewise, for those of the other mailboxes whose copies are to have flags of their own.
+  void set_flags_in(std::map<MailboxId, Flags> flags) {
+    targets_.front().change.intent().flags_in = std::move(flags);
+  }
+
   // In place of the first write() of a single message: header fields that differ for each mailbox. They have
   // the same length and as many lines, so all copies share their chunks' bounds and their summary.
   void write_heads(std::vector<std::string> heads);
@@ -94,6 +105,7 @@ class Upload : Pinned {
   std::unique_ptr<mime::Summarizer> summarizer_;
   std::vector<Message> messages_;
   Leeway leeway_;
+  Premise premise_;
   Admission admission_ = Admission::within_quota;
 };
 

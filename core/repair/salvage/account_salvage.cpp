@@ -127,7 +127,8 @@ class AccountSalvage : Pinned {
     // The last three begin the keys of submissions, learning jobs and uploads.
     if (has_lost_any({key::mailboxes, key::intents, "he", "le", "up"})) header_.losses = random.next();
     header_.has_lost_settings = header_.has_lost_settings || !remains.values.contains(key::header) ||
-                                !remains.has_all_under(key::subscriptions) || !remains.has_all_under("a/");
+                                !remains.has_all_under(key::subscriptions) || !remains.has_all_under("a/") ||
+                                !remains.has_all_under(key::scripts);
 
     remains.erase_under(key::intents);
     for (const mail::Intent& intent : intents) remains.put(key::of(intent.id), intent);

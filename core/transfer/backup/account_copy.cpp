@@ -156,6 +156,26 @@ class AccountCopy : Pinned {
     if (!keeps_earlier) image.seen_marks.clear();
     for (const mail::MailboxId& folder : TRY(list_marked_folders(account_)))
       image.seen_marks[folder] = image.seen_marks[folder] | TRY(read_seen_marks(account_, folder));
+    return copy_scripts(image, keeps_earlier);
+  }
+
+  // Damage to them stops no mail from being saved.
+  Result<void> copy_scripts(AccountImage& image, bool keeps_earlier) {
+    Result<mail::TrackingPages> tracking = read_tracking(account_);
+    Result<mail::Scripts> scripts = list_scripts(account_);
+    TRY(tolerate(Errc::corrupt, tracking));
+    TRY(tolerate(Errc::corrupt, scripts));
+    if (tracking) image.tracking = *std::move(tracking);
+    if (!scripts) {
+      report_.failure(name_, "its scripts stay as the last snapshot has them: " + scripts.error().message);
+      return {};
+    }
+    if (keeps_earlier && scripts->active.empty()) scripts->active = image.scripts.active;
+    for (mail::StoredScript& earlier : image.scripts.all) {
+      if (keeps_earlier && std::ranges::count(scripts->all, earlier.name, &mail::StoredScript::name) == 0)
+        scripts->all.push_back(std::move(earlier));
+    }
+    image.scripts = *std::move(scripts);
     return {};
   }
 

@@ -11,7 +11,7 @@ using Images = std::map<mail::Uid, MessageImage>;
 
 MessageImage image_of(const mail::Message& message, Stored bytes) {
   return {message.uid,      message.blob.id, message.lasting_id(), message.blob.size,
-          message.received, message.flags,   std::move(bytes)};
+          message.received, message.flags,   std::move(bytes),     message.uidl};
 }
 
 class MailboxCopy final : public Receiver {

@@ -3,6 +3,8 @@
 #include "core/chunks/address.h"
 #include "core/mail/account/address_table.h"
 #include "core/mail/account/login_settings.h"
+#include "core/mail/account/scripts.h"
+#include "core/mail/account/tracking.h"
 #include "core/mail/mailbox/flags.h"
 #include "core/mail/sharing/annotations.h"
 #include "core/mail/write/departures.h"
@@ -18,7 +20,9 @@ using AnnotationsByUser = std::map<mail::AccountId, mail::Annotations>;
 
 struct MessageImage {
   static auto fields(auto& self) {
-    return std::tie(self.uid, self.blob, self.lasting_id, self.size, self.received, self.flags, self.bytes);
+    return std::tuple_cat(
+        std::tie(self.uid, self.blob, self.lasting_id, self.size, self.received, self.flags, self.bytes),
+        codec::since<2>(self.uidl));
   }
 
   mail::Uid uid = 0;
@@ -28,10 +32,11 @@ struct MessageImage {
   wire::DateTime received;
   mail::Flags flags;
   Stored bytes;
+  std::string uidl;
 };
 
 struct PageImage {
-  static constexpr codec::Format format{"backup page", 1};
+  static constexpr codec::Format format{"backup page", 2};
   static auto fields(auto& self) { return std::tie(self.messages); }
   std::vector<MessageImage> messages;  // By rising UID.
 };
@@ -74,10 +79,10 @@ struct KeptImage {
 struct AccountImage {
   static constexpr codec::Format format{"backup account", 2};
   static auto fields(auto& self) {
-    return std::tuple_cat(
-        std::tie(self.id, self.password_hash, self.quota, self.mailboxes, self.subscriptions,
-                 self.annotations, self.seen_marks, self.names),
-        codec::since<2>(self.stamp, self.departures, self.kept, self.losses, self.before_losses, self.login));
+    return std::tuple_cat(std::tie(self.id, self.password_hash, self.quota, self.mailboxes,
+                                   self.subscriptions, self.annotations, self.seen_marks, self.names),
+                          codec::since<2>(self.stamp, self.departures, self.kept, self.losses,
+                                          self.before_losses, self.login, self.scripts, self.tracking));
   }
 
   mail::AccountId id;
@@ -94,6 +99,8 @@ struct AccountImage {
   std::uint64_t losses = 0;     // The account's token, before it was copied.
   EarlierImages before_losses;  // See losses.h.
   mail::LoginSettings login;
+  mail::Scripts scripts;
+  mail::TrackingPages tracking;
 };
 
 struct Snapshot {

@@ -41,6 +41,8 @@ Result<void> SettingsRestore::of_account() {
     if (!std::ranges::binary_search(subscribed, name)) TRY(set_subscribed(account_, name, true));
   }
   TRY(annotate(image_.annotations, std::nullopt));
+  TRY(add_missing_tracking(account_, image_.tracking));
+  TRY(add_missing_scripts(account_, image_.scripts));
   const bool has_quota = TRY(account_.read_header()).quota != mail::Usage();
   return has_quota ? Result<void>() : set_quota(account_, image_.quota);
 }

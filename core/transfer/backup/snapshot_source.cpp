@@ -64,7 +64,8 @@ Result<FolderListing> SnapshotSource::open(const Folder& folder) {
     if (!report_.accept(place_of_message(place_, std::max(first, 1U)) + " and those near it", page)) continue;
     for (MessageImage& it : page->messages) {
       if (uids_.contains(it.uid))
-        TRY(listing.messages.push({it.lasting_id, it.uid, it.size, it.received, std::move(it.flags)}));
+        TRY(listing.messages.push(
+            {it.lasting_id, it.uid, it.size, it.received, std::move(it.flags), {}, it.uidl}));
     }
   }
   return listing;

@@ -1,6 +1,7 @@
 #include "core/transfer/files/export.h"
 
 #include "core/mail/account/registry.h"
+#include "core/mail/account/scripts.h"
 #include "core/mail/sharing/annotations.h"
 #include "core/transfer/files/folder_writer.h"
 #include "core/transfer/files/names.h"
@@ -38,12 +39,8 @@ class Messages final : public Receiver {
 
  private:
   Result<void> read_again(const mail::Blob& blob) {
-    mail::BlobReader reader =
-        TRY(std::move(mail::BlobReader::open(context_.store(), mailbox_.account, {&blob, 1}).front()));
-    return reader.read({0, blob.size}, [this](std::string_view bytes) -> Result<bool> {
-      TRY(writer_.write(bytes));
-      return true;
-    });
+    return bytes_of(context_.store(), mailbox_.account,
+                    blob)(std::bind_front(&FolderWriter::write, &writer_));
   }
 
   mail::Context& context_;
@@ -96,6 +93,21 @@ Result<void> name_settings(mail::Account& account, std::span<const mail::Mailbox
   return {};
 }
 
+// Each format takes the other's name of the directory for a mailbox's.
+Result<void> export_scripts(mail::Account& account, FileWrites& files, const std::string& directory,
+                            Report& report) {
+  const Result<mail::Scripts> scripts = list_scripts(account);
+  if (!report.accept("the scripts", scripts) || scripts->all.empty()) return {};
+  files.batch().make_directory(directory);
+  for (const mail::StoredScript& script : scripts->all) {
+    const std::string name = script.name + ".sieve";
+    if (report.accept("the script " + script.name, check_file_name(name)))
+      TRY(files.create(directory + '/' + name, script.text));
+  }
+  return scripts->active.empty() ? Result<void>()
+                                 : files.create(directory + "/active", scripts->active + '\n');
+}
+
 }  // namespace
 
 Result<void> make_export_directory(Disk& disk, const std::string& directory) {
@@ -119,6 +131,8 @@ Result<void> export_mail(mail::Account& account, const std::string& directory, E
   }
   TRY(files.create(directory + (format == ExportFormat::maildir ? "/subscriptions" : "/.subscriptions"),
                    subscriptions_file(TRY(list_subscriptions(account)))));
+  TRY(export_scripts(account, files, directory + (format == ExportFormat::maildir ? "/sieve" : "/.sieve"),
+                     report));
   return files.flush();
 }
 

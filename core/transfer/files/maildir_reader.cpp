@@ -73,7 +73,8 @@ class Maildir final : public FolderFiles {
   std::string place_of(const Listed& message) const override { return names_.path_of(message.location.file); }
 
  private:
-  using NamedUid = std::pair<std::string, mail::Uid>;  // By base name.
+  using Ids = std::pair<mail::Uid, std::string>;  // With the UIDL.
+  using NamedUid = std::pair<std::string, Ids>;   // By base name.
 
   // Dovecot can be told to keep its control files in another directory, and has some things only in its
   // index.
@@ -153,21 +154,35 @@ class Maildir final : public FolderFiles {
       if (uid <= last || uid == UINT32_MAX) continue;
       last = uid;
       listing.uid_next = std::max(listing.uid_next, uid + 1);
-      if (const std::size_t name = (' ' + std::string(line)).find(" :"); name != std::string::npos)
+      Ids ids{uid, ""};
+      if (const std::size_t name = (' ' + std::string(line)).find(" :"); name != std::string::npos) {
+        ids.second = uidl_among(line.substr(0, name));
         line.remove_prefix(name + 1);
-      TRY(uids.push({std::string(line.substr(0, MaildirNames::info_in(line))), uid}));
+      }
+      TRY(uids.push({std::string(line.substr(0, MaildirNames::info_in(line))), std::move(ids)}));
     }
     return std::move(uids).finish();
   }
 
+  // Each of a line's fields begins with a letter for its kind.
+  static std::string_view uidl_among(std::string_view fields) {
+    constexpr std::size_t longest = 255;
+    while (!fields.empty()) {
+      const std::string_view field = take_until(fields, ' ');
+      if (field.starts_with('P') && field.size() <= longest && std::ranges::none_of(field, is_control))
+        return field.substr(1);
+    }
+    return "";
+  }
+
   // The last that the list gives it, or 0.
-  static Result<mail::Uid> take_uid(std::string_view file, Spool<NamedUid>::Cursor& uids) {
+  static Result<Ids> take_ids(std::string_view file, Spool<NamedUid>::Cursor& uids) {
     const std::string_view base = MaildirNames::base_of(file);
     TRY(uids.skip_while([&](const NamedUid& it) { return it.first < base; }));
-    mail::Uid uid = 0;
+    Ids ids;
     while (const auto line = TRY(uids.take_if([&](const NamedUid& it) { return it.first == base; })))
-      uid = line->second;
-    return uid;
+      ids = line->second;
+    return ids;
   }
 
   Result<void> take_keywords(std::string_view file, Spool<NamedKeywords>::Cursor& keywords,
@@ -209,13 +224,14 @@ class Maildir final : public FolderFiles {
       for (const std::string& file : window) paths.push_back(names_.path_of(file));
       for (auto next = window.begin(); Result<FileStatus> & first : disk_.status(paths)) {
         std::string& file = *next++;
-        const mail::Uid uid = TRY(take_uid(file, next_uid));
+        const Ids ids = TRY(take_ids(file, next_uid));
         const Result<FileStatus> status = names_.following_renames(
             file, std::move(first), [&] { return disk_.status_of(names_.path_of(file)); });
         TRY(names_.health());
         listing.is_complete = listing.is_complete && status;
         if (failed_with(status, Errc::not_found) || !report_.accept(names_.path_of(file), status)) continue;
-        Listed listed = describe(file, uid, *status);
+        Listed listed = describe(file, ids.first, *status);
+        listed.uidl = ids.second;
         TRY(take_keywords(file, next_keywords, listed.flags));
         if (!report_.accept(names_.path_of(file), add_own_flags(file, listed.flags))) {
           listing.is_complete = false;

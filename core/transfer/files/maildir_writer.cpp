@@ -27,7 +27,7 @@ class MaildirWriter final : public FolderWriter {
     const std::string base =
         fmt::format("{}.R{}Q{}.restante,S={}", std::max(received_.time_since_epoch(), 0s).count(),
                     message.blob.id.hex(), message.uid, message.blob.size);
-    uids_ += fmt::format("{} :{}\n", message.uid, base);
+    uids_ += fmt::format("{}{}{} :{}\n", message.uid, message.uidl.empty() ? "" : " P", message.uidl, base);
     file_ = fmt::format("{}/cur/{}:2,{}", path_, base, letters_of(message));
     is_created_ = false;
     return {};

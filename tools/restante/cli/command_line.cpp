@@ -12,6 +12,7 @@
 #include "tools/restante/cli/chunk_commands.h"
 #include "tools/restante/cli/job_commands.h"
 #include "tools/restante/cli/learning_commands.h"
+#include "tools/restante/cli/sieve_commands.h"
 #include "tools/restante/cli/submission_commands.h"
 #include "tools/restante/cli/system_commands.h"
 #include "tools/restante/cli/transfer_commands.h"
@@ -27,6 +28,9 @@ struct Flags {
   std::string config;
   std::string imap;
   std::string imaps;
+  std::string pop3;
+  std::string pop3s;
+  std::string sieve;
   std::string lmtp;
   std::string admin;
   std::string admin_socket;
@@ -70,6 +74,9 @@ Result<void> apply_flags(const Flags& flags, Settings& settings) {
   server::Endpoints& listen = settings.server.listen;
   TRY(override_endpoint(listen.imap, flags.imap));
   TRY(override_endpoint(listen.imaps, flags.imaps));
+  TRY(override_endpoint(listen.pop3, flags.pop3));
+  TRY(override_endpoint(listen.pop3s, flags.pop3s));
+  TRY(override_endpoint(listen.sieve, flags.sieve));
   TRY(override_endpoint(listen.lmtp, flags.lmtp));
   TRY(override_endpoint(listen.admin, flags.admin));
   TRY(override_endpoint(listen.mta_auth, flags.mta_auth));
@@ -167,19 +174,24 @@ class AccountCommands : Pinned {
     scrubbing_->add_flag("--json", as_json_, "Print JSON");
 
     CLI::App* delivering = app.add_subcommand("deliver", "Put the message on standard input into mailboxes");
-    delivering->add_option("--mailbox", mailboxes_, "Instead of INBOX; repeatable")->allow_extra_args(false);
+    delivering->add_option("--mailbox", mailboxes_, "Instead of what Sieve scripts say; repeatable")
+        ->allow_extra_args(false);
+    delivering
+        ->add_option("--from", sender_, "The envelope's sender, for Sieve scripts; else the Return-Path")
+        ->type_name("ADDRESS");
     delivering->add_option("name", name_, "An account, or an address that LMTP would accept")->required();
   }
 
   int run(const Settings& settings) const {
     if (scrubbing_->parsed()) return scrub(settings, maintenance_, repairs_, as_json_);
-    return deliver(settings, name_, mailboxes_);
+    return deliver(settings, name_, mailboxes_, sender_);
   }
 
  private:
   CLI::App* scrubbing_;
   std::string name_;
   std::vector<std::string> mailboxes_;
+  std::optional<std::string> sender_;
   server::Maintenance maintenance_;
   bool repairs_ = false;
   bool as_json_ = false;
@@ -189,6 +201,8 @@ class AccountCommands : Pinned {
 Result<void> read_settings(const Flags& flags, Settings& settings) {
   settings.server.hostname = machine_name();
   settings.server.admin.version = RESTANTE_VERSION;
+  settings.server.filtering =
+      std::make_shared<delivery::FilterOptions>(delivery::FilterOptions{.version = RESTANTE_VERSION});
   if (!flags.config.empty()) TRY(read_config_file(flags.config, settings));
   if (!flags.data.empty() || !flags.ceph.empty()) {
     settings.embedded.directory = flags.data;
@@ -263,6 +277,9 @@ int run_command_line(int argc, char** argv) {
   CLI::App* serving = app.add_subcommand("serve", "Take deliveries and serve mail until SIGTERM or Ctrl-C");
   serving->add_option("--imap", flags.imap, "Listen for IMAP")->type_name("ADDR");
   serving->add_option("--imaps", flags.imaps, "Listen for IMAP over TLS")->type_name("ADDR");
+  serving->add_option("--pop3", flags.pop3, "Listen for POP3")->type_name("ADDR");
+  serving->add_option("--pop3s", flags.pop3s, "Listen for POP3 over TLS")->type_name("ADDR");
+  serving->add_option("--sieve", flags.sieve, "Listen for ManageSieve")->type_name("ADDR");
   auto* chain = serving
                     ->add_option("--tls-certificate", flags.certificate.chain_file,
                                  "With its chain, in PEM; read again on SIGHUP")
@@ -301,6 +318,7 @@ int run_command_line(int argc, char** argv) {
   JobCommands job_commands(app);
   SubmissionCommands submission_commands(app);
   LearningCommands learning_commands(app);
+  SieveCommands sieve_commands(app);
   AdminCommands admin_commands(app);
   SystemCommands system_commands(app);
   TransferCommands transfer_commands(app);
@@ -317,6 +335,7 @@ int run_command_line(int argc, char** argv) {
 
   Settings settings;
   if (const auto read = read_settings(flags, settings); !read) return complain(read.error(), EX_CONFIG);
+  if (sieve_commands.needs_no_store()) return sieve_commands.run(settings);
   if (chunk_commands.is_chosen()) return chunk_commands.run(settings);
   if (const auto applied = apply_flags(flags, settings); !applied)
     return complain(applied.error(), checking->parsed() && !flags.config.empty() ? EX_CONFIG : EX_USAGE);
@@ -333,6 +352,7 @@ int run_command_line(int argc, char** argv) {
   if (submission_commands.is_chosen()) return submission_commands.run(settings);
   if (const std::optional<int> status = search_commands.run(settings)) return *status;
   if (learning_commands.is_chosen()) return learning_commands.run(settings);
+  if (sieve_commands.is_chosen()) return sieve_commands.run(settings);
   if (user_commands.is_chosen()) return user_commands.run(settings);
   if (address_commands.is_chosen()) return address_commands.run(settings);
   return account_commands.run(settings);

@@ -12,7 +12,8 @@ namespace restante::program {
 using ReadSettings = std::function<Result<Settings>()>;
 int serve(const Settings& settings, const ReadSettings& read_again);
 int check_config(Settings settings);
-int deliver(const Settings& settings, const std::string& name, const std::vector<std::string>& mailboxes);
+int deliver(const Settings& settings, const std::string& name, const std::vector<std::string>& mailboxes,
+            const std::optional<std::string>& sender);
 int scrub(const Settings& settings, server::Maintenance options, bool repairs, bool as_json);
 int search_mail(const Settings& settings, const std::string& name, const std::string& query,
                 std::size_t limit, bool as_json);

@@ -5,8 +5,10 @@
 
 #include "core/delivery/delivery.h"
 #include "core/mime/saved_message.h"
+#include "core/server/services.h"
 #include "real/posix.h"
 #include "tools/restante/commands/commands.h"
+#include "tools/restante/commands/terminal.h"
 #include "tools/restante/store/store.h"
 
 namespace restante::program {
@@ -35,7 +37,8 @@ Result<void> deliver_input(delivery::Delivery& arriving, const std::vector<std::
 }  // namespace
 
 // An MTA bounces the mail on any status but EX_TEMPFAIL, so only faults of the mail itself get another.
-int deliver(const Settings& settings, const std::string& name, const std::vector<std::string>& mailboxes) {
+int deliver(const Settings& settings, const std::string& name, const std::vector<std::string>& mailboxes,
+            const std::optional<std::string>& sender) {
   mime::SavedMessage message;
   const Result<std::string> raw = read_piece();
   if (!raw) return complain(raw.error(), EX_TEMPFAIL);
@@ -46,9 +49,9 @@ int deliver(const Settings& settings, const std::string& name, const std::vector
   const Result<void> delivered = with_mail(settings, embedded::Role::command, [&](mail::Context& context) {
     search::Service(context, settings.server.search).listen();
     auth::Users users(context, settings.server.auth);
-    const delivery::Service service{context, users, settings.server.hostname,
-                                    settings.server.max_message_bytes};
+    const delivery::Service service = deliveries(settings.server, context, users);
     delivery::Delivery arriving(service, std::nullopt);
+    if (sender) arriving.set_sender(*sender == "<>" ? "" : *sender);
     const Result<void> added = arriving.add_recipient(name, name);
     is_unknown = failed_with(added, Errc::not_found);
     if (!added) return Result<void>(fail(fmt::format("{:?}", name), added.error()));
@@ -56,6 +59,10 @@ int deliver(const Settings& settings, const std::string& name, const std::vector
   });
   if (delivered) return EX_OK;
   if (is_unknown) return complain(delivered.error(), EX_NOUSER);
+  if (refused_as(delivered, Refusal::rejected))
+    return complain(
+        {.message = "rejected by the recipient's filter: " + as_column(delivered.error().message)},
+        EX_NOPERM);
   if (failed_with(delivered, Errc::too_large)) return complain(delivered.error(), EX_DATAERR);
   return complain(delivered.error(), failed_with(delivered, Errc::over_quota) ? EX_CANTCREAT : EX_TEMPFAIL);
 }

@@ -14,6 +14,7 @@
 #include "tools/restante/config/auth_keys.h"
 #include "tools/restante/config/setters.h"
 #include "tools/restante/config/settings.h"
+#include "tools/restante/config/sieve_keys.h"
 
 namespace restante::program {
 namespace {
@@ -55,6 +56,19 @@ Setter program_with_arguments(std::vector<std::string>& target, const fs::path& 
     if (!node.is_array()) return fail(Errc::invalid, R"(expected a list such as ["rspamc", "learn_spam"])");
     TRY(each(one_more_text(target))(node));
     if (!target.empty() && target.front().contains('/')) target.front() = base / target.front();
+    return {};
+  };
+}
+
+Setter programs_by_name(std::map<std::string, std::vector<std::string>>& target, const fs::path& base) {
+  return [&target, base](const toml::node& node) -> Result<void> {
+    if (!node.is_table())
+      return fail(Errc::invalid, R"(expected a section with keys such as learn = ["rspamc", "learn_spam"])");
+    for (const auto& [name, command] : *node.as_table()) {
+      std::vector<std::string>& words = target[std::string(name.str())];
+      TRY(program_with_arguments(words, base)(command));
+      if (words.empty()) return fail(Errc::invalid, std::string(name.str()) + " names no program");
+    }
     return {};
   };
 }
@@ -164,6 +178,11 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"imap.public_prefix", namespace_prefix(server.imap.public_prefix)},
       {"imap.cache_bytes", bytes(server.imap.cache_bytes, 0, 1LL << 40)},
       {"imap.proxy_networks", each(one_more_network(server.imap.proxy_networks))},
+      {"pop3.listen", endpoint(server.listen.pop3, base)},
+      {"pop3.listen_tls", endpoint(server.listen.pop3s, base)},
+      {"pop3.proxy_networks", each(one_more_network(server.pop3_proxy_networks))},
+      {"sieve.listen", endpoint(server.listen.sieve, base)},
+      {"sieve.proxy_networks", each(one_more_network(server.sieve_proxy_networks))},
       {"tls", each(one_more_certificate(settings.certificates, base))},
       {"limits.connections_per_user", number(server.access.connections_per_user, 1, 1'000'000)},
       {"limits.connections_per_address", number(server.access.connections_per_address, 1, 1'000'000)},
@@ -210,6 +229,8 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"submission.per_account", number(submissions.max_per_account, 1, 50'000)},
       {"learning.spam_program", program_with_arguments(learning.spam_program, base)},
       {"learning.ham_program", program_with_arguments(learning.ham_program, base)},
+      {"learning.programs", programs_by_name(learning.programs, base)},
+      {"learning.concurrency", number(learning.concurrency, 1, 64)},
       {"learning.junk_mailboxes", each(one_more_mailbox(learning.junk_mailboxes))},
       {"learning.trash_mailboxes", each(one_more_mailbox(learning.trash_mailboxes))},
       {"learning.message_bytes", bytes(learning.message_bytes, 1, 1LL << 30)},
@@ -254,11 +275,12 @@ Result<toml::table> parse(const std::string& path) {
 
 // See server::take_live_settings().
 bool is_live(std::string_view key) {
+  if (key == "sieve.listen" || key == "sieve.url") return false;
   return std::ranges::any_of(
       std::array{"auth.", "mailboxes", "tls", "mta.networks", "lmtp.client_ca_file",
                  "lmtp.quota_grace_percent", "imap.allow_remote_plaintext", "imap.proxy_networks",
                  "imap.keepalive_seconds", "limits.connections_per_", "limits.login_seconds",
-                 "limits.idle_seconds"},
+                 "limits.idle_seconds", "pop3.proxy_networks", "sieve."},
       [&](const char* start) { return key.starts_with(start); });
 }
 
@@ -266,12 +288,16 @@ Result<void> read(const std::string& path, Settings& settings) {
   const fs::path base = fs::path(path).parent_path();
   Keys keys = keys_of(settings, base);
   keys.merge(auth_keys_of(settings, base));
+  const auto filtering = std::make_shared<delivery::FilterOptions>(*settings.server.filtering);
+  settings.server.filtering = filtering;
+  keys.merge(sieve_keys_of(*filtering, base));
   const toml::table table = TRY(parse(path));
   TRY(apply_table(table, "", keys));
   for (const auto& [key, setter] : keys) {
     if (!is_live(key)) settings.fixed_values[key] = (std::ostringstream() << table.at_path(key)).str();
   }
   TRY(open_user_sources(settings));
+  TRY(check_pipes(settings.server));
   if (const imap::Options& imap = settings.server.imap; imap.shared_prefix == imap.public_prefix ||
                                                         imap.shared_prefix == access::public_root ||
                                                         imap.public_prefix == access::shared_root)

@@ -1,0 +1,60 @@
+#include "core/delivery/filtering/copies.h"
+
+namespace restante::delivery {
+
+mail::Flags flags_named(std::span<const std::string> names) {
+  mail::Flags flags;
+  for (std::string_view name : names) {
+    if (!take_prefix(name, "\\")) {
+      (void)flags.add(name);  // Scripts have the same limits.
+      continue;
+    }
+    for (const auto& [spelt, flag] : mail::system_flags) {
+      if (equals_ignoring_case(name, spelt)) flags.add(flag);
+    }
+  }
+  return flags;
+}
+
+std::vector<std::vector<Copy>> in_groups(std::span<const Copy> copies, const mail::AccountId& own) {
+  std::vector<Copy> distinct;
+  for (const Copy& copy : copies) {
+    const auto same = std::ranges::find(distinct, copy.mailbox, &Copy::mailbox);
+    same == distinct.end() ? distinct.push_back(copy) : void(same->flags = copy.flags);
+  }
+  std::ranges::stable_partition(distinct, [&](const Copy& it) { return it.mailbox.account == own; });
+  std::vector<std::vector<Copy>> groups;
+  for (const Copy& copy : distinct) {
+    const auto group = std::ranges::find_if(groups, [&](const std::vector<Copy>& it) {
+      return it.front().mailbox.account == copy.mailbox.account && it.front().header == copy.header;
+    });
+    (group == groups.end() ? groups.emplace_back() : *group).push_back(copy);
+  }
+  return groups;
+}
+
+Result<mail::Upload::Receipt> store_group(const Service& service, std::span<const Copy> group,
+                                          std::string_view fields, sieve::Message& message,
+                                          const mail::Premise& premise) {
+  std::vector<mail::MailboxId> others;
+  std::map<mail::MailboxId, mail::Flags> flags;
+  for (const Copy& copy : group.subspan(1)) {
+    others.push_back(copy.mailbox.id);
+    flags[copy.mailbox.id] = copy.flags;
+  }
+  mail::Upload upload(service.mail, group.front().mailbox, std::move(others));
+  upload.set_flags_in(std::move(flags));
+  upload.allow_grace(service.quota_grace_percent);
+  upload.assume(premise);
+  upload.write(fields);
+  TRY(message.write_with(group.front().header->bytes(), [&](std::string_view piece) {
+    upload.write(piece);
+    return Result<void>();
+  }));
+  Result<mail::Upload::Receipt> stored =
+      upload.commit(group.front().flags, wire::DateTime::at(service.mail.now())).front();
+  service.mail.note_if_damaged(group.front().mailbox.account, stored);
+  return stored;
+}
+
+}  // namespace restante::delivery

@@ -1,0 +1,3 @@
+restante_library(restante_core_managesieve
+  USES restante_core_access
+  HIDES restante_core_sieve)

@@ -1,0 +1,4 @@
+restante_library(restante_core_sieve
+  SUBFOLDERS language
+  USES restante_core_mime
+  HIDES PkgConfig::re2)

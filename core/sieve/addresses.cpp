@@ -1,0 +1,76 @@
+#include "core/sieve/addresses.h"
+
+#include <fmt/core.h>
+
+#include "core/mime/addresses.h"
+#include "core/mime/tokens.h"
+#include "core/sieve/header.h"
+#include "core/sieve/strings.h"
+#include "core/wire/imap_text.h"
+
+namespace restante::sieve {
+namespace {
+
+constexpr std::size_t max_address_bytes = 254;
+
+bool is_dot_atom(std::string_view text) {
+  return !text.empty() && text.find_first_of("()<>[]:;@\\,\" ") == std::string_view::npos &&
+         std::ranges::none_of(text, is_control);
+}
+
+bool is_domain(std::string_view text) {
+  if (text.starts_with('[')) return text.ends_with(']') && std::ranges::none_of(text, is_control);
+  return is_dot_atom(text) && !text.starts_with('.') && !text.ends_with('.') && !text.contains("..");
+}
+
+std::string in_quotes(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' || c == '\\' ? "\\" : "") += c;
+  return quoted + '"';
+}
+
+}  // namespace
+
+std::string Address::spec() const {
+  const std::string first = local.empty() || is_dot_atom(local) ? local : in_quotes(local);
+  return domain.empty() ? first : first + '@' + domain;
+}
+
+std::string Address::for_header() const {
+  if (name.empty()) return '<' + spec() + '>';
+  const std::string words = encode_words(first_characters(name, 200));
+  const bool is_encoded = words.contains("=?") && words.find_first_of("()<>[]:;@\\,\"") == std::string::npos;
+  return fmt::format("{} <{}>", is_encoded ? words : in_quotes(words), spec());
+}
+
+std::optional<std::vector<Address>> addresses_in(std::string_view value) {
+  std::vector<Address> found;
+  bool is_sound = true;
+  mime::for_each_address(value, [&](const mime::Address& it) {
+    if (it.kind != mime::Address::Kind::mailbox) return;
+    is_sound = is_sound && is_domain(it.domain) && (is_dot_atom(it.local) || value.contains("\"@"));
+    found.push_back({it.name, it.local, it.domain});
+  });
+  return is_sound ? std::optional(std::move(found)) : std::nullopt;
+}
+
+Result<Address> parse_address(std::string_view text) {
+  const std::vector<Address> found = addresses_in(text).value_or(std::vector<Address>());
+  if (found.size() == 1 && text.contains('<') == text.contains('>') && wire::is_utf8(text)) {
+    const std::string spec = found.front().spec();
+    if (!found.front().local.empty() && spec.size() <= max_address_bytes &&
+        std::ranges::none_of(spec, is_control))
+      return found.front();
+  }
+  return fail(Errc::invalid, shown(text) + " is not an address such as kim@example.org");
+}
+
+Address split_path(std::string_view path) {
+  const std::size_t at = path.ends_with('"') ? std::string_view::npos : path.rfind('@');
+  std::string_view local = path.substr(0, at);
+  Address address{.local = local.starts_with('"') ? mime::take_quoted(local) : std::string(local)};
+  if (at != std::string_view::npos) address.domain = path.substr(at + 1);
+  return address;
+}
+
+}  // namespace restante::sieve

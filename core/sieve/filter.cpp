@@ -1,0 +1,62 @@
+#include "core/sieve/filter.h"
+
+#include <fmt/core.h>
+
+#include "core/sieve/run.h"
+
+namespace restante::sieve {
+namespace {
+
+// It stands for a fileinto "INBOX" too, and the later one's flags win.
+void add_keep(Action keep, std::vector<Action>& actions) {
+  if (std::ranges::count(actions, Action::Kind::keep, &Action::kind) == 0) actions.push_back(std::move(keep));
+  const auto kept = std::ranges::find(actions, Action::Kind::keep, &Action::kind);
+  const auto filed = std::ranges::find_if(actions, [](const Action& it) {
+    return it.kind == Action::Kind::fileinto && it.filing.value().is_inbox();
+  });
+  if (filed == actions.end()) return;
+  if (filed > kept) kept->filing.value().flags = filed->filing.value().flags;
+  kept->filing.value().mailbox = filed->filing.value().mailbox;
+  actions.erase(filed);
+}
+
+}  // namespace
+
+Result<Outcome> filter(std::span<const Link> scripts, Message& message, const Situation& situation,
+                       const Options& options, Host& host) {
+  Run run(message, situation, options, host);
+  Outcome outcome;
+  std::optional<Action> keep = Action{.header = message.header(), .filing = Filing{.flags = situation.flags}};
+  outcome.flags = situation.flags;
+  for (const Link& script : scripts) {
+    if (!keep) break;
+    // The keep of a script that is not the last only hands the message on.
+    std::erase_if(outcome.actions, [](const Action& it) { return it.kind == Action::Kind::keep; });
+    run.begin(*keep, outcome.actions);
+    Result<void> ran = script ? run.run_script(*script) : fail(Errc::invalid, script.error());
+    if (ran && !message.has_whole_header())
+      ran =
+          fail(Errc::too_large, fmt::format("the message's header has more than {} bytes", max_header_bytes));
+    if (is_scripts_fault(ran)) {
+      outcome.error = ran.error().message;
+      run.seen.clear();
+      break;
+    }
+    TRY(ran);
+    keep = run.keep_in_effect();
+    outcome.flags = keep ? keep->filing.value().flags : run.flags;
+    outcome.actions = std::move(run.actions);
+  }
+  if (keep) add_keep(*std::move(keep), outcome.actions);
+  outcome.seen = std::move(run.seen);
+  outcome.trace = std::move(run.trace);
+  return outcome;
+}
+
+std::string_view name_of(Action::Kind kind) {
+  constexpr std::array names{"keep",   "fileinto", "discard", "redirect",
+                             "reject", "vacation", "notify",  "pipe"};
+  return names.at(std::to_underlying(kind));
+}
+
+}  // namespace restante::sieve

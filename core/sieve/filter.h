@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/sieve/actions.h"
+#include "core/sieve/message.h"
+#include "core/sieve/options.h"
+#include "core/sieve/script.h"
+#include "core/wire/dates.h"
+
+// Scripts, a message and its envelope in, and actions out. Nothing here changes anything.
+namespace restante::sieve {
+
+struct Situation {
+  std::optional<std::string> sender;  // Empty for a bounce, and none if it is not known.
+  std::string recipient;
+  std::vector<std::string> own_addresses;  // Others that are known to be the user's.
+  std::string hostname;
+  std::string id;  // Unlike that of any other run.
+  WallTime now;
+  std::map<std::string, std::string> environment;  // Further items for that test.
+  bool is_imap_event = false;                      // RFC 6785. Else the message is arriving.
+  std::vector<std::string> flags;                  // That it has.
+  bool is_traced = false;
+};
+
+// What scripts can ask about the user. Errc::invalid fails the script, and any other error the whole run.
+class Host : public Pacer {
+ public:
+  // Null if there is none.
+  virtual Result<std::shared_ptr<const Script>> find_script(const std::string& name, bool is_global) = 0;
+  // Whether mail can be filed into a mailbox that has all that `wanted` names.
+  virtual Result<bool> has_mailbox(const Filing& wanted) = 0;
+  virtual Result<bool> has_seen(const std::string& key) = 0;  // See Outcome::seen.
+  virtual Result<bool> may_send_as(const std::string& address) = 0;
+};
+
+// A script, or why it could not be had.
+using Link = std::expected<std::shared_ptr<const Script>, std::string>;
+
+// Each script runs only if the one before it keeps the message.
+Result<Outcome> filter(std::span<const Link> scripts, Message& message, const Situation& situation,
+                       const Options& options, Host& host);
+
+}  // namespace restante::sieve

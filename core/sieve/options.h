@@ -1,0 +1,52 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace restante::sieve {
+
+// A script past these does not compile.
+inline constexpr std::size_t max_script_bytes = 1UZ << 20;
+inline constexpr std::size_t max_script_items = 100'000;  // Commands, tests, arguments and strings.
+inline constexpr std::size_t max_nesting = 32;            // Of blocks, and of tests.
+// A run past these fails.
+inline constexpr std::size_t max_include_depth = 10;
+inline constexpr std::size_t max_includes = 255;
+inline constexpr std::size_t max_variables = 255;  // Of one script, and global ones.
+inline constexpr std::size_t max_actions = 32;
+inline constexpr std::size_t max_header_bytes = 1UZ << 20;
+inline constexpr std::size_t max_added_field_bytes = 2048;
+// A longer value is cut short, as RFC 5229 demands.
+inline constexpr std::size_t max_variable_bytes = 4096;
+
+// Where a spam or virus filter has left its verdict (RFC 5235).
+struct Score {
+  struct Place {
+    std::string field;
+    std::string pattern;  // Its first group is what counts. Without one, the whole value does.
+  };
+
+  Place verdict;  // Without a field, no mail counts as tested.
+  bool counts_characters = false;
+  double highest = 5;                          // The verdict that means certainty,
+  Place highest_place;                         // unless the mail has that here.
+  std::map<std::string, std::uint32_t> words;  // If there are any, the result for each verdict.
+};
+
+struct Options {
+  std::uint32_t redirects_per_mail = 4;
+  std::uint32_t notified_per_mail = 8;  // Recipients of notifications.
+  bool redirects_from_recipient = false;
+  std::chrono::seconds shortest_vacation{60};
+  bool vacation_needs_address = true;  // The user's, among the recipients in the header.
+  bool vacation_from_recipient = false;
+  std::vector<std::string> protected_fields;  // That a script can neither add nor delete.
+  Score spam;
+  Score virus;
+};
+
+}  // namespace restante::sieve

@@ -1,0 +1,189 @@
+#include "tools/restante/config/sieve_keys.h"
+
+#include "core/sieve/definition.h"
+#include "core/sieve/header.h"
+#include "tools/restante/config/script_files.h"
+
+namespace restante::program {
+namespace {
+
+using delivery::SiteScript;
+
+Result<SiteScript> load_site_script(const fs::path& file) {
+  const sieve::Compiled compiled =
+      sieve::compile(file.filename(), TRY(read_script_file(file)), sieve::Language::for_site());
+  if (!compiled) return fail(Errc::invalid, file.string() + ", " + sieve::text_of(compiled.error()));
+  return *compiled;
+}
+
+// By the names of its files NAME.sieve.
+Result<std::map<std::string, SiteScript>> load_directory(const fs::path& directory) {
+  std::map<std::string, SiteScript> scripts;
+  std::error_code error;
+  for (fs::directory_iterator it(directory, error); !error && it != fs::directory_iterator();
+       it.increment(error)) {
+    const fs::path& file = it->path();
+    if (file.extension() == ".sieve" && !file.filename().string().starts_with('.'))
+      scripts[file.stem()] = TRY(load_site_script(file));
+  }
+  if (error) return fail(Errc::invalid, directory.string() + ": " + error.message());
+  return scripts;
+}
+
+Setter site_script(SiteScript& target, const fs::path& base) {
+  return [&target, base](const toml::node& node) -> Result<void> {
+    target = TRY(load_site_script(base / TRY(text_of(node))));
+    return {};
+  };
+}
+
+Setter more_site_scripts(std::vector<SiteScript>& target, const fs::path& base) {
+  return [&target, base](const toml::node& node) -> Result<void> {
+    const fs::path named = base / TRY(text_of(node));
+    std::error_code ignored;
+    if (!fs::is_directory(named, ignored)) return site_script(target.emplace_back(), base)(node);
+    for (const auto& [name, script] : TRY(load_directory(named))) target.push_back(script);
+    return {};
+  };
+}
+
+Setter script_directory(std::map<std::string, SiteScript>& target, const fs::path& base) {
+  return [&target, base](const toml::node& node) -> Result<void> {
+    target = TRY(load_directory(base / TRY(text_of(node))));
+    return {};
+  };
+}
+
+Setter one_more_cause(std::set<access::MailEvent::Cause>& target) {
+  return [&target](const toml::node& node) -> Result<void> {
+    using enum access::MailEvent::Cause;
+    const std::map<std::string, access::MailEvent::Cause> causes{
+        {"APPEND", append}, {"COPY", copy}, {"FLAG", flag}};
+    const auto cause = causes.find(to_upper(TRY(text_of(node))));
+    if (cause == causes.end()) return fail(Errc::invalid, R"(expected "APPEND", "COPY" or "FLAG")");
+    target.insert(cause->second);
+    return {};
+  };
+}
+
+Setter one_more_imap_rule(std::vector<delivery::ImapRule>& target, const fs::path& base) {
+  return [&target, base](const toml::node& node) -> Result<void> {
+    delivery::ImapRule& rule = target.emplace_back();
+    const Keys keys{{"mailbox", text(rule.mailbox)},
+                    {"from", text(rule.from)},
+                    {"causes", each(one_more_cause(rule.causes))},
+                    {"before", site_script(rule.before, base)},
+                    {"after", site_script(rule.after, base)}};
+    if (node.is_table()) TRY(apply_table(*node.as_table(), "", keys));
+    return rule.before || rule.after ? Result<void>()
+                                     : fail(Errc::invalid, "expected a section with the key before or after");
+  };
+}
+
+Setter sieve_url(std::string& target) {
+  return [&target](const toml::node& node) -> Result<void> {
+    target = TRY(text_of(node));
+    if (target.starts_with("sieve://") && is_ascii(target) &&
+        target.find_first_of(" ()[]{%*\"\\") == std::string::npos)
+      return {};
+    return fail(Errc::invalid, R"(expected a URL such as "sieve://mail.example.org")");
+  };
+}
+
+Setter regular_expression(std::string& target) {
+  return [&target](const toml::node& node) -> Result<void> {
+    target = TRY(text_of(node));
+    return without_value(sieve::Regex::compile(target, false));
+  };
+}
+
+Setter field_name(std::string& target) {
+  return [&target](const toml::node& node) -> Result<void> {
+    target = TRY(text_of(node));
+    return sieve::is_field_name(target) ? Result<void>()
+                                        : fail(Errc::invalid, "expected a field's name, without its colon");
+  };
+}
+
+Setter positive_decimal(double& target) {
+  return [&target](const toml::node& node) -> Result<void> {
+    target = node.value_or(0.0);
+    return target > 0 ? Result<void>() : fail(Errc::invalid, "expected a number above 0");
+  };
+}
+
+Setter results_by_word(std::map<std::string, std::uint32_t>& target, std::int64_t worst) {
+  return [&target, worst](const toml::node& node) -> Result<void> {
+    if (!node.is_table()) return fail(Errc::invalid, "expected a table such as {Clean = 1, Infected = 5}");
+    for (const auto& [word, result] : *node.as_table())
+      TRY(number(target[std::string(word.str())], 0, worst)(result));
+    return {};
+  };
+}
+
+Keys score_keys(const std::string& prefix, sieve::Score& score, std::int64_t worst) {
+  return {{prefix + "field", field_name(score.verdict.field)},
+          {prefix + "pattern", regular_expression(score.verdict.pattern)},
+          {prefix + "count_characters", truth(score.counts_characters)},
+          {prefix + "highest", positive_decimal(score.highest)},
+          {prefix + "highest_field", field_name(score.highest_place.field)},
+          {prefix + "highest_pattern", regular_expression(score.highest_place.pattern)},
+          {prefix + "words", results_by_word(score.words, worst)}};
+}
+
+Result<void> check_pipes_in(const sieve::Script& script, const std::vector<sieve::Node>& commands,
+                            const jobs::learning::Options& learning) {
+  for (const sieve::Node& node : commands) {
+    TRY(check_pipes_in(script, node.block, learning));
+    if (node.definition == nullptr || node.definition->name != "pipe" ||
+        learning.programs.contains(node.arguments.front().constant()))
+      continue;
+    return fail(Errc::invalid, fmt::format("{}, {}: learning.programs has no {:?}", script.name,
+                                           node.position.text(), node.arguments.front().constant()));
+  }
+  return {};
+}
+
+}  // namespace
+
+Keys sieve_keys_of(delivery::FilterOptions& options, const fs::path& base) {
+  sieve::Options& language = options.language;
+  Keys keys{
+      {"sieve.before", each(more_site_scripts(options.before, base))},
+      {"sieve.after", each(more_site_scripts(options.after, base))},
+      {"sieve.default", site_script(options.fallback, base)},
+      {"sieve.global_directory", script_directory(options.global, base)},
+      {"sieve.imap", each(one_more_imap_rule(options.imap_rules, base))},
+      {"sieve.url", sieve_url(options.url)},
+      {"sieve.file_by_detail", truth(options.files_by_detail)},
+      {"sieve.create_mailboxes", truth(options.creates_mailboxes)},
+      {"sieve.any_sender", truth(options.allows_any_sender)},
+      {"sieve.redirects_per_mail", number(language.redirects_per_mail, 0, sieve::max_actions)},
+      {"sieve.redirects_per_day", number(options.redirects_per_day, 0, 1'000'000)},
+      {"sieve.redirect_sender", one_of(language.redirects_from_recipient, "original", "recipient")},
+      {"sieve.notified_per_mail", number(language.notified_per_mail, 0, 100)},
+      {"sieve.protected_fields", each(one_more_text(language.protected_fields))},
+      {"sieve.vacation.replies_per_day", number(options.replies_per_day, 0, 1'000'000)},
+      {"sieve.vacation.shortest_seconds", number(language.shortest_vacation, 0, 31'536'000)},
+      {"sieve.vacation.check_recipient", truth(language.vacation_needs_address)},
+      {"sieve.vacation.sender", one_of(language.vacation_from_recipient, "none", "recipient")},
+  };
+  keys.merge(score_keys("sieve.spamtest.", language.spam, 10));
+  keys.merge(score_keys("sieve.virustest.", language.virus, 5));
+  return keys;
+}
+
+Result<void> check_pipes(const server::Config& config) {
+  const delivery::FilterOptions& options = *config.filtering;
+  std::vector<SiteScript> all = options.before;
+  all.insert(all.end(), options.after.begin(), options.after.end());
+  all.push_back(options.fallback);
+  for (const auto& [name, script] : options.global) all.push_back(script);
+  for (const delivery::ImapRule& rule : options.imap_rules) all.insert(all.end(), {rule.before, rule.after});
+  for (const SiteScript& script : all) {
+    if (script) TRY(check_pipes_in(*script, script->commands, config.learning));
+  }
+  return {};
+}
+
+}  // namespace restante::program
