@@ -48,7 +48,8 @@ std::optional<std::vector<Address>> addresses_in(std::string_view value) {
   bool is_sound = true;
   mime::for_each_address(value, [&](const mime::Address& it) {
     if (it.kind != mime::Address::Kind::mailbox) return;
-    is_sound = is_sound && is_domain(it.domain) && (is_dot_atom(it.local) || value.contains("\"@"));
+    is_sound = is_sound && is_domain(it.domain) && wire::is_utf8(it.spec()) &&
+               (is_dot_atom(it.local) || value.contains("\"@"));
     found.push_back({it.name, it.local, it.domain});
   });
   return is_sound ? std::optional(std::move(found)) : std::nullopt;

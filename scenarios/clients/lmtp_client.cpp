@@ -22,8 +22,9 @@ LmtpClient::LmtpClient(std::unique_ptr<Stream> stream) : connection_(std::move(s
 bool LmtpClient::has_ended() { return has_hung_up(connection_, "421", lmtp_patience); }
 
 Result<void> LmtpClient::send(std::span<const std::string> recipients, std::string_view message,
-                              Transfer transfer, const std::function<void(std::size_t, unsigned)>& answered) {
-  TRY(connection_.send("RSET\r\nMAIL FROM:<sender@example.org>\r\n"));
+                              Transfer transfer, const std::function<void(std::size_t, unsigned)>& answered,
+                              std::string_view sender) {
+  TRY(connection_.send(fmt::format("RSET\r\nMAIL FROM:<{}>\r\n", sender)));
   for (const std::string& recipient : recipients) TRY(connection_.send("RCPT TO:<" + recipient + ">\r\n"));
   TRY(expect(250));
   TRY(expect(250));

@@ -22,7 +22,8 @@ class LmtpClient : Pinned {
   // Calls `answered` with each recipient's place and final reply code, as they arrive. `message` ends in
   // CRLF.
   Result<void> send(std::span<const std::string> recipients, std::string_view message, Transfer transfer,
-                    const std::function<void(std::size_t, unsigned)>& answered);
+                    const std::function<void(std::size_t, unsigned)>& answered,
+                    std::string_view sender = "sender@example.org");
 
  private:
   Result<unsigned> read_reply();

@@ -18,6 +18,9 @@ Cluster::Cluster(sim::World& world, Setup setup, OnStart on_start)
       return Endpoint{host_of(server).name(), static_cast<std::uint16_t>(port + server)};
     };
     endpoints_.push_back({.imap = at(1430), .lmtp = at(2400)});
+    if (!setup_.has_pop3_and_sieve) continue;
+    endpoints_.back().pop3 = at(1100);
+    endpoints_.back().sieve = at(4190);
   }
 }
 

@@ -29,6 +29,7 @@ struct Setup {
   jobs::submissions::Options submissions;
   jobs::learning::Options learning;
   jobs::uploads::Options uploads{.removes_expired = false};
+  bool has_pop3_and_sieve = false;
   bool has_admin = false;  // Each process listens at Cluster::admin_socket().
   embedded::Options embedded{.directory = "/mail"};
 };

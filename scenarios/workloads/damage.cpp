@@ -7,6 +7,8 @@
 #include "core/coord/listing.h"
 #include "core/coord/whole_read.h"
 #include "core/mail/account/registry.h"
+#include "core/mail/account/scripts.h"
+#include "core/mail/account/tracking.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/mailbox/mailbox_view.h"
 #include "core/mail/sharing/annotations.h"
@@ -99,6 +101,8 @@ class Damage : Pinned {
                             user.account = TRY(mail::Directory(context).add(user.name, hash)).account);
       for (const char* name : {"Old", "Work"}) work_ = TRY(create_mailbox(account, name));
       TRY(set_subscribed(account, "Work", true));
+      TRY(put_script(account, {"spare", "keep;"}, false));
+      TRY(mail::Tracking(account, mail::Tracked::reply, "sender").remember(24h));
       TRY(set_annotations(context, user.account, work_, {{"/private/comment", "mine"}}));
       TRY(set_seen_marks(account, news.id, {1}, true));
     }
@@ -320,7 +324,7 @@ class Damage : Pinned {
     TRY(find_mailbox(account, "Old"));
     const mail::MailboxRef work = TRY(find_mailbox(account, "Work"));
     const bool is_shared = !TRY(account.read_entry(work.id)).acl.empty();
-    if (TRY(list_subscriptions(account)).empty() ||
+    if (TRY(list_subscriptions(account)).empty() || TRY(list_scripts(account)).all.empty() ||
         TRY(read_annotations(context, account.id(), work)).empty() ||
         is_shared != (user.account == work_.account) || TRY(list_sharers(account)).empty() != is_shared)
       return violation("{} has lost a setting", user.name);

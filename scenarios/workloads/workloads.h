@@ -14,6 +14,7 @@ namespace chunk_group_workload { Direct direct; }
 namespace chunk_migration_workload { Direct direct; }
 namespace damage_workload { Direct direct; }
 namespace embedded_objects_workload { Direct direct; }
+namespace filters_workload { Direct direct; }
 namespace import_and_restore_workload { Direct direct; }
 namespace index_files_workload { Direct direct; }
 namespace jobs_workload { Direct direct; }

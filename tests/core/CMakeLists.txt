@@ -12,7 +12,12 @@ restante_test(damage_test
 
 restante_test(access_test
   SOURCES access/filter_test.cpp access/rights_test.cpp access/threads_test.cpp delivery/delivery_test.cpp
-  USES restante_core_server restante_core_delivery restante_sim)
+    delivery/filtering_test.cpp pop3/message_lines_test.cpp
+  USES restante_core_server restante_core_pop3 restante_sim)
+
+restante_test(sieve_test SANITIZED
+  SOURCES sieve/compiler_test.cpp sieve/language_test.cpp sieve/patterns_test.cpp
+  USES restante_core_sieve restante_sim)
 
 restante_test(chunks_test
   SOURCES chunks/address_set_test.cpp chunks/chunk_store_test.cpp chunks/file_store_test.cpp

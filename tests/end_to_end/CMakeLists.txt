@@ -6,8 +6,8 @@ endfunction()
 
 foreach(area admin_api admin_listener backup chunk_peers chunks commands compatibility configuration connections conversion
     damage domains dovecot export extensions failures full_cluster imap imap_import import import_folders import_programs
-    index jobs key_rotation learning listeners lmtp login machine messages migration news pools postfix reload repair round_trip sasl search
-    sessions sharing status_page submissions system_pool text tls user_databases users)
+    index jobs key_rotation learning listeners lmtp login machine managesieve messages migration news pools pop3 postfix
+    reload repair round_trip roundcube sasl search sessions sharing sieve status_page submissions system_pool text tls user_databases users)
   add_end_to_end_test(${area} ${area})
 endforeach()
 
@@ -29,6 +29,6 @@ function(set_end_to_end_cost cost)
   set_tests_properties(${tests} PROPERTIES COST ${cost})
 endfunction()
 set_end_to_end_cost(30 damage import jobs submissions)
-set_end_to_end_cost(20 backup migration system_pool xfs)
+set_end_to_end_cost(20 backup migration sieve system_pool xfs)
 set_end_to_end_cost(15 admin_listener conversion ext4 index learning sharing)
 set_end_to_end_cost(10 admin_api btrfs dovecot failures full_cluster imap_import key_rotation)

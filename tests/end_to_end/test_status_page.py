@@ -1,27 +1,15 @@
 """The status page, in headless Chromium."""
 
 import os
-import shutil
 import unittest
 
-from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 
 from rig.checks import wait_until
 from support.admin import AdminTest
+from support.browser import start_browser
 
 MARKUP = "<img/src=x/onerror=document.title=1>&amp;"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic", "--no-first-run", "--no-proxy-server"]
-
-
-def start_browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    options.ignore_local_proxy_environment_variables()
-    for flag in ["--headless", "--disable-gpu", *QUIET, *(["--no-sandbox"] if os.geteuid() == 0 else [])]:
-        options.add_argument(flag)
-    return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
 
 
 class StatusPage(AdminTest):

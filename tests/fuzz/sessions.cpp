@@ -82,6 +82,17 @@ Result<std::string_view> take_line(std::string_view& output) {
   return line.substr(0, line.size() - 1);
 }
 
+Result<void> skip_literals(std::string_view line, std::string_view& output) {
+  while (line.ends_with('}')) {
+    line.remove_suffix(1);
+    const auto size = parse_number<std::size_t>(line.substr(line.rfind('{') + 1));
+    if (!size || *size > output.size()) return fail(Errc::corrupt, fmt::format("{:?} has no literal", line));
+    output.remove_prefix(*size);
+    line = TRY(take_line(output));
+  }
+  return {};
+}
+
 Result<void> check_imap_response(std::string_view& output) {
   std::string_view line = TRY(take_line(output));
   std::string_view words = line;
@@ -92,14 +103,7 @@ Result<void> check_imap_response(std::string_view& output) {
     return words.starts_with("[CORRUPTION]") ? fail(Errc::corrupt, std::string(line)) : Result<void>();
   }
   if (tag != "*") return fail(Errc::corrupt, fmt::format("{:?} is no response", line));
-  while (line.ends_with('}')) {
-    line.remove_suffix(1);
-    const auto size = parse_number<std::size_t>(line.substr(line.rfind('{') + 1));
-    if (!size || *size > output.size()) return fail(Errc::corrupt, fmt::format("{:?} has no literal", line));
-    output.remove_prefix(*size);
-    line = TRY(take_line(output));
-  }
-  return {};
+  return skip_literals(line, output);
 }
 
 }  // namespace
@@ -116,6 +120,34 @@ Result<void> lmtp(std::string_view input) {
     const std::string_view line = TRY(take_line(rest));
     if (line.size() < 4 || !parse_number<unsigned>(line.substr(0, 3)))
       return fail(Errc::corrupt, fmt::format("{:?} is no reply", line));
+  }
+  return {};
+}
+
+// No byte of a message or of the input may begin a line of its own that passes for a status.
+Result<void> pop3(std::string_view input) {
+  const std::string output = TRY(converse(&server::Endpoints::pop3, input));
+  std::ptrdiff_t statuses = 0;
+  for (std::string_view rest = output; !rest.empty();) {
+    const std::string_view line = TRY(take_line(rest));
+    if (line.contains("damaged") || line.contains("Temporary failure"))
+      return fail(Errc::corrupt, std::string(line));
+    statuses += line.starts_with("+OK") || line.starts_with("-ERR") ? 1 : 0;
+  }
+  return statuses <= std::ranges::count(input, '\n') + 2
+             ? Result<void>()
+             : fail(Errc::corrupt, "there are too many responses");
+}
+
+Result<void> managesieve(std::string_view input) {
+  const std::string output = TRY(converse(&server::Endpoints::sieve, input));
+  for (std::string_view rest = output; !rest.empty();) {
+    const std::string_view line = TRY(take_line(rest));
+    const bool is_response = std::ranges::any_of(std::array{"OK ", "NO ", "BYE ", "\"", "{"},
+                                                 [&](const char* it) { return line.starts_with(it); });
+    if (!is_response || line.contains("storage failure"))
+      return fail(Errc::corrupt, fmt::format("{:?} is no good response", line));
+    TRY(skip_literals(line, rest));
   }
   return {};
 }

@@ -12,22 +12,34 @@ Result<void> commit(std::string_view input);
 Result<void> files(std::string_view input);
 Result<void> imap(std::string_view input);
 Result<void> lmtp(std::string_view input);
+Result<void> managesieve(std::string_view input);
 Result<void> mime(std::string_view input);
 Result<void> mta(std::string_view input);
+Result<void> pop3(std::string_view input);
 Result<void> proxy(std::string_view input);
 Result<void> record(std::string_view input);
 Result<void> segment(std::string_view input);
+Result<void> sieve(std::string_view input);
 Result<void> submission(std::string_view input);
 Result<void> tokens(std::string_view input);
 Result<void> users(std::string_view input);
 
 inline std::map<std::string_view, Result<void> (*)(std::string_view)> targets() {
-  return {{"commit", commit},   {"files", files},
-          {"imap", imap},       {"lmtp", lmtp},
-          {"mime", mime},       {"mta", mta},
-          {"proxy", proxy},     {"record", record},
-          {"segment", segment}, {"submission", submission},
-          {"tokens", tokens},   {"users", users}};
+  return {{"commit", commit},
+          {"files", files},
+          {"imap", imap},
+          {"lmtp", lmtp},
+          {"managesieve", managesieve},
+          {"mime", mime},
+          {"mta", mta},
+          {"pop3", pop3},
+          {"proxy", proxy},
+          {"record", record},
+          {"segment", segment},
+          {"sieve", sieve},
+          {"submission", submission},
+          {"tokens", tokens},
+          {"users", users}};
 }
 
 }  // namespace restante::fuzz

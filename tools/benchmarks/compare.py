@@ -5,6 +5,7 @@ import re
 import statistics
 import sys
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from chart import svg_of
@@ -12,7 +13,7 @@ from measuring import Figures
 from queries import Query, queries_for
 from rig import mail, scratch
 from rig.restante import Restante, embedded
-from tuned_dovecot import tuned_dovecot
+from tuned_dovecot import put_script, tuned_dovecot
 from workloads import SEARCH, Workloads
 
 AGAINST_XAPIAN = "The same against Xapian, ms"
@@ -49,10 +50,15 @@ def main() -> None:
     for done in range(options.rounds):
         print(f"round {done + 1}: {len(messages)} messages, {sum(map(len, messages)) >> 20} MiB", file=sys.stderr)
         with scratch.directory(options) as top:
-            with Restante(top / "restante", embedded(top / "data")) as restante:
+            with Restante(top / "restante", embedded(top / "data"), 'pop3.listen = "127.0.0.1:0"') as restante:
                 our_rounds.append(Workloads(restante.addresses, messages).run_all(queries))
             with tuned_dovecot(top / "dovecot") as dovecot:
                 their_rounds.append(Workloads(dovecot.addresses, messages).run_all(queries))
+        with scratch.directory(options) as top:
+            with Restante(top / "restante", embedded(top / "data")) as restante:
+                our_rounds[-1] |= Workloads(restante.addresses, messages).run_filtered(restante.put_script)
+            with tuned_dovecot(top / "dovecot", has_sieve=True) as dovecot:
+                their_rounds[-1] |= Workloads(dovecot.addresses, messages).run_filtered(partial(put_script, dovecot))
     ours, theirs = medians(our_rounds), medians(their_rounds)
     rows = [(name, ours[name], theirs[name]) for name in ours]
     if options.xapian:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from rig.dovecot import OWNER, Dovecot
+from rig.dovecot import OWNER, Dovecot, chown_for_dovecot
 from rig.users import write_users
 
 # Its processes are started beforehand and reused, and a delivery fills the cache that FETCH reads.
@@ -28,6 +28,7 @@ plugin {{
   fts = xapian
   fts_xapian = partial=3 full=20
   fts_enforced = body
+  sieve = {top}/mail/%u/active.sieve
 }}
 passdb {{
   driver = passwd-file
@@ -36,6 +37,9 @@ passdb {{
 userdb {{
   driver = static
   args = uid={owner.pw_uid} gid={owner.pw_gid} home={top}/mail/%u
+}}
+protocol lmtp {{
+  mail_plugins = $mail_plugins {filters}
 }}
 service auth {{
   client_limit = 2000
@@ -55,11 +59,17 @@ ENVELOPE = "date subject from sender reply-to to cc bcc in-reply-to message-id".
 
 
 @contextmanager
-def tuned_dovecot(top: Path, has_xapian: bool = False) -> Iterator[Dovecot]:
+def tuned_dovecot(top: Path, has_xapian: bool = False, has_sieve: bool = False) -> Iterator[Dovecot]:
     top.mkdir()
     write_users(top / "users")
     settings = SETTINGS.format(top=top, owner=OWNER, cores=os.cpu_count(), fields=" ".join(f"hdr.{it}" for it in ENVELOPE),
-                               plugins="fts fts_xapian" if has_xapian else "")
-    with Dovecot(top, settings, ["imap", "lmtp"]) as dovecot:
+                               plugins="fts fts_xapian" if has_xapian else "", filters="sieve" if has_sieve else "")
+    with Dovecot(top, settings, ["imap", "lmtp", "pop3"]) as dovecot:
         time.sleep(1)  # For its spare processes.
         yield dovecot
+
+
+def put_script(dovecot: Dovecot, user: str, script: str) -> None:
+    home = dovecot.top / "mail" / user
+    (home / "active.sieve").write_text(script)
+    chown_for_dovecot(home)

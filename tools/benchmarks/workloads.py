@@ -2,13 +2,16 @@
 
 import random
 import statistics
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 
 from deliveries import deliver_all
+from filter_rules import FOLDERS, SCRIPT
 from measuring import Figures, milliseconds, require, settle, warm
 from queries import Query
 from rig.connection import Address
 from rig.imap import Imap, literals_in
+from rig.pop3 import Pop3
 from rig.users import USERS
 
 SEARCH = "Warm search, geometric mean, ms"
@@ -17,6 +20,7 @@ SEARCH = "Warm search, geometric mean, ms"
 class Workloads:
     def __init__(self, addresses: dict[str, Address], messages: list[bytes]) -> None:
         self.imap, self.lmtp, self.messages = addresses["imap"], addresses["lmtp"], messages
+        self.pop3 = addresses.get("pop3")
         self.figures: Figures = {}
 
     def log_in(self, user: str) -> int:
@@ -42,6 +46,34 @@ class Workloads:
         self.figures["FETCH of all bodies, ms"] = warm(lambda: client.run("FETCH 1:* BODY.PEEK[]"))
         bodies = [body for _, body in literals_in(client.raw_answer())]
         require(len(bodies) == len(self.messages) and all(map(bytes.endswith, bodies, self.messages)), "bodies")
+
+    def download(self, address: Address) -> None:
+        def fetch_all() -> list[bytes]:
+            with closing(Pop3(address)) as client:
+                client.log_in(USERS[0])
+                commands = [f"RETR {it + 1}" for it in range(client.lines("UIDL").count(b"\n"))]
+                return [it for at in range(0, len(commands), 32) for it in client.raw_responses(commands[at : at + 32])]
+
+        self.figures["POP3 download of all, ms"] = warm(fetch_all)
+        bodies = [it.replace(b"\n.", b"\n") for it in fetch_all()]
+        require(len(bodies) == len(self.messages) and all(map(bytes.endswith, bodies, self.messages)), "POP3")
+
+    def deliver_filtered(self, name: str, users: list[str], put_script: Callable[[str, str], None]) -> None:
+        with ExitStack() as stack:
+            clients = [stack.enter_context(closing(Imap(self.imap, it))) for it in users]
+            for user, client in zip(users, clients):
+                client.run(*(f"CREATE {it}" for it in FOLDERS))
+                put_script(user, SCRIPT)
+            settle()
+            done = deliver_all([(self.lmtp, it) for it in users], self.messages)
+            kept, filed = (sum(it.select(folder) for it in clients) for folder in ("INBOX", FOLDERS[-1]))
+        require(filed > 0 and kept + filed == len(self.messages), f"{name}: count")
+        self.figures[f"Deliveries with 30 rules, {name}, a second"] = done.rate()
+
+    def run_filtered(self, put_script: Callable[[str, str], None]) -> Figures:
+        self.deliver_filtered("1 connection", USERS[:1], put_script)
+        self.deliver_filtered("16 connections to 16 accounts", USERS[2:18], put_script)
+        return self.figures
 
     def search(self, client: Imap, queries: list[Query]) -> int:
         """Returns how many hits it missed."""
@@ -82,6 +114,8 @@ class Workloads:
     def run_all(self, queries: list[Query]) -> Figures:
         with closing(self.fill()) as client:
             self.read(client)
+            if self.pop3:
+                self.download(self.pop3)
             require(self.search(client, queries) == 0, "a search has missed hits")
             self.change(client)
         self.deliver("16 connections to 1 account", [USERS[1]] * 16)

@@ -16,13 +16,13 @@ from rig.connection import Address
 # Dovecot refuses to keep mail as root.
 OWNER = pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
 AS_OWNER = ["setpriv", f"--reuid={OWNER.pw_uid}", f"--regid={OWNER.pw_gid}", "--clear-groups"] if os.geteuid() == 0 else []
-SERVICES = {"imap": "imap-login", "imaps": "imap-login", "lmtp": "lmtp"}  # By listener.
+SERVICES = {"imap": "imap-login", "imaps": "imap-login", "pop3": "pop3-login", "lmtp": "lmtp"}  # By listener.
 CONFIGURATION = """
 base_dir = {top}/run
 state_dir = {top}/state
 mail_temp_dir = {top}
 log_path = {top}/log
-protocols = imap lmtp
+protocols = {protocols}
 listen = 127.0.0.1
 first_valid_uid = 1
 default_internal_user = {user}
@@ -34,6 +34,9 @@ service anvil {{
 service imap-login {{
   chroot =
   service_count = 0
+}}
+service pop3-login {{
+  chroot =
 }}
 """
 LISTENER = """
@@ -82,7 +85,9 @@ class Dovecot:
 
     def _try_to_start(self) -> bool:
         self.addresses = dict(zip(self.listeners, free_ports(len(self.listeners))))
-        common = CONFIGURATION.format(top=self.top, user=OWNER.pw_name, group=grp.getgrgid(OWNER.pw_gid).gr_name)
+        protocols = " ".join({SERVICES[it].removesuffix("-login") for it in self.listeners})
+        common = CONFIGURATION.format(top=self.top, user=OWNER.pw_name, group=grp.getgrgid(OWNER.pw_gid).gr_name,
+                                      protocols=protocols)
         ports = (LISTENER.format(service=SERVICES[name], name=name, port=port) for name, port in self.addresses.items())
         file = self.top / "dovecot.conf"
         file.write_text("".join([common, *ports, self.settings]))

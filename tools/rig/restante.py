@@ -34,6 +34,9 @@ class Restante(Server):
     def imap(self, user: str) -> Imap:
         return Imap(self.addresses["imap"], user)
 
+    def put_script(self, user: str, script: str) -> None:
+        self.program.ok("sieve", "put", user, "main", "--activate", stdin=script.encode())
+
     def lmtp(self) -> Lmtp:
         return Lmtp(self.addresses["lmtp"])
 

@@ -28,14 +28,15 @@ bool is_automatic(const Header& header) {
 }
 
 Result<Address> own_address(Run& run, std::span<const Address> wished) {
+  Address own = split_path(run.situation.recipient);
   for (const Address& address : wished) {
     TRY(run.work.spend(Work::question));
-    if (equals_ignoring_case(address.spec(), run.situation.recipient) ||
-        TRY(run.host.may_send_as(address.spec())))
-      return address;
+    if (!equals_ignoring_case(address.spec(), run.situation.recipient) &&
+        !TRY(run.host.may_send_as(address.spec())))
+      continue;
+    own = address;
+    break;
   }
-  Address own = split_path(run.situation.recipient);
-  if (own.domain.empty()) own.domain = run.situation.hostname;
   if (!wished.empty()) own.name = wished.front().name;
   return own;
 }

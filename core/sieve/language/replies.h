@@ -8,7 +8,7 @@ namespace restante::sieve {
 
 bool is_automatic(const Header& header);  // By Auto-Submitted (RFC 3834).
 
-// The first of these that the user may send as, or else the recipient.
+// The first of these that the user may send as, or else the recipient. It has the name of the very first.
 Result<Address> own_address(Run& run, std::span<const Address> wished);
 
 // Date, Message-ID, From, Subject, Auto-Submitted and more, for a mail that the run is about to add.

@@ -3,6 +3,7 @@
 #include "core/codec/bytes.h"
 #include "core/coord/tally.h"
 #include "core/embedded/records.h"
+#include "core/jobs/learning/job.h"
 #include "core/jobs/submissions/submission.h"
 #include "core/mail/account/account_records.h"
 #include "core/mail/account/directory.h"
@@ -62,8 +63,14 @@ TEST(Versions, OfAnAccountsRecords) {
         it.losses = 5;
         it.filed = 6;
         it.has_lost_settings = true;
+        it.active_script = "s";
+        it.filing = 7;
       },
-      "02036b696d000000000000000000000200010100000300000100000409010101050601");
+      "02036b696d000000000000000000000200010100000300000100000409010101050601017307");
+  const std::string intent = std::string(64, '0') + "0200000000000000";
+  expect_versions(
+      mail::Intent{.uid_floor = 2}, "01" + intent, [](auto& it) { it.flags_in[some_id] = {1}; },
+      "02" + intent + "01000102030405060708090a0b0c0d0e0f0100");
   expect_versions(
       mail::MailboxEntry{.id = some_id, .name = "Work", .usage_as_of = 2, .annotated = 3},
       "01000102030405060708090a0b0c0d0e0f04576f726b010000000001000002000003",
@@ -103,9 +110,24 @@ TEST(Versions, OfASubmission) {
       [](auto& it) {
         it.owes_notice = true;
         it.first_notice_uid = 3;
+        it.purpose = jobs::submissions::Purpose::only_copy;
       },
       "0200000000000000000000000000000000036b696d000000000000000000000000000000000001000100000000000000000000"
-      "0102000001780103");
+      "010200000178010302");
+}
+
+TEST(Versions, OfAMessageAndALearningJob) {
+  const std::string message = "0203" + std::string(32, '0') + "00010000000000000000";
+  expect_versions(
+      mail::Message{.uid = 2, .modseq = 3}, "01" + message, [](auto& it) { it.uidl = "u"; },
+      "02" + message + "0175");
+  const std::string page = "0102" + std::string(64, '0') + "000000000000";
+  expect_versions(
+      transfer::PageImage{{{.uid = 2}}}, "01" + page, [](auto& it) { it.messages[0].uidl = "u"; },
+      "02" + page + "0175");
+  expect_versions(
+      jobs::learning::Job{.attempts = 2}, "0100000000000200", [](auto& it) { it.program = {"p"}; },
+      "0200000000000200010170");
 }
 
 TEST(Versions, OfNestedStructs) {
@@ -134,10 +156,12 @@ TEST(Versions, OfNestedStructs) {
         it.kept.push_back({"record"});
         it.losses = 4;
         it.before_losses[5] = {};
+        it.scripts = {{{"s", "x"}}, "s"};
       },
       "020000000000000000000000000000000001680000010000000000000000000000000000000004576f726b0001000000"
       "01000000000001000001000102030405060708090a0b0c0d0e0f00000000020100000000000000000000000000000000"
-      "0301067265636f726400040105000000");
+      "0301067265636f726400040105000000"
+      "0101730178017300");
   expect_versions(
       transfer::ImportJournal::Entry{.origin = 2, .uid = 3, .source_uid = 4, .flags = {5}}, "010203040500",
       [](auto& it) {

@@ -3,7 +3,7 @@
 namespace restante::program {
 
 AdminCommands::AdminCommands(CLI::App& app)
-    : session_(app.add_subcommand("session", "See and end IMAP sessions")->require_subcommand(1)),
+    : session_(app.add_subcommand("session", "See and end users' sessions")->require_subcommand(1)),
       cluster_(app.add_subcommand("cluster", "See the servers and queues of a store")->require_subcommand(1)),
       api_(app.add_subcommand("api", "Call any operation of the admin API, or list them")) {
   CLI::App* who = session_->add_subcommand("who", "Print who is logged in to the servers of this machine");

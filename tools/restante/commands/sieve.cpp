@@ -25,6 +25,11 @@ Result<admin::Sink> standard_output(std::uint64_t /*bytes*/) {
 
 }  // namespace
 
+int sieve_status(const Result<void>& result) {
+  const bool is_bad_data = failed_with(result, Errc::invalid) || failed_with(result, Errc::conflict);
+  return is_bad_data ? complain(result.error(), EX_DATAERR) : exit_status(result);
+}
+
 int manage_scripts(const Settings& settings, const SieveArguments& given) {
   Json arguments{{"name", given.name}};
   if (given.command == "list")
@@ -37,7 +42,7 @@ int manage_scripts(const Settings& settings, const SieveArguments& given) {
   if (!text) return exit_status(without_value(text));
   admin::Content content =
       given.command == "put" ? admin::Content::from(*text) : admin::Content{.begin = standard_output};
-  return exit_status(with_api(settings, [&](admin::Client& client) {
+  return sieve_status(with_api(settings, [&](admin::Client& client) {
     return without_value(client.call(given.command + "_script", arguments, content));
   }));
 }

@@ -20,6 +20,7 @@ struct SieveArguments {
   bool as_json = false;
 };
 
+int sieve_status(const Result<void>& result);  // Like exit_status(), but a script is data.
 int manage_scripts(const Settings& settings, const SieveArguments& given);
 int test_sieve(const Settings& settings, const SieveArguments& given);
 

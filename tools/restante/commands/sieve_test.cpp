@@ -184,7 +184,7 @@ int test_sieve(const Settings& settings, const SieveArguments& given) {
   if (given.name.empty() && given.script.empty())
     return complain({.message = "give --script FILE, --user NAME, or both"}, EX_USAGE);
   if (settings.remote) return complain({.message = "sieve test needs a store, not --server"}, EX_USAGE);
-  return exit_status(test_scripts(settings, given));
+  return sieve_status(test_scripts(settings, given));
 }
 
 }  // namespace restante::program

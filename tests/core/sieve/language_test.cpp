@@ -1,0 +1,175 @@
+#include "tests/core/sieve/trial.h"
+
+namespace restante::sieve {
+namespace {
+
+using ::testing::HasSubstr;
+
+TEST(Tests, SeeTheMessageAndItsEnvelope) {
+  Trial trial;
+  trial.options.spam = {.verdict = {"X-Score", "([0-9.]+) of"}};
+  for (const char* test : {
+           R"(header :is "subject" "grüße [LIST] again")",
+           R"(header :regex "subject" "\\[l[a-z]+\\] ")",
+           R"(address :domain "from" "example.net")",
+           R"(address :detail "from" "x")",
+           R"(address :count "eq" :comparator "i;ascii-numeric" ["to", "cc"] "02")",
+           R"(envelope :localpart "to" "kim")",
+           R"(date :originalzone "date" "iso8601" "2024-03-04T23:30:00-02:00")",
+           R"(date "date" "weekday" "2")",
+           R"(currentdate :zone "-0100" "date" "1969-12-31")",
+           R"(body :contains "schön")",
+           R"(body :content "application" :is "%PDF")",
+           R"(body :raw :contains "JVBERg")",
+           R"(header :mime :anychild :param "name" :matches "content-type" "*.pdf")",
+           R"(spamtest :value "eq" "7")",
+           R"(spamtest :percent "70")",
+           R"(virustest "0")",
+           R"(environment "location" "MDA")",
+           R"(allof (mailboxexists "Work", specialuse_exists "\\Junk", size :under 1K))",
+           R"(string "${hex:41}${unicode:e4 1F600}" "Aä😀")",
+       })
+    EXPECT_EQ(trial.test(test), "true") << test;
+  for (const char* test : {
+           R"(header :comparator "i;octet" :contains "subject" "LIST")",
+           R"(header :contains "cc" "")",
+           R"(header :index 2 :contains "to" "")",
+           R"(address :contains "from" "Ann <")",
+           R"(address :detail :contains "to" "")",
+           R"(body :contains ["<p>", "PDF"])",
+           R"(exists ["to", "cc"])",
+           R"(mailboxexists ["Work", "Play"])",
+           R"(string "a" "A")",
+       })
+    EXPECT_EQ(trial.test(test), "false") << test;
+}
+
+TEST(Actions, AreWhatTheScriptSays) {
+  const std::map<std::string, std::string> cases{
+      {R"(fileinto "A"; stop; keep;)", "fileinto A"},
+      {R"(addflag "\\Seen a \\Recent"; fileinto :copy "A"; removeflag "A";)",
+       R"(fileinto A \Seen a; keep \Seen)"},
+      {R"(fileinto :flags "a" "A"; fileinto :flags "b" "A"; keep; fileinto "inbox";)",
+       "fileinto A b; keep inbox"},
+      {R"(mark; redirect :copy "A <a@b.c>"; redirect "A@b.c";)", "redirect a@b.c"},
+      {R"(if header :matches "subject" "*[?*] *" { set :upperfirst "n" "${2}${3}"; fileinto "L/${n}"; })",
+       "fileinto L/List"},
+      {R"(foreverypart { extracttext :first 4 "t"; if not string "${t}" "" { fileinto "${t}"; break; } })",
+       "fileinto schö"},
+      {R"(if false {} elsif true { if false {} } else { discard; })", "keep"},
+      {R"(notify "mailto:a@b.c?cc=d@e.f"; notify "mailto:d@e.f";)", "notify a@b.c d@e.f; keep"},
+      {R"(notify :low :id "n" :options "a@b.c"; denotify :is "n";)",
+       "notify a@b.c denotify has cancelled it; keep"},
+  };
+  for (const auto& [script, expected] : cases) EXPECT_EQ(Trial().actions({script}), expected) << script;
+}
+
+TEST(AScriptThatFails, LeavesOnlyAKeepAndItsPlace) {
+  EXPECT_EQ(
+      Trial().actions({R"(addflag "a"; fileinto "A"; reject "No";)"}),
+      R"(script "s", line 2, column 28: reject cannot go with the fileinto at script "s", line 2, column 14; keep)");
+  EXPECT_THAT(Trial().actions({R"(set "a" "x"; redirect "${a}";)"}), HasSubstr("is not an address"));
+  EXPECT_THAT(
+      Trial().actions(
+          {R"(redirect "1@b.c"; redirect "2@b.c"; redirect "3@b.c"; redirect "4@b.c"; redirect "5@b.c";)"}),
+      ::testing::EndsWith("at most 4 addresses; keep"));
+  EXPECT_TRUE(Trial().run({R"(if duplicate {} error "no";)"}).seen.empty());
+}
+
+TEST(Scripts, RunInTurnWhileEachKeepsTheMessage) {
+  EXPECT_EQ(Trial().actions({R"(fileinto "Junk";)", "discard;"}), "fileinto Junk");
+  EXPECT_EQ(Trial().actions({R"(addflag "a"; keep;)", R"(fileinto "A";)"}), "fileinto A a");
+  EXPECT_THAT(Trial().actions({R"(fileinto :copy "A";)", R"(discard; error "no";)", "discard;"}),
+              ::testing::EndsWith("; fileinto A; keep"));
+}
+
+TEST(Includes, ShareOnlyGlobalVariablesAndCannotLoop) {
+  Trial trial;
+  trial.included["a"] = Trial::link("a", R"(global "g"; set "g" "${g}1"; set "own" "2"; return; discard;)");
+  trial.included["loop"] = Trial::link("loop", R"(include "loop";)");
+  EXPECT_EQ(
+      trial.actions(
+          {R"(include "a"; include "a"; include :once "a"; include :optional "b"; fileinto "${global.g}${own}";)"}),
+      "fileinto 11");
+  EXPECT_THAT(trial.actions({R"(include "loop";)"}),
+              HasSubstr(R"(script "loop", line 2, column 1: "loop" includes itself)"));
+  EXPECT_THAT(trial.actions({R"(include "b";)"}), HasSubstr(R"(there is no script "b")"));
+}
+
+TEST(Work, IsBounded) {
+  Trial trial;
+  trial.message = "Content-Type: multipart/mixed; boundary=b\r\n\r\n";
+  for (int part = 0; part < 5000; ++part) trial.message += "--b\r\n\r\n";
+  EXPECT_THAT(trial.actions({R"(foreverypart { if mailboxexists "A" {} })"}), HasSubstr("too much work"));
+  trial.message = "X: " + std::string(max_header_bytes, 'x') + "\r\n\r\n";
+  EXPECT_THAT(trial.actions({"discard;"}), ::testing::EndsWith("more than 1048576 bytes; keep"));
+}
+
+TEST(EditedHeaders, BelongToTheActionsAfterThem) {
+  Trial trial;
+  trial.message = "Received: x\r\nA: 1\r\nA: 2\r\n\r\n";
+  const Outcome outcome =
+      trial.run({R"(fileinto "1"; deleteheader :index 1 :last "a"; deleteheader "received";
+                                        addheader :last "B" "x${hex:0d 0a}Bcc: y"; fileinto "2";)"});
+  EXPECT_EQ(outcome.actions.at(0).header->bytes(), "Received: x\r\nA: 1\r\nA: 2\r\n");
+  EXPECT_EQ(outcome.actions.at(1).header->bytes(), "Received: x\r\nA: 1\r\nB: x Bcc: y\r\n");
+}
+
+TEST(Duplicate, GoesByWhatEarlierRunsHaveLeft) {
+  Trial trial;
+  trial.seen.insert(trial.run({"if duplicate {}"}).seen.at(0).key);
+  EXPECT_EQ(trial.test("duplicate"), "true");
+  EXPECT_EQ(trial.test(R"(duplicate :handle "other")"), "false");
+  EXPECT_TRUE(trial.run({"if duplicate {}"}).seen.empty());
+  EXPECT_EQ(trial.run({"if duplicate :last {}"}).seen.size(), 1U);
+}
+
+TEST(Vacation, AnswersOnlyPeopleWhoWriteToTheUser) {
+  const auto withheld = [](const std::string& sender, const std::string& fields) {
+    Trial trial;
+    trial.situation.sender = sender;
+    trial.message = fields + "\r\n\r\n";
+    return trial.run({R"(deleteheader "list-id"; vacation :addresses "k@example.org" "Away";)"})
+        .actions.at(0)
+        .withheld;
+  };
+  const std::string to = "To: K@example.org";
+  EXPECT_EQ(withheld("ann@example.net", to + "\r\nAuto-Submitted: No (a person)"), "");
+  for (const char* sender :
+       {"", "k@example.org", "MAILER-DAEMON@example.net", "owner-x@example.net", "x-request@example.net"})
+    EXPECT_NE(withheld(sender, to), "") << sender;
+  for (const char* field : {"Auto-Submitted: auto-replied", "List-Id: x", "Precedence: bulk",
+                            "X-Auto-Response-Suppress: DR, OOF"})
+    EXPECT_NE(withheld("ann@example.net", to + "\r\n" + field), "") << field;
+  EXPECT_NE(withheld("ann@example.net", "To: all@example.org"), "");
+}
+
+TEST(Vacation, KeepsTextAsTextAndIsFromTheUser) {
+  Trial trial;
+  trial.message =
+      "To: kim@example.org\r\nSubject: =?utf-8?Q?a=0D=0ABcc:_x@y.z?=\r\nMessage-ID: <1@a>\r\n\r\n";
+  const Action reply = trial
+                           .run({R"(vacation :days 0 :from "Boss <boss@example.org>" :mime "Bcc: x@y.z
+Content-Type: text/html
+
+<p>Away";)"})
+                           .actions.at(0);
+  EXPECT_THAT(reply.text, HasSubstr("\r\nFrom: \"Boss\" <kim@example.org>\r\nSubject: Auto: a Bcc: "
+                                    "x@y.z\r\nAuto-Submitted: auto-replied\r\n"));
+  EXPECT_THAT(reply.text,
+              ::testing::EndsWith(
+                  "In-Reply-To: <1@a>\r\nReferences: <1@a>\r\nContent-Type: text/html\r\n\r\n<p>Away\r\n"));
+  EXPECT_EQ(reply.sender, "");
+  EXPECT_EQ(reply.once.value().period, 24h);
+  EXPECT_THAT(trial.run({R"(vacation :from "k@example.org" "x";)"}).actions.at(0).text,
+              HasSubstr("From: <k@example.org>"));
+}
+
+TEST(Redirect, IsWithheldInALoop) {
+  Trial trial;
+  trial.message = "X-Sieve-Redirected-From: KIM@example.org\r\n\r\n";
+  EXPECT_EQ(trial.actions({R"(redirect "a@b.c";)"}), "redirect a@b.c the message is in a loop");
+}
+
+}  // namespace
+}  // namespace restante::sieve
