@@ -74,7 +74,7 @@ class Roundcube(FilterTest):
 
         def save(text):
             browser.execute_script("rcmail.command('plugin.managesieve-save')")
-            wait_until(lambda: text in self.command("sieve", "get", KIM, "managesieve")[1], lambda: browser.page_source)
+            wait_until(lambda: text in self.command("sieve", "get", KIM, "roundcube")[1], lambda: browser.page_source)
 
         browser.get(url)
         field("_user").send_keys(KIM)

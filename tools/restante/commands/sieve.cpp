@@ -26,7 +26,8 @@ Result<admin::Sink> standard_output(std::uint64_t /*bytes*/) {
 }  // namespace
 
 int sieve_status(const Result<void>& result) {
-  const bool is_bad_data = failed_with(result, Errc::invalid) || failed_with(result, Errc::conflict);
+  const bool is_bad_data = failed_with(result, Errc::invalid) || failed_with(result, Errc::refused) ||
+                           failed_with(result, Errc::conflict);
   return is_bad_data ? complain(result.error(), EX_DATAERR) : exit_status(result);
 }
 
