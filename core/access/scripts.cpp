@@ -35,7 +35,7 @@ Result<void> check_script(Principal& principal, std::string_view text) {
   TRY(check_script_size(text.size()));
   return principal.context().turns().take(principal.id(), [&]() -> Result<void> {
     std::string errors;
-    mail::run_cpu_heavy(sieve::work_to_compile(text), [&] {
+    Scheduler::current().workers().run([&] {
       if (const sieve::Compiled compiled = sieve::compile("", text); !compiled)
         errors = sieve::text_of(compiled.error());
     });

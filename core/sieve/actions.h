@@ -35,9 +35,10 @@ struct Action {
   bool stores() const { return kind == Kind::keep || kind == Kind::fileinto; }
 
   Kind kind = Kind::keep;
-  std::string place;                     // Its script, line and column. Empty for the implicit keep.
-  std::shared_ptr<const Header> header;  // Of the message, as it was then.
-  std::optional<Filing> filing;          // Of the message, or of a copy of the mail that is sent.
+  std::string place;                 // Its script, line and column. Empty for the implicit keep.
+  bool is_from_last_script = false;  // Of those that have run. Only that one can have cancelled the keep.
+  HeaderBytes header;                // Of the message, as it was then.
+  std::optional<Filing> filing;      // Of the message, or of a copy of the mail that is sent.
 
   // For a redirect, a vacation reply and a notification.
   std::string sender;

@@ -5,6 +5,7 @@
 #include "core/mime/addresses.h"
 #include "core/mime/tokens.h"
 #include "core/sieve/header.h"
+#include "core/sieve/options.h"
 #include "core/sieve/strings.h"
 #include "core/wire/imap_text.h"
 
@@ -43,21 +44,24 @@ std::string Address::for_header() const {
   return fmt::format("{} <{}>", is_encoded ? words : in_quotes(words), spec());
 }
 
-std::optional<std::vector<Address>> addresses_in(std::string_view value) {
-  std::vector<Address> found;
-  bool is_sound = true;
+AddressList addresses_in(std::string_view value) {
+  AddressList list;
+  const bool has_quoted_local = value.contains("\"@");
   mime::for_each_address(value, [&](const mime::Address& it) {
     if (it.kind != mime::Address::Kind::mailbox) return;
-    is_sound = is_sound && is_domain(it.domain) && wire::is_utf8(it.spec()) &&
-               (is_dot_atom(it.local) || value.contains("\"@"));
-    found.push_back({it.name, it.local, it.domain});
+    if (is_domain(it.domain) && wire::is_utf8(it.spec()) && (is_dot_atom(it.local) || has_quoted_local)) {
+      list.sound.push_back({it.name, it.local, it.domain});
+    } else {
+      list.has_malformed = true;
+    }
   });
-  return is_sound ? std::optional(std::move(found)) : std::nullopt;
+  return list;
 }
 
 Result<Address> parse_address(std::string_view text) {
-  const std::vector<Address> found = addresses_in(text).value_or(std::vector<Address>());
-  if (found.size() == 1 && text.contains('<') == text.contains('>') && wire::is_utf8(text)) {
+  const auto [found, has_malformed] = text.size() <= max_variable_bytes ? addresses_in(text) : AddressList();
+  if (found.size() == 1 && !has_malformed && text.contains('<') == text.contains('>') &&
+      wire::is_utf8(text)) {
     const std::string spec = found.front().spec();
     if (!found.front().local.empty() && spec.size() <= max_address_bytes &&
         std::ranges::none_of(spec, is_control))

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,8 +17,12 @@ struct Address {
   std::string domain;
 };
 
-// Those of a field's value, without the names of groups. None if any of them is malformed.
-std::optional<std::vector<Address>> addresses_in(std::string_view value);
+struct AddressList {
+  std::vector<Address> sound;
+  bool has_malformed = false;
+};
+
+AddressList addresses_in(std::string_view value);  // Of a field, without the names of groups.
 // One that mail can be sent to or from, as a script writes it. Errc::invalid.
 Result<Address> parse_address(std::string_view text);
 Address split_path(std::string_view path);  // Of the envelope, where it may lack a domain.

@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::size_t most_kept_regexes = 32;  // Further ones are compiled for each use.
 constexpr std::size_t most_regexes = 2000;
+constexpr std::size_t usual_regex_work = 20;  // A larger one counts as several.
 constexpr std::size_t bytes_per_item = 256;
 
 // A capability that brings another along.
@@ -114,10 +115,12 @@ class Compiler {
     for (const Text& key : node.arguments.back().texts) {
       keeps = keeps && key.is_constant() && kept_regexes < most_kept_regexes;
       if (!key.is_constant()) continue;
-      if (++regexes_ > most_regexes)
-        return fail(Errc::too_large,
-                    fmt::format("a script has at most {} regular expressions", most_regexes));
       Regex regex = TRY(Regex::compile(key.literal, node.comparison.ignores_case()));
+      regexes_ += 1 + regex.work_per_byte() / usual_regex_work;
+      if (regexes_ > most_regexes)
+        return fail(
+            Errc::too_large,
+            fmt::format("a script has at most {} regular expressions, and fewer large ones", most_regexes));
       if (!keeps) continue;
       node.comparison.regexes.push_back(std::move(regex));
       ++kept_regexes;
@@ -129,10 +132,14 @@ class Compiler {
   Result<void> take_capabilities(Node& node) {
     const bool is_test = node.definition->test != nullptr;
     Value& names = node.arguments.front();
+    // For ihave. The first two change how strings are read, and the others exclude each other.
+    const auto is_barred = [&](std::string_view name) {
+      return name == "variables" || name == "encoded-character" ||
+             (name == "notify" && scope.capabilities.contains("enotify")) ||
+             (name == "enotify" && scope.capabilities.contains("notify"));
+    };
     const auto unknown = std::ranges::find_if(names.texts, [&](const Text& it) {
-      // These two change how strings are read, so only require can turn them on.
-      return !language_.capabilities.contains(it.literal) ||
-             (is_test && (it.literal == "variables" || it.literal == "encoded-character"));
+      return !language_.capabilities.contains(it.literal) || (is_test && is_barred(it.literal));
     });
     names.number = unknown == names.texts.end() ? 1 : 0;
     has_met_unknown_ = has_met_unknown_ || (is_test && names.number == 0);

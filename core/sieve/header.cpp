@@ -1,5 +1,7 @@
 #include "core/sieve/header.h"
 
+#include <utility>
+
 #include "core/mime/charset.h"
 #include "core/mime/transfer_encoding.h"
 #include "core/mime/words.h"
@@ -11,7 +13,7 @@ namespace {
 constexpr std::size_t line_bytes = 76;
 constexpr std::size_t longest_word = 900;
 
-// With each line end and the space behind it as one space, and no NUL.
+// In valid UTF-8, with each line end and the space behind it as one space, and no NUL.
 std::string in_one_line(std::string_view text) {
   std::string line;
   for (char previous = 0; const char c : text) {
@@ -19,14 +21,38 @@ std::string in_one_line(std::string_view text) {
     if (!is_folded) line += c == '\r' || c == '\n' || c == '\0' ? ' ' : c;
     previous = c;
   }
-  return line;
+  return mime::CharsetDecoder("utf-8").decode(line, true);
 }
 
-bool has_long_word(std::string_view text) {
+bool is_plain(std::string_view text) {
+  if (!is_ascii(text) || std::ranges::any_of(text, [](char c) { return is_control(c) && c != '\t'; }))
+    return false;
   while (!text.empty()) {
-    if (take_until(text, ' ').size() > longest_word) return true;
+    if (take_until(text, ' ').size() > longest_word) return false;
   }
-  return false;
+  return true;
+}
+
+std::string encoded(std::string_view text) {
+  constexpr std::size_t word_bytes = 39;
+  std::string words;
+  while (!text.empty()) {
+    const std::string_view word = first_bytes(text, word_bytes);
+    words += (words.empty() ? "=?utf-8?B?" : " =?utf-8?B?") + mime::to_base64(word) + "?=";
+    text.remove_prefix(word.size());
+  }
+  return words;
+}
+
+// Up to a space that is not within quotes.
+std::string_view take_word(std::string_view& text) {
+  bool is_quoted = false;
+  std::size_t end = 0;
+  for (; end < text.size() && (is_quoted || text[end] != ' '); ++end)
+    is_quoted = is_quoted != (text[end] == '"');
+  const std::string_view word = text.substr(0, end);
+  text.remove_prefix(std::min(end + 1, text.size()));
+  return word;
 }
 
 }  // namespace
@@ -46,8 +72,8 @@ std::string Header::Field::value() const {
 
 std::string Header::Field::text() const { return std::string(trim(mime::decode_words(value()))); }
 
-Header::Header(std::string bytes) : bytes_(std::move(bytes)) {
-  for (std::string_view rest = bytes_; !rest.empty();) {
+Header::Header(HeaderBytes bytes) : bytes_(std::move(bytes)) {
+  for (std::string_view rest = *bytes_; !rest.empty();) {
     const std::string_view from = rest;
     const std::string_view line = take_until(rest, '\n');
     while (rest.starts_with(' ') || rest.starts_with('\t')) take_until(rest, '\n');
@@ -83,21 +109,24 @@ bool is_field_name(std::string_view name) {
 }
 
 std::string encode_words(std::string_view text) {
-  constexpr std::size_t word_bytes = 39;
-  const std::string line = mime::CharsetDecoder("utf-8").decode(in_one_line(text), true);
-  const auto is_plain = [](char c) { return is_ascii(c) && (!is_control(c) || c == '\t'); };
-  if (std::ranges::all_of(line, is_plain) && !has_long_word(line)) return line;
-  std::string words;
-  for (std::string_view rest = line; !rest.empty();) {
-    const std::string_view word = first_bytes(rest, word_bytes);
-    words += (words.empty() ? "=?utf-8?B?" : " =?utf-8?B?") + mime::to_base64(word) + "?=";
-    rest.remove_prefix(word.size());
-  }
-  return words;
+  const std::string line = in_one_line(text);
+  return is_plain(line) ? line : encoded(line);
 }
 
 std::string text_field(std::string_view name, std::string_view text) {
-  return folded_field(name, encode_words(text));
+  const std::string line = in_one_line(text);
+  std::string value;
+  std::string waiting;  // Readers drop the space between encoded words, so neighbours are encoded together.
+  for (std::string_view rest = line; !rest.empty();) {
+    const std::string_view word = take_word(rest);
+    if (!is_plain(word) || (!waiting.empty() && trim(word).empty())) {
+      waiting.append(waiting.empty() ? "" : " ").append(word);
+      continue;
+    }
+    if (!waiting.empty()) value += encoded(std::exchange(waiting, "")) + ' ';
+    value.append(word) += ' ';
+  }
+  return folded_field(name, value + encoded(waiting));
 }
 
 std::string folded_field(std::string_view name, std::string_view value) {

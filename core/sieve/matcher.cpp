@@ -2,6 +2,7 @@
 
 #include <compare>
 
+#include "core/sieve/options.h"
 #include "io/text.h"
 
 namespace restante::sieve {
@@ -9,7 +10,8 @@ namespace {
 
 using Type = Comparison::Type;
 
-constexpr std::uint64_t work_for_regex = 20'000;
+constexpr std::uint64_t work_for_regex = 5000;
+constexpr std::size_t most_regexes_of_a_test = 64;
 
 // RFC 4790, section 9.1: the leading digits count, and a text without any is larger than all numbers.
 std::strong_ordering compare_numbers(std::string_view a, std::string_view b) {
@@ -30,6 +32,14 @@ bool holds(Comparison::Relation relation, std::strong_ordering order) {
 }
 
 }  // namespace
+
+Result<void> spend_on_keys(const Comparison& comparison, std::span<const std::string> keys, Work& work) {
+  std::size_t pieces = keys.size();
+  for (const std::string& key : keys)
+    pieces += comparison.type == Type::matches ? static_cast<std::size_t>(std::ranges::count(key, '*')) : 0;
+  if (pieces > max_script_items) return fail(Errc::too_large, "this test has too many keys and wildcards");
+  return work.spend(Work::step * pieces);
+}
 
 Matcher::Matcher(const Comparison& comparison, std::vector<std::string> keys, Work& work, bool keeps_values)
     : comparison_(comparison), keys_(std::move(keys)), work_(work), keeps_values_(keeps_values) {
@@ -69,7 +79,10 @@ Result<void> Matcher::compare(const Window& window) {
 Result<std::uint64_t> Matcher::prepare(std::size_t key, std::optional<Regex>& regex) {
   if (comparison_.type != Type::regex) return globs_.empty() ? 1 : globs_[key].work_per_byte();
   if (key < comparison_.regexes.size()) return regex.emplace(comparison_.regexes[key]).work_per_byte();
+  const std::size_t own = key - comparison_.regexes.size();
+  if (own < regexes_.size()) return regex.emplace(regexes_[own]).work_per_byte();
   regex = TRY(Regex::compile(keys_[key], comparison_.ignores_case()));
+  if (own == regexes_.size() && own < most_regexes_of_a_test) regexes_.push_back(*regex);
   TRY(work_.spend(work_for_regex * regex->work_per_byte()));
   return regex->work_per_byte();
 }

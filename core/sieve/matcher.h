@@ -22,6 +22,9 @@ struct Comparison {
   std::vector<Regex> regexes;  // Of the first keys, if the compiler has kept them.
 };
 
+// For making a Matcher with them. Errc::too_large if there are too many.
+Result<void> spend_on_keys(const Comparison& comparison, std::span<const std::string> keys, Work& work);
+
 // Compares the values that it is offered with some keys, until one matches. It borrows what it is made with.
 class Matcher {
  public:
@@ -43,6 +46,7 @@ class Matcher {
   const Comparison& comparison_;
   std::vector<std::string> keys_;
   std::vector<Glob> globs_;
+  std::vector<Regex> regexes_;  // Of the keys after those that the comparison has.
   Work& work_;
   bool keeps_values_;
   bool has_matched_ = false;

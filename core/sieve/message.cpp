@@ -54,9 +54,8 @@ Result<std::unique_ptr<Message>> Message::open(Content& content, std::string_vie
     start += slice.substr(0, end.header_bytes() - start.size());
     return !end.found();
   }));
-  message->has_whole_header_ = end.found() || start.size() == content.size();
   const std::string_view fields =
-      end.found() || !message->has_whole_header_ ? without_last_line(start) : start;
+      end.found() || start.size() < content.size() ? without_last_line(start) : start;
   message->rest_ = fields.size();
   if (end.found()) message->body_ = start.size();
   message->header_ = std::make_shared<Header>(std::string(trace).append(fields));
@@ -111,11 +110,17 @@ Result<void> Message::read_body(Work& work, const Reader& reader) {
   return windows.finish();
 }
 
-void Message::list(const mime::Part& part) {
+Result<void> Message::list(const mime::Part& part, Work& work) {
+  constexpr std::size_t longest_name = 255;
+  TRY(work.spend(Work::step + 64 * (part.value(mime::Field::content_type).size() +
+                                    part.value(mime::Field::content_transfer_encoding).size())));
+  const mime::TypedValue type = part.content_type();
   const std::size_t number = parts_.size();
-  parts_.push_back({&part});
-  for (const mime::Part& child : part.children) list(child);
+  parts_.push_back({&part, type.type.substr(0, longest_name), type.subtype.substr(0, longest_name),
+                    type.parameter("charset").substr(0, longest_name), part.encoding()});
+  for (const mime::Part& child : part.children) TRY(list(child, work));
   parts_[number].after = parts_.size();
+  return {};
 }
 
 Result<const std::vector<Message::Part>*> Message::parts(Work& work) {
@@ -128,7 +133,7 @@ Result<const std::vector<Message::Part>*> Message::parts(Work& work) {
     return true;
   }));
   root_ = parser.finish();
-  list(root_);
+  TRY(list(root_, work));
   return &parts_;
 }
 
@@ -152,34 +157,32 @@ Result<void> Message::read_surroundings(const mime::Part& multipart, Work& work,
   return after.empty() ? Result<void>() : without_value(reader({after}));
 }
 
-Result<void> Message::read_part(const mime::Part& part, Transform transform, Work& work,
-                                const Reader& reader) {
-  if (&part == &root_ && !body_) return {};
-  if (part.kind == mime::Part::Kind::multipart) return read_surroundings(part, work, reader);
-  if (part.kind == mime::Part::Kind::message) {
-    const std::shared_ptr<const Header> header = TRY(header_of(part.children.front(), work));
+Result<void> Message::read_part(const Part& part, Transform transform, Work& work, const Reader& reader) {
+  if (part.mime == &root_ && !body_) return {};
+  if (part.mime->kind == mime::Part::Kind::multipart) return read_surroundings(*part.mime, work, reader);
+  if (part.mime->kind == mime::Part::Kind::message) {
+    const std::shared_ptr<const Header> header = TRY(header_of(part.mime->children.front(), work));
     return without_value(reader({header->bytes()}));
   }
-  if (const auto known = decoded_.find({&part, transform}); known != decoded_.end())
+  if (const auto known = decoded_.find({part.mime, transform}); known != decoded_.end())
     return without_value(reader({known->second}));
   return decode(part, transform, work, [&](const Window& window) {
     if (window.offset == 0 && window.is_last && decoded_bytes_ + window.text.size() <= most_decoded_bytes) {
-      decoded_[{&part, transform}] = window.text;
+      decoded_[{part.mime, transform}] = window.text;
       decoded_bytes_ += window.text.size();
     }
     return reader(window);
   });
 }
 
-Result<void> Message::decode(const mime::Part& leaf, Transform transform, Work& work, const Reader& reader) {
-  if (leaf.encoding() == mime::Encoding::unknown) return {};
+Result<void> Message::decode(const Part& leaf, Transform transform, Work& work, const Reader& reader) {
+  if (leaf.encoding == mime::Encoding::unknown) return {};
   TRY(work.spend(10 * Work::step));
-  const mime::TypedValue type = leaf.content_type();
-  mime::TransferDecoder transfer(leaf.encoding());
+  mime::TransferDecoder transfer(leaf.encoding);
   std::optional<mime::CharsetDecoder> charset;
   std::optional<mime::HtmlText> html;
-  if (type.type == "text" || transform == Transform::text) charset.emplace(type.parameter("charset"));
-  if (transform == Transform::text && type.subtype.contains("html")) html.emplace();
+  if (leaf.type == "text" || transform == Transform::text) charset.emplace(leaf.charset);
+  if (transform == Transform::text && leaf.subtype.contains("html")) html.emplace();
 
   Windows windows(reader);
   bool goes_on = true;
@@ -189,7 +192,7 @@ Result<void> Message::decode(const mime::Part& leaf, Transform transform, Work& 
     if (html && is_last) text += html->finish();
     return goes_on = TRY(windows.add(text));
   };
-  TRY(read_in_slices(leaf.body_offset, leaf.end, [&](std::string_view slice) -> Result<bool> {
+  TRY(read_in_slices(leaf.mime->body_offset, leaf.mime->end, [&](std::string_view slice) -> Result<bool> {
     TRY(work.spend(2 * slice.size()));
     return pass_on(transfer.decode(slice), false);
   }));

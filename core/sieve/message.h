@@ -42,6 +42,10 @@ class Message : Pinned {
   };
   struct Part {
     const mime::Part* mime = nullptr;
+    std::string type;
+    std::string subtype;
+    std::string charset;
+    mime::Encoding encoding = mime::Encoding::none;
     std::size_t after = 0;  // The number of the first part that is not within it.
   };
   using Reader = std::function<Result<bool>(const Window&)>;  // Returns whether to go on.
@@ -51,7 +55,6 @@ class Message : Pinned {
 
   // As it has arrived. If it is larger than max_header_bytes, this is only its beginning.
   const std::shared_ptr<const Header>& header() const { return header_; }
-  bool has_whole_header() const { return has_whole_header_; }
 
   // A copy is a header and then the rest, which begins with the empty line.
   std::uint64_t size_with(std::string_view header) const { return header.size() + content_.size() - rest_; }
@@ -65,7 +68,7 @@ class Message : Pinned {
   Result<const std::vector<Part>*> parts(Work& work);
   Result<std::shared_ptr<const Header>> header_of(const mime::Part& part, Work& work);
   // Of a multipart, the texts before and after its parts. Of an attached message, its header.
-  Result<void> read_part(const mime::Part& part, Transform transform, Work& work, const Reader& reader);
+  Result<void> read_part(const Part& part, Transform transform, Work& work, const Reader& reader);
 
  private:
   explicit Message(Content& content) : content_(content) {}
@@ -73,12 +76,11 @@ class Message : Pinned {
   Result<void> read_in_slices(std::uint64_t from, std::uint64_t to, const Content::Sink& sink);
   Result<std::string> read_start(std::uint64_t from, std::uint64_t to, Work& work);
   Result<void> read_surroundings(const mime::Part& multipart, Work& work, const Reader& reader);
-  Result<void> decode(const mime::Part& leaf, Transform transform, Work& work, const Reader& reader);
-  void list(const mime::Part& part);
+  Result<void> decode(const Part& leaf, Transform transform, Work& work, const Reader& reader);
+  Result<void> list(const mime::Part& part, Work& work);
 
   Content& content_;
   std::shared_ptr<const Header> header_;
-  bool has_whole_header_ = true;
   std::uint64_t rest_ = 0;
   std::optional<std::uint64_t> body_;
   mime::Part root_;

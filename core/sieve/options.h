@@ -18,9 +18,9 @@ inline constexpr std::size_t max_include_depth = 10;
 inline constexpr std::size_t max_includes = 255;
 inline constexpr std::size_t max_variables = 255;  // Of one script, and global ones.
 inline constexpr std::size_t max_actions = 32;
+// What is longer is cut short, since a sender must not be able to make a script fail by it.
 inline constexpr std::size_t max_header_bytes = 1UZ << 20;
 inline constexpr std::size_t max_added_field_bytes = 2048;
-// A longer value is cut short, as RFC 5229 demands.
 inline constexpr std::size_t max_variable_bytes = 4096;
 
 // Where a spam or virus filter has left its verdict (RFC 5235).

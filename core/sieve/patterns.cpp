@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "core/sieve/posix_regex.h"
 #include "core/sieve/strings.h"
 
 namespace restante::sieve {
@@ -21,7 +22,7 @@ Result<Regex> Regex::compile(std::string_view pattern, bool ignores_case) {
   options.set_perl_classes(true);  // As the GNU library has them.
   options.set_word_boundary(true);
   Regex regex;
-  regex.compiled_ = std::make_shared<re2::RE2>(std::string(pattern), options);
+  regex.compiled_ = std::make_shared<re2::RE2>(in_re2_syntax(pattern, ignores_case), options);
   if (regex.compiled_->ok()) return regex;
   std::string_view why = regex.compiled_->error();
   return fail(Errc::invalid,

@@ -5,8 +5,8 @@
 namespace restante::sieve {
 namespace {
 
-constexpr std::size_t max_depth =
-    100;  // Of blocks and tests, through all includes. A fiber's stack is small.
+// Of blocks and tests, through all includes. A fiber's stack is small.
+constexpr std::size_t max_depth = 100;
 constexpr std::size_t max_trace_steps = 10'000;
 
 bool is_same(const Action& a, const Action& b) {
@@ -40,11 +40,12 @@ Run::Run(Message& filtered, const Situation& given, const Options& settings, Hos
       header(filtered.header()) {}
 
 void Run::begin(const Action& keep, std::vector<Action> earlier) {
-  header = keep.header;
+  if (keep.header != header->shared_bytes()) header = std::make_shared<const Header>(keep.header);
   flags = keep.filing.value().flags;
   keeps = true;
   jump = Jump::none;
   actions = std::move(earlier);
+  for (Action& action : actions) action.is_from_last_script = false;
   earlier_actions_ = actions.size();
   started.clear();
   globals_.clear();
@@ -53,7 +54,8 @@ void Run::begin(const Action& keep, std::vector<Action> earlier) {
 std::optional<Action> Run::keep_in_effect() const {
   const auto found = std::ranges::find(actions, Action::Kind::keep, &Action::kind);
   if (found != actions.end()) return *found;
-  return keeps ? std::optional(Action{.header = header, .filing = Filing{.flags = flags}}) : std::nullopt;
+  return keeps ? std::optional(Action{.header = header->shared_bytes(), .filing = Filing{.flags = flags}})
+               : std::nullopt;
 }
 
 std::string Run::place_of(const Node& node) const {
@@ -134,6 +136,7 @@ Result<bool> Run::match(const Node& node, const std::function<Result<void>(Match
 
 Result<bool> Run::match(const Node& node, std::vector<std::string> keys, bool sets_values,
                         const std::function<Result<void>(Matcher&)>& offer) {
+  TRY(spend_on_keys(node.comparison, keys, work));
   Matcher matcher(node.comparison, std::move(keys), work,
                   sets_values && frame->script.capabilities.contains("variables"));
   TRY(offer(matcher));
@@ -163,12 +166,16 @@ Result<void> Run::check_fits(const Action& action) const {
 
 Result<void> Run::add(const Node& node, Action action) {
   action.place = place_of(node);
-  action.header = header;
+  action.is_from_last_script = true;
+  action.header = header->shared_bytes();
   const auto same = std::ranges::find_if(actions, std::bind_front(is_same, std::cref(action)));
   if (same == actions.end()) {
     TRY(check_fits(action));
     actions.push_back(std::move(action));
-  } else if (action.stores()) {
+    return {};
+  }
+  same->is_from_last_script = true;
+  if (action.stores()) {
     // RFC 5232, section 3: the last flags win.
     action.filing.value().creates |= same->filing.value().creates;
     same->filing = std::move(action.filing);

@@ -58,9 +58,8 @@ struct Language {
 };
 
 using Compiled = std::expected<std::shared_ptr<const Script>, std::vector<Diagnostic>>;
+// Even a short text can take a good part of a second.
 Compiled compile(std::string name, std::string_view text, const Language& language = Language::for_users());
-// As the bytes of mail that take as long to parse.
-inline std::size_t work_to_compile(std::string_view text) { return 32 * text.size(); }
 std::string text_of(std::span<const Diagnostic> errors);  // A line for each.
 
 }  // namespace restante::sieve

@@ -85,6 +85,7 @@ std::string_view first_bytes(std::string_view text, std::size_t most) {
 }
 
 std::string_view first_characters(std::string_view text, std::size_t most) {
+  text = text.substr(0, 4 * std::min(most, text.size()));  // Even if it is no UTF-8.
   std::size_t end = 0;
   for (; end < text.size(); ++end) {
     if (!continues_character(text[end]) && most-- == 0) break;

@@ -19,9 +19,9 @@ class Pacer : public Port {
 class Work {
  public:
   static constexpr std::uint64_t base_units = 500'000'000;
-  static constexpr std::uint64_t units_per_byte = 64;  // Of the message.
-  static constexpr std::uint64_t step = 100;           // Anything that allocates.
-  static constexpr std::uint64_t question = 500'000;   // To the host, which may have to read the store.
+  static constexpr std::uint64_t units_per_byte = 512;  // Of the message.
+  static constexpr std::uint64_t step = 100;            // Anything that allocates.
+  static constexpr std::uint64_t question = 500'000;    // To the host, which may have to read the store.
 
   Work(Pacer& pacer, std::uint64_t message_bytes)
       : pacer_(pacer), left_(base_units + units_per_byte * message_bytes) {}

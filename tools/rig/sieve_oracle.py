@@ -21,6 +21,18 @@ MESSAGES_PER_SCRIPT = 20
 SENDER, RECIPIENT = "ann@example.com", "kim+a@example.org"
 Actions = set[tuple[str, str]]  # Each with its flags.
 
+# Mail that the two are known to read differently.
+SET_ASIDE = {
+    "a part without a header, after which Dovecot sees no further one": rb'(?is)boundary="?([^";\s]+).*\n--\1\r\n\r\n',
+    "a Content-Type that lacks its semicolon, where Dovecot finds no text": rb"(?im)^content-type: *\w+/\w+ +\w",
+    "a Date with AM or PM, which Dovecot takes for the zone": rb"(?im)^date:.* [ap]m\b",
+    "an HTML title, which Dovecot takes for text": rb"(?i)<title>",
+}
+
+
+def comparable(messages: Sequence[bytes]) -> list[bytes]:
+    return [it for it in messages if not any(re.search(pattern, it) for pattern in SET_ASIDE.values())]
+
 
 def flags_of(words: Sequence[str]) -> str:
     return " ".join(sorted(it.lower() for it in words))
@@ -74,7 +86,9 @@ def main() -> int:
     parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the files of each difference here")
     options = parser.parse_args()
-    messages = mail.chosen(options)
+    given = mail.chosen(options)
+    messages = comparable(given)
+    print(f"messages={len(messages)} set_aside={len(given) - len(messages)}")
     seeds = range(options.first_seed, options.first_seed + options.pairs // MESSAGES_PER_SCRIPT)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         differences = [it for found in pool.map(lambda seed: compare(seed, messages, options.keep), seeds) for it in found]

@@ -19,6 +19,7 @@ def quoted(text: str) -> str:
 class Scripts:
     def __init__(self, seed: int, messages: Sequence[bytes]) -> None:
         self.random = random.Random(seed)
+        self.deletes_fields = False
         self.texts = [it.decode("latin-1") for it in messages]
 
     def one_of(self, *choices: str) -> str:
@@ -41,7 +42,10 @@ class Scripts:
             return f':count {relation} :comparator "i;ascii-numeric"', quoted(str(self.random.randint(0, 4)))
         forms = {"matches": ["*{}*", "{}*", "*{}", "*?{}*?", "* {}*{}*"], "regex": ["{}", "^{}", "{}$", "({}|{})[^a]", "[a-z]+ ?{}"]}
         keys = [self.random.choice(forms.get(kind, ["{}"])).format(piece(), piece()) for _ in range(self.random.randint(1, 3))]
-        tags = f":{kind} {relation if kind == 'value' else ''}" + self.one_of("", "", ' :comparator "i;octet"')
+        # To put texts in order, Dovecot folds them to lower case, and RFC 4790 to upper case.
+        is_ordered = kind == "value" and relation not in ('"eq"', '"ne"')
+        tags = f":{kind} {relation if kind == 'value' else ''}"
+        tags += ' :comparator "i;octet"' if is_ordered or self.random.random() < 0.3 else ""
         return tags, f"[{', '.join(map(quoted, keys))}]"
 
     def header_test(self, test: str, names: list[str], tags: str) -> str:
@@ -53,7 +57,8 @@ class Scripts:
 
     def body_test(self) -> str:
         key = self.piece_of(self.random.choice(self.texts).partition("\r\n\r\n")[2][:3000])
-        transform = self.one_of(":raw", ":text", ':content "text/plain"', ':content "text"')
+        # After a deleteheader, Dovecot's :raw misses the body.
+        transform = self.one_of(":text" if self.deletes_fields else ":raw", ":text", ':content "text/plain"', ':content "text"')
         return f"body {transform} " + self.one_of(f":contains {quoted(key)}", f":matches {quoted(f'*{key}*')}", f":regex {quoted(key)}")
 
     def date_test(self) -> str:
@@ -83,13 +88,15 @@ class Scripts:
 
     def action(self, number: int) -> str:
         flags = quoted(self.one_of("a", "b", "\\Seen", "a \\Flagged"))
-        return self.one_of(
+        action = self.one_of(
             f'fileinto "r{number}";', f'fileinto :copy "r{number}";', f'fileinto :flags {flags} :create "r{number}";',
             f'set :length "n" "${{1}}"; fileinto "r{number}-${{n}}";', f'set {self.one_of(":upper", ":lowerfirst", "")} "v" "${{1}}";',
             f"{self.one_of('addflag', 'setflag', 'removeflag')} {flags};", f'redirect :copy "r{number % 3}@example.org";',
             f'addheader "Subject" "added {number}";', 'deleteheader :index 1 "to";',
             f'foreverypart {{ if header :mime :subtype "content-type" "html" {{ fileinto "r{number}"; break; }} }}',
             self.one_of("keep;", "discard;", f'fileinto "r{number}"; stop;'))
+        self.deletes_fields |= action.startswith("deleteheader")
+        return action
 
     def script(self) -> str:
         lines = [f"require [{', '.join(map(quoted, EXTENSIONS))}];"]

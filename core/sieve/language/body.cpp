@@ -6,11 +6,10 @@
 namespace restante::sieve {
 namespace {
 
-bool is_of_type(const mime::Part& part, std::span<const std::string> wanted) {
-  const mime::TypedValue type = part.content_type();
-  return !type.subtype.contains('/') && std::ranges::any_of(wanted, [&](const std::string& it) {
-    return it.empty() || equals_ignoring_case(it, type.type) ||
-           equals_ignoring_case(it, type.type + '/' + type.subtype);
+bool is_of_type(const Message::Part& part, std::span<const std::string> wanted) {
+  return !part.subtype.contains('/') && std::ranges::any_of(wanted, [&](const std::string& it) {
+    return it.empty() || equals_ignoring_case(it, part.type) ||
+           equals_ignoring_case(it, part.type + '/' + part.subtype);
   });
 }
 
@@ -28,8 +27,8 @@ Result<void> offer_body(Run& run, const Node& node, Matcher& matcher) {
   const std::vector<Message::Part>& parts = *TRY(run.message.parts(run.work));
   for (const Message::Part& part : parts) {
     if (matcher.has_matched()) break;
-    TRY(run.work.spend(Work::step * types.size() + 16 * part.mime->value(mime::Field::content_type).size()));
-    if (is_of_type(*part.mime, types)) TRY(run.message.read_part(*part.mime, transform, run.work, reader));
+    TRY(run.work.spend(Work::step * types.size()));
+    if (is_of_type(part, types)) TRY(run.message.read_part(part, transform, run.work, reader));
   }
   return {};
 }
@@ -40,7 +39,7 @@ Result<bool> test_body(Run& run, const Node& node) {
 }
 
 Result<void> run_extracttext(Run& run, const Node& node) {
-  const mime::Part& part = *TRY(run.message.parts(run.work))->at(run.part.value()).mime;
+  const Message::Part& part = TRY(run.message.parts(run.work))->at(run.part.value());
   const std::uint64_t most = node.has("first") ? node.tag("first")->number : max_variable_bytes;
   std::string text;
   if (is_of_type(part, types_with_text())) {

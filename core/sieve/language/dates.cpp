@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/mime/date.h"
+#include "core/mime/tokens.h"
 #include "core/sieve/language/language.h"
 
 namespace restante::sieve {
@@ -56,12 +57,26 @@ Result<bool> match_date(Run& run, const Node& node, std::optional<wire::DateTime
   return run.match(node, [&](Matcher& matcher) { return value ? matcher.offer(*value) : Result<void>(); });
 }
 
+// A sort makes the best of any text, but here a date that is not written as one matches nothing.
+std::optional<wire::DateTime> parse_written_date(std::string_view text) {
+  static const Regex shape =
+      Regex::compile(
+          "^ *([a-z]{3} *,)? *[0-9]{1,2} +[a-z]{3,} +([1-9][0-9])?[0-9]{2} +[0-9]{1,2} *[:.] *[0-9]{2}", true)
+          .value();
+  std::string bare;
+  for (std::string_view rest = text; !rest.empty();) {
+    bare.append(mime::take_atom(rest, "")) += ' ';
+    mime::skip_comments(rest);
+  }
+  return shape.is_in({bare}) ? mime::parse_date(text) : std::nullopt;
+}
+
 Result<bool> test_date(Run& run, const Node& node) {
   const std::vector<std::string> name = TRY(run.texts(node.arguments.front()));
   const std::vector<Header::Field> fields = TRY(chosen_fields(run, node, *run.header, name));
   const std::string value = fields.empty() ? "" : fields.front().value();
   TRY(run.work.spend(16 * value.size()));
-  return match_date(run, node, mime::parse_date(value.substr(value.rfind(';') + 1)));
+  return match_date(run, node, parse_written_date(value.substr(value.rfind(';') + 1)));
 }
 
 Result<bool> test_currentdate(Run& run, const Node& node) {

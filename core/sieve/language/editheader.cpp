@@ -14,7 +14,9 @@ Result<void> check_field_name(std::string_view name) {
   return fail(Errc::invalid, shown(name) + " is no name of a header field");
 }
 
-Result<void> check_field_value(std::string_view value) {
+// One that comes from the message is made to fit.
+Result<void> check_field_value(const Node& node, const Scope& /*scope*/) {
+  const std::string& value = node.arguments.back().constant();
   if (value.size() <= max_added_field_bytes && !value.contains('\0')) return {};
   return fail(Errc::invalid,
               fmt::format("a field's value has at most {} bytes, and no NUL", max_added_field_bytes));
@@ -36,7 +38,7 @@ Result<void> run_addheader(Run& run, const Node& node) {
   const std::string name = TRY(run.text(node.arguments.front()));
   const std::string value = TRY(run.text(node.arguments.back()));
   if (is_protected(run, name)) return {};
-  const std::string field = text_field(name, value);
+  const std::string field = text_field(name, first_bytes(value, max_added_field_bytes));
   const std::string& old = run.header->bytes();
   if (!node.has("last")) return replace_header(run, field + old);
   return replace_header(run, old + (old.empty() || old.ends_with('\n') ? "" : "\r\n") + field);
@@ -73,8 +75,9 @@ Definitions editheader_definitions() {
       {.name = "addheader",
        .capability = "editheader",
        .tags = {{"last"}},
-       .parameters = {a_string_with(check_field_name), a_string_with(check_field_value)},
-       .command = run_addheader},
+       .parameters = {a_string_with(check_field_name), a_string},
+       .command = run_addheader,
+       .check = check_field_value},
       {.name = "deleteheader",
        .capability = "editheader",
        .tags = comparison_tags() + index_tags(""),

@@ -79,7 +79,7 @@ Definitions filing_definitions() {
       {.name = "fileinto",
        .capability = "fileinto",
        .tags = filing_tags("") + Tags{{"copy", {}, "copy"}},
-       .parameters = {a_string_with(check_mailbox)},
+       .parameters = {a_string},
        .command = run_fileinto},
       {.name = "mailboxexists",
        .capability = "mailbox",

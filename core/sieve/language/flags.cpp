@@ -74,6 +74,7 @@ Result<void> run_mark(Run& run, const Node& node) {
 Result<bool> test_hasflag(Run& run, const Node& node) {
   const Flags flags = TRY(flags_of(run, node.arguments.front()));
   std::vector<std::string> keys = TRY(run.texts(node.arguments.back()));
+  for (const std::string& key : keys) TRY(run.work.spend(max_flags * key.size()));
   if (node.comparison.type != Comparison::Type::regex) keys = words_in(keys);
   return run.match(node, std::move(keys), true, [&](Matcher& matcher) -> Result<void> {
     for (const std::string& flag : flags) TRY(matcher.offer(flag));

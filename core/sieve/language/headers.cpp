@@ -67,19 +67,21 @@ Result<void> offer_part_of(const Address& address, const Node& node, Matcher& ma
   if (node.has("localpart")) return matcher.offer(address.local);
   if (node.has("domain")) return matcher.offer(address.domain);
   if (node.has("user")) return matcher.offer(address.local.substr(0, plus));
-  if (!node.has("detail")) return matcher.offer(address.spec());
+  if (!node.has("detail") || matcher.is_counting()) return matcher.offer(address.spec());
   return plus == std::string::npos ? Result<void>() : matcher.offer(address.local.substr(plus + 1));
 }
 
-// What is malformed has no parts, and is compared as a whole (RFC 5228, section 2.7.4).
+// A field without any sound address has no parts, and is compared as a whole (RFC 5228, section 2.7.4). As in
+// Dovecot it counts as one, and an empty field has empty parts.
 Result<bool> test_address(Run& run, const Node& node) {
   const bool wants_part =
       node.has("localpart") || node.has("domain") || node.has("user") || node.has("detail");
   return match_fields(run, node, [&](const Header::Field& field, Matcher& matcher) -> Result<void> {
     const std::string value = field.value();
-    const std::optional<std::vector<Address>> addresses = value.empty() ? std::nullopt : addresses_in(value);
-    if (!addresses) return wants_part ? Result<void>() : matcher.offer(value);
-    for (const Address& address : *addresses) TRY(offer_part_of(address, node, matcher));
+    const std::vector<Address> addresses = addresses_in(value).sound;
+    if (addresses.empty() && (!wants_part || value.empty() || matcher.is_counting()))
+      return matcher.offer(value);
+    for (const Address& address : addresses) TRY(offer_part_of(address, node, matcher));
     return {};
   });
 }

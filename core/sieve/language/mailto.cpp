@@ -9,9 +9,9 @@ namespace {
 Result<void> add_addresses(std::string_view encoded, std::vector<Address>& addresses) {
   const std::string text = unescape_hex(encoded, '%');
   if (text.empty()) return {};
-  const std::optional<std::vector<Address>> found = addresses_in(text);
-  if (!found || found->empty()) return without_value(parse_address(text));
-  for (const Address& address : *found) {
+  const AddressList found = addresses_in(text);
+  if (found.has_malformed || found.sound.empty()) return without_value(parse_address(text));
+  for (const Address& address : found.sound) {
     TRY(parse_address(address.spec()));
     addresses.push_back(address);
   }
@@ -22,6 +22,7 @@ Result<void> add_addresses(std::string_view encoded, std::vector<Address>& addre
 
 Result<Mailto> Mailto::parse(std::string_view uri) {
   const std::string_view whole = uri;
+  if (uri.size() > 32UZ << 10) return fail(Errc::too_large, "a URI has at most 32 KiB");
   if (!take_prefix(uri, "mailto:")) return fail(Errc::invalid, shown(whole) + " does not begin with mailto:");
   if (uri.find_first_of("<>\"") != std::string_view::npos || std::ranges::any_of(uri, is_control))
     return fail(Errc::invalid, shown(whole) + " has a character that a URI must encode");

@@ -25,7 +25,7 @@ std::string address_field(std::string_view name, std::span<const Address> addres
 Result<std::vector<std::string>> take_new_recipients(const Run& run, Mailto& mailto) {
   std::set<std::string> notified;
   for (const Action& other : run.actions) {
-    if (other.kind != Action::Kind::notify) continue;
+    if (other.kind != Action::Kind::notify || !other.withheld.empty()) continue;
     for (const std::string& address : other.recipients) notified.insert(to_lower(address));
   }
   std::vector<std::string> recipients;
@@ -61,7 +61,9 @@ Result<void> add_notification(Run& run, const Node& node, Notification notificat
 
 Result<void> run_notify(Run& run, const Node& node) {
   Notification notification;
-  notification.mailto = TRY(Mailto::parse(TRY(run.text(node.arguments.front()))));
+  const std::string uri = TRY(run.text(node.arguments.front()));
+  TRY(run.work.spend(Work::step * uri.size()));
+  notification.mailto = TRY(Mailto::parse(uri));
   if (node.has("from")) notification.from.push_back(TRY(parse_address(TRY(run.tag_text(node, "from")))));
   if (node.has("message")) notification.mailto.subject = TRY(run.tag_text(node, "message"));
   const std::string level = TRY(run.tag_text(node, "importance", "2"));
@@ -83,13 +85,15 @@ Result<void> check_option(std::string_view option) {
 }
 
 Result<bool> test_valid_method(Run& run, const Node& node) {
-  return std::ranges::all_of(TRY(run.texts(node.arguments.front())),
-                             [](const std::string& uri) { return Mailto::parse(uri).has_value(); });
+  for (const std::string& uri : TRY(run.texts(node.arguments.front()))) {
+    TRY(run.work.spend(Work::step * uri.size()));
+    if (!Mailto::parse(uri)) return false;
+  }
+  return true;
 }
 
 Result<bool> test_method_capability(Run& run, const Node& node) {
-  if (!Mailto::parse(TRY(run.text(node.arguments[0]))) ||
-      to_lower(TRY(run.text(node.arguments[1]))) != "online")
+  if (!TRY(test_valid_method(run, node)) || to_lower(TRY(run.text(node.arguments[1]))) != "online")
     return false;
   return run.match(node, [](Matcher& matcher) { return matcher.offer("maybe"); });
 }
@@ -98,8 +102,8 @@ Result<std::string> first_text(Run& run, std::size_t most_bytes) {
   std::string text;
   for (const Message::Part& part : *TRY(run.message.parts(run.work))) {
     TRY(run.work.spend(Work::step));
-    if (part.mime->content_type().type != "text") continue;
-    TRY(run.message.read_part(*part.mime, Message::Transform::text, run.work, [&](const Window& window) {
+    if (part.type != "text") continue;
+    TRY(run.message.read_part(part, Message::Transform::text, run.work, [&](const Window& window) {
       text = first_bytes(window.text, most_bytes);
       return false;
     }));
@@ -166,7 +170,9 @@ Result<bool> names_id(Run& run, const Node& node, const std::string& id) {
        {std::pair("is", is), std::pair("contains", contains), std::pair("matches", matches)}) {
     if (!node.has(tag)) continue;
     const Comparison comparison{.type = type};
-    Matcher matcher(comparison, TRY(run.texts(*node.tag(tag))), run.work, false);
+    std::vector<std::string> keys = TRY(run.texts(*node.tag(tag)));
+    TRY(spend_on_keys(comparison, keys, run.work));
+    Matcher matcher(comparison, std::move(keys), run.work, false);
     TRY(matcher.offer(id));
     return matcher.finish();
   }

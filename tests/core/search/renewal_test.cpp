@@ -17,7 +17,8 @@ using mail::Inbox;
 Result<std::uint64_t> count_stored_documents(Service& service, const Inbox& inbox) {
   index::ObjectStorage storage = service.storage_of(inbox.ref.account);
   std::uint64_t count = 0;
-  for (const index::Segment& it : TRY(index::open_latest(storage)).value().segments) count += it.documents;
+  const auto latest = TRY(index::open_latest(storage));
+  for (const index::Segment& it : latest.value().segments) count += it.documents;
   return count;
 }
 

@@ -1,3 +1,4 @@
+#include "core/sieve/addresses.h"
 #include "tests/core/sieve/trial.h"
 
 namespace restante::sieve {
@@ -60,6 +61,10 @@ TEST(Actions, AreWhatTheScriptSays) {
       {R"(notify "mailto:a@b.c?cc=d@e.f"; notify "mailto:d@e.f";)", "notify a@b.c d@e.f; keep"},
       {R"(notify :low :id "n" :options "a@b.c"; denotify :is "n";)",
        "notify a@b.c denotify has cancelled it; keep"},
+      {R"(notify :low :options "a@b.c"; denotify; notify :high :options "a@b.c";)",
+       "notify a@b.c denotify has cancelled it; notify a@b.c; keep"},
+      {R"(fileinto :copy :flags "a" "INBOX"; if false { fileinto ""; })", "keep INBOX a"},
+      {R"(if ihave "enotify" { discard; } elsif ihave "notify" { denotify; })", "discard"},
   };
   for (const auto& [script, expected] : cases) EXPECT_EQ(Trial().actions({script}), expected) << script;
 }
@@ -83,6 +88,12 @@ TEST(Scripts, RunInTurnWhileEachKeepsTheMessage) {
               ::testing::EndsWith("; fileinto A; keep"));
 }
 
+TEST(AnEventInImap, CanFileIntoTheInboxAndKeep) {
+  Trial trial;
+  trial.situation.is_imap_event = true;
+  EXPECT_EQ(trial.actions({R"(fileinto :copy "INBOX";)"}), "fileinto INBOX; keep");
+}
+
 TEST(Includes, ShareOnlyGlobalVariablesAndCannotLoop) {
   Trial trial;
   trial.included["a"] = Trial::link("a", R"(global "g"; set "g" "${g}1"; set "own" "2"; return; discard;)");
@@ -101,8 +112,67 @@ TEST(Work, IsBounded) {
   trial.message = "Content-Type: multipart/mixed; boundary=b\r\n\r\n";
   for (int part = 0; part < 5000; ++part) trial.message += "--b\r\n\r\n";
   EXPECT_THAT(trial.actions({R"(foreverypart { if mailboxexists "A" {} })"}), HasSubstr("too much work"));
-  trial.message = "X: " + std::string(max_header_bytes, 'x') + "\r\n\r\n";
-  EXPECT_THAT(trial.actions({"discard;"}), ::testing::EndsWith("more than 1048576 bytes; keep"));
+  const std::string stars =
+      R"(set "a" "****************"; set "a" "${a}${a}${a}${a}"; set "a" "${a}${a}${a}${a}";)";
+  std::string key;
+  for (int i = 0; i < 400; ++i) key += "${a}";
+  EXPECT_THAT(trial.actions({fmt::format(R"({} if string :matches "" "{}" {{}})", stars, key)}),
+              HasSubstr("too many keys"));
+  EXPECT_EQ(trial.test(R"(valid_notify_method "mailto:a@b.c?body=)" + std::string(40'000, 'x') + '"'),
+            "false");
+  EXPECT_THAT(trial.test(fmt::format(R"(header :regex "a" ["{}"])",
+                                     fmt::join(std::vector<std::string>(200, ".{0,999}.{0,999}"), "\", \""))),
+              HasSubstr("fewer large ones"));
+}
+
+TEST(ASender, CannotMakeAUsualScriptFail) {
+  const auto outcome = [](const std::string& message, std::string_view rule, int times) {
+    Trial trial;
+    trial.message = "X-Spam: yes\r\n" + message;
+    std::string script;
+    for (int i = 0; i < times; ++i) script += rule;
+    return trial.actions({script + R"(if header "x-spam" "yes" { discard; })"});
+  };
+  std::string recipients = "To: a@example.org";
+  for (int i = 0; i < 100; ++i) recipients += ", a@example.org";
+  const std::string_view add = R"(if header :matches "subject" "*" { addheader "Subject" "[SPAM] ${1}"; })";
+  EXPECT_EQ(outcome("X: " + std::string(max_header_bytes, 'x') + "\r\n\r\n", "", 0), "discard");
+  EXPECT_EQ(
+      outcome("Subject: " + std::string(950'000, 'x') + "\r\n\r\n", R"(if header "subject" "a" {})", 40),
+      "discard");
+  EXPECT_EQ(outcome("Subject: =?utf-8?q?a=00b?= " + std::string(3000, 'x') + "\r\n\r\n", add, 1), "discard");
+  EXPECT_EQ(outcome(recipients + "\r\n\r\n",
+                    R"(if address :regex "to" "^(sales|info)@(mail\\.)?example\\.(com|org)$" {})", 200),
+            "discard");
+}
+
+TEST(Addresses, AreFoundBesideMalformedOnesAndCountedAsDovecotDoes) {
+  Trial trial;
+  trial.message = "From: Doe, John <j@x.org>\r\nTo: undisclosed-recipients:;\r\nCc:\r\n\r\n";
+  for (const char* test :
+       {R"(address "from" "j@x.org")", R"(address :contains "to" "undisclosed")",
+        R"(address :domain "cc" "")", R"(address :detail :count "eq" ["from", "to", "cc"] "3")"})
+    EXPECT_EQ(trial.test(test), "true") << test;
+  EXPECT_EQ(trial.test(R"(address :localpart :contains "to" "")"), "false");
+}
+
+TEST(Dates, MatchOnlyIfTheyAreWrittenAsOne) {
+  const auto has_date = [](const std::string& value) {
+    Trial trial;
+    trial.message = "Date: " + value + "\r\n\r\n";
+    return trial.test(R"(date :matches "date" "year" "*")");
+  };
+  for (const char* value : {"4 Mar 24 3:30 EST", "Mon (a), 4 (b) March 2024 23:30:00 +0000"})
+    EXPECT_EQ(has_date(value), "true") << value;
+  for (const char* value : {"4 Mar 0102 23:30:00 +0000", "4 Mar 2024 1:5:13", "2024-03-04"})
+    EXPECT_EQ(has_date(value), "false") << value;
+}
+
+TEST(AddedFields, HaveOnlyThoseWordsEncodedThatNeedIt) {
+  EXPECT_EQ(text_field("To", "Jörg <j@example.net>"), "To: =?utf-8?B?SsO2cmc=?= <j@example.net>\r\n");
+  for (const char* text : {"ä  ö x", R"("Jörg, X" <j@x>, Mü <m@x>)", "a \" ä", "x\x01 y"})
+    EXPECT_EQ(Header(text_field("A", text)).first("A").text(), text);
+  EXPECT_LT((Address{std::string(900'000, '\x80'), "a", "b"}.for_header().size()), 5000U);
 }
 
 TEST(EditedHeaders, BelongToTheActionsAfterThem) {
@@ -111,8 +181,8 @@ TEST(EditedHeaders, BelongToTheActionsAfterThem) {
   const Outcome outcome =
       trial.run({R"(fileinto "1"; deleteheader :index 1 :last "a"; deleteheader "received";
                                         addheader :last "B" "x${hex:0d 0a}Bcc: y"; fileinto "2";)"});
-  EXPECT_EQ(outcome.actions.at(0).header->bytes(), "Received: x\r\nA: 1\r\nA: 2\r\n");
-  EXPECT_EQ(outcome.actions.at(1).header->bytes(), "Received: x\r\nA: 1\r\nB: x Bcc: y\r\n");
+  EXPECT_EQ(*outcome.actions.at(0).header, "Received: x\r\nA: 1\r\nA: 2\r\n");
+  EXPECT_EQ(*outcome.actions.at(1).header, "Received: x\r\nA: 1\r\nB: x Bcc: y\r\n");
 }
 
 TEST(Duplicate, GoesByWhatEarlierRunsHaveLeft) {

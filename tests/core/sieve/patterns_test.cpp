@@ -37,6 +37,25 @@ TEST(Glob, AgreesWithTryingAllWays) {
   }
 }
 
+TEST(Regex, IsReadAsTheGnuLibraryReadsIt) {
+  const std::vector<std::array<const char*, 3>> cases{{R"(\<sale\>)", "a sale!", "sales"},
+                                                      {"^a{,2}b", "aab", "aaab"},
+                                                      {"[[=a=][:digit:]]$", "a", "="},
+                                                      {R"([\.])", R"(\)", "a"},
+                                                      {R"([\w-\.]@)", "w@", "a@"},
+                                                      {R"(^[^\]+$)", "a", R"(a\)"},
+                                                      {R"(\€\R\d)", "€rd", "€r1"},
+                                                      {"^[]a-c]+$", "]B", "-"},
+                                                      {R"(\w\.)", "a.", "ab"}};
+  for (const auto& [pattern, matching, other] : cases) {
+    const Regex regex = Regex::compile(pattern, true).value();
+    EXPECT_TRUE(regex.is_in({matching})) << pattern;
+    EXPECT_FALSE(regex.is_in({other})) << pattern;
+  }
+  for (const char* pattern : {R"((a)\1)", "[a", "a\\"})
+    EXPECT_FAILS(Errc::invalid, Regex::compile(pattern, true));
+}
+
 TEST(Windows, ChangeNoResult) {
   Trial trial;
   trial.message = "\r\nfirst" + std::string(Window::most_bytes + (64 << 10) - 8, 'x') + "middle" +

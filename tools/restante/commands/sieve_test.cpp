@@ -42,8 +42,8 @@ Result<std::string> read_message(const Settings& settings, const std::string& pa
 }
 
 std::string first_address_in(const sieve::Message& message, std::string_view field) {
-  const auto addresses = sieve::addresses_in(message.header()->first(field).value());
-  return addresses && !addresses->empty() ? addresses->front().spec() : "";
+  const auto addresses = sieve::addresses_in(message.header()->first(field).value()).sound;
+  return addresses.empty() ? "" : addresses.front().spec();
 }
 
 Result<delivery::Arrival> arrival_for(const SieveArguments& given, sieve::Content& content) {
@@ -73,7 +73,7 @@ Json json_of(const sieve::Action& action, std::string_view header) {
   add("text", action.text);
   add("program", action.program);
   add("withheld", action.withheld);
-  if (action.header->bytes() != header) it["header"] = action.header->bytes();
+  if (*action.header != header) it["header"] = *action.header;
   return it;
 }
 
