@@ -101,6 +101,25 @@ class Sending(FilterTest):
         self.deliver(sent["message"].encode())
         self.assertIn("in a loop", self.stored("INBOX")[-1]["X-Sieve-Error"])
 
+    def test_only_the_script_that_gives_the_mail_away_gets_it_back(self):
+        (self.directory / "site.sieve").write_text(
+            EVERYTHING + 'fileinto :copy "#shared/lee@example.org/Archive"; redirect :copy "unknown@site.example";')
+        self.start(self.start_relay() + "[sieve]\nbefore = 'site.sieve'\n")
+        self.add_user("lee@example.org")
+        self.server.imap("lee@example.org").run("CREATE Archive", f"SETACL Archive {KIM} p")
+        self.put('if header "subject" "a" { reject "No"; } elsif header "subject" "b" { discard; }'
+                 'else { redirect :copy "unknown@far.example"; discard; }')
+        self.assertEqual([self.send(letter(it))[0][:3] for it in "abc"], ["550", "250", "250"])
+        wait_until(lambda: self.ok("submission", "list").count("failed") == 4 and self.subjects("INBOX"))
+        self.assertEqual(self.subjects("INBOX"), ["c"])
+
+    def test_mail_that_a_program_cannot_get_is_not_discarded(self):
+        (self.directory / "site.sieve").write_text('require ["vnd.dovecot.pipe", "copy"]; pipe :copy "p"; discard;')
+        self.start("[sieve]\nbefore = 'site.sieve'\n[learning]\nmessage_bytes = 1000\n[learning.programs]\np = ['cat']\n")
+        self.deliver(letter("small"))
+        self.deliver(letter("large") + b"xxxxxxxx\r\n" * 200)
+        self.assertEqual(self.subjects("INBOX"), ["large"])
+
     def test_a_reply_and_a_notification_go_out_and_a_restore_remembers_them(self):
         self.start(self.start_relay())
         self.put('vacation :subject "Weg – bis März" :fcc "Sent" :create :flags "\\\\Seen" "Grüße";'

@@ -35,7 +35,7 @@ std::vector<std::vector<Copy>> in_groups(std::span<const Copy> copies, const mai
 
 Result<mail::Upload::Receipt> store_group(const Service& service, std::span<const Copy> group,
                                           std::string_view fields, sieve::Message& message,
-                                          const mail::Premise& premise) {
+                                          const mail::Premise& premise, bool waives_quota) {
   std::vector<mail::MailboxId> others;
   std::map<mail::MailboxId, mail::Flags> flags;
   for (const Copy& copy : group.subspan(1)) {
@@ -45,9 +45,10 @@ Result<mail::Upload::Receipt> store_group(const Service& service, std::span<cons
   mail::Upload upload(service.mail, group.front().mailbox, std::move(others));
   upload.set_flags_in(std::move(flags));
   upload.allow_grace(service.quota_grace_percent);
+  if (waives_quota) upload.waive_quota();
   upload.assume(premise);
   upload.write(fields);
-  TRY(message.write_with(group.front().header->bytes(), [&](std::string_view piece) {
+  TRY(message.write_with(*group.front().header, [&](std::string_view piece) {
     upload.write(piece);
     return Result<void>();
   }));

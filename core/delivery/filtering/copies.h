@@ -8,7 +8,7 @@ namespace restante::delivery {
 struct Copy {
   mail::MailboxRef mailbox;
   mail::Flags flags;
-  std::shared_ptr<const sieve::Header> header;
+  sieve::HeaderBytes header;
 };
 
 mail::Flags flags_named(std::span<const std::string> names);
@@ -20,6 +20,6 @@ std::vector<std::vector<Copy>> in_groups(std::span<const Copy> copies, const mai
 // All of a group or none, as mail::Upload has it. `fields` go before the header.
 Result<mail::Upload::Receipt> store_group(const Service& service, std::span<const Copy> group,
                                           std::string_view fields, sieve::Message& message,
-                                          const mail::Premise& premise = nullptr);
+                                          const mail::Premise& premise = nullptr, bool waives_quota = false);
 
 }  // namespace restante::delivery

@@ -27,20 +27,27 @@ std::unexpected<Error> outdated() {
 Result<void> Execution::run(const sieve::Outcome& outcome, const std::string& home) {
   const std::vector<sieve::Action>& actions = outcome.actions;
   if (!outcome.error.empty()) failures_.push_back(outcome.error);
-  const bool is_stored = std::ranges::any_of(actions, &sieve::Action::stores);
+  const auto rejection = std::ranges::find(actions, Kind::reject, &sieve::Action::kind);
   for (const sieve::Action& action : actions) {
     if (action.stores()) TRY(plan_copy(action, outcome.error.empty() ? home : mail::inbox_name));
-    if (sends(action)) TRY(plan_mail(action, !is_stored));
+  }
+  // Then whatever the last script has handed the message to has the only copy that the user can count on.
+  const bool is_given_away =
+      rejection == actions.end() && std::ranges::count(actions, Kind::keep, &sieve::Action::kind) == 0 &&
+      std::ranges::none_of(copies_,
+                           [&](const Copy& it) { return it.mailbox.account == host_.user().account; });
+  for (const sieve::Action& action : actions) {
+    if (sends(action)) TRY(plan_mail(action, is_given_away && action.is_from_last_script));
   }
   TRY(store());
   TRY(coord::may_be_interrupted<"sieve.before_sending">());
   TRY(outbox_.send(std::bind_front(&Execution::file_copy_of, this)));
   for (const sieve::Action& action : actions) {
-    if (action.kind == Kind::pipe) TRY(pipe(action));
+    if (action.kind == Kind::pipe && !TRY(pipe(action)) && is_given_away && action.is_from_last_script)
+      TRY(store_in_inbox(action.header));
   }
   TRY(host_.service().mail.store().sync());
 
-  const auto rejection = std::ranges::find(actions, Kind::reject, &sieve::Action::kind);
   if (rejection != actions.end()) return refuse(Refusal::rejected, rejection->text);
   if (outcome.seen.empty()) return {};
   // After a failure here, the next such message is delivered too.
@@ -114,10 +121,19 @@ Result<void> Execution::store() {
   return {};
 }
 
-// A mailbox that has gone, is damaged or is another's and full must not cost the message.
+Result<void> Execution::store_in_inbox(const sieve::HeaderBytes& header) {
+  if (situation_.is_imap_event) return {};
+  const auto inbox = mail::MailboxRef::inbox_of(host_.user().account);
+  const auto planned = std::ranges::find(copies_, inbox, &Copy::mailbox);
+  return store(std::vector{planned == copies_.end() ? Copy{inbox, {}, header} : *planned});
+}
+
+// A mailbox that has gone, is damaged or is another's and full must not cost the message. Once there is a
+// copy, a bounce would be untrue, and waiting for another's account would add a copy with each attempt.
 Result<void> Execution::store(std::span<const Copy> group) {
   const auto inbox = mail::MailboxRef::inbox_of(host_.user().account);
   const bool is_own = group.front().mailbox.account == inbox.account;
+  if (has_inbox_copy_ && group.size() == 1 && group.front().mailbox == inbox) return {};
   std::string fields;
   for (const std::string& failure :
        std::span(failures_).first(std::min(failures_.size(), most_error_fields))) {
@@ -126,7 +142,9 @@ Result<void> Execution::store(std::span<const Copy> group) {
   const mail::Premise premise = [this](const mail::AccountHeader& header) {
     return is_current_ || host_.is_for(header);
   };
-  const Result<mail::Upload::Receipt> stored = store_group(host_.service(), group, fields, message_, premise);
+  const bool has_copy = first_uid_ != 0;
+  const Result<mail::Upload::Receipt> stored =
+      store_group(host_.service(), group, fields, message_, premise, is_own && has_copy);
   if (failed_with(stored, Errc::conflict) && !is_current_) return outdated();
   if (stored) {
     is_current_ = true;
@@ -134,15 +152,22 @@ Result<void> Execution::store(std::span<const Copy> group) {
     if (first_uid_ == 0) first_uid_ = stored->uid;
     return {};
   }
+  const bool is_full = failed_with(stored, Errc::over_quota);
+  const bool is_locked = has_copy && failed_with(stored, Errc::busy);
+  const bool is_lost = failed_with(stored, Errc::not_found) || failed_with(stored, Errc::corrupt);
   const bool is_out_of_reach =
-      failed_with(stored, Errc::not_found) || failed_with(stored, Errc::corrupt) ||
-      (!is_own && (failed_with(stored, Errc::over_quota) || failed_with(stored, Errc::no_account)));
+      is_lost || (!is_own && (is_full || is_locked || failed_with(stored, Errc::no_account)));
   if (!is_out_of_reach || (group.size() == 1 && group.front().mailbox == inbox)) return without_value(stored);
   TRY(make_current());
-  failures_.emplace_back(failed_with(stored, Errc::over_quota) ? "a shared mailbox is full"
-                                                               : "a mailbox has gone or is damaged");
-  if (has_inbox_copy_ || situation_.is_imap_event) return {};
-  return store(std::vector<Copy>{{inbox, {}, group.front().header}});
+  // Some may have their copy already, but two are better than none.
+  if (is_lost && group.size() > 1) {
+    for (const Copy& copy : group) TRY(store({&copy, 1}));
+    return {};
+  }
+  failures_.emplace_back(is_full || is_locked
+                             ? fmt::format("a shared mailbox is {}", is_full ? "full" : "locked")
+                             : "a mailbox has gone or is damaged");
+  return store_in_inbox(group.front().header);
 }
 
 // The mail goes out even if its copy has no place.
@@ -151,7 +176,8 @@ Result<void> Execution::file_copy_of(const sieve::Action& sent) {
     const Target target = TRY(target_for(sent.filing.value()));
     sieve::ContentInMemory content(sent.text);
     const std::unique_ptr<sieve::Message> mail = TRY(sieve::Message::open(content, ""));
-    const Copy copy{target.ref, target.scope.of(flags_named(sent.filing.value().flags)), mail->header()};
+    const Copy copy{target.ref, target.scope.of(flags_named(sent.filing.value().flags)),
+                    mail->header()->shared_bytes()};
     return without_value(store_group(host_.service(), {&copy, 1}, "", *mail));
   };
   const Result<void> filed = file();
@@ -160,23 +186,25 @@ Result<void> Execution::file_copy_of(const sieve::Action& sent) {
   return {};
 }
 
-Result<void> Execution::pipe(const sieve::Action& action) {
+// Returns whether the program is going to get it.
+Result<bool> Execution::pipe(const sieve::Action& action) {
   const Service& service = host_.service();
   if (!service.learning.programs.contains(action.program.front())) {
     note_failure(action, "there is no program " + sieve::shown(action.program.front()));
-    return {};
+    return false;
   }
   jobs::learning::Batch batch(service.mail, service.learning, host_.user().account,
                               {.lesson = jobs::learning::Lesson::pipe, .program = action.program});
-  const std::string& header = action.header->bytes();
+  const std::string& header = *action.header;
   batch.add(0, message_.size_with(header),
             [&](const mail::ByteSink& sink) { return message_.write_with(header, sink); });
   const Result<void> held = batch.hold();
   TRY(tolerate(Errc::corrupt, tolerate(Errc::too_large, held)));
-  if (!held || batch.size() == 0)
+  const bool is_queued = held && batch.size() > 0;
+  if (!is_queued)
     note_failure(action, held ? "the message is too large for a program" : held.error().message);
   batch.release([](std::uint32_t) { return true; });
-  return {};
+  return is_queued;
 }
 
 }  // namespace restante::delivery

@@ -43,8 +43,9 @@ class Execution : Pinned {
   void keep_instead(const sieve::Action& action);
   Result<void> store();
   Result<void> store(std::span<const Copy> group);
+  Result<void> store_in_inbox(const sieve::HeaderBytes& header);
   Result<void> file_copy_of(const sieve::Action& sent);
-  Result<void> pipe(const sieve::Action& action);
+  Result<bool> pipe(const sieve::Action& action);
 
   ScriptHost& host_;
   bool is_current_;

@@ -11,6 +11,7 @@ namespace {
 namespace submissions = jobs::submissions;
 
 constexpr std::chrono::seconds redirect_memory = 24h;
+constexpr Duration time_for_rival = 1s;
 constexpr int most_claims = 8;
 
 mail::Tracked tracked_as(const sieve::Action& action) {
@@ -22,9 +23,16 @@ mail::Tracked tracked_as(const sieve::Action& action) {
 Outbox::~Outbox() {
   mail::Context& context = host_.service().mail;
   for (const Draft& draft : drafts_) {
-    if (!draft.is_released)
-      context.in_background("withdraw",
-                            [&context, id = draft.id] { return submissions::withdraw_draft(context, id); });
+    if (draft.is_released) continue;
+    const auto unsent =
+        static_cast<std::uint32_t>(draft.may_be_claimed ? 0 : draft.action->recipients.size());
+    context.in_background("withdraw",
+                          [&context, owner = host_.user().account, id = draft.id,
+                           kind = tracked_as(*draft.action), unsent]() -> Result<void> {
+                            TRY(submissions::withdraw_draft(context, id));
+                            mail::Account account(context, owner);
+                            return unsent == 0 ? Result<void>() : return_allowance(account, kind, unsent);
+                          });
   }
 }
 
@@ -48,7 +56,7 @@ Result<mail::BlobId> Outbox::write(const sieve::Action& action, bool is_only_cop
   const auto bytes = [&](const mail::ByteSink& sink) {
     if (!is_redirect) return sink(action.text);
     return message_.write_with(fmt::format("{}: {}\r\n{}", sieve::redirect_field, situation_.recipient,
-                                           action.header->without("Return-Path")),
+                                           sieve::Header(action.header).without("Return-Path")),
                                sink);
   };
   return draft_submission(
@@ -79,21 +87,31 @@ Result<void> Outbox::draft(const sieve::Action& action, bool is_only_copy) {
 
 // Where the account cannot tell what has been sent, a redirect goes, and a reply does not.
 Result<mail::TrackedEntry> Outbox::claim(Draft& draft, const std::optional<mail::BlobId>& spent) {
-  if (!draft.tracking) return mail::TrackedEntry{.draft = draft.id};
+  const mail::TrackedEntry own{.expires = host_.service().mail.now() + draft.period, .draft = draft.id};
+  if (!draft.tracking) return own;
   Result<mail::TrackedEntry> entry = draft.tracking->claim(draft.period, draft.id, spent);
   host_.service().mail.note_if_damaged(host_.user().account, entry);
   if (!failed_with(entry, Errc::corrupt) && !failed_with(entry, Errc::over_quota)) return entry;
   draft.tracking.reset();
-  return tracked_as(*draft.action) == mail::Tracked::reply ? mail::TrackedEntry()
-                                                           : mail::TrackedEntry{.draft = draft.id};
+  return tracked_as(*draft.action) == mail::Tracked::reply ? mail::TrackedEntry() : own;
 }
 
 Result<void> Outbox::send(Draft& draft, const FileCopy& file_copy) {
   std::optional<mail::BlobId> spent;
   for (int claims = 0; claims < most_claims && spent != draft.id; ++claims) {
-    const std::optional<mail::BlobId> chosen = TRY(claim(draft, spent)).draft;
-    if (!chosen) return {};
+    draft.may_be_claimed = true;
+    const mail::TrackedEntry entry = TRY(claim(draft, spent));
+    const std::optional<mail::BlobId>& chosen = entry.draft;
+    draft.may_be_claimed = chosen == draft.id;
+    // The record of so old a draft can be gone although it was sent.
+    if (!chosen || entry.expires - draft.period + submissions::scripts_retention < host_.service().mail.now())
+      return {};
     if (chosen != draft.id) faults::probe<"sieve.meets_rival_draft">();
+    // A rival that lives is about to file the copy.
+    if (chosen != draft.id && draft.action->filing && claims == 0) {
+      TRY(sleep_for(time_for_rival));
+      continue;
+    }
     if (!TRY(submissions::release_draft(host_.service().mail, *chosen))) {
       faults::probe<"sieve.draft_is_gone">();
       spent = chosen;

@@ -10,9 +10,9 @@ namespace restante::delivery {
 //
 //   After      Durable                       A retry, or a rival
 //   1 draft    a submission that is not due  makes its own; a worker discards the one that is left
-//   2 claim    and the entry that names it   releases that draft, or takes the entry over if the draft is
-//   gone 3 release  the submission, due           the same, which changes nothing 4 confirm  the entry,
-//   without its draft  sends nothing
+//   2 claim    and the entry that names it   releases that draft; if it is gone, takes the entry over
+//   3 release  the submission, due           the same, which changes nothing
+//   4 confirm  the entry, without its draft  sends nothing
 //
 // A draft is discarded only while it is one, so it is never both released and replaced.
 class Outbox : Pinned {
@@ -34,6 +34,7 @@ class Outbox : Pinned {
     mail::BlobId id;
     std::optional<mail::Tracking> tracking;
     Duration period{};
+    bool may_be_claimed = false;
     bool is_released = false;
   };
 

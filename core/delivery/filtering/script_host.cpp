@@ -16,7 +16,7 @@ constexpr std::size_t bytes_per_entry = 160;
 
 sieve::Link compiled_link(const std::string& name, const std::string& text) {
   sieve::Compiled compiled;
-  mail::run_cpu_heavy(sieve::work_to_compile(text), [&] { compiled = sieve::compile(name, text); });
+  Scheduler::current().workers().run([&] { compiled = sieve::compile(name, text); });
   if (compiled) return *compiled;
   return std::unexpected(fmt::format("script {}, {}", sieve::shown(name), compiled.error().front().text()));
 }
@@ -47,14 +47,19 @@ sieve::Situation ScriptHost::situation_for(const std::string& recipient, const s
           .environment = {{"version", options_->version}}};
 }
 
+// In turns, so that deliveries which arrive together compile it once.
 Result<sieve::Link> ScriptHost::own_script(const std::string& name) {
-  if (!filters_->scripts.contains(name)) {
-    const Result<std::string> text = read_script(account(), name);
-    TRY(tolerate(Errc::not_found, text));
+  if (filters_->scripts.contains(name)) return filters_->scripts.at(name);
+  const Result<std::string> text = read_script(account(), name);
+  TRY(tolerate(Errc::not_found, text));
+  const Shield shield;
+  TRY(service_.mail.turns().take(user_.account, [&]() -> Result<void> {
+    if (filters_->scripts.contains(name)) return {};
     const sieve::Link link = text ? compiled_link(name, *text) : nullptr;
     if (filters_->scripts.emplace(name, link).second)
       filters_->bytes += bytes_per_entry + (link && *link ? (*link)->memory_bytes : 0);
-  }
+    return {};
+  }));
   return filters_->scripts.at(name);
 }
 

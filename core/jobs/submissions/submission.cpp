@@ -8,7 +8,8 @@ void Submission::end(State outcome, WallTime now, Duration retention) {
   state = outcome;
   due = ended = now;
   // An MTA that tries a delivery again must find what a script has sent for it.
-  expires = now + (purpose == Purpose::users_own ? retention : std::max<Duration>(retention, 24h * 7));
+  expires =
+      now + (purpose == Purpose::users_own ? retention : std::max<Duration>(retention, scripts_retention));
   const bool matters =
       purpose == Purpose::only_copy || (purpose == Purpose::users_own && outcome != State::cancelled);
   owes_notice = matters && std::ranges::any_of(recipients, [](const Recipient& it) {

@@ -14,6 +14,9 @@ namespace restante::jobs::submissions {
 // Only `sending` ever leads back, to `pending`. Nobody outside sees the first and the last.
 enum class State : std::uint8_t { draft, pending, sending, sent, failed, unknown, cancelled, discarded };
 
+// At least so long after its end a retry can tell that a script's mail was sent.
+inline constexpr Duration scripts_retention = 24h * 7;
+
 enum class Purpose : std::uint8_t {
   users_own,  // If it fails, the user gets a notice.
   // These are a script's.

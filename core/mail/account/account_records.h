@@ -44,7 +44,7 @@ struct AccountHeader {
                  self.mailboxes, self.uid_validity, self.listed_keys, self.page, self.blobs_in_page,
                  self.scrubbed, self.scrubbed_at_log),
         codec::since<2>(self.news, self.holder_pages, self.losses, self.filed, self.has_lost_settings,
-                        self.active_script, self.filing));
+                        self.active_script, self.filing, self.has_lost_active_script));
   }
 
   // All that a purge leaves. It keeps late writers out, and tells a sweep that nothing else here is wanted.
@@ -82,6 +82,7 @@ struct AccountHeader {
   std::string active_script;
   // Within an epoch of the log, how often a script, or a mailbox's name, state or uses have changed.
   std::uint64_t filing = 0;
+  bool has_lost_active_script = false;  // Its name. Without this, an empty one is the user's choice.
 };
 
 struct MailboxEntry {

@@ -17,6 +17,11 @@ Result<void> change_scripts(Account& account, const Account::Edit& change) {
   });
 }
 
+void set_active(AccountHeader& header, const std::string& name) {
+  header.active_script = name;
+  header.has_lost_active_script = false;
+}
+
 Result<StoredScript> get_script(AccountEdit& edit, const std::string& name) {
   std::optional<StoredScript> script = TRY(edit.draft.find<StoredScript>(script_key(name)));
   if (!script) return no_such_script();
@@ -59,7 +64,7 @@ Result<void> put_script(Account& account, const StoredScript& script, bool activ
     TRY(check_room_for_script(TRY(edit.draft.list<StoredScript>(account_key::scripts)), script.name,
                               script.text.size()));
     edit.draft.put_uncached(script_key(script.name), script);
-    if (activates) edit.header.active_script = script.name;
+    if (activates) set_active(edit.header, script.name);
     return {};
   });
 }
@@ -67,7 +72,7 @@ Result<void> put_script(Account& account, const StoredScript& script, bool activ
 Result<void> activate_script(Account& account, const std::string& name) {
   return change_scripts(account, [&](AccountEdit& edit) -> Result<void> {
     if (!name.empty()) TRY(get_script(edit, name));
-    edit.header.active_script = name;
+    set_active(edit.header, name);
     return {};
   });
 }
@@ -102,7 +107,9 @@ Result<void> add_missing_scripts(Account& account, const Scripts& scripts) {
       if (!TRY(edit.draft.find<StoredScript>(script_key(script.name))))
         edit.draft.put_uncached(script_key(script.name), script);
     }
-    if (edit.header.active_script.empty()) edit.header.active_script = scripts.active;
+    const AccountHeader& header = edit.header;
+    if (header.has_lost_active_script || (header.active_script.empty() && !header.has_lost_settings))
+      set_active(edit.header, scripts.active);
     return {};
   });
 }

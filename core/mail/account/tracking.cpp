@@ -27,6 +27,8 @@ struct Allowance {
   std::map<Tracked, std::uint32_t> used;
 };
 
+std::string prefix_of(Tracked kind) { return fmt::format("{}{}", tracking_prefix, std::to_underlying(kind)); }
+
 Result<void> check_not_closed(const AccountEdit& edit) {
   return edit.header.closed ? edit.check_open() : Result<void>();
 }
@@ -36,8 +38,7 @@ Result<void> check_not_closed(const AccountEdit& edit) {
 Tracking::Tracking(Account& account, Tracked kind, std::string_view key) : account_(account), kind_(kind) {
   const chunks::Address hash = chunks::Address::hash(key);
   hash.view().copy(hash_.data(), hash_.size());
-  page_key_ =
-      fmt::format("{}{}{:02}", tracking_prefix, std::to_underlying(kind), hash.shard() % tracking_pages);
+  page_key_ = fmt::format("{}{:02}", prefix_of(kind), hash.shard() % tracking_pages);
 }
 
 Result<std::optional<TrackedEntry>> Tracking::find() {
@@ -111,6 +112,16 @@ Result<void> take_allowance(Account& account, Tracked kind, std::uint32_t count,
   });
 }
 
+Result<void> return_allowance(Account& account, Tracked kind, std::uint32_t count) {
+  return account.update([&](AccountEdit& edit) -> Result<void> {
+    TRY(check_not_closed(edit));
+    Allowance allowance = TRY(edit.draft.find<Allowance>(allowance_key)).value_or(Allowance());
+    allowance.used[kind] -= std::min(count, allowance.used[kind]);
+    edit.draft.put(allowance_key, allowance);
+    return {};
+  });
+}
+
 Result<TrackingPages> read_tracking(Account& account) {
   TrackingPages pages;
   const ObjectView view = TRY(account.read({}, {{.prefix = tracking_prefix}}));
@@ -126,7 +137,8 @@ Result<void> add_missing_tracking(Account& account, const TrackingPages& pages) 
     for (const auto& [key, saved] : pages) {
       TrackingPage page = TRY(edit.draft.find<TrackingPage>(key)).value_or(TrackingPage());
       for (const TrackedEntry& entry : saved) {
-        // Its draft may have been sent since.
+        // Its draft may have been sent since, or not. In doubt a redirect goes again, and a reply does not.
+        if (entry.draft && !key.starts_with(prefix_of(Tracked::reply))) continue;
         if (std::ranges::count(page.entries, entry.hash, &TrackedEntry::hash) == 0)
           page.entries.push_back({entry.hash, entry.expires});
       }

@@ -14,8 +14,8 @@ struct TrackedEntry {
 
   std::array<char, 16> hash{};
   WallTime expires;
-  std::optional<BlobId>
-      draft;  // The submission that is to be sent for it, until that is known to be released.
+  // The submission that is to be sent for it, until that is known to be released.
+  std::optional<BlobId> draft;
 };
 
 // One thing that may be remembered. It borrows the account.
@@ -42,6 +42,7 @@ class Tracking {
 
 // Counts mail that scripts send, by days of UTC. Errc::over_quota, and nothing is counted, past `limit`.
 Result<void> take_allowance(Account& account, Tracked kind, std::uint32_t count, std::uint32_t limit);
+Result<void> return_allowance(Account& account, Tracked kind, std::uint32_t count);  // It was not sent.
 
 // For a backup and its restore, which drops nothing that the account has.
 using TrackingPages = std::map<std::string, std::vector<TrackedEntry>>;

@@ -126,6 +126,7 @@ class AccountSalvage : Pinned {
     Random& random = context_.ports().random;
     // The last three begin the keys of submissions, learning jobs and uploads.
     if (has_lost_any({key::mailboxes, key::intents, "he", "le", "up"})) header_.losses = random.next();
+    header_.has_lost_active_script = header_.has_lost_active_script || !remains.values.contains(key::header);
     header_.has_lost_settings = header_.has_lost_settings || !remains.values.contains(key::header) ||
                                 !remains.has_all_under(key::subscriptions) || !remains.has_all_under("a/") ||
                                 !remains.has_all_under(key::scripts);

@@ -26,6 +26,10 @@ class AccountCopy : Pinned {
 
   Result<void> run(AccountImage& image, bool rereads) {
     const bool has_gone_on = TRY(has_stamp(account_, image.stamp));
+    // Before the mail, so that `duplicate` never knows a message which the snapshot is too old to have.
+    Result<mail::TrackingPages> tracking = read_tracking(account_);
+    TRY(tolerate(Errc::corrupt, tracking));
+    if (tracking) image.tracking = *std::move(tracking);
     for (MailboxImage& mailbox : image.mailboxes) {
       if (!has_gone_on) mailbox.modseq = 0;
       Copy& copy = mailboxes_[mailbox.id];
@@ -161,16 +165,13 @@ class AccountCopy : Pinned {
 
   // Damage to them stops no mail from being saved.
   Result<void> copy_scripts(AccountImage& image, bool keeps_earlier) {
-    Result<mail::TrackingPages> tracking = read_tracking(account_);
     Result<mail::Scripts> scripts = list_scripts(account_);
-    TRY(tolerate(Errc::corrupt, tracking));
     TRY(tolerate(Errc::corrupt, scripts));
-    if (tracking) image.tracking = *std::move(tracking);
     if (!scripts) {
       report_.failure(name_, "its scripts stay as the last snapshot has them: " + scripts.error().message);
       return {};
     }
-    if (keeps_earlier && scripts->active.empty()) scripts->active = image.scripts.active;
+    if (state_.header.has_lost_active_script) scripts->active = image.scripts.active;
     for (mail::StoredScript& earlier : image.scripts.all) {
       if (keeps_earlier && std::ranges::count(scripts->all, earlier.name, &mail::StoredScript::name) == 0)
         scripts->all.push_back(std::move(earlier));

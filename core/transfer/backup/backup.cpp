@@ -132,13 +132,16 @@ class Backup : Pinned {
 
   // A blob that cannot be read is that of mail which has just been sent, unless it is still listed.
   Result<void> copy_kept_mail(mail::Account& account, const std::string& name,
-                              std::vector<KeptImage>& images) {
-    images.clear();
+                              std::map<mail::BlobId, KeptImage>& images) {
     for (mail::ObjectOwner* object_owner : options_.object_owners) {
       for (const mail::ObjectOwner::KeptMail& kept : TRY(object_owner->kept_mail(account))) {
+        if (const auto known = images.find(kept.blob.id); known != images.end()) {
+          known->second.record = kept.record;
+          continue;
+        }
         const Result<Stored> bytes = copy_blob(account.id(), kept.blob);
         TRY(tolerate(Errc::corrupt, bytes));
-        if (bytes) images.push_back({kept.record, *bytes});
+        if (bytes) images[kept.blob.id] = {kept.record, *bytes};
         if (!bytes && std::ranges::count(TRY(object_owner->kept_mail(account)), kept.blob,
                                          &mail::ObjectOwner::KeptMail::blob) > 0)
           report_.failure(name + " held mail", bytes.error().message);
@@ -191,11 +194,17 @@ class Backup : Pinned {
         has_stamp(account, image.stamp) == false)
       image.before_losses.try_emplace(earlier_.at(name).number, earlier_.at(name).account.image);
     image.losses = TRY(look_for_losses(account, name, image));
+    // Mail moves both ways between mailboxes and submissions, so these are read before and after.
+    std::map<mail::BlobId, KeptImage> kept;
+    TRY(copy_kept_mail(account, name, kept));
     TRY(copy_account(account, name, repository_, image, options_.is_full && !saved_.contains(account.id()),
                      report_));
     const std::uint64_t losses = TRY(look_for_losses(account, name, image));
     image.before_losses = TRY(without_restored(account, losses, std::move(image.before_losses)));
-    return copy_kept_mail(account, name, image.kept);
+    TRY(copy_kept_mail(account, name, kept));
+    image.kept.clear();
+    for (auto& [id, it] : kept) image.kept.push_back(std::move(it));
+    return {};
   }
 
   Result<void> add(const mail::User& user) {

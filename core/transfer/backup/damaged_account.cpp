@@ -57,7 +57,7 @@ Result<bool> rename_if_remade(mail::Account& account, const MailboxImage& image)
 
 Result<void> note_settings_restored(mail::Account& account) {
   return account.update([](mail::AccountEdit& edit) -> Result<void> {
-    edit.header.has_lost_settings = false;
+    edit.header.has_lost_settings = edit.header.has_lost_active_script = false;
     for (mail::MailboxEntry& entry : TRY(edit.draft.list<mail::MailboxEntry>(mail::account_key::mailboxes))) {
       if (std::exchange(entry.is_remade, false)) edit.replace(entry, entry);
     }

@@ -65,8 +65,9 @@ TEST(Versions, OfAnAccountsRecords) {
         it.has_lost_settings = true;
         it.active_script = "s";
         it.filing = 7;
+        it.has_lost_active_script = true;
       },
-      "02036b696d000000000000000000000200010100000300000100000409010101050601017307");
+      "02036b696d00000000000000000000020001010000030000010000040901010105060101730701");
   const std::string intent = std::string(64, '0') + "0200000000000000";
   expect_versions(
       mail::Intent{.uid_floor = 2}, "01" + intent, [](auto& it) { it.flags_in[some_id] = {1}; },

@@ -32,7 +32,10 @@ struct Filtered {
         kim.context.ports(), kim.context.unchecked_store(), {}, [&](mail::Context& other) {
           mail::Account account(other, kim.ref.account);
           return put_script(
-              account, {"main", R"(require ["fileinto", "vacation", "duplicate", "copy", "body"];)" + text},
+              account,
+              {"main",
+               R"(require ["fileinto", "vacation", "duplicate", "copy", "body", "editheader", "fcc"];)" +
+                   text},
               true);
         });
   }
@@ -161,6 +164,56 @@ TEST(Filtering, AnothersMailboxTakesMailOnlyWithTheRightAndTheRoom) {
     TRY(it.deliver());
     EXPECT_THAT(TRY(it.last_in_inbox()), HasSubstr("a shared mailbox is full"));
     EXPECT_EQ(TRY(it.kim.messages_of(team)).size(), 1U);
+
+    TRY(it.set_script(R"(keep; fileinto "#shared/lee/Team";)"));
+    TRY(set_quota(lee, {}));
+    TRY(lee.update([&](mail::AccountEdit& edit) -> Result<void> {
+      edit.header.lock = {1, it.kim.context.now(), 1h};
+      return {};
+    }));
+    TRY(it.deliver());
+    EXPECT_EQ(TRY(it.kim.messages()).size(), 3U);
+    return {};
+  });
+}
+
+TEST(Filtering, MailThatHasACopyDoesNotBounce) {
+  Filtered::with({}, [](Filtered& it) -> Result<void> {
+    const mail::MailboxRef work = TRY(create_mailbox(it.kim.account, "Work"));
+    TRY(it.set_script(R"(fileinto "Work"; addheader "X" "1"; keep;)"));
+    TRY(set_quota(it.kim.account, {0, 1}));
+    TRY(it.deliver());
+    EXPECT_EQ(TRY(it.kim.messages_of(work)).size(), 1U);
+    EXPECT_EQ(TRY(it.kim.messages()).size(), 1U);
+    EXPECT_FAILS(Errc::over_quota, it.deliver());
+    return {};
+  });
+}
+
+TEST(Filtering, ADamagedMailboxCostsNoOtherItsCopy) {
+  Filtered::with({}, [](Filtered& it) -> Result<void> {
+    const mail::MailboxRef bad = TRY(create_mailbox(it.kim.account, "Bad"));
+    const mail::MailboxRef good = TRY(create_mailbox(it.kim.account, "Good"));
+    TRY(it.set_script(R"(fileinto "Bad"; fileinto "Good";)"));
+    WriteOp write{.object = head_object(bad)};
+    write.keys[mail::account_key::header] = "rot";
+    TRY(it.kim.context.unchecked_store().write_one(write));
+    TRY(it.deliver());
+    EXPECT_EQ(TRY(it.kim.messages_of(good)).size(), 1U);
+    EXPECT_THAT(TRY(it.last_in_inbox()), HasSubstr("is damaged"));
+    return {};
+  });
+}
+
+TEST(Filtering, MailThatArrivesTogetherGetsOneReplyWithOneCopyAndOneCharge) {
+  Filtered::with({}, [](Filtered& it) -> Result<void> {
+    it.service.filtering = std::make_shared<FilterOptions>(FilterOptions{.replies_per_day = 5});
+    const mail::MailboxRef sent = TRY(create_mailbox(it.kim.account, "Sent"));
+    TRY(it.set_script(R"(vacation :fcc "Sent" "Away";)"));
+    TRY(for_each_index(5, 5, [&](std::size_t) { return it.deliver(); }));
+    EXPECT_EQ(TRY(it.kim.messages_of(sent)).size(), 1U);
+    TRY(it.deliver("bob@example.net"));
+    EXPECT_EQ(TRY(it.queued()), 2U);
     return {};
   });
 }

@@ -1,6 +1,9 @@
 #include "core/transfer/backup/backup.h"
 
+#include "core/mail/account/scripts.h"
+#include "core/mail/account/settings.h"
 #include "core/mail/write/flag_change.h"
+#include "core/server/maintenance.h"
 #include "core/transfer/backup/restore.h"
 #include "core/transfer/backup/uid_gap.h"
 #include "core/transfer/backup/upkeep.h"
@@ -266,6 +269,76 @@ TEST(UidGap, FitsForDecadesAndCrossesNoLimit) {
   EXPECT_FALSE(uid_next_after_gap(INT32_MAX - least_uid_gap, 0s));
   EXPECT_TRUE(uid_next_after_gap(3'000'000'000, 24h));
   EXPECT_FALSE(uid_next_after_gap(UINT32_MAX - least_uid_gap, 0s));
+}
+
+TEST(Restore, ActivatesAScriptOnlyIfDamageHasTakenTheChoice) {
+  for (const bool loses_header : {false, true}) {
+    Inbox::with({}, [&](Inbox& inbox) -> Result<void> {
+      TRY(put_script(inbox.account, {"main", "discard;"}, true));
+      TRY(back_up(inbox.context));
+      if (!loses_header) TRY(activate_script(inbox.account, ""));
+      TRY(set_subscribed(inbox.account, "INBOX", true));
+      WriteOp damage{.object = account_object(inbox.ref.account)};
+      const std::string key = mail::account_key::subscriptions;
+      damage.keys[loses_header
+                      ? mail::account_key::header
+                      : TRY(inbox.account.read({}, {{.prefix = key}})).pages.front().entries.begin()->first] =
+          "rot";
+      TRY(inbox.world.rados().write(damage));
+      repair::Report report(true, [](const repair::Finding&) {});
+      TRY(server::maintain(inbox.context, {}, report));
+      TRY(back_up(inbox.context));
+      TRY(restore_all(inbox.context));
+      EXPECT_EQ(TRY(list_scripts(inbox.account)).active, loses_header ? "main" : "");
+      return {};
+    });
+  }
+}
+
+TEST(Backup, NeverRemembersAMessageThatItLacks) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    bool has_ended = false;
+    return for_each_index(2, 2, [&](std::size_t task) -> Result<void> {
+      for (int i = 0; task == 0 && !has_ended; ++i) {
+        TRY(inbox.deliver("mail"));
+        TRY(mail::Tracking(inbox.account, mail::Tracked::duplicate, std::to_string(i)).remember(1h));
+      }
+      for (int round = 0; task == 1 && round < 10; ++round) {
+        TRY(back_up(inbox.context));
+        const Snapshot::Account saved = TRY(newest_of_kim(inbox.context));
+        const AccountImage image = TRY(TRY(open(inbox.context)).read<AccountImage>(saved.image));
+        std::size_t remembered = 0;
+        for (const auto& [key, entries] : image.tracking) remembered += entries.size();
+        EXPECT_LE(remembered, saved.usage.messages);
+      }
+      has_ended = true;
+      return {};
+    });
+  });
+}
+
+// It gives up its mail while the mailboxes are being copied, as a redirect does that has failed.
+struct FleetingOwner final : mail::ObjectOwner {
+  Result<std::vector<ObjectId>> objects_of(mail::Account& /*account*/) override { return {}; }
+  Result<void> tidy(mail::Account& /*account*/) override { return {}; }
+  Result<std::vector<KeptMail>> kept_mail(mail::Account& /*account*/) override {
+    return std::exchange(kept, {});
+  }
+
+  std::vector<KeptMail> kept;
+};
+
+TEST(Backup, HasMailThatEntersAMailboxBehindItsBack) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    TRY(inbox.deliver("mail"));
+    FleetingOwner owner;
+    owner.kept = {{"record", TRY(inbox.messages()).front().blob}};
+    const std::array<mail::ObjectOwner*, 1> owners{&owner};
+    TRY(back_up(inbox.context, {.object_owners = owners}));
+    const Snapshot::Account saved = TRY(newest_of_kim(inbox.context));
+    EXPECT_EQ(TRY(TRY(open(inbox.context)).read<AccountImage>(saved.image)).kept.size(), 1U);
+    return {};
+  });
 }
 
 TEST(Restore, CountsTheCopiesOfAMessageAcrossMailboxes) {
