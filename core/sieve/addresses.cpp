@@ -5,7 +5,6 @@
 #include "core/mime/addresses.h"
 #include "core/mime/tokens.h"
 #include "core/sieve/header.h"
-#include "core/sieve/options.h"
 #include "core/sieve/strings.h"
 #include "core/wire/imap_text.h"
 
@@ -13,6 +12,7 @@ namespace restante::sieve {
 namespace {
 
 constexpr std::size_t max_address_bytes = 254;
+constexpr std::size_t longest_with_name = 4096;
 
 bool is_dot_atom(std::string_view text) {
   return !text.empty() && text.find_first_of("()<>[]:;@\\,\" ") == std::string_view::npos &&
@@ -59,7 +59,7 @@ AddressList addresses_in(std::string_view value) {
 }
 
 Result<Address> parse_address(std::string_view text) {
-  const auto [found, has_malformed] = text.size() <= max_variable_bytes ? addresses_in(text) : AddressList();
+  const auto [found, has_malformed] = text.size() <= longest_with_name ? addresses_in(text) : AddressList();
   if (found.size() == 1 && !has_malformed && text.contains('<') == text.contains('>') &&
       wire::is_utf8(text)) {
     const std::string spec = found.front().spec();

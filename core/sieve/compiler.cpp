@@ -14,6 +14,15 @@ constexpr std::size_t bytes_per_item = 256;
 constexpr std::array<std::pair<std::string_view, std::string_view>, 3> implied{
     {{"vacation-seconds", "vacation"}, {"spamtestplus", "spamtest"}, {"imapflags", "imap4flags"}}};
 
+// An old draft and its successor.
+std::string_view rival_of(std::string_view capability) {
+  for (const auto& [old, successor] :
+       {std::pair("notify", "enotify"), std::pair("imapflags", "imap4flags")}) {
+    if (capability == old || capability == successor) return capability == old ? successor : old;
+  }
+  return "";
+}
+
 class Compiler {
  public:
   explicit Compiler(const Language& language) : language_(language) {}
@@ -132,11 +141,11 @@ class Compiler {
   Result<void> take_capabilities(Node& node) {
     const bool is_test = node.definition->test != nullptr;
     Value& names = node.arguments.front();
-    // For ihave. The first two change how strings are read, and the others exclude each other.
+    // Two change how strings are read. And a script may ask which of two rivals there is.
     const auto is_barred = [&](std::string_view name) {
+      const std::string_view rival = rival_of(name);
       return name == "variables" || name == "encoded-character" ||
-             (name == "notify" && scope.capabilities.contains("enotify")) ||
-             (name == "enotify" && scope.capabilities.contains("notify"));
+             (named_.contains(rival) && !required_.contains(rival));
     };
     const auto unknown = std::ranges::find_if(names.texts, [&](const Text& it) {
       return !language_.capabilities.contains(it.literal) || (is_test && is_barred(it.literal));
@@ -145,18 +154,22 @@ class Compiler {
     has_met_unknown_ = has_met_unknown_ || (is_test && names.number == 0);
     for (const Text& name : names.texts) {
       if (is_test && names.number == 0) return {};
+      if (const std::string_view rival = rival_of(name.literal); named_.contains(rival))
+        return fail(Errc::invalid, fmt::format("{:?} and {:?} cannot go together", rival, name.literal));
       scope.capabilities.insert(name.literal);
+      named_.insert(name.literal);
+      if (!is_test) required_.insert(name.literal);
       for (const auto& [capability, brought] : implied) {
         if (name.literal == capability) scope.capabilities.emplace(brought);
       }
     }
     if (names.number == 0) return fail(Errc::invalid, "there is no capability " + shown(unknown->literal));
-    if (scope.capabilities.contains("notify") && scope.capabilities.contains("enotify"))
-      return fail(Errc::invalid, R"("notify" and "enotify" cannot go together)");
     return {};
   }
 
   const Language& language_;
+  Capabilities named_;  // Without those that they bring along.
+  Capabilities required_;
   bool has_begun_ = false;
   bool has_met_unknown_ = false;
   std::size_t regexes_ = 0;
@@ -176,6 +189,9 @@ Compiled compile(std::string name, std::string_view text, const Language& langua
   if (!parsed.errors.empty()) return std::unexpected(std::move(parsed.errors));
   Compiler compiler(language);
   Script script{.name = std::move(name), .commands = compiler.compile_block(parsed.commands)};
+  if (compiler.scope.capabilities.contains("extracttext") &&
+      !compiler.scope.capabilities.contains("foreverypart") && compiler.errors.empty())
+    compiler.errors.push_back({script.commands.front().position, R"("extracttext" needs "foreverypart")"});
   if (compiler.errors.size() > max_diagnostics) compiler.errors.resize(max_diagnostics);
   if (!compiler.errors.empty()) return std::unexpected(std::move(compiler.errors));
   script.capabilities = std::move(compiler.scope.capabilities);

@@ -81,7 +81,10 @@ Result<std::uint64_t> Matcher::prepare(std::size_t key, std::optional<Regex>& re
   if (key < comparison_.regexes.size()) return regex.emplace(comparison_.regexes[key]).work_per_byte();
   const std::size_t own = key - comparison_.regexes.size();
   if (own < regexes_.size()) return regex.emplace(regexes_[own]).work_per_byte();
-  regex = TRY(Regex::compile(keys_[key], comparison_.ignores_case()));
+  // Its text may be a sender's, so one that is malformed only matches nothing.
+  Result<Regex> compiled = Regex::compile(keys_[key], comparison_.ignores_case());
+  if (!compiled) TRY(work_.spend(work_for_regex * 1000));
+  regex = compiled ? *std::move(compiled) : TRY(Regex::compile("a^", false));
   if (own == regexes_.size() && own < most_regexes_of_a_test) regexes_.push_back(*regex);
   TRY(work_.spend(work_for_regex * regex->work_per_byte()));
   return regex->work_per_byte();

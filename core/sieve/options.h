@@ -13,6 +13,7 @@ namespace restante::sieve {
 inline constexpr std::size_t max_script_bytes = 1UZ << 20;
 inline constexpr std::size_t max_script_items = 100'000;  // Commands, tests, arguments and strings.
 inline constexpr std::size_t max_nesting = 32;            // Of blocks, and of tests.
+inline constexpr std::size_t max_loop_nesting = 4;
 // A run past these fails.
 inline constexpr std::size_t max_include_depth = 10;
 inline constexpr std::size_t max_includes = 255;
@@ -21,7 +22,6 @@ inline constexpr std::size_t max_actions = 32;
 // What is longer is cut short, since a sender must not be able to make a script fail by it.
 inline constexpr std::size_t max_header_bytes = 1UZ << 20;
 inline constexpr std::size_t max_added_field_bytes = 2048;
-inline constexpr std::size_t max_variable_bytes = 4096;
 
 // Where a spam or virus filter has left its verdict (RFC 5235).
 struct Score {
@@ -44,7 +44,14 @@ struct Options {
   std::chrono::seconds shortest_vacation{60};
   bool vacation_needs_address = true;  // The user's, among the recipients in the header.
   bool vacation_from_recipient = false;
-  std::vector<std::string> protected_fields;  // That a script can neither add nor delete.
+  // Of a reply whose script gives none, with "{subject}" for the message's; and if that has none either.
+  std::string vacation_subject = "Auto: {subject}";
+  std::string vacation_plain_subject = "Automated reply";
+  bool vacation_names_author = false;  // In its To, where the envelope's sender may be a rewritten one.
+  std::uint32_t subject_characters = 256;
+  std::uint32_t variable_bytes = 4096;  // A longer value is cut short, as RFC 5229 demands.
+  std::vector<std::string> fields_not_added;
+  std::vector<std::string> fields_not_deleted;
   Score spam;
   Score virus;
 };

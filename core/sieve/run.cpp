@@ -80,7 +80,7 @@ auto Run::at(const Node& node, const Step& step) -> decltype(step()) {
 
 Result<void> Run::run_script(const std::shared_ptr<const Script>& script) {
   started.push_back(script);
-  Frame own{*script, Variables(globals_), frame};
+  Frame own{*script, Variables(globals_, options.variable_bytes), frame};
   frame = &own;
   Result<void> result = run_block(script->commands);
   frame = own.caller;

@@ -57,6 +57,7 @@ class Run : Pinned {
   Jump jump = Jump::none;
   std::string loop_to_leave;        // Empty for the innermost.
   std::optional<std::size_t> part;  // That `foreverypart` has reached.
+  std::size_t loops = 0;
   std::vector<std::shared_ptr<const Script>> started;
 
   std::shared_ptr<const Header> header;

@@ -12,7 +12,7 @@ class Variables {
  public:
   using Values = std::map<std::string, std::string, std::less<>>;
 
-  explicit Variables(Values& globals) : globals_(globals) {}
+  Variables(Values& globals, std::size_t most_bytes) : globals_(globals), most_bytes_(most_bytes) {}
 
   std::string_view get(std::string_view name) const;  // Empty if it has not been set.
   Result<void> set(std::string_view name, std::string_view value);
@@ -25,6 +25,7 @@ class Variables {
   }
 
   Values& globals_;
+  std::size_t most_bytes_;  // Of a value.
   Values own_;
   std::set<std::string, std::less<>> global_names_;
   std::vector<std::string> matches_;

@@ -9,20 +9,21 @@ namespace restante::sieve {
 namespace {
 
 // It leaves out what would not fit a variable whole.
-std::string escaped(std::string_view text, const std::function<std::string(char)>& escape) {
+std::string escaped(const Run& run, std::string_view text, const std::function<std::string(char)>& escape) {
   std::string out;
   while (!text.empty()) {
     std::string character;
     for (const char c : first_characters(text, 1)) character += escape(c);
-    if (out.size() + character.size() > max_variable_bytes) break;
+    if (out.size() + character.size() > run.options.variable_bytes) break;
     out += character;
     text.remove_prefix(first_characters(text, 1).size());
   }
   return out;
 }
 
-std::string with_backslashes(std::string_view text, std::string_view specials) {
-  return escaped(text, [&](char c) { return specials.contains(c) ? std::string{'\\', c} : std::string{c}; });
+std::string with_backslashes(const Run& run, std::string_view text, std::string_view specials) {
+  return escaped(run, text,
+                 [&](char c) { return specials.contains(c) ? std::string{'\\', c} : std::string{c}; });
 }
 
 std::string for_url(char c) {
@@ -69,15 +70,15 @@ Tags modifier_tags() {
 
 // In the order of their precedence.
 Result<void> assign(Run& run, const Node& node, std::string value) {
-  value.resize(first_bytes(value, max_variable_bytes).size());
+  value.resize(first_bytes(value, run.options.variable_bytes).size());
   TRY(run.work.spend(20 * node.tags.size() * value.size()));
   if (node.has("lower")) value = to_lower(value);
   if (node.has("upper")) value = to_upper(value);
   if (node.has("lowerfirst") && !value.empty()) value.front() = to_lower(value.front());
   if (node.has("upperfirst") && !value.empty()) value.front() = to_upper(value.front());
-  if (node.has("quotewildcard")) value = with_backslashes(value, "*?\\");
-  if (node.has("quoteregex")) value = with_backslashes(value, "*?\\.+[](){}^$|");
-  if (node.has("encodeurl")) value = escaped(value, for_url);
+  if (node.has("quotewildcard")) value = with_backslashes(run, value, "*?\\");
+  if (node.has("quoteregex")) value = with_backslashes(run, value, "*?\\.+[](){}^$|");
+  if (node.has("encodeurl")) value = escaped(run, value, for_url);
   if (node.has("length"))
     value = std::to_string(std::ranges::count_if(value, std::not_fn(continues_character)));
   return run.frame->variables.set(to_lower(node.arguments.front().constant()), value);

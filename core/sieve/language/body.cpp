@@ -40,11 +40,11 @@ Result<bool> test_body(Run& run, const Node& node) {
 
 Result<void> run_extracttext(Run& run, const Node& node) {
   const Message::Part& part = TRY(run.message.parts(run.work))->at(run.part.value());
-  const std::uint64_t most = node.has("first") ? node.tag("first")->number : max_variable_bytes;
+  const std::uint64_t most = node.has("first") ? node.tag("first")->number : run.options.variable_bytes;
   std::string text;
   if (is_of_type(part, types_with_text())) {
     TRY(run.message.read_part(part, Message::Transform::text, run.work, [&](const Window& window) {
-      text = first_characters(window.text, std::min<std::uint64_t>(most, max_variable_bytes));
+      text = first_characters(window.text, std::min<std::uint64_t>(most, run.options.variable_bytes));
       return false;
     }));
   }

@@ -1,5 +1,7 @@
 // RFC 5228, section 3, with ihave (RFC 5463) and the loop of RFC 5703.
 
+#include <fmt/core.h>
+
 #include "core/sieve/language/language.h"
 
 namespace restante::sieve {
@@ -36,7 +38,13 @@ Result<bool> test_until(Run& run, const Node& node) {
 Result<bool> test_not(Run& run, const Node& node) { return !TRY(run.test(node.tests.front())); }
 
 // The outermost loop begins with the message itself, and an inner one within the outer one's part.
+Result<void> check_loop_depth(std::size_t outer_loops) {
+  if (outer_loops < max_loop_nesting) return {};
+  return fail(Errc::too_large, fmt::format("loops can be nested {} deep at most", max_loop_nesting));
+}
+
 Result<void> run_foreverypart(Run& run, const Node& node) {
+  TRY(check_loop_depth(run.loops++));  // An included script can have more.
   const std::vector<Message::Part>& parts = *TRY(run.message.parts(run.work));
   const std::optional<std::size_t> outer = run.part;
   const std::size_t end = parts[outer.value_or(0)].after;
@@ -46,6 +54,7 @@ Result<void> run_foreverypart(Run& run, const Node& node) {
     TRY(run.run_block(node.block));
   }
   run.part = outer;
+  --run.loops;
   if (run.jump == Run::Jump::out_of_loop &&
       (run.loop_to_leave.empty() || run.loop_to_leave == TRY(run.tag_text(node, "name"))))
     run.jump = Run::Jump::none;
@@ -92,6 +101,7 @@ Definitions control_definitions() {
        .capability = "foreverypart",
        .tags = loop_name,
        .command = run_foreverypart,
+       .check = [](const Node&, const Scope& scope) { return check_loop_depth(scope.loops.size()); },
        .has_block = true},
       {.name = "break",
        .capability = "foreverypart",

@@ -22,9 +22,9 @@ Result<void> check_field_value(const Node& node, const Scope& /*scope*/) {
               fmt::format("a field's value has at most {} bytes, and no NUL", max_added_field_bytes));
 }
 
-bool is_protected(const Run& run, std::string_view name) {
+bool is_forbidden(std::span<const std::string> fields, std::string_view name) {
   return !equals_ignoring_case(name, "Subject") &&
-         std::ranges::any_of(run.options.protected_fields, std::bind_front(equals_ignoring_case, name));
+         std::ranges::any_of(fields, std::bind_front(equals_ignoring_case, name));
 }
 
 Result<void> replace_header(Run& run, std::string bytes) {
@@ -37,7 +37,7 @@ Result<void> replace_header(Run& run, std::string bytes) {
 Result<void> run_addheader(Run& run, const Node& node) {
   const std::string name = TRY(run.text(node.arguments.front()));
   const std::string value = TRY(run.text(node.arguments.back()));
-  if (is_protected(run, name)) return {};
+  if (is_forbidden(run.options.fields_not_added, name)) return {};
   const std::string field = text_field(name, first_bytes(value, max_added_field_bytes));
   const std::string& old = run.header->bytes();
   if (!node.has("last")) return replace_header(run, field + old);
@@ -51,7 +51,7 @@ Result<void> run_deleteheader(Run& run, const Node& node) {
        {std::string_view("Received"), std::string_view("Auto-Submitted"), redirect_field}) {
     if (equals_ignoring_case(names.front(), needed)) return {};
   }
-  if (is_protected(run, names.front())) return {};
+  if (is_forbidden(run.options.fields_not_deleted, names.front())) return {};
 
   std::set<const char*> doomed;
   for (const Header::Field& field : TRY(chosen_fields(run, node, *run.header, names))) {

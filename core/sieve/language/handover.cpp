@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::size_t most_hops = 50;
 constexpr std::size_t most_program_words = 64;
+constexpr std::size_t most_word_bytes = 4096;
 
 // It goes by the header as it has arrived, which no script can change.
 bool is_in_loop(const Run& run) {
@@ -41,7 +42,7 @@ Result<void> run_pipe(Run& run, const Node& node) {
   std::vector<std::string> program = TRY(run.texts(node.arguments.back()));
   program.insert(program.begin(), node.arguments.front().constant());
   const auto is_word = [](const std::string& it) {
-    return it.size() <= max_variable_bytes && !it.contains('\0');
+    return it.size() <= most_word_bytes && !it.contains('\0');
   };
   if (program.size() > most_program_words || !std::ranges::all_of(program, is_word))
     return fail(Errc::invalid, "a program takes at most 63 arguments of 4096 bytes, and no NUL byte");

@@ -71,16 +71,26 @@ Result<void> offer_part_of(const Address& address, const Node& node, Matcher& ma
   return plus == std::string::npos ? Result<void>() : matcher.offer(address.local.substr(plus + 1));
 }
 
-// A field without any sound address has no parts, and is compared as a whole (RFC 5228, section 2.7.4). As in
-// Dovecot it counts as one, and an empty field has empty parts.
-Result<bool> test_address(Run& run, const Node& node) {
+// It has no parts, and is compared as a whole (RFC 5228, section 2.7.4). As in Dovecot it counts as one
+// address, and the empty text has empty parts.
+Result<void> offer_malformed(std::string_view text, const Node& node, Matcher& matcher) {
   const bool wants_part =
       node.has("localpart") || node.has("domain") || node.has("user") || node.has("detail");
+  return !wants_part || text.empty() || matcher.is_counting() ? matcher.offer(text) : Result<void>();
+}
+
+Result<void> offer_path(std::string_view path, const Node& node, Matcher& matcher) {
+  const Address address = split_path(path);
+  const bool is_sound = !path.contains('@') || (address.spec() == path && !address.domain.empty()) ||
+                        (path.starts_with('"') && parse_address(path));
+  return is_sound ? offer_part_of(address, node, matcher) : offer_malformed(path, node, matcher);
+}
+
+Result<bool> test_address(Run& run, const Node& node) {
   return match_fields(run, node, [&](const Header::Field& field, Matcher& matcher) -> Result<void> {
     const std::string value = field.value();
     const std::vector<Address> addresses = addresses_in(value).sound;
-    if (addresses.empty() && (!wants_part || value.empty() || matcher.is_counting()))
-      return matcher.offer(value);
+    if (addresses.empty()) return offer_malformed(value, node, matcher);
     for (const Address& address : addresses) TRY(offer_part_of(address, node, matcher));
     return {};
   });
@@ -91,10 +101,9 @@ Result<bool> test_envelope(Run& run, const Node& node) {
   if (run.situation.is_imap_event) return fail(Errc::invalid, "only arriving mail has an envelope");
   return run.match(node, [&](Matcher& matcher) -> Result<void> {
     for (const std::string& part : parts) {
-      if (equals_ignoring_case(part, "to"))
-        TRY(offer_part_of(split_path(run.situation.recipient), node, matcher));
+      if (equals_ignoring_case(part, "to")) TRY(offer_path(run.situation.recipient, node, matcher));
       if (equals_ignoring_case(part, "from") && run.situation.sender)
-        TRY(offer_part_of(split_path(*run.situation.sender), node, matcher));
+        TRY(offer_path(*run.situation.sender, node, matcher));
     }
     return {};
   });

@@ -117,10 +117,10 @@ Result<std::optional<std::string>> old_substitute(Run& run, std::string_view nam
   TRY(run.work.spend(run.header->bytes().size()));
   if (name == "from" || name == "subject") return run.header->first(name).text();
   if (name == "env-from") return run.situation.sender.value_or("");
-  if (name == "text") return TRY(first_text(run, max_variable_bytes));
+  if (name == "text") return TRY(first_text(run, run.options.variable_bytes));
   if (!take_prefix(name, "text[") || !name.ends_with(']')) return std::nullopt;
   const std::size_t most = parse_number<std::size_t>(take_until(name, ']')).value_or(0);
-  return TRY(first_text(run, std::min(most, max_variable_bytes)));
+  return TRY(first_text(run, std::min<std::size_t>(most, run.options.variable_bytes)));
 }
 
 Result<std::string> old_message(Run& run, std::string_view pattern) {

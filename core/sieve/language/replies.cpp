@@ -9,8 +9,6 @@
 namespace restante::sieve {
 namespace {
 
-constexpr std::size_t max_subject_characters = 256;
-
 bool fits_smtp(std::string_view text) {
   if (!is_ascii(text) || text.contains('\0')) return false;
   while (!text.empty()) {
@@ -44,8 +42,8 @@ Result<Address> own_address(Run& run, std::span<const Address> wished) {
 std::string opening_fields(const Run& run, const Address& from, std::string_view subject,
                            std::string_view auto_submitted) {
   std::string short_subject(subject);
-  if (first_characters(subject, max_subject_characters) != subject)
-    short_subject = std::string(first_characters(subject, max_subject_characters - 1)) + "\u2026";
+  if (first_characters(subject, run.options.subject_characters) != subject)
+    short_subject = std::string(first_characters(subject, run.options.subject_characters - 1)) + "\u2026";
   return fmt::format(
       "Date: {}\r\nMessage-ID: <sieve.{}.{}@{}>\r\n{}{}Auto-Submitted: {}\r\nPrecedence: bulk\r\n"
       "X-Auto-Response-Suppress: All\r\nX-Sieve: Restante\r\nMIME-Version: 1.0\r\n",

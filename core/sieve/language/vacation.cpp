@@ -111,6 +111,25 @@ Result<Mark> mark_of(Run& run, const Node& node) {
   return mark;
 }
 
+std::string subject_for(const Options& options, const Header& header) {
+  constexpr std::string_view place = "{subject}";
+  if (!header.has("Subject")) return options.vacation_plain_subject;
+  std::string subject = options.vacation_subject;
+  const std::size_t at = subject.find(place);
+  return at == std::string::npos ? subject
+                                 : subject.replace(at, place.size(), header.first("Subject").text());
+}
+
+Address addressee_of(const Run& run) {
+  for (const char* name : {"Sender", "From"}) {
+    if (!run.options.vacation_names_author) break;
+    const std::vector<Address> authors = addresses_in(run.header->first(name).value()).sound;
+    if (!authors.empty() && parse_address(authors.front().spec())) return authors.front();
+  }
+  const std::string sender = run.situation.sender.value_or("");
+  return find_address(*run.header, {"Sender", "From"}, {to_lower(sender)}).value_or(split_path(sender));
+}
+
 Result<std::string> compose_reply(Run& run, const Node& node, const std::optional<Address>& addressed) {
   const Header& header = *run.header;
   std::vector<Address> wished;
@@ -119,16 +138,12 @@ Result<std::string> compose_reply(Run& run, const Node& node, const std::optiona
   if (addressed) wished.push_back({"", addressed->local, addressed->domain});
   const Address from = TRY(own_address(run, wished));
 
-  const std::string sender = run.situation.sender.value_or("");
-  const Address to =
-      find_address(header, {"Sender", "From"}, {to_lower(sender)}).value_or(split_path(sender));
   std::string subject = TRY(run.tag_text(node, "subject"));
-  if (subject.empty())
-    subject = header.has("Subject") ? "Auto: " + header.first("Subject").text() : "Automated reply";
+  if (subject.empty()) subject = subject_for(run.options, header);
   const std::string reason = TRY(run.text(node.arguments.front()));
   const std::string body = node.has("mime") ? TRY(mime_body(reason)) : plain_text_body(reason);
-  return opening_fields(run, from, subject, "auto-replied") + folded_field("To", to.for_header()) +
-         thread_fields(header) + body;
+  return opening_fields(run, from, subject, "auto-replied") +
+         folded_field("To", addressee_of(run).for_header()) + thread_fields(header) + body;
 }
 
 Result<void> run_vacation(Run& run, const Node& node) {

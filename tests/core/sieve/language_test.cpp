@@ -64,7 +64,7 @@ TEST(Actions, AreWhatTheScriptSays) {
       {R"(notify :low :options "a@b.c"; denotify; notify :high :options "a@b.c";)",
        "notify a@b.c denotify has cancelled it; notify a@b.c; keep"},
       {R"(fileinto :copy :flags "a" "INBOX"; if false { fileinto ""; })", "keep INBOX a"},
-      {R"(if ihave "enotify" { discard; } elsif ihave "notify" { denotify; })", "discard"},
+      {R"(set "a" "["; if string :regex "[" ["${a}", "${a}a"] { discard; })", "keep"},
   };
   for (const auto& [script, expected] : cases) EXPECT_EQ(Trial().actions({script}), expected) << script;
 }
@@ -154,6 +154,8 @@ TEST(Addresses, AreFoundBesideMalformedOnesAndCountedAsDovecotDoes) {
         R"(address :domain "cc" "")", R"(address :detail :count "eq" ["from", "to", "cc"] "3")"})
     EXPECT_EQ(trial.test(test), "true") << test;
   EXPECT_EQ(trial.test(R"(address :localpart :contains "to" "")"), "false");
+  trial.situation.sender = "a@@b.c";
+  EXPECT_EQ(trial.test(R"(envelope :domain :contains "from" "")"), "false");
 }
 
 TEST(Dates, MatchOnlyIfTheyAreWrittenAsOne) {
@@ -233,6 +235,29 @@ Content-Type: text/html
   EXPECT_EQ(reply.once.value().period, 24h);
   EXPECT_THAT(trial.run({R"(vacation :from "k@example.org" "x";)"}).actions.at(0).text,
               HasSubstr("From: <k@example.org>"));
+}
+
+TEST(Settings, ShapeRepliesVariablesAndEdits) {
+  Trial trial;
+  trial.situation.sender = "srs0=x@example.net";
+  trial.options = {.vacation_subject = "Fort: {subject}",
+                   .vacation_names_author = true,
+                   .subject_characters = 10,
+                   .variable_bytes = 3,
+                   .fields_not_added = {"a"},
+                   .fields_not_deleted = {"to"}};
+  const Action reply = trial.run({R"(vacation "x";)"}).actions.at(0);
+  EXPECT_EQ(Header(reply.text).first("Subject").text(), "Fort: Grü…");
+  EXPECT_EQ(Header(reply.text).first("To").text(), "\"Ann\" <ann+x@Example.net>");
+  EXPECT_EQ(reply.recipients.at(0), "srs0=x@example.net");
+  EXPECT_EQ(trial.actions({R"(set "v" "abcd"; addheader "A" "1"; deleteheader "to";
+                              if allof (exists "to", not exists "a") { fileinto "${v}"; })"}),
+            "fileinto abc");
+}
+
+TEST(RivalExtensions, CanBeAskedForButNotBothRequired) {
+  EXPECT_TRUE(compile("", R"(require "ihave"; if ihave "enotify" {} elsif ihave "notify" { denotify; })"));
+  EXPECT_FALSE(compile("", R"(require ["imapflags", "imap4flags"];)"));
 }
 
 TEST(Redirect, IsWithheldInALoop) {

@@ -12,6 +12,7 @@ struct Trial final : Host {
   static std::string with_requirements(std::string_view text) {
     Capabilities all = Language::for_users().capabilities;
     all.erase(text.contains(":low") ? "enotify" : "notify");
+    all.erase("imap4flags");  // Its forerunner brings it along.
     return fmt::format("require [\"{}\"];\n{}", fmt::join(all, "\", \""), text);
   }
 
