@@ -70,6 +70,7 @@ class Compiler {
   }
 
   Result<const Definition*> find_definition(const std::string& name, bool is_test) const {
+    if (name == "elseif" || name == "elif") return fail(Errc::invalid, shown(name) + " is spelt elsif");
     Result<const Definition*> found =
         fail(Errc::invalid, fmt::format("there is no {} {}", is_test ? "test" : "command", shown(name)));
     for (const Definition* definition : language_.definitions) {

@@ -33,10 +33,13 @@ std::uint64_t Regex::work_per_byte() const {
   return 2 + static_cast<std::uint64_t>(compiled_->ProgramSize()) / 8;
 }
 
+std::size_t Regex::group_count() const {
+  return static_cast<std::size_t>(compiled_->NumberOfCapturingGroups());
+}
+
 // The byte at an inner edge is only context, so that "^" and "$" do not match there.
 bool Regex::is_in(const Window& window, std::vector<std::string>* groups) const {
-  const std::size_t wanted = static_cast<std::size_t>(compiled_->NumberOfCapturingGroups()) + 1;
-  std::vector<re2::StringPiece> found(groups == nullptr ? 0 : std::min(wanted, match_values));
+  std::vector<re2::StringPiece> found(groups == nullptr ? 0 : std::min(group_count() + 1, match_values));
   if (!compiled_->Match({window.text.data(), window.text.size()}, window.offset == 0 ? 0 : 1,
                         window.text.size() - (window.is_last ? 0 : 1), re2::RE2::UNANCHORED, found.data(),
                         static_cast<int>(found.size())))

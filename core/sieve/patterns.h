@@ -33,6 +33,7 @@ class Regex {
   static Result<Regex> compile(std::string_view pattern, bool ignores_case);  // Errc::invalid
 
   std::uint64_t work_per_byte() const;
+  std::size_t group_count() const;
   // `groups` gets the match, and then its groups.
   bool is_in(const Window& window, std::vector<std::string>* groups = nullptr) const;
 

@@ -18,7 +18,8 @@ std::string literal(char byte) { return fmt::format("\\x{:02x}", static_cast<uns
 std::string escape(char byte) {
   if (byte == '<' || byte == '>') return "\\b";
   if (byte == '`' || byte == '\'') return byte == '`' ? "^" : "$";
-  if (std::string_view("wWsSbB").contains(byte)) return {'\\', byte};
+  // The GNU library has no "\d", but whoever writes it means a digit.
+  if (std::string_view("wWsSbBdD").contains(byte)) return {'\\', byte};
   return byte >= '1' && byte <= '9' ? "\\8" : literal(byte);  // RE2 refuses that, and has no back-references.
 }
 

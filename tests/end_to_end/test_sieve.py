@@ -62,6 +62,8 @@ class Filing(FilterTest):
 
         (self.directory / "before.sieve").write_text("keep\nstop;")
         self.assertRegex(self.command("config", "check")[2], "before.sieve, line 2, column 1: ")
+        (self.directory / "before.sieve").write_text('require "include"; include :global "none";')
+        self.assertIn('global_directory has no "none"', self.command("config", "check")[2])
         (self.directory / "before.sieve").write_text('require "reject"; reject "";')
         self.server.process.send_signal(signal.SIGHUP)
         wait_until(lambda: self.send(letter("3"))[0].startswith("550"))
@@ -188,6 +190,7 @@ class Commands(FilterTest):
             self.assertEqual(self.ok("sieve", "list", KIM), "")
         self.store = local
         self.put("keep;")
+        self.assertEqual(self.command("sieve", "put", KIM, "main", stdin=b"")[0], os.EX_DATAERR)
         for form, place in ("maildir", "sieve"), ("mbox", ".sieve"):
             self.ok("export", KIM, self.directory / form, "--format", form)
             self.assertEqual({it.name: it.read_text() for it in (self.directory / form / place).iterdir()},
@@ -195,12 +198,33 @@ class Commands(FilterTest):
             self.ok("import", KIM, self.directory / form)
         self.assertEqual(len(self.client.ask('LIST "" *')), 2)
 
+    def test_a_removed_script_comes_back_with_a_restore_and_deliver_tells_of_a_failure(self):
+        self.start()
+        self.put('fileinto "None";')
+        status, _, errors = self.command("deliver", KIM, stdin=letter("x"))
+        self.assertEqual((status, errors.split(": ")[-1]), (0, 'there is no mailbox "None"\n'))
+        self.ok("backup", self.directory / "backup")
+        self.ok("sieve", "activate", KIM, "--none")
+        self.ok("sieve", "remove", KIM, "main")
+        self.ok("restore", self.directory / "backup")
+        self.assertEqual([(it["script"], it["active"]) for it in self.command_json("sieve", "list", KIM)], [("main", False)])
+
+    def test_settings_that_cannot_work_are_refused(self):
+        (self.directory / "s.sieve").write_text("keep;")
+        for settings, cause in (("[sieve.spamtest]\npattern = 'score=[0-9]+'", "parentheses"),
+                                ("[[sieve.imap]]\nbefore = 's.sieve'\nmailbox = '\\Spam'", "special uses")):
+            self.configure_embedded(settings)
+            self.assertIn(cause, self.command("config", "check")[2])
+
     def test_test_shows_what_would_happen_and_needs_no_store(self):
         script = self.directory / "s.sieve"
         script.write_text('require "fileinto";\nif anyof (false, exists "to") {\n  fileinto "A";\n}\n')
         self.store = []
         self.assertEqual(self.command("sieve", "test", "--script", script, stdin=letter("x"))[1].replace(f'script "{script}", ', ""),
                          'line 2, column 11: false is false\nline 2, column 18: exists is true\nline 3, column 3: fileinto "A"\n')
+        (self.directory / "m").write_bytes(letter("x"))
+        status, output, _ = self.command("sieve", "test", "--script", script, self.directory / "none", self.directory / "m")
+        self.assertEqual((status, output.count("fileinto")), (os.EX_DATAERR, 1))
         script.write_text('require "include"; include :global "x";')
         status, output, _ = self.command("sieve", "test", "--json", "--script", script, stdin=letter("x"))
         self.assertEqual((status, json.loads(output)[0]["actions"]), (os.EX_DATAERR, [{"action": "keep"}]))

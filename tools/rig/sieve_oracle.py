@@ -26,6 +26,7 @@ SET_ASIDE = {
     "a part without a header, after which Dovecot sees no further one": rb'(?is)boundary="?([^";\s]+).*\n--\1\r\n\r\n',
     "a Content-Type that lacks its semicolon, where Dovecot finds no text": rb"(?im)^content-type: *\w+/\w+ +\w",
     "a Date with AM or PM, which Dovecot takes for the zone": rb"(?im)^date:.* [ap]m\b",
+    "a Date with a second of one digit, which Dovecot refuses": rb"(?im)^date:.*:\d\d:\d\b",
     "an HTML title, which Dovecot takes for text": rb"(?i)<title>",
 }
 

@@ -299,8 +299,9 @@ class Restore : Pinned {
         report_.notice(name, "--send-held-mail counts only in the first restore of an account");
       TRY(settings.marks(public_folders_, target.has_lost_settings));
       // The public account has the same id in every store.
-      if (target.account.id() != target.image.id || name == public_name || target.has_lost_settings)
-        TRY(settings.of_account());
+      const bool lacks_settings =
+          target.account.id() != target.image.id || name == public_name || target.has_lost_settings;
+      TRY(lacks_settings ? settings.of_account() : settings.removed_scripts());
       if (report_.counts.failures == failures_before + target.stale_parts) TRY(note_all_is_back(target));
       return target.is_first_restore ? note_rebuild(target.account, Rebuild::finished) : Result<void>();
     });

@@ -47,6 +47,10 @@ Result<void> SettingsRestore::of_account() {
   return has_quota ? Result<void>() : set_quota(account_, image_.quota);
 }
 
+Result<void> SettingsRestore::removed_scripts() {
+  return add_missing_scripts(account_, {.all = image_.scripts.all});
+}
+
 Result<void> SettingsRestore::annotate(const AnnotationsByUser& by_user,
                                        const std::optional<mail::MailboxRef>& mailbox) {
   if (by_user.empty()) return {};

@@ -21,6 +21,7 @@ class SettingsRestore : Pinned {
   Result<void> of_mailbox(const MailboxImage& image, const mail::MailboxRef& mailbox, bool is_new,
                           bool shares);
   Result<void> of_account();
+  Result<void> removed_scripts();  // For an account that has its settings. None becomes active.
   Result<void> marks(const PublicFolders& remade, bool are_lost);
 
  private:

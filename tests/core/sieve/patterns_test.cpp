@@ -44,7 +44,7 @@ TEST(Regex, IsReadAsTheGnuLibraryReadsIt) {
                                                       {R"([\.])", R"(\)", "a"},
                                                       {R"([\w-\.]@)", "w@", "a@"},
                                                       {R"(^[^\]+$)", "a", R"(a\)"},
-                                                      {R"(\€\R\d)", "€rd", "€r1"},
+                                                      {R"(\€\R\d)", "€r1", "€rd"},
                                                       {"^[]a-c]+$", "]B", "-"},
                                                       {R"(\w\.)", "a.", "ab"}};
   for (const auto& [pattern, matching, other] : cases) {

@@ -14,6 +14,16 @@
 namespace restante::program {
 namespace {
 
+// For what goes wrong although the mail is delivered.
+class Warnings final : public Log {
+  void write(Level level, std::string_view /*event*/, Fields fields) override {
+    for (const Field& field : fields) {
+      if (level == Level::warning && field.name == "error")
+        complain({.message = as_column(std::string(field.value))}, EX_OK);
+    }
+  }
+};
+
 // Empty at the end.
 Result<std::string> read_piece() {
   std::string piece(1UZ << 20, '\0');
@@ -46,10 +56,12 @@ int deliver(const Settings& settings, const std::string& name, const std::vector
   if (!first_piece) return complain(first_piece.error(), EX_DATAERR);
 
   bool is_unknown = false;
+  Warnings warnings;
   const Result<void> delivered = with_mail(settings, embedded::Role::command, [&](mail::Context& context) {
     search::Service(context, settings.server.search).listen();
     auth::Users users(context, settings.server.auth);
-    const delivery::Service service = deliveries(settings.server, context, users);
+    delivery::Service service = deliveries(settings.server, context, users);
+    service.log = &warnings;
     delivery::Delivery arriving(service, std::nullopt);
     if (sender) arriving.set_sender(*sender == "<>" ? "" : *sender);
     const Result<void> added = arriving.add_recipient(name, name);

@@ -14,6 +14,7 @@
 #include "real/signals.h"
 #include "tools/restante/commands/certificates.h"
 #include "tools/restante/commands/commands.h"
+#include "tools/restante/config/sieve_keys.h"
 #include "tools/restante/store/admin_socket.h"
 #include "tools/restante/store/ceph_store.h"
 #include "tools/restante/store/store.h"
@@ -111,6 +112,8 @@ class Daemon {
   Result<void> apply_configuration() {
     Settings newer = TRY(offload(read_again_));
     TRY(std::make_shared<auth::Sources>(first_.ports(), newer.server.auth)->probe_all());
+    if (const Result<void> fit = check_site_scripts(*newer.server.filtering, settings_.server.learning); !fit)
+      return fail("a new program needs a restart", fit.error());
     const auto needs_restart = [this](std::string_view key) {
       first_.ports().log.warn("restart_needed", {{"key", key}});
     };

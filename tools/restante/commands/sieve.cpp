@@ -40,7 +40,9 @@ int manage_scripts(const Settings& settings, const SieveArguments& given) {
   if (given.activates) arguments["activate"] = true;
 
   const Result<std::string> text = given.command == "put" ? read_script_file("-") : "";
-  if (!text) return exit_status(without_value(text));
+  if (!text) return sieve_status(without_value(text));
+  if (given.command == "put" && text->empty())
+    return complain({.message = "standard input is empty; the script goes there"}, EX_DATAERR);
   admin::Content content =
       given.command == "put" ? admin::Content::from(*text) : admin::Content{.begin = standard_output};
   return sieve_status(with_api(settings, [&](admin::Client& client) {

@@ -124,13 +124,18 @@ Result<void> try_messages(const Settings& settings, const SieveArguments& given,
   Json all = Json::array();
   for (const std::string& path : given.messages.empty() ? std::vector<std::string>{"-"} : given.messages) {
     const Result<Json> trial = try_message(settings, given, path, try_filters);
-    if (!trial)
-      return path == "-" || trial.error().message.starts_with(path) ? without_value(trial)
-                                                                    : fail(path, trial.error());
+    if (!trial) {
+      const bool names_it = path == "-" || trial.error().message.starts_with(path);
+      const Result<void> failure = names_it ? without_value(trial) : fail(path, trial.error());
+      if (given.messages.size() <= 1) return failure;
+      complain(failure.error(), EX_DATAERR);
+      continue;
+    }
     if (!given.as_json) print_trial(*trial, given.messages.size() > 1);
     all.push_back(*trial);
   }
   if (given.as_json) print_json(all);
+  if (all.size() < given.messages.size()) return fail(Errc::invalid, "not every message could be tested");
   const bool has_failed = std::ranges::any_of(all, [](const Json& it) { return it.contains("error"); });
   return has_failed ? fail(Errc::invalid, "a script has failed") : Result<void>();
 }

@@ -297,7 +297,7 @@ Result<void> read(const std::string& path, Settings& settings) {
     if (!is_live(key)) settings.fixed_values[key] = (std::ostringstream() << table.at_path(key)).str();
   }
   TRY(open_user_sources(settings));
-  TRY(check_pipes(settings.server));
+  TRY(check_site_scripts(*filtering, settings.server.learning));
   if (const imap::Options& imap = settings.server.imap; imap.shared_prefix == imap.public_prefix ||
                                                         imap.shared_prefix == access::public_root ||
                                                         imap.public_prefix == access::shared_root)

@@ -1,5 +1,8 @@
 #include "tools/restante/config/sieve_keys.h"
 
+#include <fmt/format.h>
+
+#include "core/access/catalog.h"
 #include "core/sieve/definition.h"
 #include "core/sieve/header.h"
 #include "tools/restante/config/script_files.h"
@@ -66,11 +69,21 @@ Setter one_more_cause(std::set<access::MailEvent::Cause>& target) {
   };
 }
 
+Setter mailbox_pattern(std::string& target) {
+  return [&target](const toml::node& node) -> Result<void> {
+    target = TRY(text_of(node));
+    const auto is_named = [&](const char* use) { return equals_ignoring_case(target.substr(1), use); };
+    if (!target.starts_with('\\') || std::ranges::any_of(access::special_uses, is_named)) return {};
+    return fail(Errc::invalid, fmt::format("expected one of the special uses \\{}",
+                                           fmt::join(access::special_uses, ", \\")));
+  };
+}
+
 Setter one_more_imap_rule(std::vector<delivery::ImapRule>& target, const fs::path& base) {
   return [&target, base](const toml::node& node) -> Result<void> {
     delivery::ImapRule& rule = target.emplace_back();
-    const Keys keys{{"mailbox", text(rule.mailbox)},
-                    {"from", text(rule.from)},
+    const Keys keys{{"mailbox", mailbox_pattern(rule.mailbox)},
+                    {"from", mailbox_pattern(rule.from)},
                     {"causes", each(one_more_cause(rule.causes))},
                     {"before", site_script(rule.before, base)},
                     {"after", site_script(rule.after, base)}};
@@ -93,7 +106,8 @@ Setter sieve_url(std::string& target) {
 Setter regular_expression(std::string& target) {
   return [&target](const toml::node& node) -> Result<void> {
     target = TRY(text_of(node));
-    return without_value(sieve::Regex::compile(target, false));
+    if (TRY(sieve::Regex::compile(target, false)).group_count() > 0) return {};
+    return fail(Errc::invalid, "expected parentheses around the part that is the verdict");
   };
 }
 
@@ -131,15 +145,20 @@ Keys score_keys(const std::string& prefix, sieve::Score& score, std::int64_t wor
           {prefix + "words", results_by_word(score.words, worst)}};
 }
 
-Result<void> check_pipes_in(const sieve::Script& script, const std::vector<sieve::Node>& commands,
-                            const jobs::learning::Options& learning) {
+Result<void> check_names_in(const sieve::Script& script, const std::vector<sieve::Node>& commands,
+                            const delivery::FilterOptions& options, const jobs::learning::Options& learning) {
   for (const sieve::Node& node : commands) {
-    TRY(check_pipes_in(script, node.block, learning));
-    if (node.definition == nullptr || node.definition->name != "pipe" ||
-        learning.programs.contains(node.arguments.front().constant()))
-      continue;
-    return fail(Errc::invalid, fmt::format("{}, {}: learning.programs has no {:?}", script.name,
-                                           node.position.text(), node.arguments.front().constant()));
+    TRY(check_names_in(script, node.block, options, learning));
+    const auto lacks = [&](const char* key, const auto& known) -> Result<void> {
+      const std::string& name = node.arguments.front().constant();
+      if (known.contains(name)) return {};
+      return fail(Errc::invalid,
+                  fmt::format("{}, {}: {} has no {:?}", script.name, node.position.text(), key, name));
+    };
+    const std::string_view command = node.definition == nullptr ? "" : node.definition->name;
+    if (command == "pipe") TRY(lacks("learning.programs", learning.programs));
+    if (command == "include" && node.has("global") && !node.has("optional"))
+      TRY(lacks("sieve.global_directory", options.global));
   }
   return {};
 }
@@ -179,15 +198,15 @@ Keys sieve_keys_of(delivery::FilterOptions& options, const fs::path& base) {
   return keys;
 }
 
-Result<void> check_pipes(const server::Config& config) {
-  const delivery::FilterOptions& options = *config.filtering;
+Result<void> check_site_scripts(const delivery::FilterOptions& options,
+                                const jobs::learning::Options& learning) {
   std::vector<SiteScript> all = options.before;
   all.insert(all.end(), options.after.begin(), options.after.end());
   all.push_back(options.fallback);
   for (const auto& [name, script] : options.global) all.push_back(script);
   for (const delivery::ImapRule& rule : options.imap_rules) all.insert(all.end(), {rule.before, rule.after});
   for (const SiteScript& script : all) {
-    if (script) TRY(check_pipes_in(*script, script->commands, config.learning));
+    if (script) TRY(check_names_in(*script, script->commands, options, learning));
   }
   return {};
 }

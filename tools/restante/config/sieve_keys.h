@@ -9,7 +9,8 @@ namespace restante::program {
 // name.
 Keys sieve_keys_of(delivery::FilterOptions& options, const fs::path& base);
 
-// Once all keys are read: the site's scripts may pipe only to programs that it has.
-Result<void> check_pipes(const server::Config& config);
+// Errc::invalid if one names a program or a global script that there is not.
+Result<void> check_site_scripts(const delivery::FilterOptions& options,
+                                const jobs::learning::Options& learning);
 
 }  // namespace restante::program
