@@ -36,7 +36,8 @@ class Scripts:
 
     def comparison(self, piece: Callable[[], str]) -> tuple[str, str]:
         """The tags, and the keys."""
-        kind = self.one_of("is", "contains", "contains", "matches", "matches", "regex", "value", "count")
+        # After a deleteheader, Dovecot stops counting an empty address field.
+        kind = self.one_of("is", "contains", "contains", "matches", "matches", "regex", "value", "is" if self.deletes_fields else "count")
         relation = quoted(self.one_of("eq", "ne", "gt", "ge", "lt", "le"))
         if kind == "count":
             return f':count {relation} :comparator "i;ascii-numeric"', quoted(str(self.random.randint(0, 4)))
