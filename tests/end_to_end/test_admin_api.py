@@ -29,7 +29,7 @@ class Operations(ApiTest):
     settings = '[learning]\nspam_program = ["false"]\nattempts = 1\n[jobs]\nscrub_interval_seconds = 0\n'
 
     def test_each_one_does_what_it_says_and_answers_as_described(self):
-        for part in (self.accounts, self.logins, self.addresses, self.mailboxes, self.messages, self.uploads, self.jobs, self.submissions, self.learning, self.cluster):
+        for part in (self.accounts, self.logins, self.addresses, self.mailboxes, self.messages, self.scripts, self.uploads, self.jobs, self.submissions, self.learning, self.cluster):
             part()
         self.assertEqual(self.api.called, {it["operationId"] for _, _, it in self.api.operations()})
 
@@ -88,6 +88,15 @@ class Operations(ApiTest):
         api.ok("POST", public, {"mailbox": "News"})
         api.ok("PUT", public + "/News/acl/anyone", {"rights": "lr"})
         self.assertIn("#public/News", self.server.imap("lee").ok('LIST "" *'))
+
+    def scripts(self):
+        api = self.api
+        api.ok("PUT", KIM + "/scripts/main?activate=true", b"keep;")
+        self.assertEqual(api.ok("GET", KIM + "/scripts"), [{"script": "main", "bytes": 5, "active": True}])
+        self.assertEqual(api.ok("GET", KIM + "/scripts/main"), b"keep;")
+        api.ok("PUT", KIM + "/active-script", {})
+        api.ok("DELETE", KIM + "/scripts/main")
+        self.assertEqual(api.ok("GET", KIM + "/scripts"), [])
 
     def messages(self):
         api = self.api

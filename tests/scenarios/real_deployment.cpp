@@ -23,6 +23,10 @@ RealDeployment::RealDeployment(real::Machine& machine, Options options)
   } else {
     config << "embedded.directory = 'data'\n";
   }
+  if (options_.fault.contains("sieve.")) {
+    std::ofstream(directory_.path() + "/keep.sieve") << "keep;";
+    config << "[sieve]\ndefault = 'keep.sieve'\n";
+  }
   for (std::size_t i = 0; i < options_.servers; ++i) {
     const auto socket = [&](const char* name) {
       return Endpoint{.path = fmt::format("{}/{}{}", directory_.path(), name, i)};

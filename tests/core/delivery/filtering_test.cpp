@@ -48,7 +48,10 @@ struct Filtered {
     return sleep_for(1s);
   }
 
-  Result<std::string> last_in_inbox() { return kim.read(TRY(kim.messages()).back().blob); }
+  Result<std::string> last_in_inbox() {
+    const std::vector<mail::Message> all = TRY(kim.messages());
+    return all.empty() ? fail(Errc::not_found, "the INBOX is empty") : kim.read(all.back().blob);
+  }
 
   Result<std::size_t> queued() {
     std::size_t count = 0;
@@ -192,7 +195,13 @@ TEST(Filtering, MailThatHasACopyDoesNotBounce) {
 
 TEST(Filtering, ADamagedMailboxCostsNoOtherItsCopy) {
   Filtered::with({}, [](Filtered& it) -> Result<void> {
-    const mail::MailboxRef bad = TRY(create_mailbox(it.kim.account, "Bad"));
+    mail::MailboxRef bad;  // Made elsewhere, so that its head is in no cache here.
+    TRY(mail::Context::with(it.kim.context.ports(), it.kim.context.unchecked_store(), {},
+                            [&](mail::Context& other) -> Result<void> {
+                              mail::Account account(other, it.kim.ref.account);
+                              bad = TRY(create_mailbox(account, "Bad"));
+                              return {};
+                            }));
     const mail::MailboxRef good = TRY(create_mailbox(it.kim.account, "Good"));
     TRY(it.set_script(R"(fileinto "Bad"; fileinto "Good";)"));
     WriteOp write{.object = head_object(bad)};

@@ -35,7 +35,7 @@ class Admin(AdminClient):
         if isinstance(body, dict):
             jsonschema.validate(body, operation["requestBody"]["content"]["application/json"]["schema"])
         content = operation["responses"]["200"]["content"]
-        if "message/rfc822" in content:
+        if "application/json" not in content:
             return answer
         jsonschema.validate(json.loads(answer), content["application/json"]["schema"])
         return json.loads(answer)

@@ -41,7 +41,7 @@ class DovecotPeer(Dovecot):
 
     def __init__(self, test, users):
         top = test.directory / "dovecot"
-        super().__init__(top, SETTINGS.format(top=top), ["imap", "imaps"])
+        super().__init__(top, SETTINGS.format(top=top), ["imap", "imaps", "lmtp"])
         self.test = test
         test.directory.chmod(0o711)
         top.mkdir()
@@ -54,6 +54,6 @@ class DovecotPeer(Dovecot):
         self.imap_port, self.imaps_port = self.addresses["imap"], self.addresses["imaps"]
 
     def deliver(self, user, messages):
-        with closing(Lmtp(self.top / "run/lmtp", TIMEOUT)) as client:
+        with closing(Lmtp(self.addresses["lmtp"], TIMEOUT)) as client:
             for message in messages:
                 self.test.assertEqual(client.deliver(message, user), ["250 2.0.0"])

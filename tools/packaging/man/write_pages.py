@@ -11,7 +11,7 @@ from help_text import Command, Entry, commands_of
 
 HERE = Path(__file__).resolve().parent
 DOCS = HERE.parents[2] / "docs"
-KEY_TABLE = re.compile(r"^\| Key under `\[([a-z_.]+)\]` \| Default \|.*\n(\|.*\n)+", re.MULTILINE)
+KEY_TABLE = re.compile(r"^\| Key under ([^|]+) \| Default \|.*\n(\|.*\n)+", re.MULTILINE)
 
 
 def value_of(kind: str) -> str:
@@ -64,11 +64,12 @@ def between(page: str, heading: str, next_heading: str) -> str:
 
 
 def further_keys() -> Iterator[str]:
-    """The other pages' tables of keys. Each names its TOML section in its first cell."""
+    """The other pages' tables of keys. Each names its TOML sections in its first cell."""
     for page in sorted(DOCS.rglob("*.md")):
         source = roff.escape(str(page.relative_to(DOCS)))
         for table in KEY_TABLE.finditer(page.read_text("utf-8")):
-            yield f".SS [{table[1]}]\nSee {source}.\n{roff.table(table[0])}"
+            for section in re.findall(r"\[([a-z0-9_.]+)\]", table[1]):
+                yield f".SS [{section}]\nSee {source}.\n{roff.table(table[0])}"
 
 
 def main() -> None:
