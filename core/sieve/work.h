@@ -30,7 +30,8 @@ class Work {
   Result<void> spend(std::uint64_t units) {
     if (units > left_) return fail(Errc::too_large, "the script takes too much work");
     left_ -= units;
-    if ((since_pause_ += units) < slice) return {};
+    since_pause_ += units;
+    if (since_pause_ < slice) return {};
     since_pause_ = 0;
     return pacer_.pause();
   }

@@ -34,7 +34,7 @@ Result<void> judge_places(const FilteredLetter& it, std::uint64_t letter) {
   const auto count = [&](std::string_view mailbox) {
     return static_cast<std::uint32_t>(std::ranges::count(it.copies, mailbox, &FilteredLetter::Copy::mailbox));
   };
-  if (it.answer == 250 && it.copies.empty() && !(it.rule == Rule::redirect && it.is_relayed))
+  if (it.answer == 250 && it.copies.empty() && (it.rule != Rule::redirect || !it.is_relayed))
     return violation("letter {} is lost", letter);
   if (count("A") != count("B")) return violation("letter {} has only some of its copies", letter);
   // A failed redirect comes back twice if the user removes it at just the wrong time.

@@ -128,12 +128,11 @@ Result<void> Execution::store_in_inbox(const sieve::HeaderBytes& header) {
   return store(std::vector{planned == copies_.end() ? Copy{inbox, {}, header} : *planned});
 }
 
-// A mailbox that has gone, is damaged or is another's and full must not cost the message. Once there is a
-// copy, a bounce would be untrue, and waiting for another's account would add a copy with each attempt.
 Result<void> Execution::store(std::span<const Copy> group) {
   const auto inbox = mail::MailboxRef::inbox_of(host_.user().account);
   const bool is_own = group.front().mailbox.account == inbox.account;
-  if (has_inbox_copy_ && group.size() == 1 && group.front().mailbox == inbox) return {};
+  const bool is_inbox = group.size() == 1 && group.front().mailbox == inbox;
+  if (is_inbox && has_inbox_copy_) return {};
   std::string fields;
   for (const std::string& failure :
        std::span(failures_).first(std::min(failures_.size(), most_error_fields))) {
@@ -142,31 +141,38 @@ Result<void> Execution::store(std::span<const Copy> group) {
   const mail::Premise premise = [this](const mail::AccountHeader& header) {
     return is_current_ || host_.is_for(header);
   };
-  const bool has_copy = first_uid_ != 0;
+  // Once there is a copy, a bounce would be untrue.
   const Result<mail::Upload::Receipt> stored =
-      store_group(host_.service(), group, fields, message_, premise, is_own && has_copy);
+      store_group(host_.service(), group, fields, message_, premise, is_own && first_uid_ != 0);
   if (failed_with(stored, Errc::conflict) && !is_current_) return outdated();
-  if (stored) {
-    is_current_ = true;
-    has_inbox_copy_ = has_inbox_copy_ || std::ranges::count(group, inbox, &Copy::mailbox) > 0;
-    if (first_uid_ == 0) first_uid_ = stored->uid;
-    return {};
-  }
-  const bool is_full = failed_with(stored, Errc::over_quota);
-  const bool is_locked = has_copy && failed_with(stored, Errc::busy);
-  const bool is_lost = failed_with(stored, Errc::not_found) || failed_with(stored, Errc::corrupt);
-  const bool is_out_of_reach =
-      is_lost || (!is_own && (is_full || is_locked || failed_with(stored, Errc::no_account)));
-  if (!is_out_of_reach || (group.size() == 1 && group.front().mailbox == inbox)) return without_value(stored);
-  TRY(make_current());
-  // Some may have their copy already, but two are better than none.
+  if (!stored) return is_inbox ? without_value(stored) : store_elsewhere(group, stored.error());
+  is_current_ = true;
+  has_inbox_copy_ = has_inbox_copy_ || std::ranges::count(group, inbox, &Copy::mailbox) > 0;
+  if (first_uid_ == 0) first_uid_ = stored->uid;
+  return {};
+}
+
+// A mailbox that has gone, is damaged or is another's and full must not cost the message. And once there is a
+// copy, to wait for another's account would add one with each attempt.
+Result<void> Execution::store_elsewhere(std::span<const Copy> group, const Error& error) {
+  const bool is_lost = error.code == Errc::not_found || error.code == Errc::corrupt;
+  const bool is_foreign = group.front().mailbox.account != host_.user().account;
   if (is_lost && group.size() > 1) {
+    TRY(make_current());
+    // Some may have their copy already, but two are better than none.
     for (const Copy& copy : group) TRY(store({&copy, 1}));
     return {};
   }
-  failures_.emplace_back(is_full || is_locked
-                             ? fmt::format("a shared mailbox is {}", is_full ? "full" : "locked")
-                             : "a mailbox has gone or is damaged");
+  if (is_lost || (is_foreign && error.code == Errc::no_account)) {
+    failures_.emplace_back("a mailbox has gone or is damaged");
+  } else if (is_foreign && error.code == Errc::over_quota) {
+    failures_.emplace_back("a shared mailbox is full");
+  } else if (is_foreign && error.code == Errc::busy && first_uid_ != 0) {
+    failures_.emplace_back("a shared mailbox is locked");
+  } else {
+    return std::unexpected(error);
+  }
+  TRY(make_current());
   return store_in_inbox(group.front().header);
 }
 

@@ -43,6 +43,7 @@ class Execution : Pinned {
   void keep_instead(const sieve::Action& action);
   Result<void> store();
   Result<void> store(std::span<const Copy> group);
+  Result<void> store_elsewhere(std::span<const Copy> group, const Error& error);
   Result<void> store_in_inbox(const sieve::HeaderBytes& header);
   Result<void> file_copy_of(const sieve::Action& sent);
   Result<bool> pipe(const sieve::Action& action);

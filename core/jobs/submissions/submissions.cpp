@@ -122,7 +122,8 @@ Result<mail::BlobId> draft_submission(mail::Context& context, const Options& opt
   MailCheck check;
   std::uint64_t bytes = 0;
   TRY(message([&](std::string_view piece) -> Result<void> {
-    if ((bytes += piece.size()) > options.max_message_bytes) return too_large_for(options);
+    bytes += piece.size();
+    if (bytes > options.max_message_bytes) return too_large_for(options);
     Result<void> checked;
     mail::run_cpu_heavy(piece.size(), [&] { checked = check.feed(piece); });
     return checked;

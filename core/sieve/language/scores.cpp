@@ -9,7 +9,7 @@ namespace {
 Result<std::optional<std::string>> read_place(Run& run, const Score::Place& place) {
   TRY(run.work.spend(4 * run.header->bytes().size()));
   if (!run.header->has(place.field)) return std::nullopt;
-  const std::string value = run.header->first(place.field).text();
+  std::string value = run.header->first(place.field).text();
   if (place.pattern.empty()) return value;
   const Regex regex = TRY(Regex::compile(place.pattern, false));
   std::vector<std::string> groups;

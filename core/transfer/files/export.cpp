@@ -102,7 +102,7 @@ Result<void> export_scripts(mail::Account& account, FileWrites& files, const std
   for (const mail::StoredScript& script : scripts->all) {
     const std::string name = script.name + ".sieve";
     if (report.accept("the script " + script.name, check_file_name(name)))
-      TRY(files.create(directory + '/' + name, script.text));
+      TRY(files.create(fmt::format("{}/{}", directory, name), script.text));
   }
   return scripts->active.empty() ? Result<void>()
                                  : files.create(directory + "/active", scripts->active + '\n');
