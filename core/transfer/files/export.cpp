@@ -1,5 +1,7 @@
 #include "core/transfer/files/export.h"
 
+#include <fmt/core.h>
+
 #include "core/mail/account/registry.h"
 #include "core/mail/account/scripts.h"
 #include "core/mail/sharing/annotations.h"
