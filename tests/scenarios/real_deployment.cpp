@@ -24,8 +24,8 @@ RealDeployment::RealDeployment(real::Machine& machine, Options options)
     config << "embedded.directory = 'data'\n";
   }
   if (options_.fault.contains("sieve.")) {
-    std::ofstream(directory_.path() + "/keep.sieve") << "keep;";
-    config << "[sieve]\ndefault = 'keep.sieve'\n";
+    std::ofstream(directory_.path() + "/site.sieve") << R"(redirect "a@far.example"; keep;)";
+    config << "[sieve]\ndefault = 'site.sieve'\n[submission]\nrelay = './no-relay'\ntls = 'none'\n";
   }
   for (std::size_t i = 0; i < options_.servers; ++i) {
     const auto socket = [&](const char* name) {

@@ -23,7 +23,8 @@ mail::Tracked tracked_as(const sieve::Action& action) {
 Outbox::~Outbox() {
   mail::Context& context = host_.service().mail;
   for (const Draft& draft : drafts_) {
-    if (draft.is_released) continue;
+    // A writer need not know of the release, which may be a rival's.
+    if (draft.is_released && !faults::fires<"sieve.misses_release">()) continue;
     const auto unsent =
         static_cast<std::uint32_t>(draft.may_be_claimed ? 0 : draft.action->recipients.size());
     context.in_background("withdraw",
