@@ -105,7 +105,7 @@ class Play {
   Step pinned(Step step) {
     if (step.has(roams)) step.server = wait_for_service(step.server);
     // A script could not tell which of two steps at one time came first.
-    while (deployment_.elapsed() == last_beginning_ && sleep_for(Duration(1))) {
+    while (last_beginning_ > 0s && deployment_.elapsed() == last_beginning_ && sleep_for(Duration(1))) {
     }
     last_beginning_ = deployment_.elapsed();
     step.habits &= ~std::uint64_t{roams | follows};
@@ -139,7 +139,7 @@ class Play {
   ScriptState shared_;
   Result<void> verdict_;
   WaitQueue step_begins_;
-  std::optional<Duration> last_beginning_;
+  Duration last_beginning_{};  // Always 0 with real processes.
   bool is_over_ = false;
   // A delivery into several mailboxes has met so many expunges that it has left the rest to a cleaner.
   bool has_given_up_ = false;
