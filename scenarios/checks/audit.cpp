@@ -1,6 +1,7 @@
 #include "scenarios/checks/audit.h"
 
 #include "core/coord/whole_read.h"
+#include "core/jobs/submissions/object_owner.h"
 #include "core/mail/account/account.h"
 #include "core/mail/account/identity.h"
 #include "core/mail/mailbox/mailbox_view.h"
@@ -109,6 +110,8 @@ Result<void> audit_account(mail::Context& context, const mail::AccountId& id, bo
     for (const mail::MailboxId& folder : TRY(list_marked_folders(account)))
       expected.objects.insert(seen_marks_object(id, folder));
     for (const ObjectId& object : TRY(transfer::JournalOwner().objects_of(account)))
+      expected.objects.insert(object);
+    for (const ObjectId& object : TRY(jobs::submissions::SubmissionOwner().objects_of(account)))
       expected.objects.insert(object);
   }
   return check_objects(context.store(), id, expected);
