@@ -15,7 +15,7 @@ namespace restante::delivery {
 //   5 remember  and what `duplicate` has seen    the message is a duplicate, as all has been done for it
 //
 // What cannot be done at all is known before step 2, so the message can be kept instead, with a field that
-// says why. Mail that bounces at step 2 sends nothing.
+// says why. Only a pipe can fail later, and has the message kept then. Mail that bounces sends nothing.
 class Execution : Pinned {
  public:
   // Unless the host `is_current`, it comes from a cache. Then Errc::conflict means that it was outdated, and

@@ -151,12 +151,10 @@ class Backup : Pinned {
   }
 
   Result<Stored> copy_blob(const mail::AccountId& account, const mail::Blob& blob) {
-    mail::BlobReader reader =
-        TRY(std::move(mail::BlobReader::open(context_.store(), account, {&blob, 1}).front()));
     Stored stored;
-    TRY(reader.read({0, blob.size}, [&](std::string_view bytes) -> Result<bool> {
+    TRY(mail::bytes_of(context_.store(), account, blob)([&](std::string_view bytes) -> Result<void> {
       std::ranges::copy(TRY(repository_.add(bytes)), std::back_inserter(stored));
-      return true;
+      return {};
     }));
     return stored;
   }
