@@ -55,7 +55,7 @@ struct Action {
 
 std::string_view name_of(Action::Kind kind);
 
-// Whoever sends a redirect adds this field, with the recipient. Dovecot's has the same name.
+// Whoever sends a redirect adds this field, with the user's address. Dovecot's has the same name.
 inline constexpr std::string_view redirect_field = "X-Sieve-Redirected-From";
 
 struct Outcome {
@@ -63,6 +63,7 @@ struct Outcome {
     std::string place;
     std::string_view test;
     bool is_true = false;
+    std::optional<std::string> note;  // Of debug_log, which is no test.
   };
 
   std::vector<Action> actions;

@@ -1,5 +1,6 @@
 #include "core/sieve/filter.h"
 
+#include "core/sieve/addresses.h"
 #include "core/sieve/run.h"
 
 namespace restante::sieve {
@@ -18,6 +19,13 @@ void merge_inbox_into_keep(std::vector<Action>& actions) {
 }
 
 }  // namespace
+
+std::string original_recipient_of(const Message& message, const Options& options) {
+  if (options.original_recipient_field.empty()) return "";
+  const Result<Address> address =
+      parse_address(message.header()->first(options.original_recipient_field).value());
+  return address ? address->spec() : "";
+}
 
 Result<Outcome> filter(std::span<const Link> scripts, Message& message, const Situation& situation,
                        const Options& options, Host& host) {

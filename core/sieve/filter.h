@@ -10,8 +10,12 @@
 namespace restante::sieve {
 
 struct Situation {
+  const std::string& users_address() const { return account.contains('@') ? account : recipient; }
+
   std::optional<std::string> sender;  // Empty for a bounce, and none if it is not known.
   std::string recipient;
+  std::string original_recipient;          // Empty if it is not known.
+  std::string account;                     // Its name.
   std::vector<std::string> own_addresses;  // Others that are known to be the user's.
   std::string hostname;
   std::string id;  // Unlike that of any other run.
@@ -32,6 +36,8 @@ class Host : public Pacer {
   virtual Result<bool> has_seen(const std::string& key) = 0;  // See Outcome::seen.
   virtual Result<bool> may_send_as(const std::string& address) = 0;
 };
+
+std::string original_recipient_of(const Message& message, const Options& options);
 
 // A script, or why it could not be had.
 using Link = std::expected<std::shared_ptr<const Script>, std::string>;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,12 +38,24 @@ struct Score {
   std::map<std::string, std::uint32_t> words;  // If there are any, the result for each verdict.
 };
 
+// The envelope's sender for mail that a script sends.
+struct Sender {
+  enum class Kind : std::uint8_t { original, recipient, original_recipient, account, fixed };
+
+  Kind kind = Kind::original;
+  std::string address;  // A fixed one, which can be empty.
+};
+
 struct Options {
+  std::string detail_delimiters = "+";
+  std::string original_recipient_field;  // In which the MTA leaves the address from before its aliases.
   std::uint32_t redirects_per_mail = 4;
   std::uint32_t notified_per_mail = 8;  // Recipients of notifications.
-  bool redirects_from_recipient = false;
+  Sender redirect_sender;
+  std::optional<Sender> notify_sender;  // Without one, it is the notification's From.
   std::chrono::seconds shortest_vacation{60};
-  bool vacation_needs_address = true;  // The user's, among the recipients in the header.
+  bool vacation_needs_address = true;            // The user's, among the recipients in the header.
+  bool vacation_for_original_recipient = false;  // Whether that counts as the user's.
   bool vacation_from_recipient = false;
   // Of a reply whose script gives none, with "{subject}" for the message's; and if that has none either.
   std::string vacation_subject = "Auto: {subject}";

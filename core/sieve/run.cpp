@@ -98,9 +98,15 @@ Result<void> Run::run_block(const std::vector<Node>& commands) {
 
 Result<bool> Run::test(const Node& node) {
   const bool is_true = TRY(at(node, [&] { return node.definition->test(*this, node); }));
-  if (situation.is_traced && node.tests.empty() && trace.size() < max_trace_steps)
-    trace.push_back({place_of(node), node.definition->name, is_true});
+  if (node.tests.empty()) note(node, {.is_true = is_true});
   return is_true;
+}
+
+void Run::note(const Node& node, Outcome::Step step) {
+  if (!situation.is_traced || trace.size() == max_trace_steps) return;
+  step.place = place_of(node);
+  step.test = node.definition->name;
+  trace.push_back(std::move(step));
 }
 
 Result<std::vector<std::string>> Run::texts(const Value& value) {

@@ -33,6 +33,7 @@ class Run : Pinned {
   Result<void> run_script(const std::shared_ptr<const Script>& script);
   Result<void> run_block(const std::vector<Node>& commands);
   Result<bool> test(const Node& node);
+  void note(const Node& node, Outcome::Step step);  // For the trace.
 
   // With their variables' values.
   Result<std::string> text(const Value& value);

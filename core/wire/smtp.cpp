@@ -7,9 +7,19 @@ namespace {
 
 constexpr std::size_t max_address_bytes = 512;
 
+bool is_source_route(std::string_view route) {
+  while (!route.empty()) {
+    const std::string_view hop = take_until(route, ',');
+    if (hop.rfind('@') != 0 || hop.starts_with("@.") || hop.contains("..")) return false;
+  }
+  return true;
+}
+
 Result<void> take_address(std::string_view& text, SmtpPath& path) {
   if (!text.starts_with('<')) return fail(Errc::invalid, "The address must stand in angle brackets");
-  text.remove_prefix(text.starts_with("<@") && text.contains(':') ? text.find(':') + 1 : 1);
+  text.remove_prefix(1);
+  if (text.starts_with('@') && text.contains(':') && !is_source_route(take_until(text, ':')))
+    return fail(Errc::invalid, "The address is malformed");
   bool in_quotes = false;
   for (std::size_t i = 0; i < std::min(text.size(), max_address_bytes); ++i) {
     if (in_quotes && text[i] == '\\' && i + 1 < text.size()) {

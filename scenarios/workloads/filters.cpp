@@ -68,6 +68,7 @@ class Filters : Pinned {
     for (const auto& [letter, it] : sent_) {
       if (!send(letter, 8)) return violation("letter {} is put off without faults", letter);
     }
+    if (drops_duplicates_) TRY(send_duplicate());
     for (std::uint32_t round = 0; round < cluster_.setup().submissions.attempts + 2; ++round)
       TRY(skip_a_day());
     TRY(scrub());
@@ -98,6 +99,20 @@ class Filters : Pinned {
                                                      LmtpClient::Transfer::data, answered, it.sender));
     }
     return it.answer != 0 ? Result<void>() : fail(Errc::unavailable);
+  }
+
+  // The second is no retry, so the judge allows it no copy.
+  Result<void> send_duplicate() {
+    if (version_ == 0) return {};
+    const std::uint64_t letter = letters_.write();
+    FilteredLetter& it = sent_[letter] = {.outdated = replaced_};
+    TRY(send(letter, 8));
+    const std::uint32_t attempts = it.attempts;
+    TRY(cluster_.reboot());
+    it.answer = 0;
+    TRY(send(letter, 8));
+    it.attempts = attempts;
+    return {};
   }
 
   // One that got no answer may land at any time, so it never counts as replaced.

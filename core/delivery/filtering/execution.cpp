@@ -46,14 +46,14 @@ Result<void> Execution::run(const sieve::Outcome& outcome, const std::string& ho
     if (action.kind == Kind::pipe && !TRY(pipe(action)) && is_given_away && action.is_from_last_script)
       TRY(store_in_inbox(action.header));
   }
+  // Last, so that no power cut leaves a mark without its message. After a failure here, the next such message
+  // is delivered too.
+  for (const sieve::Mark& mark : outcome.seen) {
+    if (rejection == actions.end())
+      (void)mail::Tracking(host_.account(), mail::Tracked::duplicate, mark.key).remember(mark.period);
+  }
   TRY(host_.service().mail.store().sync());
-
-  if (rejection != actions.end()) return refuse(Refusal::rejected, rejection->text);
-  if (outcome.seen.empty()) return {};
-  // After a failure here, the next such message is delivered too.
-  for (const sieve::Mark& mark : outcome.seen)
-    (void)mail::Tracking(host_.account(), mail::Tracked::duplicate, mark.key).remember(mark.period);
-  return host_.service().mail.store().sync();
+  return rejection == actions.end() ? Result<void>() : refuse(Refusal::rejected, rejection->text);
 }
 
 // Only a copy in the user's own account checks the cache by itself, in the write that announces it.

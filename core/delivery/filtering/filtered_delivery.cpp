@@ -15,6 +15,7 @@ std::string mailbox_by_detail(const FilterOptions& options, std::string_view rec
 sieve::Situation situation_of(const ScriptHost& host, const Arrival& arrival, const sieve::Message& message) {
   sieve::Situation situation = host.situation_for(arrival.recipient, arrival.id);
   situation.sender = arrival.sender ? arrival.sender : return_path_of(message);
+  situation.original_recipient = original_recipient_of(message, host.options().language);
   return situation;
 }
 

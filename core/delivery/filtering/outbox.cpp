@@ -56,7 +56,7 @@ Result<mail::BlobId> Outbox::write(const sieve::Action& action, bool is_only_cop
   const bool is_redirect = action.kind == sieve::Action::Kind::redirect;
   const auto bytes = [&](const mail::ByteSink& sink) {
     if (!is_redirect) return sink(action.text);
-    return message_.write_with(fmt::format("{}: {}\r\n{}", sieve::redirect_field, situation_.recipient,
+    return message_.write_with(fmt::format("{}: {}\r\n{}", sieve::redirect_field, situation_.users_address(),
                                            sieve::Header(action.header).without("Return-Path")),
                                sink);
   };

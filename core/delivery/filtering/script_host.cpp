@@ -40,7 +40,8 @@ ScriptHost::ScriptHost(const Service& service, mail::User user, const mail::Acco
 
 sieve::Situation ScriptHost::situation_for(const std::string& recipient, const std::string& id) const {
   return {.recipient = recipient.contains('@') ? recipient : recipient + '@' + service_.hostname,
-          .own_addresses = {user_.name, mail::split_detail(recipient).first},
+          .account = user_.name,
+          .own_addresses = {mail::split_detail(recipient).first},
           .hostname = service_.hostname,
           .id = id + '.' + user_.account.hex().substr(0, 8),
           .now = service_.mail.now(),

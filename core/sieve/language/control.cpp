@@ -23,6 +23,11 @@ Result<void> run_stop(Run& run, const Node& /*node*/) {
   return {};
 }
 
+Result<void> run_debug_log(Run& run, const Node& node) {
+  run.note(node, {.note = shown(TRY(run.text(node.arguments.front())))});
+  return {};
+}
+
 Result<void> run_error(Run& run, const Node& node) {
   return fail(Errc::invalid, "the script says " + shown(TRY(run.text(node.arguments.front()))));
 }
@@ -97,6 +102,10 @@ Definitions control_definitions() {
        .parameters = {capabilities},
        .test = [](Run&, const Node& node) { return Result<bool>(node.arguments.front().number == 1); }},
       {.name = "error", .capability = "ihave", .parameters = {a_string}, .command = run_error},
+      {.name = "debug_log",
+       .capability = "vnd.dovecot.debug",
+       .parameters = {a_string},
+       .command = run_debug_log},
       {.name = "foreverypart",
        .capability = "foreverypart",
        .tags = loop_name,

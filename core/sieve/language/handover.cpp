@@ -2,6 +2,7 @@
 
 #include "core/sieve/addresses.h"
 #include "core/sieve/language/language.h"
+#include "core/sieve/language/replies.h"
 
 namespace restante::sieve {
 namespace {
@@ -14,7 +15,8 @@ constexpr std::size_t most_word_bytes = 4096;
 bool is_in_loop(const Run& run) {
   const Header& header = *run.message.header();
   const auto names_us = [&](const Header::Field& field) {
-    return equals_ignoring_case(field.value(), run.situation.recipient);
+    return equals_ignoring_case(field.value(), run.situation.recipient) ||
+           equals_ignoring_case(field.value(), run.situation.account);
   };
   return header.all("Received").size() > most_hops ||
          std::ranges::any_of(header.all(redirect_field), names_us);
@@ -25,8 +27,7 @@ Result<void> run_redirect(Run& run, const Node& node) {
   const Address to = TRY(parse_address(TRY(run.text(node.arguments.front()))));
   TRY(run.work.spend(4 * run.message.header()->bytes().size()));
   Action action{.kind = Action::Kind::redirect, .recipients = {to.spec()}};
-  action.sender = situation.sender.value_or(situation.recipient);
-  if (run.options.redirects_from_recipient && !action.sender.empty()) action.sender = situation.recipient;
+  action.sender = envelope_sender(situation, run.options.redirect_sender);
   if (!situation.is_imap_event && is_in_loop(run)) action.withheld = "the message is in a loop";
   run.keeps = run.keeps && node.has("copy");
   return run.add(node, std::move(action));

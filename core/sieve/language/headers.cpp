@@ -62,8 +62,8 @@ Result<bool> test_header(Run& run, const Node& node) {
   });
 }
 
-Result<void> offer_part_of(const Address& address, const Node& node, Matcher& matcher) {
-  const std::size_t plus = address.local.find('+');
+Result<void> offer_part_of(const Run& run, const Address& address, const Node& node, Matcher& matcher) {
+  const std::size_t plus = address.local.find_first_of(run.options.detail_delimiters);
   if (node.has("localpart")) return matcher.offer(address.local);
   if (node.has("domain")) return matcher.offer(address.domain);
   if (node.has("user")) return matcher.offer(address.local.substr(0, plus));
@@ -79,11 +79,11 @@ Result<void> offer_malformed(std::string_view text, const Node& node, Matcher& m
   return !wants_part || text.empty() || matcher.is_counting() ? matcher.offer(text) : Result<void>();
 }
 
-Result<void> offer_path(std::string_view path, const Node& node, Matcher& matcher) {
+Result<void> offer_path(const Run& run, std::string_view path, const Node& node, Matcher& matcher) {
   const Address address = split_path(path);
   const bool is_sound = !path.contains('@') || (address.spec() == path && !address.domain.empty()) ||
                         (path.starts_with('"') && parse_address(path));
-  return is_sound ? offer_part_of(address, node, matcher) : offer_malformed(path, node, matcher);
+  return is_sound ? offer_part_of(run, address, node, matcher) : offer_malformed(path, node, matcher);
 }
 
 Result<bool> test_address(Run& run, const Node& node) {
@@ -91,19 +91,21 @@ Result<bool> test_address(Run& run, const Node& node) {
     const std::string value = field.value();
     const std::vector<Address> addresses = addresses_in(value).sound;
     if (addresses.empty()) return offer_malformed(value, node, matcher);
-    for (const Address& address : addresses) TRY(offer_part_of(address, node, matcher));
+    for (const Address& address : addresses) TRY(offer_part_of(run, address, node, matcher));
     return {};
   });
 }
 
 Result<bool> test_envelope(Run& run, const Node& node) {
   const std::vector<std::string> parts = TRY(run.texts(node.arguments.front()));
-  if (run.situation.is_imap_event) return fail(Errc::invalid, "only arriving mail has an envelope");
+  const Situation& it = run.situation;
+  if (it.is_imap_event) return fail(Errc::invalid, "only arriving mail has an envelope");
+  const std::string& recipient = it.original_recipient.empty() ? it.recipient : it.original_recipient;
   return run.match(node, [&](Matcher& matcher) -> Result<void> {
     for (const std::string& part : parts) {
-      if (equals_ignoring_case(part, "to")) TRY(offer_path(run.situation.recipient, node, matcher));
-      if (equals_ignoring_case(part, "from") && run.situation.sender)
-        TRY(offer_path(*run.situation.sender, node, matcher));
+      if (equals_ignoring_case(part, "to")) TRY(offer_path(run, recipient, node, matcher));
+      if (equals_ignoring_case(part, "from") && it.sender) TRY(offer_path(run, *it.sender, node, matcher));
+      if (equals_ignoring_case(part, "auth")) TRY(offer_path(run, it.account, node, matcher));
     }
     return {};
   });

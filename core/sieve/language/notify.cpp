@@ -46,8 +46,9 @@ Result<void> add_notification(Run& run, const Node& node, Notification notificat
   action.filing = TRY(fcc_of(run, node));
   if (is_automatic(*run.message.header())) action.withheld = "the message is an automatic one";
 
-  // It has no sender, so a bounce cannot cause the next one.
   const Address from = TRY(own_address(run, notification.from));
+  action.sender = envelope_sender(
+      run.situation, run.options.notify_sender.value_or(Sender{Sender::Kind::fixed, from.spec()}));
   const std::string priority = notification.importance == "high" ? "1" : "5";
   action.text =
       opening_fields(run, from, mailto.subject.value_or(run.header->first("Subject").text()),

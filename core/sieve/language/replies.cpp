@@ -39,6 +39,18 @@ Result<Address> own_address(Run& run, std::span<const Address> wished) {
   return own;
 }
 
+std::string envelope_sender(const Situation& situation, const Sender& rule) {
+  using enum Sender::Kind;
+  // What a bounce causes must not bounce in turn.
+  if (situation.sender == "") return "";
+  if (rule.kind == fixed) return rule.address;
+  if (rule.kind == original && situation.sender) return *situation.sender;
+  if (rule.kind == account) return situation.users_address();
+  if (rule.kind == original_recipient && !situation.original_recipient.empty())
+    return situation.original_recipient;
+  return situation.recipient;
+}
+
 std::string opening_fields(const Run& run, const Address& from, std::string_view subject,
                            std::string_view auto_submitted) {
   std::string short_subject(subject);

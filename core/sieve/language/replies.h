@@ -16,6 +16,8 @@ std::string opening_fields(const Run& run, const Address& from, std::string_view
                            std::string_view auto_submitted);
 std::string plain_text_body(std::string_view text);  // With its fields and the empty line.
 
+std::string envelope_sender(const Situation& situation, const Sender& rule);
+
 Tags fcc_tags();  // RFC 8580.
 Result<std::optional<Filing>> fcc_of(Run& run, const Node& node);
 

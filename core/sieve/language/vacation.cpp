@@ -147,7 +147,9 @@ Result<std::string> compose_reply(Run& run, const Node& node, const std::optiona
 }
 
 Result<void> run_vacation(Run& run, const Node& node) {
-  std::set<std::string> own{to_lower(run.situation.recipient)};
+  std::set<std::string> own{to_lower(run.situation.recipient), to_lower(run.situation.account)};
+  if (run.options.vacation_for_original_recipient) own.insert(to_lower(run.situation.original_recipient));
+  own.erase("");
   for (const std::string& address : run.situation.own_addresses) own.insert(to_lower(address));
   if (node.has("addresses")) {
     for (const std::string& it : TRY(run.texts(*node.tag("addresses")))) {

@@ -255,6 +255,56 @@ TEST(Settings, ShapeRepliesVariablesAndEdits) {
             "fileinto abc");
 }
 
+TEST(EnvelopeSender, FollowsTheSettingUnlessTheMessageIsABounce) {
+  Trial trial;
+  trial.situation.account = "k@example.org";
+  trial.situation.original_recipient = "info@example.org";
+  const auto sender_of = [&](const char* script) { return trial.run({script}).actions.at(0).sender; };
+  EXPECT_EQ(sender_of(R"(notify "mailto:a@b.c";)"), "kim@example.org");
+  EXPECT_EQ(sender_of(R"(notify :from "k@example.org" "mailto:a@b.c";)"), "k@example.org");
+  EXPECT_EQ(sender_of(R"(notify :from "boss@example.org" "mailto:a@b.c";)"), "kim@example.org");
+  using enum Sender::Kind;
+  for (const auto& [kind, expected] : {std::pair(original, "ann@example.net"),
+                                       {recipient, "kim@example.org"},
+                                       {original_recipient, "info@example.org"},
+                                       {account, "k@example.org"},
+                                       {fixed, "x@y.z"}}) {
+    trial.options.notify_sender = trial.options.redirect_sender = {kind, "x@y.z"};
+    for (const char* script : {R"(redirect "a@b.c";)", R"(notify "mailto:a@b.c";)"}) {
+      trial.situation.sender = "ann@example.net";
+      EXPECT_EQ(sender_of(script), expected);
+      trial.situation.sender = "";
+      EXPECT_EQ(sender_of(script), "");
+    }
+  }
+}
+
+TEST(OriginalRecipient, IsWhatTheEnvelopeShowsAndGetsAReplyOnlyByASetting) {
+  Trial trial;
+  trial.situation.recipient = "k7@example.org";
+  trial.situation.original_recipient = "lee@example.org";
+  EXPECT_EQ(trial.test(R"(envelope "to" "lee@example.org")"), "true");
+  EXPECT_THAT(trial.actions({R"(vacation "x";)"}), HasSubstr("not among its recipients"));
+  trial.options.vacation_for_original_recipient = true;
+  EXPECT_EQ(trial.actions({R"(vacation "x";)"}), "vacation ann@example.net; keep");
+}
+
+TEST(Detail, BeginsAtTheFirstOfTheDelimiters) {
+  Trial trial;
+  trial.situation.recipient = "kim-a+b@example.org";
+  EXPECT_EQ(trial.test(R"(envelope :detail "to" "b")"), "true");
+  trial.options.detail_delimiters = "+-";
+  EXPECT_EQ(trial.test(R"(envelope :detail "to" "a+b")"), "true");
+}
+
+TEST(DebugLog, LeavesItsTextInTheTraceAlone) {
+  Trial trial;
+  trial.situation.is_traced = true;
+  const Outcome outcome = trial.run({R"(require "vnd.dovecot.debug"; debug_log "here";)"});
+  EXPECT_EQ(outcome.trace.at(0).note, R"("here")");
+  EXPECT_EQ(outcome.actions.size(), 1);
+}
+
 TEST(RivalExtensions, CanBeAskedForButNotBothRequired) {
   EXPECT_TRUE(compile("", R"(require "ihave"; if ihave "enotify" {} elsif ihave "notify" { denotify; })"));
   EXPECT_FALSE(compile("", R"(require ["imapflags", "imap4flags"];)"));
@@ -263,6 +313,8 @@ TEST(RivalExtensions, CanBeAskedForButNotBothRequired) {
 TEST(Redirect, IsWithheldInALoop) {
   Trial trial;
   trial.message = "X-Sieve-Redirected-From: KIM@example.org\r\n\r\n";
+  EXPECT_EQ(trial.actions({R"(redirect "a@b.c";)"}), "redirect a@b.c the message is in a loop");
+  trial.situation.account = std::exchange(trial.situation.recipient, "alias@example.org");
   EXPECT_EQ(trial.actions({R"(redirect "a@b.c";)"}), "redirect a@b.c the message is in a loop");
 }
 

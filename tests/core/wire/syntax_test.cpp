@@ -72,6 +72,8 @@ TEST(SmtpPath, ReadsQuotingRoutesAndParameters) {
   EXPECT_EQ(path.mailbox, R"(a "b>@x.example)");
   EXPECT_THAT(path.parameters,
               testing::ElementsAre(testing::Pair("SIZE", "5"), testing::Pair("SMTPUTF8", "")));
+  for (const char* bad : {"FROM:<@a,b:c@d>", "FROM:<@a..b:c@d>"})
+    EXPECT_FAILS(Errc::invalid, parse_smtp_path(bad, "FROM:")) << bad;
   EXPECT_EQ(parse_smtp_path("FROM:<>", "FROM:").value().address, "");
   for (const char* bad : {"TO:<a>", "FROM:a", "FROM:<a", "FROM:<a b>", "FROM:<a\rb>", "FROM:<\"a>"}) {
     EXPECT_FAILS(Errc::invalid, parse_smtp_path(bad, "FROM:")) << bad;

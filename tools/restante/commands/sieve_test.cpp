@@ -85,7 +85,9 @@ Result<Json> try_message(const Settings& settings, const SieveArguments& given, 
   const std::unique_ptr<sieve::Message> message = TRY(sieve::Message::open(content, ""));
   Json shown{{"message", path}, {"tests", Json::array()}, {"actions", Json::array()}};
   for (const sieve::Outcome::Step& step : outcome.trace)
-    shown["tests"].push_back({{"place", step.place}, {"test", step.test}, {"result", step.is_true}});
+    shown["tests"].push_back({{"place", step.place},
+                              {"test", step.test},
+                              {"result", step.note ? Json(*step.note) : Json(step.is_true)}});
   for (const sieve::Action& action : outcome.actions)
     shown["actions"].push_back(json_of(action, message->header()->bytes()));
   if (!outcome.error.empty()) shown["error"] = outcome.error;
@@ -146,16 +148,17 @@ Result<void> test_alone(const Settings& settings, const SieveArguments& given, c
       settings, given,
       [&](const delivery::Arrival& arrival, sieve::Content& content) -> Result<sieve::Outcome> {
         Stranger host(options);
+        const std::unique_ptr<sieve::Message> message = TRY(sieve::Message::open(content, ""));
         const sieve::Situation situation{
             .sender = arrival.sender,
             .recipient = arrival.recipient,
+            .original_recipient = original_recipient_of(*message, options.language),
             .hostname = settings.server.hostname,
             .id = arrival.id,
             .now = std::chrono::time_point_cast<WallTime::duration>(std::chrono::system_clock::now()),
             .environment = {{"version", options.version}},
             .is_traced = true};
-        return filter({&script, 1}, *TRY(sieve::Message::open(content, "")), situation, options.language,
-                      host);
+        return filter({&script, 1}, *message, situation, options.language, host);
       });
 }
 

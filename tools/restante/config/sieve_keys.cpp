@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "core/access/catalog.h"
+#include "core/sieve/addresses.h"
 #include "core/sieve/definition.h"
 #include "core/sieve/header.h"
 #include "tools/restante/config/script_files.h"
@@ -93,6 +96,24 @@ Setter one_more_imap_rule(std::vector<delivery::ImapRule>& target, const fs::pat
   };
 }
 
+Setter envelope_sender(sieve::Sender& target) {
+  return [&target](const toml::node& node) -> Result<void> {
+    using enum sieve::Sender::Kind;
+    const std::map<std::string, sieve::Sender::Kind> kinds{{"original", original},
+                                                           {"recipient", recipient},
+                                                           {"original_recipient", original_recipient},
+                                                           {"account", account},
+                                                           {"none", fixed}};
+    const std::string word = TRY(text_of(node));
+    const Result<sieve::Address> address = sieve::parse_address(word);
+    if (!address && !kinds.contains(word))
+      return fail(Errc::invalid,
+                  fmt::format("expected an address, or one of {}", fmt::join(std::views::keys(kinds), ", ")));
+    target = address ? sieve::Sender{fixed, address->spec()} : sieve::Sender{kinds.at(word)};
+    return {};
+  };
+}
+
 Setter sieve_url(std::string& target) {
   return [&target](const toml::node& node) -> Result<void> {
     target = TRY(text_of(node));
@@ -179,7 +200,14 @@ Keys sieve_keys_of(delivery::FilterOptions& options, const fs::path& base) {
       {"sieve.any_sender", truth(options.allows_any_sender)},
       {"sieve.redirects_per_mail", number(language.redirects_per_mail, 0, sieve::max_actions)},
       {"sieve.redirects_per_day", number(options.redirects_per_day, 0, 1'000'000)},
-      {"sieve.redirect_sender", one_of(language.redirects_from_recipient, "original", "recipient")},
+      {"sieve.redirect_sender", envelope_sender(language.redirect_sender)},
+      {"sieve.notify_sender",
+       [&language](const toml::node& node) {
+         return envelope_sender(language.notify_sender.emplace())(node);
+       }},
+      {"sieve.detail_delimiters", text(language.detail_delimiters)},
+      {"sieve.original_recipient_field", field_name(language.original_recipient_field)},
+      {"sieve.vacation.for_original_recipient", truth(language.vacation_for_original_recipient)},
       {"sieve.notified_per_mail", number(language.notified_per_mail, 0, 100)},
       {"sieve.forbid_add", each(one_more_text(language.fields_not_added))},
       {"sieve.forbid_delete", each(one_more_text(language.fields_not_deleted))},
