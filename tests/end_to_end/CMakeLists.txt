@@ -6,8 +6,8 @@ endfunction()
 
 foreach(area admin_api admin_listener backup chunk_peers chunks commands compatibility configuration connections conversion
     damage domains dovecot export extensions failures full_cluster imap imap_import import import_folders import_programs
-    index jobs key_rotation learning listeners lmtp login machine managesieve messages migration news pools pop3 postfix
-    reload repair round_trip roundcube sasl search sessions sharing sieve status_page submissions system_pool text tls user_databases users)
+    index jobs key_rotation learning listeners lmtp login machine mail_server managesieve messages migration news pools pop3
+    postfix reload repair round_trip roundcube sasl search sessions sharing sieve status_page submissions system_pool text tls user_databases users)
   add_end_to_end_test(${area} ${area})
 endforeach()
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-RECIPES = (Path(__file__).resolve().parents[3] / "docs/recipes.md").read_text()
+DOCS = Path(__file__).resolve().parents[3] / "docs"
 
 # The columns of PostfixAdmin's tables that the recipe reads.
 POSTFIXADMIN_TABLES = """
@@ -15,8 +15,8 @@ CREATE TABLE alias_domain (alias_domain varchar(255), target_domain varchar(255)
 """
 
 
-def recipe(heading, number=0):
-    section = RECIPES.split(f"\n## {heading}\n")[1].split("\n## ")[0]
+def recipe(heading, number=0, page="recipes.md"):
+    section = (DOCS / page).read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
     return re.findall(r"^```\w*\n(.*?)^```", section, re.M | re.S)[number]
 
 
