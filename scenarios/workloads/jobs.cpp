@@ -55,7 +55,8 @@ class Jobs : Pinned {
             .lease = 10min,
             .poll = 30min,
             .plan_lifetime = 24h,
-            .retention = 48h};
+            // Beyond what the clock faults of a run add up to: a job that has ended may go by the wall clock.
+            .retention = 24h * 365};
   }
 
   Result<void> set_up() {
