@@ -71,6 +71,13 @@ inline std::string collapse_spaces(std::string_view text) {
   return out;
 }
 
+// With a backslash before each quote and backslash in it.
+inline std::string in_double_quotes(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' || c == '\\' ? "\\" : "") += c;
+  return quoted + '"';
+}
+
 // Nothing unless the whole text is a number that fits.
 template <std::unsigned_integral T>
 std::optional<T> parse_number(std::string_view text, int base = 10) {

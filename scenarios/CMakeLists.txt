@@ -1,7 +1,7 @@
 restante_library(restante_scenarios
   SUBFOLDERS checks clients fakes harness releases story workloads
   USES restante_sim restante_core_backup restante_core_delivery restante_core_embedded restante_core_mail_files
-    restante_core_placement restante_core_server)
+    restante_core_migrate    restante_core_placement restante_core_server)
 
 # The installed simulator has no fixtures beside it, so it carries those that its scenarios upgrade.
 set(unpacked ${CMAKE_CURRENT_BINARY_DIR}/fixtures)

@@ -24,16 +24,10 @@ bool is_domain(std::string_view text) {
   return is_dot_atom(text) && !text.starts_with('.') && !text.ends_with('.') && !text.contains("..");
 }
 
-std::string in_quotes(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' || c == '\\' ? "\\" : "") += c;
-  return quoted + '"';
-}
-
 }  // namespace
 
 std::string Address::spec() const {
-  const std::string first = local.empty() || is_dot_atom(local) ? local : in_quotes(local);
+  const std::string first = local.empty() || is_dot_atom(local) ? local : in_double_quotes(local);
   return domain.empty() ? first : first + '@' + domain;
 }
 
@@ -41,7 +35,7 @@ std::string Address::for_header() const {
   if (name.empty()) return '<' + spec() + '>';
   const std::string words = encode_words(first_characters(name, 200));
   const bool is_encoded = words.contains("=?") && words.find_first_of("()<>[]:;@\\,\"") == std::string::npos;
-  return fmt::format("{} <{}>", is_encoded ? words : in_quotes(words), spec());
+  return fmt::format("{} <{}>", is_encoded ? words : in_double_quotes(words), spec());
 }
 
 AddressList addresses_in(std::string_view value) {

@@ -81,7 +81,8 @@ Result<void> follow_departure(const DepartedFolders& task, const ImportedFolder&
   } else if (task.expunges) {
     return remove_folder(task, record, !others.empty());
   } else {
-    task.report.notice(entry->name, "it is no longer in the source; --expunge removes it here");
+    task.report.notice(entry->name,
+                       "it is no longer in the source; " + task.expunge_flag + " removes it here");
   }
   return {};
 }

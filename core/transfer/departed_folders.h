@@ -23,6 +23,7 @@ struct DepartedFolders {
   bool expunges = false;
   Result<void> whole;  // An error if the source may have more than has been listed, saying why.
   Report& report;
+  std::string expunge_flag;
 };
 
 }  // namespace restante::transfer

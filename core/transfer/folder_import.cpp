@@ -55,6 +55,7 @@ class FolderImport : Pinned {
       for (const Matched& it : placed) record(it, carried);
       return journal_.write();
     };
+    intake_.ignores_quota = options.ignores_quota;
     intake_.on_new_uids = [this](std::uint64_t count) { new_uids_ += count; };
   }
 
@@ -217,7 +218,8 @@ class FolderImport : Pinned {
         report_.failure(intake_.name, some + "mail has been moved or removed here meanwhile; run it again");
     } else if (is_sure) {
       report_.notice(intake_.name, counted(departed.size(), "imported message is", "imported messages are") +
-                                       " no longer in the source; --expunge removes such mail here");
+                                       " no longer in the source; " + options_.expunge_flag +
+                                       " removes such mail here");
     } else if (options_.expunges) {
       report_.failure(intake_.name, some + "that could not be read whole, so all messages stay here");
     }

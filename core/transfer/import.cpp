@@ -73,8 +73,9 @@ class AccountImport : Pinned {
       TRY(for_each_folder(source_, ready, report_,
                           std::bind_front(&AccountImport::bring, this, std::ref(hold))));
       if (report_.doubts() != doubts_before) whole_ = fail(Errc::io, "the source could not be read whole");
-      DepartedFolders departed{account_,   source_,           contents_, records_,
-                               next_uids_, options_.expunges, whole_,    report_};
+      DepartedFolders departed{account_, source_,    contents_,
+                               records_, next_uids_, options_.expunges,
+                               whole_,   report_,    options_.expunge_flag};
       TRY(departed.run());
       TRY(import_subscriptions(account_, contents_, options_, has_all_names, report_));
       TRY(check_annotations(account_, {}, contents_.annotations, report_));

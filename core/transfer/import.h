@@ -13,6 +13,8 @@ struct ImportOptions {
   // How clients know the names here.
   char separator = '/';
   bool has_inbox_prefix = false;
+  bool ignores_quota = false;
+  std::string expunge_flag = "--expunge";  // For the report.
 };
 
 // Brings what has changed in the source since the last import, however that ended. Durable on success. What
@@ -20,8 +22,11 @@ struct ImportOptions {
 Result<void> import_mail(mail::Account& account, Source& source, const ImportOptions& options,
                          Report& report);
 
+// Of which messages a verification compares them.
+enum class Bytes : std::uint8_t { all, where_sizes_differ };
+
 // Changes nothing. Reports, as a failure, each folder, subscription, right, annotation, message, UID, flag,
 // date or byte of the source that the account does not have.
-Result<void> verify_import(mail::Account& account, Source& source, Report& report);
+Result<void> verify_import(mail::Account& account, Source& source, Report& report, Bytes bytes = Bytes::all);
 
 }  // namespace restante::transfer

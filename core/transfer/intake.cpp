@@ -70,7 +70,9 @@ class Batches final : public Receiver {
 
  private:
   mail::Upload& upload() {
-    if (!upload_) upload_ = std::make_unique<mail::Upload>(context_, std::span(&intake_.mailbox, 1));
+    if (upload_) return *upload_;
+    upload_ = std::make_unique<mail::Upload>(context_, std::span(&intake_.mailbox, 1));
+    if (intake_.ignores_quota) upload_->waive_quota();
     return *upload_;
   }
 

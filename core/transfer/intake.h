@@ -21,6 +21,7 @@ struct Intake {
   IsKnownPair is_known;
   // Hears how many could not keep their UIDs, in place of the report.
   std::function<void(std::uint64_t)> on_new_uids;
+  bool ignores_quota = false;
 };
 
 // Takes the hold first if the mailbox may have UIDs of the source to give out.

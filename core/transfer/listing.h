@@ -39,8 +39,10 @@ struct Listed {
   std::string uidl;  // If POP3 clients know it by one that does not follow from its UID.
 };
 
-// An entry of a folder's ACL, other than its owner's.
+// An entry of a folder's ACL.
 struct Grant {
+  static auto fields(auto& self) { return std::tie(self.grantee, self.rights); }
+
   std::string grantee;  // As IMAP spells it: a user, "anyone", "$group", or any of those behind "-".
   std::string rights;
 };
@@ -59,7 +61,7 @@ struct FolderListing {
   bool is_complete = true;            // Else a message that is not listed may still exist.
   std::optional<mail::MailboxId> id;  // That clients know it by, if it has been a mailbox of ours.
   mail::UidSet unlisted_uids;         // That it may have given to messages which it cannot list.
-  std::vector<Grant> grants;
+  std::vector<Grant> grants;          // But for the owner's.
   std::set<std::string> annotations;  // Their names, in lower case.
 };
 

@@ -61,7 +61,8 @@ class Subscriptions : Pinned {
       return index_.write({{key_for(name), std::nullopt}});
     }
     if (is_sure) {
-      report_.notice(place_of(name), "it is no longer in the source; --expunge ends it here");
+      report_.notice(place_of(name),
+                     "it is no longer in the source; " + options_.expunge_flag + " ends it here");
     } else if (options_.expunges) {
       report_.failure(place_of(name),
                       "it seems to have left the source, and stays here, since that could not be read whole");

@@ -23,8 +23,9 @@ bool have_same_flags(const mail::Flags& one, const mail::Flags& other) {
 
 class FolderCheck : Pinned {
  public:
-  FolderCheck(mail::Context& context, Source& source, const FolderListing& listing, Report& report)
-      : context_(context), source_(source), listing_(listing), report_(report) {}
+  FolderCheck(mail::Context& context, Source& source, const FolderListing& listing, Report& report,
+              Bytes bytes)
+      : context_(context), source_(source), listing_(listing), report_(report), bytes_(bytes) {}
 
   Result<void> run(const std::string& name, const mail::MailboxRef& mailbox) {
     // Their bytes are compared below.
@@ -60,25 +61,39 @@ class FolderCheck : Pinned {
     }
     const auto [entries, indexes] = TRY(read_counterparts(view, window));
     std::vector<Listed> listed;
-    listed.reserve(indexes.size());
-    for (const std::size_t index : indexes) listed.push_back(window[index].listed);
+    std::vector<mail::Message> stored;
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      const Listed& there = window[indexes[i]].listed;
+      if (bytes_ == Bytes::where_sizes_differ && there.size == entries[i].blob.size) {
+        tell(there, difference(there, entries[i]));
+      } else {
+        listed.push_back(there);
+        stored.push_back(entries[i]);
+      }
+    }
     Digests here;
     Digests there;
-    TRY(read_stored(context_, view.ref(), entries, here));
+    TRY(read_stored(context_, view.ref(), stored, here));
     TRY(source_.read(listed, there));
-    for (std::size_t i = 0; i < entries.size(); ++i) {
-      const std::string how = difference(listed[i], there.of(i), entries[i], here.of(i));
-      if (!how.empty()) report_.failure(source_.place_of(listed[i]), how);
-      report_.counts.unchanged += how.empty() ? 1U : 0U;
+    for (std::size_t i = 0; i < stored.size(); ++i) {
+      const std::string how = difference(there.of(i), here.of(i));
+      tell(listed[i], how.empty() ? difference(listed[i], stored[i]) : how);
     }
     return {};
   }
 
-  std::string difference(const Listed& there, const Result<mail::BlobId>& bytes_there,
-                         const mail::Message& here, const Result<mail::BlobId>& bytes_here) const {
-    if (!bytes_there) return bytes_there.error().message;
-    if (!bytes_here) return "here, " + bytes_here.error().message;
-    if (*bytes_there != *bytes_here) return "its bytes differ";
+  void tell(const Listed& message, const std::string& difference) {
+    if (!difference.empty()) report_.failure(source_.place_of(message), difference);
+    report_.counts.unchanged += difference.empty() ? 1U : 0U;
+  }
+
+  static std::string difference(const Result<mail::BlobId>& there, const Result<mail::BlobId>& here) {
+    if (!there) return there.error().message;
+    if (!here) return "here, " + here.error().message;
+    return *there == *here ? "" : "its bytes differ";
+  }
+
+  std::string difference(const Listed& there, const mail::Message& here) const {
     if (shares_uids_ && there.uid != 0 && there.uid != here.uid)
       return fmt::format("its UID is {} there and {} here", there.uid, here.uid);
     if (there.received.utc != here.received.utc) return "its date differs";
@@ -89,12 +104,13 @@ class FolderCheck : Pinned {
   Source& source_;
   const FolderListing& listing_;
   Report& report_;
+  Bytes bytes_;
   bool shares_uids_ = false;
 };
 
 }  // namespace
 
-Result<void> verify_import(mail::Account& account, Source& source, Report& report) {
+Result<void> verify_import(mail::Account& account, Source& source, Report& report, Bytes bytes) {
   const Contents contents = TRY(source.contents());
   const std::vector<std::string> subscribed = TRY(list_subscriptions(account));
   for (const std::string& name : contents.subscriptions) {
@@ -111,7 +127,7 @@ Result<void> verify_import(mail::Account& account, Source& source, Report& repor
                              return {};
                            }
                            TRY(take_known_keys(source, folder, found->record, listing));
-                           return FolderCheck(account.context(), source, listing, report)
+                           return FolderCheck(account.context(), source, listing, report, bytes)
                                .run(found->name, {account.id(), found->record.mailbox});
                          });
 }

@@ -10,6 +10,7 @@ namespace restante::scenarios {
 namespace accounts_workload { Direct direct; }
 namespace administration_workload { Direct direct; }
 namespace backup_workload { Direct direct; }
+namespace carried_settings_workload { Direct direct; }
 namespace chunk_group_workload { Direct direct; }
 namespace chunk_migration_workload { Direct direct; }
 namespace damage_workload { Direct direct; }

@@ -1,26 +1,22 @@
-"""Measures import beside Dovecot's `doveadm backup`, and how import, backup and restore grow with the mail.
+"""Measures import and migrate beside Dovecot's `doveadm backup`, and how import, backup and restore grow with the mail.
 
 It works in a new directory under --scratch, which must be on a real disk: syncs decide these figures.
 """
 
 import argparse
 import json
-import os
-import random
 import shutil
 import statistics
 import subprocess
-import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks import site_move
+from benchmarks.transfer_runs import generate_messages, run
 from rig import scratch
 from rig.dovecot import AS_OWNER, chown_for_dovecot
-from rig.process_usage import anonymous_kib
 from rig.program import PROGRAM, Program
 from rig.restante import Restante, embedded
-from rig.users import PASSWORD, USERS
+from rig.users import USERS
 
 USER = USERS[0]
 # With "optimized", its default, Dovecot syncs all that it needs to lose no mail. It builds no search index
@@ -42,43 +38,10 @@ namespace inbox {{
 """
 
 
-@dataclass
-class Run:
-    seconds: float
-    peak_kib: int
-    output: bytes
-
-
-def run(*command: str | Path) -> Run:
-    """The kernel's own peak includes mapped files, such as LMDB's, so memory is sampled."""
-    os.sync()  # Else a run pays for the writes of the one before.
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile(buffering=0) as password:
-        password.write(f"{PASSWORD}\n".encode())
-        password.seek(0)
-        began, peak = time.monotonic(), 0
-        process = subprocess.Popen(command, stdin=password, stdout=output)
-        while process.poll() is None:
-            peak = max(peak, anonymous_kib(process.pid))
-            time.sleep(0.005)
-        seconds = time.monotonic() - began
-        output.seek(0)
-        if process.returncode != 0:
-            raise SystemExit(f"{command} exited with {process.returncode}: {output.read(2000)!r}")
-        return Run(seconds, peak, output.read())
-
-
 def generate_maildir(top: Path, count: int) -> None:
-    """No two messages are alike. Half have less than 3.5 KB, and their mean is about 5 KB."""
-    rng = random.Random(1)
-    words = [rng.randbytes(rng.randrange(1, 6)).hex() for _ in range(20_000)]
-    lines = [" ".join(rng.choices(words, k=10)) + "\n" for _ in range(20_000)]
     for part in ["cur", "new", "tmp"]:
         (top / part).mkdir(parents=True)
-    for number in range(count):
-        body = "".join(rng.choices(lines, k=int(rng.lognormvariate(3.85, 0.9))))
-        text = f"Message-ID: <{number}@example.org>\nFrom: a@example.org\nSubject: {number}\n\n{body}"
-        sizes = f"S={len(text)},W={len(text) + text.count(chr(10))}"
-        name = f"{1_600_000_000 + number}.M{number}.bench,{sizes}:2,S"
+    for name, text in generate_messages(count):
         (top / "cur" / name).write_text(text)
 
 
@@ -168,19 +131,26 @@ def measure_size(count: int, top: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser("tools/bench transfer", description=__doc__)
-    parser.add_argument("--only", choices=["compare", "sizes"])
+    parser.add_argument("--only", choices=["compare", "sizes", "site"])
     parser.add_argument("--maildir", type=Path, help="for the comparison, in place of generated mail")
     parser.add_argument("--messages", type=int, default=10_000, help="to generate for the comparison")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
+    parser.add_argument("--accounts", type=int, nargs="+", default=[1000], help="of each site to move")
+    parser.add_argument("--site-messages", type=int, default=200_000)
+    parser.add_argument("--site-rounds", type=int, default=3)
+    parser.add_argument("--jobs", type=int, default=8, help="accounts at once")
     scratch.add_option(parser)
     options = parser.parse_args()
-    if options.only != "sizes":
+    if options.only in (None, "compare"):
         with scratch.directory(options) as top:
             compare(options, top)
-    for count in options.sizes if options.only != "compare" else []:
+    for count in options.sizes if options.only in (None, "sizes") else []:
         with scratch.directory(options) as top:
             measure_size(count, top)
+    for accounts in options.accounts if options.only in (None, "site") else []:
+        with scratch.directory(options) as top:
+            site_move.measure(options, top, accounts, options.site_messages)
 
 
 if __name__ == "__main__":

@@ -10,13 +10,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from rig.checks import wait_until
+from rig.checks import TIMEOUT, wait_until
 from rig.connection import Address
 
 # Dovecot refuses to keep mail as root.
 OWNER = pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
 AS_OWNER = ["setpriv", f"--reuid={OWNER.pw_uid}", f"--regid={OWNER.pw_gid}", "--clear-groups"] if os.geteuid() == 0 else []
-SERVICES = {"imap": "imap-login", "imaps": "imap-login", "pop3": "pop3-login", "lmtp": "lmtp"}  # By listener.
+SERVICES = {"imap": "imap-login", "imaps": "imap-login", "pop3": "pop3-login", "lmtp": "lmtp",
+            "sieve": "managesieve-login"}  # By listener.
 CONFIGURATION = """
 base_dir = {top}/run
 state_dir = {top}/state
@@ -36,6 +37,9 @@ service imap-login {{
   service_count = 0
 }}
 service pop3-login {{
+  chroot =
+}}
+service managesieve-login {{
   chroot =
 }}
 """
@@ -64,8 +68,10 @@ def free_ports(count: int) -> list[int]:
 class Dovecot:
     """`settings` add to its configuration, and must name its users and their mail. `top` must exist."""
 
-    def __init__(self, top: Path, settings: str, listeners: Sequence[str]) -> None:
+    def __init__(self, top: Path, settings: str, listeners: Sequence[str], as_root: bool = False) -> None:
         self.top, self.settings, self.listeners = top, settings, listeners
+        self.wrapper = [] if as_root else AS_OWNER
+        self.file = top / "dovecot.conf"
         self.addresses: dict[str, Address] = {}
 
     def __enter__(self) -> "Dovecot":
@@ -80,21 +86,26 @@ class Dovecot:
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
 
+    def doveadm(self, *arguments: str | Path, stdin: bytes = b"") -> str:
+        done = subprocess.run(["doveadm", "-c", self.file, *arguments], input=stdin, capture_output=True, timeout=TIMEOUT)
+        if done.returncode != 0:
+            raise RuntimeError(f"doveadm {arguments} exited with {done.returncode}: {done.stderr.decode()}")
+        return done.stdout.decode()
+
     def log(self) -> str:
         return (self.top / "log").read_text(errors="replace")
 
     def _try_to_start(self) -> bool:
         self.addresses = dict(zip(self.listeners, free_ports(len(self.listeners))))
-        protocols = " ".join({SERVICES[it].removesuffix("-login") for it in self.listeners})
+        protocols = " ".join({SERVICES[it].removeprefix("manage").removesuffix("-login") for it in self.listeners})
         common = CONFIGURATION.format(top=self.top, user=OWNER.pw_name, group=grp.getgrgid(OWNER.pw_gid).gr_name,
                                       protocols=protocols)
         ports = (LISTENER.format(service=SERVICES[name], name=name, port=port) for name, port in self.addresses.items())
-        file = self.top / "dovecot.conf"
-        file.write_text("".join([common, *ports, self.settings]))
+        self.file.write_text("".join([common, *ports, self.settings]))
         with (self.top / "log").open("ab") as log:
             chown_for_dovecot(self.top)
-            self.process = subprocess.Popen([*AS_OWNER, "/usr/sbin/dovecot", "-F", "-c", file], stderr=log, cwd=self.top,
-                                            start_new_session=True,
+            self.process = subprocess.Popen([*self.wrapper, "/usr/sbin/dovecot", "-F", "-c", self.file], stderr=log,
+                                            cwd=self.top, start_new_session=True,
                                             env={"DOVECOT_HOSTDOMAIN": "localhost", "PATH": os.defpath})
         try:
             wait_until(lambda: self.process.poll() is not None or "starting up" in self.log(), self.log)

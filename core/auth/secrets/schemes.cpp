@@ -205,6 +205,12 @@ Result<Matcher> parse_hash(std::string_view hash) {
   return matcher;
 }
 
+std::optional<std::string> clear_password_in(std::string_view hash) {
+  const auto [scheme, text] = split_hash(hash);
+  return scheme != nullptr && scheme->matcher_of == plain_matcher ? std::optional<std::string>(text)
+                                                                  : std::nullopt;
+}
+
 std::optional<ScramSalt> scram_salt_in(std::string_view hash) {
   const auto [scheme, text] = split_hash(hash);
   if (scheme == nullptr || scheme->name != "SCRAM-SHA-256") return std::nullopt;

@@ -23,6 +23,7 @@ Result<std::optional<ScramSecret>> scram_secret_in(std::string_view hash, const 
 
 std::optional<ScramSalt> scram_salt_in(std::string_view hash);  // Its own. It is quick.
 
+std::optional<std::string> clear_password_in(std::string_view hash);
 bool is_scheme(std::string_view label);
 
 }  // namespace restante::auth

@@ -82,14 +82,14 @@ Result<bool> has_annotations(mail::Account& account, const mail::MailboxId& mail
 
 // Neither format has a place for them.
 Result<void> name_settings(mail::Account& account, std::span<const mail::MailboxEntry> entries,
-                           Report& report) {
+                           bool is_of_site, Report& report) {
   const auto name = [&](const std::string& place, const std::string& what) {
     report.notice(place, "the export leaves out its " + what + "; a backup does not");
   };
   if (TRY(has_annotations(account, {}))) name("the account", "annotations");
   for (const mail::MailboxEntry& entry : entries) {
-    if (!entry.acl.empty()) name(entry.name, "rights");
-    if (!entry.uses.empty()) name(entry.name, "special use");
+    if (!entry.acl.empty() && !is_of_site) name(entry.name, "rights");
+    if (!entry.uses.empty() && !is_of_site) name(entry.name, "special use");
     if (entry.annotated > 0 && TRY(has_annotations(account, entry.id))) name(entry.name, "annotations");
   }
   return {};
@@ -118,12 +118,12 @@ Result<void> make_export_directory(Disk& disk, const std::string& directory) {
 }
 
 Result<void> export_mail(mail::Account& account, const std::string& directory, ExportFormat format,
-                         Report& report) {
+                         Report& report, const ShownName& shown_in_site) {
   mail::Context& context = account.context();
   Disk& disk = context.ports().disk;
   const std::vector<mail::MailboxEntry> entries = TRY(list_mailboxes(account));
   TRY(make_export_directory(disk, directory));
-  TRY(name_settings(account, entries, report));
+  TRY(name_settings(account, entries, shown_in_site != nullptr, report));
   FileWrites files(disk, directory);
   for (const mail::MailboxEntry& entry : entries) {
     Result<mail::MailboxView> view = mail::MailboxView::open(context, {account.id(), entry.id});
@@ -131,8 +131,10 @@ Result<void> export_mail(mail::Account& account, const std::string& directory, E
     if (report.accept(entry.name, view))
       TRY(export_mailbox(context, *view, {files, directory, entry.name, view->header(), report}, format));
   }
+  std::vector<std::string> subscriptions = TRY(list_subscriptions(account));
+  if (shown_in_site) std::ranges::transform(subscriptions, subscriptions.begin(), shown_in_site);
   TRY(files.create(directory + (format == ExportFormat::maildir ? "/subscriptions" : "/.subscriptions"),
-                   subscriptions_file(TRY(list_subscriptions(account)))));
+                   subscriptions_file(subscriptions)));
   TRY(export_scripts(account, files, directory + (format == ExportFormat::maildir ? "/sieve" : "/.sieve"),
                      report));
   return files.flush();

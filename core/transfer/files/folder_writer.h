@@ -48,6 +48,7 @@ struct FolderTarget {
 // Errc::too_large if the name does not fit a file system.
 Result<std::unique_ptr<FolderWriter>> write_maildir(const FolderTarget& target);
 Result<std::unique_ptr<FolderWriter>> write_mbox(const FolderTarget& target);
+std::string maildir_path_of(const std::string& directory, const std::string& mailbox);
 Result<void> check_file_name(std::string_view name);
 
 }  // namespace restante::transfer

@@ -90,11 +90,13 @@ class MaildirWriter final : public FolderWriter {
 
 }  // namespace
 
+std::string maildir_path_of(const std::string& directory, const std::string& mailbox) {
+  return mailbox == mail::inbox_name ? directory : directory + "/." + maildir_name_of(mailbox, '.');
+}
+
 Result<std::unique_ptr<FolderWriter>> write_maildir(const FolderTarget& target) {
-  const std::string name = '.' + maildir_name_of(target.mailbox, '.');
-  TRY(check_file_name(name));
-  auto writer = std::make_unique<MaildirWriter>(
-      target, target.mailbox == mail::inbox_name ? target.directory : target.directory + '/' + name);
+  TRY(check_file_name('.' + maildir_name_of(target.mailbox, '.')));
+  auto writer = std::make_unique<MaildirWriter>(target, maildir_path_of(target.directory, target.mailbox));
   TRY(writer->create());
   return writer;
 }

@@ -45,9 +45,9 @@ Result<void> Client::start_tls(TlsClient& tls, const std::string& name) {
   return started ? started : fail("TLS", started.error());
 }
 
-Result<void> Client::read_greeting() {
+Result<void> Client::read_greeting(std::string_view expected) {
   if (const Result<void> begun = response_.begin(); !begun) return fail("no greeting", begun.error());
-  if (response_.take_text("* OK")) return {};
+  if (response_.take_text("* " + std::string(expected))) return {};
   // It would rule out STARTTLS, and the mail could be anyone's.
   if (response_.take_text("* PREAUTH"))
     return fail(Errc::denied, "the server greets with PREAUTH, which leaves no way to choose the user");
@@ -76,6 +76,7 @@ Result<Reply> Client::ask(const Command& command, const Handler& handler) {
   if (failed_with(reply, Errc::timed_out)) return fail(Errc::timed_out, "the server does not answer");
   if (!failed_with(reply, Errc::closed))
     return Reply{.text = "the server's answer cannot be understood: " + reply.error().message};
+  if (farewell_.empty() && reply.error().message != name_of(Errc::closed)) farewell_ = reply.error().message;
   return Reply{.text = "the server closed the connection" + (farewell_.empty() ? "" : ": " + farewell_)};
 }
 

@@ -46,7 +46,7 @@ class Client : Pinned {
   explicit Client(std::unique_ptr<Stream> stream);
 
   Result<void> start_tls(TlsClient& tls, const std::string& name);
-  Result<void> read_greeting();
+  Result<void> read_greeting(std::string_view expected = "OK");
   Result<void> learn_capabilities();
   bool offers(const std::string& capability) const { return capabilities_.contains(capability); }
 

@@ -9,14 +9,8 @@
 namespace restante::transfer::remote {
 namespace {
 
-constexpr std::size_t max_namespaces = 256;
 constexpr std::size_t max_folders = 100'000;
 constexpr std::size_t max_grants = 10'000;
-
-struct Namespace {
-  std::string prefix;
-  bool is_personal = true;
-};
 
 struct Entry {
   char separator = '\0';  // None where names are flat.
@@ -24,29 +18,6 @@ struct Entry {
   std::set<std::string> uses;
 };
 using Entries = std::map<std::string, Entry>;  // By the server's name.
-
-Result<char> read_separator(Response& response) {
-  if (response.take_word("NIL")) return '\0';
-  return TRY(response.astring()).c_str()[0];
-}
-
-// RFC 2342: the personal ones, those of other users, and the shared ones.
-Result<void> read_namespaces(Response& response, std::vector<Namespace>& spaces) {
-  spaces.clear();
-  for (const bool is_personal : {true, false, false}) {
-    response.take(' ');
-    if (response.take_word("NIL")) continue;
-    TRY(response.list([&]() -> Result<void> {
-      if (spaces.size() == max_namespaces) return fail(Errc::too_large, "there are too many namespaces");
-      TRY(response.expect('('));
-      std::string prefix = TRY(response.astring());
-      spaces.push_back({std::move(prefix), is_personal});
-      while (!response.take(')')) TRY(response.skip_value());
-      return {};
-    }));
-  }
-  return {};
-}
 
 Result<void> read_entry(Response& response, Entries& entries) {
   Entry entry;
@@ -70,48 +41,57 @@ Result<void> read_entry(Response& response, Entries& entries) {
 
 class FolderLister {
  public:
-  FolderLister(Session& session, Report& report)
+  FolderLister(Session& session, Scope scope, Report& report)
       : session_(session),
+        scope_(scope),
         report_(report),
         is_utf8_(session.offers("IMAP4REV2") && !session.offers("IMAP4REV1")),
         tells_uses_(session.offers("SPECIAL-USE") && session.offers("LIST-EXTENDED")) {}
 
   Result<Catalog> run() {
-    TRY(learn_namespaces());
+    spaces_ = TRY(list_namespaces(session_));
     Catalog catalog{{.place = session_.url().text()}};
     for (const auto& [name, entry] : TRY(list("LIST", "", tells_uses_ ? " RETURN (SPECIAL-USE)" : ""))) {
       if (entry.is_selectable) add_folder(name, entry, catalog);
     }
-    if (foreign_ > 0)
+    if (scope_ == Scope::public_folders) return catalog;
+    if (foreign_ > 0 && scope_ == Scope::lone_account)
       report_.notice(session_.url().text(), fmt::format("shared folders are left out: {}", foreign_));
 
     // IMAP4rev2 has no LSUB.
     const Result<Entries> subscribed = is_utf8_ ? list("LIST", " (SUBSCRIBED)", "") : list("LSUB", "", "");
     if (!report_.accept(session_.url().text(), subscribed)) return catalog;
-    for (const auto& [name, entry] : *subscribed) {
-      if (const auto own = own_part(name, entry.separator))
-        catalog.contents.subscriptions.push_back(with_our_separator(*own, entry.separator));
-    }
+    for (const auto& [name, entry] : *subscribed) add_subscription(name, entry.separator, catalog);
     return catalog;
   }
 
  private:
-  Result<void> learn_namespaces() {
-    if (!session_.offers("NAMESPACE") && !is_utf8_) return {};
-    const Handler collect = [&](const Untagged& it) {
-      return it.name == "NAMESPACE" ? read_namespaces(it.rest, spaces_) : Result<void>();
-    };
-    const Reply reply = TRY(session_.insist({{"NAMESPACE"}}, collect));
-    if (!reply.is_ok()) return fail(Errc::io, "NAMESPACE: " + reply.text);
-    return {};
+  using Kind = Namespace::Kind;
+
+  // In UTF-8, and without the prefix of the first namespace of its kind.
+  struct Located {
+    Kind kind = Kind::personal;
+    std::string name;
+  };
+
+  Kind wanted() const { return scope_ == Scope::public_folders ? Kind::shared : Kind::personal; }
+
+  void add_subscription(const std::string& name, char separator, Catalog& catalog) const {
+    const std::optional<Located> found = locate(name, separator);
+    if (!found) return;
+    const std::string ours = with_our_separator(found->name, separator);
+    if (found->kind == Kind::personal) catalog.contents.subscriptions.push_back(ours);
+    if (found->kind != Kind::personal) catalog.foreign_subscriptions.emplace_back(found->kind, ours);
   }
 
   Result<Entries> list(const std::string& verb, std::string_view selection, std::string_view returned) {
     std::set<std::string> prefixes;
     for (const Namespace& space : spaces_) {
-      if (space.is_personal) prefixes.insert(space.prefix);
+      if (space.kind == wanted() || (verb == "LSUB" && scope_ == Scope::account_of_site))
+        prefixes.insert(space.prefix);
     }
-    if (!prefixes.contains("")) prefixes.insert(mail::inbox_name);  // It need not be in any namespace.
+    if (!prefixes.contains("") && wanted() == Kind::personal)
+      prefixes.insert(mail::inbox_name);  // It need not be in any namespace.
     Entries entries;
     const Handler collect = [&](const Untagged& it) {
       return it.name == verb ? read_entry(it.rest, entries) : Result<void>();
@@ -125,9 +105,8 @@ class FolderLister {
     return entries;
   }
 
-  // In UTF-8, and without the prefix of the first personal namespace. Nothing if it is not the user's own.
-  std::optional<std::string> own_part(const std::string& name, char separator) const {
-    if (name == mail::inbox_name) return name;
+  std::optional<Located> locate(const std::string& name, char separator) const {
+    if (name == mail::inbox_name) return Located{.name = name};
     const std::string as_parent = name + separator;
     const Namespace* home = nullptr;
     for (const Namespace& space : spaces_) {
@@ -135,57 +114,62 @@ class FolderLister {
           (home == nullptr || space.prefix.size() > home->prefix.size()))
         home = &space;
     }
-    if (home != nullptr ? !home->is_personal
-                        : !name.starts_with(mail::inbox_name + std::string(1, separator)))
+    if (home == nullptr && !name.starts_with(mail::inbox_name + std::string(1, separator)))
       return std::nullopt;
-    const bool drops_prefix = home == spaces_.data() && home != nullptr && name.size() > home->prefix.size();
+    const Kind kind = home == nullptr ? Kind::personal : home->kind;
+    const bool drops_prefix = home != nullptr &&
+                              home == &*std::ranges::find(spaces_, kind, &Namespace::kind) &&
+                              name.size() > home->prefix.size();
     const std::string own = name.substr(drops_prefix ? home->prefix.size() : 0);
     // Some servers pass on the bytes that a client or a file system gave them.
-    return is_utf8_ ? own : wire::from_imap_utf7(own).value_or(own);
+    return Located{kind, is_utf8_ ? own : wire::from_imap_utf7(own).value_or(own)};
   }
 
-  static std::string with_our_separator(std::string name, char separator) {
+  // Clients that are shown "." for "/" are also shown "/" for ".".
+  bool keeps_slashes(char separator) const {
+    return separator == mail::hierarchy_separator || (separator == '.' && scope_ != Scope::lone_account);
+  }
+
+  std::string with_our_separator(std::string name, char separator) const {
     if (name.size() > 1 && name.ends_with(separator)) name.pop_back();
-    if (separator == mail::hierarchy_separator) return name;
-    std::ranges::replace(name, mail::hierarchy_separator, '_');
-    std::ranges::replace(name, separator, mail::hierarchy_separator);
+    const char for_slash = keeps_slashes(separator) ? separator : '_';
+    for (char& c : name) {
+      if (c == separator || c == mail::hierarchy_separator)
+        c = c == separator ? mail::hierarchy_separator : for_slash;
+    }
     return name;
   }
 
   void add_folder(const std::string& name, const Entry& entry, Catalog& catalog) {
-    const std::optional<std::string> own = own_part(name, entry.separator);
-    if (!own) {
+    const std::optional<Located> found = locate(name, entry.separator);
+    if (!found || found->kind != wanted()) {
       ++foreign_;
       return;
     }
-    Folder folder{with_our_separator(*own, entry.separator), session_.url().of_folder(name), entry.uses};
-    if (entry.separator != mail::hierarchy_separator && own->contains(mail::hierarchy_separator))
+    const std::string& own = found->name;
+    Folder folder{with_our_separator(own, entry.separator), session_.url().of_folder(name), entry.uses};
+    if (!keeps_slashes(entry.separator) && own.contains(mail::hierarchy_separator))
       report_.notice(folder.place, R"(each "/" in its name becomes "_", since "/" separates levels here)");
     catalog.names[folder.place] = name;
     if (folder.name.contains(mail::hierarchy_separator)) catalog.contents.separator = entry.separator;
     const std::string under_inbox = mail::inbox_name + std::string(1, entry.separator);
-    if (name.starts_with(under_inbox) && !own->starts_with(under_inbox))
+    if (name.starts_with(under_inbox) && !own.starts_with(under_inbox))
       catalog.contents.has_inbox_prefix = true;
     auto& folders = catalog.contents.folders;
     folders.insert(name == mail::inbox_name ? folders.begin() : folders.end(), std::move(folder));
   }
 
   Session& session_;
+  Scope scope_;
   Report& report_;
   bool is_utf8_;
   bool tells_uses_;
-  std::vector<Namespace> spaces_{Namespace{}};
+  std::vector<Namespace> spaces_;
   std::size_t foreign_ = 0;
 };
 
-// A server may add its domain to a name, or take that away.
-bool is_same_user(std::string_view one, std::string_view other) {
-  if (one.contains('@') == other.contains('@')) return equals_ignoring_case(one, other);
-  return equals_ignoring_case(take_until(one, '@'), take_until(other, '@'));
-}
-
 // RFC 4314: the mailbox, and then each grantee with their rights.
-Result<void> read_grants(Response& response, std::string_view user, std::vector<Grant>& grants) {
+Result<void> read_grants(Response& response, std::vector<Grant>& grants) {
   grants.clear();
   TRY(response.astring());
   for (std::size_t count = 0; response.take(' ') && response.peek() != '\0'; ++count) {
@@ -193,24 +177,25 @@ Result<void> read_grants(Response& response, std::string_view user, std::vector<
     std::string grantee = TRY(response.astring());
     TRY(response.expect(' '));
     std::string rights = TRY(response.astring());
-    if (grantee != "owner" && grantee != "administrators" && !is_same_user(grantee, user))
-      grants.push_back({std::move(grantee), std::move(rights)});
+    grants.push_back({std::move(grantee), std::move(rights)});
   }
   return {};
 }
 
 }  // namespace
 
-Result<Catalog> list_folders(Session& session, Report& report) { return FolderLister(session, report).run(); }
+Result<Catalog> list_folders(Session& session, Scope scope, Report& report) {
+  return FolderLister(session, scope, report).run();
+}
 
 Result<std::vector<Grant>> list_grants(Session& session, const std::string& name) {
   std::vector<Grant> grants;
   if (!session.offers("ACL")) return grants;
   const Handler collect = [&](const Untagged& it) {
-    return it.name == "ACL" ? read_grants(it.rest, session.url().user, grants) : Result<void>();
+    return it.name == "ACL" ? read_grants(it.rest, grants) : Result<void>();
   };
   const Reply reply = TRY(session.insist(Command{{"GETACL"}}.add_string(name), collect));
-  if (reply.is_broken()) return fail(Errc::io, "GETACL: " + reply.text);
+  if (!reply.is_ok()) return fail(reply.is_broken() ? Errc::io : Errc::denied, "GETACL: " + reply.text);
   return grants;
 }
 

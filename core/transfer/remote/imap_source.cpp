@@ -1,60 +1,57 @@
 #include "core/transfer/remote/imap_source.h"
 
-#include "core/transfer/remote/bodies.h"
-#include "core/transfer/remote/fetched.h"
-#include "core/transfer/remote/folders.h"
-#include "core/transfer/remote/listing.h"
+#include <ranges>
+
+#include "core/transfer/remote/mail_source.h"
 #include "core/transfer/remote/metadata.h"
 #include "io/text.h"
 
 namespace restante::transfer {
 namespace {
 
-class ImapSource final : public Source {
- public:
-  ImapSource(const Ports& ports, remote::Url url, const RemoteOptions& options, Report& report)
-      : session_(ports.network, std::move(url), options), scratch_{&ports.disk}, report_(report) {}
+// A server may add its domain to a name, or take that away.
+bool is_same_user(std::string_view one, std::string_view other) {
+  if (one.contains('@') == other.contains('@')) return equals_ignoring_case(one, other);
+  return equals_ignoring_case(take_until(one, '@'), take_until(other, '@'));
+}
 
-  Result<void> start() { return session_.start(); }
+// It also lists the rights and annotations, which an import only names.
+class ImapSource final : public remote::MailSource {
+ public:
+  ImapSource(std::unique_ptr<remote::Session> session, Disk& disk, Report& report)
+      : MailSource(*session, {&disk}, report), own_session_(std::move(session)) {}
 
   Result<Contents> contents() override {
-    remote::Catalog catalog = TRY(remote::list_folders(session_, report_));
-    names_ = std::move(catalog.names);
-    catalog.contents.annotations = remote::list_annotations(session_, "", catalog.contents.place, report_);
-    return std::move(catalog.contents);
+    catalog() = TRY(list_folders(session(), remote::Scope::lone_account, report()));
+    catalog().contents.annotations = annotation_names("", catalog().contents.place);
+    return MailSource::contents();
   }
 
   Result<FolderListing> open(const Folder& folder) override {
-    INVARIANT(names_.contains(folder.place));
-    place_ = folder.place;
-    FolderListing listing =
-        TRY(remote::list_messages(session_, folder, names_[folder.place], scratch_, report_));
-    const Result<std::vector<Grant>> grants = remote::list_grants(session_, names_[folder.place]);
+    FolderListing listing = TRY(MailSource::open(folder));
+    const std::string& name = catalog().names[folder.place];
+    const Result<std::vector<Grant>> grants = list_grants(session(), name);
     if (grants) listing.grants = *grants;
-    if (!grants) report_.shortfall(folder.place, grants.error().message);
-    listing.annotations = remote::list_annotations(session_, names_[folder.place], folder.place, report_);
+    if (!tolerate(Errc::denied, grants)) report().shortfall(folder.place, grants.error().message);
+    std::erase_if(listing.grants, [&](const Grant& it) {
+      return it.grantee == "owner" || it.grantee == "administrators" ||
+             is_same_user(it.grantee, session().url().user);
+    });
+    listing.annotations = annotation_names(name, folder.place);
     return listing;
   }
 
-  Result<void> read(std::span<const Listed> messages, Receiver& receiver) override {
-    return remote::read_bodies(session_, messages, receiver);
-  }
-
-  std::string place_of(const Listed& message) const override {
-    return remote::message_place(place_, message.location.remote_uid);
-  }
-
-  mail::BlobId key_under(const std::string& name, const FolderListing& listing,
-                         const Listed& message) const override {
-    return remote::remote_key(name, listing.uid_validity, message);
-  }
-
  private:
-  remote::Session session_;
-  Scratch scratch_;
-  Report& report_;
-  std::map<std::string, std::string> names_;
-  std::string place_;
+  std::set<std::string> annotation_names(const std::string& name, const std::string& place) {
+    const Result<remote::Annotations> found = list_annotations(session(), name);
+    if (found) return {std::views::keys(*found).begin(), std::views::keys(*found).end()};
+    // A server may offer the extension and have no place for annotations.
+    failed_with(found, Errc::denied) ? report().notice(place, found.error().message)
+                                     : report().shortfall(place, found.error().message);
+    return {};
+  }
+
+  std::unique_ptr<remote::Session> own_session_;
 };
 
 }  // namespace
@@ -65,10 +62,10 @@ bool is_imap_url(std::string_view text) {
 
 Result<std::unique_ptr<Source>> open_imap_source(const Ports& ports, const RemoteOptions& options,
                                                  Report& report) {
-  remote::Url url = TRY(remote::Url::parse(options.url));
-  auto source = std::make_unique<ImapSource>(ports, std::move(url), options, report);
-  TRY(source->start());
-  return source;
+  auto session =
+      std::make_unique<remote::Session>(ports.network, TRY(remote::Url::parse(options.url)), options);
+  TRY(session->start());
+  return std::make_unique<ImapSource>(std::move(session), ports.disk, report);
 }
 
 }  // namespace restante::transfer

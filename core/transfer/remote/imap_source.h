@@ -16,6 +16,8 @@ struct RemoteOptions {
   std::string master_user;
   bool allows_plaintext = false;  // To a host that is not loopback and offers no STARTTLS.
   TlsClient* tls = nullptr;
+  // In place of the URL's server and a login: makes a connection that greets with PREAUTH.
+  std::function<Result<std::unique_ptr<Stream>>()> connect_logged_in;
 };
 
 bool is_imap_url(std::string_view text);

@@ -8,12 +8,6 @@
 namespace restante::transfer::remote {
 namespace {
 
-// "localhost" gets the trust of loopback, so no resolver has a say in where it leads.
-Endpoint address_of(const Url& url) {
-  if (!equals_ignoring_case(url.server.host, "localhost")) return url.server;
-  return {.host = "127.0.0.1", .port = url.server.port};
-}
-
 Result<void> start_tls(Client& client, const Url& url, const RemoteOptions& options) {
   if (options.tls == nullptr) return fail(Errc::invalid, "there is no TLS");
   return client.start_tls(*options.tls, url.server.host);
@@ -23,7 +17,7 @@ Result<void> greet(Client& client, const Url& url, const RemoteOptions& options)
   if (url.is_imaps) TRY(start_tls(client, url, options));
   TRY(client.read_greeting());
   TRY(client.learn_capabilities());
-  if (url.is_imaps || address_of(url).is_local()) return {};
+  if (url.is_imaps || url.address().is_local()) return {};
   if (!client.offers("STARTTLS")) {
     if (options.allows_plaintext) return {};
     return fail(Errc::denied,
@@ -65,10 +59,15 @@ Result<void> authenticate(Client& client, const Url& url, const RemoteOptions& o
 }  // namespace
 
 Result<std::unique_ptr<Client>> log_in(Network& network, const Url& url, const RemoteOptions& options) {
+  if (options.connect_logged_in) {
+    auto client = std::make_unique<Client>(TRY(options.connect_logged_in()));
+    TRY(client->read_greeting("PREAUTH"));
+    TRY(client->learn_capabilities());
+    return client;
+  }
   if (options.password.empty() || options.password.contains('\0'))
     return fail(Errc::invalid, "the password is empty, or holds NUL");
-  auto client =
-      std::make_unique<Client>(TRY(network.connect(address_of(url), deadline_in(Client::patience))));
+  auto client = std::make_unique<Client>(TRY(network.connect(url.address(), deadline_in(Client::patience))));
   TRY(greet(*client, url, options));
   TRY(authenticate(*client, url, options));
   return client;

@@ -1,16 +1,16 @@
 #pragma once
 
-#include <set>
+#include <map>
 
 #include "core/transfer/remote/session.h"
-#include "core/transfer/report.h"
 
 namespace restante::transfer::remote {
 
-// The names, in lower case, of the annotations (RFC 5464) of the folder that the server calls `name`; or with
-// an empty one, of the user's own on the server. Those that a server keeps for itself are left out. If they
-// cannot be listed, the report says so of `place`.
-std::set<std::string> list_annotations(Session& session, const std::string& name, const std::string& place,
-                                       Report& report);
+// By their names in lower case. A value that is too large to be kept here is cut to a size that still is.
+using Annotations = std::map<std::string, std::string>;
+
+// Those (RFC 5464) of the folder that the server calls `name`; or with an empty one, the user's own on the
+// server. Those that a server keeps for itself are left out. Errc::denied if it refuses.
+Result<Annotations> list_annotations(Session& session, const std::string& name);
 
 }  // namespace restante::transfer::remote

@@ -21,10 +21,11 @@ struct Examined {
 class Session : Pinned {
  public:
   Session(Network& network, Url url, RemoteOptions options)
-      : network_(network), url_(std::move(url)), options_(std::move(options)) {}
+      : network_(network), url_(std::move(url)), shown_url_(url_), options_(std::move(options)) {}
 
   Result<void> start();
-  const Url& url() const { return url_; }
+  const Url& url() const { return shown_url_; }  // For reports and records.
+  void name_places_after(std::string user) { shown_url_.user = std::move(user); }
   bool offers(const std::string& capability) const { return client_ && client_->offers(capability); }
 
   // Opens a folder for reading only, by the server's name for it.
@@ -47,6 +48,7 @@ class Session : Pinned {
 
   Network& network_;
   Url url_;
+  Url shown_url_;
   RemoteOptions options_;
   std::unique_ptr<Client> client_;
   std::optional<OpenFolder> folder_;

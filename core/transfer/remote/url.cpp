@@ -49,8 +49,15 @@ Result<Url> Url::parse(std::string_view text) {
   return Url{is_imaps, std::move(user), std::move(server)};
 }
 
+// "localhost" gets the trust of loopback, so no resolver has a say in where it leads.
+Endpoint Url::address() const {
+  return equals_ignoring_case(server.host, "localhost") ? Endpoint{.host = "127.0.0.1", .port = server.port}
+                                                        : server;
+}
+
 std::string Url::text() const {
-  return fmt::format("{}://{}@{}", is_imaps ? "imaps" : "imap", wire::percent_encoded(user), server.text());
+  return fmt::format("{}://{}@{}", is_imaps ? "imaps" : "imap", wire::percent_encoded(user),
+                     server.port == 0 ? server.host : server.text());
 }
 
 std::string Url::of_folder(std::string_view name) const {

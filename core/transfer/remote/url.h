@@ -12,6 +12,7 @@ struct Url {
   // No error repeats any of `text`, since that may hold a password.
   static Result<Url> parse(std::string_view text);
 
+  Endpoint address() const;  // To connect to.
   std::string text() const;
   std::string of_folder(std::string_view name) const;  // In printable ASCII.
 

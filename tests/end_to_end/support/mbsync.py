@@ -31,13 +31,13 @@ SyncState *
 class Mbsync:
     """A client that keeps a copy of the mail, and knows its server only by UIDVALIDITY and UIDs."""
 
-    def __init__(self, test):
-        self.test, self.top = test, test.directory / "mbsync"
+    def __init__(self, test, name="mbsync"):
+        self.test, self.top = test, test.directory / name
         self.top.mkdir()
 
     def sync(self, port, user, folders="all"):
         """Returns how many messages it downloaded."""
-        file = self.top.with_suffix(".conf")
+        file = self.top.with_name(self.top.name + ".conf")
         file.write_text("FSync no\n\n" + MBSYNC.format(port=port, user=user, password=PASSWORD, top=self.top))
         done = subprocess.run(["mbsync", "-Dn", "-c", file, folders], capture_output=True, timeout=TIMEOUT)
         self.test.assertEqual(done.returncode, 0, done.stderr)

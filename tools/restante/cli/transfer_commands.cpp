@@ -4,6 +4,15 @@
 
 namespace restante::program {
 
+void add_login_options(CLI::App& command, std::string& master_user, std::string& ca_file,
+                       bool& allows_plaintext) {
+  command.add_option("--master-user", master_user, "Log in to the server as this user")->type_name("NAME");
+  command.add_option("--ca-file", ca_file, "Trust these certificates instead of the system's")
+      ->type_name("FILE");
+  command.add_flag("--allow-plaintext", allows_plaintext, "Send the password without TLS if need be");
+  command.footer("For a server, the password comes on standard input.");
+}
+
 TransferCommands::TransferCommands(CLI::App& app)
     : importing_(
           app.add_subcommand("import", "Copy mail in, with its UIDs; a second run brings the changes")),
@@ -11,12 +20,20 @@ TransferCommands::TransferCommands(CLI::App& app)
       backing_up_(
           app.add_subcommand("backup", "Add a snapshot to a repository; or list, verify or prune it")),
       restoring_(app.add_subcommand("restore", "Bring back from a snapshot what the store lacks")) {
-  for (CLI::App* command : {importing_, exporting_})
-    command->add_option("name", arguments_.name, "An account, or #public")->required();
+  importing_->add_option("name", arguments_.name, "An account, or #public")->required();
+  exporting_->add_option("name", arguments_.name, "An account, or #public; left out with --all");
   describe_import();
-  exporting_->add_option("directory", arguments_.path, "New or empty")->required();
+  exporting_->add_option("directory", arguments_.path, "New or empty");
   exporting_->add_option("--format", arguments_.format, "maildir by default")
       ->check(CLI::IsMember({"maildir", "mbox"}));
+  exporting_
+      ->add_flag("--all", arguments_.exports_all, "The whole site, with the files by which Dovecot serves it")
+      ->excludes("--format");
+  exporting_->callback([this] {
+    if (arguments_.exports_all && arguments_.path.empty()) std::swap(arguments_.name, arguments_.path);
+    if (arguments_.path.empty() || arguments_.name.empty() != arguments_.exports_all)
+      throw CLI::ValidationError("export takes a name and a directory, or --all and a directory");
+  });
   for (CLI::App* command : {backing_up_, restoring_}) {
     command->add_option("repository", arguments_.path, "A directory")->required();
     command->add_option("--user", arguments_.users, "Only this account, or #public; repeatable")
@@ -47,13 +64,7 @@ void TransferCommands::describe_import() {
       ->excludes(verifies);
   importing_->add_flag("--bring-back", arguments_.brings_back, "Copy again what has been removed here since")
       ->excludes(verifies);
-  importing_->add_option("--master-user", arguments_.master_user, "Log in to the server as this user")
-      ->type_name("NAME");
-  importing_->add_option("--ca-file", arguments_.ca_file, "Trust these certificates instead of the system's")
-      ->type_name("FILE");
-  importing_->add_flag("--allow-plaintext", arguments_.allows_plaintext,
-                       "Send the password without TLS if need be");
-  importing_->footer("For a server, the password comes on standard input.");
+  add_login_options(*importing_, arguments_.master_user, arguments_.ca_file, arguments_.allows_plaintext);
 }
 
 void TransferCommands::describe_backup() {
@@ -107,7 +118,8 @@ std::optional<int> TransferCommands::run_without_store() const {
 
 int TransferCommands::run(const Settings& settings) const {
   if (importing_->parsed()) return import_account(settings, arguments_);
-  if (exporting_->parsed()) return export_account(settings, arguments_);
+  if (exporting_->parsed())
+    return (arguments_.exports_all ? export_site : export_account)(settings, arguments_);
   return backing_up_->parsed() ? back_up(settings, arguments_) : restore(settings, arguments_);
 }
 

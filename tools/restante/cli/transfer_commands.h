@@ -27,4 +27,8 @@ class TransferCommands : Pinned {
   TransferArguments arguments_;
 };
 
+// For a command that reads from an IMAP server.
+void add_login_options(CLI::App& command, std::string& master_user, std::string& ca_file,
+                       bool& allows_plaintext);
+
 }  // namespace restante::program

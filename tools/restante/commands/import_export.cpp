@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 #include <sysexits.h>
+#include <unistd.h>
 
 #include <ctime>
 #include <filesystem>
 
 #include "core/mail/sharing/sharing.h"
+#include "core/migrate/dovecot/site_export.h"
 #include "core/transfer/files/export.h"
 #include "core/transfer/files/file_source.h"
 #include "core/transfer/import.h"
@@ -88,6 +90,21 @@ int import_account(const Settings& settings, const TransferArguments& arguments)
                              settings.server.imap.separator, settings.server.imap.inbox_prefix},
                             report);
                       });
+}
+
+int export_site(const Settings& settings, const TransferArguments& arguments) {
+  const auto make_link = [](const std::string& target, const std::string& path) -> Result<void> {
+    return ::symlink(target.c_str(), path.c_str()) == 0 ? Result<void>() : real::system_failure(path);
+  };
+  std::string directory = absolute(arguments.path);
+  if (directory.ends_with('/')) directory.pop_back();
+  if (directory.find_first_of(":%\n") != std::string::npos)
+    return complain({.message = "Dovecot cannot serve a path with : or %"}, EX_USAGE);
+  PrintedReport printed(arguments.as_json);
+  return printed.finish(with_mail(settings, embedded::Role::command, [&](mail::Context& context) {
+    return migrate::dovecot::SiteExport{context, directory, settings.naming(), make_link, printed.report()}
+        .run();
+  }));
 }
 
 int export_account(const Settings& settings, const TransferArguments& arguments) {

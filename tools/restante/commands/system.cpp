@@ -91,7 +91,7 @@ Result<void> verify_move(const Pools& pools, bool source_only, Output& output) {
 Result<void> run_tool(const placement::Tool& tool, const SystemArguments& arguments, Output& output) {
   const auto extent = arguments.copies_only ? placement::Extent::copy_only : placement::Extent::whole;
   if (arguments.command == "init") TRY(init(tool));
-  if (arguments.command == "migrate") TRY(migrate(tool, extent));
+  if (arguments.command == "migrate") TRY(placement::migrate(tool, extent));
   if (arguments.command == "revert") TRY(revert(tool, extent));
   if (arguments.command == "recover") TRY(recover(tool));
   if (arguments.command == "abort") TRY(abort_move(tool));

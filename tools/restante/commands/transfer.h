@@ -19,6 +19,7 @@ struct TransferArguments {
   std::string ca_file;
   bool allows_plaintext = false;
   std::string format;
+  bool exports_all = false;
 
   std::set<std::string> users;
   std::optional<std::uint64_t> snapshot;
@@ -35,6 +36,7 @@ struct TransferArguments {
 
 int import_account(const Settings& settings, const TransferArguments& arguments);
 int export_account(const Settings& settings, const TransferArguments& arguments);
+int export_site(const Settings& settings, const TransferArguments& arguments);
 int back_up(const Settings& settings, const TransferArguments& arguments);
 int restore(const Settings& settings, const TransferArguments& arguments);
 // These need no store.

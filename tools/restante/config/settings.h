@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 
+#include "core/access/naming.h"
 #include "core/chunks/peers/options.h"
 #include "core/embedded/options.h"
 #include "core/server/server.h"
@@ -16,6 +17,10 @@ namespace restante::program {
 // What the configuration file and the flags say together.
 struct Settings {
   bool uses_ceph() const { return !ceph.conf.empty(); }
+  access::Naming naming() const {
+    return {server.imap.separator, server.imap.inbox_prefix, true, server.imap.shared_prefix,
+            server.imap.public_prefix};
+  }
 
   bool has_file = false;
   std::map<std::string, std::string> fixed_values;  // Of the file's keys that count only at a server's start.

@@ -8,7 +8,6 @@
 
 #include <vector>
 
-#include "real/machine.h"
 #include "tools/restante/store/ceph_store.h"
 
 namespace restante::program {
@@ -21,16 +20,6 @@ Result<void> with_store(const Settings& settings, real::Machine& machine, embedd
     return embedded::with_store(machine.ports(), settings.embedded, role, body);
   }
   return with_ceph_store(settings.ceph, machine, body);
-}
-
-Result<void> on_machine(const std::function<Result<void>(real::Machine&)>& body) {
-  // The workers take turns at the same work, and with an arena each would each keep its peak.
-  ::mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet.
-  real::WorkerPool pool(2);
-  real::Machine machine(pool);
-  Result<void> result;
-  machine.loop().run([&] { result = body(machine); });
-  return result;
 }
 
 // As a login would set them. An owner without a name gets the directory's group, unless that is root's.
@@ -47,10 +36,22 @@ bool take_groups_of_owner(const struct stat& directory) {
 
 }  // namespace
 
-Result<void> become_owner_of(const std::string& directory) {
+Result<void> on_machine(const std::function<Result<void>(real::Machine&)>& body) {
+  // The workers take turns at the same work, and with an arena each would each keep its peak.
+  ::mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet.
+  real::WorkerPool pool(2);
+  real::Machine machine(pool);
+  Result<void> result;
+  machine.loop().run([&] { result = body(machine); });
+  return result;
+}
+
+Result<void> become_owner_of(const std::string& directory, Root root) {
   struct stat status{};
   if (::geteuid() != 0 || ::stat(directory.c_str(), &status) != 0 || status.st_uid == 0) return {};
-  if (take_groups_of_owner(status) && ::setuid(status.st_uid) == 0) return {};
+  if (take_groups_of_owner(status) &&
+      (root == Root::stays_for_programs ? ::seteuid : ::setuid)(status.st_uid) == 0)
+    return {};
   return real::system_failure("cannot become the owner of " + directory);
 }
 
@@ -60,10 +61,13 @@ Result<void> with_ports(const std::function<Result<void>(const Ports&)>& body) {
 
 Result<void> with_mail(const Settings& settings, embedded::Role role,
                        const std::function<Result<void>(mail::Context&)>& body) {
-  return on_machine([&](real::Machine& machine) {
-    return with_store(settings, machine, role, [&](ObjectStore& store) {
-      return mail::Context::with(machine.ports(), store, settings.server.limits, body);
-    });
+  return on_machine([&](real::Machine& machine) { return with_mail(settings, machine, role, body); });
+}
+
+Result<void> with_mail(const Settings& settings, real::Machine& machine, embedded::Role role,
+                       const std::function<Result<void>(mail::Context&)>& body) {
+  return with_store(settings, machine, role, [&](ObjectStore& store) {
+    return mail::Context::with(machine.ports(), store, settings.server.limits, body);
   });
 }
 

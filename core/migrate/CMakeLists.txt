@@ -1,0 +1,4 @@
+restante_library(restante_core_migrate
+  SUBFOLDERS dovecot
+  USES restante_core_access restante_core_remote
+  HIDES restante_core_mail_files restante_core_managesieve restante_core_mime restante_core_sieve PkgConfig::re2)

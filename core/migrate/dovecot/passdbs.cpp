@@ -1,0 +1,126 @@
+#include "core/migrate/dovecot/passdbs.h"
+
+#include <fmt/core.h>
+
+#include "core/auth/sources/database_source.h"
+#include "core/auth/sources/passwd_file.h"
+#include "core/migrate/dovecot/userdb.h"
+#include "io/text.h"
+
+namespace restante::migrate::dovecot {
+namespace {
+
+using Profiles = std::map<std::string, auth::Profile>;  // By the names that were asked for.
+
+// It holds only the lines that are asked for, since a file can have any number.
+Result<Profiles> ask_file(Tools& tools, const PasswdFileArguments& file, std::span<const std::string> names) {
+  std::map<std::string, std::multimap<std::string, std::string, std::less<>>> wanted;  // By path and key.
+  for (const std::string& name : names) {
+    const std::optional<std::string> path = expand(file.path, name);
+    const std::optional<std::string> key = expand(file.name_format, name);
+    if (!path || !key)
+      return fail(Errc::invalid, "its arguments have a variable other than %u, %n, %d and %s");
+    wanted[*path].emplace(*key, name);
+  }
+  Profiles profiles;
+  for (const auto& [path, keys] : wanted) {
+    if (file.path.contains('%') && !tools.output_of({"test", "-e", path})) continue;
+    TRY(tools.for_each_line({"cat", "--", path}, [&](std::string_view line) -> Result<void> {
+      const auto [first, last] = keys.equal_range(line.substr(0, line.find(':')));
+      if (first == last) return {};
+      for (const auto& [name, profile] : TRY(auth::PasswdFile::Contents::parse(line, file.scheme)).users) {
+        for (auto it = first; it != last; ++it) profiles.emplace(it->second, *profile);
+      }
+      return {};
+    }));
+  }
+  return profiles;
+}
+
+Result<Profiles> ask_shadow(Tools& tools, std::span<const std::string> names, WallTime now) {
+  Profiles profiles;
+  const auto take = [&](std::string_view line) -> Result<void> {
+    auth::Profile& profile = profiles[std::string(take_until(line, ':'))];
+    std::string_view hash = take_until(line, ':');
+    for (int skipped = 0; skipped < 5; ++skipped) take_until(line, ':');
+    const std::optional<std::uint32_t> last_day = parse_number<std::uint32_t>(take_until(line, ':'));
+    profile.may_log_in =
+        !take_prefix(hash, "!") && (!last_day || std::chrono::days(*last_day) > now.time_since_epoch());
+    if (hash.size() > 1) profile.hash = "{CRYPT}" + std::string(hash);
+    return {};
+  };
+  TRY(tools.try_lines(Arguments{"getent", "--", "shadow"} + Arguments(names.begin(), names.end()), take));
+  return profiles;
+}
+
+Result<Profiles> ask_sql(const SqlLogins& logins, const OpenSql& open_sql,
+                         std::span<const std::string> names) {
+  auth::Options options{.default_scheme = logins.default_scheme};
+  options.sql.database = TRY(open_sql(logins));
+  options.sql.queries.user =
+      TRY(auth::QueryTemplate::parse(logins.user_query, auth::QueryTemplate::Language::sql));
+  const std::unique_ptr<auth::Source> source = make_sql_source(options);
+  Profiles profiles;
+  for (const std::string& name : names) {
+    if (const auth::Source::Found found = TRY(source->find_user({name, "imap", deadline_in(0s)})))
+      profiles[name] = *found;
+  }
+  return profiles;
+}
+
+OldLogin login_of(const auth::Profile& profile) {
+  OldLogin login{profile.hash, !profile.may_log_in, profile.flaw};
+  if (!profile.networks.empty() || !profile.services.empty())
+    login.obstacle = "only a source such as auth.passwd_file can limit a user's networks or services";
+  return login;
+}
+
+}  // namespace
+
+Result<std::vector<OldLogin>> read_logins(Tools& tools, const Settings& settings, const OpenSql& open_sql,
+                                          std::span<const std::string> names, WallTime now) {
+  const auto ask = [&](const std::string& passdb) -> Result<Profiles> {
+    const std::string driver = settings.get(passdb + "driver");
+    const std::string arguments = settings.get(passdb + "args");
+    for (const std::string key : {"default_fields", "override_fields", "username_filter"}) {
+      if (settings.get(passdb + key).contains("allow_") || settings.get(passdb + key).contains("nologin") ||
+          (key == "username_filter" && !settings.get(passdb + key).empty()))
+        return fail(Errc::invalid, "it has " + key);
+    }
+    if (!settings.get(passdb + "result_success").starts_with("return"))
+      return fail(Errc::invalid, "a later one can refuse what it has accepted");
+    if (driver == "passwd-file") return ask_file(tools, PasswdFileArguments::parse(arguments), names);
+    if (driver == "pam" || driver == "passwd" || driver == "shadow") return ask_shadow(tools, names, now);
+    if (driver == "sql")
+      return ask_sql(TRY(SqlLogins::of(Settings::parse_file(TRY(tools.read_file(arguments))))), open_sql,
+                     names);
+    return fail(Errc::invalid, "it tells no hashes");
+  };
+  std::map<std::string, OldLogin> logins;
+  std::set<std::string> denied;
+  std::string doubt;       // About those whom no passdb has.
+  std::string deny_doubt;  // About all.
+  for (const std::string& passdb : settings.sections("passdb")) {
+    if (settings.is_on(passdb + "master") || names.empty()) continue;
+    const bool denies = settings.is_on(passdb + "deny");
+    const std::string place = "Dovecot's passdb " + settings.get(passdb + "driver");
+    const Result<Profiles> profiles = ask(passdb);
+    if (!profiles) (denies ? deny_doubt : doubt) = place + ": " + profiles.error().message;
+    if (settings.get(passdb + "driver") == "pam" && doubt.empty())
+      doubt = place + ": /etc/shadow does not have the user";
+    for (const auto& [name, profile] : profiles.value_or(Profiles())) {
+      if (denies) denied.insert(name);
+      if (!denies && (!profile.hash.empty() || !profile.flaw.empty()))
+        logins.try_emplace(name, login_of(profile));
+    }
+  }
+  std::vector<OldLogin> all;
+  for (const std::string& name : names) {
+    OldLogin& login = all.emplace_back(logins.contains(name) ? logins.at(name) : OldLogin{.obstacle = doubt});
+    login.is_disabled |= denied.contains(name);
+    if (!deny_doubt.empty()) login.obstacle = deny_doubt;
+  }
+  return all;
+}
+
+}  // namespace restante::migrate::dovecot

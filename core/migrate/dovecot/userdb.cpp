@@ -1,0 +1,160 @@
+#include "core/migrate/dovecot/userdb.h"
+
+#include "core/auth/sources/profile.h"
+#include "core/migrate/dovecot/path_template.h"
+#include "io/text.h"
+
+namespace restante::migrate::dovecot {
+namespace {
+
+constexpr int no_such_user = 67;
+constexpr std::size_t looked_up_at_once = 512;
+
+bool is_pattern(const std::string& name) { return name.find_first_of("*?") != std::string::npos; }
+
+// Of a text such as "uid=vmail home=/var/vmail/%d/%n".
+std::string field_in(std::string_view text, std::string_view prefix) {
+  while (!text.empty()) {
+    if (std::string_view word = take_until(text, ' '); take_prefix(word, prefix)) return std::string(word);
+  }
+  return "";
+}
+
+}  // namespace
+
+PasswdFileArguments PasswdFileArguments::parse(std::string_view text) {
+  PasswdFileArguments arguments;
+  for (;; text = trim(text)) {
+    std::string* value = take_prefix(text, "scheme=") ? &arguments.scheme : nullptr;
+    if (value == nullptr && take_prefix(text, "username_format=")) value = &arguments.name_format;
+    if (value == nullptr) break;
+    *value = take_until(text, ' ');
+  }
+  arguments.path = text;
+  return arguments;
+}
+
+// Dovecot cannot list a static userdb or files for each domain, and leaves out system users who have no
+// shell.
+Result<void> Userdb::list_names(const OldSite::NameVisitor& visit) {
+  bool can_list = false;
+  bool has_static = false;
+  for (const std::string& userdb : settings_.sections("userdb")) {
+    const std::string driver = settings_.get(userdb + "driver");
+    const bool has_many_files = driver == "passwd-file" &&
+                                PasswdFileArguments::parse(settings_.get(userdb + "args")).path.contains('%');
+    has_static |= driver == "static";
+    can_list |= driver != "static" && driver != "prefetch" && !has_many_files;
+  }
+  if (can_list) {
+    const Result<void> listed = tools_.for_each_line(
+        doveadm_ + Arguments{"user", "*"}, [&](std::string_view name) { return visit(std::string(name)); });
+    if (!listed) return fail("Dovecot cannot list its users, so give them with --users", listed.error());
+  }
+  TRY(list_in_passdbs(visit));
+  return has_static ? list_homes(visit) : Result<void>();
+}
+
+Result<void> Userdb::list_in_passdbs(const OldSite::NameVisitor& visit) {
+  constexpr std::uint32_t nobody = 65534;
+  const std::uint32_t first_uid = parse_number<std::uint32_t>(settings_.get("first_valid_uid")).value_or(0);
+  const auto take_system_user = [&](std::string_view line) {
+    const std::string name(take_until(line, ':'));
+    take_until(line, ':');
+    const std::uint32_t uid = parse_number<std::uint32_t>(take_until(line, ':')).value_or(0);
+    return uid >= std::max(first_uid, 1000U) && uid < nobody ? visit(name) : Result<void>();
+  };
+  for (const std::string& passdb : settings_.sections("passdb")) {
+    const std::string driver = settings_.get(passdb + "driver");
+    if (settings_.is_on(passdb + "master") || settings_.is_on(passdb + "deny")) continue;
+    if (driver == "pam" || driver == "passwd" || driver == "shadow")
+      TRY(tools_.for_each_line({"getent", "passwd"}, take_system_user));
+    if (driver != "passwd-file") continue;
+    const std::string path = PasswdFileArguments::parse(settings_.get(passdb + "args")).path;
+    if (!path.contains('%')) TRY(list_in_file(path, "", visit));
+    TRY(for_each_path(tools_, path, [&](const std::string& file, const NameParts& parts) {
+      return list_in_file(file, parts.domain, visit);
+    }));
+  }
+  return {};
+}
+
+Result<void> Userdb::list_in_file(const std::string& path, const std::string& domain,
+                                  const OldSite::NameVisitor& visit) {
+  return tools_.for_each_line({"cat", "--", path}, [&](std::string_view line) -> Result<void> {
+    const std::string name(trim(take_until(line, ':')));
+    if (name.empty() || name.starts_with('#')) return {};
+    return visit(domain.empty() || name.contains('@') ? name : name + '@' + domain);
+  });
+}
+
+// That finds all who have mail, whatever the passdb is.
+Result<void> Userdb::list_homes(const OldSite::NameVisitor& visit) {
+  const std::string location = settings_.get("mail_location");
+  std::string_view mail = location;
+  take_until(mail, ':');
+  std::set<std::string> templates{settings_.get("mail_home"), std::string(take_until(mail, ':'))};
+  for (const std::string& userdb : settings_.sections("userdb"))
+    templates.insert(field_in(settings_.get(userdb + "args"), "home="));
+  for (const std::string& path : templates) {
+    TRY(for_each_path(tools_, path, [&](const std::string& /*found*/, const NameParts& it) {
+      const std::string name =
+          !it.user.empty() ? it.user : it.local + (it.domain.empty() ? "" : '@' + it.domain);
+      return it.user.empty() && (it.local.empty() || it.local.starts_with('.')) ? Result<void>()
+                                                                                : visit(name);
+    }));
+  }
+  return {};
+}
+
+Result<std::vector<std::optional<Userdb::Fields>>> Userdb::look_up(std::span<const std::string> names) {
+  Arguments command = doveadm_ + Arguments{"user", "-u", "--"};
+  std::ranges::copy_if(names, std::back_inserter(command), std::not_fn(is_pattern));
+  std::map<std::string, Fields> found;
+  Fields* last = nullptr;
+  const auto take = [&](std::string_view line) -> Result<void> {
+    if (take_prefix(line, "userdb: ")) last = &(found[std::string(line)] = {{"user", std::string(line)}});
+    if (last == nullptr || !take_prefix(line, "  ")) return {};
+    const std::string key(trim(take_until(line, ':')));
+    (*last)[key] = trim(line);
+    return {};
+  };
+  if (command.back() != "--") {
+    const Programs::Exit exit = TRY(tools_.try_lines(command, take));
+    // Its status is that of the last name that has failed.
+    if (exit.status != no_such_user || exit.output.contains("Error:")) TRY(check_exit(command, exit));
+  }
+  std::vector<std::optional<Fields>> all;
+  for (const std::string& name : names)
+    all.push_back(found.contains(name) ? std::optional(found.at(name)) : std::nullopt);
+  return all;
+}
+
+Result<void> Userdb::learn_groups() {
+  std::map<std::string, std::set<std::string>> groups;
+  std::vector<std::string> names;
+  const auto ask = [&]() -> Result<void> {
+    for (std::optional<Fields>& user : TRY(look_up(std::exchange(names, {})))) {
+      if (!user) continue;
+      const std::string& own =
+          user->try_emplace("acl_groups", settings_.get("plugin/acl_groups")).first->second;
+      for (const std::string& group : auth::split_list(own)) groups[group].insert(user->at("user"));
+    }
+    return {};
+  };
+  TRY(list_names([&](std::string name) {
+    names.push_back(std::move(name));
+    return names.size() < looked_up_at_once ? Result<void>() : ask();
+  }));
+  TRY(ask());
+  groups_ = std::move(groups);
+  return {};
+}
+
+Result<std::set<std::string>> Userdb::members_of(const std::string& group) {
+  const Mutex::Lock lock(learning_);
+  if (!groups_) TRY(learn_groups());
+  return groups_.value()[group];
+}
+
+}  // namespace restante::migrate::dovecot

@@ -1,0 +1,126 @@
+#include "core/migrate/site_move.h"
+
+#include "core/access/catalog.h"
+#include "core/auth/user_changes.h"
+#include "core/mail/account/account_name.h"
+#include "core/transfer/import_journal.h"
+
+namespace restante::migrate {
+namespace {
+
+using transfer::Report;
+
+const std::string switched_stem = transfer::bookmark_sign + std::string("switched");
+
+struct Moved {
+  static auto fields(auto& self) { return std::tie(self.user, self.digest); }
+
+  OldUser user;
+  std::optional<mail::BlobId> digest;  // None unless all of it has come.
+};
+
+std::optional<mail::BlobId> watched(Watcher& watcher, const std::string& account,
+                                    const std::function<Result<mail::BlobId>(Report&)>& move) {
+  Report report{.on_remark = std::bind_front(&Watcher::hear, &watcher, account)};
+  Report::Counts told;
+  report.on_progress = [&](const std::string& /*folder*/) {
+    const Report::Counts& now = report.counts;
+    watcher.add_progress({.copied = now.copied - told.copied,
+                          .reflagged = now.reflagged - told.reflagged,
+                          .expunged = now.expunged - told.expunged,
+                          .bytes = now.bytes - told.bytes});
+    told = now;
+  };
+  const Result<mail::BlobId> digest = move(report);
+  report.accept("", digest);
+  report.progress("");
+  watcher.end_account(account, report.counts.failures == 0);
+  return report.counts.failures == 0 ? std::optional(*digest) : std::nullopt;
+}
+
+std::string objection_to(const std::optional<mail::BlobId>& digest,
+                         const std::function<Result<mail::BlobId>()>& look) {
+  if (!digest) return "not all of it has come";
+  const Result<mail::BlobId> now = look();
+  if (!now) return now.error().message;
+  return *now == *digest ? "" : "it has changed on the old server meanwhile";
+}
+
+Result<void> note_switched(auth::Users& users, const std::string& name) {
+  mail::Account account(users.context(), TRY(users.find(name)).account);
+  return mail::FrontEndIndex(account, transfer::transfer_index).write({{switched_stem + "/", ""}});
+}
+
+// Else a user whom the site has removed between two runs could log in again after the switch.
+Result<void> disable_if_departed(const SiteMove& move, const std::string& name,
+                                 const mail::NameRecord& entry) {
+  mail::Account account(move.mover.users().context(), entry.account);
+  if (!TRY(mail::FrontEndIndex(account, transfer::transfer_index).read(switched_stem)).empty() ||
+      !TRY(has_carried(account, login_group_id)) || TRY(move.site.describe({&name, 1})).front())
+    return {};
+  TRY(set_disabled(move.mover.users(), name, true));
+  move.watcher.hear(
+      name,
+      {.text =
+           "the old server no longer has this user, so logins are disabled; `user purge` removes the mail"});
+  return {};
+}
+
+Result<void> disable_departed(const SiteMove& move, const transfer::Spool<OldUser>& users) {
+  const auto account_of = [](const OldUser& it) {
+    return mail::in_ascii(mail::canonical_account_name(it.name).value());
+  };
+  std::set<std::string, std::less<>> domains;
+  TRY(users.for_each([&](const OldUser& it) -> Result<void> {
+    domains.emplace(mail::domain_of(account_of(it)));
+    return {};
+  }));
+  return mail::Directory(move.mover.users().context())
+      .for_each_entry([&](const std::string& name, const mail::NameRecord& entry) -> Result<void> {
+        const std::string key = mail::in_ascii(name);
+        if (!entry.is_active_for(entry.account) || entry.login.is_disabled ||
+            !domains.contains(mail::domain_of(key)))
+          return {};
+        const std::optional<OldUser> next =
+            TRY(users.first_not([&](const OldUser& it) { return account_of(it) < key; }));
+        return next && account_of(*next) == key ? Result<void>() : disable_if_departed(move, name, entry);
+      });
+}
+
+}  // namespace
+
+// The second look comes when all accounts have been moved, so it covers the whole of the run.
+Result<void> SiteMove::run(const transfer::Spool<OldUser>& users) {
+  const std::string public_name(access::public_root);
+  std::optional<mail::BlobId> public_digest;
+  if (const std::optional<OldUser>& reader = reader_of_public_folders)
+    public_digest =
+        watched(watcher, public_name, std::bind_front(&AccountMover::move_public_folders, &mover, *reader));
+  transfer::Spool<Moved> moved(users.scratch());
+  Mutex pushing;
+  TRY(for_each_at_once<OldUser>(users, jobs, [&](const OldUser& user) {
+    const std::optional<mail::BlobId> digest =
+        watched(watcher, user.name, std::bind_front(&AccountMover::move, &mover, user));
+    const Mutex::Lock lock(pushing);
+    if (is_final) (void)moved.push({user, digest});  // A failure shows when it is read.
+  }));
+  if (!is_final) return {};
+
+  const std::set<std::string> connected = TRY(site.connected_users());
+  TRY(for_each_at_once<Moved>(moved, jobs, [&](const Moved& it) {
+    std::string objection = objection_to(it.digest, std::bind_front(&AccountMover::look_at, &mover, it.user));
+    if (objection.empty() && connected.contains(it.user.name))
+      objection = "it still has a session on the old server";
+    const Result<void> noted =
+        objection.empty() ? note_switched(mover.users(), it.user.name) : Result<void>();
+    watcher.give_verdict(it.user.name, noted ? objection : noted.error().message);
+  }));
+  if (const std::optional<OldUser>& reader = reader_of_public_folders)
+    watcher.give_verdict(
+        public_name,
+        objection_to(public_digest, std::bind_front(&AccountMover::look_at_public_folders, &mover, *reader)));
+  if (has_whole_domains) TRY(disable_departed(*this, users));
+  return mover.users().context().store().sync();
+}
+
+}  // namespace restante::migrate

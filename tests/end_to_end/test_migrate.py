@@ -1,0 +1,236 @@
+"""What `migrate` does with the sites that operators have, and with their faults."""
+
+import sqlite3
+import subprocess
+import unittest
+from contextlib import closing
+
+from rig.checks import TIMEOUT, wait_until
+from rig.users import PASSWORD
+from support.certificates import make_certificate
+from support.old_site import FEATURES, FILE_USERS, NAMING, SiteTest, hashed, letter
+
+KIM, LEE, MAX = "kim@a.example", "lee@a.example", "max@b.example"
+STATIC = "userdb {{\n  driver = static\n  args = home={top}/home/%d/%n\n}}\n"
+
+
+def passdb(driver, arguments, more=""):
+    return f"passdb {{{{\n  driver = {driver}\n  args = {arguments}\n  {more}\n}}}}\n"
+
+
+class FindingUsers(SiteTest):
+    def test_behind_a_static_userdb_with_a_file_for_each_domain(self):
+        for domain, lines in ("a.example", f"kim:{{PLAIN}}{PASSWORD}\nlee:{hashed()}::::::nologin\n"), ("b.example", f"max:{hashed()}\n"):
+            (self.top / "auth" / domain).mkdir(parents=True)
+            (self.top / "auth" / domain / "passwd").write_text(lines)
+        (self.top / "home/a.example/gone").mkdir(parents=True)
+        self.start_dovecot(passdb("passwd-file", "username_format=%n {top}/auth/%d/passwd"), STATIC)
+        self.assertIn("note: gone@a.example: it is no user any more", self.migrate("--domain", "A.example")[1])
+        self.assertEqual(self.accounts(), [KIM, LEE])
+        self.migrate()
+        server = self.serve()
+        for user in KIM, MAX:
+            server.imap(user)
+        self.assertEqual(server.imap().refusal(f"LOGIN {LEE} {PASSWORD}")[:2], "NO")
+        self.assertNotIn(f"{{PLAIN}}{PASSWORD}".encode(), b"".join(it.read_bytes() for it in self.data.rglob("*") if it.is_file()))
+        self.assertIn("c.example: the domain has no users", self.migrate("--domain", "c.example", status=66)[1])
+
+    def test_in_sql_which_the_site_may_keep_or_leave(self):
+        with closing(sqlite3.connect(self.top / "users.db")) as database:
+            database.execute("CREATE TABLE mailbox (username, password)")
+            database.execute("INSERT INTO mailbox VALUES (?, ?)", (KIM, hashed()))
+            database.commit()
+        (self.top / "sql.conf").write_text(f"driver = sqlite\nconnect = {self.top}/users.db  # The users.\npassword_query = SELECT username AS user, \\\n"
+                                           "  password FROM mailbox WHERE username = '%u'\n")
+        self.start_dovecot(passdb("sql", "{top}/sql.conf"), STATIC)
+        self.save(KIM, "INBOX", letter("one"))
+        self.migrate()
+        server = self.serve()
+        self.assertEqual(len(server.messages(KIM)), 1)
+        server.stop()
+
+        self.configure(self.migrate("--print-config")[0])
+        self.assertIn("WHERE username = :user", self.store[1].read_text())
+        self.migrate()
+        self.assertIn("users.db", self.ok("user", "show", KIM) + self.store[1].read_text())
+        self.serve("--imap", "0", "--lmtp", "0", "--pop3", "0").imap(KIM)
+
+    def test_in_a_list_as_a_spreadsheet_saves_it(self):
+        self.start_site({KIM: "", LEE: "", MAX: ""})
+        (self.directory / "list").write_text(f'Name;Email\r\n"Kim";KIM@a.example\r\nMax;{MAX}\r\nNo;no@a.example\r\n', encoding="utf-16")
+        output, errors = self.migrate("--users", self.directory / "list", status=65)
+        self.assertEqual((self.accounts(), errors), ([KIM, MAX], "restante: no@a.example: there is no such user\n"))
+
+
+class Reading(SiteTest):
+    def test_every_format_and_a_folder_that_its_owner_may_not_see(self):
+        key = self.top / "key.pem"
+        subprocess.run(f"openssl ecparam -name prime256v1 -genkey | openssl pkey -out {key} && openssl pkey -in {key} -pubout -out {key}.pub",
+                       shell=True, check=True)
+        users = {"mbox": "userdb_mail=mbox:~/mail", "sdbox": "userdb_mail=sdbox:~/sdbox userdb_zlib_save=zstd",
+                 "secret": "userdb_mail_crypt_save_version=2"}
+        self.write_users(users)
+        self.start_dovecot(FILE_USERS, "mail_plugins = acl zlib mail_crypt\nplugin {{\n  acl = vfile\n  mail_crypt_save_version = 0\n"
+                           "  mail_crypt_global_private_key = <{top}/key.pem\n  mail_crypt_global_public_key = <{top}/key.pem.pub\n}}\n")
+        for user in users:
+            self.dovecot.doveadm("mailbox", "create", "-u", user, "Hidden")
+            self.save(user, "Hidden", letter(user))
+            self.dovecot.doveadm("acl", "set", "-u", user, "Hidden", "owner", "insert")
+        self.assertNotIn(b"Subject", b"".join(it.read_bytes() for it in self.top.glob("home/secret/Maildir/.Hidden/*/*")) or b"Subject")
+        self.migrate("--final", "--verify")
+        server = self.serve()
+        for user in users:
+            client = server.imap(user)
+            client.run("EXAMINE Hidden", "FETCH 1 BODY.PEEK[]")
+            self.assertIn(letter(user), client.raw_answer())
+
+    def test_it_changes_no_mail_and_counts_as_no_login(self):
+        self.start_site({KIM: ""}, "mail_plugins = $mail_plugins virtual\nprotocol imap {{\n  mail_plugins = $mail_plugins virtual last_login\n}}\nplugin {{\n  last_login_dict = file:{top}/logins\n}}\n"
+                        'namespace inbox {{\n  mailbox "Old Mail" {{\n    autoexpunge_max_mails = 1\n  }}\n}}\n'
+                        "namespace views {{\n  prefix = Views/\n  separator = /\n  location = virtual:{top}/views:INDEX=~/views\n}}\n")
+        (self.top / "views/All").mkdir(parents=True)
+        (self.top / "views/All/dovecot-virtual").write_text("*\n  all\n")
+        self.dovecot.doveadm("mailbox", "create", "-u", KIM, "Old Mail")
+        folder = self.top / "home/a.example/kim/Maildir/.Old Mail/cur"
+        for number in range(3):
+            (folder / f"{number}.x:2,S").write_bytes(letter(number))
+        advice, _ = self.migrate("--dry-run")
+        for gap in "the plugin last_login", "autoexpunge_max_mails = 1", "location = virtual:":
+            self.assertIn(gap, advice.split("== Without a counterpart ==")[1])
+        self.assertIn("3 messages copied", self.migrate("--final")[0])
+        self.assertEqual((len(list(folder.iterdir())), (self.top / "logins").exists(), (self.top / "shares").exists()), (3, False, False))
+
+    def test_scripts_that_users_have_saved_by_hand(self):
+        self.start_site({KIM: "", LEE: "", MAX: ""})
+        for user in KIM, LEE, MAX:
+            self.save(user, "INBOX", letter("one"))
+        (self.top / "home/a.example/kim/.dovecot.sieve").write_bytes('require "vacation";\r\nvacation "Grüße";\r\n'.encode("latin-1"))
+        (self.top / "home/a.example/lee/.dovecot.sieve").write_text('require "mboxmetadata";\n')
+        secret = self.directory / "secret"
+        secret.write_text("# Only for root.\n")
+        secret.chmod(0o600)
+        (self.top / "home/b.example/max/.dovecot.sieve").symlink_to(secret)
+        output, errors = self.migrate(status=65)
+        self.assertIn("Grüße", self.ok("sieve", "get", KIM, "dovecot"))
+        self.assertIn(f'{LEE}: the script dovecot: it does not run here: line 1, column 1: there is no capability "mboxmetadata"', errors)
+        self.assertRegex(errors, f"{MAX}: the scripts: .*Permission denied")
+        self.assertEqual(self.command_json("sieve", "list", MAX), [])
+        self.program().ok("sieve", "put", LEE, "dovecot", stdin=b"keep;")
+        (self.top / "home/b.example/max/.dovecot.sieve").unlink()
+        self.assertIn("the script dovecot has been changed here, and stays so", self.migrate()[1])
+
+
+class Repeating(SiteTest):
+    def acl(self, mailbox):
+        return self.ok("api", "get_acl", f"name={KIM}", f"mailbox={mailbox}")
+
+    def test_it_follows_the_old_site_and_only_the_last_run_removes_mail(self):
+        self.start_site({KIM: "userdb_quota_rule=*:storage=12K", LEE: "", MAX: ""})
+        self.on_dovecot(KIM, "CREATE Team", f"SETACL Team {LEE} lr", "SETACL Team nobody@a.example lr")
+        self.save(KIM, "INBOX", letter("one", 5000), letter("two", 5000))
+        self.put_old_script(KIM, "main", "keep;")
+        self.assertIn('its ACL names "nobody@a.example", who is no user', self.migrate()[1])
+        self.assertIn(LEE, self.acl("Team"))
+        self.assertEqual(self.accounts(), [KIM, LEE, MAX])
+
+        self.on_dovecot(KIM, f"DELETEACL Team {LEE}", "SELECT INBOX", "STORE 1 +FLAGS (\\Deleted)", "EXPUNGE")
+        self.dovecot.doveadm("sieve", "delete", "-u", KIM, "-a", "main")
+        (self.top / "home/a.example/kim/Maildir/new/1.x").write_bytes(letter("over the quota", 5000))
+        self.assertIn("--final removes such mail", self.migrate()[1])
+        self.assertNotIn(LEE, self.acl("Team"))
+        self.assertEqual((self.command_json("sieve", "list", KIM), self.command_json("user", "quota", KIM)["messages"]["used"]), ([], 3))
+        self.assertIn("1 expunged", self.migrate("--final")[0])
+
+    def test_a_user_who_has_left_cannot_log_in(self):
+        self.start_site({KIM: "", LEE: ""})
+        self.migrate()
+        self.write_users({KIM: ""})
+        wait_until(lambda: LEE not in self.dovecot.doveadm("user", "*"))
+        self.assertIn(f"{LEE}: the old server no longer has this user", self.migrate("--final")[1])
+        self.assertEqual(self.serve().imap().refusal(f"LOGIN {LEE} {PASSWORD}")[:2], "NO")
+
+    def test_the_last_run_notices_a_change_a_session_and_a_failure(self):
+        self.start_site({KIM: "", LEE: "", MAX: "", "ann@a.example": "", "bad@a.example": "userdb_mail=nonsense:x"})
+        self.save(MAX, "INBOX", letter("slow", 150_000))
+        self.old_imap(LEE)
+        last = subprocess.Popen(self.program().command_line("migrate", "--dovecot", self.dovecot.file, "--final", "--jobs=1", "--rate=50K"),
+                                stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        self.addCleanup(last.kill)
+        # By then all others have been moved.
+        wait_until(lambda: (self.top / "home/b.example/max/sieve").exists())
+        self.save(KIM, "INBOX", letter("late"))
+        output, errors = last.communicate(timeout=TIMEOUT)
+        self.assertEqual((last.returncode, output.splitlines()[:5]), (65, [
+            "ann@a.example\tsafe", "bad@a.example\tnot safe: not all of it has come", f"{KIM}\tnot safe: it has changed on the old server meanwhile",
+            f"{LEE}\tnot safe: it still has a session on the old server", f"{MAX}\tsafe"]), errors)
+        self.assertIn("1 account has not come whole: bad@a.example", output)
+        self.assertRegex(errors, "bad@a.example: .*nonsense")
+
+    def test_nobody_gains_a_right_or_a_login(self):
+        self.start_site({KIM: "", LEE: "allow_nets=10.0.0.0/8", MAX: ""})
+        self.on_dovecot(KIM, "CREATE Team", "SETACL Team anyone lr", f"SETACL Team -{MAX} r")
+        errors = self.migrate(status=65)[1]
+        self.assertIn(f'for the sake of {MAX}, anyone has only "l"', errors)
+        self.assertIn(f"{LEE}: the login: the user has no password here", errors)
+        server = self.serve()
+        self.assertEqual(server.imap(MAX).refusal(f"EXAMINE Shared/{KIM}/Team")[:2], "NO")
+        self.assertEqual(server.imap().refusal(f"LOGIN {LEE} {PASSWORD}")[:2], "NO")
+        self.assertIn("passwd_file", self.migrate("--print-config")[0])
+
+
+class Configuration(SiteTest):
+    def test_other_folder_names_are_refused(self):
+        self.write_users({KIM: ""})
+        self.start_dovecot(FILE_USERS, "namespace inbox {{\n  separator = .\n  prefix = INBOX.\n}}\n")
+        self.on_dovecot(KIM, "CREATE INBOX.Work.Old")
+        self.assertIn('set imap.separator = "."; set imap.inbox_prefix = true', self.migrate(status=78)[1])
+        self.assertEqual(list(self.data.iterdir()), [])
+        self.configure(self.migrate("--print-config")[0])
+        self.migrate("--final")
+        self.assertIn("INBOX.Work.Old", self.serve("--imap", "0", "--lmtp", "0", "--pop3", "0").imap(KIM).ok('LIST "" *'))
+
+    def test_the_printed_one_has_the_certificates_and_the_sites_scripts(self):
+        make_certificate(self.top, "site", "DNS:localhost")
+        (self.top / "bin").mkdir()
+        (self.top / "bin/learn.sh").write_text("#!/bin/sh\n")
+        (self.top / "bin/learn.sh").chmod(0o755)
+        (self.top / "spam.sieve").write_text('require "fileinto"; if exists "X-Spam" { fileinto "Junk"; }')
+        (self.top / "odd.sieve").write_text('require "vnd.dovecot.execute";')
+        (self.top / "learn.sieve").write_text('require ["vnd.dovecot.pipe", "copy"]; pipe :copy "learn.sh";')
+        self.start_site({KIM: ""}, "ssl = yes\nssl_cert = <{top}/site.pem\nssl_key = <{top}/site.key\nauth_mechanisms = plain cram-md5\n"
+                        "doveadm_password = hunter2\nlda_mailbox_autocreate = yes\nplugin {{\n  sieve_before = {top}/spam.sieve\n  sieve_after = {top}/odd.sieve\n"
+                        "  imapsieve_mailbox1_name = Junk\n  imapsieve_mailbox1_causes = COPY\n  imapsieve_mailbox1_before = file:{top}/learn.sieve\n"
+                        "  sieve_pipe_bin_dir = {top}/bin\n  push_notification_driver = ox:url=http://user:hunter2@localhost/\n}}\n")
+        advice, _ = self.migrate("--dry-run")
+        self.configure(self.migrate("--print-config")[0])
+        self.assertEqual(self.ok("config", "check"), "ok\n")
+        for line in (f'key = "{self.top}/site.key"', f'before = ["{self.top}/spam.sieve"]', "create_mailboxes = true", '"learn.sh" = [',
+                     '{name = "Sent", use = "Sent"}', f'listen = "127.0.0.1:{self.dovecot.addresses["pop3"]}"'):
+            self.assertIn(line, self.store[1].read_text())
+        for gap in "sieve_after: ", "the login mechanism cram-md5", "doveadm_password", "push_notification_driver":
+            self.assertIn(gap, advice.split("== Without a counterpart ==")[1])
+        self.assertNotIn("hunter2", advice)
+
+
+class AnotherMachine(SiteTest):
+    def test_a_master_user_brings_mail_rights_and_scripts(self):
+        self.write_users({KIM: "", LEE: ""})
+        (self.top / "masters").write_text("admin:{PLAIN}skeleton\n")
+        self.start_dovecot(passdb("passwd-file", "{top}/masters", "master = yes"), FILE_USERS, FEATURES, "plugin {{\n  acl_user = %u\n}}\n",
+                           listeners=["imap", "sieve"])
+        self.on_dovecot(KIM, "CREATE Team", f"SETACL Team {LEE} lr")
+        self.save(KIM, "Team", letter("one"))
+        self.put_old_script(KIM, "main", "keep;\r\n")
+        (self.directory / "list").write_text(f"{KIM}\n{LEE}\n")
+        (self.directory / "users").write_text((self.top / "users").read_text())
+        self.configure_embedded(f'[auth]\npasswd_file = "users"\n{NAMING}')
+        command = ["migrate", "--dovecot", f"imap://127.0.0.1:{self.dovecot.addresses['imap']}", "--master-user", "admin", "--final",
+                   "--sieve-port", str(self.dovecot.addresses["sieve"])]
+        self.assertIn("give them with --users", self.command(*command, stdin=b"skeleton\n")[2])
+        self.assertIn("3 of 3 accounts are safe", self.program().ok(*command, "--users", self.directory / "list", stdin=b"skeleton\n"))
+        self.assertEqual(self.serve().imap(LEE).select(f"Shared/{KIM}/Team"), 1)
+        self.assertEqual(self.ok("sieve", "get", KIM, "main"), "keep;\r\n")
+
+
+if __name__ == "__main__":
+    unittest.main()
