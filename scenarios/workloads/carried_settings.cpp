@@ -6,6 +6,7 @@
 
 #include "core/mail/account/directory.h"
 #include "core/mail/account/registry.h"
+#include "core/mail/sharing/sharing.h"
 #include "core/migrate/settings.h"
 #include "core/transfer/import_journal.h"
 #include "scenarios/harness/nemesis.h"
@@ -71,7 +72,7 @@ class CarriedSettings : Pinned {
   Result<std::vector<migrate::SettingGroup>> groups_of(mail::Account& account) const {
     std::vector<migrate::SettingGroup> groups;
     const mail::MailboxEntry inbox = TRY(account.read_entry(mail::MailboxRef::inbox_of(account_).id));
-    groups.push_back(TRY(mailbox_settings(account, inbox, {folder_, grantees_})));
+    groups.push_back(TRY(migrate::mailbox_settings(account, inbox, {folder_, grantees_})));
     groups.push_back(TRY(migrate::script_settings(account, scripts_)));
     return groups;
   }

@@ -145,7 +145,7 @@ class Repeating(SiteTest):
         self.start_site({KIM: "", LEE: ""})
         self.migrate()
         self.write_users({KIM: ""})
-        wait_until(lambda: LEE not in self.dovecot.doveadm("user", "*"))
+        wait_until(lambda: subprocess.run(["doveadm", "-c", self.dovecot.file, "user", LEE], capture_output=True).returncode)
         self.assertIn(f"{LEE}: the old server no longer has this user", self.migrate("--final")[1])
         self.assertEqual(self.serve().imap().refusal(f"LOGIN {LEE} {PASSWORD}")[:2], "NO")
 

@@ -15,6 +15,7 @@ Result<void> lmtp(std::string_view input);
 Result<void> managesieve(std::string_view input);
 Result<void> mime(std::string_view input);
 Result<void> mta(std::string_view input);
+Result<void> old_site(std::string_view input);
 Result<void> pop3(std::string_view input);
 Result<void> proxy(std::string_view input);
 Result<void> record(std::string_view input);
@@ -32,6 +33,7 @@ inline std::map<std::string_view, Result<void> (*)(std::string_view)> targets() 
           {"managesieve", managesieve},
           {"mime", mime},
           {"mta", mta},
+          {"old_site", old_site},
           {"pop3", pop3},
           {"proxy", proxy},
           {"record", record},
