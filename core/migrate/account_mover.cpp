@@ -141,6 +141,13 @@ Result<AccountMover::Mailboxes> AccountMover::carry_mailbox_settings(mail::Accou
     const FolderSurvey& found = survey.folders.at(folder.place);
     const auto grantees = grantees_of(found, owner, mailbox->name, report);
     if (!report.accept(mailbox->name, grantees)) continue;
+    const bool is_shared =
+        std::ranges::any_of(*grantees, [](const MailboxWishes::Grantee& it) { return !it.rights.empty(); });
+    if (is_shared && name == mail::inbox_name && site_.shows_shared_inbox_as_its_owner() &&
+        !options_.accepts_new_names)
+      report.shortfall(
+          name,
+          "those whom it is shared with will find it one level down, as INBOX; give --accept-new-names");
     others.push_back(TRY(mailbox_settings(
         account, *mailbox, {found, *grantees, !exempt.contains(options_.naming.shown(mailbox->name))})));
     mailboxes[name] = *mailbox;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/mail/account/scripts.h"
+#include "core/transfer/listing.h"
 #include "core/transfer/remote/session.h"
 
 namespace restante::migrate {
@@ -47,6 +48,13 @@ class OldSite : public Port {
   // Those of the INBOX that may not follow from their UIDs.
   virtual Result<std::map<mail::Uid, std::string>> read_uidls(const OldUser& user) = 0;
 
+  // The global entries of an ACL, for the users whom its folder is shared with. Its owner is shown others.
+  virtual std::vector<transfer::Grant> global_grants(const std::string& /*owner*/,
+                                                     const std::string& /*folder*/) const {
+    return {};
+  }
+  virtual bool shows_shared_inbox_as_its_owner() const { return false; }
+  virtual bool lists_only_users_with_mail() const { return false; }
   virtual std::set<std::string> mailboxes_outside_quota() const { return {}; }
   // Why clients would see other names under any configuration, as far as a session does not show it.
   virtual std::vector<std::string> naming_obstacles() const { return {}; }

@@ -65,9 +65,11 @@ Result<transfer::Spool<OldUser>> gather_users(OldSite& site, const Choice& choic
     const std::string& name = user ? user->name : given;
     const Result<std::string> account = mail::canonical_account_name(name);
     if (!choice.takes(account.value_or(name))) return {};
-    if (!user)
-      choice.list ? report.failure(name, "there is no such user")
-                  : report.notice(name, "it is no user any more, and is left out");
+    if (!user && choice.list) report.failure(name, "there is no such user");
+    if (!user && !choice.list && !choice.skips_inactive)
+      report.failure(name,
+                     "Dovecot takes this user for inactive or removed, so their mail cannot be read; "
+                     "activate them, or give --skip-inactive");
     if (!user || !report.accept(name, account)) return {};
     empty_domains.erase(std::string(mail::domain_of(mail::in_ascii(*account))));
     return found.push({mail::in_ascii(*account), *std::move(user)});

@@ -13,6 +13,7 @@ struct Choice {
 
   std::optional<std::string> list;  // See parse_user_list(). Without one, the site finds its users.
   std::set<std::string> domains;    // Canonical, in ASCII. Empty for all.
+  bool skips_inactive = false;      // Those that the site finds, and then says are no users.
 };
 
 // The chosen users, each once, by the names of their accounts. One who cannot have an account is a failure in

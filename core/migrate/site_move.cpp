@@ -1,7 +1,6 @@
 #include "core/migrate/site_move.h"
 
 #include "core/access/catalog.h"
-#include "core/auth/user_changes.h"
 #include "core/mail/account/account_name.h"
 #include "core/transfer/import_journal.h"
 
@@ -40,7 +39,7 @@ std::optional<mail::BlobId> watched(Watcher& watcher, const std::string& account
 
 std::string objection_to(const std::optional<mail::BlobId>& digest,
                          const std::function<Result<mail::BlobId>()>& look) {
-  if (!digest) return "not all of it has come";
+  if (!digest) return "it has failures, which are named above";
   const Result<mail::BlobId> now = look();
   if (!now) return now.error().message;
   return *now == *digest ? "" : "it has changed on the old server meanwhile";
@@ -55,31 +54,29 @@ Result<void> note_switched(auth::Users& users, const std::string& name) {
 Result<void> disable_if_departed(const SiteMove& move, const std::string& name,
                                  const mail::NameRecord& entry) {
   mail::Account account(move.mover.users().context(), entry.account);
-  if (!TRY(mail::FrontEndIndex(account, transfer::transfer_index).read(switched_stem)).empty() ||
-      !TRY(has_carried(account, login_group_id)) || TRY(move.site.describe({&name, 1})).front())
+  if (!TRY(has_carried(account, login_group_id)) || TRY(move.site.describe({&name, 1})).front()) return {};
+  Report report{.on_remark = std::bind_front(&Watcher::hear, &move.watcher, name)};
+  if (!TRY(mail::FrontEndIndex(account, transfer::transfer_index).read(switched_stem)).empty()) {
+    report.notice("",
+                  "the old server no longer has this user, who was safe to switch before; if they have left, "
+                  "run `user disable`");
     return {};
-  TRY(set_disabled(move.mover.users(), name, true));
-  move.watcher.hear(
-      name,
-      {.text =
-           "the old server no longer has this user, so logins are disabled; `user purge` removes the mail"});
-  return {};
+  }
+  report.notice(
+      "", "the old server no longer has this user, so logins are disabled; `user purge` removes the mail");
+  const mail::User user = entry.as_user(name);
+  const SettingGroup login = TRY(login_settings(move.mover.users(), user, {.is_disabled = true}));
+  return carry(account, {&login, 1}, report);
 }
 
 Result<void> disable_departed(const SiteMove& move, const transfer::Spool<OldUser>& users) {
   const auto account_of = [](const OldUser& it) {
     return mail::in_ascii(mail::canonical_account_name(it.name).value());
   };
-  std::set<std::string, std::less<>> domains;
-  TRY(users.for_each([&](const OldUser& it) -> Result<void> {
-    domains.emplace(mail::domain_of(account_of(it)));
-    return {};
-  }));
   return mail::Directory(move.mover.users().context())
       .for_each_entry([&](const std::string& name, const mail::NameRecord& entry) -> Result<void> {
         const std::string key = mail::in_ascii(name);
-        if (!entry.is_active_for(entry.account) || entry.login.is_disabled ||
-            !domains.contains(mail::domain_of(key)))
+        if (!entry.is_active_for(entry.account) || entry.login.is_disabled || !move.choice.takes(name))
           return {};
         const std::optional<OldUser> next =
             TRY(users.first_not([&](const OldUser& it) { return account_of(it) < key; }));
@@ -119,7 +116,7 @@ Result<void> SiteMove::run(const transfer::Spool<OldUser>& users) {
     watcher.give_verdict(
         public_name,
         objection_to(public_digest, std::bind_front(&AccountMover::look_at_public_folders, &mover, *reader)));
-  if (has_whole_domains) TRY(disable_departed(*this, users));
+  if (!choice.list) TRY(disable_departed(*this, users));
   return mover.users().context().store().sync();
 }
 

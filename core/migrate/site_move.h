@@ -25,7 +25,7 @@ struct SiteMove {
   std::optional<OldUser> reader_of_public_folders;
   std::size_t jobs = 1;
   bool is_final = false;
-  bool has_whole_domains = false;  // Then a final run can tell who has left the old site.
+  const Choice& choice;
 };
 
 }  // namespace restante::migrate

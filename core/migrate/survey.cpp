@@ -95,6 +95,18 @@ Result<PublicMarks> read_marks(remote::Session& session, const std::string& name
   return marks;
 }
 
+void keep_grants_for_others(const OldSite& site, const OldUser& owner, Survey& survey) {
+  for (const transfer::Folder& folder : survey.catalog.contents.folders) {
+    if (!survey.folders.contains(folder.place)) continue;
+    std::vector<transfer::Grant>& grants = survey.folders.at(folder.place).grants;
+    std::erase_if(grants, [](const transfer::Grant& it) {
+      return it.grantee.starts_with('#') || it.grantee.starts_with("-#");
+    });
+    std::ranges::move(site.global_grants(owner.name, folder.name), std::back_inserter(grants));
+    if (!survey.catalog.has_sharing) grants.clear();
+  }
+}
+
 void subscribe_to_foreign(remote::Catalog& catalog) {
   for (const auto& [kind, name] : catalog.foreign_subscriptions) {
     const std::string_view root =
@@ -119,6 +131,7 @@ Result<Survey> Survey::take(OldSite& site, const OldUser& user, remote::Session&
     if (report.accept(folder.name, found)) survey.folders[folder.place] = *std::move(found);
   }
   if (is_public) return survey;
+  keep_grants_for_others(site, user, survey);
   subscribe_to_foreign(survey.catalog);
   survey.annotations = TRY(annotations_of(session, ""));
   survey.quota = TRY(read_quota(session));

@@ -12,6 +12,7 @@ namespace restante::sieve {
 namespace {
 
 constexpr std::size_t slice_bytes = 64UZ << 10;
+constexpr std::size_t max_last_fields_bytes = 64UZ << 10;
 constexpr std::size_t most_decoded_bytes = 2UZ << 20;
 constexpr std::uint64_t work_to_parse = 4;  // For each byte.
 
@@ -58,8 +59,32 @@ Result<std::unique_ptr<Message>> Message::open(Content& content, std::string_vie
       end.found() || start.size() < content.size() ? without_last_line(start) : start;
   message->rest_ = fields.size();
   if (end.found()) message->body_ = start.size();
-  message->header_ = std::make_shared<Header>(std::string(trace).append(fields));
+  if (!end.found() && start.size() < content.size()) TRY(message->read_last_fields(end));
+  message->header_ =
+      std::make_shared<Header>(std::string(trace).append(fields).append(message->last_fields_));
   return message;
+}
+
+// A spam filter may add its verdict at the end, and no padding must hide that.
+Result<void> Message::read_last_fields(mime::HeaderEnd end) {
+  std::string last;
+  std::uint64_t position = max_header_bytes;
+  TRY(read_in_slices(position, content_.size(), [&](std::string_view slice) {
+    end.feed(slice);
+    position = end.header_bytes();
+    return !end.found();
+  }));
+  const std::uint64_t from = std::max(rest_, position - max_last_fields_bytes);
+  TRY(read_in_slices(from, position, [&](std::string_view slice) {
+    last += slice;
+    return true;
+  }));
+  std::string_view fields = last;
+  if (from > rest_) take_until(fields, '\n');
+  while (fields.starts_with(' ') || fields.starts_with('\t')) take_until(fields, '\n');
+  last_fields_at_ = position - fields.size();
+  last_fields_ = end.found() ? without_last_line(fields) : fields;
+  return {};
 }
 
 Result<void> Message::read_in_slices(std::uint64_t from, std::uint64_t to, const Content::Sink& sink) {
@@ -82,13 +107,20 @@ Result<std::string> Message::read_start(std::uint64_t from, std::uint64_t to, Wo
   return bytes;
 }
 
+// The fields that scripts do not see stay in their place, unless those behind them have been edited.
 Result<void> Message::write_with(std::string_view header,
                                  const std::function<Result<void>(std::string_view)>& sink) {
-  TRY(sink(header));
-  return content_.read(rest_, content_.size(), [&](std::string_view piece) -> Result<bool> {
-    TRY(sink(piece));
-    return true;
-  });
+  const auto write = [&](std::uint64_t from, std::uint64_t to) {
+    return content_.read(from, to, [&](std::string_view piece) -> Result<bool> {
+      TRY(sink(piece));
+      return true;
+    });
+  };
+  const bool keeps_order = header.ends_with(last_fields_);
+  TRY(sink(header.substr(0, header.size() - (keeps_order ? last_fields_.size() : 0))));
+  if (keeps_order) return write(rest_, content_.size());
+  TRY(write(rest_, last_fields_at_));
+  return write(last_fields_at_ + last_fields_.size(), content_.size());
 }
 
 Result<std::string> Message::fingerprint() {

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 
+#include "core/mime/header.h"
 #include "core/mime/part.h"
 #include "core/sieve/header.h"
 #include "core/sieve/patterns.h"
@@ -53,11 +54,13 @@ class Message : Pinned {
   // `trace` is the fields that go before the content.
   static Result<std::unique_ptr<Message>> open(Content& content, std::string_view trace);
 
-  // As it has arrived. If it is larger than max_header_bytes, this is only its beginning.
+  // As it has arrived. If it is larger than max_header_bytes, this is only its beginning and its end.
   const std::shared_ptr<const Header>& header() const { return header_; }
 
   // A copy is a header and then the rest, which begins with the empty line.
-  std::uint64_t size_with(std::string_view header) const { return header.size() + content_.size() - rest_; }
+  std::uint64_t size_with(std::string_view header) const {
+    return header.size() + content_.size() - rest_ - last_fields_.size();
+  }
   Result<void> write_with(std::string_view header, const std::function<Result<void>(std::string_view)>& sink);
 
   Result<std::string> fingerprint();  // Of the content alone. Not against forgery.
@@ -73,6 +76,7 @@ class Message : Pinned {
  private:
   explicit Message(Content& content) : content_(content) {}
 
+  Result<void> read_last_fields(mime::HeaderEnd end);
   Result<void> read_in_slices(std::uint64_t from, std::uint64_t to, const Content::Sink& sink);
   Result<std::string> read_start(std::uint64_t from, std::uint64_t to, Work& work);
   Result<void> read_surroundings(const mime::Part& multipart, Work& work, const Reader& reader);
@@ -82,6 +86,9 @@ class Message : Pinned {
   Content& content_;
   std::shared_ptr<const Header> header_;
   std::uint64_t rest_ = 0;
+  // Of a header that is too long to hold. They are in `header_` and in the rest.
+  std::string last_fields_;
+  std::uint64_t last_fields_at_ = 0;
   std::optional<std::uint64_t> body_;
   mime::Part root_;
   std::vector<Part> parts_;

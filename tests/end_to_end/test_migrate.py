@@ -1,11 +1,15 @@
 """What `migrate` does with the sites that operators have, and with their faults."""
 
+import os
+import re
 import sqlite3
 import subprocess
 import unittest
 from contextlib import closing
+from unittest import mock
 
 from rig.checks import TIMEOUT, wait_until
+from rig.postfix import Postfix
 from rig.users import PASSWORD
 from support.certificates import make_certificate
 from support.old_site import FEATURES, FILE_USERS, NAMING, SiteTest, hashed, letter
@@ -25,9 +29,9 @@ class FindingUsers(SiteTest):
             (self.top / "auth" / domain / "passwd").write_text(lines)
         (self.top / "home/a.example/gone").mkdir(parents=True)
         self.start_dovecot(passdb("passwd-file", "username_format=%n {top}/auth/%d/passwd"), STATIC)
-        self.assertIn("note: gone@a.example: it is no user any more", self.migrate("--domain", "A.example")[1])
+        self.assertIn("gone@a.example: Dovecot takes this user for inactive", self.migrate("--domain", "A.example", status=65)[1])
         self.assertEqual(self.accounts(), [KIM, LEE])
-        self.migrate()
+        self.migrate("--skip-inactive")
         server = self.serve()
         for user in KIM, MAX:
             server.imap(user)
@@ -44,7 +48,7 @@ class FindingUsers(SiteTest):
                                            "  password FROM mailbox WHERE username = '%u'\n")
         self.start_dovecot(passdb("sql", "{top}/sql.conf"), STATIC)
         self.save(KIM, "INBOX", letter("one"))
-        self.migrate()
+        self.assertIn("one who has no home directory yet is missed", self.migrate()[1])
         server = self.serve()
         self.assertEqual(len(server.messages(KIM)), 1)
         server.stop()
@@ -52,8 +56,16 @@ class FindingUsers(SiteTest):
         self.configure(self.migrate("--print-config")[0])
         self.assertIn("WHERE username = :user", self.store[1].read_text())
         self.migrate()
-        self.assertIn("users.db", self.ok("user", "show", KIM) + self.store[1].read_text())
         self.serve("--imap", "0", "--lmtp", "0", "--pop3", "0").imap(KIM)
+        self.assertIn("1 user has no password here", self.command("export", "--all", self.data / "back")[2])
+
+    def test_among_the_system_users_but_not_the_daemons(self):
+        (self.directory / "bin").mkdir()
+        (self.directory / "bin/getent").write_text("#!/bin/sh\nprintf '%s\\n' root:x:0:0::/:/bin/sh ceph:x:64045:1::/:/bin/false kim:x:1000:1::/:/bin/false\n")
+        (self.directory / "bin/getent").chmod(0o755)
+        self.enterContext(mock.patch.dict(os.environ, PATH=f"{self.directory}/bin:{os.environ['PATH']}"))
+        self.start_dovecot(passdb("pam", "dovecot"), STATIC.replace("args =", "args = allow_all_users=yes"))
+        self.assertIn("1 account with 0 messages", self.migrate("--dry-run")[0])
 
     def test_in_a_list_as_a_spreadsheet_saves_it(self):
         self.start_site({KIM: "", LEE: "", MAX: ""})
@@ -100,6 +112,16 @@ class Reading(SiteTest):
         self.assertIn("3 messages copied", self.migrate("--final")[0])
         self.assertEqual((len(list(folder.iterdir())), (self.top / "logins").exists(), (self.top / "shares").exists()), (3, False, False))
 
+    def test_hidden_mail_and_settings_of_one_service_while_dovecot_is_stopped(self):
+        self.start_site({KIM: ""}, "auth_socket_path = {top}/run/auth-userdb\nprotocol lmtp {{\n  plugin {{\n    sieve = file:~/own;active=~/.own\n  }}\n}}\n"
+                        "namespace old {{\n  prefix = Old/\n  separator = /\n  location = mdbox:~/old\n  hidden = yes\n  list = no\n}}\n")
+        self.dovecot.doveadm("mailbox", "create", "-u", KIM, "Old/2001")
+        self.save(KIM, "Old/2001", letter("one"))
+        self.dovecot.doveadm("-o", "plugin/sieve=file:~/own;active=~/.own", "sieve", "put", "-u", KIM, "-a", "main", stdin=b"keep;")
+        self.dovecot.doveadm("stop")
+        self.assertIn("1 message copied", self.migrate("--final")[0])
+        self.assertEqual(self.ok("sieve", "get", KIM, "main"), "keep;")
+
     def test_scripts_that_users_have_saved_by_hand(self):
         self.start_site({KIM: "", LEE: "", MAX: ""})
         for user in KIM, LEE, MAX:
@@ -141,13 +163,49 @@ class Repeating(SiteTest):
         self.assertEqual((self.command_json("sieve", "list", KIM), self.command_json("user", "quota", KIM)["messages"]["used"]), ([], 3))
         self.assertIn("1 expunged", self.migrate("--final")[0])
 
-    def test_a_user_who_has_left_cannot_log_in(self):
-        self.start_site({KIM: "", LEE: ""})
+    def set_users(self, *names):
+        def has(name):
+            return subprocess.run(["doveadm", "-c", self.dovecot.file, "user", name], capture_output=True).returncode == 0
+
+        self.write_users(dict.fromkeys(names, ""))
+        wait_until(lambda: has(MAX) == (MAX in names) and self.dovecot.doveadm("user", "*").split() == list(names))
+
+    def test_a_user_who_has_left_cannot_log_in_until_they_return(self):
+        self.start_site({KIM: "", MAX: ""})
         self.migrate()
+        self.set_users(KIM)
+        self.assertIn(f"{MAX}: Dovecot takes this user for inactive", self.migrate(status=65)[1])
+        self.assertIn(f"{MAX}: the old server no longer has this user, so", self.migrate("--final", "--skip-inactive")[1])
+        server = self.serve()
+        self.assertEqual(server.imap().refusal(f"LOGIN {MAX} {PASSWORD}")[:2], "NO")
+        self.set_users(KIM, MAX)
+        self.migrate("--final")
+        self.set_users(KIM)
+        self.assertIn("who was safe to switch before", self.migrate("--final", "--skip-inactive")[1])
+        server.imap(MAX)
+
+    def test_a_global_right_counts_under_the_name_that_its_user_sees(self):
+        (self.top / "acl").write_text(f'Sent authenticated lr\n"Shared/*/Te?m" user={MAX} lr\nShared/* -user={LEE} r\n')
+        self.start_site({KIM: "", LEE: "", MAX: ""}, "plugin {{\n  acl = vfile:{top}/acl\n}}\n")
+        self.on_dovecot(KIM, "CREATE Team", f"SETACL Team {LEE} lr")
+        self.migrate()
+        server = self.serve()
+        for user in LEE, MAX:
+            for folder in "Sent", "Team":
+                here, there = (it.refusal(f"EXAMINE Shared/{KIM}/{folder}")[:2] for it in (server.imap(user), self.old_imap(user)))
+                self.assertEqual((here, there), ("OK", "OK") if (user, folder) == (MAX, "Team") else ("NO", "NO"), (user, folder))
+
+    def test_without_a_shared_namespace_nothing_is_shared(self):
+        self.write_users({KIM: "", LEE: ""})
+        self.start_dovecot(FILE_USERS, "mail_plugins = acl\nplugin {{\n  acl = vfile\n}}\n")
+        self.dovecot.doveadm("acl", "set", "-u", KIM, "INBOX", f"user={LEE}", "lookup", "read")
+        self.migrate()
+        self.assertNotIn(LEE, self.acl("INBOX"))
+
+    def test_a_passdb_that_is_not_the_last_word_gives_no_password(self):
         self.write_users({KIM: ""})
-        wait_until(lambda: subprocess.run(["doveadm", "-c", self.dovecot.file, "user", LEE], capture_output=True).returncode)
-        self.assertIn(f"{LEE}: the old server no longer has this user", self.migrate("--final")[1])
-        self.assertEqual(self.serve().imap().refusal(f"LOGIN {LEE} {PASSWORD}")[:2], "NO")
+        self.start_dovecot(passdb("passwd-file", "{top}/users", "pass = yes"), passdb("passwd-file", "{top}/deny.%s", "deny = yes"), STATIC.replace("args =", "args = allow_all_users=yes"))
+        self.assertIn("the user has no password here", self.migrate(status=65)[1])
 
     def test_the_last_run_notices_a_change_a_session_and_a_failure(self):
         self.start_site({KIM: "", LEE: "", MAX: "", "ann@a.example": "", "bad@a.example": "userdb_mail=nonsense:x"})
@@ -161,7 +219,7 @@ class Repeating(SiteTest):
         self.save(KIM, "INBOX", letter("late"))
         output, errors = last.communicate(timeout=TIMEOUT)
         self.assertEqual((last.returncode, output.splitlines()[:5]), (65, [
-            "ann@a.example\tsafe", "bad@a.example\tnot safe: not all of it has come", f"{KIM}\tnot safe: it has changed on the old server meanwhile",
+            "ann@a.example\tsafe", "bad@a.example\tnot safe: it has failures, which are named above", f"{KIM}\tnot safe: it has changed on the old server meanwhile",
             f"{LEE}\tnot safe: it still has a session on the old server", f"{MAX}\tsafe"]), errors)
         self.assertIn("1 account has not come whole: bad@a.example", output)
         self.assertRegex(errors, "bad@a.example: .*nonsense")
@@ -189,6 +247,12 @@ class Configuration(SiteTest):
         self.migrate("--final")
         self.assertIn("INBOX.Work.Old", self.serve("--imap", "0", "--lmtp", "0", "--pop3", "0").imap(KIM).ok('LIST "" *'))
 
+    def test_a_shared_inbox_gets_another_name_only_on_request(self):
+        self.start_site({KIM: "", LEE: ""})
+        self.on_dovecot(KIM, f"SETACL INBOX {LEE} lr")
+        self.assertIn("will find it one level down", self.migrate(status=65)[1])
+        self.migrate("--accept-new-names")
+
     def test_the_printed_one_has_the_certificates_and_the_sites_scripts(self):
         make_certificate(self.top, "site", "DNS:localhost")
         (self.top / "bin").mkdir()
@@ -210,6 +274,26 @@ class Configuration(SiteTest):
         for gap in "sieve_after: ", "the login mechanism cram-md5", "doveadm_password", "push_notification_driver":
             self.assertIn(gap, advice.split("== Without a counterpart ==")[1])
         self.assertNotIn("hunter2", advice)
+
+    def test_a_postfix_that_writes_mailboxes_itself_is_pointed_at_us(self):
+        postfix = Postfix(self.directory / "postfix")
+        self.enterContext(mock.patch.dict(os.environ, MAIL_CONFIG=str(postfix.directory / "etc")))
+        self.write_users({KIM: ""})
+        self.start_dovecot(FILE_USERS, listeners=["imap"])
+        for settings, key in ("home_mailbox = Maildir/", "mailbox"), ("virtual_transport = lmtp:unix:/var/run/dovecot/lmtp", "virtual"):
+            postfix.configure(settings + "\n")
+            self.assertEqual(re.findall("postconf .*", self.migrate("--dry-run")[0]), [f"postconf -e '{key}_transport=lmtp:unix:restante/lmtp'"])
+
+
+class WayBack(SiteTest):
+    def test_a_special_use_is_kept_only_where_all_users_agree(self):
+        self.start_site({KIM: "", LEE: ""})
+        self.migrate()
+        server = self.serve()
+        server.imap(KIM).run("CREATE Work")
+        server.imap(LEE).run("CREATE Work (USE (\\Trash))")
+        self.assertIn("users differ on its special use", self.command("export", "--all", self.data / "back")[2])
+        self.assertEqual(re.findall(r"special_use = .*", (self.data / "back/dovecot.conf").read_text()), ["special_use = \\Sent"])
 
 
 class AnotherMachine(SiteTest):

@@ -2,6 +2,7 @@
 
 #include "core/mail/account/account_name.h"
 #include "core/migrate/dovecot/databases.h"
+#include "core/migrate/dovecot/global_acl.h"
 #include "core/migrate/rights.h"
 #include "core/migrate/user_list.h"
 #include "io/text.h"
@@ -43,6 +44,7 @@ Result<void> old_site(std::string_view input) {
   TRY(tolerate(Errc::invalid, dovecot::LdapLogins::of(file)));
   (void)dovecot::Settings::parse(input).sections("passdb");
   (void)dovecot::Departure::parse(input);
+  (void)dovecot::global_grants(input, "Shared/kim/Team");
   return check_flattened_acl(input);
 }
 

@@ -11,7 +11,7 @@ from pathlib import Path
 FRONT_ENDS = ["imap", "pop3", "managesieve", "lmtp", "mta", "admin"]
 CORE_PARTS = [
     *"codec metrics wire mime sieve chunks embedded coord placement index mail search repair transfer jobs".split(),
-    *("auth", "access", "delivery", *FRONT_ENDS, "server"),
+    *("auth", "access", "delivery", *FRONT_ENDS, "migrate", "server"),
 ]
 
 

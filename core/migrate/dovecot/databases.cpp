@@ -1,6 +1,7 @@
 #include "core/migrate/dovecot/databases.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include "core/auth/sources/profile.h"
 #include "core/auth/sources/query_template.h"
@@ -18,6 +19,22 @@ std::string replaced(std::string_view text, std::string_view old, std::string_vi
        text.remove_prefix(at + old.size()))
     result.append(text.substr(0, at)).append(by);
   return result.append(text);
+}
+
+// A placeholder cannot be a part of a column's name, as in "enable%Ls%Lc". Logins here are always secured.
+std::string with_columns_by_service(std::string query) {
+  static const RE2 column(R"re(((?:\w+\.)?[`"]?[A-Za-z_]\w*)%L?s(%L?c)?(\w*[`"]?))re");
+  std::string before;
+  std::string secured;
+  std::string after;
+  while (RE2::PartialMatch(query, column, &before, &secured, &after)) {
+    std::string choice = "(CASE :service";
+    for (const char* service : {"imap", "pop3", "sieve", "smtp"})
+      choice += fmt::format(" WHEN '{0}' THEN {1}{0}{2}{3}", service, before,
+                            secured.empty() ? "" : "secured", after);
+    RE2::Replace(&query, column, choice + " ELSE 1 END)");
+  }
+  return query;
 }
 
 Result<std::string> with_placeholders(const std::string& key, const std::string& text, Language language) {
@@ -39,7 +56,8 @@ Result<std::string> with_placeholders(const std::string& key, const std::string&
 
 Result<SqlLogins> SqlLogins::of(const Settings& file) {
   SqlLogins logins{.default_scheme = file.get("default_pass_scheme", "MD5")};
-  logins.user_query = TRY(with_placeholders("password_query", file.get("password_query"), Language::sql));
+  logins.user_query = TRY(with_placeholders(
+      "password_query", with_columns_by_service(file.get("password_query")), Language::sql));
   const std::string driver = file.get("driver");
   const std::string connect = file.get("connect");
   if (driver == "sqlite") {
@@ -47,7 +65,7 @@ Result<SqlLogins> SqlLogins::of(const Settings& file) {
     return logins;
   }
   if (driver != "mysql" && driver != "pgsql") return fail(Errc::invalid, "the driver is " + driver);
-  const Settings parts = Settings::parse_file(replaced(collapse_spaces(connect), " ", "\n"));
+  const Settings parts = Settings::parse(replaced(collapse_spaces(connect), " ", "\n"));
   const std::string host = parts.get("host", "localhost");
   const bool is_socket = host.starts_with('/');
   const std::string port = parts.get("port").empty() ? "" : ':' + parts.get("port");

@@ -29,15 +29,10 @@ Result<std::unique_ptr<Installation>> Installation::open(ChildProcesses& process
                                    "; give its imap:// URL");
   it->imap_ = TRY(Settings::read(it->tools_, file, "imap"));
   it->pop3_ = TRY(Settings::read(it->tools_, file, "pop3"));
-  for (const char* service : {"lmtp", "lda"}) {
-    Settings settings = TRY(Settings::read(it->tools_, file, service));
-    if (it->has_sieve_) break;
-    it->has_sieve_ = settings.lists("mail_plugins", "sieve");
-    if (it->has_sieve_ || service == std::string_view("lmtp")) it->delivery_ = std::move(settings);
-  }
-  it->has_sieve_ |= it->imap_.lists("protocols", "sieve") || it->imap_.lists("mail_plugins", "imap_sieve");
   TRY(it->find_master(disk, directory));
+  TRY(it->find_scripts());
   it->quieten();
+  it->show_all_mail();
   if (!it->imap_.get("plugin/acl").empty()) TRY(it->write_global_acls(directory));
   return it;
 }
@@ -51,7 +46,8 @@ Result<void> Installation::find_master(Disk& disk, const std::string& directory)
   if (answers(imap_.get("base_dir"))) return {};
   const std::string own_file = directory + "/dovecot.conf";
   const std::string text = fmt::format(
-      "!include {0}\nprotocols = none\ninstance_name = {1}\nbase_dir = {2}/run\nstate_dir = {2}/state\n",
+      "!include {0}\nprotocols = none\nauth_socket_path = auth-userdb\ninstance_name = {1}\nbase_dir = "
+      "{2}/run\nstate_dir = {2}/state\n",
       file_, reading_group, directory);
   TRY(disk.apply(DiskBatch().create(own_file, text)));
   own_master_ = TRY(tools_.start({"sh", "-c", run_master, own_file}));
@@ -62,6 +58,20 @@ Result<void> Installation::find_master(Disk& disk, const std::string& directory)
   return fail(Errc::unavailable,
               "Dovecot is stopped, and does not start: " +
                   collapse_spaces(TRY(own_master_->finish(deadline_in(time_to_start))).output));
+}
+
+// A site may have Sieve's settings only for the service that delivers.
+Result<void> Installation::find_scripts() {
+  delivery_ = TRY(Settings::read(tools_, file_, "lmtp"));
+  const Settings lda = TRY(Settings::read(tools_, file_, "lda"));
+  if (!delivery_.lists("mail_plugins", "sieve") && lda.lists("mail_plugins", "sieve")) delivery_ = lda;
+  has_sieve_ = delivery_.lists("mail_plugins", "sieve") || imap_.lists("protocols", "sieve") ||
+               imap_.lists("mail_plugins", "imap_sieve");
+  const Settings doveadm = TRY(Settings::read(tools_, file_, "doveadm"));
+  for (const char* key : {"plugin/sieve", "plugin/sieve_dir"}) {
+    if (delivery_.get(key) != doveadm.get(key)) override_in(options_, key, delivery_.get(key));
+  }
+  return {};
 }
 
 // A session of ours must not expunge, greet, or count as a login.
@@ -76,10 +86,24 @@ void Installation::quieten() {
       for (const char* key : {"autoexpunge", "autoexpunge_max_mails"})
         override_in(options_, mailbox + key, "0");
     }
-    // These show mail that is in other folders.
-    if (imap_.get(space + "location").starts_with("virtual:") || !imap_.get(space + "alias_for").empty())
-      override_in(imap_options_, space + "disabled", "yes");
-    if (imap_.get(space + "type") != "private") override_in(imap_options_, space + "hidden", "no");
+  }
+}
+
+void Installation::show_all_mail() {
+  std::set<std::string> locations{"", imap_.get("mail_location")};
+  for (const std::string& space : imap_.sections("namespace")) {
+    if (imap_.is_on(space + "inbox")) locations.insert(imap_.get(space + "location"));
+  }
+  for (const std::string& space : imap_.sections("namespace")) {
+    const std::string location = imap_.get(space + "location");
+    const bool has_only_expunged = imap_.get("plugin/lazy_expunge", "none") == imap_.get(space + "prefix");
+    if (location.starts_with("virtual:") || !imap_.get(space + "alias_for").empty()) {
+      override_in(imap_options_, space + "disabled", "yes");  // Its mail is in other folders.
+    } else if (imap_.get(space + "type") != "private" ||
+               (!has_only_expunged && locations.insert(location).second)) {
+      override_in(imap_options_, space + "hidden", "no");
+      if (imap_.get(space + "list") == "no") override_in(imap_options_, space + "list", "children");
+    }
   }
 }
 
@@ -92,6 +116,7 @@ Result<void> Installation::write_global_acls(const std::string& directory) {
   const bool has_theirs = !theirs.empty() && tools_.output_of({"test", "-e", theirs});
   const Result<std::string> text = has_theirs ? tools_.read_file(theirs) : "";
   if (!text) return fail("the global ACLs must be one file", text.error());
+  global_acl_ = *text;
   for (auto& [reach, options] : acl_options_) {
     const bool is_own = reach == Reach::own_folders;
     const std::string path = directory + (is_own ? "/own-acl" : "/public-acl");

@@ -22,7 +22,7 @@ class Installation : Pinned {
   const Settings& pop3() const { return pop3_; }
   const Settings& delivery() const { return delivery_; }
   bool has_sieve() const { return has_sieve_; }
-  bool is_serving() const { return own_master_ == nullptr; }
+  const std::string& global_acl() const { return global_acl_; }  // Its file.
 
   const Arguments& options() const { return options_; }  // For any of its programs.
   Arguments doveadm() const { return Arguments{"doveadm"} + options_; }
@@ -34,7 +34,9 @@ class Installation : Pinned {
  private:
   Result<void> find_master(Disk& disk, const std::string& directory);
   Result<void> write_global_acls(const std::string& directory);
+  Result<void> find_scripts();
   void quieten();
+  void show_all_mail();
 
   Tools tools_;
   std::string file_;
@@ -42,6 +44,7 @@ class Installation : Pinned {
   Settings pop3_;
   Settings delivery_;
   bool has_sieve_ = false;
+  std::string global_acl_;
   Arguments options_;
   Arguments imap_options_;
   std::map<Reach, Arguments> acl_options_{{Reach::own_folders, {}}, {Reach::public_folders, {}}};

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/migrate/dovecot/global_acl.h"
 #include "core/migrate/dovecot/scripts.h"
 #include "core/migrate/dovecot/uidls.h"
 #include "core/migrate/dovecot/userdb.h"
@@ -111,6 +112,32 @@ class LocalSite final : public OldSite {
   Result<std::map<mail::Uid, std::string>> read_uidls(const OldUser& user) override {
     if (!settings_.lists("protocols", "pop3")) return {};
     return dovecot::read_uidls(dovecot_.tools(), dovecot_.pop3(), dovecot_.options(), user.name);
+  }
+
+  std::vector<transfer::Grant> global_grants(const std::string& owner,
+                                             const std::string& folder) const override {
+    for (const std::string& space : namespaces("shared")) {
+      const std::string prefix =
+          expand(expand(settings_.get(space + "prefix"), owner).value_or(""), owner).value_or("");
+      if (prefix.empty()) continue;
+      std::string name = folder;
+      std::ranges::replace(name, '/', prefix.back());
+      return dovecot::global_grants(dovecot_.global_acl(), prefix + name);
+    }
+    return {};
+  }
+
+  bool shows_shared_inbox_as_its_owner() const override {
+    return !settings_.is_on("mail_shared_explicit_inbox");
+  }
+
+  bool lists_only_users_with_mail() const override {
+    const auto has = [&](const char* kind, std::string_view driver) {
+      return std::ranges::any_of(settings_.sections(kind), [&](const std::string& it) {
+        return settings_.get(it + "driver") == driver;
+      });
+    };
+    return has("userdb", "static") && (has("passdb", "sql") || has("passdb", "ldap"));
   }
 
   std::set<std::string> mailboxes_outside_quota() const override {

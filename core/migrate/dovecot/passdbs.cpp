@@ -10,6 +10,8 @@
 namespace restante::migrate::dovecot {
 namespace {
 
+constexpr const char* for_each_service = "it differs from service to service, as only a source can";
+
 using Profiles = std::map<std::string, auth::Profile>;  // By the names that were asked for.
 
 // It holds only the lines that are asked for, since a file can have any number.
@@ -18,8 +20,8 @@ Result<Profiles> ask_file(Tools& tools, const PasswdFileArguments& file, std::sp
   for (const std::string& name : names) {
     const std::optional<std::string> path = expand(file.path, name);
     const std::optional<std::string> key = expand(file.name_format, name);
-    if (!path || !key)
-      return fail(Errc::invalid, "its arguments have a variable other than %u, %n, %d and %s");
+    if (!path || !key) return fail(Errc::invalid, "its arguments have a variable other than %u, %n and %d");
+    if (path != expand(file.path, name, "pop3")) return fail(Errc::invalid, for_each_service);
     wanted[*path].emplace(*key, name);
   }
   Profiles profiles;
@@ -59,6 +61,7 @@ Result<Profiles> ask_sql(const SqlLogins& logins, const OpenSql& open_sql,
   options.sql.database = TRY(open_sql(logins));
   options.sql.queries.user =
       TRY(auth::QueryTemplate::parse(logins.user_query, auth::QueryTemplate::Language::sql));
+  if (options.sql.queries.user.tells_services_apart()) return fail(Errc::invalid, for_each_service);
   const std::unique_ptr<auth::Source> source = make_sql_source(options);
   Profiles profiles;
   for (const std::string& name : names) {
@@ -87,7 +90,7 @@ Result<std::vector<OldLogin>> read_logins(Tools& tools, const Settings& settings
           (key == "username_filter" && !settings.get(passdb + key).empty()))
         return fail(Errc::invalid, "it has " + key);
     }
-    if (!settings.get(passdb + "result_success").starts_with("return"))
+    if (settings.is_on(passdb + "pass") || !settings.get(passdb + "result_success").starts_with("return"))
       return fail(Errc::invalid, "a later one can refuse what it has accepted");
     if (driver == "passwd-file") return ask_file(tools, PasswdFileArguments::parse(arguments), names);
     if (driver == "pam" || driver == "passwd" || driver == "shadow") return ask_shadow(tools, names, now);

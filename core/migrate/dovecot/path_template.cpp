@@ -28,16 +28,13 @@ std::string expression_for(std::string_view text, std::vector<char>& variables) 
 }  // namespace
 
 Result<void> for_each_path(
-    Tools& tools, std::string_view path_template,
+    Tools& tools, std::string_view path_template, Extent extent,
     const std::function<Result<void>(const std::string& path, const NameParts&)>& visit) {
-  // The levels behind the last variable may be missing, as before a user's first mail.
   const std::string_view whole =
-      path_template.contains("%n") || path_template.contains("%u") || path_template.contains("%Ln") ||
-              path_template.contains("%Lu")
-          ? path_template.substr(0, path_template.find('/', path_template.rfind('%')))
-          : path_template;
+      extent == Extent::whole ? path_template
+                              : path_template.substr(0, path_template.find('/', path_template.rfind('%')));
   const std::string root(whole.substr(0, whole.rfind('/', whole.find('%')) + 1));
-  if (!root.starts_with('/') || !whole.contains('%')) return {};
+  if (!root.starts_with('/') || !whole.contains('%') || !tools.output_of({"test", "-d", root})) return {};
   std::vector<char> variables;
   const RE2 expression(expression_for(whole, variables), RE2::Latin1);
   const std::string depth = std::to_string(std::ranges::count(whole.substr(root.size()), '/') + 1);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/auth/secrets/schemes.h"
 #include "core/mail/account/directory.h"
 #include "core/mail/account/registry.h"
 #include "core/mail/account/scripts.h"
@@ -9,6 +10,7 @@
 #include "core/mail/sharing/sharing.h"
 #include "core/transfer/files/export.h"
 #include "core/transfer/files/folder_writer.h"
+#include "io/counted.h"
 #include "io/text.h"
 
 namespace restante::migrate::dovecot {
@@ -76,22 +78,52 @@ class Writer : Pinned {
     TRY(files_.create(path("users"), ""));
     TRY(files_.create(path("shares"), ""));
     TRY(files_.flush());
-    const auto visit = [this](const std::string& name, const mail::NameRecord& entry) {
-      return entry.is_active_for(entry.account) ? under(name, [&] { return write_user(entry.as_user(name)); })
-                                                : Result<void>();
-    };
-    const Result<void> listed = mail::Directory(context_).for_each_entry(visit);
+    (void)for_each_user(
+        [this](const mail::User& user) { return learn_uses(user); });  // The next walk names what fails.
+    const Result<void> listed = for_each_user(
+        [this](const mail::User& user) { return under(user.name, [&] { return write_user(user); }); });
     TRY(tolerate(Errc::corrupt, listed));
     task_.report.accept("the directory of users", listed);
     mail::Account folders(context_, mail::public_account);
     if (!failed_with(folders.read_header(), Errc::no_account))
       TRY(under("#public", [&] { return write_mail(folders, "", path("public")); }));
+    if (without_password_ > 0) {
+      task_.report.notice(path("users"),
+                          counted(without_password_, "user has", "users have") +
+                              " no password here; keep Dovecot's passdb for SQL, LDAP or a passwd-file");
+    }
     TRY(files_.create(path("dovecot.conf"), settings()));
     return files_.flush();
   }
 
  private:
   std::string path(const std::string& name) const { return task_.directory + '/' + name; }
+
+  Result<void> for_each_user(const std::function<Result<void>(const mail::User&)>& visit) {
+    return mail::Directory(context_).for_each_entry(
+        [&](const std::string& name, const mail::NameRecord& entry) {
+          return entry.is_active_for(entry.account) ? visit(entry.as_user(name)) : Result<void>();
+        });
+  }
+
+  Result<void> learn_uses(const mail::User& user) {
+    mail::Account account(context_, user.account);
+    for (const mail::MailboxEntry& mailbox :
+         list_mailboxes(account).value_or(std::vector<mail::MailboxEntry>())) {
+      if (!mailbox.uses.empty() && uses_.size() < max_special_names)
+        uses_.emplace(mailbox.name, mailbox.uses);
+    }
+    return {};
+  }
+
+  // A client may empty what it takes for Trash. A mailbox that is named after a use has it anyway.
+  void check_uses(const mail::MailboxEntry& mailbox) {
+    const auto usual = uses_.find(mailbox.name);
+    if (usual == uses_.end() || usual->second == mailbox.uses || usual->second == std::set{mailbox.name})
+      return;
+    task_.report.notice(mailbox.name, "users differ on its special use, so the export gives it to none");
+    uses_.erase(usual);
+  }
 
   // Puts the account's name before its remarks. Only a full disk stops the others too.
   Result<void> under(const std::string& name, const std::function<Result<void>()>& write) {
@@ -119,6 +151,7 @@ class Writer : Pinned {
     if (!user.login.app_passwords.empty()) task_.report.notice("", "the export leaves out its app passwords");
     if (user.name.contains(':') || user.name.starts_with('#'))
       return fail(Errc::invalid, "a passwd-file cannot have this name; the mail is in " + home);
+    without_password_ += user.password_hash == auth::no_password ? 1U : 0U;
     const mail::Usage quota = TRY(account.read_header()).quota;
     const std::string_view scheme = user.password_hash.starts_with("$argon2id$") ? "{ARGON2ID}" : "";
     return files_.append(path("users"),
@@ -137,9 +170,10 @@ class Writer : Pinned {
       const std::string folder = transfer::maildir_path_of(maildir, mailbox.name);
       if (!mailbox.acl.empty() && TRY(context_.ports().disk.exists(folder)))
         TRY(files_.create(folder + "/dovecot-acl", TRY(acl_of(account, mailbox, grantees))));
-      for (const std::string& use : mailbox.uses) {
-        if (uses_.size() < max_special_names) uses_[naming.shown(mailbox.name)].insert('\\' + use);
-      }
+      if (!owner.empty()) check_uses(mailbox);
+      if (naming.separator == '.' && mailbox.name.contains('.'))
+        task_.report.shortfall(naming.shown(mailbox.name),
+                               "Dovecot cannot open a folder with / in its name; rename it");
     }
     for (const std::string& grantee : grantees) {
       if (!owner.empty())
@@ -171,8 +205,8 @@ class Writer : Pinned {
     const access::Naming& naming = task_.naming;
     std::string mailboxes;
     for (const auto& [name, uses] : uses_)
-      mailboxes += fmt::format("  mailbox {} {{\n    special_use = {}\n  }}\n", in_double_quotes(name),
-                               fmt::join(uses, " "));
+      mailboxes += fmt::format("  mailbox {} {{\n    special_use = \\{}\n  }}\n",
+                               in_double_quotes(naming.shown(name)), fmt::join(uses, " \\"));
     return fmt::format(
         configuration, fmt::arg("separator", naming.separator), fmt::arg("mailboxes", mailboxes),
         fmt::arg("own", naming.inbox_prefix ? fmt::format("INBOX{}", naming.separator) : ""),
@@ -187,6 +221,7 @@ class Writer : Pinned {
   const SiteExport& task_;
   mail::Context& context_;
   transfer::FileWrites files_;
+  std::uint64_t without_password_ = 0;
   std::map<std::string, std::set<std::string>> uses_;  // Dovecot has them by name, for all users.
 };
 

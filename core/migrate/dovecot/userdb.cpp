@@ -1,6 +1,7 @@
 #include "core/migrate/dovecot/userdb.h"
 
 #include "core/auth/sources/profile.h"
+#include "core/mail/account/account_name.h"
 #include "core/migrate/dovecot/path_template.h"
 #include "io/text.h"
 
@@ -11,6 +12,19 @@ constexpr int no_such_user = 67;
 constexpr std::size_t looked_up_at_once = 512;
 
 bool is_pattern(const std::string& name) { return name.find_first_of("*?") != std::string::npos; }
+
+// Debian keeps these numbers for daemons. Where a site has given them to people, those have a shell.
+Result<void> for_each_system_user(
+    Tools& tools, const std::function<Result<void>(std::string name, bool is_daemon)>& visit) {
+  return tools.for_each_line({"getent", "passwd"}, [&](std::string_view line) {
+    const bool has_shell = line.ends_with("sh");
+    std::string name(take_until(line, ':'));
+    take_until(line, ':');
+    const std::uint32_t uid = parse_number<std::uint32_t>(take_until(line, ':')).value_or(0);
+    return visit(std::move(name),
+                 uid < 500 || (!has_shell && (uid < 1000 || (uid >= 60'000 && uid < 65'536))));
+  });
+}
 
 // Of a text such as "uid=vmail home=/var/vmail/%d/%n".
 std::string field_in(std::string_view text, std::string_view prefix) {
@@ -34,45 +48,46 @@ PasswdFileArguments PasswdFileArguments::parse(std::string_view text) {
   return arguments;
 }
 
-// Dovecot cannot list a static userdb or files for each domain, and leaves out system users who have no
-// shell.
+// Dovecot cannot list a static userdb, or files for each domain.
 Result<void> Userdb::list_names(const OldSite::NameVisitor& visit) {
-  bool can_list = false;
-  bool has_static = false;
+  std::set<std::string> drivers;
   for (const std::string& userdb : settings_.sections("userdb")) {
     const std::string driver = settings_.get(userdb + "driver");
     const bool has_many_files = driver == "passwd-file" &&
                                 PasswdFileArguments::parse(settings_.get(userdb + "args")).path.contains('%');
-    has_static |= driver == "static";
-    can_list |= driver != "static" && driver != "prefetch" && !has_many_files;
+    if (driver != "prefetch") drivers.insert(has_many_files ? "static" : driver);
   }
-  if (can_list) {
-    const Result<void> listed = tools_.for_each_line(
-        doveadm_ + Arguments{"user", "*"}, [&](std::string_view name) { return visit(std::string(name)); });
-    if (!listed) return fail("Dovecot cannot list its users, so give them with --users", listed.error());
+  const bool lists_all = drivers.erase("static") == 0;
+  std::set<std::string, std::less<>> daemons;
+  if (drivers.contains("passwd")) {
+    TRY(for_each_system_user(tools_, [&](std::string name, bool is_daemon) -> Result<void> {
+      if (is_daemon) daemons.insert(std::move(name));
+      return {};
+    }));
   }
-  TRY(list_in_passdbs(visit));
-  return has_static ? list_homes(visit) : Result<void>();
+  const auto take = [&](std::string_view name) {
+    return daemons.contains(name) ? Result<void>() : visit(std::string(name));
+  };
+  const Result<void> listed =
+      drivers.empty() ? Result<void>() : tools_.for_each_line(doveadm_ + Arguments{"user", "*"}, take);
+  if (!listed) return fail("Dovecot cannot list its users, so give them with --users", listed.error());
+  if (!lists_all) TRY(list_in_passdbs(visit));
+  return list_homes(visit, lists_all);
 }
 
 Result<void> Userdb::list_in_passdbs(const OldSite::NameVisitor& visit) {
-  constexpr std::uint32_t nobody = 65534;
-  const std::uint32_t first_uid = parse_number<std::uint32_t>(settings_.get("first_valid_uid")).value_or(0);
-  const auto take_system_user = [&](std::string_view line) {
-    const std::string name(take_until(line, ':'));
-    take_until(line, ':');
-    const std::uint32_t uid = parse_number<std::uint32_t>(take_until(line, ':')).value_or(0);
-    return uid >= std::max(first_uid, 1000U) && uid < nobody ? visit(name) : Result<void>();
+  const auto take_person = [&](std::string name, bool is_daemon) {
+    return is_daemon ? Result<void>() : visit(std::move(name));
   };
   for (const std::string& passdb : settings_.sections("passdb")) {
     const std::string driver = settings_.get(passdb + "driver");
     if (settings_.is_on(passdb + "master") || settings_.is_on(passdb + "deny")) continue;
     if (driver == "pam" || driver == "passwd" || driver == "shadow")
-      TRY(tools_.for_each_line({"getent", "passwd"}, take_system_user));
+      TRY(for_each_system_user(tools_, take_person));
     if (driver != "passwd-file") continue;
     const std::string path = PasswdFileArguments::parse(settings_.get(passdb + "args")).path;
     if (!path.contains('%')) TRY(list_in_file(path, "", visit));
-    TRY(for_each_path(tools_, path, [&](const std::string& file, const NameParts& parts) {
+    TRY(for_each_path(tools_, path, Extent::whole, [&](const std::string& file, const NameParts& parts) {
       return list_in_file(file, parts.domain, visit);
     }));
   }
@@ -88,8 +103,8 @@ Result<void> Userdb::list_in_file(const std::string& path, const std::string& do
   });
 }
 
-// That finds all who have mail, whatever the passdb is.
-Result<void> Userdb::list_homes(const OldSite::NameVisitor& visit) {
+// That finds all who have mail, whatever the passdb is, and also those whom a query leaves out as inactive.
+Result<void> Userdb::list_homes(const OldSite::NameVisitor& visit, bool only_addresses) {
   const std::string location = settings_.get("mail_location");
   std::string_view mail = location;
   take_until(mail, ':');
@@ -97,12 +112,16 @@ Result<void> Userdb::list_homes(const OldSite::NameVisitor& visit) {
   for (const std::string& userdb : settings_.sections("userdb"))
     templates.insert(field_in(settings_.get(userdb + "args"), "home="));
   for (const std::string& path : templates) {
-    TRY(for_each_path(tools_, path, [&](const std::string& /*found*/, const NameParts& it) {
-      const std::string name =
-          !it.user.empty() ? it.user : it.local + (it.domain.empty() ? "" : '@' + it.domain);
-      return it.user.empty() && (it.local.empty() || it.local.starts_with('.')) ? Result<void>()
-                                                                                : visit(name);
-    }));
+    TRY(for_each_path(
+        tools_, path, Extent::to_last_variable, [&](const std::string& /*found*/, const NameParts& it) {
+          const std::string name =
+              !it.user.empty() ? it.user : it.local + (it.domain.empty() ? "" : '@' + it.domain);
+          // Other directories stand among the homes, such as "sieve/global".
+          const bool is_name = !name.empty() && !name.starts_with('.') && !name.starts_with('@') &&
+                               !name.contains('+') &&
+                               (name.contains('@') ? mail::domain_of(name).contains('.') : !only_addresses);
+          return is_name ? visit(name) : Result<void>();
+        }));
   }
   return {};
 }

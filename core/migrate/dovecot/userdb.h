@@ -23,7 +23,7 @@ class Userdb {
   Result<void> list_in_passdbs(const OldSite::NameVisitor& visit);
   Result<void> list_in_file(const std::string& path, const std::string& domain,
                             const OldSite::NameVisitor& visit);
-  Result<void> list_homes(const OldSite::NameVisitor& visit);
+  Result<void> list_homes(const OldSite::NameVisitor& visit, bool only_addresses);
   Result<void> learn_groups();
 
   Tools& tools_;

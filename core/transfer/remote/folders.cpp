@@ -51,6 +51,7 @@ class FolderLister {
   Result<Catalog> run() {
     spaces_ = TRY(list_namespaces(session_));
     Catalog catalog{{.place = session_.url().text()}};
+    catalog.has_sharing = std::ranges::count(spaces_, Kind::other_users, &Namespace::kind) > 0;
     for (const auto& [name, entry] : TRY(list("LIST", "", tells_uses_ ? " RETURN (SPECIAL-USE)" : ""))) {
       if (entry.is_selectable) add_folder(name, entry, catalog);
     }

@@ -10,6 +10,7 @@ namespace restante::transfer::remote {
 struct Catalog {
   Contents contents;                         // INBOX comes first.
   std::map<std::string, std::string> names;  // The server's own, by Folder::place.
+  bool has_sharing = false;                  // Whether users can reach each other's folders.
   std::vector<std::pair<Namespace::Kind, std::string>> foreign_subscriptions;  // Without their prefixes.
 };
 

@@ -18,6 +18,15 @@ TEST(SqlLogins, KeepTheQueryWithPlaceholdersAndThePasswordApart) {
             "SELECT password FROM users WHERE name = :user OR (local = :local AND domain = :domain)");
 }
 
+TEST(SqlLogins, ChooseAColumnByTheService) {
+  const Settings file = Settings::parse_file(
+      "driver = sqlite\npassword_query = SELECT password WHERE m.`on%Ls%Lc`=1 AND name='%u'");
+  EXPECT_EQ(SqlLogins::of(file).value().user_query,
+            "SELECT password WHERE (CASE :service WHEN 'imap' THEN m.`onimapsecured` WHEN 'pop3' THEN "
+            "m.`onpop3secured` WHEN 'sieve' THEN m.`onsievesecured` WHEN 'smtp' THEN m.`onsmtpsecured` ELSE "
+            "1 END)=1 AND name=:user");
+}
+
 TEST(SqlLogins, AreRefusedWhereTheQueryWouldMeanSomethingElse) {
   for (const std::string query : {"SELECT 1 WHERE password = '%w'", "SELECT password WHERE name = 'x%u'", ""})
     EXPECT_FALSE(SqlLogins::of(Settings::parse_file("driver = sqlite\npassword_query = " + query))) << query;

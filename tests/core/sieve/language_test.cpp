@@ -305,6 +305,31 @@ TEST(DebugLog, LeavesItsTextInTheTraceAlone) {
   EXPECT_EQ(outcome.actions.size(), 1);
 }
 
+TEST(PaddedHeader, HidesNoVerdictAtItsEndAndLosesNothing) {
+  for (const std::size_t bytes : {max_header_bytes - 20, max_header_bytes + 100, 3 * max_header_bytes}) {
+    Trial trial;
+    trial.message = "Subject: a\r\n";
+    while (trial.message.size() < bytes) trial.message += "X-Pad: " + std::string(60, 'x') + "\r\n";
+    const std::string padded = trial.message;
+    trial.message += "X-Spam: Yes\r\n\r\nbody\r\n";
+    EXPECT_EQ(trial.test(R"(allof (exists "subject", header "x-spam" "yes"))"), "true");
+    const auto stored_by = [&](const char* script) {
+      const HeaderBytes header = trial.run({script}).actions.at(0).header;
+      ContentInMemory content(trial.message);
+      const auto message = Message::open(content, "").value();
+      std::string stored;
+      EXPECT_TRUE(message->write_with(*header, [&](std::string_view piece) {
+        stored += piece;
+        return Result<void>();
+      }));
+      EXPECT_EQ(stored.size(), message->size_with(*header));
+      return stored;
+    };
+    EXPECT_TRUE(stored_by("keep;") == trial.message);
+    EXPECT_TRUE(stored_by(R"(deleteheader "x-spam";)") == padded + "\r\nbody\r\n");
+  }
+}
+
 TEST(RivalExtensions, CanBeAskedForButNotBothRequired) {
   EXPECT_TRUE(compile("", R"(require "ihave"; if ihave "enotify" {} elsif ihave "notify" { denotify; })"));
   EXPECT_FALSE(compile("", R"(require ["imapflags", "imap4flags"];)"));

@@ -29,6 +29,8 @@ MigrateCommand::MigrateCommand(CLI::App& app)
       ->excludes(dry, final, verify, back);
   command_->add_flag("--accept-new-names", arguments_.accepts_new_names,
                      "Go on even if clients will see other folder names");
+  command_->add_flag("--skip-inactive", arguments_.skips_inactive,
+                     "Leave out the users whom Dovecot lists or has mail of, but does not let in");
   command_->add_option("--jobs", arguments_.jobs, "Accounts at once; 8 by default")
       ->check(CLI::Range(1UZ, 128UZ));
   add_size_option(*command_, "--rate", arguments_.bytes_per_second,

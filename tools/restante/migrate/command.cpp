@@ -46,7 +46,7 @@ class WorkDirectory : Pinned {
 };
 
 Result<migrate::Choice> choice_in(const MigrateArguments& arguments, Disk& disk) {
-  migrate::Choice choice;
+  migrate::Choice choice{.skips_inactive = arguments.skips_inactive};
   for (const std::string& domain : arguments.domains)
     choice.domains.emplace(mail::domain_of(mail::in_ascii("x@" + TRY(mail::canonical_domain(domain)))));
   if (arguments.users_file.empty()) return choice;
@@ -75,10 +75,15 @@ class Migration : Pinned {
 
   Result<void> run() {
     const Ports& ports = machine_.ports();
-    const migrate::Choice choice = TRY(choice_in(arguments_, ports.disk));
+    choice_ = TRY(choice_in(arguments_, ports.disk));
     TRY(open_site());
     transfer::Report report{.on_remark = std::bind_front(&PrintedMove::hear, &printed_, "")};
-    const transfer::Spool<migrate::OldUser> users = TRY(gather_users(*site_, choice, {&ports.disk}, report));
+    const transfer::Spool<migrate::OldUser> users = TRY(gather_users(*site_, choice_, {&ports.disk}, report));
+    if (!choice_.list && site_->lists_only_users_with_mail() && !settings_.server.auth.sql.database &&
+        !settings_.server.auth.ldap.directory && !arguments_.prints_config)
+      report.notice("",
+                    "Dovecot cannot list its users, so one who has no home directory yet is missed; keep "
+                    "your SQL or LDAP, or give --users");
     TRY(learn_naming(users));
     if (arguments_.is_dry_run || arguments_.prints_config) return advise(users);
     TRY(check_naming());
@@ -94,6 +99,9 @@ class Migration : Pinned {
       site_ = TRY(migrate::open_remote_site(ports.network, {arguments_.remote, arguments_.sieve_port}));
       return {};
     }
+    if (::geteuid() != 0) return fail(Errc::denied, "only root can read all of Dovecot's mail");
+    if (TRY(ports.disk.status_of(arguments_.dovecot)).kind != DirectoryEntry::Kind::file)
+      return fail(Errc::invalid, arguments_.dovecot + " is no file; give Dovecot's dovecot.conf");
     std::error_code ignored;
     dovecot_ = TRY(migrate::dovecot::Installation::open(
         processes_, ports.disk, std::filesystem::absolute(arguments_.dovecot, ignored),
@@ -142,14 +150,9 @@ class Migration : Pinned {
                                        arguments_.bytes_per_second};
     migrate::AccountMover mover(context, settings_.server.auth, *site_, options);
     printed_.begin(users.size() + (reader_ ? 1 : 0));
-    const Result<void> done = migrate::SiteMove{mover,
-                                                *site_,
-                                                printed_,
-                                                reader_,
-                                                arguments_.jobs,
-                                                arguments_.is_final,
-                                                arguments_.users_file.empty()}
-                                  .run(users);
+    const Result<void> done =
+        migrate::SiteMove{mover, *site_, printed_, reader_, arguments_.jobs, arguments_.is_final, choice_}
+            .run(users);
     printed_.print_summary();
     return done;
   }
@@ -162,6 +165,7 @@ class Migration : Pinned {
   WorkDirectory directory_;
   std::unique_ptr<migrate::dovecot::Installation> dovecot_;
   std::unique_ptr<migrate::OldSite> site_;
+  migrate::Choice choice_;
   migrate::OldNaming naming_;
   std::optional<migrate::OldUser> reader_;  // Of the public folders, if there are any.
 };

@@ -14,6 +14,7 @@ struct MigrateArguments {
   bool is_final = false;
   bool verifies = false;
   bool brings_back = false;
+  bool skips_inactive = false;
   bool accepts_new_names = false;
   std::size_t jobs = 8;
   std::uint64_t bytes_per_second = 0;

@@ -78,7 +78,12 @@ bool is_among(const auto& patterns, std::string_view text) {
                              [&](const char* it) { return wire::matches_list_pattern(text, it, '\0'); });
 }
 
-bool is_quota_rule_kept(std::string_view rule) { return rule.starts_with("*:") || rule.ends_with(":ignore"); }
+std::string advice_on(const Departure& one) {
+  if (!one.key.starts_with("quota_rule")) return "";
+  return one.value.starts_with("*:")
+             ? " (each account that moves keeps it; for later ones, use `domain add DOMAIN --quota`)"
+             : " (`user quota --exempt` leaves a mailbox out of the quota)";
+}
 
 bool has_counterpart(const Translation& it, const Departure& one) {
   const std::string kind =
@@ -95,7 +100,7 @@ bool has_counterpart(const Translation& it, const Departure& one) {
     return is_among(needless_in_namespaces, one.key) && (one.key != "list" || one.value != "no");
   const std::string key =
       (!one.sections.empty() && one.sections.back() == "plugin" ? "plugin/" : "") + one.key;
-  if (key.starts_with("plugin/quota_rule")) return is_quota_rule_kept(one.value);
+  if (key.starts_with("plugin/quota_rule")) return one.value.ends_with(":ignore");
   if ((kind == "local" || kind == "remote") && !key.starts_with("ssl_")) return false;
   return it.taken.contains(key) || is_among(needless_keys, key);
 }
@@ -123,7 +128,7 @@ void name_the_rest(Translation& it, std::span<const Departure> departures) {
         if (!language.capabilities.contains(name)) it.gaps.push_back(fmt::format("{}: {}", one.key, word));
       }
     } else if (!has_counterpart(it, one)) {
-      it.gaps.push_back(text_of(one));
+      it.gaps.push_back(text_of(one) + advice_on(one));
     }
   }
   for (const std::string& plugin : plugins) {

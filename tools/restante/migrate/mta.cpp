@@ -51,8 +51,18 @@ class MtaTranslation {
     const std::string lines = postconf({"-n"}).value_or("");
     change_lines(lines, "-e");
     change_lines(postconf({"-P"}).value_or(""), "-Pe");
+    if (!lines.empty() && !is_pointed_at_us_) {
+      const bool is_virtual =
+          lines.contains("virtual_mailbox_domains =") || lines.contains("virtual_mailbox_maps =");
+      commands_.push_back(
+          "postconf -e " +
+          shell_word((is_virtual ? "virtual_transport=" : "mailbox_transport=") + transport_));
+      it_.gaps.emplace_back(
+          "Postfix does not deliver through Dovecot today, so what its delivery does (such as procmail) ends "
+          "with the switch");
+    }
     if (lines.empty())
-      commands_.push_back("# Postfix is not on this machine. Have your MTA deliver to " + transport_);
+      commands_.push_back("# postconf finds no Postfix here. Have your MTA deliver to " + transport_);
     if (lines.contains("transport_maps ="))
       commands_.push_back("# Entries of transport_maps that name Dovecot become " + transport_);
     return commands_;
@@ -97,10 +107,13 @@ class MtaTranslation {
       const std::string_view key = trim(take_until(value, '='));
       value = trim(value);
       std::string line = fmt::format("{}={}", key, with_sockets(value, sockets_));
-      // These run dovecot-lda.
-      if (key.ends_with("_transport") && (value == "dovecot" || value == "dovecot:"))
+      // The transport "dovecot" runs dovecot-lda.
+      if (key.ends_with("_transport") && value.contains("dovecot") && !value.contains("inet:"))
         line = fmt::format("{}={}", key, transport_);
       if (key == "mailbox_command" && value.contains("dovecot")) line = "mailbox_transport=" + transport_;
+      const bool names_our_port =
+          transport_.contains("inet:") && value.ends_with(transport_.substr(transport_.rfind(':')));
+      is_pointed_at_us_ |= line.contains("_transport=") && (line.ends_with(transport_) || names_our_port);
       if (line != fmt::format("{}={}", key, value))
         commands_.push_back(fmt::format("postconf {} {}", flag, shell_word(line)));
     }
@@ -109,6 +122,7 @@ class MtaTranslation {
   Translation& it_;
   std::string queue_;
   std::string transport_;
+  bool is_pointed_at_us_ = false;
   std::map<std::string, std::string> sockets_;  // Ours by Dovecot's.
   std::vector<std::string> commands_;
 };
