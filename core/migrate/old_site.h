@@ -24,6 +24,7 @@ struct OldUser {
   std::string name;  // As the site spells it.
   OldLogin login;
   std::optional<std::string> plugins;  // If they are not the site's.
+  bool has_no_scripts = false;         // As look_ahead() has just found. It is not kept.
 };
 
 // The server that a site is leaving. It is only read. Calls may suspend, and several can be under way.
@@ -39,6 +40,8 @@ class OldSite : public Port {
   virtual Result<std::set<std::string>> members_of(const std::string& group) = 0;
   virtual Result<std::set<std::string>> connected_users() = 0;
 
+  // For the users who come next. It learns what costs less for many at once than for each.
+  virtual void look_ahead(std::span<OldUser* const> /*users*/) {}
   virtual Result<std::unique_ptr<transfer::remote::Session>> open(const OldUser& user) = 0;  // Started.
   // One that shows as many public folders as can be had. Errc::invalid if they differ from user to user.
   virtual Result<std::unique_ptr<transfer::remote::Session>> open_public_folders(const OldUser& reader) {

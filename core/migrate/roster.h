@@ -21,15 +21,23 @@ struct Choice {
 Result<transfer::Spool<OldUser>> gather_users(OldSite& site, const Choice& choice,
                                               const transfer::Scratch& scratch, transfer::Report& report);
 
-// Calls `body` for up to `width` of them at once.
+// Calls `body` for up to `width` of them at once. A record is an OldUser, or has one as its base.
 template <class Record>
-Result<void> for_each_at_once(const transfer::Spool<Record>& records, std::size_t width,
+Result<void> for_each_at_once(OldSite& site, const transfer::Spool<Record>& records, std::size_t width,
                               const std::function<void(Record&)>& body) {
-  Channel<Record> waiting(1);
+  constexpr std::size_t looked_ahead = 64;
+  Channel<Record> waiting(width);
+  const auto hand_out = [&](std::span<Record> window) -> Result<void> {
+    std::vector<OldUser*> users;
+    for (Record& it : window) users.push_back(&it);
+    site.look_ahead(users);
+    for (Record& it : window) TRY(waiting.send(std::move(it)));
+    return {};
+  };
   Result<void> read;
   in_parallel(width + 1, [&](std::size_t index) {
     if (index == width) {
-      read = records.for_each([&](Record& it) { return waiting.send(std::move(it)); });
+      read = records.in_windows(looked_ahead, hand_out);
       return waiting.close();
     }
     while (Result<Record> record = waiting.receive()) body(*record);

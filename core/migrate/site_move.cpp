@@ -11,10 +11,9 @@ using transfer::Report;
 
 const std::string switched_stem = transfer::bookmark_sign + std::string("switched");
 
-struct Moved {
-  static auto fields(auto& self) { return std::tie(self.user, self.digest); }
+struct Moved : OldUser {
+  static auto fields(auto& self) { return std::tuple_cat(OldUser::fields(self), std::tie(self.digest)); }
 
-  OldUser user;
   std::optional<mail::BlobId> digest;  // None unless all of it has come.
 };
 
@@ -95,22 +94,22 @@ Result<void> SiteMove::run(const transfer::Spool<OldUser>& users) {
         watched(watcher, public_name, std::bind_front(&AccountMover::move_public_folders, &mover, *reader));
   transfer::Spool<Moved> moved(users.scratch());
   Mutex pushing;
-  TRY(for_each_at_once<OldUser>(users, jobs, [&](const OldUser& user) {
+  TRY(for_each_at_once<OldUser>(site, users, jobs, [&](const OldUser& user) {
     const std::optional<mail::BlobId> digest =
         watched(watcher, user.name, std::bind_front(&AccountMover::move, &mover, user));
     const Mutex::Lock lock(pushing);
-    if (is_final) (void)moved.push({user, digest});  // A failure shows when it is read.
+    if (is_final)
+      (void)moved.push({{user.name, user.login, user.plugins}, digest});  // A failure shows when it is read.
   }));
   if (!is_final) return {};
 
   const std::set<std::string> connected = TRY(site.connected_users());
-  TRY(for_each_at_once<Moved>(moved, jobs, [&](const Moved& it) {
-    std::string objection = objection_to(it.digest, std::bind_front(&AccountMover::look_at, &mover, it.user));
-    if (objection.empty() && connected.contains(it.user.name))
+  TRY(for_each_at_once<Moved>(site, moved, jobs, [&](const Moved& it) {
+    std::string objection = objection_to(it.digest, std::bind_front(&AccountMover::look_at, &mover, it));
+    if (objection.empty() && connected.contains(it.name))
       objection = "it still has a session on the old server";
-    const Result<void> noted =
-        objection.empty() ? note_switched(mover.users(), it.user.name) : Result<void>();
-    watcher.give_verdict(it.user.name, noted ? objection : noted.error().message);
+    const Result<void> noted = objection.empty() ? note_switched(mover.users(), it.name) : Result<void>();
+    watcher.give_verdict(it.name, noted ? objection : noted.error().message);
   }));
   if (const std::optional<OldUser>& reader = reader_of_public_folders)
     watcher.give_verdict(

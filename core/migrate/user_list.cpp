@@ -65,7 +65,8 @@ Result<void> parse_user_list(std::string_view file,
     line = line.substr(0, std::min({line.find_first_of(":\r"), line.find(" #"),
                                     line.find("\t#")}));  // A passwd-file will do.
     const std::vector<std::string_view> cells = cells_of(line);
-    if (cells.empty() || cells.front().starts_with('#')) continue;
+    if (cells.empty() || cells.front().starts_with('#') || (number == 1 && line.starts_with("sep=")))
+      continue;
     if (std::exchange(is_first, false) && !line.contains('@') && rest.contains('@') &&
         std::ranges::any_of(cells, is_heading))
       continue;

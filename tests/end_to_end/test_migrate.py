@@ -61,11 +61,13 @@ class FindingUsers(SiteTest):
 
     def test_among_the_system_users_but_not_the_daemons(self):
         (self.directory / "bin").mkdir()
-        (self.directory / "bin/getent").write_text("#!/bin/sh\nprintf '%s\\n' root:x:0:0::/:/bin/sh ceph:x:64045:1::/:/bin/false kim:x:1000:1::/:/bin/false\n")
+        (self.directory / "bin/getent").write_text("#!/bin/sh\n[ $1 = passwd ] || exec echo 'kim:!:1::::::'\n"
+                                                   "printf '%s\\n' root:x:0:0::/:/bin/sh ceph:x:64045:1::/:/bin/false kim:x:1000:1::/:/bin/false\n")
         (self.directory / "bin/getent").chmod(0o755)
         self.enterContext(mock.patch.dict(os.environ, PATH=f"{self.directory}/bin:{os.environ['PATH']}"))
         self.start_dovecot(passdb("pam", "dovecot"), STATIC.replace("args =", "args = allow_all_users=yes"))
-        self.assertIn("1 account with 0 messages", self.migrate("--dry-run")[0])
+        self.migrate()
+        self.assertEqual((self.accounts(), self.command_json("user", "show", "kim")["disabled"]), (["kim"], True))
 
     def test_in_a_list_as_a_spreadsheet_saves_it(self):
         self.start_site({KIM: "", LEE: "", MAX: ""})

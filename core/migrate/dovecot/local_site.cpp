@@ -104,9 +104,18 @@ class LocalSite final : public OldSite {
     return start(reader, Installation::Reach::public_folders);
   }
 
+  void look_ahead(std::span<OldUser* const> users) override {
+    if (!dovecot_.has_sieve()) return;
+    std::set<std::string> names;
+    for (const OldUser* user : users) names.insert(user->name);
+    names = users_without_scripts(dovecot_.tools(), dovecot_.doveadm(), std::move(names));
+    for (OldUser* user : users) user->has_no_scripts = names.contains(user->name);
+  }
+
   Result<mail::Scripts> read_scripts(const OldUser& user) override {
-    return dovecot_.has_sieve() ? dovecot::read_scripts(dovecot_.tools(), dovecot_.doveadm(), user.name)
-                                : mail::Scripts();
+    return dovecot_.has_sieve() && !user.has_no_scripts
+               ? dovecot::read_scripts(dovecot_.tools(), dovecot_.doveadm(), user.name)
+               : mail::Scripts();
   }
 
   Result<std::map<mail::Uid, std::string>> read_uidls(const OldUser& user) override {

@@ -113,7 +113,7 @@ Result<std::vector<OldLogin>> read_logins(Tools& tools, const Settings& settings
       doubt = place + ": /etc/shadow does not have the user";
     for (const auto& [name, profile] : profiles.value_or(Profiles())) {
       if (denies) denied.insert(name);
-      if (!denies && (!profile.hash.empty() || !profile.flaw.empty()))
+      if (!denies && (!profile.hash.empty() || !profile.flaw.empty() || !profile.may_log_in))
         logins.try_emplace(name, login_of(profile));
     }
   }

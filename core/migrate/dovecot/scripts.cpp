@@ -30,6 +30,21 @@ Result<void> add_unlisted(Tools& tools, const Arguments& doveadm, const std::str
 
 }  // namespace
 
+std::set<std::string> users_without_scripts(Tools& tools, const Arguments& doveadm,
+                                            std::set<std::string> users) {
+  std::string names;
+  for (const std::string& user : users) names += user + '\n';
+  const auto take = [&](std::string_view line) -> Result<void> {
+    users.erase(std::string(take_until(line, '\t')));
+    return {};
+  };
+  const Result<Programs::Exit> exit =
+      tools.try_lines(doveadm + Arguments{"-f", "tab", "sieve", "list", "-F", "-"}, take, names);
+  if (!exit || exit->status != 0 || exit->output.size() == Programs::max_output) return {};
+  std::erase_if(users, [&](const std::string& user) { return exit->output.contains('(' + user + ')'); });
+  return users;
+}
+
 Result<mail::Scripts> read_scripts(Tools& tools, const Arguments& doveadm, const std::string& user) {
   mail::Scripts scripts;
   const Arguments list = doveadm + Arguments{"-f", "tab", "sieve", "list", "-u", user};

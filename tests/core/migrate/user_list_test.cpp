@@ -18,7 +18,7 @@ TEST(UserList, IsTheSameHoweverItWasSaved) {
   for (const char* file :
        {"kim@a.org\nlee@b.org", "\xef\xbb\xbfkim@a.org \r\n\r\n# Soon.\r\n\tlee@b.org  # Left.\r\n",
         "kim@a.org\rlee@b.org\r", "Name,Email\n\"Doe, Kim\",\"kim@a.org\"\nLee,lee@b.org\n",
-        "email\nkim@a.org;\nlee@b.org,\n", "Kim Doe <kim@a.org>\n\"Lee\" <lee@b.org>\n",
+        "sep=;\nemail\nkim@a.org;\nlee@b.org,\n", "Kim Doe <kim@a.org>\n\"Lee\" <lee@b.org>\n",
         "kim@a.org:{PLAIN}a,b@c::\nlee@b.org:x\n"})
     EXPECT_EQ(names_in(file), "kim@a.org lee@b.org ") << file;
   EXPECT_EQ(names_in({"\xff\xfek\0i\0m\0\r\0\n\0", 12}), "kim ");

@@ -22,6 +22,7 @@ namespace restante::program {
 namespace {
 
 constexpr std::uint64_t max_list_bytes = 64U << 20;
+constexpr std::size_t most_extra_workers = 6;  // Each sync, and each start of a program, holds one up.
 constexpr std::size_t most_first_tries = 20;
 
 // Dovecot's programs read from it as any user, and as root.
@@ -185,7 +186,8 @@ int migrate_site(const Settings& settings, MigrateArguments arguments) {
   }
   PrintedMove printed;
   Result<void> done = on_machine(
-      [&](real::Machine& machine) { return Migration(settings, arguments, machine, printed).run(); });
+      [&](real::Machine& machine) { return Migration(settings, arguments, machine, printed).run(); },
+      2 + std::min(arguments.jobs, most_extra_workers));
   if (done) return printed.has_failures() ? EX_DATAERR : EX_OK;
   done = fail(done.error().code, as_column(done.error().message));
   if (failed_with(done, Errc::invalid)) return complain(done.error(), EX_DATAERR);

@@ -58,7 +58,7 @@ Result<void> DryRun::print(const transfer::Spool<migrate::OldUser>& users, const
   const Instant began = deadline_in(0s);
   if (reader_of_public_folders) measure(*reader_of_public_folders, "#public", public_folders);
   TRY(migrate::for_each_at_once<migrate::OldUser>(
-      users, jobs, [&](const migrate::OldUser& it) { measure(it, it.name, account_of_site); }));
+      site, users, jobs, [&](const migrate::OldUser& it) { measure(it, it.name, account_of_site); }));
   const std::uint64_t copying =
       std::max((totals.messages / usual_messages_per_second) + (totals.bytes / usual_bytes_per_second),
                bytes_per_second == 0 ? 0 : totals.bytes / bytes_per_second);

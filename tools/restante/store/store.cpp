@@ -36,10 +36,10 @@ bool take_groups_of_owner(const struct stat& directory) {
 
 }  // namespace
 
-Result<void> on_machine(const std::function<Result<void>(real::Machine&)>& body) {
+Result<void> on_machine(const std::function<Result<void>(real::Machine&)>& body, std::size_t workers) {
   // The workers take turns at the same work, and with an arena each would each keep its peak.
   ::mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet.
-  real::WorkerPool pool(2);
+  real::WorkerPool pool(workers);
   real::Machine machine(pool);
   Result<void> result;
   machine.loop().run([&] { result = body(machine); });

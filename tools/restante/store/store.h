@@ -16,7 +16,7 @@ enum class Root : std::uint8_t { is_given_up, stays_for_programs };
 Result<void> become_owner_of(const std::string& directory, Root root = Root::is_given_up);
 
 // Runs a command's `body` in a fiber.
-Result<void> on_machine(const std::function<Result<void>(real::Machine&)>& body);
+Result<void> on_machine(const std::function<Result<void>(real::Machine&)>& body, std::size_t workers = 2);
 Result<void> with_ports(const std::function<Result<void>(const Ports&)>& body);
 // The same, on the store that the settings name.
 Result<void> with_mail(const Settings& settings, embedded::Role role,
