@@ -25,8 +25,9 @@ Result<pid_t> spawn_program(std::vector<std::string> arguments, const std::array
   ::posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);  // LMDB leaves one inheritable.
   posix_spawnattr_t attributes;
   ::posix_spawnattr_init(&attributes);
-  // The default mask blocks nothing.
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_RESETIDS);
+  // The default mask blocks nothing. The service may not call setresuid(), even to change nothing.
+  const int resets_ids = ::getuid() == ::geteuid() ? 0 : POSIX_SPAWN_RESETIDS;
+  ::posix_spawnattr_setflags(&attributes, static_cast<short>(POSIX_SPAWN_SETSIGMASK | resets_ids));
 
   pid_t child = 0;
   const int status = ::posix_spawnp(&child, pointers[0], &actions, &attributes, pointers.data(), environ);

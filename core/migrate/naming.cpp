@@ -20,8 +20,7 @@ Result<OldNaming> OldNaming::of(const OldSite& site, transfer::remote::Session& 
   for (const auto& [prefix, kind, separator] : TRY(list_namespaces(session))) {
     const bool is_first = seen.insert(kind).second;
     naming.has_public_folders |= kind == Kind::shared;
-    const std::string level =
-        decoded(prefix.substr(0, prefix.size() - (prefix.ends_with(separator) ? 1 : 0)));
+    const std::string level = decoded(prefix.substr(0, prefix.find_last_not_of(separator) + 1));
     if (kind == Kind::personal && is_first) {
       naming.has_inbox_prefix = equals_ignoring_case(level, "INBOX");
       if (separator == '.' || separator == '/') naming.separator = separator;

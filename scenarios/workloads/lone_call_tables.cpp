@@ -1,4 +1,5 @@
 #include "core/mail/account/registry.h"
+#include "core/mail/mailbox/mailbox_view.h"
 #include "core/mail/write/copy.h"
 #include "core/mail/write/expunge.h"
 #include "core/mail/write/flag_change.h"

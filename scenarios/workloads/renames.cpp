@@ -9,6 +9,7 @@
 #include "core/mail/account/renaming.h"
 #include "core/server/maintenance.h"
 #include "core/transfer/backup/backup.h"
+#include "core/transfer/backup/repository.h"
 #include "scenarios/checks/mail_reading.h"
 #include "scenarios/clients/commands.h"
 #include "scenarios/clients/lmtp_client.h"

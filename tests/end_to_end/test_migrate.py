@@ -217,7 +217,7 @@ class Repeating(SiteTest):
                                 stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         self.addCleanup(last.kill)
         # By then all others have been moved.
-        wait_until(lambda: (self.top / "home/b.example/max/sieve").exists())
+        wait_until(lambda: (self.top / "home/b.example/max/Maildir/.Sent").exists())
         self.save(KIM, "INBOX", letter("late"))
         output, errors = last.communicate(timeout=TIMEOUT)
         self.assertEqual((last.returncode, output.splitlines()[:5]), (65, [

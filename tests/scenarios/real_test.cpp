@@ -45,7 +45,9 @@ TEST(RealProcesses, OnCephFitTheModelWhileSomeAreKilled) {
   });
 }
 
-bool is_in_a_command(const std::string& point) { return point.starts_with("transfer."); }
+bool is_in_a_command(const std::string& point) {
+  return point.starts_with("transfer.") || point.starts_with("migrate.");
+}
 
 TEST(RealProcesses, LoseNothingWhenStoppedOrFailedAtAnyFaultPoint) {
   const Script script = Script::parse(R"(

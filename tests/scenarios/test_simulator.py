@@ -160,7 +160,7 @@ class Searches(unittest.TestCase):
         self.assertGreater(hit, 80)
 
     def test_the_planted_bugs_and_the_harmless_mutants_still_fit_the_source(self):
-        self.assertEqual(len({it.source() for it in mutants.planted()}), 14)
+        self.assertEqual(len({it.source() for it in mutants.planted()}), 15)
         self.assertEqual(set(mutants.harmless()) - {it.name for it in mutants.drawn(1)}, set())
 
     def test_the_recorded_failures_stay_fixed(self):

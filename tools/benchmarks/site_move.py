@@ -7,9 +7,9 @@ import shutil
 import statistics
 from pathlib import Path
 
-from benchmarks.transfer_runs import Run, generate_messages, run
 from rig.dovecot import OWNER, Dovecot, chown_for_dovecot
 from rig.program import Program
+from transfer_runs import Run, generate_messages, run
 
 FOLDERS = ["", ".Sent", ".Archive"]
 SETTINGS = """

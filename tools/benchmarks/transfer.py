@@ -10,13 +10,13 @@ import statistics
 import subprocess
 from pathlib import Path
 
-from benchmarks import site_move
-from benchmarks.transfer_runs import generate_messages, run
+import site_move
 from rig import scratch
 from rig.dovecot import AS_OWNER, chown_for_dovecot
 from rig.program import PROGRAM, Program
 from rig.restante import Restante, embedded
 from rig.users import USERS
+from transfer_runs import generate_messages, run
 
 USER = USERS[0]
 # With "optimized", its default, Dovecot syncs all that it needs to lose no mail. It builds no search index

@@ -78,51 +78,66 @@ OldLogin login_of(const auth::Profile& profile) {
   return login;
 }
 
+Result<void> check_is_last_word(const Settings& settings, const std::string& passdb) {
+  const std::string fields =
+      settings.get(passdb + "default_fields") + settings.get(passdb + "override_fields");
+  if (fields.contains("allow_") || fields.contains("nologin") ||
+      !settings.get(passdb + "username_filter").empty())
+    return fail(Errc::invalid, "its fields or its username_filter limit who may log in");
+  if (settings.is_on(passdb + "pass") || !settings.get(passdb + "result_success").starts_with("return"))
+    return fail(Errc::invalid, "a later one can refuse what it has accepted");
+  return {};
+}
+
+// What the passdbs have said so far.
+class Answers {
+ public:
+  void add(const std::string& driver, bool denies, const Result<Profiles>& profiles) {
+    const std::string place = "Dovecot's passdb " + driver;
+    if (!profiles) (denies ? deny_doubt_ : doubt_) = place + ": " + profiles.error().message;
+    if (driver == "pam" && doubt_.empty()) doubt_ = place + ": /etc/shadow has no hash of the user";
+    for (const auto& [name, profile] : profiles.value_or(Profiles())) {
+      if (denies) denied_.insert(name);
+      if (!denies && (!profile.hash.empty() || !profile.flaw.empty() || !profile.may_log_in))
+        logins_.try_emplace(name, login_of(profile));
+    }
+  }
+
+  OldLogin on(const std::string& name) const {
+    OldLogin login = logins_.contains(name) ? logins_.at(name) : OldLogin{.obstacle = doubt_};
+    login.is_disabled |= denied_.contains(name);
+    if (!deny_doubt_.empty()) login.obstacle = deny_doubt_;
+    return login;
+  }
+
+ private:
+  std::map<std::string, OldLogin> logins_;
+  std::set<std::string> denied_;
+  std::string doubt_;       // About those whom no passdb has.
+  std::string deny_doubt_;  // About all.
+};
+
 }  // namespace
 
 Result<std::vector<OldLogin>> read_logins(Tools& tools, const Settings& settings, const OpenSql& open_sql,
                                           std::span<const std::string> names, WallTime now) {
-  const auto ask = [&](const std::string& passdb) -> Result<Profiles> {
-    const std::string driver = settings.get(passdb + "driver");
+  const auto ask = [&](const std::string& passdb, const std::string& driver) -> Result<Profiles> {
     const std::string arguments = settings.get(passdb + "args");
-    for (const std::string key : {"default_fields", "override_fields", "username_filter"}) {
-      if (settings.get(passdb + key).contains("allow_") || settings.get(passdb + key).contains("nologin") ||
-          (key == "username_filter" && !settings.get(passdb + key).empty()))
-        return fail(Errc::invalid, "it has " + key);
-    }
-    if (settings.is_on(passdb + "pass") || !settings.get(passdb + "result_success").starts_with("return"))
-      return fail(Errc::invalid, "a later one can refuse what it has accepted");
+    TRY(check_is_last_word(settings, passdb));
     if (driver == "passwd-file") return ask_file(tools, PasswdFileArguments::parse(arguments), names);
     if (driver == "pam" || driver == "passwd" || driver == "shadow") return ask_shadow(tools, names, now);
-    if (driver == "sql")
-      return ask_sql(TRY(SqlLogins::of(Settings::parse_file(TRY(tools.read_file(arguments))))), open_sql,
-                     names);
-    return fail(Errc::invalid, "it tells no hashes");
+    if (driver != "sql") return fail(Errc::invalid, "it tells no hashes");
+    return ask_sql(TRY(SqlLogins::of(Settings::parse_file(TRY(tools.read_file(arguments))))), open_sql,
+                   names);
   };
-  std::map<std::string, OldLogin> logins;
-  std::set<std::string> denied;
-  std::string doubt;       // About those whom no passdb has.
-  std::string deny_doubt;  // About all.
+  Answers answers;
   for (const std::string& passdb : settings.sections("passdb")) {
-    if (settings.is_on(passdb + "master") || names.empty()) continue;
-    const bool denies = settings.is_on(passdb + "deny");
-    const std::string place = "Dovecot's passdb " + settings.get(passdb + "driver");
-    const Result<Profiles> profiles = ask(passdb);
-    if (!profiles) (denies ? deny_doubt : doubt) = place + ": " + profiles.error().message;
-    if (settings.get(passdb + "driver") == "pam" && doubt.empty())
-      doubt = place + ": /etc/shadow does not have the user";
-    for (const auto& [name, profile] : profiles.value_or(Profiles())) {
-      if (denies) denied.insert(name);
-      if (!denies && (!profile.hash.empty() || !profile.flaw.empty() || !profile.may_log_in))
-        logins.try_emplace(name, login_of(profile));
-    }
+    const std::string driver = settings.get(passdb + "driver");
+    if (!settings.is_on(passdb + "master") && !names.empty())
+      answers.add(driver, settings.is_on(passdb + "deny"), ask(passdb, driver));
   }
-  std::vector<OldLogin> all;
-  for (const std::string& name : names) {
-    OldLogin& login = all.emplace_back(logins.contains(name) ? logins.at(name) : OldLogin{.obstacle = doubt});
-    login.is_disabled |= denied.contains(name);
-    if (!deny_doubt.empty()) login.obstacle = deny_doubt;
-  }
+  std::vector<OldLogin> all(names.size());
+  std::ranges::transform(names, all.begin(), std::bind_front(&Answers::on, &answers));
   return all;
 }
 

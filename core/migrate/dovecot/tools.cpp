@@ -27,7 +27,7 @@ Result<Programs::Exit> follow(ChildProcess& process, std::string_view input,
 Result<Programs::Exit> Tools::try_lines(const Arguments& arguments, const LineVisitor& visit,
                                         std::string_view input) {
   std::string line;
-  const Programs::Exit exit =
+  Programs::Exit exit =
       TRY(follow(*TRY(start(arguments)), input, [&](std::string_view piece) -> Result<void> {
         while (piece.contains('\n')) {
           line += take_until(piece, '\n');

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "core/sieve/addresses.h"
 
 namespace restante::sieve {

@@ -12,7 +12,6 @@
 #include "tools/restante/cli/chunk_commands.h"
 #include "tools/restante/cli/job_commands.h"
 #include "tools/restante/cli/learning_commands.h"
-#include "tools/restante/cli/migrate_command.h"
 #include "tools/restante/cli/sieve_commands.h"
 #include "tools/restante/cli/submission_commands.h"
 #include "tools/restante/cli/system_commands.h"
@@ -323,7 +322,6 @@ int run_command_line(int argc, char** argv) {
   AdminCommands admin_commands(app);
   SystemCommands system_commands(app);
   TransferCommands transfer_commands(app);
-  MigrateCommand migrate_command(app);
 
   try {
     app.parse(argc, argv);
@@ -347,7 +345,6 @@ int run_command_line(int argc, char** argv) {
 
   if (system_commands.is_chosen()) return system_commands.run(settings);
   if (transfer_commands.is_chosen()) return transfer_commands.run(settings);
-  if (migrate_command.is_chosen()) return migrate_command.run(settings);
   if (serving->parsed()) return serve(settings, [&flags] { return settings_for_server(flags); });
   if (checking->parsed()) return check_config(settings);
   if (const std::optional<int> status = admin_commands.run(settings)) return *status;

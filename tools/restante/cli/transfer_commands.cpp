@@ -19,7 +19,8 @@ TransferCommands::TransferCommands(CLI::App& app)
       exporting_(app.add_subcommand("export", "Write an account's mail as a Maildir or as mbox files")),
       backing_up_(
           app.add_subcommand("backup", "Add a snapshot to a repository; or list, verify or prune it")),
-      restoring_(app.add_subcommand("restore", "Bring back from a snapshot what the store lacks")) {
+      restoring_(app.add_subcommand("restore", "Bring back from a snapshot what the store lacks")),
+      migrate_(app) {
   importing_->add_option("name", arguments_.name, "An account, or #public")->required();
   exporting_->add_option("name", arguments_.name, "An account, or #public; left out with --all");
   describe_import();
@@ -105,7 +106,8 @@ void TransferCommands::describe_restore() {
 }
 
 bool TransferCommands::is_chosen() const {
-  return importing_->parsed() || exporting_->parsed() || backing_up_->parsed() || restoring_->parsed();
+  return importing_->parsed() || exporting_->parsed() || backing_up_->parsed() || restoring_->parsed() ||
+         migrate_.is_chosen();
 }
 
 std::optional<int> TransferCommands::run_without_store() const {
@@ -117,6 +119,7 @@ std::optional<int> TransferCommands::run_without_store() const {
 }
 
 int TransferCommands::run(const Settings& settings) const {
+  if (migrate_.is_chosen()) return migrate_.run(settings);
   if (importing_->parsed()) return import_account(settings, arguments_);
   if (exporting_->parsed())
     return (arguments_.exports_all ? export_site : export_account)(settings, arguments_);

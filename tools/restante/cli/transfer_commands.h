@@ -2,11 +2,12 @@
 
 #include <CLI/CLI.hpp>
 
+#include "tools/restante/cli/migrate_command.h"
 #include "tools/restante/commands/transfer.h"
 
 namespace restante::program {
 
-// The commands "import", "export", "backup" and "restore".
+// The commands "import", "migrate", "export", "backup" and "restore".
 class TransferCommands : Pinned {
  public:
   explicit TransferCommands(CLI::App& app);
@@ -24,6 +25,7 @@ class TransferCommands : Pinned {
   CLI::App* exporting_;
   CLI::App* backing_up_;
   CLI::App* restoring_;
+  MigrateCommand migrate_;
   TransferArguments arguments_;
 };
 

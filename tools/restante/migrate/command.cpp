@@ -36,9 +36,10 @@ class WorkDirectory : Pinned {
 
   Result<std::string> make() {
     std::string path = "/tmp/restante-migrate-XXXXXX";
-    if (::mkdtemp(path.data()) == nullptr || ::chmod((path_ = path).c_str(), 0755) != 0)
-      return real::system_failure(path);
-    return path_;
+    if (::mkdtemp(path.data()) == nullptr) return real::system_failure(path);
+    path_ = path;
+    if (::chmod(path.c_str(), 0755) != 0) return real::system_failure(path);
+    return path;
   }
 
  private:

@@ -24,10 +24,12 @@ std::string about(std::chrono::seconds time) {
 }
 
 std::string size_text(std::uint64_t bytes) {
-  auto size = static_cast<double>(bytes) / 1024;
-  std::string_view units = "KMGT";
-  for (; size >= 1024 && units.size() > 1; size /= 1024) units.remove_prefix(1);
-  return fmt::format("{:.1f} {}iB", size, units.front());
+  constexpr std::string_view units = "KMGT";
+  std::size_t unit = 0;
+  while (unit + 1 < units.size() && bytes >> (10 * (unit + 2)) > 0) ++unit;
+  return fmt::format("{:.1f} {}iB",
+                     static_cast<double>(bytes) / static_cast<double>(1ULL << (10 * (unit + 1))),
+                     units[unit]);
 }
 
 void PrintedMove::begin(std::uint64_t accounts) {

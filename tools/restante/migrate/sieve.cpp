@@ -6,6 +6,7 @@
 
 #include "core/auth/sources/profile.h"
 #include "core/sieve/definition.h"
+#include "core/sieve/options.h"
 #include "io/text.h"
 #include "tools/restante/config/script_files.h"
 #include "tools/restante/migrate/translation.h"
