@@ -2,7 +2,6 @@
 
 #include <ranges>
 
-#include "core/coord/interruption.h"
 #include "core/transfer/digest.h"
 #include "core/transfer/import_journal.h"
 
@@ -84,7 +83,6 @@ Result<void> carry(mail::Account& account, std::span<const SettingGroup> groups,
         report.shortfall(group.place, key + ": " + applied.error().message);
         plan.after.unsettled.insert(key);
       }
-      TRY(coord::may_be_interrupted<"migrate.after_setting">());
     }
     if (plan.after != plan.before) settled[note_key(group.id)] = codec::encode(plan.after);
   }

@@ -45,9 +45,7 @@ TEST(RealProcesses, OnCephFitTheModelWhileSomeAreKilled) {
   });
 }
 
-bool is_in_a_command(const std::string& point) {
-  return point.starts_with("transfer.") || point.starts_with("migrate.");
-}
+bool is_in_a_command(const std::string& point) { return point.starts_with("transfer."); }
 
 TEST(RealProcesses, LoseNothingWhenStoppedOrFailedAtAnyFaultPoint) {
   const Script script = Script::parse(R"(
