@@ -91,6 +91,8 @@ constexpr std::array scenarios = {
     Scenario{"submissions-rados", "the same on RADOS", rados, nullptr, submissions_workload::direct, 2},
     Scenario{"system-pool", "however a move is cut or ended, one place is live, and it has every record",
              rados, nullptr, system_pool_workload::direct, 4},
+    Scenario{"undo-embedded", "an undo brings each removed letter back once, until it expires and nothing stays", embedded, nullptr, undo_workload::direct, 3},
+    Scenario{"undo-rados", "the same on RADOS", rados, nullptr, undo_workload::direct, 6},
     Scenario{"upgrade-embedded", "the store of each release is converted under faults, and no record changes",
              embedded, nullptr, upgrade_workload::direct},
     Scenario{"upgrade-rados", "the same on RADOS", rados, nullptr, upgrade_workload::direct},

@@ -23,6 +23,7 @@ struct StoreFacts {
 struct Options {
   std::optional<Endpoint> socket;  // A Unix socket. Whoever can connect has the full role.
   std::string token_file;          // One token a line, for the full role on the other listener.
+  std::string support_token_file;
   std::string read_token_file;
   bool uses_tls = false;    // On the listener with tokens.
   Duration interval = 15s;  // Between two looks at the meters, the queues and the disks.

@@ -7,6 +7,7 @@
 #include "core/jobs/options.h"
 #include "core/jobs/submissions/options.h"
 #include "core/jobs/uploads/options.h"
+#include "core/search/options.h"
 
 namespace restante::admin {
 
@@ -20,6 +21,7 @@ struct Service {
   const jobs::Options& jobs;
   const jobs::submissions::Options& submissions;
   const jobs::uploads::Options& uploads;
+  const search::Options& search;
   auth::HashCost hash_cost;
   std::function<Result<void>(std::string_view user)> purge;
   Monitor* monitor = nullptr;  // Null in a command.

@@ -90,20 +90,21 @@ class Exchange : Pinned {
       return send_json(405, error_as_json({Errc::invalid, "this path takes " + allowed}),
                        "Allow: " + allowed + "\r\n");
     }
-    const Result<Json> result = role != Role::full && operation->needs_full_role()
-                                    ? fail(Errc::denied, "this needs a token of the full role")
-                                    : call(*operation);
-    if (operation->needs_full_role()) {
+    const Endpoint& peer = connection_.peer();
+    const Caller caller{role, {codec::sortable(service_.mail.ports().random.next()), "admin", std::string(name_of(role)), peer.is_unix() ? "local" : peer.host}};
+    Result<Json> result = check_role(caller, operation->role()).transform([] { return Json(); });
+    if (result) result = call(*operation, caller);
+    if (operation->role() > Role::read) {
       log().info("admin_request", {{"operation", operation->name},
                                    {"path", head_.path},
                                    {"from", connection_.peer().text()},
-                                   {"outcome", result ? "done" : result.error().message}});
+                                   {"outcome", result ? "done" : result.error().message}, {"role", name_of(role)}, {"session", caller.actor.session}});
     }
     // Mail that has begun to go out ends short of its length, which tells the client.
     if (!has_begun_) result ? send_json(200, *result) : send_error(result.error());
   }
 
-  Result<Json> call(const Operation& operation) {
+  Result<Json> call(const Operation& operation, const Caller& caller) {
     const bool takes_mail = operation.mail == Operation::Mail::taken;
     if (operation.has_json_body()) TRY(invite_body());
     const std::string json_body =
@@ -116,7 +117,7 @@ class Exchange : Pinned {
       send_head(200, operation.media_type, size, "");
       return [this](std::string_view bytes) { return send_body(bytes); };
     };
-    return Call::run(service_, operation, TRY(read_arguments(operation, head_, json_body)),
+    return Call::run(service_, caller, operation, TRY(read_arguments(operation, head_, json_body)),
                      {head_.body_bytes, next, begin});
   }
 

@@ -49,11 +49,18 @@ Result<std::vector<std::string>> read_tokens(Disk& disk, const std::string& path
 }
 
 Result<void> check_token_files(Disk& disk, const Options& options) {
-  for (const std::string& path : {options.token_file, options.read_token_file}) {
+  for (const std::string& path : {options.token_file, options.support_token_file, options.read_token_file}) {
     if (!path.empty() && TRY(read_tokens(disk, path)).empty())
       return fail(Errc::invalid, path + " holds no token");
   }
   return {};
+}
+
+Result<Role> role_of_token(Disk& disk, const Options& options, std::string_view token) {
+  if (token.empty()) return Role::none;
+  if (TRY(is_listed(disk, options.token_file, token))) return Role::full;
+  if (TRY(is_listed(disk, options.support_token_file, token))) return Role::support;
+  return TRY(is_listed(disk, options.read_token_file, token)) ? Role::read : Role::none;
 }
 
 Result<Role> role_of(Disk& disk, const Options& options, std::string_view authorization) {
@@ -66,9 +73,8 @@ Result<Role> role_of(Disk& disk, const Options& options, std::string_view author
   } else if (take_prefix(authorization, "Bearer ")) {
     token = trim(authorization);
   }
-  if (token.empty()) return Role::none;
-  if (TRY(is_listed(disk, options.token_file, token))) return is_basic ? Role::read : Role::full;
-  return TRY(is_listed(disk, options.read_token_file, token)) ? Role::read : Role::none;
+  const Role role = TRY(role_of_token(disk, options, token));
+  return is_basic ? std::min(role, Role::read) : role;
 }
 
 }  // namespace restante::admin

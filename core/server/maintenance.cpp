@@ -13,6 +13,7 @@
 #include "core/repair/store_checks.h"
 #include "core/search/object_owner.h"
 #include "core/transfer/import_journal.h"
+#include "core/undo/held_mail.h"
 
 namespace restante::server {
 namespace {
@@ -26,7 +27,8 @@ struct AllObjectOwners : Pinned {
   jobs::learning::ObjectOwner learning;
   jobs::uploads::ObjectOwner uploads;
   transfer::JournalOwner imports;
-  std::array<mail::ObjectOwner*, 6> list{&locator, &index, &submissions, &learning, &uploads, &imports};
+  undo::HeldMailOwner held_mail;
+  std::array<mail::ObjectOwner*, 7> list{&locator, &index, &submissions, &learning, &uploads, &imports, &held_mail};
 };
 
 Result<void> rebuild_jobs(mail::Context& context) {
@@ -80,6 +82,7 @@ jobs::WithJobContext job_contexts(mail::Context& context, const search::Options&
   return [&context, &search, auth](const auto& body) {
     return mail::Context::with(
         context.ports(), context.unchecked_store(), context.limits(), [&](mail::Context& own) {
+          own.history_listener() = context.history_listener();
           AllObjectOwners object_owners(own, search);
           search::Service service(own, search);
           service.listen();

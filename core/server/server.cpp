@@ -25,6 +25,7 @@
 #include "core/server/self_repair.h"
 #include "core/server/services.h"
 #include "core/wire/acceptor.h"
+#include "core/server/history_log.h"
 
 namespace restante::server {
 namespace {
@@ -58,6 +59,7 @@ class Server : Pinned {
     TRY(users_.sources()->check_file());
     TRY(check_settings(config_, context_.ports()));
     search_.listen();
+    context_.history_listener() = std::bind_front(log_event, std::ref(context_.ports().log));
     imap_ = TRY(listen(bound_.imap));
     imaps_ = TRY(listen(bound_.imaps));
     pop3_ = TRY(listen(bound_.pop3));
@@ -190,6 +192,7 @@ class Server : Pinned {
     const bool demands_tls = config_.tls_for_mta != nullptr;
     const lmtp::Options lmtp{demands_tls ? config_.tls_for_mta : config_.tls, demands_tls};
     SelfRepair self_repair(context_, config_.search);
+    undo::ExpiryWorker expiry(context_, config_.undo);
     return with_tasks([&](TaskGroup& tasks) {
       using enum access::Start;
       accept_users(tasks, imap_, for_imap, plain, std::bind_front(imap::speak, std::ref(imap)));
@@ -208,6 +211,7 @@ class Server : Pinned {
       if (config_.reloads != nullptr) tasks.spawn([&] { take_reloads(*config_.reloads, deliveries); });
       tasks.spawn([&] { warden.run(); });
       tasks.spawn([&] { self_repair.run(); });
+      tasks.spawn([&] { expiry.run(); });
       tasks.spawn([this] { repair::keep_converting(context_); });
       tasks.spawn([this] { index_in_background(search_); });
       tasks.spawn([this] {

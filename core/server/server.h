@@ -21,6 +21,7 @@
 #include "io/object_store.h"
 #include "io/ports.h"
 #include "io/tls.h"
+#include "core/undo/expiry_worker.h"
 
 namespace restante::server {
 
@@ -75,6 +76,7 @@ struct Config {
   jobs::submissions::Options submissions;
   jobs::learning::Options learning;
   jobs::uploads::Options uploads;
+  undo::Options undo;
   // With `admin.socket` or `listen.admin`, the server also watches and registers its process. So give them to
   // only one of its loops.
   admin::Options admin;

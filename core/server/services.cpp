@@ -32,6 +32,7 @@ admin::Service administration(const Config& config, mail::Context& context, auth
           .jobs = config.jobs,
           .submissions = config.submissions,
           .uploads = config.uploads,
+          .search = config.search,
           .hash_cost = config.auth.hash_cost,
           .purge = [&context](std::string_view user) { return purge(context, user); }};
 }

@@ -8,6 +8,7 @@
 #include "core/jobs/uploads/options.h"
 #include "core/mail/context.h"
 #include "core/search/options.h"
+#include "core/undo/expiry_worker.h"
 
 namespace restante::scenarios {
 
@@ -29,6 +30,7 @@ struct Setup {
   jobs::submissions::Options submissions;
   jobs::learning::Options learning;
   jobs::uploads::Options uploads{.removes_expired = false};
+  undo::Options undo{.expires = false};
   bool has_pop3_and_sieve = false;
   bool has_admin = false;  // Each process listens at Cluster::admin_socket().
   embedded::Options embedded{.directory = "/mail"};

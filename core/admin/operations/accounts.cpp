@@ -11,6 +11,7 @@
 #include "core/mail/changes/change_log.h"
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/sharing/sharing.h"
+#include "core/mail/removed/recovery_area.h"
 
 namespace restante::admin {
 namespace {
@@ -50,7 +51,10 @@ Result<Json> add_account(Call& call) {
 
 Result<Json> set_password(Call& call) {
   const std::string hash = TRY(hash_of_password(call));
-  TRY(mail::Directory(call.context()).set_password(TRY(call.owner()).name, hash));
+  const std::string name = TRY(call.owner()).name;
+  // That password would open every account.
+  if (call.service().access.users.options().master_users.contains(name)) TRY(check_role(call.caller(), Role::full));
+  TRY(mail::Directory(call.context()).set_password(name, hash));
   mail::Account account = TRY(call.account());
   return done(kick_sessions(account));
 }
@@ -80,11 +84,18 @@ Result<Json> get_account(Call& call) {
   mail::Account::State state;
   state.header.quota = owner.first_quota;
   if (owner.account) state = TRY(TRY(call.account()).read_state());
+  Json removed{{"messages", 0U}, {"bytes", 0U}};
+  if (owner.account) {
+    mail::Account account = TRY(call.account());
+    const Result<mail::AreaHeader> area = read_area_header(account);
+    TRY(tolerate(Errc::corrupt, area));
+    removed = area ? Json{{"messages", area->usage.messages}, {"bytes", area->usage.bytes}} : Json();
+  }
   const bool is_public = call.text("name") == public_name;
   const std::optional<mail::AccountId> id = is_public ? mail::public_account : owner.account;
   return Json{{"name", owner.name},
               {"id", id ? Json(id->hex()) : Json()},
-              {"disabled", owner.login.is_disabled},
+              {"disabled", owner.login.is_disabled}, {"held", state.header.is_held}, {"removed", removed},
               {"quota", quota_of(state)}};
 }
 
@@ -160,6 +171,7 @@ std::vector<Operation> account_operations() {
        R"({"name": "string", "password": "string"})", R"({"name": "string", "id": "string"})", add_account},
       {"get_account", "GET", "/v1/accounts/{name}", "Show an account, with its usage and quota", "{}",
        R"({"name": "string", "id?": "string: null until the user has an account", "disabled": "boolean",
+           "held": "boolean: On legal hold", "removed?": {"messages": "integer", "bytes": "integer"},
            "quota": )" +
            quota + "}",
        get_account},

@@ -8,6 +8,7 @@
 #include "core/repair/inventory.h"
 #include "core/repair/salvage/account_salvage.h"
 #include "core/repair/salvage/mailbox_salvage.h"
+#include "core/mail/removed/recovery_area.h"
 
 namespace restante::repair {
 namespace {
@@ -29,6 +30,7 @@ class StructureCheck : Pinned {
     if (report_.left_wrong() > left_before) return false;
     const mail::Account::State state = TRY(account_.read_state());
     if (state.header.closed) return fail(Errc::no_account, "the account is gone");
+    report_.add_failure(name_, check_recovery_area());
     for (const mail::MailboxEntry& entry : state.mailboxes) {
       TRY(sleep_for(0s));
       report_.add_failure(name_, entry.state == mail::MailboxEntry::State::active
@@ -52,6 +54,17 @@ class StructureCheck : Pinned {
     if (!failed_with(inspected, Errc::corrupt)) return inspected;
     report_.add({name_, "damaged_account", inspected.error().message},
                 [this] { return salvage_account(account_, name_, object_owners_); });
+    return {};
+  }
+
+  Result<void> check_recovery_area() {
+    const Result<void> inspected = inspect_area(account_);
+    if (!failed_with(inspected, Errc::corrupt)) return inspected;
+    report_.add({name_, "damaged_recovery_area", inspected.error().message}, [this]() -> Result<void> {
+      TRY(account_.note_loss());
+      TRY(salvage_area(account_));
+      return account_.note_loss();  // A rival may have filed the orphans in between.
+    });
     return {};
   }
 

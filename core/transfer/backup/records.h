@@ -70,10 +70,11 @@ struct MailboxImage {
 
 // See mail::ObjectOwner::KeptMail.
 struct KeptImage {
-  static auto fields(auto& self) { return std::tie(self.record, self.bytes); }
+  static auto fields(auto& self) { return std::tie(self.record, self.bytes, self.blob); }
 
   std::string record;
   Stored bytes;
+  mail::BlobId blob;
 };
 
 struct AccountImage {
@@ -82,7 +83,7 @@ struct AccountImage {
     return std::tuple_cat(std::tie(self.id, self.password_hash, self.quota, self.mailboxes,
                                    self.subscriptions, self.annotations, self.seen_marks, self.names),
                           codec::since<2>(self.stamp, self.departures, self.kept, self.losses,
-                                          self.before_losses, self.login, self.scripts, self.tracking));
+                                          self.before_losses, self.login, self.scripts, self.tracking, self.is_held, self.history));
   }
 
   mail::AccountId id;
@@ -101,6 +102,8 @@ struct AccountImage {
   mail::LoginSettings login;
   mail::Scripts scripts;
   mail::TrackingPages tracking;
+  bool is_held = false;
+  std::vector<Stored> history;  // Its pages.
 };
 
 struct Snapshot {

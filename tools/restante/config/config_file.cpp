@@ -30,6 +30,15 @@ Setter one_more_endpoint(std::vector<Endpoint>& target, const fs::path& base) {
   };
 }
 
+Setter days(Duration& target, std::int64_t least) {
+  return [&target, least](const toml::node& node) -> Result<void> {
+    std::chrono::days value{};
+    TRY(number(value, least, 36'500)(node));
+    target = value;
+    return {};
+  };
+}
+
 Setter separator(char& target) {
   return [&target](const toml::node& node) -> Result<void> {
     const auto given = node.value_or(std::string_view());
@@ -251,9 +260,14 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"admin.tls", truth(server.admin.uses_tls)},
       {"admin.socket", socket_path(server.admin.socket, base)},
       {"admin.token_file", path(server.admin.token_file, base)},
+      {"admin.support_token_file", path(server.admin.support_token_file, base)},
       {"admin.read_token_file", path(server.admin.read_token_file, base)},
       {"admin.interval_seconds", seconds(server.admin.interval, 1)},
       {"admin.drain_seconds", seconds(settings.drain, 0)},
+      {"undo.days", days(server.limits.undo_time, 0)},
+      {"undo.min_free_bytes", bytes(server.undo.min_free_bytes, 0, 1LL << 50)},
+      {"undo.poll_seconds", seconds(server.undo.poll, 1)},
+      {"history.days", days(server.limits.history_time, 1)},
       {"uploads.lifetime_seconds", seconds(server.uploads.lifetime, 1, as_good_as_forever)},
       {"uploads.per_account", number(server.uploads.per_account, 1, 1000)},
       {"uploads.bytes_per_account", bytes(server.uploads.bytes_per_account, 1, 1LL << 40)},
