@@ -55,12 +55,14 @@ Result<void> put_script(Principal& principal, const mail::StoredScript& script, 
     return fail(Errc::invalid, "the public folders have no scripts");
   TRY(sieve::check_script_name(script.name));
   TRY(check_script(principal, script.text));
-  mail::Account account = noting_script(principal, {{"change", activates ? "put and activate" : "put"}, {"script", script.name}});
+  mail::Account account =
+      noting_script(principal, {{"change", activates ? "put and activate" : "put"}, {"script", script.name}});
   return mail::put_script(account, script, activates);
 }
 
 Result<void> activate_script(Principal& principal, const std::string& name) {
-  mail::Account account = noting_script(principal, {{"change", name.empty() ? "deactivate" : "activate"}, {"script", name}});
+  mail::Account account =
+      noting_script(principal, {{"change", name.empty() ? "deactivate" : "activate"}, {"script", name}});
   return mail::activate_script(account, name);
 }
 

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "core/mail/history/history.h"
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/mime/saved_message.h"
 #include "core/wire/rfc3339.h"
-#include "core/mail/history/history.h"
 #include "io/text.h"
 
 namespace restante::admin {
@@ -27,8 +27,8 @@ Errc code_of(Refusal refusal) {
 
 }  // namespace
 
-Result<Json> Call::run(Service& service, const Caller& caller, const Operation& operation, const Json& arguments,
-                       const Content& content) {
+Result<Json> Call::run(Service& service, const Caller& caller, const Operation& operation,
+                       const Json& arguments, const Content& content) {
   TRY(check_role(caller, operation.role()));
   TRY(check_arguments(operation.argument_shape(), arguments));
   Call call(service, caller, arguments, content, operation.changes());
@@ -36,26 +36,33 @@ Result<Json> Call::run(Service& service, const Caller& caller, const Operation& 
   if (failed_with(answer, Errc::refused))
     return fail(code_of(answer.error().refusal), answer.error().message);
   if (const Result<void> noted = answer ? call.note_in_history(operation) : Result<void>(); !noted)
-    service.mail.ports().log.warn("history_incomplete", {{"operation", operation.name}, {"error", noted.error().message}});
+    service.mail.ports().log.warn("history_incomplete",
+                                  {{"operation", operation.name}, {"error", noted.error().message}});
   return answer;
 }
 
-// What changes an account or shows its mail. No password is noted, and nothing that an erase would have to find.
+// What changes an account or shows its mail. No password is noted, and nothing that an erase would have to
+// find.
 Result<void> Call::note_in_history(const Operation& operation) {
   const bool is_about_mail = operation.mail != Operation::Mail::none || operation.path.contains("/messages");
-  const bool has_account = has("name") && (operation.path.starts_with("/v1/accounts") || operation.name == "post_job");
+  const bool has_account =
+      has("name") && (operation.path.starts_with("/v1/accounts") || operation.name == "post_job");
   if (!has_account || (!changes_ && !is_about_mail) || operation.name == "purge_account") return {};
 
-  mail::HistoryEvent event{mail::HistoryEvent::Kind::admin, caller_.actor, {{"operation", std::string(operation.name)}}};
-  for (const char* name : {"mailbox", "to", "grantee", "rights", "bytes", "messages", "disabled", "held", "label", "script", "kind", "since", "session", "dry_run"}) {
+  mail::HistoryEvent event{
+      mail::HistoryEvent::Kind::admin, caller_.actor, {{"operation", std::string(operation.name)}}};
+  for (const char* name : {"mailbox", "to", "grantee", "rights", "bytes", "messages", "disabled", "held",
+                           "label", "script", "kind", "since", "session", "dry_run"}) {
     if (has(name)) event.details[name] = arguments_[name].is_string() ? text(name) : arguments_[name].dump();
   }
   const std::string name = text(operation.name == "rename_account" ? "to" : "name");
-  const auto id = name == public_name ? mail::public_account : TRY(service_.access.users.look_up(name)).account;
+  const auto id =
+      name == public_name ? mail::public_account : TRY(service_.access.users.look_up(name)).account;
   if (!id) return {};
   mail::Account account(context(), *id);
   const FreeingSpace freeing;  // Work on a full store is the work that will be asked about.
-  TRY(tolerate(Errc::no_account, is_about_mail ? note_unless_repeated(account, event) : note_event(account, event)));
+  TRY(tolerate(Errc::no_account,
+               is_about_mail ? note_unless_repeated(account, event) : note_event(account, event)));
   return context().store().sync();
 }
 
@@ -91,16 +98,21 @@ Result<wire::DateTime> Call::time(const char* name) const {
 Result<WallTime> Call::moment(const char* name, WallTime fallback) const {
   if (!has(name)) return fallback;
   const std::string given = text(name);
-  const std::map<std::string_view, Duration> units{{"s", 1s}, {"m", 1min}, {"min", 1min}, {"h", 1h}, {"d", 24h}, {"w", 24h * 7}};
+  const std::map<std::string_view, Duration> units{{"s", 1s}, {"m", 1min}, {"min", 1min},
+                                                   {"h", 1h}, {"d", 24h},  {"w", 24h * 7}};
   const std::size_t digits = std::min(given.find_first_not_of("0123456789"), given.size());
   const auto count = parse_number<std::uint32_t>(std::string_view(given).substr(0, digits));
-  if (const auto unit = units.find(trim(std::string_view(given).substr(digits))); count && *count <= 1'000'000 && unit != units.end())
+  if (const auto unit = units.find(trim(std::string_view(given).substr(digits)));
+      count && *count <= 1'000'000 && unit != units.end())
     return service_.mail.now() - *count * unit->second;
 
   constexpr std::size_t date_length = 10;
-  const Result<wire::DateTime> time = wire::parse_rfc3339(given.size() == date_length ? given + "T00:00:00Z" : given);
+  const Result<wire::DateTime> time =
+      wire::parse_rfc3339(given.size() == date_length ? given + "T00:00:00Z" : given);
   if (time) return time->utc;
-  return fail(Errc::invalid, fmt::format("{} must be an age such as 30m, 2h or 3d, a date such as 2027-01-31, or a time such as 2027-01-31T14:00:00+01:00", name));
+  return fail(Errc::invalid, fmt::format("{} must be an age such as 30m, 2h or 3d, a date such as "
+                                         "2027-01-31, or a time such as 2027-01-31T14:00:00+01:00",
+                                         name));
 }
 
 Result<auth::KnownUser> Call::owner() {
@@ -122,7 +134,9 @@ Result<mail::Account> Call::account() {
               name == public_name ? "there are no public folders" : "the user has no mail yet");
 }
 
-Result<access::Principal> Call::principal() { return access::Principal::administrator_of(TRY(account()), caller_.actor); }
+Result<access::Principal> Call::principal() {
+  return access::Principal::administrator_of(TRY(account()), caller_.actor);
+}
 
 Result<access::ListedMailbox> Call::mailbox(access::Principal& principal) const {
   const std::string given = text("mailbox");

@@ -14,8 +14,8 @@ inline constexpr const char* public_name = "#public";  // In place of an account
 // One run of an operation, whose arguments have been checked against its shape.
 class Call : Pinned {
  public:
-  static Result<Json> run(Service& service, const Caller& caller, const Operation& operation, const Json& arguments,
-                          const Content& content);
+  static Result<Json> run(Service& service, const Caller& caller, const Operation& operation,
+                          const Json& arguments, const Content& content);
 
   Service& service() { return service_; }
   mail::Context& context() { return service_.mail; }

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "core/admin/shape.h"
 #include "core/admin/role.h"
+#include "core/admin/shape.h"
 
 namespace restante::admin {
 

@@ -91,20 +91,24 @@ class Exchange : Pinned {
                        "Allow: " + allowed + "\r\n");
     }
     const Endpoint& peer = connection_.peer();
-    const Caller caller{role, {codec::sortable(service_.mail.ports().random.next()), "admin", std::string(name_of(role)), peer.is_unix() ? "local" : peer.host}};
-    Result<Json> result = check_role(caller, operation->role()).transform([] { return Json(); });
-    if (result) result = call(*operation, caller);
+    const Caller caller{role,
+                        {codec::sortable(service_.mail.ports().random.next()), "admin",
+                         std::string(name_of(role)), peer.is_unix() ? "local" : peer.host}};
+    const Result<Json> result = call(*operation, caller);
     if (operation->role() > Role::read) {
       log().info("admin_request", {{"operation", operation->name},
                                    {"path", head_.path},
                                    {"from", connection_.peer().text()},
-                                   {"outcome", result ? "done" : result.error().message}, {"role", name_of(role)}, {"session", caller.actor.session}});
+                                   {"outcome", result ? "done" : result.error().message},
+                                   {"role", name_of(role)},
+                                   {"session", caller.actor.session}});
     }
     // Mail that has begun to go out ends short of its length, which tells the client.
     if (!has_begun_) result ? send_json(200, *result) : send_error(result.error());
   }
 
   Result<Json> call(const Operation& operation, const Caller& caller) {
+    TRY(check_role(caller, operation.role()));  // Before any body is read.
     const bool takes_mail = operation.mail == Operation::Mail::taken;
     if (operation.has_json_body()) TRY(invite_body());
     const std::string json_body =

@@ -9,6 +9,7 @@
 namespace restante::codec {
 
 std::string compress(std::string_view bytes);
-std::optional<std::string> decompress(std::string_view frame, std::size_t max_bytes);  // None if it is damaged.
+std::optional<std::string> decompress(std::string_view frame,
+                                      std::size_t max_bytes);  // None if it is damaged.
 
 }  // namespace restante::codec

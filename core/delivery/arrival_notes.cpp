@@ -27,16 +27,18 @@ std::string without_brackets(std::string_view value) {
 void ArrivalNotes::feed(std::string_view bytes) {
   if (is_complete_) return;
   const std::size_t end = bytes.substr(0, most_header_bytes).find("\r\n\r\n");
-  header_ += bytes.substr(0, std::min(end == std::string_view::npos ? end : end + 4, most_header_bytes - header_.size()));
+  header_ += bytes.substr(
+      0, std::min(end == std::string_view::npos ? end : end + 4, most_header_bytes - header_.size()));
   is_complete_ = end != std::string_view::npos || header_.size() == most_header_bytes;
 }
 
 std::map<std::string, std::string> ArrivalNotes::details() const {
   const std::size_t end = header_.starts_with("\r\n") ? 0 : header_.find("\r\n\r\n");
   const sieve::Header header(header_.substr(0, end));
-  std::map<std::string, std::string> details{{"message_id", without_brackets(header.first("Message-ID").value())},
-                                             {"queue_id", queue_id_in(header.first("Received").value())},
-                                             {"sender", without_brackets(header.first("Return-Path").value())}};
+  std::map<std::string, std::string> details{
+      {"message_id", without_brackets(header.first("Message-ID").value())},
+      {"queue_id", queue_id_in(header.first("Received").value())},
+      {"sender", without_brackets(header.first("Return-Path").value())}};
   for (auto& [name, value] : details) value.resize(std::min(value.size(), longest_detail));
   std::erase_if(details, [](const auto& it) { return it.second.empty(); });
   return details;

@@ -211,7 +211,10 @@ void Delivery::log(const Inbox& inbox, const mail::HistoryEvent& event) const {
     service_.log->info("delivered", {{"id", id_},
                                      {"user", user},
                                      {"uid", *inbox.stored == 0 ? "none" : std::to_string(*inbox.stored)},
-                                     {"bytes", std::to_string(size_)}, {"sender", event.detail("sender")}, {"message_id", event.detail("message_id")}, {"queue_id", event.detail("queue_id")}});
+                                     {"bytes", std::to_string(size_)},
+                                     {"sender", event.detail("sender")},
+                                     {"message_id", event.detail("message_id")},
+                                     {"queue_id", event.detail("queue_id")}});
   } else if (refused_as(inbox.stored, Refusal::rejected)) {
     service_.log->info("rejected", {{"id", id_}, {"user", user}});
   } else {

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "core/auth/users.h"
+#include "core/delivery/arrival_notes.h"
 #include "core/delivery/service.h"
 #include "core/mail/write/upload.h"
 #include "core/metrics/meters.h"
-#include "core/delivery/arrival_notes.h"
 
 namespace restante::delivery {
 

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "core/codec/compression.h"
 #include "core/codec/record.h"
 #include "io/scheduler.h"
-#include "core/codec/compression.h"
 
 namespace restante::index {
 namespace {

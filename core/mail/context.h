@@ -12,10 +12,10 @@
 #include "core/coord/turns.h"
 #include "core/coord/watch_hub.h"
 #include "core/mail/format/store_format.h"
+#include "core/mail/history/event.h"
 #include "core/mail/uid_set.h"
 #include "io/ports.h"
 #include "io/task_group.h"
-#include "core/mail/history/event.h"
 
 namespace restante::mail {
 
@@ -43,7 +43,8 @@ struct Limits {
   Duration undo_time = 24h * 14;                     // That removed mail is kept for.
   std::uint64_t removed_page_bytes = 8U << 10;       // A smaller page of the recovery area takes more.
   std::uint64_t removed_record_bytes = 48ULL << 20;  // All its pages, which a salvage writes at once.
-  std::uint64_t removed_mail_bytes = 1ULL << 30;     // Its mail, unless twice the quota is more or there is none.
+  std::uint64_t removed_mail_bytes = 1ULL
+                                     << 30;  // Its mail, unless twice the quota is more or there is none.
   Duration history_time = 24h * 90;
   std::uint32_t history_page_events = 128;
   std::uint64_t history_bytes = 16U << 20;  // Compressed.

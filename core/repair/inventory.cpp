@@ -9,18 +9,20 @@ namespace {
 void add_removals(Inventory& inventory, const mail::MailboxView& view) {
   for (const mail::Removal& removal : view.removals()) {
     for (const mail::Holding& holding : removal.holdings) inventory.claimed.emplace(holding.key(), holding);
-    for (const mail::Message& message : removal.kept) inventory.claimed.emplace(message.holding().key(), message.holding());
+    for (const mail::Message& message : removal.kept)
+      inventory.claimed.emplace(message.holding().key(), message.holding());
   }
 }
 
 Result<void> add_area(Inventory& inventory, mail::Account& account) {
-  const mail::AreaState area = TRY(visit_removed(account, [&](std::uint64_t, const mail::RemovedMail& removed) -> Result<void> {
-    for (const mail::Message& message : removed.messages) {
-      inventory.claimed.emplace(message.holding().key(), message.holding());
-      inventory.live.emplace(message.holding().key(), message.holding());
-    }
-    return {};
-  }));
+  const mail::AreaState area =
+      TRY(visit_removed(account, [&](std::uint64_t, const mail::RemovedMail& removed) -> Result<void> {
+        for (const mail::Message& message : removed.messages) {
+          inventory.claimed.emplace(message.holding().key(), message.holding());
+          inventory.live.emplace(message.holding().key(), message.holding());
+        }
+        return {};
+      }));
   for (const mail::Drop& drop : area.drops) {
     for (const mail::Holding& holding : drop.holdings) inventory.claimed.emplace(holding.key(), holding);
   }
@@ -36,12 +38,15 @@ Result<void> add_mailbox(Inventory& inventory, mail::Account& account, const mai
     found += batch.size();
     for (const auto& [uid, message] : batch) {
       inventory.claimed.emplace(message.holding().key(), message.holding());
-      if (!view.header().retired) inventory.live.emplace(message.holding().key(), message.holding());
+      if (view.header().retired) continue;
+      inventory.live.emplace(message.holding().key(), message.holding());
+      inventory.in_mailboxes.insert(message.blob.id);
     }
     return {};
   }));
   // What has been expunged meanwhile may not have reached the recovery area yet.
-  if (found < view.uids().size()) add_removals(inventory, TRY(mail::MailboxView::open_remains(account.context(), view.ref())));
+  if (found < view.uids().size())
+    add_removals(inventory, TRY(mail::MailboxView::open_remains(account.context(), view.ref())));
   inventory.mailboxes.emplace(entry.id, std::move(view));
   return {};
 }

@@ -5,13 +5,13 @@
 #include "core/mail/account/identity.h"
 #include "core/mail/account/kicks.h"
 #include "core/mail/account/renaming.h"
+#include "core/mail/history/history.h"
 #include "core/mail/mailbox/destruction.h"
+#include "core/mail/removed/legal_hold.h"
+#include "core/mail/removed/recovery_area.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/repair/inventory.h"
 #include "core/repair/salvage/account_salvage.h"
-#include "core/mail/history/history.h"
-#include "core/mail/removed/legal_hold.h"
-#include "core/mail/removed/recovery_area.h"
 
 namespace restante::repair {
 namespace {
@@ -21,8 +21,7 @@ using State = mail::NameRecord::State;
 Result<void> empty_out(mail::Account& account, mail::ObjectOwners object_owners) {
   mail::Context& context = account.context();
   const mail::Account::State state = TRY(account.read_state());
-  for (const mail::MailboxEntry& entry : state.mailboxes)
-    TRY(destroy_mailbox(account, entry));
+  for (const mail::MailboxEntry& entry : state.mailboxes) TRY(destroy_mailbox(account, entry));
   std::vector<mail::Blob> blobs;
   for (const mail::Intent& intent : state.intents) {
     for (const mail::Holding& holding : intent.holdings) blobs.push_back(holding.blob);
@@ -123,7 +122,8 @@ Result<std::uint32_t> leave_tombstone(mail::Account& account) {
 }
 
 Result<std::vector<ObjectId>> loose_objects_of(mail::Account& account, mail::ObjectOwners object_owners) {
-  std::vector<ObjectId> objects{identity_object(account.id()), area_object(account.id()), history_object(account.id())};
+  std::vector<ObjectId> objects{identity_object(account.id()), area_object(account.id()),
+                                history_object(account.id())};
   for (const std::uint32_t page : holder_pages_of(TRY(account.read_header())).list())
     objects.push_back(holder_page(account.id(), page));
   for (const mail::MailboxId& folder : TRY(list_marked_folders(account)))

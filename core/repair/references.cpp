@@ -5,12 +5,13 @@
 #include "core/coord/listing.h"
 #include "core/mail/account/registry.h"
 #include "core/mail/mailbox/mailbox.h"
+#include "core/mail/removed/expiry.h"
 #include "core/mail/write/expunge.h"
 #include "core/repair/inventory.h"
 #include "core/repair/salvage/account_salvage.h"
 #include "faults/faults.h"
-#include "core/mail/removed/expiry.h"
 #include "io/counted.h"
+#include <fmt/format.h>
 
 namespace restante::repair {
 namespace {
@@ -78,24 +79,35 @@ Result<void> read_new_blobs(mail::Account& account, const mail::Messages& messag
 }
 
 // Nobody could read such a message after an undo, and no restore knows it.
-Result<void> check_removed_blobs(mail::Account& account, const std::string& name, Verdicts& verdicts, Report& report) {
-  return without_value(visit_removed(account, [&](std::uint64_t page, const mail::RemovedMail& removed) -> Result<void> {
-    TRY(sleep_for(0s));
-    mail::Messages messages;
-    for (const mail::Message& message : removed.messages) messages.emplace(message.uid, message);
-    TRY(read_new_blobs(account, messages, verdicts));
-    std::set<mail::BlobId> damaged;
-    for (const mail::Message& message : removed.messages) {
-      if (verdicts.at(message.blob.id)) damaged.insert(message.blob.id);
-    }
-    const auto is_damaged = [&](const mail::Message& it) { return damaged.contains(it.blob.id); };
-    const auto has_any = [&](const mail::RemovedMail& it) { return std::ranges::any_of(it.messages, is_damaged); };
-    if (damaged.empty() || std::ranges::none_of(TRY(read_removed_page(account, page)).removals, has_any)) return {};
-    report.add({name, "damaged_removed_mail", fmt::format("{} from {}: {}", counted(damaged.size(), "message"), removed.name, verdicts.at(*damaged.begin()).value_or(""))}, [&] {
-      return erase_removed(account, page, [&](const mail::RemovedMail&, const mail::Message* it) { return it != nullptr && is_damaged(*it); });
-    });
-    return {};
-  }));
+Result<void> check_removed_blobs(mail::Account& account, const std::string& name, Verdicts& verdicts,
+                                 Report& report) {
+  return without_value(
+      visit_removed(account, [&](std::uint64_t page, const mail::RemovedMail& removed) -> Result<void> {
+        TRY(sleep_for(0s));
+        mail::Messages messages;
+        for (const mail::Message& message : removed.messages) messages.emplace(message.uid, message);
+        TRY(read_new_blobs(account, messages, verdicts));
+        std::set<mail::BlobId> damaged;
+        for (const mail::Message& message : removed.messages) {
+          if (verdicts.at(message.blob.id)) damaged.insert(message.blob.id);
+        }
+        const auto is_damaged = [&](const mail::Message& it) { return damaged.contains(it.blob.id); };
+        const auto has_any = [&](const mail::RemovedMail& it) {
+          return std::ranges::any_of(it.messages, is_damaged);
+        };
+        if (damaged.empty() || std::ranges::none_of(TRY(read_removed_page(account, page)).removals, has_any))
+          return {};
+        report.add({name, "damaged_removed_mail",
+                    fmt::format("{} from {}: {}", counted(damaged.size(), "message"), removed.name,
+                                verdicts.at(*damaged.begin()).value_or(""))},
+                   [&] {
+                     return erase_removed(account, page,
+                                          [&](const mail::RemovedMail&, const mail::Message* it) {
+                                            return it != nullptr && is_damaged(*it);
+                                          });
+                   });
+        return {};
+      }));
 }
 
 }  // namespace

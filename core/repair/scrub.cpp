@@ -2,7 +2,9 @@
 
 #include "core/mail/account/awaited_names.h"
 #include "core/mail/account/registry.h"
+#include "core/mail/history/history.h"
 #include "core/mail/mailbox/mailbox.h"
+#include "core/mail/removed/expiry.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/mail/write/recovery.h"
@@ -15,8 +17,6 @@
 #include "core/repair/salvage/orphans.h"
 #include "core/repair/salvage/structure.h"
 #include "faults/faults.h"
-#include "core/mail/removed/expiry.h"
-#include "core/mail/history/history.h"
 
 namespace restante::repair {
 namespace {
@@ -147,7 +147,8 @@ class Scrub : Pinned {
   Result<void> check_its_history() {
     const Result<void> checked = check_history(account_);
     if (!failed_with(checked, Errc::corrupt)) return checked;
-    report_.add({name_, "damaged_history", checked.error().message}, [this] { return mend_history(account_); });
+    report_.add({name_, "damaged_history", checked.error().message},
+                [this] { return mend_history(account_); });
     return {};
   }
 

@@ -28,7 +28,8 @@ struct AllObjectOwners : Pinned {
   jobs::uploads::ObjectOwner uploads;
   transfer::JournalOwner imports;
   undo::HeldMailOwner held_mail;
-  std::array<mail::ObjectOwner*, 7> list{&locator, &index, &submissions, &learning, &uploads, &imports, &held_mail};
+  std::array<mail::ObjectOwner*, 7> list{&locator, &index,   &submissions, &learning,
+                                         &uploads, &imports, &held_mail};
 };
 
 Result<void> rebuild_jobs(mail::Context& context) {

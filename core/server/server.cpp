@@ -21,11 +21,11 @@
 #include "core/pop3/session.h"
 #include "core/repair/conversion.h"
 #include "core/search/worker.h"
+#include "core/server/history_log.h"
 #include "core/server/maintenance.h"
 #include "core/server/self_repair.h"
 #include "core/server/services.h"
 #include "core/wire/acceptor.h"
-#include "core/server/history_log.h"
 
 namespace restante::server {
 namespace {

@@ -18,10 +18,10 @@
 #include "core/mail/context.h"
 #include "core/metrics/meters.h"
 #include "core/search/options.h"
+#include "core/undo/expiry_worker.h"
 #include "io/object_store.h"
 #include "io/ports.h"
 #include "io/tls.h"
-#include "core/undo/expiry_worker.h"
 
 namespace restante::server {
 

@@ -16,14 +16,21 @@ mail::BlobId id_of(const Candidate& it) { return it.message.lasting_id(); }
 }  // namespace
 
 Candidates::Candidates(mail::Account& account, const Request& request, Homes& homes, Outcome& outcome)
-    : account_(account), request_(request), homes_(homes), outcome_(outcome), census_(account, std::bind_front(&Candidates::meet, this)) {}
+    : account_(account),
+      request_(request),
+      homes_(homes),
+      outcome_(outcome),
+      census_(account, std::bind_front(&Candidates::meet, this)) {}
 
 Result<void> Candidates::collect() {
   area_ = TRY(visit_removed(account_, std::bind_front(&Candidates::consider, this))).header;
-  if (unreadable_ > 0) outcome_.shortfalls.push_back(counted(unreadable_, "removed message is", "removed messages are") + " damaged, and cannot be searched");
+  if (unreadable_ > 0)
+    outcome_.shortfalls.push_back(counted(unreadable_, "removed message is", "removed messages are") +
+                                  " damaged, and cannot be searched");
   keep_earliest();
   for (Candidate& candidate : all_) by_origin_[candidate.origin].push_back(&candidate);
-  for (auto& [origin, candidates] : by_origin_) std::ranges::stable_sort(candidates, {}, [](const Candidate* it) { return it->message.uid; });
+  for (auto& [origin, candidates] : by_origin_)
+    std::ranges::stable_sort(candidates, {}, [](const Candidate* it) { return it->message.uid; });
   return all_.empty() ? Result<void>() : census_.catch_up();
 }
 
@@ -37,7 +44,8 @@ Result<void> Candidates::consider(std::uint64_t page, mail::RemovedMail& removed
   const std::vector<MessageFilter::Verdict> verdicts = TRY(request_.filter.judge(account_, removed.messages));
   for (std::size_t i = 0; i < verdicts.size(); ++i) {
     if (verdicts[i] == MessageFilter::Verdict::unreadable) ++unreadable_;
-    if (verdicts[i] == MessageFilter::Verdict::yes) all_.push_back({std::move(removed.messages[i]), removed.mailbox, page, removed.time});
+    if (verdicts[i] == MessageFilter::Verdict::yes)
+      all_.push_back({std::move(removed.messages[i]), removed.mailbox, page, removed.time});
   }
   return sleep_for(0s);
 }
@@ -74,14 +82,17 @@ Result<void> Candidates::meet(const mail::MailboxEntry& entry, const mail::Messa
 
 void Candidates::note_copy(Candidate& candidate, const mail::MailboxEntry& entry, const mail::Message& copy) {
   // A rival may have made its home meanwhile.
-  const bool is_home = entry.id == candidate.origin || entry.replaces == candidate.origin || entry.name == homes_.find(candidate.origin).name;
+  const bool is_home = entry.id == candidate.origin || entry.replaces == candidate.origin ||
+                       entry.name == homes_.find(candidate.origin).name;
   candidate.is_at_home = candidate.is_at_home || is_home;
   candidate.is_present = candidate.is_present || is_home || !request_.makes_copies;
-  if (request_.reverses_moves && copy.saved + move_span >= candidate.time) candidate.moved_to = {entry.id, copy.uid};
+  if (request_.reverses_moves && copy.saved + move_span >= candidate.time)
+    candidate.moved_to = {entry.id, copy.uid};
   if (candidate.is_at_home) candidate.moved_to.reset();
 }
 
-// Offline clients move a message by uploading it again, which gives it another id. They keep its date and bytes.
+// Offline clients move a message by uploading it again, which gives it another id. They keep its date and
+// bytes.
 Result<void> Candidates::meet_twins(const mail::MailboxEntry& entry, const mail::Message& message) {
   const auto look_of = [](const mail::Message& it) { return Look(it.blob.size, it.received.utc); };
   if (!std::exchange(has_looks_, true)) {
@@ -92,7 +103,9 @@ Result<void> Candidates::meet_twins(const mail::MailboxEntry& entry, const mail:
     Candidate* candidate = undigested_.extract(it).mapped();
     digested_.emplace(std::pair(look, TRY(digest_of(candidate->message.blob))), candidate);
   }
-  if (const auto alike = digested_.lower_bound({look, ""}); alike == digested_.end() || alike->first.first != look) return {};
+  if (const auto alike = digested_.lower_bound({look, ""});
+      alike == digested_.end() || alike->first.first != look)
+    return {};
 
   // Each twin stands for one message, so that identical mail is not thinned out.
   const std::string digest = TRY(digest_of(message.blob));
@@ -108,10 +121,11 @@ Result<void> Candidates::meet_twins(const mail::MailboxEntry& entry, const mail:
 // Empty if it is damaged or gone.
 Result<std::string> Candidates::digest_of(const mail::Blob& blob) {
   std::string digest;
-  const Result<void> read = bytes_of(account_.context().store(), account_.id(), blob)([&](std::string_view piece) {
-    digest += chunks::Address::of(piece).view();
-    return Result<void>();
-  });
+  const Result<void> read =
+      bytes_of(account_.context().store(), account_.id(), blob)([&](std::string_view piece) {
+        digest += chunks::Address::of(piece).view();
+        return Result<void>();
+      });
   TRY(tolerate(Errc::corrupt, read));
   return read ? digest : "";
 }

@@ -32,7 +32,8 @@ class Candidates : Pinned {
   Result<void> collect();  // Before the others.
   Census& census() { return census_; }
 
-  // By the mailbox that they were removed from, in the order of their UIDs. A deleted one is there even if it was empty.
+  // By the mailbox that they were removed from, in the order of their UIDs. A deleted one is there even if it
+  // was empty.
   const std::map<mail::MailboxId, std::vector<Candidate*>>& by_origin() const { return by_origin_; }
   const mail::AreaHeader& area() const { return area_; }  // From before they were read.
 

@@ -17,7 +17,8 @@ Result<void> finish_removals_of(mail::Account& account, const mail::MailboxEntry
   mail::Mailbox mailbox(account.context(), {account.id(), entry.id});
   std::optional<std::uint64_t> removals;
   for (int round = 0; round < max_census_rounds; ++round) {
-    const Result<mail::MailboxHeader> header = entry.state == mail::MailboxEntry::State::active ? mailbox.read_header() : mail::no_such_mailbox();
+    const Result<mail::MailboxHeader> header =
+        entry.state == mail::MailboxEntry::State::active ? mailbox.read_header() : mail::no_such_mailbox();
     if (failed_with(header, Errc::not_found)) return resolve_mailbox(account, entry.id);
     if (TRY(header).released >= removals.emplace(removals.value_or(header->removals))) return {};
     TRY(mailbox.fold());
@@ -27,8 +28,8 @@ Result<void> finish_removals_of(mail::Account& account, const mail::MailboxEntry
 
 }  // namespace
 
-// A message that leaves before it is read leaves a gap among the new UIDs. It may have moved to a mailbox that
-// this round has passed, so another follows.
+// A message that leaves before it is read leaves a gap among the new UIDs. It may have moved to a mailbox
+// that this round has passed, so another follows.
 Result<void> Census::catch_up() {
   for (int round = 0; round < max_census_rounds; ++round) {
     const mail::Account::State state = TRY(account_.read_state());
@@ -51,7 +52,8 @@ Result<void> Census::catch_up() {
 Result<bool> Census::look_at(const mail::MailboxEntry& entry) {
   const mail::MailboxRef ref{account_.id(), entry.id};
   const mail::Uid first = seen_[entry.id].uid_next;
-  if (const mail::MailboxHeader header = TRY(mail::Mailbox(account_.context(), ref).read_header()); header.uid_next <= first) {
+  if (const mail::MailboxHeader header = TRY(mail::Mailbox(account_.context(), ref).read_header());
+      header.uid_next <= first) {
     seen_[entry.id].modseq = header.modseq;
     return true;
   }
@@ -73,7 +75,8 @@ void Census::pass_over(const mail::MailboxId& mailbox, const mail::UidSet& uids)
 
 Result<void> finish_removals(mail::Account& account) {
   const std::vector<mail::MailboxEntry> entries = TRY(account.read_state()).mailboxes;
-  return for_each_index(entries.size(), heads_at_once, [&](std::size_t i) { return finish_removals_of(account, entries[i]); });
+  return for_each_index(entries.size(), heads_at_once,
+                        [&](std::size_t i) { return finish_removals_of(account, entries[i]); });
 }
 
 }  // namespace restante::undo

@@ -14,11 +14,12 @@ class Census : Pinned {
   using Visitor = std::function<Result<void>(const mail::MailboxEntry&, const mail::Messages&)>;
   Census(mail::Account& account, Visitor visit) : account_(account), visit_(std::move(visit)) {}
 
-  // Visits what has arrived since the last call. On success, whatever has been in some mailbox throughout this
-  // call has been visited, now or before. Errc::busy if mail keeps slipping past.
+  // Visits what has arrived since the last call. On success, whatever has been in some mailbox throughout
+  // this call has been visited, now or before. Errc::busy if mail keeps slipping past.
   Result<void> catch_up();
 
-  void pass_over(const mail::MailboxId& mailbox, const mail::UidSet& uids);  // That the caller has just added.
+  void pass_over(const mail::MailboxId& mailbox,
+                 const mail::UidSet& uids);  // That the caller has just added.
 
  private:
   struct Seen {

@@ -13,6 +13,7 @@
 #include "core/search/indexer.h"
 #include "core/search/service.h"
 #include "core/undo/census.h"
+#include <fmt/format.h>
 
 namespace restante::undo {
 namespace {
@@ -25,7 +26,8 @@ constexpr int max_erase_rounds = 16;
 //   3 drop     no entry in the area, and then no bytes   nowhere, and goes on with 4
 //   4 index    and no word of them in the index          nowhere
 //
-// A COPY or an undo that is under way could bring one back. So each round ends those first, and the last finds nothing.
+// A COPY or an undo that is under way could bring one back. So each round ends those first, and the last
+// finds nothing.
 class Erase : Pinned {
  public:
   Erase(mail::Account& account, const Erasure& erasure) : account_(account), erasure_(erasure) {}
@@ -35,7 +37,10 @@ class Erase : Pinned {
     TRY(finish_removals(account_));
     TRY(choose());
     erased_.messages = ids_.size();
-    if (erasure_.is_dry_run) return without_value(find_copies()).transform([this] { return erased_; });
+    if (erasure_.is_dry_run) {
+ TRY(find_copies());
+ return erased_;
+}
 
     const FreeingSpace freeing;
     for (int round = 0; TRY(erase_once()); ++round) {
@@ -43,7 +48,8 @@ class Erase : Pinned {
     }
     TRY(tidy_area(account_));
     TRY(purge_index(search));
-    TRY(note_event(account_, {.kind = mail::HistoryEvent::Kind::erase, .actor = erasure_.actor, .count = ids_.size()}));
+    TRY(note_event(account_,
+                   {.kind = mail::HistoryEvent::Kind::erase, .actor = erasure_.actor, .count = ids_.size()}));
     TRY(account_.context().store().sync());
     return erased_;
   }
@@ -56,7 +62,9 @@ class Erase : Pinned {
   Result<void> consider(const std::string& mailbox, std::vector<mail::Message> messages) {
     if (!erasure_.mailbox.empty() && mailbox != erasure_.mailbox) return {};
     has_met_mailbox_ = true;
-    std::erase_if(messages, [&](const mail::Message& it) { return erasure_.uid.value_or(it.uid) != it.uid || is_doomed(it); });
+    std::erase_if(messages, [&](const mail::Message& it) {
+      return erasure_.uid.value_or(it.uid) != it.uid || is_doomed(it);
+    });
     const std::vector<MessageFilter::Verdict> verdicts = TRY(erasure_.filter.judge(account_, messages));
     for (std::size_t i = 0; i < messages.size(); ++i) {
       if (verdicts[i] == MessageFilter::Verdict::unreadable) ++erased_.unreadable;
@@ -70,41 +78,52 @@ class Erase : Pinned {
   // In the order in which mail travels.
   Result<void> choose() {
     std::set<mail::BlobId> present;
-    TRY(Census(account_, [&](const mail::MailboxEntry& entry, const mail::Messages& messages) -> Result<void> {
-      if (!erasure_.only_removed) return consider(entry.name, in_order(messages));
-      for (const auto& [uid, message] : messages) present.insert(message.lasting_id());
-      return {};
-    }).catch_up());
+    TRY(Census(account_,
+               [&](const mail::MailboxEntry& entry, const mail::Messages& messages) -> Result<void> {
+                 if (!erasure_.only_removed) return consider(entry.name, in_order(messages));
+                 for (const auto& [uid, message] : messages) present.insert(message.lasting_id());
+                 return {};
+               })
+            .catch_up());
     TRY(finish_removals(account_));
     const Result<mail::MailboxRef> named = find_mailbox(account_, erasure_.mailbox);
     TRY(tolerate(Errc::not_found, named));
     TRY(visit_removed(account_, [&](std::uint64_t, mail::RemovedMail& removed) -> Result<void> {
       // A UID means one message only in the mailbox that has the name now, and a discarded one has had none.
-      if (erasure_.uid && (!named || named->id != removed.mailbox || removed.keeping.cause == mail::Keeping::Cause::discard)) return {};
-      std::erase_if(removed.messages, [&](const mail::Message& it) { return present.contains(it.lasting_id()); });
-      return consider(named && named->id == removed.mailbox ? erasure_.mailbox : removed.name, std::move(removed.messages));
+      if (erasure_.uid &&
+          (!named || named->id != removed.mailbox || removed.keeping.cause == mail::Keeping::Cause::discard))
+        return {};
+      std::erase_if(removed.messages,
+                    [&](const mail::Message& it) { return present.contains(it.lasting_id()); });
+      return consider(named && named->id == removed.mailbox ? erasure_.mailbox : removed.name,
+                      std::move(removed.messages));
     }));
-    if (!erasure_.mailbox.empty() && !named && !has_met_mailbox_) return fail(Errc::not_found, fmt::format("there is no mailbox {:?}", erasure_.mailbox));
+    if (!erasure_.mailbox.empty() && !named && !has_met_mailbox_)
+      return fail(Errc::not_found, fmt::format("there is no mailbox {:?}", erasure_.mailbox));
     return {};
   }
 
   Result<Copies> find_copies() {
     Copies copies;
-    TRY(Census(account_, [&](const mail::MailboxEntry& entry, const mail::Messages& messages) -> Result<void> {
-      for (const auto& [uid, message] : messages) {
-        if (!is_doomed(message)) continue;
-        blobs_.insert(message.blob.id);
-        copies[entry.id].append(uid);
-        ++erased_.copies;
-      }
-      return {};
-    }).catch_up());
+    TRY(Census(account_,
+               [&](const mail::MailboxEntry& entry, const mail::Messages& messages) -> Result<void> {
+                 for (const auto& [uid, message] : messages) {
+                   if (!is_doomed(message)) continue;
+                   blobs_.insert(message.blob.id);
+                   copies[entry.id].append(uid);
+                   ++erased_.copies;
+                 }
+                 return {};
+               })
+            .catch_up());
     return copies;
   }
 
   Result<void> end_intents() {
     for (const mail::Intent& intent : TRY(account_.list<mail::Intent>(mail::account_key::intents))) {
-      if (std::ranges::any_of(intent.holdings, [this](const mail::Holding& it) { return blobs_.contains(it.blob.id); })) TRY(resolve_intent(account_, intent.id));
+      if (std::ranges::any_of(intent.holdings,
+                              [this](const mail::Holding& it) { return blobs_.contains(it.blob.id); }))
+        TRY(resolve_intent(account_, intent.id));
     }
     return {};
   }
@@ -115,17 +134,20 @@ class Erase : Pinned {
     // What an undo has brought back meanwhile is no longer removed mail.
     const Copies copies = erasure_.only_removed ? Copies() : TRY(find_copies());
     for (const auto& [mailbox, uids] : copies)
-      TRY(tolerate(Errc::not_found, expunge(account_.context(), {account_.id(), mailbox}, uids, mail::Expunge::all, nullptr, erasure_.actor)));
+      TRY(tolerate(Errc::not_found, expunge(account_.context(), {account_.id(), mailbox}, uids,
+                                            mail::Expunge::all, nullptr, erasure_.actor)));
     TRY(finish_removals(account_));
 
     const mail::Doomed takes = [this](const mail::RemovedMail& removed, const mail::Message* message) {
       if (message != nullptr) return is_doomed(*message);
-      return erasure_.filter.is_empty() && !erasure_.uid && (erasure_.mailbox.empty() || removed.name == erasure_.mailbox);
+      return erasure_.filter.is_empty() && !erasure_.uid &&
+             (erasure_.mailbox.empty() || removed.name == erasure_.mailbox);
     };
     std::set<std::uint64_t> pages;
     TRY(visit_removed(account_, [&](std::uint64_t page, const mail::RemovedMail& removed) -> Result<void> {
       const auto is_taken = [&](const mail::Message& it) { return takes(removed, &it); };
-      if (std::ranges::any_of(removed.messages, is_taken) || (removed.folder && takes(removed, nullptr))) pages.insert(page);
+      if (std::ranges::any_of(removed.messages, is_taken) || (removed.folder && takes(removed, nullptr)))
+        pages.insert(page);
       return {};
     }));
     TRY(rewrite_history(account_, std::bind_front(&Erase::stays, this)));
@@ -134,10 +156,12 @@ class Erase : Pinned {
   }
 
   bool stays(mail::HistoryEvent& event) const {
-    const bool by_id_alone = erasure_.filter.text.empty() && erasure_.mailbox.empty() && !erasure_.only_removed;
+    const bool by_id_alone =
+        erasure_.filter.text.empty() && erasure_.mailbox.empty() && !erasure_.only_removed;
     const std::string message_id = bare_message_id(erasure_.filter.message_id);
     if (by_id_alone && !message_id.empty() && event.detail("message_id") == message_id) return false;
-    const std::size_t taken = std::erase_if(event.messages, [this](const mail::BlobId& id) { return ids_.contains(id); });
+    const std::size_t taken =
+        std::erase_if(event.messages, [this](const mail::BlobId& id) { return ids_.contains(id); });
     event.count -= taken;
     return taken == 0 || event.count > 0;
   }
@@ -145,7 +169,8 @@ class Erase : Pinned {
   Result<void> purge_index(const search::Options& options) {
     search::Service index(account_.context(), options);
     if (TRY(index.storage_of(account_.id()).objects()).size() == 1) return {};
-    return options.indexes ? complete_index(index, account_, search::Task::purge) : empty_index(index, account_.id());
+    return options.indexes ? complete_index(index, account_, search::Task::purge)
+                           : empty_index(index, account_.id());
   }
 
   mail::Account& account_;
@@ -162,7 +187,8 @@ Result<Erased> erase(mail::Account& account, const Erasure& erasure, const searc
   TRY(erasure.filter.check());
   if (erasure.uid && erasure.mailbox.empty()) return fail(Errc::invalid, "a UID needs its mailbox");
   if (erasure.filter.is_empty() && erasure.mailbox.empty() && !erasure.only_removed)
-    return fail(Errc::invalid, "say what is to be erased: by Message-ID, search or mailbox, or all that is removed");
+    return fail(Errc::invalid,
+                "say what is to be erased: by Message-ID, search or mailbox, or all that is removed");
   return Erase(account, erasure).run(search);
 }
 

@@ -26,8 +26,8 @@ struct Erased {
   std::uint64_t unreadable = 0;  // Damaged ones, of which it cannot be told whether they match.
 };
 
-// Removes every copy of those messages from the mailboxes, the recovery area, the history and the search index.
-// Durable on success. After a failure any part may be done, and the next call does the rest.
+// Removes every copy of those messages from the mailboxes, the recovery area, the history and the search
+// index. Durable on success. After a failure any part may be done, and the next call does the rest.
 //   Errc::denied  The account is on legal hold.
 Result<Erased> erase(mail::Account& account, const Erasure& erasure, const search::Options& search);
 

@@ -14,7 +14,8 @@ constexpr std::uint32_t accounts_at_once = 256;
 
 }  // namespace
 
-ExpiryWorker::ExpiryWorker(mail::Context& context, const Options& options) : context_(context), options_(options) {
+ExpiryWorker::ExpiryWorker(mail::Context& context, const Options& options)
+    : context_(context), options_(options) {
   context.shortage_listener() = [this] {
     has_met_shortage_ = true;
     shortage_.wake_all();
@@ -23,7 +24,8 @@ ExpiryWorker::ExpiryWorker(mail::Context& context, const Options& options) : con
 
 void ExpiryWorker::run() {
   const auto warn_of = [this](const Result<void>& result) {
-    if (!result && !is_cancelled()) context_.ports().log.warn("expiry_delayed", {{"error", result.error().message}});
+    if (!result && !is_cancelled())
+      context_.ports().log.warn("expiry_delayed", {{"error", result.error().message}});
   };
   while (options_.expires && !is_cancelled()) {
     failed_.clear();
@@ -51,7 +53,8 @@ Result<void> ExpiryWorker::expire() {
     std::vector<Entry> due = TRY(removed_queue(context_).due(cutoff, accounts_at_once));
     std::erase_if(due, [this](const Entry& it) { return failed_.contains(it); });
     if (due.empty()) return {};
-    std::ranges::rotate(due, due.begin() + static_cast<std::ptrdiff_t>(context_.ports().random.below(due.size())));
+    std::ranges::rotate(due,
+                        due.begin() + static_cast<std::ptrdiff_t>(context_.ports().random.below(due.size())));
     for (const Entry& entry : due) {
       TRY(sleep_for(0s));
       visit(entry, cutoff);
@@ -81,7 +84,8 @@ std::uint64_t ExpiryWorker::visit(const Entry& entry, WallTime cutoff) {
   context_.note_if_damaged(mail::AccountId::from_hex(entry.id), freed);
   if (freed) return *freed;
   failed_.insert(entry);
-  if (!is_cancelled()) context_.ports().log.warn("expiry_delayed", {{"account", entry.id}, {"error", freed.error().message}});
+  if (!is_cancelled())
+    context_.ports().log.warn("expiry_delayed", {{"account", entry.id}, {"error", freed.error().message}});
   return 0;
 }
 

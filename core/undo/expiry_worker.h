@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 
+#include "core/coord/due_queue.h"
 #include "core/mail/context.h"
 #include "io/wait_queue.h"
-#include <set>
-#include "core/coord/due_queue.h"
 
 namespace restante::undo {
 
@@ -19,11 +19,10 @@ struct Options {
   // Of the embedded store, which also runs short with less than that free.
   std::string directory;
   std::uint64_t min_free_bytes = 256U << 20;
-};  // Before any write is refused. May suspend.
 };
 
-// Empties the recovery areas: of what has had its time and, when the store runs short of space, of the oldest of all
-// accounts. Every loop runs one, and rivals only waste work.
+// Empties the recovery areas: of what has had its time and, when the store runs short of space, of the oldest
+// of all accounts. Every loop runs one, and rivals only waste work.
 class ExpiryWorker : Pinned {
  public:
   ExpiryWorker(mail::Context& context, const Options& options);  // Borrows both.

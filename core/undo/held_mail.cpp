@@ -15,7 +15,8 @@ constexpr std::string_view held_mail_mark = "removed:";
 Result<std::vector<mail::ObjectOwner::KeptMail>> HeldMailOwner::kept_mail(mail::Account& account) {
   std::vector<KeptMail> kept;
   const Result<mail::AccountHeader> header = account.read_header();
-  if (!header || !header->is_held) return tolerate(Errc::corrupt, header).transform([&] { return kept; });
+  TRY(tolerate(Errc::corrupt, header));
+  if (!header || !header->is_held) return kept;
   TRY(finish_removals(account));
   TRY(visit_removed(account, [&](std::uint64_t, mail::RemovedMail& removed) -> Result<void> {
     if (removed.keeping.cause == mail::Keeping::Cause::move) return {};
@@ -30,9 +31,11 @@ Result<std::vector<mail::ObjectOwner::KeptMail>> HeldMailOwner::kept_mail(mail::
 }
 
 // It goes in like a discarded message, and keeps its id, flags and date.
-Result<mail::ObjectOwner::Restored> HeldMailOwner::restore(mail::Account& account, const std::string& record, std::string_view bytes, bool /*resumes*/) {
+Result<mail::ObjectOwner::Restored> HeldMailOwner::restore(mail::Account& account, const std::string& record,
+                                                           std::string_view bytes, bool /*resumes*/) {
   if (!record.starts_with(held_mail_mark)) return Restored::not_mine;
-  const auto removed = TRY(codec::decode<mail::RemovedMail>(std::string_view(record).substr(held_mail_mark.size())));
+  const auto removed =
+      TRY(codec::decode<mail::RemovedMail>(std::string_view(record).substr(held_mail_mark.size())));
   if (removed.messages.size() != 1) return fail(Errc::corrupt, "a record of removed mail names no message");
   const mail::Message& saved = removed.messages.front();
   TRY(create_area(account));

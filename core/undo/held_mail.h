@@ -15,7 +15,8 @@ class HeldMailOwner final : public mail::ObjectOwner {
   Result<void> tidy(mail::Account& /*account*/) override { return {}; }
 
   Result<std::vector<KeptMail>> kept_mail(mail::Account& account) override;
-  Result<Restored> restore(mail::Account& account, const std::string& record, std::string_view bytes, bool resumes) override;
+  Result<Restored> restore(mail::Account& account, const std::string& record, std::string_view bytes,
+                           bool resumes) override;
 };
 
 }  // namespace restante::undo

@@ -7,6 +7,7 @@
 #include "core/mail/history/history.h"
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/sharing/sharing.h"
+#include <fmt/format.h>
 
 namespace restante::undo {
 namespace {
@@ -16,7 +17,9 @@ using Kind = mail::HistoryEvent::Kind;
 // Then the mail of `folder` would be shown to someone who has never been allowed to see it.
 bool is_shared_wider(const mail::MailboxEntry& entry, const mail::RemovedFolder& folder) {
   return std::ranges::any_of(entry.acl, [&](const auto& grant) {
-    const auto could_read = [&](const mail::AccountId& id) { return folder.acl.contains(id) && folder.acl.at(id).has('r'); };
+    const auto could_read = [&](const mail::AccountId& id) {
+      return folder.acl.contains(id) && folder.acl.at(id).has('r');
+    };
     return grant.second.has('r') && !could_read(grant.first) && !could_read(mail::anyone);
   });
 }
@@ -29,9 +32,11 @@ Result<void> Homes::load() {
     if (!request_.covers(event.time, event.actor)) return;
     if (event.kind == Kind::unsubscribe) unsubscribed_.insert(event.detail("mailbox"));
     // Those of an earlier undo would only cancel the ones that it has reversed.
-    if (event.kind == Kind::rename && (event.detail("undo").empty() || !request_.session.empty())) renames_.emplace_back(event.detail("to"), event.detail("mailbox"));
+    if (event.kind == Kind::rename && (event.detail("undo").empty() || !request_.session.empty()))
+      renames_.emplace_back(event.detail("to"), event.detail("mailbox"));
   });
-  if (failed_with(read, Errc::corrupt)) outcome_.shortfalls.emplace_back("the history is damaged, so subscriptions and renames may be missed");
+  if (failed_with(read, Errc::corrupt))
+    outcome_.shortfalls.emplace_back("the history is damaged, so subscriptions and renames may be missed");
   return tolerate(Errc::corrupt, read);
 }
 
@@ -65,7 +70,8 @@ Homes::Home Homes::find(const mail::MailboxId& origin) const {
   for (int number = 1;; ++number) {
     const std::string name = number == 1 ? deleted.name : fmt::format("{} {}", deleted.name, number);
     if (!by_name_.contains(name)) return {name};
-    if (number == 1 && !is_shared_wider(active_.at(by_name_.at(name)), deleted.folder)) return {name, by_name_.at(name)};
+    if (number == 1 && !is_shared_wider(active_.at(by_name_.at(name)), deleted.folder))
+      return {name, by_name_.at(name)};
   }
 }
 
@@ -77,8 +83,11 @@ Result<mail::MailboxId> Homes::provide(const mail::MailboxId& origin) {
   if (!home.id) {
     const mail::RemovedFolder& folder = deleted.folder;
     mail::Account noting = account_.noting({Kind::create, request_.actor, {{"mailbox", home.name}}});
-    const Result<mail::MailboxRef> made = create_mailbox(noting, home.name, {.counts = folder.counts, .acl = folder.acl, .uses = folder.uses, .replaces = origin});
-    if (failed_with(made, Errc::exists)) return fail(Errc::busy, home.name + " has just been made by someone else");
+    const Result<mail::MailboxRef> made =
+        create_mailbox(noting, home.name,
+                       {.counts = folder.counts, .acl = folder.acl, .uses = folder.uses, .replaces = origin});
+    if (failed_with(made, Errc::exists))
+      return fail(Errc::busy, home.name + " has just been made by someone else");
     home.id = TRY(made).id;
     enter(TRY(account_.read_entry(made->id)));
   }
@@ -87,11 +96,14 @@ Result<mail::MailboxId> Homes::provide(const mail::MailboxId& origin) {
   return *home.id;
 }
 
-Result<void> Homes::restore_settings(const mail::MailboxRef& made, const std::string& name, const Deleted& deleted) {
-  if (deleted.folder.was_subscribed || unsubscribed_.contains(deleted.name)) TRY(set_subscribed(account_, name, true));
+Result<void> Homes::restore_settings(const mail::MailboxRef& made, const std::string& name,
+                                     const Deleted& deleted) {
+  if (deleted.folder.was_subscribed || unsubscribed_.contains(deleted.name))
+    TRY(set_subscribed(account_, name, true));
   std::map<mail::AccountId, mail::Annotations> present = TRY(list_annotations(account_, made.id));
   for (const auto& [user, annotations] : deleted.folder.annotations) {
-    if (!present.contains(user)) TRY(set_annotations(account_.context(), user, made, {annotations.begin(), annotations.end()}));
+    if (!present.contains(user))
+      TRY(set_annotations(account_.context(), user, made, {annotations.begin(), annotations.end()}));
   }
   return {};
 }
@@ -102,10 +114,13 @@ Result<void> Homes::reverse_renames() {
   for (const auto& [name, mailbox] : outcome_.mailboxes) names.insert(name);
 
   for (const auto& [from, to] : std::views::reverse(renames_)) {
-    const auto is_asked = [&](const std::string& name) { return mail::is_at_or_under(name, request_.mailbox); };
+    const auto is_asked = [&](const std::string& name) {
+      return mail::is_at_or_under(name, request_.mailbox);
+    };
     if (!request_.mailbox.empty() && !is_asked(from) && !is_asked(to)) continue;
     std::vector<std::string> moving;
-    std::ranges::copy_if(names, std::back_inserter(moving), [&](const std::string& it) { return mail::is_at_or_under(it, from); });
+    std::ranges::copy_if(names, std::back_inserter(moving),
+                         [&](const std::string& it) { return mail::is_at_or_under(it, from); });
     if (moving.empty()) continue;
     const auto new_name = [&](const std::string& name) { return to + name.substr(from.size()); };
     if (std::ranges::any_of(moving, [&](const std::string& it) { return names.contains(new_name(it)); })) {
@@ -123,7 +138,8 @@ Result<void> Homes::reverse_renames() {
     std::vector<std::string> subscribed = TRY(list_subscriptions(account_));
     std::erase_if(subscribed, [&](const std::string& it) { return !mail::is_at_or_under(it, from); });
     for (const std::string& name : subscribed) TRY(set_subscribed(account_, new_name(name), true));
-    mail::Account noting = account_.noting({Kind::rename, request_.actor, {{"mailbox", from}, {"to", to}, {"undo", "yes"}}});
+    mail::Account noting =
+        account_.noting({Kind::rename, request_.actor, {{"mailbox", from}, {"to", to}, {"undo", "yes"}}});
     TRY(rename_mailbox(noting, from, to));
     for (const std::string& name : subscribed) TRY(set_subscribed(account_, name, false));
   }

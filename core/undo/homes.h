@@ -14,10 +14,12 @@ namespace restante::undo {
 class Homes : Pinned {
  public:
   // Borrows all three.
-  Homes(mail::Account& account, const Request& request, Outcome& outcome) : account_(account), request_(request), outcome_(outcome) {}
+  Homes(mail::Account& account, const Request& request, Outcome& outcome)
+      : account_(account), request_(request), outcome_(outcome) {}
 
-  Result<void> load();                            // Before the others.
-  void learn_from(const mail::RemovedMail& removed);  // Of each in the recovery area, whether or not it is asked for.
+  Result<void> load();  // Before the others.
+  void learn_from(
+      const mail::RemovedMail& removed);  // Of each in the recovery area, whether or not it is asked for.
   bool is_asked_for(const mail::RemovedMail& removed) const;  // By the request's mailbox.
 
   struct Home {
@@ -37,7 +39,8 @@ class Homes : Pinned {
   };
   void enter(mail::MailboxEntry entry);
   const mail::MailboxEntry* successor_of(const mail::MailboxId& origin) const;
-  Result<void> restore_settings(const mail::MailboxRef& made, const std::string& name, const Deleted& deleted);
+  Result<void> restore_settings(const mail::MailboxRef& made, const std::string& name,
+                                const Deleted& deleted);
 
   mail::Account& account_;
   const Request& request_;

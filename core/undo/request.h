@@ -12,8 +12,8 @@ namespace restante::undo {
 
 // Which removals are to be undone. Each condition that is given must hold.
 struct Request {
-  bool covers(WallTime time, const mail::Actor& actor) const {
-    return time >= since && time < before && (session.empty() || actor.session == session);
+  bool covers(WallTime time, const mail::Actor& by) const {
+    return time >= since && time < before && (session.empty() || by.session == session);
   }
 
   WallTime since = WallTime::min();
@@ -23,7 +23,7 @@ struct Request {
   MessageFilter filter;
 
   bool reverses_moves = false;  // And renames.
-  bool makes_copies = false;    // Brings a message back to each mailbox that lacks it, although another has it.
+  bool makes_copies = false;  // Brings a message back to each mailbox that lacks it, although another has it.
   bool is_dry_run = false;
   mail::Actor actor;  // Who asks.
 };

@@ -24,7 +24,8 @@ struct Story {
   std::optional<std::string> subject;      // If the account still has it, or its recovery area.
   std::vector<mail::HistoryEvent> events;  // By time.
   std::vector<Place> places;
-  std::optional<WallTime> removed;  // If no mailbox has it: when it last entered the recovery area, where it still is.
+  std::optional<WallTime>
+      removed;  // If no mailbox has it: when it last entered the recovery area, where it still is.
 };
 
 struct Trace {
@@ -34,8 +35,8 @@ struct Trace {
   bool has_more = false;       // Older ones are left out.
 };
 
-// `query` is a Message-ID, the queue id of the MTA or of our LMTP answer, or a sender. Mail of which the history
-// knows no delivery is found only by its Message-ID, which takes a look at every message.
+// `query` is a Message-ID, the queue id of the MTA or of our LMTP answer, or a sender. Mail of which the
+// history knows no delivery is found only by its Message-ID, which takes a look at every message.
 Result<Trace> trace(mail::Account& account, std::string_view query);
 
 }  // namespace restante::undo

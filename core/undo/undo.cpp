@@ -14,6 +14,7 @@
 #include "core/wire/rfc3339.h"
 #include "faults/faults.h"
 #include "io/counted.h"
+#include <fmt/format.h>
 
 namespace restante::undo {
 namespace {
@@ -21,7 +22,11 @@ namespace {
 class Undo : Pinned {
  public:
   Undo(mail::Account& account, const Request& request)
-      : account_(account), context_(account.context()), request_(request), homes_(account, request, outcome_), candidates_(account, request, homes_, outcome_) {}
+      : account_(account),
+        context_(account.context()),
+        request_(request),
+        homes_(account, request, outcome_),
+        candidates_(account, request, homes_, outcome_) {}
 
   Result<Outcome> run() {
     TRY(finish_removals(account_));
@@ -30,7 +35,9 @@ class Undo : Pinned {
     TRY(tell_what_is_given_up());
     TRY(check_room());
     for (const auto& [origin, candidates] : candidates_.by_origin()) TRY(bring_back(origin, candidates));
-    if (expired_ > 0) outcome_.shortfalls.push_back(counted(expired_, "message has", "messages have") + " left the recovery area during the undo");
+    if (expired_ > 0)
+      outcome_.shortfalls.push_back(counted(expired_, "message has", "messages have") +
+                                    " left the recovery area during the undo");
     if (request_.reverses_moves && request_.filter.is_empty()) TRY(homes_.reverse_renames());
     TRY(context_.store().sync());
     return std::move(outcome_);
@@ -42,16 +49,19 @@ class Undo : Pinned {
     if (!request_.session.empty()) {
       WallTime began = WallTime::max();
       TRY(tolerate(Errc::corrupt, visit_history(account_, [&](const mail::HistoryEvent& it) {
-        if (it.actor.session == request_.session) began = std::min(began, it.time);
-      })));
-      if (began == WallTime::max() && candidates_.by_origin().empty()) return fail(Errc::not_found, "the account's history knows no such session");
+                     if (it.actor.session == request_.session) began = std::min(began, it.time);
+                   })));
+      if (began == WallTime::max() && candidates_.by_origin().empty())
+        return fail(Errc::not_found, "the account's history knows no such session");
       since = std::max(since, began);
     }
     for (const auto& [is_of_moves, until] : candidates_.area().given_up_until) {
       if (until < since || (is_of_moves && !request_.reverses_moves)) continue;
-      outcome_.shortfalls.push_back(fmt::format("what was {} up to {} has left the recovery area", is_of_moves ? "moved" : "removed", wire::rfc3339(until)));
+      outcome_.shortfalls.push_back(fmt::format("what was {} up to {} has left the recovery area",
+                                                is_of_moves ? "moved" : "removed", wire::rfc3339(until)));
     }
-    if (context_.limits().undo_time == 0s && !candidates_.area().is_held) outcome_.shortfalls.emplace_back("undo is turned off, so removed mail is not kept");
+    if (context_.limits().undo_time == 0s && !candidates_.area().is_held)
+      outcome_.shortfalls.emplace_back("undo is turned off, so removed mail is not kept");
     return {};
   }
 
@@ -65,12 +75,14 @@ class Undo : Pinned {
     mail::Usage wanted;
     for (const auto& [origin, candidates] : candidates_.by_origin()) {
       if (exempt.contains(homes_.find(origin).id.value_or(origin))) continue;
-      for (const Candidate* it : candidates) wanted = wanted + (it->is_present ? mail::Usage() : mail::Usage{it->message.blob.size, 1});
+      for (const Candidate* it : candidates)
+        wanted = wanted + (it->is_present ? mail::Usage() : mail::Usage{it->message.blob.size, 1});
     }
     mail::AccountHeader at_rest = state.header;
     at_rest.reserved = {};
     if (check_quota(at_rest, wanted, {})) return {};
-    const std::string why = fmt::format("the quota has no room for {} of {}; raise it first, or undo less", counted(wanted.messages, "message"), counted(wanted.bytes, "byte"));
+    const std::string why = fmt::format("the quota has no room for {} of {}; raise it first, or undo less",
+                                        counted(wanted.messages, "message"), counted(wanted.bytes, "byte"));
     if (!request_.is_dry_run) return fail(Errc::over_quota, why);
     outcome_.shortfalls.push_back(why);
     return {};
@@ -92,7 +104,8 @@ class Undo : Pinned {
     const std::size_t most = context_.limits().batch_messages;
     for (std::size_t done = 0; done < missing.size(); done += most)
       TRY(restore(target, std::span(missing).subspan(done, std::min(most, missing.size() - done)), outcome));
-    for (const auto& [mailbox, uids] : astray) outcome.moved_back += TRY(move_back({account_.id(), mailbox}, uids, target, home.name));
+    for (const auto& [mailbox, uids] : astray)
+      outcome.moved_back += TRY(move_back({account_.id(), mailbox}, uids, target, home.name));
     return {};
   }
 
@@ -104,16 +117,19 @@ class Undo : Pinned {
   //   3 hold       and a new holder for each    the same                the same
   //   4 commit     and the messages             finds them in step 2    the same
   //
-  // Step 2 ends the other undos and copies, and then meets their mail, so of two that run side by side one sees the other.
-  // Like a COPY, it looks after step 3 whether the area still has the messages.
-  Result<void> restore(const mail::MailboxRef& target, std::span<Candidate* const> batch, Outcome::Mailbox& outcome) {
+  // Step 2 ends the other undos and copies, and then meets their mail, so of two that run side by side one
+  // sees the other. Like a COPY, it looks after step 3 whether the area still has the messages.
+  Result<void> restore(const mail::MailboxRef& target, std::span<Candidate* const> batch,
+                       Outcome::Mailbox& outcome) {
     if (request_.is_dry_run) {
-      for (const Candidate* it : batch) outcome.restored = outcome.restored + mail::Usage{it->message.blob.size, 1};
+      for (const Candidate* it : batch)
+        outcome.restored = outcome.restored + mail::Usage{it->message.blob.size, 1};
       return {};
     }
     mail::MailboxChange change(context_, target);
     std::vector<mail::Holding>& holdings = change.intent().holdings;
-    for (const Candidate* it : batch) holdings.push_back({it->message.blob, context_.ports().random.between(1, mail::further_copy_bit - 1)});
+    for (const Candidate* it : batch)
+      holdings.push_back({it->message.blob, context_.ports().random.between(1, mail::further_copy_bit - 1)});
     change.intent().event = {mail::HistoryEvent::Kind::undo, request_.actor};
     TRY(change.announce());
     TRY(end_rivals(change.intent()));
@@ -151,9 +167,14 @@ class Undo : Pinned {
     std::set<mail::BlobId> blobs;
     for (const mail::Intent& other : TRY(account_.list<mail::Intent>(mail::account_key::intents))) {
       if (own_.contains(other.id) || other.holdings.empty()) continue;
-      if (blobs.empty()) std::ranges::transform(own.holdings, std::inserter(blobs, blobs.end()), [](const mail::Holding& it) { return it.blob.id; });
+      if (blobs.empty())
+        std::ranges::transform(own.holdings, std::inserter(blobs, blobs.end()),
+                               [](const mail::Holding& it) { return it.blob.id; });
       const bool is_undo = other.event && other.event->kind == mail::HistoryEvent::Kind::undo;
-      if (!is_undo && std::ranges::none_of(other.holdings, [&](const mail::Holding& it) { return blobs.contains(it.blob.id); })) continue;
+      if (!is_undo && std::ranges::none_of(other.holdings, [&](const mail::Holding& it) {
+            return blobs.contains(it.blob.id);
+          }))
+        continue;
       faults::probe<"undo.meets_rival">();
       TRY(resolve_intent(account_, other.id));
     }
@@ -179,15 +200,21 @@ class Undo : Pinned {
     return expired;
   }
 
-  Result<std::uint64_t> move_back(const mail::MailboxRef& from, const std::set<mail::Uid>& uids, const mail::MailboxRef& to, const std::string& name) {
+  Result<std::uint64_t> move_back(const mail::MailboxRef& from, const std::set<mail::Uid>& uids,
+                                  const mail::MailboxRef& to, const std::string& name) {
     if (request_.is_dry_run) return uids.size();
     mail::UidSet set;
     for (const mail::Uid uid : uids) set.append(uid);
     const auto without_deleted = [](const mail::Message& it) {
-      return mail::FlagScope{static_cast<std::uint8_t>(~std::to_underlying(mail::Flag::deleted))}.of(it.flags);
+      return mail::FlagScope{static_cast<std::uint8_t>(~std::to_underlying(mail::Flag::deleted))}.of(
+          it.flags);
     };
-    const std::uint64_t moved = TRY(move_messages(context_, from, set, to, without_deleted, nullptr, {.actor = request_.actor, .details = {{"to", name}}})).uids.size();
-    if (moved < uids.size()) outcome_.shortfalls.push_back(counted(uids.size() - moved, "message has", "messages have") + " moved on during the undo; run it again");
+    const std::uint64_t moved = TRY(move_messages(context_, from, set, to, without_deleted, nullptr,
+                                                  {.actor = request_.actor, .details = {{"to", name}}}))
+                                    .uids.size();
+    if (moved < uids.size())
+      outcome_.shortfalls.push_back(counted(uids.size() - moved, "message has", "messages have") +
+                                    " moved on during the undo; run it again");
     return moved;
   }
 
@@ -205,7 +232,8 @@ class Undo : Pinned {
 
 Result<Outcome> undo(mail::Account& account, const Request& request) {
   TRY(request.filter.check());
-  if (request.reverses_moves && request.makes_copies) return fail(Errc::invalid, "an undo either reverses moves or makes copies");
+  if (request.reverses_moves && request.makes_copies)
+    return fail(Errc::invalid, "an undo either reverses moves or makes copies");
   return Undo(account, request).run();
 }
 

@@ -56,7 +56,8 @@ Result<void> Cluster::serve(sim::Process& process, ObjectStore& store, std::size
                           .jobs = setup_.jobs,
                           .submissions = setup_.submissions,
                           .learning = setup_.learning,
-                          .uploads = setup_.uploads, .undo = setup_.undo};
+                          .uploads = setup_.uploads,
+                          .undo = setup_.undo};
     if (setup_.has_admin && loop == 0) config.admin = {.socket = admin_socket(), .interval = 1min};
     const Result<void> served = server::serve(config, process.ports(), store, [&](const auto& bound) {
       listening_[server] = &process;

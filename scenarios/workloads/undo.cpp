@@ -1,7 +1,7 @@
-// Letters arrive or are discarded, and users expunge and move them and delete their mailboxes. Meanwhile rival
-// undos bring them back, one is erased now and then, a scrub with no grace repairs, the recovery area expires
-// or gives way, and the nemesis strikes. A last undo must then find each letter exactly once, unless the area has
-// said that it gave up what was removed by then. In the end the workers alone empty the area.
+// Letters arrive or are discarded, and users expunge and move them and delete their mailboxes. Meanwhile
+// rival undos bring them back, one is erased now and then, a scrub with no grace repairs, the recovery area
+// expires or gives way, and the nemesis strikes. A last undo must then find each letter exactly once, unless
+// the area has said that it gave up what was removed by then. In the end the workers alone empty the area.
 #include "core/undo/undo.h"
 
 #include <algorithm>
@@ -35,8 +35,8 @@ constexpr Duration long_time = 24h * 1000;  // More than all the errors of a clo
 constexpr std::array folders = {"Work", "Work/Old"};
 
 struct Fate {
-  bool is_stored = false;                   // Acknowledged.
-  std::optional<WallTime> first_removal;    // That was asked for, by the first host's clock.
+  bool is_stored = false;                 // Acknowledged.
+  std::optional<WallTime> first_removal;  // That was asked for, by the first host's clock.
   bool may_be_erased = false;
   bool is_erased = false;
 };
@@ -48,7 +48,10 @@ wire::DateTime date_of(std::uint64_t letter) { return wire::DateTime::at(WallTim
 class Undoing : Pinned {
  public:
   Undoing(sim::World& world, Cluster& cluster)
-      : world_(world), random_(world.workload()), cluster_(cluster), is_held_(random_.one_in(6)),
+      : world_(world),
+        random_(world.workload()),
+        cluster_(cluster),
+        is_held_(random_.one_in(6)),
         hosts_(cluster.setup().backend == Backend::rados ? cluster.size() : 1) {}
 
   Result<void> set_up() {
@@ -60,23 +63,30 @@ class Undoing : Pinned {
         TRY(create_mailbox(account, name, {.acl = {{mail::anyone, {1}}}, .uses = {"Archive"}}));
         TRY(set_subscribed(account, name, true));
       }
-      return set_legal_hold(account, is_held_);  // Either way it makes the area, which a full store would not.
+      return set_legal_hold(account,
+                            is_held_);  // Either way it makes the area, which a full store would not.
     }));
     for (int letters = 0; letters < 6; ++letters) TRY(as_kim("deliver", &Undoing::deliver));
     return {};
   }
 
   Result<void> run(Nemesis& nemesis) {
-    const std::array<std::pair<const char*, Part>, 10> parts{{
-        {"deliver", &Undoing::deliver}, {"expunge", &Undoing::remove}, {"expunge", &Undoing::remove},
-        {"move", &Undoing::move}, {"delete", &Undoing::delete_folder}, {"undo", &Undoing::undo_some},
-        {"undo", &Undoing::undo_some}, {"erase", &Undoing::erase_one}, {"scrub", &Undoing::scrub},
-        {"usurper", &Undoing::usurp}}};
+    const std::array<std::pair<const char*, Part>, 10> parts{{{"deliver", &Undoing::deliver},
+                                                              {"expunge", &Undoing::remove},
+                                                              {"expunge", &Undoing::remove},
+                                                              {"move", &Undoing::move},
+                                                              {"delete", &Undoing::delete_folder},
+                                                              {"undo", &Undoing::undo_some},
+                                                              {"undo", &Undoing::undo_some},
+                                                              {"erase", &Undoing::erase_one},
+                                                              {"scrub", &Undoing::scrub},
+                                                              {"usurper", &Undoing::usurp}}};
     in_parallel(parts.size(), [&](std::size_t part) {
       for (std::uint32_t round = 0; round < rounds; ++round) {
         if (!takes_step(world_, "part", part)) continue;
         (void)sleep_for(1ms * draw_magnitude(random_, 8));
-        if (!report_violation(world_, as_kim(parts.at(part).first, parts.at(part).second))) (void)sleep_for(50ms);
+        if (!report_violation(world_, as_kim(parts.at(part).first, parts.at(part).second)))
+          (void)sleep_for(50ms);
       }
     });
     nemesis.stop_faults();
@@ -94,7 +104,8 @@ class Undoing : Pinned {
     TRY(as_kim("judge", &Undoing::check_area_is_empty));
     // A sweep that was interrupted knows only what it had listed by then.
     for (int round = 0; round < 2; ++round) TRY(as_kim("scrub", &Undoing::scrub));
-    return cluster_.run_anywhere("audit", [this](mail::Context& context) { return audit_account(context, id_); });
+    return cluster_.run_anywhere("audit",
+                                 [this](mail::Context& context) { return audit_account(context, id_); });
   }
 
  private:
@@ -116,7 +127,8 @@ class Undoing : Pinned {
     Look look{entry, {id_, entry.id}};
     look.held = TRY(read_letters(account.context(), look.ref, letters_));
     for (const auto& [uid, it] : look.held.messages) {
-      if (meanings_.try_emplace({entry.name, look.held.header.uid_validity, uid}, it.letter).first->second != it.letter)
+      if (meanings_.try_emplace({entry.name, look.held.header.uid_validity, uid}, it.letter).first->second !=
+          it.letter)
         return violation("UID {} of {} has become another letter", uid, entry.name);
       if (!it.flags.has(flags_of(it.letter).keywords.front()) || it.received != date_of(it.letter))
         return violation("letter {} has lost its flags or its date", it.letter);
@@ -146,7 +158,8 @@ class Undoing : Pinned {
     const mail::MailboxRef mailbox{id_, target};
     const std::uint64_t letter = letters_.write();
     Fate& fate = fates_[letter];
-    const mail::HistoryEvent event{.kind = mail::HistoryEvent::Kind::delivery, .details = {{"letter", std::to_string(letter)}}};
+    const mail::HistoryEvent event{.kind = mail::HistoryEvent::Kind::delivery,
+                                   .details = {{"letter", std::to_string(letter)}}};
     if (is_deleting_) doom(fate);
     mail::Upload upload(account.context(), {&mailbox, 1});
     upload.write(fmt::format("Message-ID: <{}>\r\n{}", message_id_of(letter), letters_.text(letter)));
@@ -209,7 +222,8 @@ class Undoing : Pinned {
   // NOLINTNEXTLINE(readability-convert-member-functions-to-static): it is a Part.
   Result<void> scrub(mail::Account& account) {
     repair::Report report(true, [](const repair::Finding&) {});
-    return server::maintain(account.context(), {.sweeps = true, .scrub = {.grace = 0s}, .sweep = {.partitions = 1}}, report);
+    return server::maintain(account.context(),
+                            {.sweeps = true, .scrub = {.grace = 0s}, .sweep = {.partitions = 1}}, report);
   }
 
   // A worker that polls without a pause, where the time is short.
@@ -244,16 +258,22 @@ class Undoing : Pinned {
     const Counts after = TRY(count_letters(account, &before));
     const auto given_up = TRY(read_area_header(account)).given_up_until;
     const mail::Limits& limits = cluster_.setup().limits;
-    const bool may_give_up = !is_held_ && (limits.undo_time < long_time || limits.removed_record_bytes < mail::Limits().removed_record_bytes || cluster_.setup().undo.step_bytes > 0);
-    if (given_up.contains(false) && !may_give_up) return violation("the recovery area gives mail up before its time");
+    const bool may_give_up =
+        !is_held_ &&
+        (limits.undo_time < long_time || limits.removed_record_bytes < mail::Limits().removed_record_bytes ||
+         cluster_.setup().undo.step_bytes > 0);
+    if (given_up.contains(false) && !may_give_up)
+      return violation("the recovery area gives mail up before its time");
 
     Duration clock_steps{};
     for (std::size_t host = 0; host < hosts_; ++host) clock_steps += cluster_.host_of(host).wall_steps();
     for (const auto& [letter, fate] : fates_) {
       if (!fate.is_stored || fate.may_be_erased || after.contains(letter)) continue;
-      if (!fate.first_removal || !given_up.contains(false) || *fate.first_removal - clock_steps > given_up.at(false))
+      if (!fate.first_removal || !given_up.contains(false) ||
+          *fate.first_removal - clock_steps > given_up.at(false))
         return violation("letter {} is lost", letter);
-      if (outcome.shortfalls.empty()) return violation("an undo says nothing of letter {}, which it cannot bring back", letter);
+      if (outcome.shortfalls.empty())
+        return violation("an undo says nothing of letter {}, which it cannot bring back", letter);
     }
     if (given_up.contains(false)) return {};
 
@@ -262,7 +282,8 @@ class Undoing : Pinned {
       const Result<mail::MailboxRef> ref = find_mailbox(account, name);
       if (!ref) return violation("{} does not come back", name);
       const mail::MailboxEntry entry = TRY(account.read_entry(ref->id));
-      if (entry.acl.empty() || entry.uses.empty() || std::ranges::count(subscribed, name) == 0) return violation("{} has lost its settings", name);
+      if (entry.acl.empty() || entry.uses.empty() || std::ranges::count(subscribed, name) == 0)
+        return violation("{} has lost its settings", name);
     }
     return {};
   }
@@ -275,18 +296,23 @@ class Undoing : Pinned {
       const std::uint32_t times = told[std::to_string(letter)];
       // A cleaner tells of a delivery only if it still finds the mail.
       const bool is_owed = fate.is_stored && !fate.may_be_erased && !has_given_up;
-      if (times > (fate.is_erased ? 0 : 1) || (is_owed && times == 0)) return violation("the history tells {} times of the arrival of letter {}", times, letter);
+      if (times > (fate.is_erased ? 0 : 1) || (is_owed && times == 0))
+        return violation("the history tells {} times of the arrival of letter {}", times, letter);
     }
     return {};
   }
 
-  Result<void> release(mail::Account& account) { return is_held_ ? set_legal_hold(account, false) : Result<void>(); }  // NOLINT(*-make-member-function-const)
+  Result<void> release(mail::Account& account) {
+    return is_held_ ? set_legal_hold(account, false) : Result<void>();
+  }  // NOLINT(*-make-member-function-const)
 
   // NOLINTNEXTLINE(readability-convert-member-functions-to-static): it is a Part.
   Result<void> check_area_is_empty(mail::Account& account) {
     const mail::AreaState area = TRY(read_area(account));
     if (!area.pages.empty() || !area.drops.empty()) return violation("removed mail outlasts its time");
-    return TRY(removed_queue(account.context()).due(WallTime::max(), 1)).empty() ? Result<void>() : violation("a queue entry stays for good");
+    return TRY(removed_queue(account.context()).due(WallTime::max(), 1)).empty()
+               ? Result<void>()
+               : violation("a queue entry stays for good");
   }
 
   sim::World& world_;
@@ -312,7 +338,8 @@ Result<void> direct(Backend backend, sim::Process& director) {
   limits.undo_time = random.one_in(4) ? 1ms * draw_magnitude(random, 9) : long_time;
   limits.history_time = long_time;
   limits.history_bytes = mail::Limits().history_bytes;
-  setup.undo = {.poll = poll, .step_bytes = random.one_in(3) ? draw_magnitude(random, 12) : 0, .step_pause = 20ms};
+  setup.undo = {
+      .poll = poll, .step_bytes = random.one_in(3) ? draw_magnitude(random, 12) : 0, .step_pause = 20ms};
 
   std::optional<Nemesis> nemesis;
   const auto attach = [&](sim::Process& started) { nemesis ? nemesis->attach(started) : void(); };

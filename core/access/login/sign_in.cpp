@@ -47,10 +47,17 @@ void note_in_background(const mail::Account& account, mail::HistoryEvent event) 
 // The log has every login, and the history one an hour of each client.
 mail::Actor note_login(const Service& service, const Client& client, const auth::Login& proven) {
   const Ports& ports = service.mail.ports();
-  mail::HistoryEvent event{mail::HistoryEvent::Kind::login, {codec::sortable(ports.random.next()), client.service, proven.proven.name, client.address.is_unix() ? "local" : client.address.host}};
+  mail::HistoryEvent event{mail::HistoryEvent::Kind::login,
+                           {codec::sortable(ports.random.next()), client.service, proven.proven.name,
+                            client.address.is_unix() ? "local" : client.address.host}};
   if (!client.program.empty()) event.details["client"] = client.program;
   if (proven.is_master) event.details["master"] = "yes";
-  ports.log.info("login", {{"user", proven.user.name}, {"session", event.actor.session}, {"protocol", client.service}, {"by", proven.proven.name}, {"from", client.address.text()}, {"client", client.program}});
+  ports.log.info("login", {{"user", proven.user.name},
+                           {"session", event.actor.session},
+                           {"protocol", client.service},
+                           {"by", proven.proven.name},
+                           {"from", client.address.text()},
+                           {"client", client.program}});
   note_in_background({service.mail, proven.user.account}, event);
   return event.actor;
 }
@@ -63,7 +70,8 @@ void take_program_name(Client& client, Login* login, std::string_view name) {
   client.program = name.substr(0, longest);
   if (login == nullptr) return;
   const Principal& principal = login->principal();
-  note_in_background(principal.account, principal.event(mail::HistoryEvent::Kind::client, {{"client", client.program}}));
+  note_in_background(principal.account,
+                     principal.event(mail::HistoryEvent::Kind::client, {{"client", client.program}}));
 }
 
 void take_forwarded_address(const Service& service, Client& client, const std::string& address) {

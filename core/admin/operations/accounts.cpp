@@ -10,8 +10,8 @@
 #include "core/mail/account/settings.h"
 #include "core/mail/changes/change_log.h"
 #include "core/mail/mailbox/mailbox_name.h"
-#include "core/mail/sharing/sharing.h"
 #include "core/mail/removed/recovery_area.h"
+#include "core/mail/sharing/sharing.h"
 
 namespace restante::admin {
 namespace {
@@ -53,7 +53,8 @@ Result<Json> set_password(Call& call) {
   const std::string hash = TRY(hash_of_password(call));
   const std::string name = TRY(call.owner()).name;
   // That password would open every account.
-  if (call.service().access.users.options().master_users.contains(name)) TRY(check_role(call.caller(), Role::full));
+  if (call.service().access.users.options().master_users.contains(name))
+    TRY(check_role(call.caller(), Role::full));
   TRY(mail::Directory(call.context()).set_password(name, hash));
   mail::Account account = TRY(call.account());
   return done(kick_sessions(account));
@@ -95,7 +96,9 @@ Result<Json> get_account(Call& call) {
   const std::optional<mail::AccountId> id = is_public ? mail::public_account : owner.account;
   return Json{{"name", owner.name},
               {"id", id ? Json(id->hex()) : Json()},
-              {"disabled", owner.login.is_disabled}, {"held", state.header.is_held}, {"removed", removed},
+              {"disabled", owner.login.is_disabled},
+              {"held", state.header.is_held},
+              {"removed", removed},
               {"quota", quota_of(state)}};
 }
 

@@ -59,7 +59,9 @@ Result<Json> list_sessions(Call& call) {
                    {"from", it.from},
                    {"since", wire::rfc3339(it.since)},
                    {"tls", it.has_tls},
-                   {"master", it.is_master}, {"id", it.id}, {"protocol", it.protocol}});
+                   {"master", it.is_master},
+                   {"id", it.id},
+                   {"protocol", it.protocol}});
   }
   return Json{{"server", monitor->self().id}, {"sessions", all}};
 }

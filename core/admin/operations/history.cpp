@@ -16,8 +16,8 @@ using mail::HistoryEvent;
 
 Json json_of(const HistoryEvent& event) {
   return {{"time", wire::rfc3339(event.time)}, {"kind", event.kind_name()}, {"session", event.actor.session},
-          {"protocol", event.actor.protocol}, {"by", event.actor.user}, {"from", event.actor.address},
-          {"messages", event.count}, {"details", event.details}};
+          {"protocol", event.actor.protocol},  {"by", event.actor.user},    {"from", event.actor.address},
+          {"messages", event.count},           {"details", event.details}};
 }
 
 Result<Json> list_history(Call& call) {
@@ -27,13 +27,15 @@ Result<Json> list_history(Call& call) {
   const std::vector<std::string> kinds = call.texts("kind");
   for (const std::string& kind : kinds) {
     if (std::ranges::count(HistoryEvent::kind_names, kind) == 0)
-      return fail(Errc::invalid, fmt::format("kind must be one of {}", fmt::join(HistoryEvent::kind_names, ", ")));
+      return fail(Errc::invalid,
+                  fmt::format("kind must be one of {}", fmt::join(HistoryEvent::kind_names, ", ")));
   }
 
   std::map<std::pair<WallTime, std::uint64_t>, HistoryEvent> newest;
   std::uint64_t left_out = 0;
   const auto take = [&, session = call.text("session")](const HistoryEvent& event) {
-    if (event.time < since || event.time >= before || (!session.empty() && event.actor.session != session)) return;
+    if (event.time < since || event.time >= before || (!session.empty() && event.actor.session != session))
+      return;
     if (!kinds.empty() && std::ranges::count(kinds, event.kind_name()) == 0) return;
     newest.emplace(event.identity(), event);
     if (newest.size() <= limit) return;
@@ -55,10 +57,13 @@ Json json_of(const undo::Story& story, bool shows_subject) {
   Json events = Json::array();
   for (const HistoryEvent& event : story.events) events.push_back(json_of(event));
   Json places = Json::array();
-  for (const undo::Story::Place& it : story.places) places.push_back({{"mailbox", it.mailbox}, {"uid", it.uid}, {"flags", it.flags.text()}});
-  return {{"message_id", story.message_id}, {"sender", story.sender},
+  for (const undo::Story::Place& it : story.places)
+    places.push_back({{"mailbox", it.mailbox}, {"uid", it.uid}, {"flags", it.flags.text()}});
+  return {{"message_id", story.message_id},
+          {"sender", story.sender},
           {"subject", shows_subject && story.subject ? Json(*story.subject) : Json()},
-          {"events", events}, {"places", places},
+          {"events", events},
+          {"places", places},
           {"removed", story.removed ? Json(wire::rfc3339(*story.removed)) : Json()}};
 }
 
@@ -69,25 +74,32 @@ Result<Json> trace(Call& call) {
     traced = TRY(undo::trace(account, call.text("query")));
   }
   Json mails = Json::array();
-  for (const undo::Story& story : traced.stories) mails.push_back(json_of(story, call.caller().role == Role::full));
+  for (const undo::Story& story : traced.stories)
+    mails.push_back(json_of(story, call.caller().role == Role::full));
   return Json{{"mails", mails}, {"more", traced.has_more}};
 }
 
 }  // namespace
 
 std::vector<Operation> history_operations() {
-  const std::string events = R"("events": [{"time": "time", "kind": "string", "session": "string", "protocol": "string",
+  const std::string events =
+      R"("events": [{"time": "time", "kind": "string", "session": "string", "protocol": "string",
       "by": "string: Who had logged in", "from": "string", "messages": "integer", "details": {}}])";
   return {
-      {"list_history", "GET", "/v1/accounts/{name}/history", "List what has happened in an account, the oldest first",
+      {"list_history", "GET", "/v1/accounts/{name}/history",
+       "List what has happened in an account, the oldest first",
        R"({"since?": "string: An age such as 2h, a date or a time", "before?": "string: Likewise", "kind?": ["string"],
            "session?": "string", "limit?": "integer: Only the newest so many; 1000 by default"})",
-       R"({"left_out": "integer: Older ones, past the limit", "damaged": "boolean: Some events are lost", )" + events + "}", list_history},
+       R"({"left_out": "integer: Older ones, past the limit", "damaged": "boolean: Some events are lost", )" +
+           events + "}",
+       list_history},
       {"trace", "GET", "/v1/accounts/{name}/trace", "Tell a mail's story, and where it is now",
        R"({"query": "string: A Message-ID, a queue id or a sender"})",
        R"({"more": "boolean: Older mails are left out", "mails": [{"message_id": "string", "sender": "string",
            "subject?": "string: Only for the full role", "places": [{"mailbox": "string", "uid": "integer", "flags": "string"}],
-           "removed?": "time: When it entered the recovery area, if only that has it", )" + events + "}]}", trace},
+           "removed?": "time: When it entered the recovery area, if only that has it", )" +
+           events + "}]}",
+       trace},
   };
 }
 

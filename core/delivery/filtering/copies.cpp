@@ -1,4 +1,5 @@
 #include "core/delivery/filtering/copies.h"
+
 #include "core/mail/history/history.h"
 
 namespace restante::delivery {
@@ -35,8 +36,9 @@ std::vector<std::vector<Copy>> in_groups(std::span<const Copy> copies, const mai
 }
 
 Result<mail::Upload::Receipt> store_group(const Service& service, std::span<const Copy> group,
-                                          std::string_view fields, sieve::Message& message, mail::HistoryEvent event,
-                                          const mail::Premise& premise, bool waives_quota) {
+                                          std::string_view fields, sieve::Message& message,
+                                          mail::HistoryEvent event, const mail::Premise& premise,
+                                          bool waives_quota) {
   std::vector<mail::MailboxId> others;
   std::map<mail::MailboxId, mail::Flags> flags;
   for (const Copy& copy : group.subspan(1)) {
@@ -71,7 +73,8 @@ Result<void> store_discarded(const Service& service, const mail::AccountId& acco
                              const sieve::HeaderBytes& header, const mail::HistoryEvent& event) {
   mail::Account owner(service.mail, account);
   const bool is_held = TRY(owner.read_header()).is_held;
-  if (!is_held && service.mail.limits().undo_time == 0s) return tolerate(Errc::no_space, note_event(owner, event));
+  if (!is_held && service.mail.limits().undo_time == 0s)
+    return tolerate(Errc::no_space, note_event(owner, event));
 
   const auto inbox = mail::MailboxRef::inbox_of(account);
   mail::Upload upload(service.mail, {&inbox, 1});

@@ -20,8 +20,9 @@ std::vector<std::vector<Copy>> in_groups(std::span<const Copy> copies, const mai
 
 // All of a group or none, as mail::Upload has it. `fields` go before the header.
 Result<mail::Upload::Receipt> store_group(const Service& service, std::span<const Copy> group,
-                                          std::string_view fields, sieve::Message& message, mail::HistoryEvent event,
-                                          const mail::Premise& premise = nullptr, bool waives_quota = false);
+                                          std::string_view fields, sieve::Message& message,
+                                          mail::HistoryEvent event, const mail::Premise& premise = nullptr,
+                                          bool waives_quota = false);
 
 // Keeps a message that a script has discarded, so that an undo can bring it back.
 Result<void> store_discarded(const Service& service, const mail::AccountId& account, sieve::Message& message,

@@ -4,8 +4,8 @@
 
 #include "core/coord/interruption.h"
 #include "core/jobs/learning/batch.h"
-#include "faults/faults.h"
 #include "core/mail/history/history.h"
+#include "faults/faults.h"
 
 namespace restante::delivery {
 namespace {
@@ -90,7 +90,8 @@ Result<void> Execution::plan_copy(const sieve::Action& action, const std::string
   Result<Target> target = goes_home ? host_.find_own(home) : target_for(filing);
   if (goes_home && is_no_target(target)) target = host_.find_own(mail::inbox_name);
   if (target) {
-    copies_.push_back({target->ref, target->scope.of(flags_named(filing.flags)), action.header, action.place});
+    copies_.push_back(
+        {target->ref, target->scope.of(flags_named(filing.flags)), action.header, action.place});
     return {};
   }
   host_.service().mail.note_if_damaged(host_.user().account, target);
@@ -125,9 +126,12 @@ Result<void> Execution::store() {
 
 // For mail that gets no copy. What is discarded is kept for an undo, and the rest is only told of.
 Result<void> Execution::account_for_absence(std::span<const sieve::Action> actions) {
-  const auto is_elsewhere = [](const sieve::Action& it) { return it.kind == Kind::reject || it.kind == Kind::redirect; };
+  const auto is_elsewhere = [](const sieve::Action& it) {
+    return it.kind == Kind::reject || it.kind == Kind::redirect;
+  };
   auto cause = std::ranges::find(actions, Kind::discard, &sieve::Action::kind);
-  if (cause == actions.end() || std::ranges::count(actions, Kind::reject, &sieve::Action::kind) > 0) cause = std::ranges::find_if(actions, is_elsewhere);
+  if (cause == actions.end() || std::ranges::count(actions, Kind::reject, &sieve::Action::kind) > 0)
+    cause = std::ranges::find_if(actions, is_elsewhere);
   if (cause == actions.end()) return {};
 
   mail::HistoryEvent event = event_;
@@ -204,7 +208,8 @@ Result<void> Execution::file_copy_of(const sieve::Action& sent) {
     const std::unique_ptr<sieve::Message> mail = TRY(sieve::Message::open(content, ""));
     const Copy copy{target.ref, target.scope.of(flags_named(sent.filing.value().flags)),
                     mail->header()->shared_bytes()};
-    return without_value(store_group(host_.service(), {&copy, 1}, "", *mail, {mail::HistoryEvent::Kind::append, event_.actor}));
+    return without_value(store_group(host_.service(), {&copy, 1}, "", *mail,
+                                     {mail::HistoryEvent::Kind::append, event_.actor}));
   };
   const Result<void> filed = file();
   if (!is_no_target(filed)) TRY(tolerate(Errc::corrupt, tolerate(Errc::over_quota, filed)));

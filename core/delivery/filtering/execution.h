@@ -20,11 +20,13 @@ class Execution : Pinned {
  public:
   // Unless the host `is_current`, it comes from a cache. Then Errc::conflict means that it was outdated, and
   // that nothing has been done.
-  Execution(ScriptHost& host, bool is_current, sieve::Message& message, const sieve::Situation& situation, mail::HistoryEvent event)
+  Execution(ScriptHost& host, bool is_current, sieve::Message& message, const sieve::Situation& situation,
+            mail::HistoryEvent event)
       : host_(host),
         is_current_(is_current),
         message_(message),
-        situation_(situation), event_(std::move(event)),
+        situation_(situation),
+        event_(std::move(event)),
         outbox_(host, message, situation) {}
 
   // A keep goes to the mailbox `home` if there is one. For an event in IMAP it does nothing.

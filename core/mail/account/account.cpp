@@ -3,10 +3,10 @@
 #include "core/coord/tallied_read.h"
 #include "core/mail/account/identity.h"
 #include "core/mail/changes/change_log.h"
+#include "core/mail/history/history.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/write/removal_pause.h"
-#include "core/mail/history/history.h"
 
 namespace restante::mail {
 namespace {
@@ -144,9 +144,10 @@ Result<void> Account::update(const Edit& edit, Duration linger) {
   for (const HistoryEvent& event : noted) {
     if (context_->history_listener()) context_->history_listener()(name, event);
     if (event.number % context_->limits().history_page_events != 0) continue;
-    context_->soon("history", history_object(id_), context_->limits().linger, [account = Account(*context_, id_)]() mutable {
-      return tolerate(Errc::no_account, archive_history(account));
-    });
+    context_->soon("history", history_object(id_), context_->limits().linger,
+                   [account = Account(*context_, id_)]() mutable {
+                     return tolerate(Errc::no_account, archive_history(account));
+                   });
   }
   if (notifies) {
     context_->in_background(
@@ -159,7 +160,9 @@ Result<void> Account::update_durably(const Edit& edit) {
   TRY(update([&](AccountEdit& making) -> Result<void> {
     const std::string before = event_ ? codec::encode(making.header) : "";
     TRY(edit(making));
-    if (event_ && making.noted.empty() && (making.draft.has_changes() || codec::encode(making.header) != before)) making.note(*event_);
+    if (event_ && making.noted.empty() &&
+        (making.draft.has_changes() || codec::encode(making.header) != before))
+      making.note(*event_);
     return {};
   }));
   return context_->store().sync();

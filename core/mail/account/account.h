@@ -58,7 +58,9 @@ class Account {
 
   // A handle whose update_durably() also notes that event, if it changes anything and notes none itself.
   Account noting(HistoryEvent event) const;
-  const Actor& actor() const { return event_ && event_->actor != Actor() ? event_->actor : context_->actor(); }
+  const Actor& actor() const {
+    return event_ && event_->actor != Actor() ? event_->actor : context_->actor();
+  }
 
   // With INBOX. Its UIDVALIDITYs all pass `last_uid_validity`. Fine if it exists.
   Result<void> create(const std::string& name, std::uint32_t last_uid_validity);

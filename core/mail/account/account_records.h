@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "core/mail/blob/holders.h"
+#include "core/mail/history/event.h"
 #include "core/mail/mailbox/flags.h"
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/sharing/rights.h"
 #include "core/mail/uid_set.h"
-#include "core/mail/history/event.h"
 
 // The object "account" holds all that spans an account's mailboxes, so one write can reserve quota, record
 // an intent and announce a change:
@@ -46,7 +46,8 @@ struct AccountHeader {
                  self.mailboxes, self.uid_validity, self.listed_keys, self.page, self.blobs_in_page,
                  self.scrubbed, self.scrubbed_at_log),
         codec::since<2>(self.news, self.holder_pages, self.losses, self.filed, self.has_lost_settings,
-                        self.active_script, self.filing, self.has_lost_active_script, self.has_recovery_area, self.is_held, self.has_history, self.events, self.waiting_events));
+                        self.active_script, self.filing, self.has_lost_active_script, self.has_recovery_area,
+                        self.is_held, self.has_history, self.events, self.waiting_events));
   }
 
   // All that a purge leaves. It keeps late writers out, and tells a sweep that nothing else here is wanted.
@@ -119,8 +120,8 @@ struct MailboxEntry {
   std::uint64_t annotated = 0;  // How often its annotations have changed.
   bool is_remade = false;       // After damage, without its settings. A restore brings them back.
 
-  std::optional<Actor> deleter;  // Of a deleted mailbox that is to go into the recovery area.
-  bool was_subscribed = false;   // At its deletion.
+  std::optional<Actor> deleter;       // Of a deleted mailbox that is to go into the recovery area.
+  bool was_subscribed = false;        // At its deletion.
   std::optional<MailboxId> replaces;  // The deleted mailbox that an undo has made it for.
 };
 

@@ -9,8 +9,8 @@
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/mailbox/uid_validity.h"
-#include "core/mail/write/recovery.h"
 #include "core/mail/removed/handover.h"
+#include "core/mail/write/recovery.h"
 
 namespace restante::mail {
 namespace {
@@ -66,7 +66,10 @@ Result<void> bury(Account& account, std::span<const MailboxId> likely,
     const auto subscription = edit.draft.find<Subscription>(hashed_key(key::subscriptions, entry.name));
     TRY(tolerate(Errc::corrupt, subscription));
     entry.was_subscribed = !subscription || *subscription;
-    edit.note({.kind = HistoryEvent::Kind::deletion, .actor = account.actor(), .details = {{"mailbox", entry.name}}, .count = entry.usage.messages});
+    edit.note({.kind = HistoryEvent::Kind::deletion,
+               .actor = account.actor(),
+               .details = {{"mailbox", entry.name}},
+               .count = entry.usage.messages});
     TRY(give_up_name(edit, entry, known));
     change_state(edit, entry, State::deleted);
     id = entry.id;
@@ -184,7 +187,10 @@ Result<MailboxRef> create_mailbox(Account& account, const std::string& name, con
                            .name = name,
                            .state = State::creating,
                            .since = context.now(),
-.counts = model.counts, .acl = model.acl, .uses = model.uses, .replaces = model.replaces};
+                           .counts = model.counts,
+                           .acl = model.acl,
+                           .uses = model.uses,
+                           .replaces = model.replaces};
   std::uint32_t uid_validity = 0;
   TRY(account.update([&](AccountEdit& edit) -> Result<void> {
     TRY(edit.check_open());

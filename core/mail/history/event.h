@@ -20,7 +20,7 @@ struct Actor {
 
   std::string session;   // The id of a login, a delivery, a job, a command or a request.
   std::string protocol;  // Or "admin", "command" or "job".
-  std::string user;      // Who has logged in: the owner, a grantee, a master user, or an administrator's role.
+  std::string user;  // Who has logged in: the owner, a grantee, a master user, or an administrator's role.
   std::string address;
 };
 
@@ -28,12 +28,28 @@ struct Actor {
 struct HistoryEvent {
   // The numbers are stored.
   enum class Kind : std::uint8_t {
-    login, client, delivery, discard, reject, append, copy, move, expunge, create, rename, deletion, unsubscribe,
-    rights, script, admin, undo, erase
+    login,
+    client,
+    delivery,
+    discard,
+    reject,
+    append,
+    copy,
+    move,
+    expunge,
+    create,
+    rename,
+    deletion,
+    unsubscribe,
+    rights,
+    script,
+    admin,
+    undo,
+    erase
   };
   static constexpr std::array<std::string_view, 18> kind_names = {
-      "login", "client", "delivery", "discard", "reject", "append", "copy", "move", "expunge", "create", "rename",
-      "delete", "unsubscribe", "rights", "script", "admin", "undo", "erase"};
+      "login",  "client", "delivery", "discard",     "reject", "append", "copy",  "move", "expunge",
+      "create", "rename", "delete",   "unsubscribe", "rights", "script", "admin", "undo", "erase"};
   static constexpr std::size_t most_messages = 50;
 
   static constexpr codec::Format format{"history event", 1};

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "core/codec/compression.h"
 #include "core/codec/bytes.h"
+#include "core/codec/compression.h"
 #include "core/coord/tallied_read.h"
 #include "faults/faults.h"
 #include "io/text.h"
@@ -62,6 +62,8 @@ Result<Events> unpack(const HistoryPage& page) {
   return TRY(codec::decode<PageOfEvents>(codec::decompress(page.frame, max_page_bytes).value_or(""))).events;
 }
 
+Result<Events> events_in(std::string_view stored) { return unpack(TRY(codec::decode<HistoryPage>(stored))); }
+
 // Damaged ones are left to the account's salvage.
 Result<Events> read_waiting(Account& account) {
   Events events;
@@ -75,17 +77,22 @@ Result<Events> read_waiting(Account& account) {
 }
 
 // The pages never move, so they need not be of one moment.
-Result<void> visit_stored_pages(Account& account, const std::function<Result<void>(const std::string& key, std::string_view)>& visit) {
-  for (ReadOp op{.object = history_object(account.id()), .scans = {{.prefix = history_pages, .limit = history_pages_at_once}}};;) {
+Result<void> visit_stored_pages(
+    Account& account, const std::function<Result<void>(const std::string& key, std::string_view)>& visit) {
+  for (ReadOp op{.object = history_object(account.id()),
+                 .scans = {{.prefix = history_pages, .limit = history_pages_at_once}}};
+       ;) {
     const Result<ObjectView> view = account.context().store().read_one(op);
     if (!view) return tolerate(Errc::not_found, view);
-    for (const auto& [key, bytes] : view->pages.front().entries) TRY(visit(op.scans.front().after = key, bytes));
+    for (const auto& [key, bytes] : view->pages.front().entries)
+      TRY(visit(op.scans.front().after = key, bytes));
     if (!view->pages.front().more) return {};
     TRY(sleep_for(0s));
   }
 }
 
-Result<void> edit_archive(Account& account, const std::function<Result<void>(coord::Draft&, Archive&)>& edit) {
+Result<void> edit_archive(Account& account,
+                          const std::function<Result<void>(coord::Draft&, Archive&)>& edit) {
   const auto object = account.context().objects().open(history_object(account.id()), {archive_key});
   return object->update([&](coord::Draft& draft) -> Result<void> {
     if (draft.is_new() && TRY(account.read_header()).closed) return {};
@@ -124,14 +131,16 @@ Result<bool> rewrite_page(coord::Draft& draft, Archive& archive, const std::stri
 }
 
 // From the oldest page on, until one keeps an event.
-Result<void> drop_oldest(Account& account, const std::function<bool(const Archive&, const HistoryEvent&)>& is_doomed) {
+Result<void> drop_oldest(Account& account,
+                         const std::function<bool(const Archive&, const HistoryEvent&)>& is_doomed) {
   const FreeingSpace freeing;
   for (bool goes_on = true; goes_on;) {
     goes_on = false;
     TRY(edit_archive(account, [&](coord::Draft& draft, Archive& archive) -> Result<void> {
       goes_on = archive.first < archive.next &&
-                !TRY(rewrite_page(draft, archive, history_key(archive.first),
-                                  [&](const HistoryEvent& it) { return !is_doomed(archive, it); }));
+                !TRY(rewrite_page(
+                    draft, archive, history_key(archive.first),
+                    [&](const HistoryEvent& it) { return !is_doomed(archive, it); }));
       if (goes_on) ++archive.first;
       return {};
     }));
@@ -183,7 +192,7 @@ Result<void> visit_history(Account& account, const std::function<void(const Hist
 
   Result<void> whole;
   TRY(visit_stored_pages(account, [&](const std::string&, std::string_view bytes) -> Result<void> {
-    const Result<Events> events = codec::decode<HistoryPage>(bytes).and_then(unpack);
+    const Result<Events> events = events_in(bytes);
     if (!events) {
       whole = without_value(events);
       return tolerate(Errc::corrupt, events);
@@ -199,10 +208,11 @@ Result<void> visit_history(Account& account, const std::function<void(const Hist
 }
 
 //   After    Durable                                   A reader sees   Who cleans up
-//   1 page   the events in both objects, and as taken  each once       the next one, which does not take them again
-//   2 erase  the events in the page                    the same        nobody
+//   1 page   the events in both objects, and as taken  each once       the next one, which does not take them
+//   again 2 erase  the events in the page                    the same        nobody
 //
-// Step 1 reads the events inside its guarded write. So a stalled one brings back nothing that has been erased.
+// Step 1 reads the events inside its guarded write. So a stalled one brings back nothing that has been
+// erased.
 Result<void> archive_history(Account& account) {
   std::set<std::string> taken;
   TRY(edit_archive(account, [&](coord::Draft& draft, Archive& archive) -> Result<void> {
@@ -230,7 +240,8 @@ Result<void> archive_history(Account& account) {
     return {};
   }));
   const std::uint64_t most = account.context().limits().history_bytes;
-  return drop_oldest(account, [&](const Archive& archive, const HistoryEvent&) { return archive.bytes > most; });
+  return drop_oldest(account,
+                     [&](const Archive& archive, const HistoryEvent&) { return archive.bytes > most; });
 }
 
 Result<void> trim_history(Account& account) {
@@ -249,7 +260,7 @@ Result<void> rewrite_history(Account& account, const std::function<bool(HistoryE
       const std::string before = codec::encode(event);
       return amend(event) && codec::encode(event) == before;
     };
-    Events events = TRY(unpack(TRY(codec::decode<HistoryPage>(bytes))));
+    Events events = TRY(events_in(bytes));
     if (std::ranges::all_of(events, stays)) return {};
     return edit_archive(account, [&](coord::Draft& draft, Archive& archive) {
       return without_value(rewrite_page(draft, archive, key, amend));
@@ -262,7 +273,8 @@ Result<std::vector<std::string>> read_history_pages(Account& account) {
   for (const HistoryEvent& event : TRY(read_waiting(account))) waiting.emplace(event.identity(), event);
   std::vector<std::string> pages;
   TRY(visit_stored_pages(account, [&](const std::string&, std::string_view bytes) -> Result<void> {
-    for (const HistoryEvent& event : TRY(unpack(TRY(codec::decode<HistoryPage>(bytes))))) waiting.erase(event.identity());
+    for (const HistoryEvent& event : TRY(events_in(bytes)))
+      waiting.erase(event.identity());
     pages.emplace_back(bytes);
     return {};
   }));
@@ -279,8 +291,9 @@ Result<void> add_history_pages(Account& account, const std::vector<std::string>&
   TRY(visit_history(account, [&](const HistoryEvent& it) { oldest = std::min(oldest, it.identity()); }));
   const WallTime cutoff = account.context().now() - account.context().limits().history_time;
   for (auto page = pages.rbegin(); page != pages.rend(); ++page) {
-    Events events = TRY(unpack(TRY(codec::decode<HistoryPage>(*page))));
-    std::erase_if(events, [&](const HistoryEvent& it) { return it.identity() >= oldest || it.time <= cutoff; });
+    Events events = TRY(events_in(*page));
+    std::erase_if(events,
+                  [&](const HistoryEvent& it) { return it.identity() >= oldest || it.time <= cutoff; });
     if (events.empty()) continue;
     TRY(edit_archive(account, [&](coord::Draft& draft, Archive& archive) -> Result<void> {
       add_page(draft, archive, --archive.first, pack(events));
@@ -304,21 +317,23 @@ Result<void> check_history(Account& account) {
 
 Result<void> mend_history(Account& account) {
   Context& context = account.context();
-  return coord::salvage(context.store(), context.ports().random, history_object(account.id()), [](coord::Remains& remains) {
-    if (remains.is_whole()) return false;
-    Archive archive = remains.find<Archive>(archive_key).value_or(Archive());
-    archive.bytes = 0;
-    for (const auto& [key, bytes] : remains.values) {
-      std::string_view digits = key;
-      const auto number = take_prefix(digits, history_pages) ? parse_number<std::uint64_t>(digits, 16) : std::nullopt;
-      if (!number) continue;
-      archive.first = archive.bytes == 0 ? *number : archive.first;
-      archive.next = std::max(archive.next, *number + 1);
-      archive.bytes += remains.find<HistoryPage>(key).value_or(HistoryPage()).frame.size();
-    }
-    remains.put(archive_key, archive);
-    return true;
-  });
+  return coord::salvage(
+      context.store(), context.ports().random, history_object(account.id()), [](coord::Remains& remains) {
+        if (remains.is_whole()) return false;
+        Archive archive = remains.find<Archive>(archive_key).value_or(Archive());
+        archive.bytes = 0;
+        for (const auto& [key, bytes] : remains.values) {
+          std::string_view digits = key;
+          const auto number =
+              take_prefix(digits, history_pages) ? parse_number<std::uint64_t>(digits, 16) : std::nullopt;
+          if (!number) continue;
+          archive.first = archive.bytes == 0 ? *number : archive.first;
+          archive.next = std::max(archive.next, *number + 1);
+          archive.bytes += remains.find<HistoryPage>(key).value_or(HistoryPage()).frame.size();
+        }
+        remains.put(archive_key, archive);
+        return true;
+      });
 }
 
 }  // namespace restante::mail

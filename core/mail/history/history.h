@@ -8,8 +8,9 @@
 #include "core/mail/account/account.h"
 #include "core/mail/history/event.h"
 
-// Who has done what in an account. An event is noted in a write to the account that its change makes anyway, and
-// waits there under "ev/". From time to time the waiting events become one compressed page of the object "history".
+// Who has done what in an account. An event is noted in a write to the account that its change makes anyway,
+// and waits there under "ev/". From time to time the waiting events become one compressed page of the object
+// "history".
 namespace restante::mail {
 
 inline constexpr const char* waiting_events = "ev/";
@@ -24,13 +25,15 @@ Result<void> note_unless_repeated(Account& account, const HistoryEvent& event);
 // Each event once, about in the order of their times. Errc::corrupt, after the rest, if some are damaged.
 Result<void> visit_history(Account& account, const std::function<void(const HistoryEvent&)>& visit);
 
-// Makes a page of the waiting events, and drops the oldest pages of a history that is too large. Anyone may, at any time.
+// Makes a page of the waiting events, and drops the oldest pages of a history that is too large. Anyone may,
+// at any time.
 Result<void> archive_history(Account& account);
 Result<void> trim_history(Account& account);  // Drops what is older than Limits::history_time.
 // Lets `amend` change each event. It returns false for one that is to go, and may be called again for it.
 Result<void> rewrite_history(Account& account, const std::function<bool(HistoryEvent&)>& amend);
 
-// For a backup: the whole history, as pages. And for its restore, which adds them if they are older than all there is.
+// For a backup: the whole history, as pages. And for its restore, which adds them if they are older than all
+// there is.
 Result<std::vector<std::string>> read_history_pages(Account& account);
 Result<void> add_history_pages(Account& account, const std::vector<std::string>& pages);
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/mail/account/account.h"
 #include "core/mail/context.h"
 #include "core/mail/ids.h"
-#include "core/mail/account/account.h"
 
 // For a mailbox that the registry has given up for good. Both are deferred, and safe to repeat.
 namespace restante::mail {

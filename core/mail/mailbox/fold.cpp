@@ -2,8 +2,8 @@
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/mailbox/shards.h"
 #include "core/mail/mailbox/tail.h"
-#include "faults/faults.h"
 #include "core/mail/removed/handover.h"
+#include "faults/faults.h"
 
 namespace restante::mail {
 namespace {
@@ -52,8 +52,7 @@ Result<void> Mailbox::fold_tail() {
       const Result<void> written = write_shards(step);
       // A full Ceph pool takes no new shard, and that must not keep an expunge from making room.
       if (failed_with(written, Errc::no_space)) {
-        for (const Removal& removal : backlog.removals)
-          TRY(carry_out(*context_, ref_, removal));
+        for (const Removal& removal : backlog.removals) TRY(carry_out(*context_, ref_, removal));
       }
       TRY(written);
       if (faults::fires<"mail.fold_is_interrupted">()) break;

@@ -115,7 +115,8 @@ Result<void> MailboxEdit::set_flags(Message& message, Flags flags) {
 
 Result<void> MailboxEdit::remove(const Messages& messages, const std::optional<Keeping>& keeping) {
   if (messages.empty()) return {};
-  Removal removal{.time = context_.now(), .uids = UidSet::keys_of(messages), .keeping = keeping.value_or(Keeping())};
+  Removal removal{
+      .time = context_.now(), .uids = UidSet::keys_of(messages), .keeping = keeping.value_or(Keeping())};
   std::map<std::uint32_t, UidSet> by_shard;
   for (const auto& [uid, message] : messages) {
     touch(uid);
@@ -142,7 +143,8 @@ void MailboxEdit::discard(Message message, const Actor& actor) {
   message.uid = header_.uid_next;
   concerned_.push_back(message.lasting_id());
   discarded_.push_back(message);
-  add_removal({.time = context_.now(), .keeping = {Keeping::Cause::discard, actor}, .kept = {std::move(message)}});
+  add_removal(
+      {.time = context_.now(), .keeping = {Keeping::Cause::discard, actor}, .kept = {std::move(message)}});
 }
 
 void MailboxEdit::add_removal(Removal removal) {

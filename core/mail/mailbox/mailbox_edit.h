@@ -30,7 +30,8 @@ class MailboxEdit : Pinned {
   void continue_from(std::uint32_t uid_validity, ModSeq modseq, const std::optional<MailboxId>& origin = {});
   // These take messages from find().
   Result<void> set_flags(Message& message, Flags flags);
-  Result<void> remove(const Messages& messages, const std::optional<Keeping>& keeping);  // With none, for good.
+  Result<void> remove(const Messages& messages,
+                      const std::optional<Keeping>& keeping);  // With none, for good.
 
   // Hands a new message straight to the recovery area. It gets no UID, and no reader sees it.
   void discard(Message message, const Actor& actor);

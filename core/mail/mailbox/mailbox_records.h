@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "core/mail/blob/holders.h"
+#include "core/mail/history/event.h"
 #include "core/mail/mailbox/flags.h"
 #include "core/mail/uid_set.h"
 #include "core/wire/dates.h"
-#include "core/mail/history/event.h"
 
 // A mailbox is its head, "mailbox/ID", and its shards, "mailbox/ID/N", each for a fixed range of UIDs.
 //
@@ -128,7 +128,8 @@ struct Keeping {
 struct Removal {
   static constexpr codec::Format format{"removal", 2};
   static auto fields(auto& self) {
-    return std::tuple_cat(std::tie(self.modseq, self.time, self.uids, self.holdings), codec::since<2>(self.keeping, self.kept));
+    return std::tuple_cat(std::tie(self.modseq, self.time, self.uids, self.holdings),
+                          codec::since<2>(self.keeping, self.kept));
   }
 
   ModSeq modseq = 0;

@@ -11,7 +11,8 @@ namespace {
 Result<void> finish_drop(Account& account, const Drop& drop) {
   TRY(release_holders(account.context(), account.id(), drop.holdings));
   return edit_area(account, [&](AreaEdit& edit) -> Result<void> {
-    if (TRY(edit.draft.find<Drop>(area_key::of_drop(drop.number)))) edit.draft.erase(area_key::of_drop(drop.number));
+    if (TRY(edit.draft.find<Drop>(area_key::of_drop(drop.number))))
+      edit.draft.erase(area_key::of_drop(drop.number));
     return {};
   });
 }
@@ -42,7 +43,8 @@ Result<void> drop_from_page(Account& account, std::uint64_t number, const Doomed
     RemovedPage page = TRY(edit.get_page(number));
     std::optional<WallTime> newest;
     for (RemovedMail& removed : page.removals) {
-      if (take_doomed(removed, is_doomed, drop)) newest = std::max(newest.value_or(removed.time), removed.time);
+      if (take_doomed(removed, is_doomed, drop))
+        newest = std::max(newest.value_or(removed.time), removed.time);
     }
     if (!newest) return {};
     std::erase_if(page.removals, [](const RemovedMail& it) { return it.messages.empty() && !it.folder; });
@@ -62,7 +64,9 @@ Result<void> drop_from_page(Account& account, std::uint64_t number, const Doomed
 
 // As it was summarized: what has joined it since is newer.
 Result<void> give_up_page(Account& account, const PageSummary& page) {
-  return drop_from_page(account, page.number, [&](const RemovedMail& it, const Message*) { return it.time <= page.newest; }, Reason::given_up);
+  return drop_from_page(
+      account, page.number, [&](const RemovedMail& it, const Message*) { return it.time <= page.newest; },
+      Reason::given_up);
 }
 
 Result<void> finish_drops(Account& account, const AreaState& state) {
@@ -90,13 +94,15 @@ Result<void> erase_removed(Account& account, std::uint64_t page, const Doomed& i
 
 Result<void> keep_within_bounds(Account& account, const AreaHeader& header) {
   const Limits& limits = account.context().limits();
-  const std::uint64_t quota = std::min<std::uint64_t>(TRY(account.recall_header()).quota.bytes, UINT64_MAX / 2);
+  const std::uint64_t quota =
+      std::min<std::uint64_t>(TRY(account.recall_header()).quota.bytes, UINT64_MAX / 2);
   const std::uint64_t most_bytes = quota == 0 ? UINT64_MAX : std::max(2 * quota, limits.removed_mail_bytes);
   if (header.record_bytes <= limits.removed_record_bytes && header.usage.bytes <= most_bytes) return {};
 
   faults::probe<"undo.area_passes_its_bound">();
   AreaState state = TRY(read_area(account));
-  std::ranges::stable_sort(state.pages, {}, [](const PageSummary& it) { return std::pair(!it.is_of_moves, it.newest); });
+  std::ranges::stable_sort(state.pages, {},
+                           [](const PageSummary& it) { return std::pair(!it.is_of_moves, it.newest); });
   for (const PageSummary& page : state.pages) {
     const bool has_too_much_mail = !page.is_of_moves && state.header.usage.bytes > most_bytes;
     if (state.header.record_bytes <= limits.removed_record_bytes && !has_too_much_mail) continue;
@@ -144,7 +150,8 @@ Result<void> tidy_area(Account& account) {
     const std::optional<WallTime> next = TRY(next_expiry(edit));
     if (!next) return {};
     if (!edit.header.queued || edit.header.queued->first > *next) return edit.enqueue(*next);
-    return removed_queue(account.context()).add({edit.header.queued->first, account.id().hex(), edit.header.queued->second});
+    return removed_queue(account.context())
+        .add({edit.header.queued->first, account.id().hex(), edit.header.queued->second});
   });
 }
 

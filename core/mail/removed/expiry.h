@@ -17,13 +17,14 @@ namespace restante::mail {
 
 // Is asked about each message, and with null about a deleted mailbox's settings. It must not suspend.
 using Doomed = std::function<bool(const RemovedMail&, const Message*)>;
-Result<void> erase_removed(Account& account, std::uint64_t page, const Doomed& is_doomed);  // Errc::denied under a hold.
+Result<void> erase_removed(Account& account, std::uint64_t page,
+                           const Doomed& is_doomed);  // Errc::denied under a hold.
 
 // Drops the oldest pages of an area that has passed a bound, those of moves first.
 Result<void> keep_within_bounds(Account& account, const AreaHeader& header);
 
-// For the worker that has found `entry` in the queue: drops the pages with nothing newer than `cutoff`, and moves
-// the entry on. Returns the bytes of their mail and records.
+// For the worker that has found `entry` in the queue: drops the pages with nothing newer than `cutoff`, and
+// moves the entry on. Returns the bytes of their mail and records.
 Result<std::uint64_t> expire_removed(Context& context, const coord::DueQueue::Entry& entry, WallTime cutoff);
 
 // Ends what a dead writer has begun, and gives the area its queue entry again.

@@ -4,11 +4,11 @@
 #include <span>
 
 #include "core/mail/mailbox/mailbox.h"
+#include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/mailbox/mailbox_view.h"
 #include "core/mail/removed/expiry.h"
 #include "core/mail/removed/recovery_area.h"
 #include "faults/faults.h"
-#include "core/mail/mailbox/mailbox_name.h"
 
 namespace restante::mail {
 namespace {
@@ -28,8 +28,10 @@ struct Cursor {
 };
 
 Result<bool> has_head(Account& account, const MailboxId& mailbox) {
-  const Result<ObjectView> head = account.context().store().read_one(
-      {.object = head_object({account.id(), mailbox}), .keys = {mailbox_key::header}, .durability = Durability::deferred});
+  const Result<ObjectView> head =
+      account.context().store().read_one({.object = head_object({account.id(), mailbox}),
+                                          .keys = {mailbox_key::header},
+                                          .durability = Durability::deferred});
   TRY(tolerate(Errc::not_found, head));
   return head && !head->keys.empty();
 }
@@ -37,7 +39,8 @@ Result<bool> has_head(Account& account, const MailboxId& mailbox) {
 Result<void> append_to_area(AreaEdit& edit, RemovedMail removed) {
   const bool is_move = removed.keeping.cause == Keeping::Cause::move;
   std::optional<PageSummary> last;
-  if (edit.header.last_pages.contains(is_move)) last = TRY(edit.find_summary(edit.header.last_pages.at(is_move)));
+  if (edit.header.last_pages.contains(is_move))
+    last = TRY(edit.find_summary(edit.header.last_pages.at(is_move)));
   if (last && (last->record_bytes >= edit.account.context().limits().removed_page_bytes ||
                abs(removed.time - last->oldest) >= page_span))
     last.reset();
@@ -45,13 +48,15 @@ Result<void> append_to_area(AreaEdit& edit, RemovedMail removed) {
   if (!edit.header.queued || removed.time < edit.header.queued->first) TRY(edit.enqueue(removed.time));
   RemovedPage page = last ? TRY(edit.get_page(last->number)) : RemovedPage();
   page.removals.push_back(std::move(removed));
-  const std::uint64_t number = edit.header.last_pages[is_move] = last ? last->number : edit.header.next_page++;
+  const std::uint64_t number = edit.header.last_pages[is_move] =
+      last ? last->number : edit.header.next_page++;
   edit.replace_page(number, last, page);
   return {};
 }
 
 // `removed` has no messages yet. With none to come, it is that of a deleted mailbox's settings.
-Result<void> hand_over_part(Account& account, ModSeq modseq, const RemovedMail& removed, std::span<const Message> messages) {
+Result<void> hand_over_part(Account& account, ModSeq modseq, const RemovedMail& removed,
+                            std::span<const Message> messages) {
   const std::string key = area_key::of_cursor(removed.mailbox);
   const Cursor end{modseq, messages.empty() ? UINT32_MAX : messages.back().uid};
   AreaHeader after;
@@ -63,7 +68,8 @@ Result<void> hand_over_part(Account& account, ModSeq modseq, const RemovedMail& 
       return {};
     }
     RemovedMail part = removed;
-    std::ranges::copy_if(messages, std::back_inserter(part.messages), [&](const Message& it) { return Cursor{modseq, it.uid} > cursor; });
+    std::ranges::copy_if(messages, std::back_inserter(part.messages),
+                         [&](const Message& it) { return Cursor{modseq, it.uid} > cursor; });
     edit.draft.put(key, end);
     TRY(append_to_area(edit, std::move(part)));
     after = edit.header;
@@ -72,13 +78,16 @@ Result<void> hand_over_part(Account& account, ModSeq modseq, const RemovedMail& 
   return keep_within_bounds(account, after);
 }
 
-Result<void> hand_over(Account& account, ModSeq modseq, const RemovedMail& removed, std::span<const Message> messages) {
+Result<void> hand_over(Account& account, ModSeq modseq, const RemovedMail& removed,
+                       std::span<const Message> messages) {
   const FreeingSpace freeing;
   const std::size_t most = std::min<std::size_t>(handed_at_once, account.context().limits().batch_messages);
   Result<void> handed;
   for (std::size_t done = 0; handed && done < std::max(messages.size(), 1UZ); done += most)
-    handed = hand_over_part(account, modseq, removed, messages.subspan(done, std::min(most, messages.size() - done)));
-  if (!failed_with(handed, Errc::no_account) && !(handed && TRY(account.recall_header()).closed)) return handed;
+    handed = hand_over_part(account, modseq, removed,
+                            messages.subspan(done, std::min(most, messages.size() - done)));
+  if (!failed_with(handed, Errc::no_account) && !(handed && TRY(account.recall_header()).closed))
+    return handed;
 
   // A purge keeps nothing.
   std::vector<Holding> holdings;
@@ -119,7 +128,8 @@ Result<void> carry_out(Context& context, const MailboxRef& ref, const Removal& r
   Account account(context, ref.account);
   const std::string key = account_key::of(ref.id);
   const Result<MailboxEntry> entry = codec::decode<MailboxEntry>(TRY(account.read({key})).keys[key]);
-  return hand_over(account, removal.modseq, {ref.id, entry ? entry->name : inbox_name, removal.time, removal.keeping}, removal.kept);
+  return hand_over(account, removal.modseq,
+                   {ref.id, entry ? entry->name : inbox_name, removal.time, removal.keeping}, removal.kept);
 }
 
 Result<void> hand_over_deleted(Account& account, const MailboxEntry& entry, const Messages& messages) {
@@ -143,9 +153,10 @@ Result<void> hand_over_settings(Account& account, const MailboxEntry& entry) {
 Result<void> forget_handovers(Account& account, const MailboxId& mailbox) {
   if (!TRY(account.read_header()).has_recovery_area) return {};
   return tolerate(Errc::no_account, edit_area(account, [&](AreaEdit& edit) -> Result<void> {
-    if (TRY(edit.draft.find<Cursor>(area_key::of_cursor(mailbox)))) edit.draft.erase(area_key::of_cursor(mailbox));
-    return {};
-  }));
+                    if (TRY(edit.draft.find<Cursor>(area_key::of_cursor(mailbox))))
+                      edit.draft.erase(area_key::of_cursor(mailbox));
+                    return {};
+                  }));
 }
 
 // In the order in which mail travels, so that it cannot slip past.
@@ -168,12 +179,14 @@ Result<std::vector<Message>> find_kept(Account& account, const Intent& intent) {
              (UidSet::between(intent.uid_floor, view->header().uid_next - 1) - view->uids()).empty()) {
     return kept;
   }
-  for (const Removal& removal : view ? view->removals() : std::vector<Removal>()) std::ranges::for_each(removal.kept, look_at);
+  for (const Removal& removal : view ? view->removals() : std::vector<Removal>())
+    std::ranges::for_each(removal.kept, look_at);
   if (sought.empty()) return kept;
-  TRY(tolerate(Errc::no_account, visit_removed(account, [&](std::uint64_t, const RemovedMail& removed) -> Result<void> {
-    std::ranges::for_each(removed.messages, look_at);
-    return {};
-  })));
+  TRY(tolerate(Errc::no_account,
+               visit_removed(account, [&](std::uint64_t, const RemovedMail& removed) -> Result<void> {
+                 std::ranges::for_each(removed.messages, look_at);
+                 return {};
+               })));
   return kept;
 }
 

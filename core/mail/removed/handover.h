@@ -14,8 +14,8 @@
 //   2 hand     and the mail in the area, with a cursor   it            the same, which finds the cursor
 //   3 forget   the mail in the area alone                it            nobody
 //
-// The cursor outlasts the mail, and goes only after the mailbox's head. So a stalled step 2 cannot bring back a
-// message whose holder has been released.
+// The cursor outlasts the mail, and goes only after the mailbox's head. So a stalled step 2 cannot bring back
+// a message whose holder has been released.
 namespace restante::mail {
 
 // Step 0. On a store that is too full for it, the mail is not kept.
@@ -27,16 +27,16 @@ bool keeps_removed_mail(const Context& context, const AccountHeader& header);
 // For the commit of a change that has just been announced, so that the cached header is fresh.
 Result<std::optional<Keeping>> keeping_for(Account& account, Keeping::Cause cause, const Actor& actor);
 
-// Step 2, in the order of a mailbox's removals, and for a deleted one then of its UIDs, and its settings last.
-// The first also releases what is not kept.
+// Step 2, in the order of a mailbox's removals, and for a deleted one then of its UIDs, and its settings
+// last. The first also releases what is not kept.
 Result<void> carry_out(Context& context, const MailboxRef& ref, const Removal& removal);
 Result<void> hand_over_deleted(Account& account, const MailboxEntry& entry, const Messages& messages);
 Result<void> hand_over_settings(Account& account, const MailboxEntry& entry);
 
 Result<void> forget_handovers(Account& account, const MailboxId& mailbox);  // Once its head is gone.
 
-// Those of an intent's messages that it has added, and that have been removed and are kept. Call it after looking
-// for them in the mailbox.
+// Those of an intent's messages that it has added, and that have been removed and are kept. Call it after
+// looking for them in the mailbox.
 Result<std::vector<Message>> find_kept(Account& account, const Intent& intent);
 
 }  // namespace restante::mail

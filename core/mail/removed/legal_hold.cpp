@@ -25,7 +25,8 @@ Result<void> set_legal_hold(Account& account, bool is_held) {
   }));
   if (is_held && account.id() != public_account) {
     TRY(Directory(account.context()).amend(name, [&](const NameRecord& entry) -> Result<void> {
-      return entry.is_active_for(account.id()) ? Result<void>() : fail(Errc::no_account, "the account is gone");
+      return entry.is_active_for(account.id()) ? Result<void>()
+                                               : fail(Errc::no_account, "the account is gone");
     }));
   }
   if (!is_held) TRY(tidy_area(account));

@@ -2,8 +2,9 @@
 
 #include "core/mail/account/account.h"
 
-// While an account is on legal hold, whatever its user removes is kept, nothing expires, and no erase or purge goes
-// through. Each of these is decided by a guarded write to another object, so the hold writes to all three:
+// While an account is on legal hold, whatever its user removes is kept, nothing expires, and no erase or
+// purge goes through. Each of these is decided by a guarded write to another object, so the hold writes to
+// all three:
 //
 //   After        Durable                         From here on                 Who cleans up
 //   1 account    the hold, in its header         every removal is kept        the operator, who sets it again

@@ -14,8 +14,8 @@
 #include "core/mail/mailbox/mailbox_records.h"
 #include "core/mail/sharing/annotations.h"
 
-// An account's removed mail, until its time is up. A message here still has the holder that it had in its mailbox.
-// The object "removed" has these keys:
+// An account's removed mail, until its time is up. A message here still has the holder that it had in its
+// mailbox. The object "removed" has these keys:
 //
 //   h     AreaHeader
 //   p/N   RemovedPage, in the order of their arrival
@@ -25,7 +25,9 @@
 namespace restante::mail {
 
 struct RemovedFolder {
-  static auto fields(auto& self) { return std::tie(self.acl, self.uses, self.counts, self.was_subscribed, self.annotations); }
+  static auto fields(auto& self) {
+    return std::tie(self.acl, self.uses, self.counts, self.was_subscribed, self.annotations);
+  }
 
   std::map<AccountId, Rights> acl;
   std::set<std::string> uses;
@@ -37,7 +39,9 @@ struct RemovedFolder {
 // What one commit or deletion has taken from a mailbox, or a part of that.
 struct RemovedMail {
   static constexpr codec::Format format{"removed mail", 2};  // That of a Message.
-  static auto fields(auto& self) { return std::tie(self.mailbox, self.name, self.time, self.keeping, self.messages, self.folder); }
+  static auto fields(auto& self) {
+    return std::tie(self.mailbox, self.name, self.time, self.keeping, self.messages, self.folder);
+  }
 
   MailboxId mailbox;
   std::string name;
@@ -56,12 +60,15 @@ struct RemovedPage {
 
 struct PageSummary {
   static constexpr codec::Format format{"summary of removed mail", 1};
-  static auto fields(auto& self) { return std::tie(self.number, self.oldest, self.newest, self.is_of_moves, self.usage, self.record_bytes); }
+  static auto fields(auto& self) {
+    return std::tie(self.number, self.oldest, self.newest, self.is_of_moves, self.usage, self.record_bytes);
+  }
 
   std::uint64_t number = 0;
   WallTime oldest;
   WallTime newest;
-  bool is_of_moves = false;  // Within the account. These keep no bytes alive, so they have pages of their own.
+  bool is_of_moves =
+      false;  // Within the account. These keep no bytes alive, so they have pages of their own.
   Usage usage;
   std::uint64_t record_bytes = 0;
 };
@@ -87,8 +94,9 @@ struct AreaHeader {
   std::uint64_t record_bytes = 0;
   std::uint64_t drops = 0;  // Rises whenever a page loses anything.
   bool is_held = false;
-  std::optional<std::pair<WallTime, std::uint64_t>> queued;  // The time and generation of its entry in the queue.
-  std::map<bool, WallTime> given_up_until;                   // The newest removal that has expired or given way.
+  std::optional<std::pair<WallTime, std::uint64_t>>
+      queued;                               // The time and generation of its entry in the queue.
+  std::map<bool, WallTime> given_up_until;  // The newest removal that has expired or given way.
 };
 
 // All as of one moment. An account without a recovery area has an empty one; a lost one is Errc::corrupt.
@@ -121,8 +129,8 @@ struct AreaEdit {
 Result<void> edit_area(Account& account, const std::function<Result<void>(AreaEdit&)>& edit);
 Result<void> create_area(Account& account);  // Deferred, and fine if it exists.
 
-// The accounts with removed mail, each by the time of the page that expires first. It is not the time at which
-// that is due, so that a change of Limits::undo_time counts at once.
+// The accounts with removed mail, each by the time of the page that expires first. It is not the time at
+// which that is due, so that a change of Limits::undo_time counts at once.
 coord::DueQueue removed_queue(Context& context);
 
 ObjectId area_object(const AccountId& account);

@@ -160,11 +160,13 @@ Result<Admission> admission_of_move(Context& context, const MailboxRef& from, co
 }  // namespace
 
 Result<Copies> copy_messages(Context& context, const MailboxRef& from, const UidSet& uids,
-                             const MailboxRef& to, const FlagsOfCopy& flags_of, const Permit& permit, HistoryEvent event) {
+                             const MailboxRef& to, const FlagsOfCopy& flags_of, const Permit& permit,
+                             HistoryEvent event) {
   event.kind = HistoryEvent::Kind::copy;
   Copies copies;
   const Result<void> copied =
-      copy_batches(context, from, uids, {.to = to, .flags_of = flags_of, .permit = permit, .event = std::move(event)}, copies);
+      copy_batches(context, from, uids,
+                   {.to = to, .flags_of = flags_of, .permit = permit, .event = std::move(event)}, copies);
   if (!copied) {
     UidSet made;
     for (const auto& [original, copy] : copies.uids) made.append(copy);
@@ -176,12 +178,18 @@ Result<Copies> copy_messages(Context& context, const MailboxRef& from, const Uid
 }
 
 Result<Copies> move_messages(Context& context, const MailboxRef& from, const UidSet& uids,
-                             const MailboxRef& to, const FlagsOfCopy& flags_of, const Permit& permit, HistoryEvent event) {
+                             const MailboxRef& to, const FlagsOfCopy& flags_of, const Permit& permit,
+                             HistoryEvent event) {
   event.kind = HistoryEvent::Kind::move;
   const Admission admission = TRY(admission_of_move(context, from, to));
   Copies copies;
   TRY(copy_batches(context, from, uids,
-                   {.to = to, .moves = true, .admission = admission, .flags_of = flags_of, .permit = permit, .event = std::move(event)},
+                   {.to = to,
+                    .moves = true,
+                    .admission = admission,
+                    .flags_of = flags_of,
+                    .permit = permit,
+                    .event = std::move(event)},
                    copies));
   TRY(context.store().sync());
   return copies;

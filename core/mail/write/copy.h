@@ -14,7 +14,8 @@ struct Copies {
 using FlagsOfCopy = std::function<Flags(const Message&)>;
 
 // Copies those of `uids` that exist, with their flags and dates. Within an account no payload is written.
-// `event` is for the history, and needs no kind. Durable on success. After a failure it takes back what it can.
+// `event` is for the history, and needs no kind. Durable on success. After a failure it takes back what it
+// can.
 Result<Copies> copy_messages(Context& context, const MailboxRef& from, const UidSet& uids,
                              const MailboxRef& to, const FlagsOfCopy& flags_of = nullptr,
                              const Permit& permit = nullptr, HistoryEvent event = {});

@@ -1,8 +1,8 @@
 #include "core/mail/write/expunge.h"
 
 #include "core/mail/mailbox/mailbox_view.h"
-#include "core/mail/write/mailbox_change.h"
 #include "core/mail/removed/handover.h"
+#include "core/mail/write/mailbox_change.h"
 
 namespace restante::mail {
 
@@ -14,14 +14,16 @@ Result<UidSet> expunge(Context& context, const MailboxRef& mailbox, const UidSet
   UidSet removed;
   for (const UidSet& batch : candidates.split(context.limits().batch_edits())) {
     TRY(ask(permit));
-    const Messages messages = TRY(expunge_chosen(context, mailbox, which, actor, [&](MailboxEdit& edit) { return edit.find(batch); }));
+    const Messages messages = TRY(
+        expunge_chosen(context, mailbox, which, actor, [&](MailboxEdit& edit) { return edit.find(batch); }));
     for (const auto& [uid, message] : messages) removed.append(uid);
   }
   TRY(context.store().sync());
   return removed;
 }
 
-Result<Messages> expunge_chosen(Context& context, const MailboxRef& mailbox, Expunge which, const Actor& actor,
+Result<Messages> expunge_chosen(Context& context, const MailboxRef& mailbox, Expunge which,
+                                const Actor& actor,
                                 const std::function<Result<Messages>(MailboxEdit&)>& choose) {
   const FreeingSpace freeing;
   Account account(context, mailbox.account);
@@ -29,12 +31,15 @@ Result<Messages> expunge_chosen(Context& context, const MailboxRef& mailbox, Exp
   MailboxChange change(context, mailbox);
   change.intent().event = {HistoryEvent::Kind::expunge, actor};
   TRY(change.announce());
-  const std::optional<Keeping> keeping = which == Expunge::for_good ? std::nullopt : TRY(keeping_for(account, Keeping::Cause::expunge, actor));
+  const std::optional<Keeping> keeping =
+      which == Expunge::for_good ? std::nullopt : TRY(keeping_for(account, Keeping::Cause::expunge, actor));
   Messages messages;
   TRY(change.commit(
       [&](MailboxEdit& edit) -> Result<void> {
         messages = TRY(choose(edit));
-        std::erase_if(messages, [&](const auto& it) { return which == Expunge::if_deleted && !it.second.flags.has(Flag::deleted); });
+        std::erase_if(messages, [&](const auto& it) {
+          return which == Expunge::if_deleted && !it.second.flags.has(Flag::deleted);
+        });
         return edit.remove(messages, keeping);
       },
       Effect::removes));

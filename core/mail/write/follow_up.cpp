@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "core/mail/mailbox/mailbox_view.h"
+#include "core/mail/removed/handover.h"
 #include "core/mail/write/copy.h"
 #include "core/mail/write/departures.h"
 #include "core/mail/write/mailbox_change.h"
-#include "core/mail/removed/handover.h"
 
 namespace restante::mail {
 namespace {
@@ -79,7 +79,8 @@ Result<FollowUp> expunge_originals(Account& account, const Intent& intent, const
   change.intent().event = event;
   TRY(change.announce(Admission::follow_up));
   const auto of_move = is_foreign ? Keeping::Cause::move_to_other_account : Keeping::Cause::move;
-  const std::optional<Keeping> keeping = TRY(keeping_for(owner, is_move ? of_move : Keeping::Cause::expunge, event.actor));
+  const std::optional<Keeping> keeping =
+      TRY(keeping_for(owner, is_move ? of_move : Keeping::Cause::expunge, event.actor));
   std::size_t kept = 0;
   TRY(change.commit(
       [&](MailboxEdit& edit) -> Result<void> {
@@ -95,7 +96,8 @@ Result<FollowUp> expunge_originals(Account& account, const Intent& intent, const
 
 }  // namespace
 
-Result<FollowUp> follow_commit(Account& account, const Intent& intent, const Messages& added, std::span<const Message> kept) {
+Result<FollowUp> follow_commit(Account& account, const Intent& intent, const Messages& added,
+                               std::span<const Message> kept) {
   std::set<std::pair<BlobId, Holder>> spared;
   for (const Message& message : kept) spared.insert(message.holding().key());
   std::map<std::pair<BlobId, Holder>, Uid> in_use;
@@ -112,8 +114,7 @@ Result<FollowUp> follow_commit(Account& account, const Intent& intent, const Mes
   }
   TRY(release_holders(account.context(), account.id(), unused));
   if (intent.moves_from && !moved.empty()) {
-    const Result<FollowUp> gone =
-        expunge_originals(account, intent, intent.moves_from->mailbox, moved);
+    const Result<FollowUp> gone = expunge_originals(account, intent, intent.moves_from->mailbox, moved);
     return failed_with(gone, Errc::no_account) || failed_with(gone, Errc::not_found) ? FollowUp::complete
                                                                                      : gone;
   }

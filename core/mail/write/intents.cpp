@@ -56,7 +56,9 @@ Result<void> note_outcome(AccountEdit& edit, const Intent& intent, const Outcome
   if (!intent.event || outcome.messages.empty()) return {};
   HistoryEvent event = *intent.event;
   // The expunge of its originals tells of it.
-  if (event.kind == HistoryEvent::Kind::move && intent.moves_from && intent.moves_from->mailbox.account == edit.logged.account) return {};
+  if (event.kind == HistoryEvent::Kind::move && intent.moves_from &&
+      intent.moves_from->mailbox.account == edit.logged.account)
+    return {};
   event.count = outcome.messages.size();
   if (event.count <= HistoryEvent::most_messages) event.messages = outcome.messages;
   if (!event.details.contains("mailbox") && event.kind != HistoryEvent::Kind::discard) {

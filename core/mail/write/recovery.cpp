@@ -2,10 +2,10 @@
 
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/mailbox/mailbox_view.h"
+#include "core/mail/removed/handover.h"
 #include "core/mail/write/follow_up.h"
 #include "core/mail/write/intents.h"
 #include "faults/faults.h"
-#include "core/mail/removed/handover.h"
 
 namespace restante::mail {
 namespace {
@@ -70,7 +70,8 @@ Result<void> resolve_revoked(Account& account, const Intent& intent) {
   Look look = std::move(looked).value_or(Look());
   const Messages& added = look.added;
   if (look.is_in_doubt) TRY(account.note_loss());
-  const std::vector<Message> kept = added.size() < intent.holdings.size() ? TRY(find_kept(account, intent)) : std::vector<Message>();
+  const std::vector<Message> kept =
+      added.size() < intent.holdings.size() ? TRY(find_kept(account, intent)) : std::vector<Message>();
   for (const auto& [uid, message] : added) look.outcome.messages.push_back(message.lasting_id());
   for (const Message& message : kept) look.outcome.messages.push_back(message.lasting_id());
   if (!kept.empty()) faults::probe<"undo.cleaner_spares_removed_mail">();

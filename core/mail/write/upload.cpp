@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/mime/summary.h"
 #include "core/mail/removed/handover.h"
+#include "core/mime/summary.h"
 
 namespace restante::mail {
 namespace {
@@ -132,7 +132,8 @@ Result<void> Upload::discard(const Flags& flags, const wire::DateTime& received,
   set_event(0, event);
   add_message(flags, received);
   const auto place = [&](MailboxEdit& edit, std::span<const Message> messages) -> Result<void> {
-    if (const auto keeping = TRY(keeping_for(account, Keeping::Cause::discard, event.actor))) edit.discard(messages.front(), keeping->actor);
+    if (const auto keeping = TRY(keeping_for(account, Keeping::Cause::discard, event.actor)))
+      edit.discard(messages.front(), keeping->actor);
     return {};
   };
   TRY(commit_target(target, place, Effect::removes));

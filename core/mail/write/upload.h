@@ -51,7 +51,9 @@ class Upload : Pinned {
   }
 
   // For the history of that mailbox's account. At any time before the commit.
-  void set_event(std::size_t mailbox, HistoryEvent event) { targets_[mailbox].change.intent().event = std::move(event); }
+  void set_event(std::size_t mailbox, HistoryEvent event) {
+    targets_[mailbox].change.intent().event = std::move(event);
+  }
 
   // In place of the first write() of a single message: header fields that differ for each mailbox. They have
   // the same length and as many lines, so all copies share their chunks' bounds and their summary.

@@ -7,8 +7,8 @@
 #include "core/coord/whole_read.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/mailbox/shards.h"
-#include "core/repair/object_name.h"
 #include "core/mail/removed/recovery_area.h"
+#include "core/repair/object_name.h"
 
 namespace restante::repair {
 namespace {
@@ -253,9 +253,12 @@ class HeadSalvage : Pinned {
         seen < INT32_MAX - 2 * lost_numbers ? seen + lost_numbers : uid_next;
   }
 
-  // An entry whose blob is gone, or whose holder is in the recovery area, is that of a message that was expunged.
+  // An entry whose blob is gone, or whose holder is in the recovery area, is that of a message that was
+  // expunged.
   Result<void> keep_only_whole(Messages& messages) {
-    std::erase_if(messages, [this](const auto& it) { return removed_.contains(it.first) || kept_.contains(it.second.holding().key()); });
+    std::erase_if(messages, [this](const auto& it) {
+      return removed_.contains(it.first) || kept_.contains(it.second.holding().key());
+    });
     for (const UidSet& batch : UidSet::keys_of(messages).split(blobs_at_once)) {
       const std::vector<mail::Uid> uids = batch.list();
       std::vector<ReadOp> ops;

@@ -3,12 +3,12 @@
 #include "core/coord/tallied_read.h"
 #include "core/mail/account/identity.h"
 #include "core/mail/account/registry.h"
+#include "core/mail/removed/recovery_area.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/repair/inventory.h"
 #include "core/repair/salvage/account_salvage.h"
 #include "core/repair/salvage/mailbox_salvage.h"
-#include "core/mail/removed/recovery_area.h"
 
 namespace restante::repair {
 namespace {
@@ -90,11 +90,12 @@ class StructureCheck : Pinned {
 
     report_.add({name_, "damaged_holders", inspected.error().message}, [&]() -> Result<void> {
       std::map<std::string, mail::HolderRecord> records;
-      for (const auto& [key, holding] : TRY(Inventory::take(account_)).claimed) {
-        if (holding.blob.page != page || holding.holder == mail::first_holder) continue;
-        records
-            .try_emplace(holder_key(holding.blob.id), mail::HolderRecord{holding.blob, {mail::first_holder}})
-            .first->second.holders.insert(holding.holder);
+      const Inventory inventory = TRY(Inventory::take(account_));
+      std::set<mail::Holder> always{mail::first_holder};
+      if (inventory.may_have_orphans) always.insert(mail::unknown_holder);
+      for (const auto& [key, holding] : inventory.claimed) {
+        if (holding.blob.page != page || (always.size() == 1 && holding.holder == mail::first_holder)) continue;
+        records.try_emplace(holder_key(holding.blob.id), mail::HolderRecord{holding.blob, always}).first->second.holders.insert(holding.holder);
       }
       return coord::salvage(context_.store(), context_.ports().random, object, [&](coord::Remains& remains) {
         for (const auto& [key, record] : records) {

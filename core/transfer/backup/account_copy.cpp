@@ -1,6 +1,7 @@
 #include "core/transfer/backup/account_copy.h"
 
 #include "core/mail/account/registry.h"
+#include "core/mail/history/history.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/mail/sharing/sharing.h"
@@ -10,7 +11,6 @@
 #include "core/transfer/backup/stamps.h"
 #include "core/transfer/stored_messages.h"
 #include "faults/faults.h"
-#include "core/mail/history/history.h"
 
 namespace restante::transfer {
 namespace {

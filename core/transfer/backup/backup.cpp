@@ -131,8 +131,8 @@ class Backup : Pinned {
   }
 
   // A blob that cannot be read is that of mail which has just been sent, unless it is still listed.
-  Result<void> copy_kept_mail(mail::Account& account, const std::string& name,
-                              const AccountImage& earlier, std::map<mail::BlobId, KeptImage>& images) {
+  Result<void> copy_kept_mail(mail::Account& account, const std::string& name, const AccountImage& earlier,
+                              std::map<mail::BlobId, KeptImage>& images) {
     std::map<mail::BlobId, const Stored*> saved;
     for (const KeptImage& it : earlier.kept) {
       if (!options_.is_full) saved[it.blob] = &it.bytes;
@@ -143,7 +143,8 @@ class Backup : Pinned {
           known->second.record = kept.record;
           continue;
         }
-        const Result<Stored> bytes = saved.contains(kept.blob.id) ? *saved.at(kept.blob.id) : copy_blob(account.id(), kept.blob);
+        const Result<Stored> bytes =
+            saved.contains(kept.blob.id) ? *saved.at(kept.blob.id) : copy_blob(account.id(), kept.blob);
         TRY(tolerate(Errc::corrupt, bytes));
         if (bytes) images[kept.blob.id] = {kept.record, *bytes, kept.blob.id};
         if (!bytes && std::ranges::count(TRY(object_owner->kept_mail(account)), kept.blob,

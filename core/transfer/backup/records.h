@@ -80,10 +80,11 @@ struct KeptImage {
 struct AccountImage {
   static constexpr codec::Format format{"backup account", 2};
   static auto fields(auto& self) {
-    return std::tuple_cat(std::tie(self.id, self.password_hash, self.quota, self.mailboxes,
-                                   self.subscriptions, self.annotations, self.seen_marks, self.names),
-                          codec::since<2>(self.stamp, self.departures, self.kept, self.losses,
-                                          self.before_losses, self.login, self.scripts, self.tracking, self.is_held, self.history));
+    return std::tuple_cat(
+        std::tie(self.id, self.password_hash, self.quota, self.mailboxes, self.subscriptions,
+                 self.annotations, self.seen_marks, self.names),
+        codec::since<2>(self.stamp, self.departures, self.kept, self.losses, self.before_losses, self.login,
+                        self.scripts, self.tracking, self.is_held, self.history));
   }
 
   mail::AccountId id;

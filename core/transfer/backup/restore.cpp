@@ -5,8 +5,10 @@
 #include "core/mail/account/awaited_names.h"
 #include "core/mail/account/directory.h"
 #include "core/mail/account/registry.h"
+#include "core/mail/history/history.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/mailbox/mailbox_name.h"
+#include "core/mail/removed/legal_hold.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/mail/write/upload.h"
 #include "core/repair/salvage/orphans.h"
@@ -22,8 +24,6 @@
 #include "core/transfer/backup/uid_gap.h"
 #include "core/transfer/bookmarks.h"
 #include "io/counted.h"
-#include "core/mail/history/history.h"
-#include "core/mail/removed/legal_hold.h"
 
 namespace restante::transfer {
 namespace {
@@ -295,7 +295,8 @@ class Restore : Pinned {
         TRY(isolate(folder.place,
                     restore_mailbox(hold, target, source, settings, folder, target.image.mailboxes[i])));
       }
-      TRY(note_event(target.account, {.details = {{"operation", "restore"}, {"mailbox", options_.mailbox.value_or("all")}}}));
+      TRY(note_event(target.account,
+                     {.details = {{"operation", "restore"}, {"mailbox", options_.mailbox.value_or("all")}}}));
       if (options_.mailbox) return {};
       if (target.is_first_restore || target.has_lost_settings) TRY(restore_hold_and_history(target));
       if (target.is_first_restore) TRY(restore_kept_mail(target));

@@ -2,8 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
-#include "tools/restante/commands/admin.h"
 #include "tools/restante/cli/undo_commands.h"
+#include "tools/restante/commands/admin.h"
 
 namespace restante::program {
 

@@ -18,8 +18,11 @@ std::string argument_for(std::string option) {
 }  // namespace
 
 template <class Value>
-CLI::Option* UndoCommands::add_argument(CLI::App& command, const std::string& option, const std::string& help) {
-  return command.add_option_function<Value>(option, [this, option](const Value& value) { arguments_[argument_for(option)] = value; }, help)
+CLI::Option* UndoCommands::add_argument(CLI::App& command, const std::string& option,
+                                        const std::string& help) {
+  return command
+      .add_option_function<Value>(
+          option, [this, option](const Value& value) { arguments_[argument_for(option)] = value; }, help)
       ->check([](const std::string& given) { return given.empty() ? "it is empty" : ""; });
 }
 
@@ -43,11 +46,14 @@ UndoCommands::UndoCommands(CLI::App& app)
     add_argument<Text>(*command, "--since", "Only from then on")->type_name("WHEN");
     add_argument<Text>(*command, "--before", "Only up to then")->type_name("WHEN");
     add_argument<Text>(*command, "--session", "Only what this session did")->type_name("ID");
-    command->footer("WHEN is an age such as 30m, 2h or 3d, a date in UTC, or a time such as 2027-01-31T14:00:00+01:00.");
+    command->footer(
+        "WHEN is an age such as 30m, 2h or 3d, a date in UTC, or a time such as 2027-01-31T14:00:00+01:00.");
   }
   const auto& kinds = mail::HistoryEvent::kind_names;
   add_argument<std::vector<Text>>(*listing_, "--kind", "Only such events; repeatable")
-      ->allow_extra_args(false)->delimiter(',')->check(CLI::IsMember(std::vector<Text>(kinds.begin(), kinds.end())));
+      ->allow_extra_args(false)
+      ->delimiter(',')
+      ->check(CLI::IsMember(std::vector<Text>(kinds.begin(), kinds.end())));
   add_argument<std::uint32_t>(*listing_, "--limit", "Only the newest so many; 1000")->check(whole_amount());
 
   for (CLI::App* command : {undoing_, erasing_}) {
@@ -59,8 +65,11 @@ UndoCommands::UndoCommands(CLI::App& app)
       ->excludes(add_switch(*undoing_, "--copies", "Also bring back what another mailbox still has"));
   undoing_->add_flag("--dry-run", is_dry_run_, "Only say what would come back");
 
-  add_argument<Text>(*erasing_, "--mailbox", "Only messages that are or were in this mailbox")->type_name("NAME");
-  add_argument<std::uint32_t>(*erasing_, "--uid", "Only this message of the mailbox")->check(whole_amount())->needs("--mailbox");
+  add_argument<Text>(*erasing_, "--mailbox", "Only messages that are or were in this mailbox")
+      ->type_name("NAME");
+  add_argument<std::uint32_t>(*erasing_, "--uid", "Only this message of the mailbox")
+      ->check(whole_amount())
+      ->needs("--mailbox");
   add_switch(*erasing_, "--removed", "Only messages that no mailbox has any more");
   add_switch(*erasing_, "--dry-run", "Only count them");
   erasing_->add_flag("--yes", is_sure_, "Do not ask first on a terminal");

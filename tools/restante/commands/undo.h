@@ -4,8 +4,8 @@
 
 #include "tools/restante/commands/api_client.h"
 
-// The commands "undo", "erase", "history" and "trace". Each takes the arguments of its operation in the admin API,
-// and returns the exit status.
+// The commands "undo", "erase", "history" and "trace". Each takes the arguments of its operation in the admin
+// API, and returns the exit status.
 namespace restante::program {
 
 int run_undo(const Settings& settings, const Json& arguments, bool is_dry_run, bool as_json);

@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <vector>
 
 #include "tools/restante/store/ceph_store.h"
-#include <cstdlib>
 
 namespace restante::program {
 namespace {
