@@ -12,6 +12,7 @@
 #include "core/transfer/backup/addresses.h"
 #include "core/transfer/backup/losses.h"
 #include "core/transfer/backup/stamps.h"
+#include "core/transfer/backup/upkeep.h"
 #include "core/transfer/bookmarks.h"
 #include "faults/faults.h"
 
@@ -300,7 +301,8 @@ Result<std::uint64_t> back_up(mail::Context& context, const std::string& reposit
   }
   const std::unique_ptr<RepositoryWriter> writer =
       TRY(RepositoryWriter::open(context.ports().disk, repository, true));
-  return Backup(context, *writer, options, report).run(chosen);
+  return write_leaving_free(*writer, options.keep_free,
+                            [&] { return Backup(context, *writer, options, report).run(chosen); });
 }
 
 Result<std::string> name_in_snapshot(std::string_view account) {

@@ -46,7 +46,8 @@ int back_up(const Settings& settings, const TransferArguments& arguments) {
         if (names.empty() && !arguments.users.empty()) return {};
         return server::with_object_owners(
             context, settings.server.search, [&](mail::ObjectOwners owners) -> Result<void> {
-              number = TRY(transfer::back_up(context, arguments.path, {names, arguments.is_full, owners},
+              number = TRY(transfer::back_up(context, arguments.path,
+                                             {names, arguments.is_full, owners, arguments.keep_free},
                                              printed.report()));
               return {};
             });
