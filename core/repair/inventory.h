@@ -1,8 +1,9 @@
 #pragma once
 
+#include <set>
+
 #include "core/mail/account/account.h"
 #include "core/mail/mailbox/mailbox_view.h"
-#include <set>
 
 namespace restante::repair {
 
@@ -21,7 +22,7 @@ struct Inventory {
   std::map<HoldingKey, mail::Holding> claimed;  // By intents, messages, removals and the recovery area.
   std::map<HoldingKey, mail::Holding> live;     // By mailboxes that are not retired, and by the area.
   std::set<mail::BlobId> in_mailboxes;
-  bool may_have_orphans = false;                // Then what is not claimed can still be somebody's mail.
+  bool may_have_orphans = false;  // Then what is not claimed can still be somebody's mail.
 };
 
 mail::UidSet holder_pages_of(const mail::AccountHeader& header);  // All that may exist.

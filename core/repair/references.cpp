@@ -1,6 +1,7 @@
 #include "core/repair/references.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/coord/listing.h"
 #include "core/mail/account/registry.h"
@@ -11,7 +12,6 @@
 #include "core/repair/salvage/account_salvage.h"
 #include "faults/faults.h"
 #include "io/counted.h"
-#include <fmt/format.h>
 
 namespace restante::repair {
 namespace {

@@ -1,5 +1,7 @@
 #include "core/undo/erase.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -13,7 +15,6 @@
 #include "core/search/indexer.h"
 #include "core/search/service.h"
 #include "core/undo/census.h"
-#include <fmt/format.h>
 
 namespace restante::undo {
 namespace {
@@ -38,9 +39,9 @@ class Erase : Pinned {
     TRY(choose());
     erased_.messages = ids_.size();
     if (erasure_.is_dry_run) {
- TRY(find_copies());
- return erased_;
-}
+      TRY(find_copies());
+      return erased_;
+    }
 
     const FreeingSpace freeing;
     for (int round = 0; TRY(erase_once()); ++round) {

@@ -1,5 +1,7 @@
 #include "core/undo/homes.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <ranges>
 
@@ -7,7 +9,6 @@
 #include "core/mail/history/history.h"
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/sharing/sharing.h"
-#include <fmt/format.h>
 
 namespace restante::undo {
 namespace {

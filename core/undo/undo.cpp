@@ -1,5 +1,7 @@
 #include "core/undo/undo.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
@@ -14,7 +16,6 @@
 #include "core/wire/rfc3339.h"
 #include "faults/faults.h"
 #include "io/counted.h"
-#include <fmt/format.h>
 
 namespace restante::undo {
 namespace {

@@ -39,6 +39,10 @@ restante_test(transfer_test
     transfer/mbox_test.cpp transfer/sorter_test.cpp transfer/twins_test.cpp
   USES restante_core_backup restante_core_mail_files restante_core_server restante_sim)
 
+restante_test(undo_test
+  SOURCES undo/recovery_area_test.cpp
+  USES restante_core_server restante_sim)
+
 restante_test(migrate_test
   SOURCES migrate/databases_test.cpp migrate/rights_test.cpp migrate/user_list_test.cpp
   USES restante_core_migrate restante_sim)

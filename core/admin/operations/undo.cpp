@@ -1,10 +1,11 @@
 #include "core/undo/undo.h"
 
+#include <fmt/format.h>
+
 #include "core/admin/call.h"
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/removed/legal_hold.h"
 #include "core/undo/erase.h"
-#include <fmt/format.h>
 
 namespace restante::admin {
 namespace {

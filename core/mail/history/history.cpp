@@ -273,8 +273,7 @@ Result<std::vector<std::string>> read_history_pages(Account& account) {
   for (const HistoryEvent& event : TRY(read_waiting(account))) waiting.emplace(event.identity(), event);
   std::vector<std::string> pages;
   TRY(visit_stored_pages(account, [&](const std::string&, std::string_view bytes) -> Result<void> {
-    for (const HistoryEvent& event : TRY(events_in(bytes)))
-      waiting.erase(event.identity());
+    for (const HistoryEvent& event : TRY(events_in(bytes))) waiting.erase(event.identity());
     pages.emplace_back(bytes);
     return {};
   }));

@@ -1,11 +1,12 @@
 #include "core/mail/removed/recovery_area.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "core/coord/tallied_read.h"
 #include "core/mail/format/upgrade.h"
 #include "io/text.h"
-#include <fmt/format.h>
 
 namespace restante::mail {
 namespace {

@@ -94,8 +94,10 @@ class StructureCheck : Pinned {
       std::set<mail::Holder> always{mail::first_holder};
       if (inventory.may_have_orphans) always.insert(mail::unknown_holder);
       for (const auto& [key, holding] : inventory.claimed) {
-        if (holding.blob.page != page || (always.size() == 1 && holding.holder == mail::first_holder)) continue;
-        records.try_emplace(holder_key(holding.blob.id), mail::HolderRecord{holding.blob, always}).first->second.holders.insert(holding.holder);
+        if (holding.blob.page != page || (always.size() == 1 && holding.holder == mail::first_holder))
+          continue;
+        records.try_emplace(holder_key(holding.blob.id), mail::HolderRecord{holding.blob, always})
+            .first->second.holders.insert(holding.holder);
       }
       return coord::salvage(context_.store(), context_.ports().random, object, [&](coord::Remains& remains) {
         for (const auto& [key, record] : records) {
