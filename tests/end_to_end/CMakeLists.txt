@@ -5,9 +5,9 @@ function(add_end_to_end_test name area)
 endfunction()
 
 foreach(area admin_api admin_listener backup backup_elsewhere chunk_peers chunks commands compatibility configuration connections conversion
-    damage domains dovecot export extensions failures full_cluster imap imap_import import import_folders import_programs
+    damage domains dovecot export extensions failures full_cluster history imap imap_import import import_folders import_programs
     index jobs key_rotation learning listeners lmtp login machine mail_server managesieve messages migrate migrate_site migration news pools pop3
-    postfix reload repair round_trip roundcube sasl search sessions sharing sieve status_page submissions system_pool text tls user_databases users)
+    postfix reload repair round_trip roundcube sasl search sessions sharing sieve status_page submissions system_pool text tls undo user_databases users)
   add_end_to_end_test(${area} ${area})
 endforeach()
 
