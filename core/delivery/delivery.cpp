@@ -168,8 +168,10 @@ std::vector<Result<void>> Delivery::finish() {
   }
 
   metrics::Meters::Outcomes counted{.all = outcomes.size()};
-  for (const Result<void>& outcome : outcomes)
-    counted.failures += outcome || refused_as(outcome, Refusal::rejected) ? 0 : 1;
+  for (const Result<void>& outcome : outcomes) {
+    if (outcome || refused_as(outcome, Refusal::rejected)) continue;
+    ++(failed_with(outcome, Errc::over_quota) ? counted.over_quota : counted.failures);
+  }
   if (service_.meters != nullptr) service_.meters->note_delivery(counted, size_, clock.now() - began);
   return outcomes;
 }

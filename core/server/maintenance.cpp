@@ -1,5 +1,7 @@
 #include "core/server/maintenance.h"
 
+#include "core/access/catalog.h"
+#include "core/delivery/quota_warnings.h"
 #include "core/jobs/job_store.h"
 #include "core/jobs/learning/object_owner.h"
 #include "core/jobs/learning/queue.h"
@@ -12,6 +14,7 @@
 #include "core/repair/purge.h"
 #include "core/repair/store_checks.h"
 #include "core/search/object_owner.h"
+#include "core/server/server.h"
 #include "core/transfer/import_journal.h"
 
 namespace restante::server {
@@ -39,6 +42,22 @@ Result<void> rebuild_learning(mail::Context& context) { return jobs::learning::Q
 // Each gives the records of one kind their queue entries and hints again.
 constexpr std::array queue_rebuilds{rebuild_jobs, jobs::submissions::rebuild, rebuild_learning,
                                     jobs::uploads::rebuild};
+
+Result<std::vector<mail::MailboxEntry>> list_as_clients_do(mail::Account& account) {
+  // A client's list goes on despite damage, and may then give a use to the wrong mailbox.
+  TRY(account.read_state());
+  access::Principal owner{account};
+  std::vector<mail::MailboxEntry> entries;
+  for (access::ListedMailbox& it : TRY(access::list_mailboxes(owner, true)))
+    entries.push_back(std::move(it.entry));
+  return entries;
+}
+
+jobs::Retention retention_of(const Config& config, bool is_the_sites) {
+  const delivery::QuotaWarnings warnings{config.quota_warning_levels, config.hostname};
+  return {is_the_sites, config.retention, list_as_clients_do,
+          [warnings](mail::Account& account) { return review_quota(account, warnings); }};
+}
 
 }  // namespace
 
@@ -75,17 +94,18 @@ Result<void> purge(mail::Context& context, std::string_view user) {
   return repair::purge_user(context, object_owners.list, user);
 }
 
-jobs::WithJobContext job_contexts(mail::Context& context, const search::Options& search,
-                                  const auth::Options* auth) {
-  return [&context, &search, auth](const auto& body) {
+jobs::WithJobContext job_contexts(mail::Context& context, const Config& config, bool is_the_sites) {
+  return [&context, &config, is_the_sites](const auto& body) {
     return mail::Context::with(
         context.ports(), context.unchecked_store(), context.limits(), [&](mail::Context& own) {
-          AllObjectOwners object_owners(own, search);
-          search::Service service(own, search);
+          AllObjectOwners object_owners(own, config.search);
+          search::Service service(own, config.search);
           service.listen();
-          auth::Users users(own, auth != nullptr ? *auth : auth::Options());
+          delivery::watch_quotas(own, {config.quota_warning_levels, config.hostname, true});
+          auth::Users users(own, config.auth);
           return body(jobs::JobContext{own, service, object_owners.list,
-                                       std::bind_front(&auth::Users::has_other_source, &users)});
+                                       std::bind_front(&auth::Users::has_other_source, &users),
+                                       retention_of(config, is_the_sites)});
         });
   };
 }

@@ -8,6 +8,7 @@
 #include "core/admin/tokens.h"
 #include "core/delivery/filtering/imap_scripts.h"
 #include "core/delivery/notices.h"
+#include "core/delivery/quota_warnings.h"
 #include "core/imap/service.h"
 #include "core/jobs/learning/worker.h"
 #include "core/jobs/runner.h"
@@ -58,6 +59,7 @@ class Server : Pinned {
     TRY(users_.sources()->check_file());
     TRY(check_settings(config_, context_.ports()));
     search_.listen();
+    delivery::watch_quotas(context_, {config_.quota_warning_levels, config_.hostname});
     imap_ = TRY(listen(bound_.imap));
     imaps_ = TRY(listen(bound_.imaps));
     pop3_ = TRY(listen(bound_.pop3));
@@ -210,9 +212,7 @@ class Server : Pinned {
       tasks.spawn([&] { self_repair.run(); });
       tasks.spawn([this] { repair::keep_converting(context_); });
       tasks.spawn([this] { index_in_background(search_); });
-      tasks.spawn([this] {
-        jobs::run_jobs(context_, config_.jobs, job_contexts(context_, config_.search, &config_.auth));
-      });
+      tasks.spawn([this] { jobs::run_jobs(context_, config_.jobs, job_contexts(context_, config_, true)); });
       tasks.spawn([this] {
         work(context_, config_.submissions, std::bind_front(delivery::post_notice, std::ref(context_)));
       });
@@ -253,6 +253,7 @@ void take_live_settings(Config& config, const Config& newer) {
   config.auth.decoy_key = decoy_key;
   config.mta_networks = newer.mta_networks;
   config.filtering = newer.filtering;
+  config.retention = newer.retention;
   config.pop3_proxy_networks = newer.pop3_proxy_networks;
   config.sieve_proxy_networks = newer.sieve_proxy_networks;
   config.quota_grace_percent = newer.quota_grace_percent;

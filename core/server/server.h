@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "core/access/service.h"
 #include "core/admin/options.h"
@@ -13,6 +15,7 @@
 #include "core/imap/options.h"
 #include "core/jobs/learning/options.h"
 #include "core/jobs/options.h"
+#include "core/jobs/retention_rule.h"
 #include "core/jobs/submissions/options.h"
 #include "core/jobs/uploads/options.h"
 #include "core/mail/context.h"
@@ -58,6 +61,7 @@ struct Config {
   std::size_t max_connections = 1'000'000;  // For each listener and loop.
   std::vector<Subnet> mta_networks;         // That may use LMTP and the MTA's listeners, beside this machine.
   std::uint32_t quota_grace_percent = 0;
+  std::set<std::uint32_t> quota_warning_levels{80, 95};  // In percent.
   access::Options access;
   imap::Options imap;
   std::vector<Subnet> pop3_proxy_networks;  // As IMAP's.
@@ -71,6 +75,7 @@ struct Config {
   Reloads* reloads = nullptr;
   // Copies of a Config share them, and so do the loops that they start.
   std::shared_ptr<access::ProcessCounts> counts = std::make_shared<access::ProcessCounts>();
+  std::vector<jobs::RetentionRule> retention;
   jobs::Options jobs;
   jobs::submissions::Options submissions;
   jobs::learning::Options learning;

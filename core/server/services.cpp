@@ -10,7 +10,8 @@ access::Service access_service(const Config& config, mail::Context& context, aut
           .options = config.access,
           .learning = config.learning,
           .counts = *config.counts,
-          .max_message_bytes = config.max_message_bytes};
+          .max_message_bytes = config.max_message_bytes,
+          .meters = config.meters.get()};
 }
 
 delivery::Service deliveries(const Config& config, mail::Context& context, auth::Users& users) {

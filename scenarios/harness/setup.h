@@ -1,9 +1,13 @@
 #pragma once
 
+#include <set>
+#include <vector>
+
 #include "core/auth/options.h"
 #include "core/embedded/options.h"
 #include "core/jobs/learning/options.h"
 #include "core/jobs/options.h"
+#include "core/jobs/retention_rule.h"
 #include "core/jobs/submissions/options.h"
 #include "core/jobs/uploads/options.h"
 #include "core/mail/context.h"
@@ -25,6 +29,8 @@ struct Setup {
   mail::Limits limits;
   auth::Options auth{.hash_cost = cheap_hash};
   search::Options search{.indexes = false};
+  std::set<std::uint32_t> quota_warning_levels;
+  std::vector<jobs::RetentionRule> retention;
   jobs::Options jobs{.runs = false};
   jobs::submissions::Options submissions;
   jobs::learning::Options learning;

@@ -25,8 +25,8 @@ restante_test(chunks_test
   USES restante_scenarios)
 
 restante_test(jobs_test
-  SOURCES admin/monitor_test.cpp jobs/copy_list_test.cpp jobs/jobs_test.cpp jobs/submissions_test.cpp jobs/uploads_test.cpp
-    server/maintenance_test.cpp
+  SOURCES admin/monitor_test.cpp delivery/quota_warnings_test.cpp jobs/copy_list_test.cpp jobs/jobs_test.cpp
+    jobs/retention_test.cpp jobs/submissions_test.cpp jobs/uploads_test.cpp server/maintenance_test.cpp
   USES restante_core_delivery restante_core_mime restante_core_server restante_sim)
 
 restante_test(search_test

@@ -4,10 +4,10 @@ function(add_end_to_end_test name area)
   set_tests_properties(end_to_end_${name} PROPERTIES TIMEOUT 600 ENVIRONMENT RESTANTE=$<TARGET_FILE:restante>)
 endfunction()
 
-foreach(area admin_api admin_listener backup chunk_peers chunks commands compatibility configuration connections conversion
-    damage domains dovecot export extensions failures full_cluster imap imap_import import import_folders import_programs
+foreach(area admin_api admin_listener alerts backup chunk_peers chunks commands compatibility configuration connections conversion
+    damage domains dovecot export extensions fail2ban failures full_cluster imap imap_import import import_folders import_programs
     index jobs key_rotation learning listeners lmtp login machine mail_server managesieve messages migrate migrate_site migration news pools pop3
-    postfix reload repair round_trip roundcube sasl search sessions sharing sieve status_page submissions system_pool text tls user_databases users)
+    postfix reload repair round_trip roundcube sasl search sessions sharing sieve status_page submissions system_pool text tls upkeep user_databases users)
   add_end_to_end_test(${area} ${area})
 endforeach()
 

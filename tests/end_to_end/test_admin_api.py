@@ -26,7 +26,7 @@ class ApiTest(AdminTest):
 
 
 class Operations(ApiTest):
-    settings = '[learning]\nspam_program = ["false"]\nattempts = 1\n[jobs]\nscrub_interval_seconds = 0\n'
+    settings = '[learning]\nspam_program = ["false"]\nattempts = 1\n[jobs]\nscrub_interval_seconds = 0\nretention_interval_seconds = 0\n'
 
     def test_each_one_does_what_it_says_and_answers_as_described(self):
         for part in (self.accounts, self.logins, self.addresses, self.mailboxes, self.messages, self.scripts, self.uploads, self.jobs, self.submissions, self.learning, self.cluster):
@@ -261,7 +261,7 @@ class ShortLivedUploads(ApiTest):
 
 
 class Commands(ApiTest):
-    settings = "[jobs]\nscrub_interval_seconds = 0\n"
+    settings = "[jobs]\nscrub_interval_seconds = 0\nretention_interval_seconds = 0\n"
 
     def test_a_server_and_a_store_give_the_same_answers(self):
         self.command("api", "add_message", "name=kim", "mailbox=INBOX", "flags=a", "flags=b", stdin=MAIL)

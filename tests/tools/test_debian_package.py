@@ -40,8 +40,10 @@ class DebianPackage(InstallingTest):
             self.assertRegex(line, r"^.(rwxr-xr-x|rw-r--r--) root/root .* \./(etc|usr)/(?!local|etc|include)")
         for path in "bin/restante-sim", "share/man/man1/restante.1.gz", "share/man/man5/restante.toml.5.gz":
             self.assertIn(f" ./usr/{path}\n", listing)
-        self.assertEqual(re.findall(r" \.(/etc/.*[^/\n]\n)", listing), ["/etc/restante/restante.toml\n"])
-        self.assertEqual((self.prefix / "DEBIAN/conffiles").read_text(), "/etc/restante/restante.toml\n")
+        self.assertIn(" ./usr/share/restante/prometheus-alerts.yml\n", listing)
+        settings = ["/etc/fail2ban/filter.d/restante.conf", "/etc/fail2ban/jail.d/restante.conf", "/etc/restante/restante.toml"]
+        self.assertEqual(sorted(re.findall(r" \.(/etc/.*[^/\n])\n", listing)), settings)
+        self.assertEqual((self.prefix / "DEBIAN/conffiles").read_text().splitlines(), settings)
         for script in "postinst", "prerm", "postrm":
             self.assertTrue(os.access(self.prefix / "DEBIAN" / script, os.X_OK), script)
         run("md5sum", "--check", "DEBIAN/md5sums", cwd=self.prefix)

@@ -40,7 +40,7 @@ class Install(InstallingTest):
         (folder / "token").write_text("0123456789abcdef\n")
         request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=a -keyout key.pem -out fullchain.pem"
         run(*request.split(), cwd=folder)
-        text = re.sub(r"^# (\[\w+\]$|\w+ = )", r"\1", self.config.read_text(), flags=re.MULTILINE)
+        text = re.sub(r"^# (\[+\w+\]+$|\w+ = )", r"\1", self.config.read_text(), flags=re.MULTILINE)
         (folder / "all.toml").write_text(re.sub(r"\[embedded\]\ndirectory.*", "", text))
         self.assertEqual(run(self.prefix / "bin/restante", "config", "check", folder / "all.toml"), "ok\n")
 

@@ -17,6 +17,10 @@ else()
   file(INSTALL "${packaging}/restante.toml" DESTINATION "${SYSCONFDIR}/restante")
 endif()
 
+foreach(folder filter.d jail.d)
+  file(INSTALL "${packaging}/fail2ban/${folder}/restante.conf" DESTINATION "${SYSCONFDIR}/fail2ban/${folder}")
+endforeach()
+
 # Not in the build directory, where an installation by root would leave files that its owner cannot replace.
 execute_process(COMMAND mktemp -d
   OUTPUT_VARIABLE scratch OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)

@@ -2,6 +2,7 @@
 
 #include "core/auth/throttle.h"
 #include "core/mail/account/kicks.h"
+#include "core/metrics/meters.h"
 
 namespace restante::access {
 namespace {
@@ -113,6 +114,8 @@ Result<auth::Login> prove(const Service& service, const Client& client,
       service.users.log_in(credentials, client.address, client.service, service.counts.failed_logins);
   service.mail.note_if_damaged(std::nullopt, proven);
   if (!failed_with(proven, Errc::denied) && !failed_with(proven, Errc::busy)) return proven;
+  if (service.meters != nullptr) service.meters->note_refused_login(failed_with(proven, Errc::busy));
+  // The filter for fail2ban matches these fields in this order.
   service.mail.ports().log.info(
       "login_refused", {{"user", credentials.name.empty() ? credentials.acting_for : credentials.name},
                         {"from", client.address.text()},
@@ -125,6 +128,7 @@ Result<auth::ScramSalt> scram_salt_of(const Service& service, const Client& clie
   Result<auth::ScramSalt> salt =
       service.users.scram_salt_of(credentials, client.address, client.service, service.counts.failed_logins);
   service.mail.note_if_damaged(std::nullopt, salt);
+  if (service.meters != nullptr && failed_with(salt, Errc::busy)) service.meters->note_refused_login(true);
   return failed_with(salt, Errc::busy) ? too_many_failures() : std::move(salt);
 }
 

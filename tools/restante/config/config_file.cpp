@@ -15,6 +15,7 @@
 #include "tools/restante/config/setters.h"
 #include "tools/restante/config/settings.h"
 #include "tools/restante/config/sieve_keys.h"
+#include "tools/restante/config/upkeep_keys.h"
 
 namespace restante::program {
 namespace {
@@ -205,6 +206,7 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"search.typos.except_fields", each(one_more_field(words.fields_without_typos))},
       {"jobs.run", truth(server.jobs.runs)},
       {"jobs.scrub_interval_seconds", seconds(server.jobs.scrub_interval, 0)},
+      {"jobs.retention_interval_seconds", seconds(server.jobs.retention_interval, 0)},
       {"jobs.scrub_offset_seconds", seconds(server.jobs.scrub_offset, 0)},
       {"jobs.at_once", number(server.jobs.jobs_at_once, 1, 64)},
       {"jobs.accounts_at_once", number(server.jobs.accounts_at_once, 1, 64)},
@@ -277,7 +279,7 @@ Result<toml::table> parse(const std::string& path) {
 bool is_live(std::string_view key) {
   if (key == "sieve.listen" || key == "sieve.url") return false;
   return std::ranges::any_of(
-      std::array{"auth.", "mailboxes", "tls", "mta.networks", "lmtp.client_ca_file",
+      std::array{"auth.", "mailboxes", "retention", "tls", "mta.networks", "lmtp.client_ca_file",
                  "lmtp.quota_grace_percent", "imap.allow_remote_plaintext", "imap.proxy_networks",
                  "imap.keepalive_seconds", "limits.connections_per_", "limits.login_seconds",
                  "limits.idle_seconds", "pop3.proxy_networks", "sieve."},
@@ -288,6 +290,7 @@ Result<void> read(const std::string& path, Settings& settings) {
   const fs::path base = fs::path(path).parent_path();
   Keys keys = keys_of(settings, base);
   keys.merge(auth_keys_of(settings, base));
+  keys.merge(upkeep_keys_of(settings.server));
   const auto filtering = std::make_shared<delivery::FilterOptions>(*settings.server.filtering);
   settings.server.filtering = filtering;
   keys.merge(sieve_keys_of(*filtering, base));
