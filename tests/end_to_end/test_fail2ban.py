@@ -6,7 +6,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from rig.checks import TIMEOUT
+from rig.checks import TIMEOUT, wait_until
 from rig.connection import Connection
 from rig.pop3 import Pop3
 from rig.users import PASSWORD, write_users
@@ -19,6 +19,7 @@ SETTINGS = """
 passwd_file = "users"
 cache_seconds = 0
 [admin]
+interval_seconds = 1
 token_file = "token"
 [pop3]
 listen = "127.0.0.1:0"
@@ -105,6 +106,7 @@ class Fail2ban(AdminTest):
     def test_an_outage_of_the_users_is_not_matched(self):
         self.start()
         (self.directory / "users").unlink()
+        wait_until(lambda: Admin(self.server.addresses["admin"]).send("GET", "/readyz")[0] == 503)
         for password in (PASSWORD, "wrong"):
             self.assertEqual(self.server.imap().refusal(f"LOGIN kim {password}"), "NO UNAVAILABLE")
         self.assertRaises(ConnectionResetError, self.ask_as_mta, "192.0.2.1")

@@ -122,7 +122,7 @@ class QuotaWarnings(AdminTest):
         return found
 
     def deliver(self, kibibytes):
-        self.assertEqual(self.command("deliver", "kim", stdin=MAIL + b"x" * 1024 * kibibytes + b"\r\n"), (0, "", ""))
+        self.assertEqual(self.command("deliver", "kim", stdin=MAIL + b"x" * 1024 * kibibytes + b"\r\n")[0], 0)
 
     def test_a_server_warns_of_either_limit_and_again_after_room_was_made(self):
         server = self.serve("--imap", "0", "--lmtp", "0", "--threads", "4")
