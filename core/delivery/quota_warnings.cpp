@@ -111,25 +111,30 @@ Result<WarnedAsOf> move_level(mail::Account& account, const QuotaWarnings& warni
   return now;
 }
 
-// Does nothing if that warning is no longer owed.
-Result<void> change_debt(mail::Account& account, const mail::BlobId& id,
-                         const std::function<void(std::optional<OwedWarning>&)>& change) {
-  return tolerate(Errc::not_found, account.update([&](mail::AccountEdit& edit) -> Result<void> {
+Result<void> clear_debt(mail::Account& account, const mail::BlobId& id) {
+  return account.update([&](mail::AccountEdit& edit) -> Result<void> {
     Warned warned = TRY(warned_in(edit));
-    if (!warned.owed || warned.owed->id != id) return fail(Errc::not_found);
-    change(warned.owed);
+    if (!warned.owed || warned.owed->id != id) return {};
+    warned.owed.reset();
     store_warned(edit, warned);
     return {};
-  }));
+  });
 }
 
 // A message that has left the INBOX since may have been the warning. It then counts as read.
 Result<std::optional<mail::Uid>> first_uid_of_warning(mail::Account& account, const mail::BlobId& id,
                                                       mail::Uid offered) {
   mail::Uid first = 0;
-  TRY(change_debt(account, id, [&](std::optional<OwedWarning>& owed) {
-    if (owed && owed->first_uid == 0) owed->first_uid = offered;
-    first = owed.value_or(OwedWarning()).first_uid;
+  TRY(account.update([&](mail::AccountEdit& edit) -> Result<void> {
+    first = 0;  // An earlier run of this edit may have seen an outdated debt.
+    Warned warned = TRY(warned_in(edit));
+    if (!warned.owed || warned.owed->id != id) return {};
+    if (warned.owed->first_uid == 0) {
+      warned.owed->first_uid = offered;
+      store_warned(edit, warned);
+    }
+    first = warned.owed->first_uid;
+    return {};
   }));
   if (first == 0) return std::nullopt;
   if (first != offered) faults::probe<"delivery.warning_is_taken_over">();
@@ -155,7 +160,7 @@ Result<void> post_warning(mail::Account& account, const OwedWarning& owed, const
                             std::bind_front(first_uid_of_warning, std::ref(account), owed.id), write}));
   if (is_ours)
     context.ports().log.info("quota_warning", {{"user", text.user}, {"percent", std::to_string(owed.level)}});
-  return change_debt(account, owed.id, [](std::optional<OwedWarning>& it) { it.reset(); });
+  return clear_debt(account, owed.id);
 }
 
 //   After     Durable                                 The next look

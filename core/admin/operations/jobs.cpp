@@ -20,25 +20,22 @@ Json json_of(const std::string& id, const jobs::Job& job) {
   for (const jobs::Target& target : job.plan.targets)
     targets.push_back(
         {{"mailbox", target.name}, {"messages", target.usage.messages}, {"bytes", target.usage.bytes}});
-  Json json{{"id", id},
-            {"kind", name_of(job.plan.request.kind)},
-            {"user", job.plan.request.user},
-            {"state", name_of(job.state)},
-            {"planned", wire::rfc3339(job.plan.made)},
-            {"since", wire::rfc3339(job.since)},
-            {"error", job.error},
-            {"targets", targets},
-            {"accounts", result.accounts},
-            {"skipped", result.skipped},
-            {"findings", result.findings},
-            {"left_wrong", result.left_wrong},
-            {"notes", result.notes},
-            {"takeovers", job.takeovers}};
-  if (job.plan.request.kind == jobs::Kind::retention) {
-    json["removed"] = result.removed;
-    json["near_quota"] = result.near_quota;
-  }
-  return json;
+  return {{"id", id},
+          {"kind", name_of(job.plan.request.kind)},
+          {"user", job.plan.request.user},
+          {"state", name_of(job.state)},
+          {"planned", wire::rfc3339(job.plan.made)},
+          {"since", wire::rfc3339(job.since)},
+          {"error", job.error},
+          {"targets", targets},
+          {"accounts", result.accounts},
+          {"skipped", result.skipped},
+          {"findings", result.findings},
+          {"left_wrong", result.left_wrong},
+          {"notes", result.notes},
+          {"takeovers", job.takeovers},
+          {"removed", result.removed},
+          {"near_quota", result.near_quota}};
 }
 
 std::unexpected<Error> not_one_of(std::string_view argument, const std::vector<std::string>& names) {
@@ -103,7 +100,7 @@ std::vector<Operation> job_operations() {
       "state": "string", "planned": "time", "since": "time", "error": "string", "accounts": "integer",
       "targets": [{"mailbox": "string", "messages": "integer", "bytes": "integer"}], "skipped": "integer",
       "findings": "integer", "left_wrong": "integer", "notes": ["string"], "takeovers": "integer",
-      "removed?": "integer: Messages, by a retention job", "near_quota?": "integer: Accounts, likewise"})";
+      "removed": "integer: Messages, by a retention job", "near_quota": "integer: Accounts, likewise"})";
   return {
       {"list_jobs", "GET", "/v1/jobs", "List the jobs that are kept, the oldest first",
        R"({"name?": "string: Only this account's", "state?": "string"})", "[" + job + "]", list_jobs},

@@ -217,7 +217,7 @@ TEST(Jobs, ARecordThatLandsLateStillRuns) {
 }
 
 TEST(Jobs, ADamagedRecordHoldsUpNoOther) {
-  in_office({}, [](Office& it) -> Result<void> {
+  in_office({.retention_interval = 0s}, [](Office& it) -> Result<void> {
     const std::string id = TRY(it.job_store.post({}, true)).id;
     TRY(it.context.store().write_one(
         {.object = it.job_store.lease_of(id), .keys = {{RecordObjects::key, "\x7f"}}}));

@@ -38,7 +38,7 @@ void print_job(const Json& job) {
   for (const Json& note : job.at("notes")) std::cout << plain(note) << '\n';
   if (removes_mail(jobs::kind_named(plain(job.at("kind"))).value_or(jobs::Kind::scrub))) {
     if (job.at("targets").empty()) std::cout << "no message matches\n";
-  } else if (state_of(job) >= State::running && job.contains("removed")) {
+  } else if (state_of(job) >= State::running && plain(job.at("kind")) == name_of(jobs::Kind::retention)) {
     std::cout << fmt::format("{}, {} of them near their quota; {} removed, {}\n",
                              counted(job.at("accounts"), "account"), plain(job.at("near_quota")),
                              counted(job.at("removed"), "message"), counted(job.at("left_wrong"), "failure"));
