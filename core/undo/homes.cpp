@@ -32,9 +32,12 @@ Result<void> Homes::load() {
   const Result<void> read = visit_history(account_, [this](const mail::HistoryEvent& event) {
     if (!request_.covers(event.time, event.actor)) return;
     if (event.kind == Kind::unsubscribe) unsubscribed_.insert(event.detail("mailbox"));
-    // Those of an earlier undo would only cancel the ones that it has reversed.
-    if (event.kind == Kind::rename && (event.detail("undo").empty() || !request_.session.empty()))
+    // To reverse what an earlier undo has reversed takes the id of its session.
+    if (event.details.contains("undo") && request_.session.empty()) {
+      undos_.insert(event.actor.session);
+    } else if (event.kind == Kind::rename) {
       renames_.emplace_back(event.detail("to"), event.detail("mailbox"));
+    }
   });
   if (failed_with(read, Errc::corrupt))
     outcome_.shortfalls.emplace_back("the history is damaged, so subscriptions and renames may be missed");
@@ -60,6 +63,7 @@ const mail::MailboxEntry* Homes::successor_of(const mail::MailboxId& origin) con
 }
 
 bool Homes::is_asked_for(const mail::RemovedMail& removed) const {
+  if (removed.keeping.is_move() && undos_.contains(removed.keeping.actor.session)) return false;
   const mail::MailboxEntry* now = successor_of(removed.mailbox);
   return request_.mailbox.empty() || mail::is_at_or_under(removed.name, request_.mailbox) ||
          (now != nullptr && mail::is_at_or_under(now->name, request_.mailbox));
@@ -92,8 +96,7 @@ Result<mail::MailboxId> Homes::provide(const mail::MailboxId& origin) {
     home.id = TRY(made).id;
     enter(TRY(account_.read_entry(made->id)));
   }
-  if (active_.at(*home.id).replaces == origin && home.name.starts_with(deleted.name))
-    TRY(restore_settings({account_.id(), *home.id}, home.name, deleted));
+  TRY(restore_settings({account_.id(), *home.id}, home.name, deleted));
   return *home.id;
 }
 

@@ -20,7 +20,8 @@ class Homes : Pinned {
   Result<void> load();  // Before the others.
   void learn_from(
       const mail::RemovedMail& removed);  // Of each in the recovery area, whether or not it is asked for.
-  bool is_asked_for(const mail::RemovedMail& removed) const;  // By the request's mailbox.
+  bool is_asked_for(
+      const mail::RemovedMail& removed) const;  // By the request's mailbox, and unless an undo has moved it.
 
   struct Home {
     std::string name;
@@ -50,6 +51,7 @@ class Homes : Pinned {
   std::map<mail::MailboxId, mail::MailboxId> successors_;
   std::map<mail::MailboxId, Deleted> deleted_;
   std::set<std::string> unsubscribed_;
+  std::set<std::string> undos_;  // Their sessions.
   std::vector<std::pair<std::string, std::string>> renames_;
 };
 

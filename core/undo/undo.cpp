@@ -210,9 +210,10 @@ class Undo : Pinned {
       return mail::FlagScope{static_cast<std::uint8_t>(~std::to_underlying(mail::Flag::deleted))}.of(
           it.flags);
     };
-    const std::uint64_t moved = TRY(move_messages(context_, from, set, to, without_deleted, nullptr,
-                                                  {.actor = request_.actor, .details = {{"to", name}}}))
-                                    .uids.size();
+    const std::uint64_t moved =
+        TRY(move_messages(context_, from, set, to, without_deleted, nullptr,
+                          {.actor = request_.actor, .details = {{"to", name}, {"undo", "yes"}}}))
+            .uids.size();
     if (moved < uids.size())
       outcome_.shortfalls.push_back(counted(uids.size() - moved, "message has", "messages have") +
                                     " moved on during the undo; run it again");

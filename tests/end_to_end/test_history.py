@@ -80,7 +80,7 @@ class History(FilterTest):
         self.client.run("SELECT Lists", "MOVE 1 Trash")
         told = self.ok("trace", KIM, "<list@far.example>")
         self.assertRegex(told, r'^Message-ID "list@far.example" from "Owner@lists.example", subject "list"\n'
-                               r'  \S+\tdelivery\t\w+\tlmtp\t.*mailbox="Lists".* rule="[^"]*main[^"]*2.*\n'
+                               r'  \S+\tdelivery\t\w+\tlmtp\t.*mailbox="Lists".* rule="script ..main.., line 2.*\n'
                                r'  \S+\tmove\t\w+\timap\t.*mailbox="Lists" to="Trash"\n  now in "Trash", UID 1 \(\)\n$')
         for name in ("4XyZ1a2b3c", "owner@lists.example", re.search("[0-9a-f]{16}", answer)[0]):
             self.assertEqual(self.ok("trace", KIM, name), told)

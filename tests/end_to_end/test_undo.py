@@ -209,7 +209,8 @@ class Erase(UndoTest):
         self.assertEqual(("secret" in history, "other@far.example" in history, "\terase\t" in history), (False, True, True))
         self.assertEqual(self.command("trace", "kim", "secret@far.example")[0], os.EX_NOINPUT)
         self.ok("index", "export", "kim", self.directory / "index")
-        self.assertEqual(self.command_json("index", "verify", self.directory / "index")["deleted"], 0)
+        (commit,) = (self.directory / "index").glob("commit-*")
+        self.assertEqual({it["deleted"] for it in self.command_json("index", "inspect", commit)["segments"]}, {0})
         wait_until(lambda: not self.files_with(b"About the secretzebra"))
         self.assert_sound()
 
@@ -270,6 +271,7 @@ class Erase(UndoTest):
 
 class OnCeph(OwnPoolsTest, UndoTest):
     def test_an_undo_and_a_purge(self):
+        self.configure_own_pool()
         self.begin()
         self.client.ok("CREATE Work")
         self.put("Work", "one", "two")

@@ -82,9 +82,11 @@ class DebianPackage(InstallingTest):
         for path in "bin/restante-sim", "share/man/man1/restante.1.gz", "share/man/man5/restante.toml.5.gz":
             self.assertIn(f" ./usr/{path}\n", listing)
         self.assertIn(" ./usr/lib/systemd/system/restante-backup.timer\n", listing)
-        conffiles = ["/etc/restante/restante.toml", "/etc/restante/backup.conf"]
+        self.assertIn(" ./usr/share/restante/prometheus-alerts.yml\n", listing)
+        conffiles = ["/etc/fail2ban/filter.d/restante.conf", "/etc/fail2ban/jail.d/restante.conf", "/etc/restante/restante.toml",
+                     "/etc/restante/backup.conf"]
         self.assertCountEqual(re.findall(r" \.(/etc/.*[^/\n])\n", listing), conffiles)
-        self.assertEqual((self.prefix / "DEBIAN/conffiles").read_text().splitlines(), conffiles)
+        self.assertCountEqual((self.prefix / "DEBIAN/conffiles").read_text().splitlines(), conffiles)
         for script in "postinst", "prerm", "postrm":
             self.assertTrue(os.access(self.prefix / "DEBIAN" / script, os.X_OK), script)
         run("md5sum", "--check", "DEBIAN/md5sums", cwd=self.prefix)

@@ -164,6 +164,12 @@ Result<void> note_event(Account& account, const HistoryEvent& event) {
   });
 }
 
+Result<void> note_command(Account& account, const std::string& name) {
+  TRY(tolerate(Errc::corrupt,
+               tolerate(Errc::no_space, note_event(account, {.details = {{"operation", name}}}))));
+  return account.context().store().sync();
+}
+
 Result<void> note_unless_repeated(Account& account, const HistoryEvent& event) {
   HistoryEvent alike = event;
   alike.actor.session.clear();

@@ -19,7 +19,10 @@ ObjectId history_object(const AccountId& account);
 
 // For an event that has no write to ride in. Deferred, like all writes here.
 Result<void> note_event(Account& account, const HistoryEvent& event);
-// The same, unless it has been noted within the hour in all but its session and time.
+// For an operator's command on an account, which has to work on a full or damaged store too. Durable on
+// success.
+Result<void> note_command(Account& account, const std::string& name);
+// The same as the first, unless it has been noted within the hour in all but its session and time.
 Result<void> note_unless_repeated(Account& account, const HistoryEvent& event);
 
 // Each event once, about in the order of their times. Errc::corrupt, after the rest, if some are damaged.

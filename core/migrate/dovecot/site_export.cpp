@@ -6,6 +6,7 @@
 #include "core/mail/account/directory.h"
 #include "core/mail/account/registry.h"
 #include "core/mail/account/scripts.h"
+#include "core/mail/history/history.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/transfer/files/checksum.h"
@@ -147,6 +148,7 @@ class Writer : Pinned {
     const std::string home = path("mail/" + (is_plain ? user.name : user.account.hex()));
     mail::Account account(context_, user.account);
     TRY(context_.ports().disk.apply(DiskBatch().make_directory(home)));
+    TRY(note_command(account, "export"));
     TRY(write_mail(account, user.name, home + "/Maildir"));
     if (const std::string active = TRY(list_scripts(account)).active; !active.empty())
       TRY(task_.make_link("Maildir/sieve/" + active + ".sieve", home + "/.dovecot.sieve"));

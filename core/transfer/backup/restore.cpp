@@ -295,8 +295,7 @@ class Restore : Pinned {
         TRY(isolate(folder.place,
                     restore_mailbox(hold, target, source, settings, folder, target.image.mailboxes[i])));
       }
-      TRY(note_event(target.account,
-                     {.details = {{"operation", "restore"}, {"mailbox", options_.mailbox.value_or("all")}}}));
+      TRY(note_command(target.account, "restore"));
       if (options_.mailbox) return {};
       if (target.is_first_restore || target.has_lost_settings) TRY(restore_hold_and_history(target));
       if (target.is_first_restore) TRY(restore_kept_mail(target));

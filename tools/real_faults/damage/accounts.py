@@ -64,7 +64,7 @@ def safeguards_in(store: Store) -> set[ObjectId]:
 
 def losses_in(header: bytes) -> int:
     """Counts from the front of the sealed record, since later formats add their fields at its end."""
-    numbers = [sum((byte & 0x7f) << 7 * place for place, byte in enumerate(it))
+    numbers: list[int] = [sum((byte & 0x7f) << 7 * place for place, byte in enumerate(it))
                for it in re.findall(rb"[\x80-\xff]*[\x00-\x7f]", header[1:-4])]
     holder_pages = 2 + numbers[1] + FIELDS_BEFORE_HOLDER_PAGES  # Behind the format, and the name in ASCII.
     return numbers[holder_pages + 1 + 2 * numbers[holder_pages]]

@@ -5,6 +5,7 @@
 #include <ctime>
 #include <filesystem>
 
+#include "core/mail/history/history.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/migrate/dovecot/site_export.h"
 #include "core/transfer/files/export.h"
@@ -103,6 +104,7 @@ int import_account(const Settings& settings, const TransferArguments& arguments)
                                       : open_file_source(transfer::Scratch{&ports.disk},
                                                          absolute(arguments.path), report, ahead_of_utc);
                         if (arguments.verifies) return verify_import(account, *source, report);
+                        TRY(note_command(account, "import"));
                         return import_mail(
                             account, *source,
                             {arguments.expunges, arguments.brings_back, settings.server.max_message_bytes,
@@ -132,7 +134,8 @@ int export_account(const Settings& settings, const TransferArguments& arguments)
   const transfer::ExportOptions options{
       arguments.path,
       arguments.format == "mbox" ? transfer::ExportFormat::mbox : transfer::ExportFormat::maildir, *filter};
-  const auto write = [&](mail::Account& account, transfer::Report& report) {
+  const auto write = [&](mail::Account& account, transfer::Report& report) -> Result<void> {
+    TRY(note_command(account, "export"));
     return export_mail(account, options, report);
   };
   return with_account(settings, arguments, true, write,
