@@ -27,6 +27,12 @@ Result<void> Candidates::collect() {
   if (unreadable_ > 0)
     outcome_.shortfalls.push_back(counted(unreadable_, "removed message is", "removed messages are") +
                                   " damaged, and cannot be searched");
+  std::map<std::pair<mail::MailboxId, std::set<mail::AccountId>>, mail::MailboxId> origins;
+  for (Candidate& it : all_) {
+    const auto [known, is_new] = origins.try_emplace({it.origin, *it.readers});
+    if (is_new) known->second = homes_.origin_for(it.origin, *it.readers);
+    it.origin = known->second;
+  }
   keep_earliest();
   for (Candidate& candidate : all_) by_origin_[candidate.origin].push_back(&candidate);
   for (auto& [origin, candidates] : by_origin_)
@@ -40,12 +46,13 @@ Result<void> Candidates::consider(std::uint64_t page, mail::RemovedMail& removed
   if (removed.keeping.is_move() && !request_.reverses_moves) return {};
   if (removed.folder && request_.filter.is_empty()) by_origin_[removed.mailbox];
 
+  const std::set<mail::AccountId>* readers = &*readerships_.insert(removed.readers).first;
   earliest_ = std::min(earliest_, removed.time);
   const std::vector<MessageFilter::Verdict> verdicts = TRY(request_.filter.judge(account_, removed.messages));
   for (std::size_t i = 0; i < verdicts.size(); ++i) {
     if (verdicts[i] == MessageFilter::Verdict::unreadable) ++unreadable_;
     if (verdicts[i] == MessageFilter::Verdict::yes)
-      all_.push_back({std::move(removed.messages[i]), removed.mailbox, page, removed.time});
+      all_.push_back({std::move(removed.messages[i]), removed.mailbox, page, removed.time, readers});
   }
   return sleep_for(0s);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "core/mail/removed/recovery_area.h"
@@ -16,6 +17,7 @@ struct Candidate {
   mail::MailboxId origin;
   std::uint64_t page = 0;
   WallTime time;
+  const std::set<mail::AccountId>* readers = nullptr;
 
   bool is_present = false;  // The account still has it.
   // If it is not at home, but in a mailbox to which it has been moved.
@@ -56,6 +58,7 @@ class Candidates : Pinned {
   std::uint64_t unreadable_ = 0;
   WallTime earliest_ = WallTime::max();
 
+  std::set<std::set<mail::AccountId>> readerships_;
   std::vector<Candidate> all_;  // By lasting id.
   std::map<mail::MailboxId, std::vector<Candidate*>> by_origin_;
   std::multimap<Look, Candidate*> undigested_;  // Made when the first message may be a twin.

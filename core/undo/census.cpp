@@ -5,6 +5,7 @@
 #include "core/mail/account/registry.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/mailbox/mailbox_view.h"
+#include "core/mail/removed/handover.h"
 
 namespace restante::undo {
 namespace {
@@ -21,7 +22,15 @@ Result<void> finish_removals_of(mail::Account& account, const mail::MailboxEntry
         entry.state == mail::MailboxEntry::State::active ? mailbox.read_header() : mail::no_such_mailbox();
     if (failed_with(header, Errc::not_found)) return resolve_mailbox(account, entry.id);
     if (TRY(header).released >= removals.emplace(removals.value_or(header->removals))) return {};
-    TRY(mailbox.fold());
+    const Result<void> folded = mailbox.fold();
+    TRY(tolerate(Errc::no_space, folded));
+    if (!folded) {
+      // A full Ceph pool takes no new shard, but the removals need none.
+      const mail::MailboxView view = TRY(mail::MailboxView::open_remains(account.context(), mailbox.ref()));
+      for (const mail::Removal& removal : view.removals())
+        TRY(carry_out(account.context(), mailbox.ref(), removal));
+      return {};
+    }
   }
   return fail(Errc::busy, "an expunge does not come to its end");
 }
@@ -32,14 +41,8 @@ Result<void> finish_removals_of(mail::Account& account, const mail::MailboxEntry
 // that this round has passed, so another follows.
 Result<void> Census::catch_up() {
   for (int round = 0; round < max_census_rounds; ++round) {
-    const mail::Account::State state = TRY(account_.read_state());
-    std::set<mail::MailboxId> changing;
-    for (const mail::Intent& intent : state.intents) changing.insert(intent.mailbox);
-
     bool has_met_all = true;
-    for (const mail::MailboxEntry& entry : state.mailboxes) {
-      if (entry.state != mail::MailboxEntry::State::active) continue;
-      if (entry.usage_as_of <= seen_[entry.id].modseq && !changing.contains(entry.id)) continue;
+    for (const mail::MailboxEntry& entry : TRY(find_changed())) {
       const Result<bool> is_whole = look_at(entry);
       TRY(tolerate(Errc::not_found, is_whole));
       has_met_all = has_met_all && is_whole == true;
@@ -49,14 +52,28 @@ Result<void> Census::catch_up() {
   return fail(Errc::busy, "the account's mail keeps moving");
 }
 
-Result<bool> Census::look_at(const mail::MailboxEntry& entry) {
-  const mail::MailboxRef ref{account_.id(), entry.id};
-  const mail::Uid first = seen_[entry.id].uid_next;
-  if (const mail::MailboxHeader header = TRY(mail::Mailbox(account_.context(), ref).read_header());
-      header.uid_next <= first) {
-    seen_[entry.id].modseq = header.modseq;
-    return true;
+Result<std::vector<mail::MailboxEntry>> Census::find_changed() {
+  const mail::Changes changes = TRY(changes_since(account_, position_));
+  position_ = changes.position;
+  if (changes.resynchronise) return list_mailboxes(account_);
+  std::set<mail::MailboxId> changed;
+  for (const mail::LogEntry& entry : changes.entries) changed.insert(entry.mailbox);
+  std::vector<mail::MailboxEntry> entries;
+  for (const mail::MailboxId& id : changed) {
+    Result<mail::MailboxEntry> entry = account_.read_entry(id);
+    TRY(tolerate(Errc::not_found, entry));
+    entries.push_back(
+        std::move(entry).value_or(mail::MailboxEntry{.id = id, .state = mail::MailboxEntry::State::deleted}));
   }
+  return entries;
+}
+
+Result<bool> Census::look_at(const mail::MailboxEntry& entry) {
+  // Its mail may have been moved out just before.
+  if (entry.state != mail::MailboxEntry::State::active) return !deleted_.insert(entry.id).second;
+  const mail::MailboxRef ref{account_.id(), entry.id};
+  const mail::Uid first = met_[entry.id] + 1;
+  if (TRY(mail::Mailbox(account_.context(), ref).read_header()).uid_next <= first) return true;
   mail::MailboxView view = TRY(mail::MailboxView::open(account_.context(), ref));
   std::uint64_t met = 0;
   TRY(view.visit(mail::UidSet::from(first), [&](const mail::Messages& batch) -> Result<void> {
@@ -64,13 +81,13 @@ Result<bool> Census::look_at(const mail::MailboxEntry& entry) {
     TRY(sleep_for(0s));
     return visit_(entry, batch);
   }));
-  seen_[entry.id] = {view.header().uid_next, view.header().modseq};
+  met_[entry.id] = view.header().uid_next - 1;
   return met == view.header().uid_next - first;
 }
 
 void Census::pass_over(const mail::MailboxId& mailbox, const mail::UidSet& uids) {
-  mail::Uid& next = seen_[mailbox].uid_next;
-  if (!uids.empty() && uids.ranges().front().first == next) next = uids.ranges().front().second + 1;
+  mail::Uid& last = met_[mailbox];
+  if (!uids.empty() && uids.ranges().front().first == last + 1) last = uids.ranges().front().second;
 }
 
 Result<void> finish_removals(mail::Account& account) {

@@ -2,8 +2,11 @@
 
 #include <functional>
 #include <map>
+#include <set>
+#include <vector>
 
 #include "core/mail/account/account.h"
+#include "core/mail/changes/change_log.h"
 #include "core/mail/mailbox/mailbox_records.h"
 
 namespace restante::undo {
@@ -22,15 +25,14 @@ class Census : Pinned {
                  const mail::UidSet& uids);  // That the caller has just added.
 
  private:
-  struct Seen {
-    mail::Uid uid_next = 1;
-    mail::ModSeq modseq = 0;
-  };
+  Result<std::vector<mail::MailboxEntry>> find_changed();
   Result<bool> look_at(const mail::MailboxEntry& entry);
 
   mail::Account& account_;
   Visitor visit_;
-  std::map<mail::MailboxId, Seen> seen_;
+  mail::LogPosition position_;
+  std::set<mail::MailboxId> deleted_;
+  std::map<mail::MailboxId, mail::Uid> met_;  // The last UID of each that has been looked for.
 };
 
 // Has all that was removed before the call reach the recovery area. Deferred.

@@ -52,6 +52,9 @@ class Erase : Pinned {
     TRY(note_event(account_,
                    {.kind = mail::HistoryEvent::Kind::erase, .actor = erasure_.actor, .count = ids_.size()}));
     TRY(account_.context().store().sync());
+    if (TRY(account_.read_header()).may_have_orphans())
+      return fail(Errc::corrupt,
+                  "damage has left mail that no record names; run `scrub --repair`, and erase again");
     return erased_;
   }
 
@@ -81,9 +84,8 @@ class Erase : Pinned {
     std::set<mail::BlobId> present;
     TRY(Census(account_,
                [&](const mail::MailboxEntry& entry, const mail::Messages& messages) -> Result<void> {
-                 if (!erasure_.only_removed) return consider(entry.name, in_order(messages));
                  for (const auto& [uid, message] : messages) present.insert(message.lasting_id());
-                 return {};
+                 return erasure_.only_removed ? Result<void>() : consider(entry.name, in_order(messages));
                })
             .catch_up());
     TRY(finish_removals(account_));
@@ -94,6 +96,7 @@ class Erase : Pinned {
       if (erasure_.uid &&
           (!named || named->id != removed.mailbox || removed.keeping.cause == mail::Keeping::Cause::discard))
         return {};
+      // What has been moved out of a mailbox is no longer its mail.
       std::erase_if(removed.messages,
                     [&](const mail::Message& it) { return present.contains(it.lasting_id()); });
       return consider(named && named->id == removed.mailbox ? erasure_.mailbox : removed.name,
@@ -131,6 +134,7 @@ class Erase : Pinned {
 
   // Returns whether it has found anything.
   Result<bool> erase_once() {
+    TRY(check_not_held(account_));  // A search can take long. Only the drop is guarded.
     TRY(end_intents());
     // What an undo has brought back meanwhile is no longer removed mail.
     const Copies copies = erasure_.only_removed ? Copies() : TRY(find_copies());

@@ -8,29 +8,30 @@
 #include "core/mail/account/registry.h"
 #include "core/mail/history/history.h"
 #include "core/mail/mailbox/mailbox_name.h"
+#include "core/mail/removed/handover.h"
 #include "core/mail/sharing/sharing.h"
+#include "io/counted.h"
 
 namespace restante::undo {
 namespace {
 
 using Kind = mail::HistoryEvent::Kind;
 
-// Then the mail of `folder` would be shown to someone who has never been allowed to see it.
-bool is_shared_wider(const mail::MailboxEntry& entry, const mail::RemovedFolder& folder) {
-  return std::ranges::any_of(entry.acl, [&](const auto& grant) {
-    const auto could_read = [&](const mail::AccountId& id) {
-      return folder.acl.contains(id) && folder.acl.at(id).has('r');
-    };
-    return grant.second.has('r') && !could_read(grant.first) && !could_read(mail::anyone);
-  });
+// Then mail would be shown to someone who has never been allowed to see it.
+bool is_wider(const std::map<mail::AccountId, mail::Rights>& acl, const std::set<mail::AccountId>& readers) {
+  return !readers.contains(mail::anyone) && !std::ranges::includes(readers, mail::readers_in(acl));
 }
 
 }  // namespace
 
 Result<void> Homes::load() {
   for (mail::MailboxEntry& entry : TRY(list_mailboxes(account_))) enter(std::move(entry));
-  const Result<void> read = visit_history(account_, [this](const mail::HistoryEvent& event) {
+  std::uint64_t lost = 0;
+  const Result<void> read = visit_history(account_, [&](const mail::HistoryEvent& event) {
     if (!request_.covers(event.time, event.actor)) return;
+    if (event.details.contains(mail::not_kept) &&
+        (request_.mailbox.empty() || mail::is_at_or_under(event.detail("mailbox"), request_.mailbox)))
+      lost += event.count;
     if (event.kind == Kind::unsubscribe) unsubscribed_.insert(event.detail("mailbox"));
     // To reverse what an earlier undo has reversed takes the id of its session.
     if (event.details.contains("undo") && request_.session.empty()) {
@@ -39,6 +40,9 @@ Result<void> Homes::load() {
       renames_.emplace_back(event.detail("to"), event.detail("mailbox"));
     }
   });
+  if (lost > 0)
+    outcome_.shortfalls.push_back(counted(lost, "message was", "messages were") +
+                                  " removed while undo was off or the store was full");
   if (failed_with(read, Errc::corrupt))
     outcome_.shortfalls.emplace_back("the history is damaged, so subscriptions and renames may be missed");
   return tolerate(Errc::corrupt, read);
@@ -54,7 +58,7 @@ void Homes::learn_from(const mail::RemovedMail& removed) {
   if (active_.contains(removed.mailbox)) return;
   Deleted& deleted = deleted_[removed.mailbox];
   deleted.name = removed.name;
-  if (removed.folder) deleted.folder = *removed.folder;
+  if (removed.folder) deleted = {removed.name, *removed.folder, true};
 }
 
 const mail::MailboxEntry* Homes::successor_of(const mail::MailboxId& origin) const {
@@ -69,13 +73,24 @@ bool Homes::is_asked_for(const mail::RemovedMail& removed) const {
          (now != nullptr && mail::is_at_or_under(now->name, request_.mailbox));
 }
 
+// Such mail gets an origin of its own, as if it were of a deleted mailbox that nobody else could read.
+mail::MailboxId Homes::origin_for(mail::MailboxId origin, const std::set<mail::AccountId>& readers) {
+  for (;;) {
+    const Home home = find(origin);
+    if (!is_wider(home.id ? active_.at(*home.id).acl : deleted_.at(origin).folder.acl, readers))
+      return origin;
+    ++origin.bytes.back();
+    deleted_.try_emplace(origin, Deleted{home.name + " (private)", {.was_subscribed = true}, true});
+  }
+}
+
 Homes::Home Homes::find(const mail::MailboxId& origin) const {
   if (const mail::MailboxEntry* entry = successor_of(origin)) return {entry->name, entry->id};
   const Deleted& deleted = deleted_.at(origin);
   for (int number = 1;; ++number) {
     const std::string name = number == 1 ? deleted.name : fmt::format("{} {}", deleted.name, number);
     if (!by_name_.contains(name)) return {name};
-    if (number == 1 && !is_shared_wider(active_.at(by_name_.at(name)), deleted.folder))
+    if (number == 1 && !is_wider(active_.at(by_name_.at(name)).acl, mail::readers_in(deleted.folder.acl)))
       return {name, by_name_.at(name)};
   }
 }

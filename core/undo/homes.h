@@ -23,6 +23,14 @@ class Homes : Pinned {
   bool is_asked_for(
       const mail::RemovedMail& removed) const;  // By the request's mailbox, and unless an undo has moved it.
 
+  bool knows_settings_of(const mail::MailboxId& origin) const {
+    return active_.contains(origin) || deleted_.at(origin).has_settings;
+  }
+
+  // What to pass below for mail that had those readers: `origin`, unless its home has been shared further
+  // since.
+  mail::MailboxId origin_for(mail::MailboxId origin, const std::set<mail::AccountId>& readers);
+
   struct Home {
     std::string name;
     std::optional<mail::MailboxId> id;  // None while it has to be made.
@@ -37,6 +45,7 @@ class Homes : Pinned {
   struct Deleted {
     std::string name;
     mail::RemovedFolder folder;
+    bool has_settings = false;
   };
   void enter(mail::MailboxEntry entry);
   const mail::MailboxEntry* successor_of(const mail::MailboxId& origin) const;

@@ -20,6 +20,8 @@
 namespace restante::undo {
 namespace {
 
+constexpr int max_plans = 8;
+
 class Undo : Pinned {
  public:
   Undo(mail::Account& account, const Request& request)
@@ -29,10 +31,18 @@ class Undo : Pinned {
         homes_(account, request, outcome_),
         candidates_(account, request, homes_, outcome_) {}
 
-  Result<Outcome> run() {
+  // False if a mailbox has come or gone meanwhile: its mail may have been met without its settings.
+  Result<bool> plan() {
+    const std::uint64_t filing = TRY(account_.read_header()).filing;
     TRY(finish_removals(account_));
     TRY(homes_.load());
     TRY(candidates_.collect());
+    const auto is_known = [this](const auto& it) { return homes_.knows_settings_of(it.first); };
+    return std::ranges::all_of(candidates_.by_origin(), is_known) ||
+           TRY(account_.read_header()).filing == filing;
+  }
+
+  Result<Outcome> carry_out() {
     TRY(tell_what_is_given_up());
     TRY(check_room());
     for (const auto& [origin, candidates] : candidates_.by_origin()) TRY(bring_back(origin, candidates));
@@ -56,13 +66,15 @@ class Undo : Pinned {
         return fail(Errc::not_found, "the account's history knows no such session");
       since = std::max(since, began);
     }
-    for (const auto& [is_of_moves, until] : candidates_.area().given_up_until) {
-      if (until < since || (is_of_moves && !request_.reverses_moves)) continue;
-      outcome_.shortfalls.push_back(fmt::format("what was {} up to {} has left the recovery area",
-                                                is_of_moves ? "moved" : "removed", wire::rfc3339(until)));
+    for (const auto& [worth, until] : candidates_.area().given_up_until) {
+      if (until < since || (worth == mail::Worth::move && !request_.reverses_moves)) continue;
+      outcome_.shortfalls.push_back(fmt::format(
+          "what was {} up to {} has left the recovery area",
+          std::array{"moved", "discarded", "removed"}.at(std::to_underlying(worth)), wire::rfc3339(until)));
     }
-    if (context_.limits().undo_time == 0s && !candidates_.area().is_held)
-      outcome_.shortfalls.emplace_back("undo is turned off, so removed mail is not kept");
+    if (TRY(account_.read_header()).may_have_orphans())
+      outcome_.shortfalls.emplace_back(
+          "damage has left mail that no record names; `scrub --repair` files it");
     return {};
   }
 
@@ -236,7 +248,11 @@ Result<Outcome> undo(mail::Account& account, const Request& request) {
   TRY(request.filter.check());
   if (request.reverses_moves && request.makes_copies)
     return fail(Errc::invalid, "an undo either reverses moves or makes copies");
-  return Undo(account, request).run();
+  for (int plans = 0; plans < max_plans; ++plans) {
+    Undo attempt(account, request);
+    if (TRY(attempt.plan())) return attempt.carry_out();
+  }
+  return fail(Errc::busy, "the account's mailboxes keep changing");
 }
 
 }  // namespace restante::undo

@@ -45,6 +45,15 @@ mail::Flags flags_of(std::uint64_t letter) { return {.keywords = {fmt::format("l
 std::string message_id_of(std::uint64_t letter) { return fmt::format("{}@example.net", letter); }
 wire::DateTime date_of(std::uint64_t letter) { return wire::DateTime::at(WallTime(24h * letter)); }
 
+// Records of moves do not count.
+Result<std::optional<WallTime>> given_up_until(mail::Account& account) {
+  std::optional<WallTime> latest;
+  for (const auto& [worth, until] : TRY(read_area_header(account)).given_up_until) {
+    if (worth != mail::Worth::move) latest = std::max<std::optional<WallTime>>(latest, until);
+  }
+  return latest;
+}
+
 class Undoing : Pinned {
  public:
   Undoing(sim::World& world, Cluster& cluster)
@@ -66,7 +75,8 @@ class Undoing : Pinned {
       return set_legal_hold(account,
                             is_held_);  // Either way it makes the area, which a full store would not.
     }));
-    for (int letters = 0; letters < 6; ++letters) TRY(as_kim("deliver", &Undoing::deliver));
+    for (int letters = 0; letters < 6; ++letters)
+      TRY(tolerate(Errc::no_space, as_kim("deliver", &Undoing::deliver)));
     return {};
   }
 
@@ -256,26 +266,25 @@ class Undoing : Pinned {
     const Counts before = TRY(count_letters(account));
     const undo::Outcome outcome = TRY(undo::undo(account, {}));
     const Counts after = TRY(count_letters(account, &before));
-    const auto given_up = TRY(read_area_header(account)).given_up_until;
+    const std::optional<WallTime> given_up = TRY(given_up_until(account));
     const mail::Limits& limits = cluster_.setup().limits;
     const bool may_give_up =
         !is_held_ &&
         (limits.undo_time < long_time || limits.removed_record_bytes < mail::Limits().removed_record_bytes ||
          cluster_.setup().undo.step_bytes > 0);
-    if (given_up.contains(false) && !may_give_up)
+    if (given_up.has_value() && !may_give_up)
       return violation("the recovery area gives mail up before its time");
 
     Duration clock_steps{};
     for (std::size_t host = 0; host < hosts_; ++host) clock_steps += cluster_.host_of(host).wall_steps();
     for (const auto& [letter, fate] : fates_) {
       if (!fate.is_stored || fate.may_be_erased || after.contains(letter)) continue;
-      if (!fate.first_removal || !given_up.contains(false) ||
-          *fate.first_removal - clock_steps > given_up.at(false))
+      if (!fate.first_removal || !given_up.has_value() || *fate.first_removal - clock_steps > *given_up)
         return violation("letter {} is lost", letter);
       if (outcome.shortfalls.empty())
         return violation("an undo says nothing of letter {}, which it cannot bring back", letter);
     }
-    if (given_up.contains(false)) return {};
+    if (given_up.has_value()) return {};
 
     const std::vector<std::string> subscribed = TRY(list_subscriptions(account));
     for (const char* name : folders) {
@@ -291,10 +300,10 @@ class Undoing : Pinned {
   Result<void> judge_history(mail::Account& account) {
     std::map<std::string, std::uint32_t> told;
     TRY(visit_history(account, [&](const mail::HistoryEvent& it) { ++told[it.detail("letter")]; }));
-    const bool has_given_up = TRY(read_area_header(account)).given_up_until.contains(false);
+    const bool has_given_up = !TRY(read_area_header(account)).given_up_until.empty();
     for (const auto& [letter, fate] : fates_) {
       const std::uint32_t times = told[std::to_string(letter)];
-      // A cleaner tells of a delivery only if it still finds the mail.
+      // A cleaner tells of a delivery only if it still finds the mail, or the record of its move.
       const bool is_owed = fate.is_stored && !fate.may_be_erased && !has_given_up;
       if (times > (fate.is_erased ? 0 : 1) || (is_owed && times == 0))
         return violation("the history tells {} times of the arrival of letter {}", times, letter);
@@ -339,7 +348,7 @@ Result<void> direct(Backend backend, sim::Process& director) {
   limits.history_time = long_time;
   limits.history_bytes = mail::Limits().history_bytes;
   setup.undo = {
-      .poll = poll, .step_bytes = random.one_in(3) ? draw_magnitude(random, 12) : 0, .step_pause = 20ms};
+      .poll = poll, .step_bytes = random.one_in(2) ? draw_magnitude(random, 12) : 0, .step_pause = 20ms};
 
   std::optional<Nemesis> nemesis;
   const auto attach = [&](sim::Process& started) { nemesis ? nemesis->attach(started) : void(); };

@@ -96,6 +96,17 @@ class Undo(UndoTest):
         self.assertEqual(self.undo(), {"Private 2": (1, 0, 0), "Plain": (1, 0, 0)})
         self.assertEqual(self.subjects("Private"), [])
 
+    def test_nor_does_mail_that_was_removed_before_its_folder_was_shared(self):
+        self.add_user("lee")
+        self.client.ok("CREATE Work")
+        self.put("Work", "private", "shared")
+        self.expunge("Work", "1")
+        self.undo("--dry-run")  # Until then, the removal may still be on its way.
+        self.client.ok("SETACL Work lee lr")
+        self.expunge("Work")
+        self.assertEqual([self.undo() for _ in range(2)], [{"Work": (1, 0, 0), "Work (private)": (1, 0, 0)}, {"Work": (0, 0, 1), "Work (private)": (0, 0, 1)}])
+        self.assertEqual(self.subjects("Work"), ["shared"])
+
     def test_what_a_client_has_only_moved_is_not_copied(self):
         self.client.ok("CREATE Trash")
         self.put("INBOX", "moved", "copied", "uploaded")
@@ -179,13 +190,12 @@ class Discards(FilterTest):
     def test_a_discarded_mail_is_out_of_sight_until_an_undo(self):
         self.start()
         self.put('if header :is "subject" "spam" { discard; }')
-        self.ok("user", "quota", KIM, "--messages", "1")
-        for subject in ("ham", "spam"):
-            self.assertEqual(self.send(letter(subject))[-1][:3], "250")
-        self.assertIn("(MESSAGES 1 UIDNEXT 2)", self.client.ok("STATUS INBOX (MESSAGES UIDNEXT)"))
-        self.ok("user", "quota", KIM, "--messages", "0")
+        self.ok("user", "quota", KIM, "--bytes", "1")
+        self.assertEqual(self.send(letter("spam"))[-1][:3], "250")
+        self.assertIn("(MESSAGES 0 UIDNEXT 1)", self.client.ok("STATUS INBOX (MESSAGES UIDNEXT)"))
+        self.ok("user", "quota", KIM, "--bytes", "0")
         self.ok("undo", KIM, "--since", "5m")
-        self.assertTrue(self.server.messages(KIM)[1].endswith(letter("spam")))
+        self.assertTrue(self.server.messages(KIM)[0].endswith(letter("spam")))
 
 
 class Erase(UndoTest):
@@ -214,6 +224,15 @@ class Erase(UndoTest):
         wait_until(lambda: not self.files_with(b"About the secretzebra"))
         self.assert_sound()
 
+    def test_a_mailbox_does_not_take_along_what_was_rescued_from_it(self):
+        self.begin()
+        self.client.ok("CREATE Junk")
+        self.put("Junk", "moved", "copied", "expunged", "junk")
+        self.client.run("SELECT Junk", "COPY 2 INBOX", "MOVE 1 INBOX")
+        self.expunge("Junk", "1:2")
+        self.assertEqual(self.command_json("erase", "kim", "--mailbox", "Junk")["messages"], 2)
+        self.assertEqual(self.subjects("INBOX"), ["copied", "moved"])
+
     def test_removed_takes_only_what_no_mailbox_has(self):
         self.begin()
         self.client.ok("CREATE Work")
@@ -233,7 +252,7 @@ class Erase(UndoTest):
 
         self.ok("user", "hold", "kim")
         self.expunge("INBOX")
-        self.assertEqual(self.undo("--dry-run"), {"INBOX": (1, 0, 0)})
+        self.assertEqual(self.undo("--dry-run", status=os.EX_DATAERR), {"INBOX": (1, 0, 0)})
         self.assertIn("on legal hold\nrecovery area: ", self.ok("user", "show", "kim"))
         for command in (["erase", "kim", "--removed"], ["user", "purge", "kim"]):
             self.assertEqual(self.command(*command), (os.EX_NOPERM, "", "restante: the account is on legal hold\n"))

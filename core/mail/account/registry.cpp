@@ -10,6 +10,7 @@
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/mailbox/uid_validity.h"
 #include "core/mail/removed/handover.h"
+#include "core/mail/removed/recovery_area.h"
 #include "core/mail/write/recovery.h"
 
 namespace restante::mail {
@@ -66,10 +67,12 @@ Result<void> bury(Account& account, std::span<const MailboxId> likely,
     const auto subscription = edit.draft.find<Subscription>(hashed_key(key::subscriptions, entry.name));
     TRY(tolerate(Errc::corrupt, subscription));
     entry.was_subscribed = !subscription || *subscription;
-    edit.note({.kind = HistoryEvent::Kind::deletion,
-               .actor = account.actor(),
-               .details = {{"mailbox", entry.name}},
-               .count = entry.usage.messages});
+    HistoryEvent event{.kind = HistoryEvent::Kind::deletion,
+                       .actor = account.actor(),
+                       .details = {{"mailbox", entry.name}},
+                       .count = entry.usage.messages};
+    if (!entry.deleter) event.details[not_kept] = "yes";
+    edit.note(std::move(event));
     TRY(give_up_name(edit, entry, known));
     change_state(edit, entry, State::deleted);
     id = entry.id;
@@ -272,6 +275,7 @@ Result<void> resolve_mailbox(Account& account, const MailboxId& id) {
   const Result<void> destroyed = destroy_mailbox(account, entry.value_or(MailboxEntry{.id = id}));
   TRY(tolerate(Errc::corrupt, destroyed));
   if (!destroyed) {
+    if (entry && entry->deleter) TRY(inspect_area(account));  // Else it is not the mailbox that is damaged.
     // What a damaged mailbox still holds is left to the scrub, which files it if it was to be kept.
     if (entry && entry->deleter) TRY(account.note_loss());
     TRY(coord::remove_objects(account.context().store(), std::vector{head_object({account.id(), id})}));

@@ -91,11 +91,20 @@ Result<void> visit_stored_pages(
   }
 }
 
+std::unexpected<Error> history_is_missing(const Account& account) {
+  return fail(Errc::corrupt, account.id().hex() + "/history is missing");
+}
+
 Result<void> edit_archive(Account& account,
                           const std::function<Result<void>(coord::Draft&, Archive&)>& edit) {
   const auto object = account.context().objects().open(history_object(account.id()), {archive_key});
   return object->update([&](coord::Draft& draft) -> Result<void> {
-    if (draft.is_new() && TRY(account.read_header()).closed) return {};
+    if (draft.is_new()) {
+      const AccountHeader header = TRY(account.read_header());
+      if (header.closed) return {};
+      TRY(draft.check_current());
+      if (header.has_history) return history_is_missing(account);
+    }
     Archive archive = TRY(draft.find<Archive>(archive_key)).value_or(Archive());
     const std::string before = codec::encode(archive);
     TRY(edit(draft, archive));
@@ -190,8 +199,9 @@ Result<void> note_unless_repeated(Account& account, const HistoryEvent& event) {
 // The waiting events are read first, so one that is archived meanwhile is met twice and not never.
 Result<void> visit_history(Account& account, const std::function<void(const HistoryEvent&)>& visit) {
   const Context& context = account.context();
+  const bool is_held = TRY(account.read_header()).is_held;
   const auto visit_if_kept = [&](const HistoryEvent& it) {
-    if (context.now() - it.time < context.limits().history_time) visit(it);
+    if (is_held || context.now() - it.time < context.limits().history_time) visit(it);
   };
   std::map<std::pair<WallTime, std::uint64_t>, HistoryEvent> waiting;
   for (const HistoryEvent& event : TRY(read_waiting(account))) waiting.emplace(event.identity(), event);
@@ -211,6 +221,13 @@ Result<void> visit_history(Account& account, const std::function<void(const Hist
   }));
   for (const auto& [identity, event] : waiting) visit_if_kept(event);
   return whole;
+}
+
+Result<void> create_history(Account& account) {
+  return edit_archive(account, [](coord::Draft& draft, const Archive& archive) -> Result<void> {
+    if (draft.is_new()) draft.put(archive_key, archive);
+    return {};
+  });
 }
 
 //   After    Durable                                   A reader sees   Who cleans up
@@ -254,7 +271,8 @@ Result<void> trim_history(Account& account) {
   const WallTime cutoff = account.context().now() - account.context().limits().history_time;
   const Events waiting = TRY(read_waiting(account));
   if (!waiting.empty() && waiting.front().time <= cutoff) TRY(archive_history(account));
-  if (!TRY(account.read_header()).has_history) return {};
+  if (const AccountHeader header = TRY(account.read_header()); !header.has_history || header.is_held)
+    return {};
   return drop_oldest(account, [&](const Archive&, const HistoryEvent& it) { return it.time <= cutoff; });
 }
 
@@ -294,7 +312,9 @@ Result<void> add_history_pages(Account& account, const std::vector<std::string>&
   if (pages.empty()) return {};
   std::pair<WallTime, std::uint64_t> oldest(WallTime::max(), 0);
   TRY(visit_history(account, [&](const HistoryEvent& it) { oldest = std::min(oldest, it.identity()); }));
-  const WallTime cutoff = account.context().now() - account.context().limits().history_time;
+  const WallTime cutoff = TRY(account.read_header()).is_held
+                              ? WallTime::min()
+                              : account.context().now() - account.context().limits().history_time;
   for (auto page = pages.rbegin(); page != pages.rend(); ++page) {
     Events events = TRY(events_in(*page));
     std::erase_if(events,
@@ -317,7 +337,7 @@ Result<void> check_history(Account& account) {
   const ObjectId object = history_object(account.id());
   const Result<void> inspected = coord::inspect(account.context().store(), object);
   if (!failed_with(inspected, Errc::not_found)) return inspected;
-  return must_exist ? fail(Errc::corrupt, object.space + "/history is missing") : Result<void>();
+  return must_exist ? history_is_missing(account) : Result<void>();
 }
 
 Result<void> mend_history(Account& account) {

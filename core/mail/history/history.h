@@ -28,10 +28,13 @@ Result<void> note_unless_repeated(Account& account, const HistoryEvent& event);
 // Each event once, about in the order of their times. Errc::corrupt, after the rest, if some are damaged.
 Result<void> visit_history(Account& account, const std::function<void(const HistoryEvent&)>& visit);
 
+Result<void> create_history(
+    Account& account);  // Its object, which a full Ceph pool would not. Fine if it exists.
 // Makes a page of the waiting events, and drops the oldest pages of a history that is too large. Anyone may,
 // at any time.
 Result<void> archive_history(Account& account);
-Result<void> trim_history(Account& account);  // Drops what is older than Limits::history_time.
+Result<void> trim_history(
+    Account& account);  // Drops what is older than Limits::history_time, unless the account is on hold.
 // Lets `amend` change each event. It returns false for one that is to go, and may be called again for it.
 Result<void> rewrite_history(Account& account, const std::function<bool(HistoryEvent&)>& amend);
 

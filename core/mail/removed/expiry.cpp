@@ -38,7 +38,7 @@ Result<void> drop_from_page(Account& account, std::uint64_t number, const Doomed
     drop = {edit.header.drops};
     const std::optional<PageSummary> summary = TRY(edit.find_summary(number));
     if (!summary) return {};
-    if (edit.header.is_held && !summary->is_of_moves) return under_legal_hold();
+    if (edit.header.is_held && summary->worth != Worth::move) return under_legal_hold();
 
     RemovedPage page = TRY(edit.get_page(number));
     std::optional<WallTime> newest;
@@ -51,7 +51,7 @@ Result<void> drop_from_page(Account& account, std::uint64_t number, const Doomed
     edit.replace_page(number, summary, page);
     ++edit.header.drops;
     if (reason == Reason::given_up) {
-      WallTime& until = edit.header.given_up_until[summary->is_of_moves];
+      WallTime& until = edit.header.given_up_until[summary->worth];
       until = std::max(until, *newest);
     }
     if (drop.holdings.empty()) return {};
@@ -81,7 +81,8 @@ Result<void> finish_drops(Account& account, const AreaState& state) {
 Result<std::optional<WallTime>> next_expiry(AreaEdit& edit) {
   std::optional<WallTime> next;
   for (const PageSummary& page : TRY(edit.draft.list<PageSummary>(area_key::summaries))) {
-    if (!edit.header.is_held || page.is_of_moves) next = std::min(next.value_or(page.newest), page.newest);
+    if (!edit.header.is_held || page.worth == Worth::move)
+      next = std::min(next.value_or(page.newest), page.newest);
   }
   return TRY(edit.draft.list<Drop>(area_key::drops)).empty() ? next : WallTime();
 }
@@ -102,11 +103,11 @@ Result<void> keep_within_bounds(Account& account, const AreaHeader& header) {
   faults::probe<"undo.area_passes_its_bound">();
   AreaState state = TRY(read_area(account));
   std::ranges::stable_sort(state.pages, {},
-                           [](const PageSummary& it) { return std::pair(!it.is_of_moves, it.newest); });
+                           [](const PageSummary& it) { return std::pair(it.worth, it.newest); });
   for (const PageSummary& page : state.pages) {
-    const bool has_too_much_mail = !page.is_of_moves && state.header.usage.bytes > most_bytes;
+    const bool has_too_much_mail = page.worth != Worth::move && state.header.usage.bytes > most_bytes;
     if (state.header.record_bytes <= limits.removed_record_bytes && !has_too_much_mail) continue;
-    if (state.header.is_held && !page.is_of_moves) break;
+    if (state.header.is_held && page.worth != Worth::move) break;
     TRY(tolerate(Errc::denied, give_up_page(account, page)));
     state.header.record_bytes -= page.record_bytes;
     state.header.usage = state.header.usage - page.usage;
@@ -123,7 +124,7 @@ Result<std::uint64_t> expire_removed(Context& context, const coord::DueQueue::En
     const AreaState state = TRY(read_area(account));
     TRY(finish_drops(account, state));
     for (const PageSummary& page : state.pages) {
-      if (page.newest > cutoff || (state.header.is_held && !page.is_of_moves)) continue;
+      if (page.newest > cutoff || (state.header.is_held && page.worth != Worth::move)) continue;
       TRY(give_up_page(account, page));
       freed += page.usage.bytes + page.record_bytes;
     }

@@ -20,7 +20,7 @@ using Doomed = std::function<bool(const RemovedMail&, const Message*)>;
 Result<void> erase_removed(Account& account, std::uint64_t page,
                            const Doomed& is_doomed);  // Errc::denied under a hold.
 
-// Drops the oldest pages of an area that has passed a bound, those of moves first.
+// Drops the oldest pages of an area that has passed a bound, those of the least Worth first.
 Result<void> keep_within_bounds(Account& account, const AreaHeader& header);
 
 // For the worker that has found `entry` in the queue: drops the pages with nothing newer than `cutoff`, and

@@ -37,10 +37,9 @@ Result<bool> has_head(Account& account, const MailboxId& mailbox) {
 }
 
 Result<void> append_to_area(AreaEdit& edit, RemovedMail removed) {
-  const bool is_move = removed.keeping.cause == Keeping::Cause::move;
+  const Worth worth = worth_of(removed.keeping.cause);
   std::optional<PageSummary> last;
-  if (edit.header.last_pages.contains(is_move))
-    last = TRY(edit.find_summary(edit.header.last_pages.at(is_move)));
+  if (edit.header.last_pages.contains(worth)) last = TRY(edit.find_summary(edit.header.last_pages.at(worth)));
   if (last && (last->record_bytes >= edit.account.context().limits().removed_page_bytes ||
                abs(removed.time - last->oldest) >= page_span))
     last.reset();
@@ -48,8 +47,7 @@ Result<void> append_to_area(AreaEdit& edit, RemovedMail removed) {
   if (!edit.header.queued || removed.time < edit.header.queued->first) TRY(edit.enqueue(removed.time));
   RemovedPage page = last ? TRY(edit.get_page(last->number)) : RemovedPage();
   page.removals.push_back(std::move(removed));
-  const std::uint64_t number = edit.header.last_pages[is_move] =
-      last ? last->number : edit.header.next_page++;
+  const std::uint64_t number = edit.header.last_pages[worth] = last ? last->number : edit.header.next_page++;
   edit.replace_page(number, last, page);
   return {};
 }
@@ -96,7 +94,11 @@ Result<void> hand_over(Account& account, ModSeq modseq, const RemovedMail& remov
 }
 
 RemovedMail deletion_of(const MailboxEntry& entry) {
-  return {entry.id, entry.name, entry.since, {Keeping::Cause::deletion, entry.deleter.value_or(Actor())}};
+  return {.mailbox = entry.id,
+          .name = entry.name,
+          .time = entry.since,
+          .keeping = {Keeping::Cause::deletion, entry.deleter.value_or(Actor())},
+          .readers = readers_in(entry.acl)};
 }
 
 }  // namespace
@@ -127,9 +129,14 @@ Result<void> carry_out(Context& context, const MailboxRef& ref, const Removal& r
   if (removal.kept.empty()) return release_holders(context, ref.account, removal.holdings);
   Account account(context, ref.account);
   const std::string key = account_key::of(ref.id);
-  const Result<MailboxEntry> entry = codec::decode<MailboxEntry>(TRY(account.read({key})).keys[key]);
-  return hand_over(account, removal.modseq,
-                   {ref.id, entry ? entry->name : inbox_name, removal.time, removal.keeping}, removal.kept);
+  const MailboxEntry entry = codec::decode<MailboxEntry>(TRY(account.read({key})).keys[key])
+                                 .value_or(MailboxEntry{.name = inbox_name});
+  const RemovedMail removed{.mailbox = ref.id,
+                            .name = entry.name,
+                            .time = removal.time,
+                            .keeping = removal.keeping,
+                            .readers = readers_in(entry.acl)};
+  return hand_over(account, removal.modseq, removed, removal.kept);
 }
 
 Result<void> hand_over_deleted(Account& account, const MailboxEntry& entry, const Messages& messages) {

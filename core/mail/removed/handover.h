@@ -18,6 +18,9 @@
 // a message whose holder has been released.
 namespace restante::mail {
 
+inline constexpr const char* not_kept =
+    "not_kept";  // A detail in the history, by which an undo knows what it lacks.
+
 // Step 0. On a store that is too full for it, the mail is not kept.
 Result<void> provide_area(Account& account);
 // The same for what a user asks for. Errc::no_space if a legal hold has let the area reach its bound.

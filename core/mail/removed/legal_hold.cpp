@@ -19,7 +19,7 @@ Result<void> set_legal_hold(Account& account, bool is_held) {
     return {};
   }));
   TRY(edit_area(account, [&](AreaEdit& edit) -> Result<void> {
-    edit.header.is_held = is_held;
+    edit.header.is_held = TRY(account.read_header()).is_held;  // A rival may have had the last word there.
     edit.draft.force_write();
     return {};
   }));

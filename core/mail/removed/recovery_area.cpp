@@ -6,6 +6,7 @@
 
 #include "core/coord/tallied_read.h"
 #include "core/mail/format/upgrade.h"
+#include "core/mail/history/history.h"
 #include "io/text.h"
 
 namespace restante::mail {
@@ -24,8 +25,8 @@ PageSummary summarize_page(std::uint64_t number, const RemovedPage& page) {
   for (const RemovedMail& removed : page.removals) {
     summary.oldest = std::min(summary.oldest, removed.time);
     summary.newest = std::max(summary.newest, removed.time);
-    summary.is_of_moves = removed.keeping.cause == Keeping::Cause::move;
-    if (summary.is_of_moves) continue;
+    summary.worth = worth_of(removed.keeping.cause);
+    if (summary.worth == Worth::move) continue;
     for (const Message& message : removed.messages)
       summary.usage = summary.usage + Usage{message.blob.size, 1};
   }
@@ -54,6 +55,19 @@ Result<ObjectView> read_area_keys(Account& account, std::vector<Scan> scans) {
 }
 
 }  // namespace
+
+Worth worth_of(Keeping::Cause cause) {
+  if (cause == Keeping::Cause::move) return Worth::move;
+  return cause == Keeping::Cause::discard ? Worth::discard : Worth::mail;
+}
+
+std::set<AccountId> readers_in(const std::map<AccountId, Rights>& acl) {
+  std::set<AccountId> readers;
+  for (const auto& [id, rights] : acl) {
+    if (rights.has('r')) readers.insert(id);
+  }
+  return readers;
+}
 
 Result<AreaState> read_area(Account& account) {
   return unless_area_is_lost<AreaState>(account, [&]() -> Result<AreaState> {
@@ -145,11 +159,12 @@ Result<void> edit_area(Account& account, const std::function<Result<void>(AreaEd
   });
 }
 
-// A full Ceph pool creates no object, so both that a handover writes to are made beforehand.
+// A full Ceph pool creates no object, so those that a handover and an erase write to are made beforehand.
 Result<void> create_area(Account& account) {
   Context& context = account.context();
   const coord::DueQueue::Entry passing{.id = account.id().hex()};
   TRY(removed_queue(context).remove(passing));
+  TRY(tolerate(Errc::corrupt, create_history(account)));
   TRY(context.objects()
           .open(area_object(account.id()), {area_key::header})
           ->update([&](coord::Draft& draft) -> Result<void> {

@@ -24,6 +24,17 @@
 //   c/ID  How far a mailbox has handed its removals over
 namespace restante::mail {
 
+// Each has pages of its own, and an area that is too large gives them up in this order. The numbers are
+// stored.
+enum class Worth : std::uint8_t {
+  move,     // Within the account, so it keeps no bytes alive.
+  discard,  // Anyone can cause any number of them.
+  mail,
+};
+Worth worth_of(Keeping::Cause cause);
+
+std::set<AccountId> readers_in(const std::map<AccountId, Rights>& acl);
+
 struct RemovedFolder {
   static auto fields(auto& self) {
     return std::tie(self.acl, self.uses, self.counts, self.was_subscribed, self.annotations);
@@ -40,7 +51,8 @@ struct RemovedFolder {
 struct RemovedMail {
   static constexpr codec::Format format{"removed mail", 2};  // That of a Message.
   static auto fields(auto& self) {
-    return std::tie(self.mailbox, self.name, self.time, self.keeping, self.messages, self.folder);
+    return std::tie(self.mailbox, self.name, self.time, self.keeping, self.messages, self.folder,
+                    self.readers);
   }
 
   MailboxId mailbox;
@@ -49,6 +61,7 @@ struct RemovedMail {
   Keeping keeping;
   std::vector<Message> messages;
   std::optional<RemovedFolder> folder;  // In the last part of a deletion.
+  std::set<AccountId> readers;          // With whom the mailbox was shared then.
 };
 
 struct RemovedPage {
@@ -61,14 +74,13 @@ struct RemovedPage {
 struct PageSummary {
   static constexpr codec::Format format{"summary of removed mail", 1};
   static auto fields(auto& self) {
-    return std::tie(self.number, self.oldest, self.newest, self.is_of_moves, self.usage, self.record_bytes);
+    return std::tie(self.number, self.oldest, self.newest, self.worth, self.usage, self.record_bytes);
   }
 
   std::uint64_t number = 0;
   WallTime oldest;
   WallTime newest;
-  bool is_of_moves =
-      false;  // Within the account. These keep no bytes alive, so they have pages of their own.
+  Worth worth = Worth::mail;
   Usage usage;
   std::uint64_t record_bytes = 0;
 };
@@ -89,14 +101,14 @@ struct AreaHeader {
   }
 
   std::uint64_t next_page = 1;
-  std::map<bool, std::uint64_t> last_pages;  // By PageSummary::is_of_moves, like `given_up_until`.
-  Usage usage;                               // The sums over the pages.
+  std::map<Worth, std::uint64_t> last_pages;
+  Usage usage;  // The sums over the pages.
   std::uint64_t record_bytes = 0;
   std::uint64_t drops = 0;  // Rises whenever a page loses anything.
   bool is_held = false;
   std::optional<std::pair<WallTime, std::uint64_t>>
-      queued;                               // The time and generation of its entry in the queue.
-  std::map<bool, WallTime> given_up_until;  // The newest removal that has expired or given way.
+      queued;                                // The time and generation of its entry in the queue.
+  std::map<Worth, WallTime> given_up_until;  // The newest removal that has expired or given way.
 };
 
 // All as of one moment. An account without a recovery area has an empty one; a lost one is Errc::corrupt.

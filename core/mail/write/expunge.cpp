@@ -29,7 +29,9 @@ Result<Messages> expunge_chosen(Context& context, const MailboxRef& mailbox, Exp
   Account account(context, mailbox.account);
   if (which != Expunge::for_good) TRY(prepare_for_removal(account));
   MailboxChange change(context, mailbox);
-  change.intent().event = {HistoryEvent::Kind::expunge, actor};
+  HistoryEvent& event = change.intent().event.emplace(HistoryEvent::Kind::expunge, actor);
+  if (which != Expunge::for_good && !keeps_removed_mail(context, TRY(account.recall_header())))
+    event.details[not_kept] = "yes";
   TRY(change.announce());
   const std::optional<Keeping> keeping =
       which == Expunge::for_good ? std::nullopt : TRY(keeping_for(account, Keeping::Cause::expunge, actor));

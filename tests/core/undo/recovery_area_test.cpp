@@ -80,6 +80,37 @@ TEST(RecoveryArea, ItHoldsTwiceTheQuotaAndMovesCountForNothing) {
   });
 }
 
+TEST(RecoveryArea, AFloodOfDiscardsPushesNoOtherMailOut) {
+  Inbox::with({.removed_page_bytes = 1, .removed_record_bytes = 1000}, [](Inbox& inbox) -> Result<void> {
+    TRY(deliver_and_expunge(inbox, {"precious"}));
+    for (int discards = 0; discards < 50; ++discards) {
+      Upload upload(inbox.context, {&inbox.ref, 1});
+      upload.write("spam");
+      TRY(upload.discard({}, {}, {}));
+    }
+    TRY(undo::undo(inbox.account, {}));
+    EXPECT_THAT(TRY(texts_of(inbox, inbox.ref)),
+                testing::AllOf(Contains("precious"), testing::SizeIs(testing::Lt(20))));
+    return {};
+  });
+}
+
+TEST(RecoveryArea, AFolderThatIsDeletedWhileItIsDamagedWaitsForTheRepair) {
+  Inbox::with({}, [](Inbox& before) -> Result<void> {
+    TRY(move_messages(before.context, before.ref, {TRY(before.deliver("mail"))},
+                      TRY(create_mailbox(before.account, "Work"))));
+    TRY(sleep_for(1s));
+    TRY(harm::drop(before.world.rados(), area_object(before.ref.account), area_key::header));
+    return afresh(before, [](Inbox& inbox) -> Result<void> {
+      TRY(delete_mailbox(inbox.account, "Work"));
+      TRY(scrub(inbox, true));
+      TRY(undo::undo(inbox.account, {}));
+      EXPECT_THAT(TRY(texts_of(inbox, TRY(find_mailbox(inbox.account, "Work")))), ElementsAre("mail"));
+      return {};
+    });
+  });
+}
+
 TEST(RecoveryArea, UnderAHoldItRefusesMoreBeforeItGivesAnythingUp) {
   Inbox::with({.undo_time = 0s, .removed_record_bytes = 100}, [](Inbox& inbox) {
     return beside_worker(inbox, {}, [&]() -> Result<void> {
