@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "core/admin/moment.h"
+#include "core/mail/account/account_name.h"
 #include "core/mail/history/history.h"
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/sharing/sharing.h"
@@ -96,23 +98,7 @@ Result<wire::DateTime> Call::time(const char* name) const {
 }
 
 Result<WallTime> Call::moment(const char* name, WallTime fallback) const {
-  if (!has(name)) return fallback;
-  const std::string given = text(name);
-  const std::map<std::string_view, Duration> units{{"s", 1s}, {"m", 1min}, {"min", 1min},
-                                                   {"h", 1h}, {"d", 24h},  {"w", 24h * 7}};
-  const std::size_t digits = std::min(given.find_first_not_of("0123456789"), given.size());
-  const auto count = parse_number<std::uint32_t>(std::string_view(given).substr(0, digits));
-  if (const auto unit = units.find(trim(std::string_view(given).substr(digits)));
-      count && *count <= 1'000'000 && unit != units.end())
-    return service_.mail.now() - *count * unit->second;
-
-  constexpr std::size_t date_length = 10;
-  const Result<wire::DateTime> time =
-      wire::parse_rfc3339(given.size() == date_length ? given + "T00:00:00Z" : given);
-  if (time) return time->utc;
-  return fail(Errc::invalid, fmt::format("{} must be an age such as 30m, 2h or 3d, a date such as "
-                                         "2027-01-31, or a time such as 2027-01-31T14:00:00+01:00",
-                                         name));
+  return has(name) ? parse_moment(name, text(name), service_.mail.now()) : fallback;
 }
 
 Result<auth::KnownUser> Call::owner() {
@@ -124,6 +110,13 @@ Result<auth::KnownUser> Call::owner() {
 }
 
 Result<bool> Call::names_unmade_account() { return has("name") && !TRY(owner()).account; }
+
+// A user can log in under either spelling of an international domain.
+Result<bool> Call::names_master_user() {
+  return std::ranges::any_of(mail::spellings_of(TRY(owner()).name), [this](const std::string& it) {
+    return service_.access.users.options().master_users.contains(it);
+  });
+}
 
 Result<mail::Account> Call::account() {
   const std::string name = text("name");

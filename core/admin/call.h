@@ -38,6 +38,7 @@ class Call : Pinned {
   // account at the first operation that changes it.
   Result<auth::KnownUser> owner();
   Result<bool> names_unmade_account();
+  Result<bool> names_master_user();
   Result<mail::Account> account();
   Result<access::Principal> principal();  // Its administrator.
   // By the argument "mailbox", which is a name unless it looks like an id.

@@ -29,7 +29,8 @@ struct Options {
   std::string token_file;          // One token a line, for the full role on the other listener.
   std::string support_token_file;
   std::string read_token_file;
-  bool uses_tls = false;    // On the listener with tokens.
+  bool uses_tls = false;  // On the listener with tokens.
+  Duration console_login_time = 8h;
   Duration interval = 15s;  // Between two looks at the meters, the queues and the disks.
 
   std::string version = "unknown";

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <set>
+#include <string>
+#include <utility>
 
 #include "core/access/service.h"
 #include "core/admin/options.h"
@@ -25,6 +28,8 @@ struct Service {
   auth::HashCost hash_cost;
   std::function<Result<void>(std::string_view user)> purge;
   Monitor* monitor = nullptr;  // Null in a command.
+  // The console's logins that have been logged out of here, by when they would have ended, with their ids.
+  std::set<std::pair<WallTime, std::string>> logouts;
 };
 
 }  // namespace restante::admin

@@ -49,7 +49,7 @@ class Access(AdminTest):
         self.assertEqual(self.statuses(Admin(port), *requests, headers=as_browser), [200] * 4 + [403] * 2)
         for method, path, operation in Admin(port, read).operations():
             refused = Admin(port, read).send(method, path.replace("{", "").replace("}", ""))[0] == 403
-            self.assertEqual(refused, operation["x-role"] == "full", path)
+            self.assertEqual(refused, operation["x-role"] != "read", path)
             self.assertTrue(refused or method == "GET", path)
 
         self.store = ["--server", str(port), "--token-file", self.directory / "full"]

@@ -80,9 +80,10 @@ class Fail2ban(AdminTest):
         self.assertRegex(self.connect("pop3", Pop3).ask("USER lee", "PASS wrong")[-1], "^-ERR")
         self.assertEqual(self.reply(self.connect("sieve"), 'AUTHENTICATE "PLAIN" "' + encoded("\0max\0wrong") + '"\r\n', "NO"), "NO")
         self.assertEqual(Admin(self.server.addresses["admin"], "x" * 32).send("GET", "/metrics")[0], 401)
+        self.assertEqual(Admin(self.server.addresses["admin"]).send("POST", "/console/login", b"token=wrong")[0], 303)
         for address in ("192.0.2.1", "2001:db8::1", "unknown"):
             self.assertEqual(self.ask_as_mta(address), "FAIL")
-        self.assertEqual(self.matched(), ["127.0.0.1"] * 4 + ["192.0.2.1", "2001:db8::1"])
+        self.assertEqual(self.matched(), ["127.0.0.1"] * 5 + ["192.0.2.1", "2001:db8::1"])
 
     def test_a_client_on_ipv6_is_matched(self):
         self.start("[::1]:0")

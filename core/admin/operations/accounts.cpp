@@ -6,6 +6,7 @@
 #include "core/auth/user_changes.h"
 #include "core/mail/account/account_name.h"
 #include "core/mail/account/kicks.h"
+#include "core/mail/account/name_search.h"
 #include "core/mail/account/registry.h"
 #include "core/mail/account/settings.h"
 #include "core/mail/changes/change_log.h"
@@ -31,7 +32,9 @@ Result<Json> list_accounts(Call& call) {
   };
   const std::string after =
       call.text("after").empty() ? "" : TRY(mail::canonical_account_name(call.text("after")));
-  const Result<void> walked = mail::Directory(call.context()).for_each_entry(take, after);
+  const Result<void> walked = call.has("prefix")
+                                  ? for_each_entry_beginning(call.context(), call.text("prefix"), after, take)
+                                  : mail::Directory(call.context()).for_each_entry(take, after);
   if (next.is_null()) TRY(walked);
   return Json{{"accounts", accounts}, {"next", next}};
 }
@@ -53,8 +56,8 @@ Result<Json> set_password(Call& call) {
   const std::string hash = TRY(hash_of_password(call));
   const std::string name = TRY(call.owner()).name;
   // That password would open every account.
-  if (call.service().access.users.options().master_users.contains(name))
-    TRY(check_role(call.caller(), Role::full));
+  if (TRY(call.names_master_user()) && call.caller().role < Role::full)
+    return fail(Errc::denied, "a master user's password needs a token of the full role");
   TRY(mail::Directory(call.context()).set_password(name, hash));
   mail::Account account = TRY(call.account());
   return done(kick_sessions(account));
@@ -168,7 +171,8 @@ std::vector<Operation> account_operations() {
   const std::string quota = R"({"exempt": ["string"], "bytes": )" + usage + R"(, "messages": )" + usage + "}";
   return {
       {"list_accounts", "GET", "/v1/accounts", "List accounts by name",
-       R"({"after?": "string: The answer's next, for the next page", "limit?": "integer: 1000 by default"})",
+       R"({"after?": "string: The answer's next, for the next page", "limit?": "integer: 1000 by default",
+           "prefix?": "string: Only the names that begin so. The directory is then not checked for lost names"})",
        R"({"accounts": [{"name": "string", "id": "string"}], "next?": "string"})", list_accounts},
       {"add_account", "POST", "/v1/accounts", "Create an account",
        R"({"name": "string", "password": "string"})", R"({"name": "string", "id": "string"})", add_account},

@@ -264,6 +264,7 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"admin.token_file", path(server.admin.token_file, base)},
       {"admin.support_token_file", path(server.admin.support_token_file, base)},
       {"admin.read_token_file", path(server.admin.read_token_file, base)},
+      {"admin.console_login_seconds", seconds(server.admin.console_login_time, 1)},
       {"admin.interval_seconds", seconds(server.admin.interval, 1)},
       {"admin.drain_seconds", seconds(settings.drain, 0)},
       {"undo.days", days(server.limits.undo_time, 0)},
