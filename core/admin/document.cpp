@@ -30,7 +30,8 @@ text { fill: var(--quiet); font-size: 10px } .grid { stroke: var(--rule) }
 .line0, .line1 { fill: none; stroke-width: 1.8; stroke-linecap: round; stroke-linejoin: round }
 .line0 { stroke: var(--first) } .key0 { color: var(--first) }
 .line1 { stroke: var(--second); stroke-dasharray: 4 3 } .key1 { color: var(--second) }
-@media (max-width: 640px) { body { padding: 12px } #servers td, #jobs td { min-width: 7em } }
+@media (max-width: 640px) { body { padding: 12px } th, td { padding-right: 8px; min-width: 0 }
+  th.number { white-space: normal } td:first-child { min-width: 7em } :is(#servers, #jobs) td { white-space: nowrap } }
 )";
 
 }  // namespace

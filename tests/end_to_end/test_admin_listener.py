@@ -161,6 +161,7 @@ class OnCeph(AdminTest, OwnPoolsTest):
         first.ok("POST", "/v1/accounts/lee/uploads", MAIL)
         first.ok("POST", "/v1/accounts/lee/submissions?from=&to=a@example.org&hold_for=900", MAIL)
         wait_until(lambda: second.metrics().get("queue_entries submissions"))
+        self.assertEqual([it["name"] for it in second.ok("GET", "/v1/accounts?prefix=lee")["accounts"]], ["lee"])
         second.ok("DELETE", "/v1/accounts/lee")
         wait_until(lambda: first.ok("GET", "/v1/jobs?state=done"))
         for path in ("/", "/v1/accounts", "/v1/submissions", "/v1/learning", "/v1/queues", "/v1/cluster"):

@@ -181,7 +181,7 @@ class Tasks(BrowserTest):
         self.assertEqual(self.server.imap().refusal(f"LOGIN kim {PASSWORD}"), "NO AUTHENTICATIONFAILED")
         self.server.imap().ok(b"LOGIN kim" + literal("nëw + 100%"))
         self.press("History")
-        self.assertRegex(self.text("#history"), r"Password reset\s+support\s+console from 127\.0\.0\.1")
+        self.assertRegex(self.text("#history"), r"Password reset\s+support role\s+console from 127\.0\.0\.1")
 
     def test_a_user_is_kicked_disabled_and_allowed_again(self):
         client = self.server.imap("kim")
@@ -195,6 +195,8 @@ class Tasks(BrowserTest):
         self.press("Allow logins")
         self.assertEqual(self.notice("login"), "Logins are allowed again.")
         self.server.imap("kim")
+        self.press("History")
+        self.assertRegex(self.text("#history table"), "(?s)Logins allowed.*Logins disabled.*Sessions ended")
 
     def test_a_quota_is_changed(self):
         self.api.ok("PATCH", KIM + "/quota", {"messages": 7})
@@ -238,7 +240,7 @@ class TasksByKeyboard(Tasks):
 
 class Hostility(BrowserTest):
     def test_what_users_and_senders_have_named_stays_text(self):
-        long = MARKUP + "x" * 60
+        long = MARKUP.replace("/", " ") + "x" * 60
         name = self.add_user(MARKUP)
         account = "/v1/accounts/" + quoted(name)
         script = f"# </pre>{long}\nkeep;"
@@ -246,8 +248,8 @@ class Hostility(BrowserTest):
         self.api.ok("POST", account + "/app-passwords", {"label": MARKUP})
         client = self.server.imap()
         client.run(b'ID ("name"' + literal(MARKUP) + b")", b"LOGIN" + literal(name) + literal(PASSWORD))
-        folder = long.replace("/", " ")
-        client.run(b"CREATE" + literal(folder.replace("&", "&-")), b"APPEND" + literal(folder.replace("&", "&-")) + literal(mail("one", long)))
+        in_utf7 = literal(long.replace("&", "&-"))
+        client.run(b"CREATE" + in_utf7, b"APPEND" + in_utf7 + literal(mail("one", long)))
         wait_until(lambda: len(self.api.ok("GET", account + "/history?kind=login&kind=append")["events"]) == 2)
 
         self.log_in("full")
@@ -255,7 +257,7 @@ class Hostility(BrowserTest):
         self.press("Find")
         self.visit(self.browser.find_element(By.CSS_SELECTOR, ".names a").get_dom_attribute("href"))
         self.assertEqual((self.text("h1"), self.browser.title), (MARKUP, f"Overview: {MARKUP} – Restante"))
-        for card, text in [("folders", folder), ("scripts", long), ("login", MARKUP)]:
+        for card, text in [("folders", long), ("scripts", long), ("login", MARKUP)]:
             self.assertIn(text, self.text("#" + card))
         self.fill("New message limit", MARKUP)
         self.press("Change quota")
@@ -268,14 +270,14 @@ class Hostility(BrowserTest):
         self.fill("Sender, Message-ID or queue id", "one@far.example")
         self.press("Trace", "//form")
         self.assertIn(f"Subject\n{long}\n", self.text("#mail1"))
-        self.assertIn("In " + folder, self.text("#mail1"))
+        self.assertIn("In " + long, self.text("#mail1"))
 
-        client.ok(b"DELETE" + literal(folder.replace("&", "&-")))
+        client.ok(b"DELETE" + in_utf7)
         self.press("Undo")
         self.fill("Removed since", "1h")
-        self.fill("From folder", folder)
+        self.fill("From folder", long)
         self.press("Preview")
-        self.assertIn(folder, self.text("#preview"))
+        self.assertIn(long, self.text("#preview"))
         self.press("Run this undo")
         self.assertEqual(self.notice("undo"), "1 message brought back, 1 folder made anew.")
 

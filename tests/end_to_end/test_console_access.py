@@ -19,7 +19,7 @@ OVERVIEW = "/console/account?name=kim"
 
 # A new operation is for the full role, until it is entered here.
 READ = set("""list_accounts get_account list_changes get_login list_domains list_aliases list_mailboxes get_mailbox get_acl list_uploads
-              list_scripts list_jobs get_job list_submissions get_submission list_learning get_learning get_cluster list_queues list_sessions
+              list_scripts list_jobs get_job list_submissions get_submission get_cluster list_queues list_sessions
               openapi""".split())
 SUPPORT = READ | set("list_history trace preview_undo undo get_script set_password set_disabled kick set_quota".split())
 

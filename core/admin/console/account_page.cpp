@@ -78,7 +78,7 @@ Result<Html> login_of(Visit& visit, const Json& account) {
   for (const Json& it : login.at("app_passwords")) labels.push_back(text_in(it, "label"));
   const Html master = login.at("master") == true ? " " + badge("master user") : "";
   return facts({{"Logins", state + master},
-                {"User of", text_in(login, "source")},
+                {"Comes from", text_in(login, "source")},
                 {"App passwords", listed(labels)}}) +
          password_of(visit, login) +
          offer(visit, "set_disabled",
@@ -108,7 +108,9 @@ Result<Html> folders_of(Visit& visit) {
   Rows rows;
   for (const Json& it : TRY(visit.call("list_mailboxes"))) {
     Html name = isolated(text_in(it, "name"));
-    for (const Json& use : it.at("uses")) name += " " + badge(use.get<std::string>());
+    for (const Json& use : it.at("uses")) {
+      if (use != it.at("name")) name += " " + badge(use.get<std::string>());
+    }
     rows.push_back({name, std::to_string(number_in(it, "messages")), size_in_words(number_in(it, "bytes"))});
   }
   return table({"Folder", ">Messages", ">Size"}, rows, "There are none yet.");

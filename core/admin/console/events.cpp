@@ -12,14 +12,21 @@
 namespace restante::admin::console {
 namespace {
 
-// Those that are missing here are shown by their names.
-std::string_view operation_in_words(std::string_view name) {
+std::string operation_in_words(const Json& details) {
   static const std::map<std::string_view, std::string_view> words{
-      {"add_account", "Account created"},  {"set_password", "Password reset"},
-      {"set_disabled", "Logins switched"}, {"kick", "Sessions ended"},
-      {"set_quota", "Quota changed"},      {"undo", "Undo run"},
-      {"get_script", "Script read"},       {"put_script", "Script stored"}};
-  return words.contains(name) ? words.at(name) : name;
+      {"add_account", "Account created"},
+      {"set_password", "Password reset"},
+      {"kick", "Sessions ended"},
+      {"set_quota", "Quota changed"},
+      {"undo", "Undo run"},
+      {"get_script", "Script read"},
+      {"put_script", "Script stored"},
+      {"add_app_password", "App password added"},
+      {"revoke_app_password", "App password revoked"}};
+  const std::string name = text_in(details, "operation");
+  if (name == "set_disabled")
+    return text_in(details, "disabled") == "true" ? "Logins disabled" : "Logins allowed";
+  return words.contains(name) ? std::string(words.at(name)) : "Administration: " + name;
 }
 
 Html detail_of(const Visit& visit, const std::string& name, const std::string& value) {
@@ -34,15 +41,14 @@ Html detail_of(const Visit& visit, const std::string& name, const std::string& v
 
 Html what_of(const Visit& visit, const Json& event) {
   const Json& details = event.at("details");
-  const std::string operation = text_in(details, "operation");
-  Html what =
-      element("b", operation.empty() ? kind_in_words(text_in(event, "kind")) : operation_in_words(operation));
+  Html what = element("b", details.contains("operation") ? Html(operation_in_words(details))
+                                                         : Html(kind_in_words(text_in(event, "kind"))));
   if (const std::uint64_t count = number_in(event, "messages"); count > 0)
     what += ": " + counted(count, "message");
   Html more;
   for (const auto& [name, value] : details.items()) {
     const auto& text = value.get_ref<const std::string&>();
-    if (name != "operation" && !text.empty()) more += detail_of(visit, name, text);
+    if (name != "operation" && name != "disabled" && !text.empty()) more += detail_of(visit, name, text);
   }
   return what + element("div class=details", more);
 }
@@ -51,10 +57,12 @@ Html who_of(const Visit& visit, const Json& event) {
   const std::string by = text_in(event, "by");
   const std::string from = text_in(event, "from");
   const std::string session = text_in(event, "session");
-  Html more = element("span class=quiet", text_in(event, "protocol") + (from.empty() ? "" : " from " + from));
+  const std::string protocol = text_in(event, "protocol");
+  const bool is_role = protocol == "admin" || protocol == "console";
+  Html more = element("span class=quiet", protocol + (from.empty() ? "" : " from " + from));
   if (!session.empty())
     more += link(visit.address_in_account("history", {{"session", session}}), element("code", session));
-  return isolated(by) + element("div class=details", more);
+  return isolated(is_role ? by + " role" : by) + element("div class=details", more);
 }
 
 // A login counts, since that is the row by which an intruder is found.
@@ -62,9 +70,8 @@ Html undo_link_of(const Visit& visit, const Json& event) {
   constexpr std::array undoable = {"login", "discard", "move", "expunge", "rename", "delete"};
   const std::string session = text_in(event, "session");
   if (session.empty() || std::ranges::count(undoable, text_in(event, "kind")) == 0) return {};
-  return element("span class=whole",
-                 link(visit.address_in_account("undo", {{"session", session}, {"moves", "true"}}),
-                      "Undo this session…"));
+  const std::string preview = visit.address_in_account("undo", {{"session", session}, {"moves", "true"}});
+  return element("span class=whole", link(preview, "Undo this session…"));
 }
 
 }  // namespace

@@ -43,7 +43,8 @@ Result<Html> matches(Visit& visit, const std::string& prefix) {
 
 Html find_page(Visit& visit) {
   const Html fields =
-      text_field("The name, or its start", "prefix", visit.fields(), "type=search required autofocus");
+      text_field("The name, or its start", "prefix", visit.fields(),
+                 visit.field("prefix").empty() ? "type=search required autofocus" : "type=search required");
   return card(
       "find", "Find an account",
       query_form("", {}, fields + button("Find", true)) +

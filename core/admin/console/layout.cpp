@@ -17,7 +17,7 @@ nav { display: flex; flex-wrap: wrap; gap: 4px } nav a { padding: 6px 10px; bord
 nav a:hover { color: var(--ink) } nav [aria-current] { color: var(--ink); background: var(--rule) }
 main > nav { margin-bottom: 14px } main > header { align-items: center; gap: 4px 10px }
 form { display: flex; flex-wrap: wrap; gap: 10px 12px; align-items: end; margin: 12px 0 8px }
-h2 + form { margin-top: 0 }
+h2 + form { margin-top: 0 } form + .events, .scrolls + p { margin-top: 14px } .badge { margin-left: 4px }
 label { flex: 1 1 150px; min-width: 0 } label > span { display: block; margin-bottom: 3px; color: var(--quiet) }
 label.check { flex-basis: 100%; display: flex; gap: 8px; align-items: center }
 input, select, button { font: inherit; color: inherit; box-sizing: border-box; height: 36px; padding: 0 10px;
@@ -40,10 +40,12 @@ pre { margin: 0; white-space: pre-wrap; font: 13px/1.5 ui-monospace, monospace }
 .narrow { max-width: 380px; margin: 12vh auto 0 } .narrow h1 { margin-bottom: 6px } .narrow label { flex-basis: 100% }
 @media (min-width: 900px) { .events td:first-child { width: 12em } .events td:nth-child(3) { width: 20em } }
 @media (max-width: 640px) { input, select { font-size: 16px } input, select, button { height: 42px }
-  section { padding: 12px } dl { grid-template-columns: 7.5em minmax(0, 1fr) } .bar nav { order: 1; width: 100% }
+  section { padding: 12px } dl { grid-template-columns: 8em minmax(0, 1fr) } .bar nav { order: 1; width: 100% }
   .stacks :is(table, tbody, tr, td) { display: block } .stacks tr:first-child { display: none }
   .stacks tr { padding: 8px 0; border-top: 1px solid var(--rule) }
-  .stacks td { padding: 1px 0; border: 0; text-align: left } }
+  .stacks td { padding: 1px 0; border: 0; text-align: left } label { flex-basis: 130px }
+  #sessions tr + tr { display: grid; grid-template-columns: auto auto; column-gap: 10px }
+  #sessions td:nth-child(even) { text-align: right } :is(#quota, #login, #history) button { width: 100% } }
 </style>)";
 
 }  // namespace

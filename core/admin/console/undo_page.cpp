@@ -117,7 +117,8 @@ Html undo_page(Visit& visit, const Json& /*account*/) {
            visit.notice_in("undo") + hint("Give a time or a session. The other fields narrow it down.") +
                query_form("undo", {{"name", visit.account()}}, fields));
   if (!values.contains("since") && !values.contains("session")) return request;
-  return request + card("preview", "Preview", visit.notice_in("preview") + or_why_not(preview(visit)));
+  // It comes first, or a phone would not show it.
+  return card("preview", "Preview", visit.notice_in("preview") + or_why_not(preview(visit))) + request;
 }
 
 std::string submit_undo(Visit& visit) {

@@ -37,7 +37,7 @@ Html text_field(std::string_view label, const std::string& name, const Fields& v
 Html checkbox(std::string_view label, const std::string& name, const Fields& values);
 Html hidden_fields(const Fields& fields);
 Html button(std::string_view label, bool is_main = false);
-Html query_form(std::string_view page, const Fields& hidden,
-                const Html& content);  // One that changes nothing.
+// One that changes nothing.
+Html query_form(std::string_view page, const Fields& hidden, const Html& content);
 
 }  // namespace restante::admin::console
