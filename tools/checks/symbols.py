@@ -70,7 +70,7 @@ MAIL_FOR_FRONT_ENDS = re.compile(
 # The admin API also manages accounts, which is no user's business.
 MAIL_FOR_ADMIN = re.compile(
     r"""Directory::.* | Account::read_(header|state) | canonical_account_name | open_public_account
-    | changes_since | kick_sessions | find_mailbox | set_counted | set_quota
+    | for_each_entry_beginning | spellings_of | changes_since | kick_sessions | find_mailbox | set_counted | set_quota
     | note_event | note_unless_repeated | visit_history | read_area_header | set_legal_hold""",
     re.VERBOSE,
 )
