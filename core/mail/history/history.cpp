@@ -237,7 +237,9 @@ Result<void> create_history(Account& account) {
 // Step 1 reads the events inside its guarded write. So a stalled one brings back nothing that has been
 // erased.
 Result<void> archive_history(Account& account) {
+  const std::uint64_t most = account.context().limits().history_bytes;
   std::set<std::string> taken;
+  bool is_too_large = false;
   TRY(edit_archive(account, [&](coord::Draft& draft, Archive& archive) -> Result<void> {
     taken.clear();
     Events events = TRY(read_waiting(account));
@@ -247,6 +249,7 @@ Result<void> archive_history(Account& account) {
     if (events.empty()) return draft.check_current();
     archive.taken = taken;
     add_page(draft, archive, archive.next++, pack(std::move(events)));
+    is_too_large = archive.bytes > most;
     return {};
   }));
   if (taken.empty()) return {};
@@ -262,7 +265,7 @@ Result<void> archive_history(Account& account) {
     }
     return {};
   }));
-  const std::uint64_t most = account.context().limits().history_bytes;
+  if (!is_too_large) return {};
   return drop_oldest(account,
                      [&](const Archive& archive, const HistoryEvent&) { return archive.bytes > most; });
 }

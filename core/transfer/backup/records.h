@@ -41,6 +41,13 @@ struct PageImage {
   std::vector<MessageImage> messages;  // By rising UID.
 };
 
+// One page of an account's history.
+struct HistoryImage {
+  static constexpr codec::Format format{"backup history", 1};
+  static auto fields(auto& self) { return std::tie(self.page); }
+  std::string page;
+};
+
 struct MailboxImage {
   static auto fields(auto& self) {
     return std::tuple_cat(std::tie(self.id, self.name, self.uses, self.counts, self.acl, self.annotations,
@@ -104,7 +111,7 @@ struct AccountImage {
   mail::Scripts scripts;
   mail::TrackingPages tracking;
   bool is_held = false;
-  std::vector<Stored> history;  // Its pages.
+  std::vector<Stored> history;  // Each a HistoryImage.
 };
 
 struct Snapshot {

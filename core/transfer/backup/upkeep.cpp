@@ -35,8 +35,8 @@ class Walk : Pinned {
       for (const KeptImage& it : image->kept)
         kept.messages.push_back({.size = it.bytes.size() * chunks::max_chunk_bytes, .bytes = it.bytes});
       for (const Stored& page : image->history)
-        kept.messages.push_back({.size = page.size() * chunks::max_chunk_bytes, .bytes = page});
-      if (!kept.messages.empty()) TRY(on_page(fmt::format("{}: {} held mail or history", place, name), kept));
+        TRY(read_once<HistoryImage>(fmt::format("{}: {} history", place, name), page));
+      if (!kept.messages.empty()) TRY(on_page(fmt::format("{}: {} held mail", place, name), kept));
       for (const MailboxImage& mailbox : image->mailboxes)
         TRY(visit_mailbox(fmt::format("{}: {} {}", place, name, mailbox.name), mailbox));
     }
