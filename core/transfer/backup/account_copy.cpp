@@ -170,7 +170,8 @@ class AccountCopy : Pinned {
     const Result<std::vector<std::string>> pages = read_history_pages(account_);
     if (!pages) return tolerate(Errc::corrupt, pages);  // It stays as the last snapshot has it.
     image.history.clear();
-    for (const std::string& page : *pages) image.history.push_back(TRY(repository_.add(codec::encode(HistoryImage{page}))));
+    for (const std::string& page : *pages)
+      image.history.push_back(TRY(repository_.add(codec::encode(HistoryImage{page}))));
     return {};
   }
 

@@ -51,10 +51,9 @@ UndoCommands::UndoCommands(CLI::App& app)
     command->footer(
         "WHEN is an age such as 30m, 2h or 3d, a date in UTC, or a time such as 2027-01-31T14:00:00+01:00.");
   }
-  const Text kinds = fmt::format("Only such events; repeatable: {}", fmt::join(mail::HistoryEvent::kind_names, ", "));
-  add_argument<std::vector<Text>>(*listing_, "--kind", kinds)
-      ->allow_extra_args(false)
-      ->delimiter(',');
+  const Text kinds =
+      fmt::format("Only such events; repeatable: {}", fmt::join(mail::HistoryEvent::kind_names, ", "));
+  add_argument<std::vector<Text>>(*listing_, "--kind", kinds)->allow_extra_args(false)->delimiter(',');
   add_argument<std::uint32_t>(*listing_, "--limit", "Only the newest so many; 1000")->check(whole_amount());
 
   for (CLI::App* command : {undoing_, erasing_}) {
