@@ -337,6 +337,7 @@ class Restore : Pinned {
     if (target.image.is_held) TRY(set_legal_hold(target.account, true));
     const auto restore_history = [&]() -> Result<void> {
       std::vector<std::string> pages;
+      pages.reserve(target.image.history.size());
       for (const Stored& page : target.image.history)
         pages.push_back(TRY(repository_.read<HistoryImage>(page)).page);
       return add_history_pages(target.account, pages);

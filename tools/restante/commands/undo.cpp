@@ -36,7 +36,7 @@ std::string erased_in_words(const Json& erased) {
 void print_event(const Json& event, std::string_view indent = "") {
   std::string line = fmt::format("{}{}", indent, plain(event.at("time")));
   for (const char* field : {"kind", "session", "protocol", "by", "from"})
-    line += '\t' + (event.at(field) == "" ? "-" : as_column(event.at(field)));
+    line += '\t' + (plain(event.at(field)).empty() ? "-" : as_column(event.at(field)));
   std::vector<std::string> details;
   if (event.at("messages") != 0) details.push_back("messages=" + plain(event.at("messages")));
   for (const auto& [name, value] : event.at("details").items())
@@ -46,7 +46,7 @@ void print_event(const Json& event, std::string_view indent = "") {
 
 void print_story(const Json& mail) {
   std::cout << fmt::format("Message-ID {:?}", plain(mail.at("message_id")));
-  if (mail.at("sender") != "") std::cout << fmt::format(" from {:?}", plain(mail.at("sender")));
+  if (!plain(mail.at("sender")).empty()) std::cout << fmt::format(" from {:?}", plain(mail.at("sender")));
   if (!mail.at("subject").is_null()) std::cout << fmt::format(", subject {:?}", plain(mail.at("subject")));
   std::cout << '\n';
   for (const Json& event : mail.at("events")) print_event(event, "  ");
