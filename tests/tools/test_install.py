@@ -38,6 +38,7 @@ class Install(InstallingTest):
         folder = self.scratch / "suggestions"
         folder.mkdir()
         (folder / "token").write_text("0123456789abcdef\n")
+        (folder / "support-token").write_text("fedcba9876543210\n")
         request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=a -keyout key.pem -out fullchain.pem"
         run(*request.split(), cwd=folder)
         text = re.sub(r"^# (\[+\w+\]+$|\w+ = )", r"\1", self.config.read_text(), flags=re.MULTILINE)

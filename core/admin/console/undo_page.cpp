@@ -112,7 +112,7 @@ Html undo_page(Visit& visit, const Json& /*account*/) {
   if (visit.role() == Role::full) fields += text_field("With the text", "search", values);
   fields += checkbox("Also reverse moves and renames", "moves", values) +
             checkbox("Also bring back what another folder still has", "copies", values) + button("Preview");
-  const Html request =
+  Html request =
       card("undo", "Bring removed mail back",
            visit.notice_in("undo") + hint("Give a time or a session. The other fields narrow it down.") +
                query_form("undo", {{"name", visit.account()}}, fields));
