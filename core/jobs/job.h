@@ -20,8 +20,7 @@ enum class Kind : std::uint8_t {
   acl_reconcile,
   expunge,
   mailbox_delete,
-  purge,
-  retention
+  purge
 };
 enum class State : std::uint8_t { planned, queued, running, done, drifted, failed, cancelled };
 
@@ -32,9 +31,8 @@ std::vector<std::string> state_names();
 std::optional<Kind> kind_named(std::string_view name);
 std::optional<State> state_named(std::string_view name);
 
-// These remove the mail that an operator names, so they take one account, and only what their plan names.
-constexpr bool removes_mail(Kind kind) { return kind >= Kind::expunge && kind <= Kind::purge; }
-constexpr bool frees_space(Kind kind) { return removes_mail(kind) || kind == Kind::retention; }
+// These remove mail, so they take one account, and only what their plan names.
+constexpr bool removes_mail(Kind kind) { return kind >= Kind::expunge; }
 constexpr bool needs_runner(State state) { return state == State::queued || state == State::running; }
 constexpr bool has_ended(State state) { return state >= State::done; }
 
@@ -84,9 +82,8 @@ struct Plan {
 struct Checkpoint {
   static constexpr std::size_t most_notes = 50;
   static auto fields(auto& self) {
-    return std::tuple_cat(std::tie(self.is_confirmed, self.after, self.accounts, self.skipped, self.findings,
-                                   self.left_wrong, self.notes),
-                          codec::since<2>(self.removed, self.near_quota));
+    return std::tie(self.is_confirmed, self.after, self.accounts, self.skipped, self.findings,
+                    self.left_wrong, self.notes);
   }
   void note(std::string_view text);
 
@@ -97,12 +94,10 @@ struct Checkpoint {
   std::uint64_t findings = 0;
   std::uint64_t left_wrong = 0;
   std::vector<std::string> notes;
-  std::uint64_t removed = 0;     // Messages, by a retention job,
-  std::uint64_t near_quota = 0;  // and the accounts that it has left near their quota.
 };
 
 struct Job {
-  static constexpr codec::Format format{"job", 2};
+  static constexpr codec::Format format{"job", 1};
   static auto fields(auto& self) {
     return std::tie(self.plan, self.state, self.since, self.checkpoint, self.error, self.is_cancelling,
                     self.runner, self.attempts, self.takeovers);

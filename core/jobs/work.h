@@ -4,7 +4,6 @@
 
 #include "core/jobs/job.h"
 #include "core/jobs/options.h"
-#include "core/jobs/retention.h"
 #include "core/mail/object_owner.h"
 #include "core/search/service.h"
 
@@ -16,7 +15,6 @@ struct JobContext {
   search::Service& search;
   mail::ObjectOwners object_owners;
   std::function<Result<bool>(const std::string& name)> has_other_source;  // As in repair::ScrubOptions.
-  Retention retention;
 };
 
 // Runs `body` with a JobContext on a Context of its own, whose locks then keep this server's sessions out

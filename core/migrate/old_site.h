@@ -11,14 +11,11 @@
 namespace restante::migrate {
 
 struct OldLogin {
-  static auto fields(auto& self) {
-    return std::tie(self.hash, self.is_disabled, self.obstacle, self.is_unread);
-  }
+  static auto fields(auto& self) { return std::tie(self.hash, self.is_disabled, self.obstacle); }
 
   std::string hash;  // Empty if no password is right.
   bool is_disabled = false;
-  std::string obstacle;    // Why the store cannot take it over.
-  bool is_unread = false;  // The obstacle hides the password, and may hide that logins are disabled.
+  std::string obstacle;  // Why the store cannot take it over.
 };
 
 struct OldUser {
@@ -50,8 +47,7 @@ class OldSite : public Port {
   virtual Result<std::unique_ptr<transfer::remote::Session>> open_public_folders(const OldUser& reader) {
     return open(reader);
   }
-  virtual Result<std::optional<mail::Scripts>> read_scripts(
-      const OldUser& user) = 0;  // None if not to be read.
+  virtual Result<mail::Scripts> read_scripts(const OldUser& user) = 0;
   // Those of the INBOX that may not follow from their UIDs.
   virtual Result<std::map<mail::Uid, std::string>> read_uidls(const OldUser& user) = 0;
 

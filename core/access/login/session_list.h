@@ -16,8 +16,6 @@ struct SessionInfo {
   WallTime since;
   bool has_tls = false;
   bool is_master = false;
-  std::string id;
-  std::string protocol;
 };
 
 // Who is logged in, on all loops of a process.

@@ -59,9 +59,7 @@ Result<Json> list_sessions(Call& call) {
                    {"from", it.from},
                    {"since", wire::rfc3339(it.since)},
                    {"tls", it.has_tls},
-                   {"master", it.is_master},
-                   {"id", it.id},
-                   {"protocol", it.protocol}});
+                   {"master", it.is_master}});
   }
   return Json{{"server", monitor->self().id}, {"sessions", all}};
 }
@@ -87,7 +85,7 @@ std::vector<Operation> cluster_operations() {
       {"list_sessions", "GET", "/v1/sessions", "List who is logged in to this server",
        R"({"name?": "string: Only this account's"})",
        R"({"server": "string: Its id", "sessions": [{"user": "string", "from": "string", "since": "time",
-           "tls": "boolean", "master": "boolean", "id": "string", "protocol": "string"}]})",
+           "tls": "boolean", "master": "boolean"}]})",
        list_sessions},
       {"openapi", "GET", "/v1/openapi.json", "Describe this API", "{}", "{}", describe},
   };

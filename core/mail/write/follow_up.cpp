@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/mail/mailbox/mailbox_view.h"
-#include "core/mail/removed/handover.h"
 #include "core/mail/write/copy.h"
 #include "core/mail/write/departures.h"
 #include "core/mail/write/mailbox_change.h"
@@ -64,31 +63,21 @@ Result<UidSet> uids_in_use(Account& account, const MailboxId& mailbox) {
 
 // A user who has seen both may have removed the copy. So it is looked for inside the commit, and a cleaner
 // that keeps an original raises this mailbox's fence, which makes a stalled writer look again.
-Result<FollowUp> expunge_originals(Account& account, const Intent& intent, const MailboxRef& source,
+Result<FollowUp> expunge_originals(Account& account, const MailboxRef& source, const MailboxId& target,
                                    const std::map<Uid, Uid>& copies) {
   const FreeingSpace freeing;
-  Account owner(account.context(), source.account);
-  const bool is_foreign = owner.id() != account.id();
-  if (is_foreign) TRY(note_departure(owner, account.id()));
-  TRY(provide_area(owner));
-
-  HistoryEvent event = intent.event.value_or(HistoryEvent());
-  const bool is_move = event.kind == HistoryEvent::Kind::move;  // Else it is a REPLACE.
-  if (!is_move) event = {HistoryEvent::Kind::expunge, event.actor};
+  if (Account other(account.context(), source.account); other.id() != account.id())
+    TRY(note_departure(other, account.id()));
   MailboxChange change(account.context(), source);
-  change.intent().event = event;
   TRY(change.announce(Admission::follow_up));
-  const auto of_move = is_foreign ? Keeping::Cause::move_to_other_account : Keeping::Cause::move;
-  const std::optional<Keeping> keeping =
-      TRY(keeping_for(owner, is_move ? of_move : Keeping::Cause::expunge, event.actor));
   std::size_t kept = 0;
   TRY(change.commit(
       [&](MailboxEdit& edit) -> Result<void> {
         Messages originals = TRY(edit.find(UidSet::keys_of(copies)));
-        const UidSet present = TRY(uids_in_use(account, intent.mailbox));
+        const UidSet present = TRY(uids_in_use(account, target));
         kept =
             std::erase_if(originals, [&](const auto& it) { return !present.contains(copies.at(it.first)); });
-        return edit.remove(originals, keeping);
+        return edit.remove(originals);
       },
       Effect::removes));
   return kept > 0 ? FollowUp::originals_kept : FollowUp::complete;
@@ -96,10 +85,7 @@ Result<FollowUp> expunge_originals(Account& account, const Intent& intent, const
 
 }  // namespace
 
-Result<FollowUp> follow_commit(Account& account, const Intent& intent, const Messages& added,
-                               std::span<const Message> kept) {
-  std::set<std::pair<BlobId, Holder>> spared;
-  for (const Message& message : kept) spared.insert(message.holding().key());
+Result<FollowUp> follow_commit(Account& account, const Intent& intent, const Messages& added) {
   std::map<std::pair<BlobId, Holder>, Uid> in_use;
   for (const auto& [uid, message] : added) in_use[message.holding().key()] = uid;
   std::vector<Holding> unused;
@@ -107,14 +93,15 @@ Result<FollowUp> follow_commit(Account& account, const Intent& intent, const Mes
   for (std::size_t i = 0; i < intent.holdings.size(); ++i) {
     const auto copy = in_use.find(intent.holdings[i].key());
     if (copy == in_use.end()) {
-      if (!spared.contains(intent.holdings[i].key())) unused.push_back(intent.holdings[i]);
+      unused.push_back(intent.holdings[i]);
     } else if (intent.moves_from) {
       moved[intent.moves_from->uids.at(i)] = copy->second;
     }
   }
   TRY(release_holders(account.context(), account.id(), unused));
   if (intent.moves_from && !moved.empty()) {
-    const Result<FollowUp> gone = expunge_originals(account, intent, intent.moves_from->mailbox, moved);
+    const Result<FollowUp> gone =
+        expunge_originals(account, intent.moves_from->mailbox, intent.mailbox, moved);
     return failed_with(gone, Errc::no_account) || failed_with(gone, Errc::not_found) ? FollowUp::complete
                                                                                      : gone;
   }

@@ -18,7 +18,6 @@ class TransferCommands : Pinned {
 
  private:
   void describe_import();
-  void describe_export();
   void describe_backup();
   void describe_restore();
 

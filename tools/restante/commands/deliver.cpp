@@ -4,7 +4,6 @@
 #include <cstdio>
 
 #include "core/delivery/delivery.h"
-#include "core/delivery/quota_warnings.h"
 #include "core/mime/saved_message.h"
 #include "core/server/services.h"
 #include "real/posix.h"
@@ -60,7 +59,6 @@ int deliver(const Settings& settings, const std::string& name, const std::vector
   Warnings warnings;
   const Result<void> delivered = with_mail(settings, embedded::Role::command, [&](mail::Context& context) {
     search::Service(context, settings.server.search).listen();
-    delivery::watch_quotas(context, {settings.server.quota_warning_levels, settings.server.hostname});
     auth::Users users(context, settings.server.auth);
     delivery::Service service = deliveries(settings.server, context, users);
     service.log = &warnings;
