@@ -3,6 +3,8 @@
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
+#include <ctime>
+
 #include "real/openssl_stream.h"
 
 namespace restante::real {
@@ -11,6 +13,7 @@ using Context = std::unique_ptr<SSL_CTX, void (*)(SSL_CTX*)>;
 
 struct OpensslTls::Contexts {
   std::vector<Context> all;
+  std::map<std::string, std::chrono::sys_seconds> ends;
 };
 
 namespace {
@@ -49,6 +52,13 @@ Result<Context> make_context(const Certificate& certificate) {
   return context;
 }
 
+// One whose date cannot be read is as good as expired.
+std::chrono::sys_seconds end_of_certificate(const SSL_CTX* context) {
+  std::tm end{};
+  if (::ASN1_TIME_to_tm(::X509_get0_notAfter(::SSL_CTX_get0_certificate(context)), &end) != 1) return {};
+  return std::chrono::sys_seconds(std::chrono::seconds(::timegm(&end)));
+}
+
 Result<void> demand_certificates(SSL_CTX* context, const std::string& ca_file) {
   if (::SSL_CTX_load_verify_file(context, ca_file.c_str()) != 1)
     return fail(Errc::invalid, ca_file + " cannot be read as certificates in PEM: " + take_openssl_error());
@@ -66,6 +76,7 @@ Result<void> OpensslTls::load(const std::vector<Certificate>& certificates,
   auto contexts = std::make_shared<Contexts>();
   for (const Certificate& certificate : certificates) {
     SSL_CTX* context = contexts->all.emplace_back(TRY(make_context(certificate))).get();
+    contexts->ends[certificate.chain_file] = end_of_certificate(context);
     if (!client_ca_file.empty()) TRY(demand_certificates(context, client_ca_file));
     SSL_CTX_set_tlsext_servername_callback(context, choose_by_name);  // NOLINT(*-cstyle-cast): the macro's.
     SSL_CTX_set_tlsext_servername_arg(context, contexts.get());
@@ -73,6 +84,11 @@ Result<void> OpensslTls::load(const std::vector<Certificate>& certificates,
   const std::scoped_lock lock(mutex_);
   contexts_ = std::move(contexts);
   return {};
+}
+
+std::map<std::string, std::chrono::sys_seconds> OpensslTls::ends() {
+  const std::scoped_lock lock(mutex_);
+  return contexts_ ? contexts_->ends : Contexts().ends;
 }
 
 Result<std::unique_ptr<Stream>> OpensslTls::accept(std::unique_ptr<Stream> plain, Instant deadline) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -22,6 +24,9 @@ class OpensslTls final : public Tls {
   Result<void> load(const std::vector<Certificate>& certificates, const std::string& client_ca_file = "");
 
   Result<std::unique_ptr<Stream>> accept(std::unique_ptr<Stream> plain, Instant deadline) override;
+
+  // When each certificate in use expires, by its file. From any thread.
+  std::map<std::string, std::chrono::sys_seconds> ends();
 
   struct Contexts;
 

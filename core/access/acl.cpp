@@ -39,6 +39,16 @@ Result<void> change_rights(Principal& principal, const Mailbox& mailbox, const m
     return refuse(Refusal::impossible, "The owner keeps all rights");
   }
   mail::Account owner(principal.context(), mailbox.ref.account);
+  const auto acl = TRY(owner.read_entry(mailbox.ref.id)).acl;
+  const mail::Rights after = change(acl.contains(grantee) ? acl.at(grantee) : mail::Rights());
+  const std::string name = grantee == mail::anyone ? anyone_name
+                                                   : mail::Account(principal.context(), grantee)
+                                                         .recall_header()
+                                                         .value_or(mail::AccountHeader{.name = grantee.hex()})
+                                                         .name;
+  owner = owner.noting(
+      principal.event(mail::HistoryEvent::Kind::rights,
+                      {{"mailbox", mailbox.stored_name}, {"grantee", name}, {"rights", after.text()}}));
   return edit_rights(owner, mailbox.ref.id, grantee, change);
 }
 

@@ -16,7 +16,9 @@ Append::Append(const Service& service, Principal& principal, Mailbox target)
     : service_(service),
       principal_(principal),
       target_(std::move(target)),
-      upload_(service.mail, {&target_.ref, 1}) {}
+      upload_(service.mail, {&target_.ref, 1}) {
+  upload_.set_event(0, principal.event(mail::HistoryEvent::Kind::append));
+}
 
 Append::~Append() = default;
 

@@ -29,10 +29,16 @@ Result<mail::Copies> transfer_by(Transfer& transfer, const Service& service, Ope
     if (target.has_private_seen && flags.has(mail::Flag::seen)) seen.insert(original.uid);
     return flags;
   };
+  // Each account's history names the other's mailbox as the principal knows it.
+  const bool is_foreign = source.mailbox().ref.account != target.ref.account;
+  const auto name_of = [&](const Mailbox& it) { return is_foreign ? it.name : it.stored_name; };
+  const mail::HistoryEvent event{
+      .actor = source.principal().actor,
+      .details = {{"mailbox", name_of(source.mailbox())}, {"to", name_of(target)}}};
   const mail::MailboxRef from = source.mailbox().ref;
   mail::Copies copies = TRY(jobs::learning::transfer_and_teach(
       service.mail, service.learning, from, uids, target.ref, [&](const mail::UidSet& chosen) {
-        return transfer(service.mail, from, chosen, target.ref, flags_of, permit);
+        return transfer(service.mail, from, chosen, target.ref, flags_of, permit, event);
       }));
 
   mail::UidSet made;

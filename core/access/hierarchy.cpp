@@ -44,15 +44,19 @@ Result<void> rename_at(Principal& principal, Place source, const std::optional<m
   const auto stays = [&](const mail::MailboxEntry& entry) {
     return !Mailbox{.rights = rights_of(principal, source.owner.id(), entry)}.allows(Action::remove);
   };
-  return refusing_bad_names(mail::rename_mailbox(source.owner, source.name, target.name, expected, stays));
+  mail::Account owner = source.owner.noting(
+      principal.event(mail::HistoryEvent::Kind::rename, {{"mailbox", source.name}, {"to", target.name}}));
+  return refusing_bad_names(mail::rename_mailbox(owner, source.name, target.name, expected, stays));
 }
 
 Result<void> empty_inbox_into(Principal& principal, const NewName& to) {
   TRY(check_new_name(principal, to));
   if (!is_personal(to.text)) return refuse(Refusal::impossible, "A mailbox stays with its owner");
-  const mail::MailboxRef made = TRY(refusing_bad_names(mail::create_mailbox(principal.account, to.text)));
+  mail::Account owner =
+      principal.account.noting(principal.event(mail::HistoryEvent::Kind::create, {{"mailbox", to.text}}));
+  const mail::MailboxRef made = TRY(refusing_bad_names(mail::create_mailbox(owner, to.text)));
   TRY(move_messages(principal.context(), mail::MailboxRef::inbox_of(made.account), mail::UidSet::from(1),
-                    made));
+                    made, nullptr, nullptr, {.actor = principal.actor, .details = {{"to", to.text}}}));
   return {};
 }
 
@@ -67,16 +71,19 @@ Result<void> check_name(const NewName& name) {
 
 Result<mail::MailboxRef> create_mailbox(Principal& principal, const NewMailbox& wanted) {
   if (!wanted.uses.empty() && !is_personal(wanted.name.text)) return uses_are_personal();
-  mail::MailboxEntry model = TRY(check_new_name(principal, wanted.name));
+  mail::MailboxEntry model{.uses = wanted.uses};
+  model.acl = TRY(check_new_name(principal, wanted.name)).acl;
   if (!wanted.inherits_acl) model.acl.clear();
-  model.uses = wanted.uses;
-  Place place = TRY(find_place(principal, wanted.name.text));
-  return refusing_bad_names(mail::create_mailbox(place.owner, place.name, model));
+  const Place place = TRY(find_place(principal, wanted.name.text));
+  mail::Account owner =
+      place.owner.noting(principal.event(mail::HistoryEvent::Kind::create, {{"mailbox", place.name}}));
+  return refusing_bad_names(mail::create_mailbox(owner, place.name, model));
 }
 
 Result<void> delete_mailbox(Principal& principal, const Mailbox& mailbox) {
   TRY(mailbox.require(Action::remove));
-  mail::Account owner(principal.context(), mailbox.ref.account);
+  mail::Account owner = mail::Account(principal.context(), mailbox.ref.account)
+                            .noting(principal.event(mail::HistoryEvent::Kind::deletion));
   return refusing_bad_names(mail::delete_mailbox(owner, mailbox.stored_name, mailbox.ref.id));
 }
 
@@ -98,7 +105,11 @@ Result<void> set_uses(Principal& principal, const Mailbox& mailbox, const std::s
 }
 
 Result<void> set_subscribed(Principal& principal, const std::string& name, bool subscribed) {
-  return refusing_bad_names(mail::set_subscribed(principal.account, name, subscribed));
+  // Many clients unsubscribe before they delete, and an undo has to know of that.
+  mail::Account account = subscribed ? principal.account
+                                     : principal.account.noting(principal.event(
+                                           mail::HistoryEvent::Kind::unsubscribe, {{"mailbox", name}}));
+  return refusing_bad_names(mail::set_subscribed(account, name, subscribed));
 }
 
 Result<std::vector<std::string>> list_subscriptions(Principal& principal) {

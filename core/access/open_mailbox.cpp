@@ -232,12 +232,15 @@ Result<mail::FlagChange> OpenMailbox::change_flags(std::vector<mail::FlagRequest
 }
 
 Result<mail::UidSet> OpenMailbox::expunge(const mail::UidSet& uids, mail::Expunge which) {
-  const Action action = which == mail::Expunge::all ? Action::move_out : Action::expunge;
+  const Action action = which == mail::Expunge::if_deleted ? Action::expunge : Action::move_out;
   TRY(mailbox_.require(action));
-  return mail::expunge(principal_->context(), mailbox_.ref, uids, which, [&]() -> Result<void> {
-    TRY(confirm_access());
-    return mailbox_.require(action);
-  });
+  return mail::expunge(
+      principal_->context(), mailbox_.ref, uids, which,
+      [&]() -> Result<void> {
+        TRY(confirm_access());
+        return mailbox_.require(action);
+      },
+      principal_->actor);
 }
 
 }  // namespace restante::access

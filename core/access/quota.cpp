@@ -11,7 +11,11 @@ Result<Quota> read_quota(Principal& principal) {
 
 Result<void> set_quota(Principal& principal, const mail::Usage& limit) {
   TRY(principal.require_master());
-  return mail::set_quota(principal.account, limit);
+  mail::Account account = principal.account.noting(
+      principal.event(mail::HistoryEvent::Kind::admin, {{"operation", "set_quota"},
+                                                        {"bytes", std::to_string(limit.bytes)},
+                                                        {"messages", std::to_string(limit.messages)}}));
+  return mail::set_quota(account, limit);
 }
 
 Result<bool> counts_against_quota(Principal& principal, const Mailbox& mailbox) {

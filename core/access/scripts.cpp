@@ -8,6 +8,13 @@
 #include "core/sieve/script_name.h"
 
 namespace restante::access {
+namespace {
+
+mail::Account noting_script(const Principal& principal, Principal::Details details) {
+  return principal.account.noting(principal.event(mail::HistoryEvent::Kind::script, std::move(details)));
+}
+
+}  // namespace
 
 Result<mail::Scripts> list_scripts(Principal& principal) {
   mail::Scripts scripts = TRY(mail::list_scripts(principal.account));
@@ -48,20 +55,26 @@ Result<void> put_script(Principal& principal, const mail::StoredScript& script, 
     return fail(Errc::invalid, "the public folders have no scripts");
   TRY(sieve::check_script_name(script.name));
   TRY(check_script(principal, script.text));
-  return mail::put_script(principal.account, script, activates);
+  mail::Account account =
+      noting_script(principal, {{"change", activates ? "put and activate" : "put"}, {"script", script.name}});
+  return mail::put_script(account, script, activates);
 }
 
 Result<void> activate_script(Principal& principal, const std::string& name) {
-  return mail::activate_script(principal.account, name);
+  mail::Account account =
+      noting_script(principal, {{"change", name.empty() ? "deactivate" : "activate"}, {"script", name}});
+  return mail::activate_script(account, name);
 }
 
 Result<void> rename_script(Principal& principal, const std::string& from, const std::string& to) {
   TRY(sieve::check_script_name(to));
-  return mail::rename_script(principal.account, from, to);
+  mail::Account account = noting_script(principal, {{"change", "rename"}, {"script", from}, {"to", to}});
+  return mail::rename_script(account, from, to);
 }
 
 Result<void> remove_script(Principal& principal, const std::string& name) {
-  return mail::remove_script(principal.account, name);
+  mail::Account account = noting_script(principal, {{"change", "remove"}, {"script", name}});
+  return mail::remove_script(account, name);
 }
 
 }  // namespace restante::access

@@ -9,6 +9,10 @@ namespace restante::jobs::learning {
 struct Options;
 }
 
+namespace restante::metrics {
+class Meters;
+}
+
 namespace restante::access {
 
 class EventListener;
@@ -43,6 +47,7 @@ struct Service {
   std::uint64_t max_message_bytes = 0;
   Warden* warden = nullptr;           // Without one, a session ends only at its next request.
   EventListener* listener = nullptr;  // Hears what those do who have logged in.
+  metrics::Meters* meters = nullptr;
 };
 
 }  // namespace restante::access

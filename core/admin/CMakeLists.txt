@@ -1,5 +1,5 @@
 restante_library(restante_core_admin
-  SUBFOLDERS operations
+  SUBFOLDERS console operations
   USES restante_core_access restante_core_metrics restante_core_jobs restante_core_wire
   HIDES restante_core_chunks restante_core_learning restante_core_mime restante_core_submissions
-    restante_core_uploads)
+    restante_core_undo restante_core_uploads)

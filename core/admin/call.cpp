@@ -3,10 +3,14 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "core/admin/moment.h"
+#include "core/mail/account/account_name.h"
+#include "core/mail/history/history.h"
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/mime/saved_message.h"
 #include "core/wire/rfc3339.h"
+#include "io/text.h"
 
 namespace restante::admin {
 namespace {
@@ -25,14 +29,48 @@ Errc code_of(Refusal refusal) {
 
 }  // namespace
 
-Result<Json> Call::run(Service& service, const Operation& operation, const Json& arguments,
-                       const Content& content) {
+Result<Json> Call::run(Service& service, const Caller& caller, const Operation& operation,
+                       const Json& arguments, const Content& content) {
+  TRY(check_role(caller, operation.role()));
   TRY(check_arguments(operation.argument_shape(), arguments));
-  Call call(service, arguments, content, operation.changes());
+  Call call(service, caller, arguments, content, operation.changes());
   Result<Json> answer = operation.run(call);
   if (failed_with(answer, Errc::refused))
     return fail(code_of(answer.error().refusal), answer.error().message);
+  if (const Result<void> noted = answer ? call.note_in_history(operation) : Result<void>(); !noted)
+    service.mail.ports().log.warn("history_incomplete",
+                                  {{"operation", operation.name}, {"error", noted.error().message}});
   return answer;
+}
+
+// What changes an account or shows its mail. No password is noted, and nothing that an erase would have to
+// find.
+Result<void> Call::note_in_history(const Operation& operation) {
+  const bool is_about_mail = operation.mail != Operation::Mail::none || operation.path.contains("/messages");
+  const bool has_account =
+      has("name") && (operation.path.starts_with("/v1/accounts") || operation.name == "post_job");
+  if (!has_account || (!changes_ && !is_about_mail) || operation.name == "purge_account") return {};
+
+  mail::HistoryEvent event{
+      mail::HistoryEvent::Kind::admin, caller_.actor, {{"operation", std::string(operation.name)}}};
+  for (const char* name : {"mailbox", "to", "grantee", "rights", "bytes", "messages", "disabled", "held",
+                           "label", "script", "kind", "since", "session", "dry_run"}) {
+    if (has(name)) event.details[name] = arguments_[name].is_string() ? text(name) : arguments_[name].dump();
+  }
+  const std::string name = text(operation.name == "rename_account" ? "to" : "name");
+  const auto id =
+      name == public_name ? mail::public_account : TRY(service_.access.users.look_up(name)).account;
+  if (!id) return {};
+  mail::Account account(context(), *id);
+  const FreeingSpace freeing;  // Work on a full store is the work that will be asked about.
+  TRY(tolerate(Errc::no_account,
+               is_about_mail ? note_unless_repeated(account, event) : note_event(account, event)));
+  return context().store().sync();
+}
+
+Result<void> check_role(const Caller& caller, Role least) {
+  if (caller.role >= least) return {};
+  return fail(Errc::denied, fmt::format("this needs a token of the {} role", name_of(least)));
 }
 
 bool Call::has(const char* name) const { return arguments_.contains(name); }
@@ -59,6 +97,10 @@ Result<wire::DateTime> Call::time(const char* name) const {
   return has(name) ? wire::parse_rfc3339(text(name)) : wire::DateTime::at(service_.mail.now());
 }
 
+Result<WallTime> Call::moment(const char* name, WallTime fallback) const {
+  return has(name) ? parse_moment(name, text(name), service_.mail.now()) : fallback;
+}
+
 Result<auth::KnownUser> Call::owner() {
   if (owner_) return *owner_;
   if (text("name") != public_name) return owner_.emplace(TRY(service_.access.users.look_up(text("name"))));
@@ -69,6 +111,13 @@ Result<auth::KnownUser> Call::owner() {
 
 Result<bool> Call::names_unmade_account() { return has("name") && !TRY(owner()).account; }
 
+// A user can log in under either spelling of an international domain.
+Result<bool> Call::names_master_user() {
+  return std::ranges::any_of(mail::spellings_of(TRY(owner()).name), [this](const std::string& it) {
+    return service_.access.users.options().master_users.contains(it);
+  });
+}
+
 Result<mail::Account> Call::account() {
   const std::string name = text("name");
   if (changes_ && name == public_name) return open_public_account(context());
@@ -78,7 +127,9 @@ Result<mail::Account> Call::account() {
               name == public_name ? "there are no public folders" : "the user has no mail yet");
 }
 
-Result<access::Principal> Call::principal() { return access::Principal::administrator_of(TRY(account())); }
+Result<access::Principal> Call::principal() {
+  return access::Principal::administrator_of(TRY(account()), caller_.actor);
+}
 
 Result<access::ListedMailbox> Call::mailbox(access::Principal& principal) const {
   const std::string given = text("mailbox");

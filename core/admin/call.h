@@ -14,11 +14,12 @@ inline constexpr const char* public_name = "#public";  // In place of an account
 // One run of an operation, whose arguments have been checked against its shape.
 class Call : Pinned {
  public:
-  static Result<Json> run(Service& service, const Operation& operation, const Json& arguments,
-                          const Content& content);
+  static Result<Json> run(Service& service, const Caller& caller, const Operation& operation,
+                          const Json& arguments, const Content& content);
 
   Service& service() { return service_; }
   mail::Context& context() { return service_.mail; }
+  const Caller& caller() const { return caller_; }
   const Content& content() const { return content_; }
 
   // A missing argument is empty or false, unless a fallback is given.
@@ -30,26 +31,34 @@ class Call : Pinned {
   Result<std::uint32_t> number_within(const char* name, std::uint32_t least, std::uint32_t most,
                                       std::uint32_t fallback = 0) const;
   Result<wire::DateTime> time(const char* name) const;  // Else now.
+  // Takes a time, a date in UTC, or how long ago, such as "90m".
+  Result<WallTime> moment(const char* name, WallTime fallback) const;
 
   // By the argument "name". The public folders, and a user of another source than the store, get their
   // account at the first operation that changes it.
   Result<auth::KnownUser> owner();
   Result<bool> names_unmade_account();
+  Result<bool> names_master_user();
   Result<mail::Account> account();
   Result<access::Principal> principal();  // Its administrator.
   // By the argument "mailbox", which is a name unless it looks like an id.
   Result<access::ListedMailbox> mailbox(access::Principal& principal) const;
 
  private:
-  Call(Service& service, const Json& arguments, const Content& content, bool changes)
-      : service_(service), arguments_(arguments), content_(content), changes_(changes) {}
+  Call(Service& service, const Caller& caller, const Json& arguments, const Content& content, bool changes)
+      : service_(service), caller_(caller), arguments_(arguments), content_(content), changes_(changes) {}
+
+  Result<void> note_in_history(const Operation& operation);
 
   Service& service_;
+  const Caller& caller_;
   const Json& arguments_;
   const Content& content_;
   bool changes_;
   std::optional<auth::KnownUser> owner_;
 };
+
+Result<void> check_role(const Caller& caller, Role least);  // Errc::denied.
 
 // The answer of an operation that has nothing to say.
 Result<Json> done(const Result<void>& result);
@@ -66,6 +75,8 @@ std::vector<Operation> address_operations();
 std::vector<Operation> mailbox_operations();
 std::vector<Operation> message_operations();
 std::vector<Operation> script_operations();
+std::vector<Operation> history_operations();
+std::vector<Operation> undo_operations();
 std::vector<Operation> job_operations();
 std::vector<Operation> submission_operations();
 std::vector<Operation> learning_operations();

@@ -40,7 +40,8 @@ Result<Result<Json>> read_answer(wire::Connection& connection, const Operation& 
 Result<Json> Client::call(std::string_view name, const Json& arguments, const Content& content) {
   const Operation* operation = find_operation(name);
   if (operation == nullptr) return fail(Errc::invalid, fmt::format("there is no operation {:?}", name));
-  if (service_ != nullptr) return Call::run(*service_, *operation, arguments, content);
+  if (service_ != nullptr)
+    return Call::run(*service_, {Role::full, service_->mail.actor()}, *operation, arguments, content);
   return call_over_http(*operation, arguments, content);
 }
 

@@ -25,6 +25,12 @@ Html element(std::string_view opening, const Html& content) {
       fmt::format("<{}>{}</{}>", opening, content.markup(), opening.substr(0, opening.find(' '))));
 }
 
+Html void_element(std::string_view opening) { return Html::trusted(fmt::format("<{}>", opening)); }
+
+std::string attribute(std::string_view name, std::string_view value) {
+  return fmt::format(R"( {}="{}")", name, Html(value).markup());
+}
+
 Html table(std::initializer_list<std::string_view> headings, const std::vector<std::vector<Html>>& rows,
            std::string_view if_empty) {
   if (rows.empty()) return element("p class=quiet", if_empty);

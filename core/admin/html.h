@@ -28,6 +28,9 @@ class Html {
 
 // `opening` is the element's name with any attributes, and is trusted.
 Html element(std::string_view opening, const Html& content);
+Html void_element(std::string_view opening);  // One without an end, such as an input.
+// For an opening, with a space before it. The value stays text.
+std::string attribute(std::string_view name, std::string_view value);
 
 // A heading that begins with ">" is of a column of numbers. Without rows it is the text `if_empty`.
 Html table(std::initializer_list<std::string_view> headings, const std::vector<std::vector<Html>>& rows,

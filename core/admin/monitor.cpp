@@ -2,11 +2,34 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <iterator>
+
 namespace restante::admin {
 namespace {
 
 constexpr Duration longest_probe_pause = 5s;
 constexpr Duration probe_patience = 5s;
+
+double number(auto value) { return static_cast<double>(value); }
+double seconds(auto time) { return std::chrono::duration<double>(time).count(); }
+
+std::vector<metrics::Gauge> gauges_of(const jobs::LastRuns& last) {
+  const auto end_of = [](const jobs::LastRun& run) { return seconds(run.ended.time_since_epoch()); };
+  return {{"last_backup_timestamp_seconds", "Of the whole store, without a failure; 0 for never",
+           end_of(last.backup)},
+          {"last_scrub_timestamp_seconds", "Of the whole store; 0 for never", end_of(last.scrub)},
+          {"last_retention_timestamp_seconds", "For all accounts; 0 for never", end_of(last.retention)},
+          {"scrub_findings",
+           "Of that scrub",
+           number(last.scrub.findings - last.scrub.left_wrong),
+           {{"outcome", "repaired"}}},
+          {"scrub_findings", "", number(last.scrub.left_wrong), {{"outcome", "left_wrong"}}},
+          {"retention_failures", "Accounts that the last retention job could not finish",
+           number(last.retention.left_wrong)},
+          {"accounts_near_quota", "As the last retention job has counted them",
+           number(last.retention.near_quota)}};
+}
 
 }  // namespace
 
@@ -60,8 +83,6 @@ Result<void> Monitor::store_health() const {
 }
 
 std::string Monitor::prometheus_text() {
-  const auto number = [](auto value) { return static_cast<double>(value); };
-  const auto seconds = [](Duration time) { return std::chrono::duration<double>(time).count(); };
   std::vector<metrics::Gauge> gauges{
       {"build_info", "Always 1", 1, {{"version", self_.version}}},
       {"start_time_seconds", "Since the epoch", seconds(self_.started.time_since_epoch())},
@@ -84,6 +105,12 @@ std::string Monitor::prometheus_text() {
     gauges.push_back({"store_free_bytes", "Of the disk or the cluster", number(*facts.free_bytes)});
   if (!facts.placement.empty())
     gauges.push_back({"system_placement", "Always 1", 1, {{"state", facts.placement}}});
+  for (const auto& [file, end] : options_.certificate_ends())
+    gauges.push_back({"certificate_expiry_timestamp_seconds",
+                      "Of each certificate in use",
+                      seconds(end.time_since_epoch()),
+                      {{"file", file}}});
+  if (last_runs_) std::ranges::move(gauges_of(*last_runs_), std::back_inserter(gauges));
   return meters_.prometheus_text(gauges);
 }
 
@@ -138,6 +165,8 @@ void Monitor::keep_surveying() {
   do {
     store_facts_ = options_.describe_store();
     queues_ = measure_queues(context_).value_or(std::vector<QueueDepth>());
+    const Result<jobs::LastRuns> last_runs = jobs::read_last_runs(context_);
+    last_runs_ = last_runs ? std::optional(*last_runs) : std::nullopt;
   } while (sleep_for(options_.interval));
 }
 

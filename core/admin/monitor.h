@@ -1,11 +1,13 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 
 #include "core/access/login/session_list.h"
 #include "core/admin/options.h"
 #include "core/admin/queues.h"
 #include "core/admin/server_registry.h"
+#include "core/jobs/last_runs.h"
 #include "core/metrics/meters.h"
 
 namespace restante::admin {
@@ -64,6 +66,7 @@ class Monitor : Pinned {
   Instant asked_ = never;  // When the probe that is under way began.
   std::vector<QueueDepth> queues_;
   Result<StoreFacts> store_facts_;
+  std::optional<jobs::LastRuns> last_runs_;
 };
 
 }  // namespace restante::admin

@@ -12,9 +12,8 @@ Json as_json(Json schema) { return {{"application/json", {{"schema", std::move(s
 Json as_mail(const Operation& operation) { return {{operation.media_type, Json::object()}}; }
 
 Json describe(const Operation& operation) {
-  Json described{{"operationId", operation.name},
-                 {"summary", operation.summary},
-                 {"x-role", operation.needs_full_role() ? "full" : "read"}};
+  Json described{
+      {"operationId", operation.name}, {"summary", operation.summary}, {"x-role", name_of(operation.role())}};
   const Json shape = operation.argument_shape();
   Json in_body = Json::object();
   for (const auto& [field, inner] : shape.items()) {

@@ -38,11 +38,16 @@ constexpr std::array<ErrorName, 19> error_names = {{
 }};
 static_assert(error_names.size() == std::to_underlying(Errc::refused) + 1);
 
+// What a help desk needs. None of it removes mail or shows any.
+constexpr std::array support_operations = {"list_history", "trace",      "preview_undo",
+                                           "undo",         "get_script", "set_password",
+                                           "set_disabled", "kick",       "set_quota"};
+
 std::vector<Operation> collect_operations() {
   std::vector<Operation> all;
-  for (const auto part :
-       {account_operations, login_operations, address_operations, mailbox_operations, message_operations,
-        script_operations, job_operations, submission_operations, learning_operations, cluster_operations})
+  for (const auto part : {account_operations, login_operations, address_operations, mailbox_operations,
+                          message_operations, script_operations, history_operations, undo_operations,
+                          job_operations, submission_operations, learning_operations, cluster_operations})
     std::ranges::move(part(), std::back_inserter(all));
   return all;
 }
@@ -56,6 +61,11 @@ Content Content::from(std::string_view bytes) {
     return piece;
   };
   return {bytes.size(), next};
+}
+
+Role Operation::role() const {
+  if (std::ranges::count(support_operations, name) > 0) return Role::support;
+  return changes() || mail != Mail::none ? Role::full : Role::read;
 }
 
 Json Operation::argument_shape() const {

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/admin/role.h"
 #include "core/admin/shape.h"
 
 namespace restante::admin {
@@ -28,7 +29,7 @@ struct Operation {
   enum class Mail : std::uint8_t { none, shown, taken, given };  // The last two as the HTTP body.
 
   bool changes() const { return method != "GET"; }
-  bool needs_full_role() const { return changes() || mail != Mail::none; }
+  Role role() const;  // The least that may call it.
   // Else the arguments that the path does not name go into the query.
   bool has_json_body() const { return changes() && method != "DELETE" && mail != Mail::taken; }
   bool is_in_path(const std::string& argument) const { return path.contains("{" + argument + "}"); }

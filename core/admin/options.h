@@ -1,7 +1,9 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -20,11 +22,15 @@ struct StoreFacts {
   std::uint64_t total = 0;
 };
 
+using CertificateEnds = std::map<std::string, std::chrono::sys_seconds>;  // By file.
+
 struct Options {
   std::optional<Endpoint> socket;  // A Unix socket. Whoever can connect has the full role.
   std::string token_file;          // One token a line, for the full role on the other listener.
+  std::string support_token_file;
   std::string read_token_file;
-  bool uses_tls = false;    // On the listener with tokens.
+  bool uses_tls = false;  // On the listener with tokens.
+  Duration console_login_time = 8h;
   Duration interval = 15s;  // Between two looks at the meters, the queues and the disks.
 
   std::string version = "unknown";
@@ -33,7 +39,8 @@ struct Options {
   bool always_registers = false;  // Even with no admin listener.
   bool is_only_server = false;    // No other can be running on this store.
   std::function<bool()> is_draining = [] { return false; };
-  std::function<Result<StoreFacts>()> describe_store = [] { return StoreFacts(); };  // May suspend.
+  std::function<Result<StoreFacts>()> describe_store = [] { return StoreFacts(); };      // May suspend.
+  std::function<CertificateEnds()> certificate_ends = [] { return CertificateEnds(); };  // Of those in use.
 };
 
 }  // namespace restante::admin

@@ -4,7 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include "core/admin/call.h"
+#include "core/admin/console/console.h"
 #include "core/admin/monitor.h"
+#include "core/admin/request_log.h"
 #include "core/admin/routing.h"
 #include "core/admin/status_page.h"
 #include "core/admin/tokens.h"
@@ -17,11 +19,14 @@ constexpr Duration head_patience = 10s;
 constexpr Duration body_patience = 1min;
 constexpr Duration linger = 2s;
 constexpr std::size_t max_json_bytes = 64UZ << 10;
+constexpr std::size_t max_form_bytes = 16UZ << 10;
 
 constexpr std::string_view plain_text = "text/plain; charset=utf-8";
+constexpr std::string_view html_text = "text/html; charset=utf-8";
 // No answer may run or load anything in a browser, whatever users have put into it.
 constexpr std::string_view safety_fields =
-    "Content-Security-Policy: default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'\r\n"
+    "Content-Security-Policy: default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'; "
+    "form-action 'self'; base-uri 'none'\r\nReferrer-Policy: same-origin\r\n"
     "X-Content-Type-Options: nosniff\r\nCache-Control: no-store\r\n";
 
 Result<std::string> unless_cut_short(Result<std::string> bytes) {
@@ -53,7 +58,9 @@ class Exchange : Pinned {
 
  private:
   bool only_reads() const { return head_.method == "GET" || head_.method == "HEAD"; }
-  Log& log() { return service_.mail.ports().log; }
+  bool is_from_browser() const {
+    return head_.fields.contains("origin") || head_.fields.contains("sec-fetch-site");
+  }
 
   void answer(bool needs_token) {
     // It does not ask the store, since restarting a server cures no outage of that.
@@ -62,26 +69,40 @@ class Exchange : Pinned {
       const Result<void> ready = service_.monitor->readiness();
       return send(ready ? 200 : 503, plain_text, (ready ? "ready" : ready.error().message) + "\n");
     }
-    if (!needs_token) return answer_as(Role::full);
+    if (!needs_token) return answer_on_socket();
     if (!has_tokens(service_.options)) return send(404, plain_text, "not found\n");
+    if (console::has_path(head_.path)) return answer_in_console();
     const Result<Role> role =
         role_of(service_.mail.ports().disk, service_.options, head_.field("authorization"));
-    if (!role) {
-      log().warn("admin_tokens_unfit", {{"error", role.error().message}});
-      return send_error({Errc::unavailable, "the server cannot read its tokens"});
-    }
-    if (*role != Role::none) return answer_as(*role);
-    if (!head_.field("authorization").empty())
-      log().info("admin_refused", {{"from", connection_.peer().text()}});
+    if (!role) return send_error(log_unfit_tokens(service_, role.error()));
+    if (*role != Role::none) return answer_as(*role, true);
+    if (!head_.field("authorization").empty()) log_wrong_token(service_, connection_.peer());
     send_json(401, error_as_json({Errc::denied, "a valid token is needed"}),
               "WWW-Authenticate: Bearer\r\nWWW-Authenticate: Basic realm=\"Restante\"\r\n");
   }
 
-  void answer_as(Role role) {
+  // A browser gets here only if someone forwards a port to the socket. Every page that it shows could then
+  // use the full role.
+  void answer_on_socket() {
+    if (console::has_path(head_.path))
+      return send(404, plain_text, "the console is on admin.listen, and not on the admin socket\n");
+    if (head_.path.starts_with("/v1") && is_from_browser())
+      return send_error({Errc::denied, "the admin socket does not serve the API to browsers"});
+    answer_as(Role::full, false);
+  }
+
+  void answer_in_console() {
+    connection_.set_deadline(deadline_in(head_patience));  // Anyone may send this body.
+    const Result<std::string> body = unless_cut_short(reader_.body(max_form_bytes));
+    if (!body) return send(http_status_of(body.error().code), plain_text, body.error().message + "\n");
+    const console::Response response = console::answer(service_, connection_.peer(), head_, *body);
+    send(response.status, html_text, response.body, response.fields);
+  }
+
+  void answer_as(Role role, bool has_console) {
     if (head_.path == "/metrics" && only_reads())
       return send(200, "text/plain; version=0.0.4; charset=utf-8", service_.monitor->prometheus_text());
-    if (head_.path == "/" && only_reads())
-      return send(200, "text/html; charset=utf-8", status_page(service_));
+    if (head_.path == "/" && only_reads()) return send(200, html_text, status_page(service_, has_console));
 
     std::string allowed;
     const Operation* operation = route(only_reads() ? "GET" : head_.method, head_.path, allowed);
@@ -90,20 +111,15 @@ class Exchange : Pinned {
       return send_json(405, error_as_json({Errc::invalid, "this path takes " + allowed}),
                        "Allow: " + allowed + "\r\n");
     }
-    const Result<Json> result = role != Role::full && operation->needs_full_role()
-                                    ? fail(Errc::denied, "this needs a token of the full role")
-                                    : call(*operation);
-    if (operation->needs_full_role()) {
-      log().info("admin_request", {{"operation", operation->name},
-                                   {"path", head_.path},
-                                   {"from", connection_.peer().text()},
-                                   {"outcome", result ? "done" : result.error().message}});
-    }
+    const Caller caller = caller_from(service_, connection_.peer(), role, "admin");
+    const Result<Json> result = call(*operation, caller);
+    log_request(service_, connection_.peer(), caller, *operation, head_.path, result);
     // Mail that has begun to go out ends short of its length, which tells the client.
     if (!has_begun_) result ? send_json(200, *result) : send_error(result.error());
   }
 
-  Result<Json> call(const Operation& operation) {
+  Result<Json> call(const Operation& operation, const Caller& caller) {
+    TRY(check_role(caller, operation.role()));  // Before any body is read.
     const bool takes_mail = operation.mail == Operation::Mail::taken;
     if (operation.has_json_body()) TRY(invite_body());
     const std::string json_body =
@@ -116,7 +132,7 @@ class Exchange : Pinned {
       send_head(200, operation.media_type, size, "");
       return [this](std::string_view bytes) { return send_body(bytes); };
     };
-    return Call::run(service_, operation, TRY(read_arguments(operation, head_, json_body)),
+    return Call::run(service_, caller, operation, TRY(read_arguments(operation, head_, json_body)),
                      {head_.body_bytes, next, begin});
   }
 

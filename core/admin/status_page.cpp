@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/admin/chart.h"
+#include "core/admin/document.h"
 #include "core/admin/monitor.h"
 #include "core/jobs/job_store.h"
 #include "core/wire/rfc3339.h"
@@ -16,41 +17,15 @@ using StoredJob = jobs::JobStore::Stored;
 constexpr std::size_t shown_jobs = 12;
 constexpr std::size_t shown_findings = 50;
 
-constexpr const char* style = R"(
-:root { color-scheme: light dark; --page: #f5f5f2; --card: #fff; --ink: #1c2126; --quiet: #626b74; --rule: #e0e2e4;
-  --first: #1f66b3; --second: #b8590a; --good: #1b7a43; --bad: #b3261e }
-@media (prefers-color-scheme: dark) { :root { --page: #14171a; --card: #1d2125; --ink: #e4e7ea; --quiet: #98a1aa;
-  --rule: #31373d; --first: #6cb0f5; --second: #f0a35c; --good: #62c98c; --bad: #f28b82 } }
-body { font: 14px/1.45 system-ui, sans-serif; background: var(--page); color: var(--ink); max-width: 1180px;
-  margin: 0 auto; padding: 20px }
-h1 { font-size: 22px; margin: 0 } h2 { font-size: 15px; margin: 0 0 8px } p { margin: 4px 0 }
-header { display: flex; flex-wrap: wrap; gap: 4px 16px; align-items: baseline; margin-bottom: 14px }
-main, .charts { display: grid; gap: 12px; grid-template-columns: repeat(auto-fit, minmax(min(330px, 100%), 1fr)) }
-main { grid-template-columns: repeat(auto-fit, minmax(min(440px, 100%), 1fr)) }
-section { background: var(--card); border: 1px solid var(--rule); border-radius: 6px; padding: 12px 14px;
-  grid-column: 1 / -1; min-width: 0 }
-section.half { grid-column: auto } .scrolls { overflow-x: auto }
-table { border-collapse: collapse; width: 100% }
-th { color: var(--quiet); font-weight: 500 } td { border-top: 1px solid var(--rule); overflow-wrap: anywhere }
-th, td { text-align: left; vertical-align: top; padding: 4px 14px 4px 0; min-width: 4em }
-.number { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap }
-.quiet { color: var(--quiet) } .good { color: var(--good) } .bad { color: var(--bad) } b { font-weight: 600 }
-figure { margin: 0 } figcaption span { margin-left: 10px; font-size: 12px; white-space: nowrap }
-text { fill: var(--quiet); font-size: 10px } .grid { stroke: var(--rule) }
-.line0, .line1 { fill: none; stroke-width: 1.8; stroke-linecap: round; stroke-linejoin: round }
-.line0 { stroke: var(--first) } .key0 { color: var(--first) }
-.line1 { stroke: var(--second); stroke-dasharray: 4 3 } .key1 { color: var(--second) }
-)";
-
 Html number(std::uint64_t value) { return std::to_string(value); }
 Html alarming_if(bool is_alarming, const Html& content) {
   return is_alarming ? element("b class=bad", content) : content;
 }
 Html trouble(const Error& error) { return element("p class=bad", "Unknown: " + error.message); }
 
-Html section(std::string_view id, std::string_view title, const Result<Html>& content, bool is_half = false) {
-  return element(fmt::format("section id={}{}", id, is_half ? " class=half" : ""),
-                 element("h2", title) + (content ? *content : trouble(content.error())));
+Html section(std::string_view id, std::string_view title, const Result<Html>& content,
+             Width width = Width::full) {
+  return card(id, title, content ? *content : trouble(content.error()), width);
 }
 
 Html charts(const std::deque<Monitor::Sample>& samples) {
@@ -177,7 +152,7 @@ Html findings(const std::vector<StoredJob>& all, WallTime now) {
 
 }  // namespace
 
-std::string status_page(Service& service) {
+Status read_status(Service& service) {
   Monitor& monitor = *service.monitor;
   // A store that is known to be down is not asked: each question would hold the page up for a timeout.
   const Result<void> answers = monitor.store_health();
@@ -194,16 +169,20 @@ std::string status_page(Service& service) {
                       (ready ? element("b class=good", "Ready")
                              : element("b class=bad", "Not ready: " + ready.error().message)) +
                       element("span class=quiet", "as of " + wire::rfc3339(now));
-  const Html main = section("activity", "This server", charts(monitor.samples())) +
-                    section("servers", "Servers", of_servers) + section("queues", "Queues", of_queues, true) +
-                    section("storage", "Disk and migration", storage(monitor.store_facts()), true) +
-                    section("jobs", "Jobs", of_jobs(job_table)) +
-                    section("findings", "Scrub findings", of_jobs(findings));
-  return fmt::format(
-      "<!doctype html><html lang=en><meta charset=utf-8><meta name=viewport content=width=device-width>"
-      "<meta http-equiv=refresh content=15>{}<style>{}</style>{}{}</html>\n",
-      element("title", title).markup(), style, element("header", header).markup(),
-      element("main", main).markup());
+  const Html main =
+      section("activity", "This server", charts(monitor.samples())) +
+      section("servers", "Servers", of_servers) + section("queues", "Queues", of_queues, Width::half) +
+      section("storage", "Disk and migration", storage(monitor.store_facts()), Width::half) +
+      section("jobs", "Jobs", of_jobs(job_table)) + section("findings", "Scrub findings", of_jobs(findings));
+  return {title, header, main};
+}
+
+std::string status_page(Service& service, bool has_console) {
+  const Status status = read_status(service);
+  const Html link = has_console ? element("a href=/console", "Console") : Html();
+  return document(status.title,
+                  element("header", status.heading + link) + element("main class=cards", status.cards),
+                  void_element("meta http-equiv=refresh content=15"));
 }
 
 }  // namespace restante::admin

@@ -12,14 +12,6 @@ namespace {
 constexpr std::size_t max_file_bytes = 64UZ << 10;
 constexpr std::size_t shortest_token = 16;
 
-Result<bool> is_listed(Disk& disk, const std::string& path, std::string_view token) {
-  if (path.empty()) return false;
-  // The time that it takes to compare digests says nothing of a token.
-  const chunks::Address given = chunks::Address::of(token);
-  return std::ranges::any_of(TRY(read_tokens(disk, path)),
-                             [&](const std::string& it) { return chunks::Address::of(it) == given; });
-}
-
 }  // namespace
 
 Result<std::vector<std::string>> read_tokens(Disk& disk, const std::string& path) {
@@ -49,11 +41,31 @@ Result<std::vector<std::string>> read_tokens(Disk& disk, const std::string& path
 }
 
 Result<void> check_token_files(Disk& disk, const Options& options) {
-  for (const std::string& path : {options.token_file, options.read_token_file}) {
+  for (const std::string& path : {options.token_file, options.support_token_file, options.read_token_file}) {
     if (!path.empty() && TRY(read_tokens(disk, path)).empty())
       return fail(Errc::invalid, path + " holds no token");
   }
   return {};
+}
+
+Result<Role> role_of_first(Disk& disk, const Options& options,
+                           const std::function<bool(const std::string& token)>& fits) {
+  for (const auto& [role, path] :
+       {std::pair(Role::full, options.token_file), std::pair(Role::support, options.support_token_file),
+        std::pair(Role::read, options.read_token_file)}) {
+    if (!path.empty() && std::ranges::any_of(TRY(read_tokens(disk, path)), fits)) return role;
+  }
+  return Role::none;
+}
+
+// The time that it takes to compare digests says nothing of a secret.
+bool is_same_secret(std::string_view first, std::string_view second) {
+  return chunks::Address::hash(first) == chunks::Address::hash(second);
+}
+
+Result<Role> role_of_token(Disk& disk, const Options& options, std::string_view token) {
+  if (token.empty()) return Role::none;
+  return role_of_first(disk, options, [&](const std::string& it) { return is_same_secret(it, token); });
 }
 
 Result<Role> role_of(Disk& disk, const Options& options, std::string_view authorization) {
@@ -66,9 +78,8 @@ Result<Role> role_of(Disk& disk, const Options& options, std::string_view author
   } else if (take_prefix(authorization, "Bearer ")) {
     token = trim(authorization);
   }
-  if (token.empty()) return Role::none;
-  if (TRY(is_listed(disk, options.token_file, token))) return is_basic ? Role::read : Role::full;
-  return TRY(is_listed(disk, options.read_token_file, token)) ? Role::read : Role::none;
+  const Role role = TRY(role_of_token(disk, options, token));
+  return is_basic ? std::min(role, Role::read) : role;
 }
 
 }  // namespace restante::admin

@@ -1,3 +1,3 @@
 restante_library(restante_core_codec
   USES restante_io
-  HIDES PkgConfig::isal)
+  HIDES PkgConfig::isal PkgConfig::zstd)

@@ -59,6 +59,8 @@ std::vector<Result<Version>> CheckedStore::write(std::span<const WriteOp> ops) {
   sealed.reserve(ops.size());
   for (const WriteOp& op : ops) sealed.push_back(with_seals(op));
   std::vector<Result<Version>> answers = store_.write(sealed);
+  const auto lacks_space = [](const Result<Version>& it) { return failed_with(it, Errc::no_space); };
+  if (shortage_listener_ && std::ranges::any_of(answers, lacks_space)) shortage_listener_();
 
   // The value that a guard names may not have been sealed yet.
   for (std::size_t i = 0; i < ops.size() && *accepts_unsealed; ++i) {

@@ -32,9 +32,13 @@ class CheckedStore final : public ObjectStore {
   }
   bool is_exclusive() const override { return store_.is_exclusive(); }
 
+  // Hears of each write that is refused for lack of space. It must not suspend.
+  std::function<void()>& shortage_listener() { return shortage_listener_; }
+
  private:
   ObjectStore& store_;
   Gate gate_;
+  std::function<void()> shortage_listener_;
 };
 
 // Seals the omap values that 0.1.0 has left in an object. `store` is the one below a CheckedStore. Deferred,

@@ -63,6 +63,7 @@ class Draft : Pinned {
 
   bool is_new() const;      // The object has never been written.
   bool is_tallied() const;  // Else it is new, or 0.1.0 wrote it last.
+  bool has_changes() const { return !own_.empty(); }
   void force_write() { is_forced_ = true; }
 
   void erase(std::string key) { own_.insert_or_assign(std::move(key), std::nullopt); }

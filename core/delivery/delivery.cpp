@@ -102,6 +102,7 @@ void Delivery::take_back_mistaken() {
 void Delivery::write(std::string_view bytes) {
   if (!std::exchange(begun_, true)) begin();
   size_ += bytes.size();
+  notes_.feed(bytes);
   if (is_too_large()) {
     upload_.reset();
     spool_.reset();
@@ -115,9 +116,18 @@ void Delivery::write(std::string_view bytes) {
   if (spool_) spool_->append(bytes);
 }
 
-void Delivery::store() {
+mail::HistoryEvent Delivery::describe() const {
+  mail::HistoryEvent event{mail::HistoryEvent::Kind::delivery, service_.mail.actor(), notes_.details()};
+  if (origin_) event.actor = {.protocol = "lmtp"};
+  event.actor.session = id_;
+  if (sender_) event.details["sender"] = *sender_;
+  return event;
+}
+
+void Delivery::store(const mail::HistoryEvent& event) {
   if (!is_sorted_out_) start_upload();
   if (upload_) {
+    for (std::size_t i = 0; i < uploaded_.size(); ++i) upload_->set_event(i, event);
     const auto receipts = upload_->commit({}, wire::DateTime::at(service_.mail.now()));
     for (std::size_t i = 0; i < receipts.size(); ++i)
       uploaded_[i]->stored =
@@ -133,7 +143,7 @@ void Delivery::store() {
   (void)for_each_index(filtered.size(), width, [&](std::size_t i) {
     Inbox& inbox = *filtered[i];
     inbox.stored =
-        deliver_filtered(service_, {inbox.user, sender_, inbox.named_by, id_, inbox.trace}, *spool_);
+        deliver_filtered(service_, {inbox.user, sender_, inbox.named_by, id_, inbox.trace, event}, *spool_);
     return Result<void>();
   });
 }
@@ -159,17 +169,20 @@ std::vector<Result<void>> Delivery::finish() {
     outcomes.assign(recipients_.size(), fail(Errc::too_large, fmt::format("a message has at most {} bytes",
                                                                           service_.max_message_bytes)));
   } else {
-    store();
+    const mail::HistoryEvent event = describe();
+    store(event);
     for (const Inbox& inbox : inboxes_) {
-      log(inbox);
+      log(inbox, event);
       service_.mail.note_if_damaged(inbox.user.account, inbox.stored);
     }
     for (const Recipient& recipient : recipients_) outcomes.push_back(outcome_of(recipient));
   }
 
   metrics::Meters::Outcomes counted{.all = outcomes.size()};
-  for (const Result<void>& outcome : outcomes)
-    counted.failures += outcome || refused_as(outcome, Refusal::rejected) ? 0 : 1;
+  for (const Result<void>& outcome : outcomes) {
+    if (outcome || refused_as(outcome, Refusal::rejected)) continue;
+    ++(failed_with(outcome, Errc::over_quota) ? counted.over_quota : counted.failures);
+  }
   if (service_.meters != nullptr) service_.meters->note_delivery(counted, size_, clock.now() - began);
   return outcomes;
 }
@@ -193,14 +206,17 @@ void Delivery::make_trace_fields(const Origin& origin) {
   }
 }
 
-void Delivery::log(const Inbox& inbox) const {
+void Delivery::log(const Inbox& inbox, const mail::HistoryEvent& event) const {
   if (service_.log == nullptr) return;
   const std::string& user = inbox.user.name;
   if (inbox.stored) {
     service_.log->info("delivered", {{"id", id_},
                                      {"user", user},
                                      {"uid", *inbox.stored == 0 ? "none" : std::to_string(*inbox.stored)},
-                                     {"bytes", std::to_string(size_)}});
+                                     {"bytes", std::to_string(size_)},
+                                     {"sender", event.detail("sender")},
+                                     {"message_id", event.detail("message_id")},
+                                     {"queue_id", event.detail("queue_id")}});
   } else if (refused_as(inbox.stored, Refusal::rejected)) {
     service_.log->info("rejected", {{"id", id_}, {"user", user}});
   } else {

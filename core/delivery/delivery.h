@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/auth/users.h"
+#include "core/delivery/arrival_notes.h"
 #include "core/delivery/service.h"
 #include "core/mail/write/upload.h"
 #include "core/metrics/meters.h"
@@ -68,9 +69,10 @@ class Delivery : Pinned {
   void begin();
   void start_upload();
   void take_back_mistaken();
-  void store();
+  void store(const mail::HistoryEvent& event);
+  mail::HistoryEvent describe() const;
   void make_trace_fields(const Origin& origin);
-  void log(const Inbox& inbox) const;
+  void log(const Inbox& inbox, const mail::HistoryEvent& event) const;
   Result<void> outcome_of(const Recipient& recipient) const;
 
   const Service& service_;
@@ -80,6 +82,7 @@ class Delivery : Pinned {
   std::vector<Recipient> recipients_;
   std::vector<Inbox> inboxes_;
   std::vector<mail::MailboxId> filed_into_;
+  ArrivalNotes notes_;
   bool begun_ = false;
   std::uint64_t size_ = 0;
   // The first chunk waits in the spool. Then the accounts without scripts share the upload, and the spool

@@ -1,3 +1,3 @@
 restante_library(restante_core_index
   USES restante_core_coord
-  HIDES restante_core_wire PkgConfig::zstd)
+  HIDES restante_core_wire)

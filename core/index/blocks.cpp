@@ -1,8 +1,8 @@
 #include "core/index/blocks.h"
 
 #include <fmt/core.h>
-#include <zstd.h>
 
+#include "core/codec/compression.h"
 #include "core/codec/record.h"
 #include "io/scheduler.h"
 
@@ -13,32 +13,12 @@ constexpr std::size_t max_block_bytes = 32UZ << 20;
 constexpr std::size_t light_work_bytes = 16UZ << 10;
 constexpr std::size_t table_size_bytes = 4;
 
-std::string compress_here(std::string_view bytes) {
-  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
-  std::string packed(ZSTD_compressBound(bytes.size()), '\0');
-  const std::size_t size =
-      ZSTD_compress2(context.get(), packed.data(), packed.size(), bytes.data(), bytes.size());
-  INVARIANT(ZSTD_isError(size) == 0);
-  packed.resize(size);
-  return packed;
-}
-
 // The trip to a worker is also where a long merge lets the loop's other fibers run.
 Result<std::string> compress(std::string_view bytes) {
   if (bytes.size() > max_block_bytes) return fail(Errc::too_large, "a block of the index is too large");
   if (is_cancelled()) return fail(Errc::cancelled);
-  return bytes.size() > light_work_bytes ? offload([&] { return compress_here(bytes); })
-                                         : compress_here(bytes);
-}
-
-std::optional<std::string> decompress(std::string_view packed) {
-  const auto size = ZSTD_getFrameContentSize(packed.data(), packed.size());
-  if (size > max_block_bytes) return std::nullopt;  // So are the codes for errors.
-  std::string bytes(size, '\0');
-  if (ZSTD_decompress(bytes.data(), bytes.size(), packed.data(), packed.size()) != size) return std::nullopt;
-  return bytes;
+  return bytes.size() > light_work_bytes ? offload([&] { return codec::compress(bytes); })
+                                         : codec::compress(bytes);
 }
 
 }  // namespace
@@ -69,7 +49,7 @@ Result<Block> SegmentFiles::cached(const PartFile& part, std::uint64_t offset,
   const std::string key = fmt::format("{}/{}/{}/{}/{}", storage_.place(), part.name, part.length,
                                       part.checksum, part.offset + offset);
   if (Block found = cache_ != nullptr ? cache_->find(key) : nullptr) return found;
-  std::optional<std::string> bytes = decompress(TRY(fetch()));
+  std::optional<std::string> bytes = codec::decompress(TRY(fetch()), max_block_bytes);
   if (!bytes) return corrupt(part.name, "a block of its part " + part.part + " fails its checksum");
   Block block = std::make_shared<const std::string>(*std::move(bytes));
   if (cache_ != nullptr) cache_->keep(key, block);

@@ -13,7 +13,7 @@ constexpr std::uint32_t max_attempts = 20;
 // Whether another attempt would only meet it again.
 bool is_lasting(const Error& error) {
   return error.code == Errc::corrupt || error.code == Errc::unsupported || error.code == Errc::invalid ||
-         error.code == Errc::too_large;
+         error.code == Errc::too_large || error.code == Errc::denied;
 }
 
 // The lease only keeps runners from wasting each other's work. What fences a stalled one is `Job::runner`.
@@ -31,6 +31,7 @@ class Attempt : Pinned {
     TaskGroup listening;
     working.spawn([&] {
       outcome = with_job_context([&](const JobContext& job_context) {
+        job_context.context.actor() = {id_, "job"};
         return carry_out(job_context, job_store_.options(), job.plan, job.checkpoint,
                          std::bind_front(&Attempt::save, this));
       });

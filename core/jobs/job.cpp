@@ -8,9 +8,9 @@ namespace {
 
 constexpr std::size_t longest_note = 1000;
 
-constexpr std::array<std::string_view, 8> kinds = {"scrub",          "index-check",   "index-rebuild",
+constexpr std::array<std::string_view, 9> kinds = {"scrub",          "index-check",   "index-rebuild",
                                                    "quota-recount",  "acl-reconcile", "expunge",
-                                                   "mailbox-delete", "purge"};
+                                                   "mailbox-delete", "purge",         "retention"};
 constexpr std::array<std::string_view, 7> states = {"planned", "queued", "running",  "done",
                                                     "drifted", "failed", "cancelled"};
 

@@ -20,7 +20,8 @@ enum class Kind : std::uint8_t {
   acl_reconcile,
   expunge,
   mailbox_delete,
-  purge
+  purge,
+  retention
 };
 enum class State : std::uint8_t { planned, queued, running, done, drifted, failed, cancelled };
 
@@ -31,8 +32,9 @@ std::vector<std::string> state_names();
 std::optional<Kind> kind_named(std::string_view name);
 std::optional<State> state_named(std::string_view name);
 
-// These remove mail, so they take one account, and only what their plan names.
-constexpr bool removes_mail(Kind kind) { return kind >= Kind::expunge; }
+// These remove the mail that an operator names, so they take one account, and only what their plan names.
+constexpr bool removes_mail(Kind kind) { return kind >= Kind::expunge && kind <= Kind::purge; }
+constexpr bool frees_space(Kind kind) { return removes_mail(kind) || kind == Kind::retention; }
 constexpr bool needs_runner(State state) { return state == State::queued || state == State::running; }
 constexpr bool has_ended(State state) { return state >= State::done; }
 
@@ -82,8 +84,9 @@ struct Plan {
 struct Checkpoint {
   static constexpr std::size_t most_notes = 50;
   static auto fields(auto& self) {
-    return std::tie(self.is_confirmed, self.after, self.accounts, self.skipped, self.findings,
-                    self.left_wrong, self.notes);
+    return std::tuple_cat(std::tie(self.is_confirmed, self.after, self.accounts, self.skipped, self.findings,
+                                   self.left_wrong, self.notes),
+                          codec::since<2>(self.removed, self.near_quota));
   }
   void note(std::string_view text);
 
@@ -94,10 +97,12 @@ struct Checkpoint {
   std::uint64_t findings = 0;
   std::uint64_t left_wrong = 0;
   std::vector<std::string> notes;
+  std::uint64_t removed = 0;     // Messages, by a retention job,
+  std::uint64_t near_quota = 0;  // and the accounts that it has left near their quota.
 };
 
 struct Job {
-  static constexpr codec::Format format{"job", 1};
+  static constexpr codec::Format format{"job", 2};
   static auto fields(auto& self) {
     return std::tie(self.plan, self.state, self.since, self.checkpoint, self.error, self.is_cancelling,
                     self.runner, self.attempts, self.takeovers);

@@ -45,7 +45,7 @@ std::string JobStore::id_for(const std::string& key) {
 //
 // The key is the id, so one write both takes it and stores the job.
 Result<JobStore::Stored> JobStore::post(const Request& request, bool applies, const std::string& key) {
-  const FreeingSpace freeing(removes_mail(request.kind));
+  const FreeingSpace freeing(frees_space(request.kind));
   const Request wanted = TRY(canonical(request));
   const std::string id = id_for(key.empty() ? context_.ports().random.bytes(16) : key);
   std::optional<Job> job = TRY(records_.find(id));

@@ -37,9 +37,7 @@ Result<void> select_messages(mail::Context& context, const Plan& plan, Target& t
   mail::MailboxView view = TRY(mail::MailboxView::open(context, {plan.account, target.mailbox}));
   return view.visit(view.uids(), [&](mail::Messages& batch) -> Result<void> {
     for (const auto& [uid, message] : batch) {
-      // Not from its arrival, or old mail would get no time at all in the Trash.
-      const auto age = std::chrono::floor<std::chrono::seconds>(plan.made) - message.saved;
-      if (request.older_than && age < std::chrono::floor<std::chrono::seconds>(*request.older_than)) continue;
+      if (request.older_than && !has_stayed_for(message, *request.older_than, plan.made)) continue;
       const Result<bool> matches = request.text.empty() ? true : has_text(context, plan, message);
       TRY(tolerate(Errc::corrupt, matches));  // What cannot be read is not known to match, and stays.
       if (matches != true) continue;
@@ -107,6 +105,12 @@ Result<void> check_selection(const Request& request) {
 }
 
 }  // namespace
+
+// Not since its arrival, or old mail would get no time at all in the Trash.
+bool has_stayed_for(const mail::Message& message, Duration age, WallTime time) {
+  return std::chrono::floor<std::chrono::seconds>(time) - message.saved >=
+         std::chrono::floor<std::chrono::seconds>(age);
+}
 
 Result<Request> canonical(Request request) {
   const Kind kind = request.kind;

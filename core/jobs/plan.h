@@ -5,6 +5,9 @@
 
 namespace restante::jobs {
 
+// In its mailbox, as of `time`.
+bool has_stayed_for(const mail::Message& message, Duration age, WallTime time);
+
 // With the names as the store spells them. Errc::invalid, saying why, for a request that makes no sense.
 Result<Request> canonical(Request request);
 

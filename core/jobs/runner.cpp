@@ -18,8 +18,7 @@ void warn(mail::Context& context, const std::string& id, const Result<void>& res
 }
 
 // Every server posts it, and the key makes that one job.
-Result<void> post_scrub(JobStore& job_store, std::int64_t period) {
-  const Request request{.kind = Kind::scrub, .repairs = true, .skips_idle = true};
+Result<void> post_scheduled(JobStore& job_store, const Request& request, const std::string& key) {
   bool is_under_way = false;
   for (const State state : {State::queued, State::running}) {
     TRY(job_store.for_each("", state, [&](const std::string&, const Job& job) -> Result<void> {
@@ -27,22 +26,21 @@ Result<void> post_scrub(JobStore& job_store, std::int64_t period) {
       return {};
     }));
   }
-  if (!is_under_way)
-    TRY(job_store.post(
-        request, true,
-        fmt::format("scheduled scrub {} of {}", period, job_store.options().scrub_interval.count())));
+  if (!is_under_way) TRY(job_store.post(request, true, key));
   return {};
 }
 
-// A server that was down when a scrub was due makes up for it, though not while it is warming up.
-void keep_scheduling(JobStore& job_store) {
+// A server that was down when the job was due makes up for it, though not while it is warming up.
+void keep_scheduling(JobStore& job_store, const Request& request, Duration interval) {
+  const std::string name = fmt::format("scheduled {}", name_of(request.kind));
   const Options& options = job_store.options();
   mail::Context& context = job_store.context();
   const auto elapsed = [&] { return context.now().time_since_epoch() - options.scrub_offset; };
-  const auto until_next = [&] { return options.scrub_interval - elapsed() % options.scrub_interval; };
+  const auto until_next = [&] { return interval - elapsed() % interval; };
   for (Duration pause = std::min(longest_warm_up, until_next()); sleep_for(pause);) {
-    const Result<void> posted = post_scrub(job_store, elapsed() / options.scrub_interval);
-    warn(context, "scheduled scrub", posted);
+    const Result<void> posted = post_scheduled(
+        job_store, request, fmt::format("{} {} of {}", name, elapsed() / interval, interval.count()));
+    warn(context, name, posted);
     pause = posted ? until_next() : options.poll;
   }
 }
@@ -100,7 +98,12 @@ void run_jobs(mail::Context& context, const Options& options, const WithJobConte
   JobStore job_store(context, options);
   TaskGroup tasks;
   Runner runner(job_store, with_job_context, tasks);
-  if (options.scrub_interval > 0s) tasks.spawn([&] { keep_scheduling(job_store); });
+  const auto schedule = [&](const Request& request, Duration interval) {
+    if (interval > 0s)
+      tasks.spawn([&job_store, request, interval] { keep_scheduling(job_store, request, interval); });
+  };
+  schedule({.kind = Kind::scrub, .repairs = true, .skips_idle = true}, options.scrub_interval);
+  schedule({.kind = Kind::retention}, options.retention_interval);
   runner.run();
   tasks.cancel_and_join();
 }

@@ -5,7 +5,7 @@
 
 namespace restante::jobs {
 
-// Takes the jobs that are due, expires old ones and posts the scheduled scrub, until the fiber is cancelled.
+// Takes the jobs that are due, expires old ones and posts the scheduled ones, until the fiber is cancelled.
 // It lists no pool.
 void run_jobs(mail::Context& context, const Options& options, const WithJobContext& with_job_context);
 

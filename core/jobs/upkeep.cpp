@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "core/jobs/last_runs.h"
+#include "core/jobs/retention.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/repair/grants.h"
 #include "core/repair/names.h"
@@ -18,14 +22,16 @@ using Named = std::pair<std::string, mail::NameRecord>;
 
 class Upkeep : Pinned {
  public:
-  Upkeep(const JobContext& job_context, const Request& request, Checkpoint& checkpoint)
+  Upkeep(const JobContext& job_context, const Plan& plan, Checkpoint& checkpoint)
       : job_context_(job_context),
-        request_(request),
+        request_(plan.request),
+        planned_(plan.made),
         checkpoint_(checkpoint),
-        report_(request.repairs || request.kind == Kind::quota_recount || request.kind == Kind::acl_reconcile,
-                std::bind_front(&Upkeep::note, this)),
+        report_(
+            request_.repairs || request_.kind == Kind::quota_recount || request_.kind == Kind::acl_reconcile,
+            std::bind_front(&Upkeep::note, this)),
         scrub_{.grace = job_context.context.limits().grace,
-               .skip_idle = request.skips_idle,
+               .skip_idle = request_.skips_idle,
                .object_owners = job_context.object_owners,
                .has_other_source = job_context.has_other_source,
                .on_idle = [&checkpoint] { ++checkpoint.skipped; }} {}
@@ -68,7 +74,9 @@ class Upkeep : Pinned {
     if (!page.empty()) TRY(do_page());
     TRY(on_one_of_many({"~public", {.account = mail::public_account, .state = NameState::active}}));
     --checkpoint_.accounts;  // The public folders are none.
-    return finish_postponed();
+    TRY(finish_postponed());
+    record_batch();
+    return {};
   }
 
   Result<void> finish_postponed() {
@@ -76,6 +84,14 @@ class Upkeep : Pinned {
   }
 
  private:
+  void record_batch() const {
+    if (request_.kind != Kind::scrub && request_.kind != Kind::retention) return;
+    record_run(job_context_.context, request_.kind == Kind::scrub ? Routine::scrub : Routine::retention,
+               {.findings = checkpoint_.findings,
+                .left_wrong = checkpoint_.left_wrong,
+                .near_quota = checkpoint_.near_quota});
+  }
+
   // One account's trouble does not stop the others.
   Result<void> on_one_of_many(const Named& named) {
     const Result<void> done = on_entry(named.first, named.second);
@@ -99,6 +115,10 @@ class Upkeep : Pinned {
         return recount(account, name, report_);
       case Kind::acl_reconcile:
         return reconcile_grants(account, name, report_);
+      case Kind::retention:
+        // One clock that runs ahead then removes no mail early, unless it both posts and runs the job.
+        return apply_retention(job_context_.retention, account, name,
+                               std::min(planned_, job_context_.context.now()), checkpoint_);
       default:
         return fail(Errc::unsupported, "this program does not know the kind of the job");
     }
@@ -113,6 +133,7 @@ class Upkeep : Pinned {
 
   const JobContext& job_context_;
   const Request& request_;
+  WallTime planned_;
   Checkpoint& checkpoint_;
   repair::Report report_;
   repair::ScrubOptions scrub_;
@@ -123,7 +144,9 @@ class Upkeep : Pinned {
 
 Result<void> keep_up(const JobContext& job_context, const Options& options, const Plan& plan,
                      Checkpoint& checkpoint, const Save& save) {
-  Upkeep upkeep(job_context, plan.request, checkpoint);
+  if (plan.request.kind == Kind::retention && !job_context.retention.is_the_sites)
+    return fail(Errc::invalid, "the site's retention rules are not known here");
+  Upkeep upkeep(job_context, plan, checkpoint);
   if (plan.request.is_batch()) return upkeep.on_all(options, save);
   const mail::NameRecord entry = TRY(mail::Directory(job_context.context).read_entry(plan.request.user));
   if (entry.state != NameState::active || entry.account != plan.account)

@@ -4,7 +4,7 @@
 
 namespace restante::jobs {
 
-// For the kinds that remove no mail, on one account or as a batch over all. See carry_out().
+// For the kinds whose plan names no mail, on one account or as a batch over all. See carry_out().
 Result<void> keep_up(const JobContext& job_context, const Options& options, const Plan& plan,
                      Checkpoint& checkpoint, const Save& save);
 

@@ -63,7 +63,7 @@ Result<void> without_drift(Result<void> result) {
 // anything.
 Result<void> carry_out(const JobContext& job_context, const Options& options, const Plan& plan,
                        Checkpoint& checkpoint, const Save& save) {
-  const FreeingSpace freeing(removes_mail(plan.request.kind));
+  const FreeingSpace freeing(frees_space(plan.request.kind));
   if (!removes_mail(plan.request.kind)) return keep_up(job_context, options, plan, checkpoint, save);
   if (!checkpoint.is_confirmed) {
     TRY(check_plan(job_context.context, plan));

@@ -4,6 +4,7 @@
 
 #include "core/jobs/job.h"
 #include "core/jobs/options.h"
+#include "core/jobs/retention.h"
 #include "core/mail/object_owner.h"
 #include "core/search/service.h"
 
@@ -15,6 +16,7 @@ struct JobContext {
   search::Service& search;
   mail::ObjectOwners object_owners;
   std::function<Result<bool>(const std::string& name)> has_other_source;  // As in repair::ScrubOptions.
+  Retention retention;
 };
 
 // Runs `body` with a JobContext on a Context of its own, whose locks then keep this server's sessions out

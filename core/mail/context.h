@@ -12,6 +12,7 @@
 #include "core/coord/turns.h"
 #include "core/coord/watch_hub.h"
 #include "core/mail/format/store_format.h"
+#include "core/mail/history/event.h"
 #include "core/mail/uid_set.h"
 #include "io/ports.h"
 #include "io/task_group.h"
@@ -38,6 +39,15 @@ struct Limits {
   Duration linger = 20ms;  // How long bookkeeping waits to share a write.
   Duration poll = 1min;    // How long a follower can miss a change.
   Duration grace = 1h;     // After this, an open intent is taken for a dead writer's.
+
+  Duration undo_time = 24h * 14;                     // That removed mail is kept for.
+  std::uint64_t removed_page_bytes = 8U << 10;       // A smaller page of the recovery area takes more.
+  std::uint64_t removed_record_bytes = 48ULL << 20;  // All its pages, which a salvage writes at once.
+  std::uint64_t removed_mail_bytes = 1ULL
+                                     << 30;  // Its mail, unless twice the quota is more or there is none.
+  Duration history_time = 24h * 90;
+  std::uint32_t history_page_events = 128;
+  std::uint64_t history_bytes = 16U << 20;  // Compressed.
 
   // In one commit of a STORE or EXPUNGE, which has to fit into the reserve of a full disk.
   std::uint32_t batch_edits() const { return std::min<std::uint32_t>(batch_messages, 2048); }
@@ -84,6 +94,13 @@ class Context : Pinned {
   // Hears of the changes that are made through this Context, until its end. It must not suspend.
   std::function<void(const LogGrowth&)>& listener() { return listener_; }
 
+  // For the history, where a change names no actor of its own.
+  Actor& actor() { return actor_; }
+  // Hears of each event that is noted through this Context, with the account's name. It must not suspend.
+  using HistoryListener = std::function<void(const std::string&, const HistoryEvent&)>;
+  HistoryListener& history_listener() { return history_listener_; }
+  std::function<void()>& shortage_listener() { return store_.shortage_listener(); }
+
   // Whoever meets Errc::corrupt in an account says so, and a server then mends it. None stands for the
   // directory. The listener must not suspend.
   using DamageListener = std::function<void(const std::optional<AccountId>&)>;
@@ -116,6 +133,8 @@ class Context : Pinned {
   coord::Turns<AccountId> turns_;
   std::function<void(const LogGrowth&)> listener_;
   DamageListener damage_listener_;
+  Actor actor_;
+  HistoryListener history_listener_;
   TaskGroup background_;
   coord::WatchHub watches_;
   std::uint64_t id_;

@@ -33,7 +33,7 @@ class ObjectOwner : public Port {
     std::string record;
     Blob blob;
   };
-  enum class Restored : std::uint8_t { not_mine, resumed, handed_back };
+  enum class Restored : std::uint8_t { not_mine, resumed, handed_back, quietly };
   virtual Result<std::vector<KeptMail>> kept_mail(Account& /*account*/) { return {}; }
   virtual Result<Restored> restore(Account& /*account*/, const std::string& /*record*/,
                                    std::string_view /*bytes*/, bool /*resumes*/) {

@@ -73,6 +73,11 @@ struct Meters::Families {
   Family<Counter>& deliveries = counters("deliveries_total", "Answers to LMTP recipients after the data");
   Counter& saved = deliveries.Add({{"outcome", "saved"}});
   Counter& not_saved = deliveries.Add({{"outcome", "failed"}});
+  Counter& over_quota = deliveries.Add({{"outcome", "over_quota"}});
+  Family<Counter>& refused_logins =
+      counters("logins_refused_total", "But for those that an outage has failed");
+  Counter& denied_logins = refused_logins.Add({{"reason", "denied"}});
+  Counter& throttled_logins = refused_logins.Add({{"reason", "throttled"}});
   Counter& bytes = counters("delivered_bytes_total", "Of the messages that were saved").Add({});
   Family<Histogram>& delivery_times = histograms("delivery_seconds", "From the last byte to the answer");
   Histogram& delivery_seconds = histogram(delivery_times, {});
@@ -92,14 +97,20 @@ void Meters::note_store_call(StoreCall call, const Outcomes& operations, Duratio
 }
 
 void Meters::note_delivery(const Outcomes& outcomes, std::uint64_t bytes, Duration taken) {
-  add(families_->saved, outcomes.all - outcomes.failures);
+  const std::uint64_t saved = outcomes.all - outcomes.failures - outcomes.over_quota;
+  add(families_->saved, saved);
+  add(families_->over_quota, outcomes.over_quota);
   add(families_->not_saved, outcomes.failures);
-  add(families_->bytes, bytes * (outcomes.all - outcomes.failures));
+  add(families_->bytes, bytes * saved);
   families_->delivery_seconds.Observe(in_seconds(taken));
 }
 
 void Meters::note_imap_command(std::string_view name, Duration taken) {
   histogram(families_->commands, {{"command", std::string(name)}}).Observe(in_seconds(taken));
+}
+
+void Meters::note_refused_login(bool is_throttled) {
+  add(is_throttled ? families_->throttled_logins : families_->denied_logins, 1);
 }
 
 Meters::Totals Meters::totals() const {

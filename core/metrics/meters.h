@@ -36,6 +36,7 @@ class Meters : Pinned {
     std::uint64_t all = 0;
     std::uint64_t conflicts = 0;
     std::uint64_t failures = 0;
+    std::uint64_t over_quota = 0;  // These are not among the failures.
   };
 
   Meters();
@@ -45,6 +46,7 @@ class Meters : Pinned {
   // `outcomes` counts recipients.
   void note_delivery(const Outcomes& outcomes, std::uint64_t bytes, Duration taken);
   void note_imap_command(std::string_view name, Duration taken);
+  void note_refused_login(bool is_throttled);
 
   Totals totals() const;
   std::string prometheus_text(std::span<const Gauge> gauges) const;

@@ -93,11 +93,8 @@ Result<void> AccountMover::move_mail(mail::Account& account, const OldUser* owne
                    .expunge_flag = "--final"},
                   report));
   if (!options_.is_final && !options_.compares_bytes) return {};
-  Report check{.on_remark = [&](const Report::Remark& it) {
-    it.is_failure ? report.failure(it.place, it.text) : report.notice(it.place, it.text);
-  }};
-  SiteSource again(session, survey, {&context_.ports().disk}, limit_, check);
-  return verify_import(account, again, check,
+  SiteSource again(session, survey, {&context_.ports().disk}, limit_, report);
+  return verify_import(account, again, report,
                        options_.compares_bytes ? transfer::Bytes::all : transfer::Bytes::where_sizes_differ);
 }
 
@@ -126,11 +123,11 @@ Result<std::vector<MailboxWishes::Grantee>> AccountMover::grantees_of(const Fold
   return grantees;
 }
 
-Result<AccountMover::Mailboxes> AccountMover::carry_mailbox_settings(mail::Account& account,
-                                                                     const std::string& owner,
-                                                                     const Survey& survey,
-                                                                     std::vector<SettingGroup> others,
-                                                                     Report& report) {
+Result<AccountMover::Mailboxes> AccountMover::add_mailbox_settings(mail::Account& account,
+                                                                   const std::string& owner,
+                                                                   const Survey& survey,
+                                                                   std::vector<SettingGroup>& groups,
+                                                                   Report& report) {
   const transfer::ImportedFolders records = TRY(transfer::ImportedFolders::read(account));
   const std::set<std::string> exempt = site_.mailboxes_outside_quota();
   Mailboxes mailboxes;
@@ -148,11 +145,10 @@ Result<AccountMover::Mailboxes> AccountMover::carry_mailbox_settings(mail::Accou
       report.shortfall(
           name,
           "those whom it is shared with will find it one level down, as INBOX; give --accept-new-names");
-    others.push_back(TRY(mailbox_settings(
+    groups.push_back(TRY(mailbox_settings(
         account, *mailbox, {found, *grantees, !exempt.contains(options_.naming.shown(mailbox->name))})));
     mailboxes[name] = *mailbox;
   }
-  TRY(carry(account, others, report));
   return mailboxes;
 }
 
@@ -177,7 +173,8 @@ Result<mail::BlobId> AccountMover::move(const OldUser& user, Report& report) {
   const Survey survey = TRY(Survey::take(site_, user, *session, wish_for(own.account), report));
   TRY(move_mail(account, &user, *session, survey, report));
   std::vector<SettingGroup> groups = TRY(own_settings(account, own, user, survey));
-  TRY(carry_mailbox_settings(account, user.name, survey, std::move(groups), report));
+  TRY(add_mailbox_settings(account, user.name, survey, groups, report));
+  TRY(carry(account, groups, report));
   TRY(check_login(users_, own.name, user.login, report));
   check_scripts(TRY(list_scripts(account)), report);
   return survey.digest();
@@ -189,7 +186,9 @@ Result<mail::BlobId> AccountMover::move_public_folders(const OldUser& reader, Re
       TRY(Survey::take(site_, reader, *session, {transfer::remote::Scope::public_folders}, report));
   mail::Account account = TRY(open_public_account(context_));
   TRY(move_mail(account, nullptr, *session, survey, report));
-  Mailboxes mailboxes = TRY(carry_mailbox_settings(account, "", survey, {}, report));
+  std::vector<SettingGroup> groups;
+  Mailboxes mailboxes = TRY(add_mailbox_settings(account, "", survey, groups, report));
+  TRY(carry(account, groups, report));
   for (auto& [name, mailbox] : mailboxes) {
     mailbox = TRY(account.read_entry(mailbox.id));
     // Then file permissions or the namespace's own ACL have decided, which no session shows.

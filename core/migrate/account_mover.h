@@ -44,9 +44,9 @@ class AccountMover : Pinned {
   Result<void> move_mail(mail::Account& account, const OldUser* owner, Session& session, const Survey& survey,
                          transfer::Report& report);
   // Returns the mailboxes, by the server's names.
-  Result<Mailboxes> carry_mailbox_settings(mail::Account& account, const std::string& owner,
-                                           const Survey& survey, std::vector<SettingGroup> others,
-                                           transfer::Report& report);
+  Result<Mailboxes> add_mailbox_settings(mail::Account& account, const std::string& owner,
+                                         const Survey& survey, std::vector<SettingGroup>& groups,
+                                         transfer::Report& report);
   Result<std::vector<MailboxWishes::Grantee>> grantees_of(const FolderSurvey& folder,
                                                           const std::string& owner, const std::string& place,
                                                           transfer::Report& report);

@@ -33,7 +33,21 @@ struct Plan {
   std::vector<std::string> changes;  // In the order in which they are applied.
 };
 
-Plan plan_for(const SettingGroup& group, Carried before, const transfer::Report& report) {
+std::optional<std::string> why_unread(const SettingGroup& group, const std::string& key) {
+  for (const auto& [prefix, reason] : group.unread) {
+    if (key.starts_with(prefix) && !group.there.contains(key)) return reason;
+  }
+  return std::nullopt;
+}
+
+// The next run then compares with the last one that could read it.
+void keep_note(Plan& plan, const std::string& key) {
+  if (const std::optional<mail::BlobId> digest = value_in(plan.before.digests, key))
+    plan.after.digests[key] = *digest;
+  if (plan.before.unsettled.contains(key)) plan.after.unsettled.insert(key);
+}
+
+Plan plan_for(const SettingGroup& group, Carried before, transfer::Report& report) {
   Plan plan{std::move(before)};
   std::set<std::string> keys = plan.before.unsettled;
   for (const auto& [key, value] : group.there) plan.after.digests[key] = transfer::key_of(value);
@@ -41,6 +55,11 @@ Plan plan_for(const SettingGroup& group, Carried before, const transfer::Report&
     std::ranges::copy(std::views::keys(side->digests), std::inserter(keys, keys.end()));
   std::vector<std::string> removals;
   for (const std::string& key : keys) {
+    if (const std::optional<std::string> reason = why_unread(group, key)) {
+      keep_note(plan, key);
+      report.shortfall(group.place, key + " cannot be read, and stays as it is here: " + *reason);
+      continue;
+    }
     if (value_in(group.there, key) == value_in(group.here, key)) continue;
     if (plan.before.unsettled.contains(key) ||
         value_in(plan.before.digests, key) != value_in(plan.after.digests, key)) {

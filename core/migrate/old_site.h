@@ -11,11 +11,14 @@
 namespace restante::migrate {
 
 struct OldLogin {
-  static auto fields(auto& self) { return std::tie(self.hash, self.is_disabled, self.obstacle); }
+  static auto fields(auto& self) {
+    return std::tie(self.hash, self.is_disabled, self.obstacle, self.is_unread);
+  }
 
   std::string hash;  // Empty if no password is right.
   bool is_disabled = false;
-  std::string obstacle;  // Why the store cannot take it over.
+  std::string obstacle;    // Why the store cannot take it over.
+  bool is_unread = false;  // The obstacle hides the password, and may hide that logins are disabled.
 };
 
 struct OldUser {
@@ -47,7 +50,8 @@ class OldSite : public Port {
   virtual Result<std::unique_ptr<transfer::remote::Session>> open_public_folders(const OldUser& reader) {
     return open(reader);
   }
-  virtual Result<mail::Scripts> read_scripts(const OldUser& user) = 0;
+  virtual Result<std::optional<mail::Scripts>> read_scripts(
+      const OldUser& user) = 0;  // None if not to be read.
   // Those of the INBOX that may not follow from their UIDs.
   virtual Result<std::map<mail::Uid, std::string>> read_uidls(const OldUser& user) = 0;
 

@@ -21,8 +21,8 @@ class RemoteSite final : public OldSite {
     for (const std::string& name : names)
       users.emplace_back(OldUser{
           name,
-          {.obstacle =
-               "IMAP does not tell it; name the site's passwd-file, SQL or LDAP in the configuration"}});
+          {.obstacle = "IMAP does not tell it; name the site's passwd-file, SQL or LDAP in the configuration",
+           .is_unread = true}});
     return users;
   }
 
@@ -44,12 +44,13 @@ class RemoteSite final : public OldSite {
     return session;
   }
 
-  Result<mail::Scripts> read_scripts(const OldUser& user) override {
-    if (options_.sieve_port == 0) return {};
+  Result<std::optional<mail::Scripts>> read_scripts(const OldUser& user) override {
+    if (options_.sieve_port == 0) return std::nullopt;
     remote::Url url = url_of(user);
     url.server.port = options_.sieve_port;
     const Result<mail::Scripts> scripts = read_remote_scripts(network_, url, options_.imap);
-    return scripts ? scripts : fail("ManageSieve (see --sieve-port)", scripts.error());
+    if (!scripts) return fail("ManageSieve (see --sieve-port)", scripts.error());
+    return *scripts;
   }
 
   Result<std::map<mail::Uid, std::string>> read_uidls(const OldUser& /*user*/) override { return {}; }

@@ -56,6 +56,14 @@ mail::Rights rights_of(const std::string& user, std::span<const Entry> ranked) {
 
 }  // namespace
 
+bool is_unreadable(std::span<const transfer::Grant> grants) {
+  std::map<std::string, std::string> local;
+  for (const transfer::Grant& it : grants) {
+    if (!it.grantee.starts_with('#') && !it.grantee.starts_with("-#")) local[it.grantee] = it.rights;
+  }
+  return local == std::map<std::string, std::string>{{"anyone", ""}, {"owner", ""}};
+}
+
 Result<FlatAcl> flatten(std::span<const transfer::Grant> grants, const std::string& owner,
                         const MembersOf& members_of) {
   std::vector<Entry> entries;

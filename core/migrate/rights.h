@@ -15,6 +15,9 @@ struct FlatAcl {
 
 using MembersOf = std::function<Result<std::set<std::string>>(const std::string& group)>;
 
+// Dovecot shows an ACL file that it may not read as one that takes all rights from anyone and the owner.
+bool is_unreadable(std::span<const transfer::Grant> grants);
+
 // Gives nobody a right that Dovecot would not. `grants` are as its GETACL lists them.
 Result<FlatAcl> flatten(std::span<const transfer::Grant> grants, const std::string& owner,
                         const MembersOf& members_of);

@@ -10,6 +10,7 @@
 #include "core/mail/sharing/annotations.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/mail/sharing/sharing.h"
+#include "core/migrate/rights.h"
 #include "core/mime/charset.h"
 #include "core/sieve/definition.h"
 #include "core/transfer/digest.h"
@@ -108,6 +109,7 @@ Result<SettingGroup> login_settings(auth::Users& users, const mail::User& user, 
   if (user.password_hash != auth::no_password) group.here[password_key] = user.password_hash;
   if (user.login.is_disabled) group.here[disabled_key] = "";
   if (login.is_disabled) group.there[disabled_key] = "";
+  if (login.is_unread) group.unread[""] = login.obstacle;
   if (!login.hash.empty() && obstacle_of(login).empty())
     group.there[password_key] = TRY(storable_hash(login.hash, user, users.options().hash_cost));
   group.apply = [&users, &user, there = group.there](const std::string& key) -> Result<void> {
@@ -136,6 +138,8 @@ Result<SettingGroup> account_settings(mail::Account& account, const Survey& surv
   add_quota(group.there, with_quota ? survey.quota : quota);
   add_annotations(group.here, TRY(list_annotations(account, {}))[account.id()]);
   add_annotations(group.there, survey.annotations);
+  if (survey.refusal_of_annotations)
+    group.unread[std::string(annotation_prefix)] = *survey.refusal_of_annotations;
   group.apply = [&account, &survey](const std::string& key) {
     return key == quota_key ? set_quota(account, survey.quota)
                             : apply_annotation(account, std::nullopt, survey.annotations, key);
@@ -174,6 +178,8 @@ Result<SettingGroup> mailbox_settings(mail::Account& account, const mail::Mailbo
   const FolderSurvey& survey = wishes.survey;
   SettingGroup group{mailbox.id.hex(), mailbox.name, values_of(survey.uses, wishes.counts, acl),
                      values_of(mailbox.uses, mailbox.counts, mailbox.acl)};
+  if (is_unreadable(survey.grants))
+    group.unread[std::string(rights_prefix)] = "Dovecot may not read its dovecot-acl";
   // The private ones of a public folder are its readers'.
   add_annotations(group.there, survey.annotations, account.id() == mail::public_account ? "/shared/" : "/");
   const mail::MailboxRef ref{account.id(), mailbox.id};

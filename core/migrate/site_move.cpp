@@ -2,14 +2,12 @@
 
 #include "core/access/catalog.h"
 #include "core/mail/account/account_name.h"
-#include "core/transfer/import_journal.h"
+#include "core/migrate/switch_marks.h"
 
 namespace restante::migrate {
 namespace {
 
 using transfer::Report;
-
-const std::string switched_stem = transfer::bookmark_sign + std::string("switched");
 
 struct Moved : OldUser {
   static auto fields(auto& self) { return std::tuple_cat(OldUser::fields(self), std::tie(self.digest)); }
@@ -44,31 +42,27 @@ std::string objection_to(const std::optional<mail::BlobId>& digest,
   return *now == *digest ? "" : "it has changed on the old server meanwhile";
 }
 
-Result<void> note_switched(auth::Users& users, const std::string& name) {
-  mail::Account account(users.context(), TRY(users.find(name)).account);
-  return mail::FrontEndIndex(account, transfer::transfer_index).write({{switched_stem + "/", ""}});
-}
-
 // Else a user whom the site has removed between two runs could log in again after the switch.
-Result<void> disable_if_departed(const SiteMove& move, const std::string& name,
-                                 const mail::NameRecord& entry) {
-  mail::Account account(move.mover.users().context(), entry.account);
-  if (!TRY(has_carried(account, login_group_id)) || TRY(move.site.describe({&name, 1})).front()) return {};
-  Report report{.on_remark = std::bind_front(&Watcher::hear, &move.watcher, name)};
-  if (!TRY(mail::FrontEndIndex(account, transfer::transfer_index).read(switched_stem)).empty()) {
-    report.notice("",
-                  "the old server no longer has this user, who was safe to switch before; if they have left, "
-                  "run `user disable`");
+Result<void> disable_if_departed(const SiteMove& move, SwitchMarks& marks, const mail::User& user) {
+  mail::Account account(move.mover.users().context(), user.account);
+  if (!TRY(has_carried(account, login_group_id)) || TRY(move.site.describe({&user.name, 1})).front())
+    return {};
+  Report report{.on_remark = std::bind_front(&Watcher::hear, &move.watcher, user.name)};
+  if (TRY(marks.may_have_switched(user))) {
+    report.failure(
+        "",
+        "the old server no longer has this user, who may have switched and so can still log in; if "
+        "they have left, run `user disable`");
     return {};
   }
   report.notice(
       "", "the old server no longer has this user, so logins are disabled; `user purge` removes the mail");
-  const mail::User user = entry.as_user(name);
   const SettingGroup login = TRY(login_settings(move.mover.users(), user, {.is_disabled = true}));
   return carry(account, {&login, 1}, report);
 }
 
-Result<void> disable_departed(const SiteMove& move, const transfer::Spool<OldUser>& users) {
+Result<void> disable_departed(const SiteMove& move, SwitchMarks& marks,
+                              const transfer::Spool<OldUser>& users) {
   const auto account_of = [](const OldUser& it) {
     return mail::in_ascii(mail::canonical_account_name(it.name).value());
   };
@@ -79,7 +73,8 @@ Result<void> disable_departed(const SiteMove& move, const transfer::Spool<OldUse
           return {};
         const std::optional<OldUser> next =
             TRY(users.first_not([&](const OldUser& it) { return account_of(it) < key; }));
-        return next && account_of(*next) == key ? Result<void>() : disable_if_departed(move, name, entry);
+        return next && account_of(*next) == key ? Result<void>()
+                                                : disable_if_departed(move, marks, entry.as_user(name));
       });
 }
 
@@ -87,6 +82,8 @@ Result<void> disable_departed(const SiteMove& move, const transfer::Spool<OldUse
 
 // The second look comes when all accounts have been moved, so it covers the whole of the run.
 Result<void> SiteMove::run(const transfer::Spool<OldUser>& users) {
+  SwitchMarks marks(mover.users());
+  TRY(marks.review(site, users, choice, jobs));
   const std::string public_name(access::public_root);
   std::optional<mail::BlobId> public_digest;
   if (const std::optional<OldUser>& reader = reader_of_public_folders)
@@ -108,14 +105,14 @@ Result<void> SiteMove::run(const transfer::Spool<OldUser>& users) {
     std::string objection = objection_to(it.digest, std::bind_front(&AccountMover::look_at, &mover, it));
     if (objection.empty() && connected.contains(it.name))
       objection = "it still has a session on the old server";
-    const Result<void> noted = objection.empty() ? note_switched(mover.users(), it.name) : Result<void>();
+    const Result<void> noted = objection.empty() ? marks.mark(it.name) : Result<void>();
     watcher.give_verdict(it.name, noted ? objection : noted.error().message);
   }));
   if (const std::optional<OldUser>& reader = reader_of_public_folders)
     watcher.give_verdict(
         public_name,
         objection_to(public_digest, std::bind_front(&AccountMover::look_at_public_folders, &mover, *reader)));
-  if (!choice.list) TRY(disable_departed(*this, users));
+  if (!choice.list) TRY(disable_departed(*this, marks, users));
   return mover.users().context().store().sync();
 }
 

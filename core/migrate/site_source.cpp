@@ -26,6 +26,12 @@ class Throttled final : public transfer::Receiver {
 
 }  // namespace
 
+// The survey has named the failure. An import removes what is missing unless it sees one during this call.
+Result<transfer::Contents> SiteSource::contents() {
+  if (!is_catalog_whole_) ++report().counts.failures;
+  return MailSource::contents();
+}
+
 // A message cannot be given its UIDL later, so none comes without. They are read last, to cover all that is
 // listed.
 Result<transfer::FolderListing> SiteSource::open(const transfer::Folder& folder) {

@@ -14,8 +14,11 @@ class SiteSource final : public transfer::remote::MailSource {
 
   SiteSource(transfer::remote::Session& session, const Survey& survey, const transfer::Scratch& scratch,
              RateLimit& limit, transfer::Report& report)
-      : MailSource(session, scratch, report, survey.catalog), limit_(limit) {}
+      : MailSource(session, scratch, report, survey.catalog),
+        limit_(limit),
+        is_catalog_whole_(survey.is_catalog_whole) {}
 
+  Result<transfer::Contents> contents() override;
   Result<transfer::FolderListing> open(const transfer::Folder& folder) override;
   Result<void> read(std::span<const transfer::Listed> messages, transfer::Receiver& receiver) override;
 
@@ -23,6 +26,7 @@ class SiteSource final : public transfer::remote::MailSource {
 
  private:
   RateLimit& limit_;
+  bool is_catalog_whole_;
   ReadUidls read_uidls_;
 };
 

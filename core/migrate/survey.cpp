@@ -28,11 +28,6 @@ Result<std::uint64_t> next_number(remote::Response& response) {
   return response.number();
 }
 
-Result<remote::Annotations> annotations_of(remote::Session& session, const std::string& name) {
-  Result<remote::Annotations> found = list_annotations(session, name);
-  return failed_with(found, Errc::denied) && name.empty() ? remote::Annotations() : found;
-}
-
 Result<FolderSurvey> survey_folder(remote::Session& session, const transfer::Folder& folder,
                                    const std::string& name, bool with_size) {
   FolderSurvey survey{.uses = folder.uses};
@@ -48,7 +43,7 @@ Result<FolderSurvey> survey_folder(remote::Session& session, const transfer::Fol
     });
   }));
   survey.grants = TRY(list_grants(session, name));
-  survey.annotations = TRY(annotations_of(session, name));
+  survey.annotations = TRY(list_annotations(session, name));
   return survey;
 }
 
@@ -71,15 +66,16 @@ Result<mail::Usage> read_quota(remote::Session& session) {
   return quota;
 }
 
-Result<PublicMarks> read_marks(remote::Session& session, const std::string& name) {
+Result<std::optional<PublicMarks>> read_marks(remote::Session& session, const std::string& name) {
   // The user may have rights here that they lack there.
   const remote::Reply rights =
       TRY(session.insist(remote::Command{{"STATUS"}}.add_string(name).add(" (MESSAGES)")));
   if (rights.text.contains("[NOPERM]") || rights.text.contains("[NONEXISTENT]") ||
       rights.text.contains("doesn't exist"))
-    return PublicMarks();
+    return std::nullopt;
   const remote::Examined examined = TRY(session.examine(name));
-  PublicMarks marks{.uid_validity = examined.uid_validity, .annotations = TRY(annotations_of(session, name))};
+  PublicMarks marks{.uid_validity = examined.uid_validity,
+                    .annotations = TRY(list_annotations(session, name))};
   std::erase_if(marks.annotations, [](const auto& it) { return !it.first.starts_with("/private/"); });
   if (examined.messages == 0) return marks;
   mail::Uid last = 0;
@@ -93,6 +89,22 @@ Result<PublicMarks> read_marks(remote::Session& session, const std::string& name
   const remote::Reply reply = TRY(session.ask({{"UID FETCH 1:* (UID FLAGS)"}}, collect));
   if (!reply.is_ok()) return fail(Errc::io, "FETCH: " + reply.text);
   return marks;
+}
+
+// Dovecot 2.3 lists nothing below the server's /private, so the standard entries are asked for by name.
+Result<void> add_own_annotations(remote::Session& session, Survey& survey) {
+  const Result<remote::Annotations> found =
+      list_annotations(session, "", "/private/comment /private/filters /private/vendor");
+  if (found) survey.annotations = *found;
+  if (!found) survey.refusal_of_annotations = found.error().message;
+  return tolerate(Errc::denied, found);
+}
+
+void add_public_marks(remote::Session& session, const std::string& name, Survey& survey,
+                      transfer::Report& report) {
+  const Result<std::optional<PublicMarks>> read = read_marks(session, name);
+  if (!report.accept(name, read)) return;
+  if (const std::optional<PublicMarks>& marks = *read) survey.public_marks[name] = *marks;
 }
 
 void keep_grants_for_others(const OldSite& site, const OldUser& owner, Survey& survey) {
@@ -120,7 +132,9 @@ void subscribe_to_foreign(remote::Catalog& catalog) {
 Result<Survey> Survey::take(OldSite& site, const OldUser& user, remote::Session& session, const Wish& wish,
                             transfer::Report& report) {
   Survey survey;
+  const std::uint64_t doubts_before = report.doubts();
   survey.catalog = TRY(list_folders(session, wish.scope, report));
+  survey.is_catalog_whole = report.doubts() == doubts_before;
   transfer::Contents& contents = survey.catalog.contents;
   const bool is_public = wish.scope == remote::Scope::public_folders;
   if (!is_public && (contents.folders.empty() || contents.folders.front().name != mail::inbox_name))
@@ -133,13 +147,10 @@ Result<Survey> Survey::take(OldSite& site, const OldUser& user, remote::Session&
   if (is_public) return survey;
   keep_grants_for_others(site, user, survey);
   subscribe_to_foreign(survey.catalog);
-  survey.annotations = TRY(annotations_of(session, ""));
+  TRY(add_own_annotations(session, survey));
   survey.quota = TRY(read_quota(session));
-  for (const std::string& name : wish.public_folders) {
-    Result<PublicMarks> marks = read_marks(session, name);
-    if (report.accept(name, marks)) survey.public_marks[name] = *std::move(marks);
-  }
-  Result<mail::Scripts> scripts = site.read_scripts(user);
+  for (const std::string& name : wish.public_folders) add_public_marks(session, name, survey, report);
+  Result<std::optional<mail::Scripts>> scripts = site.read_scripts(user);
   if (report.accept("the scripts", scripts)) survey.scripts = *std::move(scripts);
   return survey;
 }

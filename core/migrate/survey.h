@@ -40,11 +40,13 @@ struct Survey {
   mail::BlobId digest() const;  // Any change on the old site changes it.
 
   transfer::remote::Catalog catalog;
-  std::map<std::string, FolderSurvey> folders;  // By Folder::place.
-  std::map<std::string, PublicMarks> public_marks;
+  bool is_catalog_whole = true;
+  std::map<std::string, FolderSurvey> folders;      // By Folder::place.
+  std::map<std::string, PublicMarks> public_marks;  // Where the old site lets the user look.
   transfer::remote::Annotations annotations;
+  std::optional<std::string> refusal_of_annotations;  // A server may have no place for them.
   mail::Usage quota;
-  std::optional<mail::Scripts> scripts;  // None if they could not be read.
+  std::optional<mail::Scripts> scripts;  // None if they have not been read.
 };
 
 }  // namespace restante::migrate

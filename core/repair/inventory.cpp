@@ -1,23 +1,52 @@
 #include "core/repair/inventory.h"
 
 #include "core/mail/mailbox/mailbox.h"
+#include "core/mail/removed/recovery_area.h"
 
 namespace restante::repair {
 namespace {
 
+void add_removals(Inventory& inventory, const mail::MailboxView& view) {
+  for (const mail::Removal& removal : view.removals()) {
+    for (const mail::Holding& holding : removal.holdings) inventory.claimed.emplace(holding.key(), holding);
+    for (const mail::Message& message : removal.kept)
+      inventory.claimed.emplace(message.holding().key(), message.holding());
+  }
+}
+
+Result<void> add_area(Inventory& inventory, mail::Account& account) {
+  const mail::AreaState area =
+      TRY(visit_removed(account, [&](std::uint64_t, const mail::RemovedMail& removed) -> Result<void> {
+        for (const mail::Message& message : removed.messages) {
+          inventory.claimed.emplace(message.holding().key(), message.holding());
+          inventory.live.emplace(message.holding().key(), message.holding());
+        }
+        return {};
+      }));
+  for (const mail::Drop& drop : area.drops) {
+    for (const mail::Holding& holding : drop.holdings) inventory.claimed.emplace(holding.key(), holding);
+  }
+  return {};
+}
+
 Result<void> add_mailbox(Inventory& inventory, mail::Account& account, const mail::MailboxEntry& entry) {
   mail::MailboxView view = TRY(mail::MailboxView::open_remains(account.context(), {account.id(), entry.id}));
   TRY(check_not_put_back(view.ref(), view.header(), entry.usage_as_of));
-  for (const mail::Removal& removal : view.removals()) {
-    for (const mail::Holding& holding : removal.holdings) inventory.claimed.emplace(holding.key(), holding);
-  }
+  add_removals(inventory, view);
+  std::uint64_t found = 0;
   TRY(view.visit(view.uids(), [&](const mail::Messages& batch) -> Result<void> {
+    found += batch.size();
     for (const auto& [uid, message] : batch) {
       inventory.claimed.emplace(message.holding().key(), message.holding());
-      if (!view.header().retired) inventory.live.emplace(message.holding().key(), message.holding());
+      if (view.header().retired) continue;
+      inventory.live.emplace(message.holding().key(), message.holding());
+      inventory.in_mailboxes.insert(message.blob.id);
     }
     return {};
   }));
+  // What has been expunged meanwhile may not have reached the recovery area yet.
+  if (found < view.uids().size())
+    add_removals(inventory, TRY(mail::MailboxView::open_remains(account.context(), view.ref())));
   inventory.mailboxes.emplace(entry.id, std::move(view));
   return {};
 }
@@ -31,12 +60,15 @@ Result<Inventory> Inventory::take(mail::Account& account) {
     for (const mail::Holding& holding : intent.holdings) inventory.claimed.emplace(holding.key(), holding);
   }
   for (const mail::MailboxEntry& entry : inventory.state.mailboxes) {
-    const Result<void> added = add_mailbox(inventory, account, entry);
+    Result<void> added = add_mailbox(inventory, account, entry);
+    // One that was deleted during the look still holds its mail.
+    if (failed_with(added, Errc::not_found)) added = add_mailbox(inventory, account, entry);
     TRY(tolerate(Errc::not_found, added));
     if (!added && entry.state == mail::MailboxEntry::State::active && TRY(account.is_active(entry.id))) {
       return fail(Errc::corrupt, "the head of the mailbox " + entry.name + " is missing");
     }
   }
+  TRY(add_area(inventory, account));
   // A repair notes its loss before it drops anything.
   const mail::AccountHeader& before = inventory.state.header;
   inventory.may_have_orphans =

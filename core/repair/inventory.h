@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "core/mail/account/account.h"
 #include "core/mail/mailbox/mailbox_view.h"
 
@@ -9,16 +11,18 @@ using HoldingKey = std::pair<mail::BlobId, mail::Holder>;
 
 // All that an account names, read without listing a pool and while others write.
 //
-// A holding is in an intent before it is anywhere else, and then in one mailbox for life. The intents are
-// read first. So one that was in use before the inventory began is in `claimed`, or will never be used again.
+// A holding is in an intent before it is anywhere else, then in one mailbox, and last in the recovery area.
+// They are read in that order. So one that was in use before the inventory began is in `claimed`, or will
+// never be used again.
 struct Inventory {
   // Fails unless it could read everything.
   static Result<Inventory> take(mail::Account& account);
   mail::Account::State state;
   std::map<mail::MailboxId, mail::MailboxView> mailboxes;  // Those that have a head, retired or not.
-  std::map<HoldingKey, mail::Holding> claimed;             // By intents, messages and removals.
-  std::map<HoldingKey, mail::Holding> live;  // By the messages of mailboxes that are not retired.
-  bool may_have_orphans = false;             // Then what is not claimed can still be somebody's mail.
+  std::map<HoldingKey, mail::Holding> claimed;  // By intents, messages, removals and the recovery area.
+  std::map<HoldingKey, mail::Holding> live;     // By mailboxes that are not retired, and by the area.
+  std::set<mail::BlobId> in_mailboxes;
+  bool may_have_orphans = false;  // Then what is not claimed can still be somebody's mail.
 };
 
 mail::UidSet holder_pages_of(const mail::AccountHeader& header);  // All that may exist.

@@ -5,7 +5,10 @@
 #include "core/mail/account/identity.h"
 #include "core/mail/account/kicks.h"
 #include "core/mail/account/renaming.h"
+#include "core/mail/history/history.h"
 #include "core/mail/mailbox/destruction.h"
+#include "core/mail/removed/legal_hold.h"
+#include "core/mail/removed/recovery_area.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/repair/inventory.h"
 #include "core/repair/salvage/account_salvage.h"
@@ -18,11 +21,18 @@ using State = mail::NameRecord::State;
 Result<void> empty_out(mail::Account& account, mail::ObjectOwners object_owners) {
   mail::Context& context = account.context();
   const mail::Account::State state = TRY(account.read_state());
-  for (const mail::MailboxEntry& entry : state.mailboxes)
-    TRY(destroy_mailbox(context, {account.id(), entry.id}));
+  for (const mail::MailboxEntry& entry : state.mailboxes) TRY(destroy_mailbox(account, entry));
   std::vector<mail::Blob> blobs;
   for (const mail::Intent& intent : state.intents) {
     for (const mail::Holding& holding : intent.holdings) blobs.push_back(holding.blob);
+  }
+  const auto add_blobs = [&](std::uint64_t, const mail::RemovedMail& removed) -> Result<void> {
+    for (const mail::Message& message : removed.messages) blobs.push_back(message.blob);
+    return {};
+  };
+  const mail::AreaState area = TRY(visit_removed(account, add_blobs));
+  for (const mail::Drop& drop : area.drops) {
+    for (const mail::Holding& holding : drop.holdings) blobs.push_back(holding.blob);
   }
   for (const auto& [id, record] : TRY(read_holder_records(account))) blobs.push_back(record.blob);
   TRY(remove_blobs(context.store(), account.id(), blobs));
@@ -69,6 +79,8 @@ Result<void> purge_entry(mail::Context& context, mail::ObjectOwners object_owner
     entry = TRY(finish_renames(context, name, entry));
     if (entry.successor || entry.account != doomed) return fail(Errc::not_found, name + " has been renamed");
     if (entry.state == State::purged) return {};
+    // After the entry was read, which a hold changes. An account that is only being made has none.
+    if (mail::Account account(context, doomed); entry.state == State::active) TRY(check_not_held(account));
     entry = TRY(directory.replace_entry(
         name, entry,
         {.account = entry.account, .state = State::purging, .last_uid_validity = entry.last_uid_validity}));
@@ -110,7 +122,8 @@ Result<std::uint32_t> leave_tombstone(mail::Account& account) {
 }
 
 Result<std::vector<ObjectId>> loose_objects_of(mail::Account& account, mail::ObjectOwners object_owners) {
-  std::vector<ObjectId> objects{identity_object(account.id())};
+  std::vector<ObjectId> objects{identity_object(account.id()), area_object(account.id()),
+                                history_object(account.id())};
   for (const std::uint32_t page : holder_pages_of(TRY(account.read_header())).list())
     objects.push_back(holder_page(account.id(), page));
   for (const mail::MailboxId& folder : TRY(list_marked_folders(account)))

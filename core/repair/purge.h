@@ -6,7 +6,8 @@
 namespace restante::repair {
 
 // Removes an account with all its mail, without listing a pool, and frees its name. Durable on success. After
-// a failure the user may be gone already: purge again, or scrub. Errc::not_found if there is no such user.
+// a failure the user may be gone already: purge again, or scrub. Errc::not_found if there is no such user,
+// and Errc::denied under a legal hold.
 Result<void> purge_user(mail::Context& context, mail::ObjectOwners object_owners, std::string_view name);
 
 // The same for an entry in any state but purged. Errc::busy if it has changed.

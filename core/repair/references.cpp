@@ -1,14 +1,17 @@
 #include "core/repair/references.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/coord/listing.h"
 #include "core/mail/account/registry.h"
 #include "core/mail/mailbox/mailbox.h"
+#include "core/mail/removed/expiry.h"
 #include "core/mail/write/expunge.h"
 #include "core/repair/inventory.h"
 #include "core/repair/salvage/account_salvage.h"
 #include "faults/faults.h"
+#include "io/counted.h"
 
 namespace restante::repair {
 namespace {
@@ -75,6 +78,38 @@ Result<void> read_new_blobs(mail::Account& account, const mail::Messages& messag
   return read_blobs(account, next, verdicts);
 }
 
+// Nobody could read such a message after an undo, and no restore knows it.
+Result<void> check_removed_blobs(mail::Account& account, const std::string& name, Verdicts& verdicts,
+                                 Report& report) {
+  return without_value(
+      visit_removed(account, [&](std::uint64_t page, const mail::RemovedMail& removed) -> Result<void> {
+        TRY(sleep_for(0s));
+        mail::Messages messages;
+        for (const mail::Message& message : removed.messages) messages.emplace(message.uid, message);
+        TRY(read_new_blobs(account, messages, verdicts));
+        std::set<mail::BlobId> damaged;
+        for (const mail::Message& message : removed.messages) {
+          if (verdicts.at(message.blob.id)) damaged.insert(message.blob.id);
+        }
+        const auto is_damaged = [&](const mail::Message& it) { return damaged.contains(it.blob.id); };
+        const auto has_any = [&](const mail::RemovedMail& it) {
+          return std::ranges::any_of(it.messages, is_damaged);
+        };
+        if (damaged.empty() || std::ranges::none_of(TRY(read_removed_page(account, page)).removals, has_any))
+          return {};
+        report.add({name, "damaged_removed_mail",
+                    fmt::format("{} from {}: {}", counted(damaged.size(), "message"), removed.name,
+                                verdicts.at(*damaged.begin()).value_or(""))},
+                   [&] {
+                     return erase_removed(account, page,
+                                          [&](const mail::RemovedMail&, const mail::Message* it) {
+                                            return it != nullptr && is_damaged(*it);
+                                          });
+                   });
+        return {};
+      }));
+}
+
 }  // namespace
 
 // A change that runs beside it can show as a mismatch in two comparisons in a row, but not in three.
@@ -126,7 +161,7 @@ Result<void> check_blobs(mail::Account& account, const std::string& name, bool e
       for (const auto& [uid, message] : batch) {
         if (!still_there.contains(uid)) continue;
         const Report::Remedy give_up = [&, lost = uid]() -> Result<void> {
-          TRY(expunge(account.context(), ref, {lost}, mail::Expunge::all));
+          TRY(expunge(account.context(), ref, {lost}, mail::Expunge::for_good));
           return mail::Mailbox(account.context(), ref).fold();
         };
         report.add({name, "damaged_message",
@@ -140,7 +175,7 @@ Result<void> check_blobs(mail::Account& account, const std::string& name, bool e
     TRY(tolerate(Errc::not_found, view));
     if (view) TRY(tolerate(Errc::not_found, view->visit(view->uids(), check_batch)));
   }
-  return {};
+  return check_removed_blobs(account, name, verdicts, report);
 }
 
 }  // namespace restante::repair

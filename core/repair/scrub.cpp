@@ -2,7 +2,9 @@
 
 #include "core/mail/account/awaited_names.h"
 #include "core/mail/account/registry.h"
+#include "core/mail/history/history.h"
 #include "core/mail/mailbox/mailbox.h"
+#include "core/mail/removed/expiry.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/mail/write/recovery.h"
@@ -49,6 +51,7 @@ class Scrub : Pinned {
     const bool may_have_orphans = TRY(account_.read_header()).may_have_orphans();
     is_postponed_ = may_have_orphans && report_.repairs() && listing == nullptr;
     if (is_postponed_) return {};
+    report_.add_failure(name_, check_its_history());
     report_.add_failure(name_, check_object_owners());
     const Result<void> references = check_references(account_, name_, options_.object_owners, report_);
     report_.add_failure(name_, references);
@@ -141,6 +144,14 @@ class Scrub : Pinned {
     return {};
   }
 
+  Result<void> check_its_history() {
+    const Result<void> checked = check_history(account_);
+    if (!failed_with(checked, Errc::corrupt)) return checked;
+    report_.add({name_, "damaged_history", checked.error().message},
+                [this] { return mend_history(account_); });
+    return {};
+  }
+
   Result<void> check_object_owners() {
     for (mail::ObjectOwner* object_owner : options_.object_owners) {
       const Result<void> checked = object_owner->check(account_);
@@ -166,6 +177,7 @@ class Scrub : Pinned {
       TRY(tolerate(Errc::corrupt, is_active));
       if (is_active == false) TRY(drop_seen_marks(account_, folder));
     }
+    TRY(tidy_area(account_));
     for (mail::ObjectOwner* object_owner : options_.object_owners) TRY(object_owner->tidy(account_));
     return {};
   }

@@ -1,5 +1,5 @@
 restante_library(restante_core_server
   USES restante_core_admin restante_core_auth restante_core_delivery restante_core_jobs restante_core_learning restante_core_repair
-    restante_core_search restante_core_submissions restante_core_uploads
+    restante_core_search restante_core_submissions restante_core_undo restante_core_uploads
   HIDES restante_core_imap restante_core_lmtp restante_core_managesieve restante_core_mta restante_core_pop3
     restante_core_transfer)

@@ -1,5 +1,7 @@
 #include "core/server/maintenance.h"
 
+#include "core/access/catalog.h"
+#include "core/delivery/quota_warnings.h"
 #include "core/jobs/job_store.h"
 #include "core/jobs/learning/object_owner.h"
 #include "core/jobs/learning/queue.h"
@@ -12,7 +14,9 @@
 #include "core/repair/purge.h"
 #include "core/repair/store_checks.h"
 #include "core/search/object_owner.h"
+#include "core/server/server.h"
 #include "core/transfer/import_journal.h"
+#include "core/undo/held_mail.h"
 
 namespace restante::server {
 namespace {
@@ -26,7 +30,11 @@ struct AllObjectOwners : Pinned {
   jobs::learning::ObjectOwner learning;
   jobs::uploads::ObjectOwner uploads;
   transfer::JournalOwner imports;
-  std::array<mail::ObjectOwner*, 6> list{&locator, &index, &submissions, &learning, &uploads, &imports};
+  undo::HeldMailOwner held_mail;
+  // A restore asks them in this order, and the submissions would take the first one's records for newer ones
+  // of their own.
+  std::array<mail::ObjectOwner*, 7> list{&held_mail, &locator, &index,  &submissions,
+                                         &learning,  &uploads, &imports};
 };
 
 Result<void> rebuild_jobs(mail::Context& context) {
@@ -39,6 +47,22 @@ Result<void> rebuild_learning(mail::Context& context) { return jobs::learning::Q
 // Each gives the records of one kind their queue entries and hints again.
 constexpr std::array queue_rebuilds{rebuild_jobs, jobs::submissions::rebuild, rebuild_learning,
                                     jobs::uploads::rebuild};
+
+Result<std::vector<mail::MailboxEntry>> list_as_clients_do(mail::Account& account) {
+  // A client's list goes on despite damage, and may then give a use to the wrong mailbox.
+  TRY(account.read_state());
+  access::Principal owner{account};
+  std::vector<mail::MailboxEntry> entries;
+  for (access::ListedMailbox& it : TRY(access::list_mailboxes(owner, true)))
+    entries.push_back(std::move(it.entry));
+  return entries;
+}
+
+jobs::Retention retention_of(const Config& config, bool is_the_sites) {
+  const delivery::QuotaWarnings warnings{config.quota_warning_levels, config.hostname};
+  return {is_the_sites, config.retention, list_as_clients_do,
+          [warnings](mail::Account& account) { return review_quota(account, warnings); }};
+}
 
 }  // namespace
 
@@ -75,17 +99,19 @@ Result<void> purge(mail::Context& context, std::string_view user) {
   return repair::purge_user(context, object_owners.list, user);
 }
 
-jobs::WithJobContext job_contexts(mail::Context& context, const search::Options& search,
-                                  const auth::Options* auth) {
-  return [&context, &search, auth](const auto& body) {
+jobs::WithJobContext job_contexts(mail::Context& context, const Config& config, bool is_the_sites) {
+  return [&context, &config, is_the_sites](const auto& body) {
     return mail::Context::with(
         context.ports(), context.unchecked_store(), context.limits(), [&](mail::Context& own) {
-          AllObjectOwners object_owners(own, search);
-          search::Service service(own, search);
+          own.history_listener() = context.history_listener();
+          AllObjectOwners object_owners(own, config.search);
+          search::Service service(own, config.search);
           service.listen();
-          auth::Users users(own, auth != nullptr ? *auth : auth::Options());
+          delivery::watch_quotas(own, {config.quota_warning_levels, config.hostname, true});
+          auth::Users users(own, config.auth);
           return body(jobs::JobContext{own, service, object_owners.list,
-                                       std::bind_front(&auth::Users::has_other_source, &users)});
+                                       std::bind_front(&auth::Users::has_other_source, &users),
+                                       retention_of(config, is_the_sites)});
         });
   };
 }

@@ -9,6 +9,8 @@
 // The repair tools, with every part plugged in that keeps objects for an account.
 namespace restante::server {
 
+struct Config;
+
 struct Maintenance {
   std::optional<std::string> user;  // Only this account.
   bool sweeps = false;
@@ -25,8 +27,8 @@ Result<void> with_object_owners(mail::Context& context, const search::Options& s
                                 const std::function<Result<void>(mail::ObjectOwners)>& body);
 
 Result<void> purge(mail::Context& context, std::string_view user);
-// On the store of `context`. It borrows the first two.
-jobs::WithJobContext job_contexts(mail::Context& context, const search::Options& search,
-                                  const auth::Options* auth = nullptr);
+// On the store of `context`. It borrows both, and each job takes `config` as it is by then. Unless that
+// `is_the_sites`, and not just the defaults, a retention job cannot be run with it.
+jobs::WithJobContext job_contexts(mail::Context& context, const Config& config, bool is_the_sites);
 
 }  // namespace restante::server

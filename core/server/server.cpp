@@ -8,6 +8,7 @@
 #include "core/admin/tokens.h"
 #include "core/delivery/filtering/imap_scripts.h"
 #include "core/delivery/notices.h"
+#include "core/delivery/quota_warnings.h"
 #include "core/imap/service.h"
 #include "core/jobs/learning/worker.h"
 #include "core/jobs/runner.h"
@@ -21,6 +22,7 @@
 #include "core/pop3/session.h"
 #include "core/repair/conversion.h"
 #include "core/search/worker.h"
+#include "core/server/history_log.h"
 #include "core/server/maintenance.h"
 #include "core/server/self_repair.h"
 #include "core/server/services.h"
@@ -58,6 +60,8 @@ class Server : Pinned {
     TRY(users_.sources()->check_file());
     TRY(check_settings(config_, context_.ports()));
     search_.listen();
+    context_.history_listener() = std::bind_front(log_event, std::ref(context_.ports().log));
+    delivery::watch_quotas(context_, {config_.quota_warning_levels, config_.hostname});
     imap_ = TRY(listen(bound_.imap));
     imaps_ = TRY(listen(bound_.imaps));
     pop3_ = TRY(listen(bound_.pop3));
@@ -190,6 +194,7 @@ class Server : Pinned {
     const bool demands_tls = config_.tls_for_mta != nullptr;
     const lmtp::Options lmtp{demands_tls ? config_.tls_for_mta : config_.tls, demands_tls};
     SelfRepair self_repair(context_, config_.search);
+    undo::ExpiryWorker expiry(context_, config_.undo);
     return with_tasks([&](TaskGroup& tasks) {
       using enum access::Start;
       accept_users(tasks, imap_, for_imap, plain, std::bind_front(imap::speak, std::ref(imap)));
@@ -208,11 +213,10 @@ class Server : Pinned {
       if (config_.reloads != nullptr) tasks.spawn([&] { take_reloads(*config_.reloads, deliveries); });
       tasks.spawn([&] { warden.run(); });
       tasks.spawn([&] { self_repair.run(); });
+      tasks.spawn([&] { expiry.run(); });
       tasks.spawn([this] { repair::keep_converting(context_); });
       tasks.spawn([this] { index_in_background(search_); });
-      tasks.spawn([this] {
-        jobs::run_jobs(context_, config_.jobs, job_contexts(context_, config_.search, &config_.auth));
-      });
+      tasks.spawn([this] { jobs::run_jobs(context_, config_.jobs, job_contexts(context_, config_, true)); });
       tasks.spawn([this] {
         work(context_, config_.submissions, std::bind_front(delivery::post_notice, std::ref(context_)));
       });
@@ -253,6 +257,7 @@ void take_live_settings(Config& config, const Config& newer) {
   config.auth.decoy_key = decoy_key;
   config.mta_networks = newer.mta_networks;
   config.filtering = newer.filtering;
+  config.retention = newer.retention;
   config.pop3_proxy_networks = newer.pop3_proxy_networks;
   config.sieve_proxy_networks = newer.sieve_proxy_networks;
   config.quota_grace_percent = newer.quota_grace_percent;

@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "core/access/service.h"
 #include "core/admin/options.h"
@@ -13,11 +15,13 @@
 #include "core/imap/options.h"
 #include "core/jobs/learning/options.h"
 #include "core/jobs/options.h"
+#include "core/jobs/retention_rule.h"
 #include "core/jobs/submissions/options.h"
 #include "core/jobs/uploads/options.h"
 #include "core/mail/context.h"
 #include "core/metrics/meters.h"
 #include "core/search/options.h"
+#include "core/undo/expiry_worker.h"
 #include "io/object_store.h"
 #include "io/ports.h"
 #include "io/tls.h"
@@ -58,6 +62,7 @@ struct Config {
   std::size_t max_connections = 1'000'000;  // For each listener and loop.
   std::vector<Subnet> mta_networks;         // That may use LMTP and the MTA's listeners, beside this machine.
   std::uint32_t quota_grace_percent = 0;
+  std::set<std::uint32_t> quota_warning_levels{80, 95};  // In percent.
   access::Options access;
   imap::Options imap;
   std::vector<Subnet> pop3_proxy_networks;  // As IMAP's.
@@ -71,10 +76,12 @@ struct Config {
   Reloads* reloads = nullptr;
   // Copies of a Config share them, and so do the loops that they start.
   std::shared_ptr<access::ProcessCounts> counts = std::make_shared<access::ProcessCounts>();
+  std::vector<jobs::RetentionRule> retention;
   jobs::Options jobs;
   jobs::submissions::Options submissions;
   jobs::learning::Options learning;
   jobs::uploads::Options uploads;
+  undo::Options undo;
   // With `admin.socket` or `listen.admin`, the server also watches and registers its process. So give them to
   // only one of its loops.
   admin::Options admin;

@@ -10,7 +10,8 @@ access::Service access_service(const Config& config, mail::Context& context, aut
           .options = config.access,
           .learning = config.learning,
           .counts = *config.counts,
-          .max_message_bytes = config.max_message_bytes};
+          .max_message_bytes = config.max_message_bytes,
+          .meters = config.meters.get()};
 }
 
 delivery::Service deliveries(const Config& config, mail::Context& context, auth::Users& users) {
@@ -32,6 +33,7 @@ admin::Service administration(const Config& config, mail::Context& context, auth
           .jobs = config.jobs,
           .submissions = config.submissions,
           .uploads = config.uploads,
+          .search = config.search,
           .hash_cost = config.auth.hash_cost,
           .purge = [&context](std::string_view user) { return purge(context, user); }};
 }

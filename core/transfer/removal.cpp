@@ -1,7 +1,7 @@
 #include "core/transfer/removal.h"
 
 #include "core/mail/mailbox/mailbox_view.h"
-#include "core/mail/write/mailbox_change.h"
+#include "core/mail/write/expunge.h"
 
 namespace restante::transfer {
 namespace {
@@ -21,19 +21,13 @@ Result<std::optional<std::uint64_t>> expunge_beside(mail::Context& context, cons
   const FreeingSpace freeing;
   std::optional<std::uint64_t> removed = 0;
   for (const mail::UidSet& batch : uids.split(context.limits().batch_edits())) {
-    mail::MailboxChange change(context, mailbox);
-    TRY(change.announce());
-    std::optional<mail::Messages> messages;
-    TRY(change.commit(
-        [&](mail::MailboxEdit& edit) -> Result<void> {
-          messages.reset();
-          if (edit.header().generation != generation || !TRY(has_all(context, mailbox, edit, kept)))
-            return {};
-          messages = TRY(edit.find(batch));
-          return edit.remove(*messages);
-        },
-        mail::Effect::removes));
-    removed = messages ? std::optional(*removed + messages->size()) : std::nullopt;
+    bool is_safe = false;
+    const auto choose = [&](mail::MailboxEdit& edit) -> Result<mail::Messages> {
+      is_safe = edit.header().generation == generation && TRY(has_all(context, mailbox, edit, kept));
+      return is_safe ? edit.find(batch) : mail::Messages();
+    };
+    const mail::Messages messages = TRY(expunge_chosen(context, mailbox, mail::Expunge::all, {}, choose));
+    removed = is_safe ? std::optional(*removed + messages.size()) : std::nullopt;
     if (!removed) break;
   }
   TRY(context.store().sync());

@@ -4,7 +4,9 @@
 #include "core/jobs/submissions/object_owner.h"
 #include "core/mail/account/account.h"
 #include "core/mail/account/identity.h"
+#include "core/mail/history/history.h"
 #include "core/mail/mailbox/mailbox_view.h"
+#include "core/mail/removed/recovery_area.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/search/service.h"
 #include "core/transfer/import_journal.h"
@@ -55,6 +57,31 @@ Result<mail::Usage> count_mailbox(mail::Context& context, const mail::MailboxRef
   return counts.usage;
 }
 
+Result<void> count_removed(mail::Account account, Expected& expected) {
+  expected.objects.insert({area_object(account.id()), history_object(account.id())});
+  mail::Usage usage;
+  const mail::AreaState area =
+      TRY(visit_removed(account, [&](std::uint64_t, const mail::RemovedMail& removed) -> Result<void> {
+        for (const mail::Message& message : removed.messages) {
+          if (!expected.holders[message.blob.id].insert(message.holder).second &&
+              !expected.may_have_spare_keys)
+            return violation("the recovery area has a holder that is in use elsewhere");
+          if (removed.keeping.cause != mail::Keeping::Cause::move)
+            usage = usage + mail::Usage{message.blob.size, 1};
+          for (std::uint64_t i = 0; i < message.blob.chunk_count(); ++i) {
+            const ObjectId chunk = chunk_object(account.id(), message.blob, i);
+            if (failed_with(account.context().store().read_one({.object = chunk}), Errc::not_found))
+              return violation("the recovery area has lost {}", chunk.name);
+            expected.objects.insert(chunk);
+          }
+        }
+        return {};
+      }));
+  return usage == area.header.usage && area.drops.empty()
+             ? Result<void>()
+             : violation("the recovery area has wrong counts, or an unfinished drop");
+}
+
 Result<void> check_holders(mail::Context& context, const mail::AccountId& id, std::uint32_t pages,
                            Expected& expected) {
   std::erase_if(expected.holders,
@@ -103,6 +130,7 @@ Result<void> audit_account(mail::Context& context, const mail::AccountId& id, bo
                      header.used.messages);
   if (!header.closed) {
     expected.objects.insert(identity_object(id));
+    TRY(count_removed({context, id}, expected));
     TRY(check_holders(context, id, header.page, expected));
     for (const ObjectId& object : TRY(search::Service(context, {}).storage_of(id).objects()))
       expected.objects.insert(object);

@@ -49,14 +49,17 @@ Result<void> Cluster::serve(sim::Process& process, ObjectStore& store, std::size
     server::Config config{.listen = endpoints_[server],
                           .hostname = process.host().name(),
                           .mta_networks = {Subnet{.bits = 0}},
+                          .quota_warning_levels = setup_.quota_warning_levels,
                           .access = {.allow_remote_plaintext = true},
                           .auth = setup_.auth,
                           .limits = setup_.limits,
                           .search = setup_.search,
+                          .retention = setup_.retention,
                           .jobs = setup_.jobs,
                           .submissions = setup_.submissions,
                           .learning = setup_.learning,
-                          .uploads = setup_.uploads};
+                          .uploads = setup_.uploads,
+                          .undo = setup_.undo};
     if (setup_.has_admin && loop == 0) config.admin = {.socket = admin_socket(), .interval = 1min};
     const Result<void> served = server::serve(config, process.ports(), store, [&](const auto& bound) {
       listening_[server] = &process;

@@ -48,6 +48,11 @@ void for_each_setting(auto& script, const auto& visit) {
   visit("page_blobs", limits.page_blobs, 1, any);
   visit("cached_objects", limits.cached_objects, 1, any);
   visit("linger", limits.linger, 0, any);
+  visit("undo_time", limits.undo_time, 0, INT64_MAX);
+  visit("removed_page_bytes", limits.removed_page_bytes, 1, any);
+  visit("removed_record_bytes", limits.removed_record_bytes, 1, any);
+  visit("history_page_events", limits.history_page_events, 1, any);
+  visit("history_bytes", limits.history_bytes, 1, any);
   visit("reserve_bytes", embedded.reserve_bytes, 0, any);
   visit("inline_bytes", embedded.inline_bytes, 0, any);
   visit("backlog_bytes", embedded.backlog_bytes, 0, any);

@@ -25,6 +25,11 @@ Setup Setup::draw(Backend backend, Random& random) {
   limits.scanned_uids = limits.shard_uids;
   limits.cached_objects = up_to(4);
   limits.linger = 100us * up_to(9);
+  if (random.one_in(4)) limits.undo_time = 0s;
+  limits.removed_page_bytes = 100ULL * up_to(5);
+  if (random.one_in(4)) limits.removed_record_bytes = 200ULL * up_to(5);
+  limits.history_page_events = 4 * up_to(5);
+  if (random.one_in(4)) limits.history_bytes = 200ULL * up_to(4);
   setup.embedded.reserve_bytes = 64 << 10;
   setup.embedded.inline_bytes = 64UZ * up_to(6);
   setup.embedded.backlog_bytes = 4096UZ * up_to(8);

@@ -1,13 +1,18 @@
 #pragma once
 
+#include <set>
+#include <vector>
+
 #include "core/auth/options.h"
 #include "core/embedded/options.h"
 #include "core/jobs/learning/options.h"
 #include "core/jobs/options.h"
+#include "core/jobs/retention_rule.h"
 #include "core/jobs/submissions/options.h"
 #include "core/jobs/uploads/options.h"
 #include "core/mail/context.h"
 #include "core/search/options.h"
+#include "core/undo/expiry_worker.h"
 
 namespace restante::scenarios {
 
@@ -25,10 +30,13 @@ struct Setup {
   mail::Limits limits;
   auth::Options auth{.hash_cost = cheap_hash};
   search::Options search{.indexes = false};
+  std::set<std::uint32_t> quota_warning_levels;
+  std::vector<jobs::RetentionRule> retention;
   jobs::Options jobs{.runs = false};
   jobs::submissions::Options submissions;
   jobs::learning::Options learning;
   jobs::uploads::Options uploads{.removes_expired = false};
+  undo::Options undo{.expires = false};
   bool has_pop3_and_sieve = false;
   bool has_admin = false;  // Each process listens at Cluster::admin_socket().
   embedded::Options embedded{.directory = "/mail"};

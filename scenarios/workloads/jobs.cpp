@@ -49,6 +49,7 @@ class Jobs : Pinned {
 
   static jobs::Options draw_jobs(Random& random) {
     return {.scrub_interval = random.one_in(2) ? 0h : 2h,
+            .retention_interval = 0h,
             .jobs_at_once = random.between(1, 3),
             .accounts_at_once = random.between(1, 3),
             .accounts_per_checkpoint = random.between(1, 3),

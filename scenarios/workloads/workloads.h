@@ -29,7 +29,9 @@ namespace searches_workload { Direct direct; }
 namespace sharing_workload { Direct direct; }
 namespace submissions_workload { Direct direct; }
 namespace system_pool_workload { Direct direct; }
+namespace undo_workload { Direct direct; }
 namespace upgrade_workload { Direct direct; }
+namespace upkeep_workload { Direct direct; }
 namespace upload_expiry_workload { Direct direct; }
 namespace uploads_workload { Direct direct; }
 namespace user_sources_workload { Direct direct; }

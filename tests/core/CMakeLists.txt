@@ -25,8 +25,8 @@ restante_test(chunks_test
   USES restante_scenarios)
 
 restante_test(jobs_test
-  SOURCES admin/monitor_test.cpp jobs/copy_list_test.cpp jobs/jobs_test.cpp jobs/submissions_test.cpp jobs/uploads_test.cpp
-    server/maintenance_test.cpp
+  SOURCES admin/monitor_test.cpp delivery/quota_warnings_test.cpp jobs/copy_list_test.cpp jobs/jobs_test.cpp
+    jobs/retention_test.cpp jobs/submissions_test.cpp jobs/uploads_test.cpp server/maintenance_test.cpp
   USES restante_core_delivery restante_core_mime restante_core_server restante_sim)
 
 restante_test(search_test
@@ -38,6 +38,10 @@ restante_test(transfer_test
   SOURCES mail/mailbox/takeover_test.cpp transfer/backup_test.cpp transfer/import_test.cpp transfer/maildir_test.cpp
     transfer/mbox_test.cpp transfer/sorter_test.cpp transfer/twins_test.cpp
   USES restante_core_backup restante_core_mail_files restante_core_server restante_sim)
+
+restante_test(undo_test
+  SOURCES undo/recovery_area_test.cpp
+  USES restante_core_server restante_sim)
 
 restante_test(migrate_test
   SOURCES migrate/databases_test.cpp migrate/rights_test.cpp migrate/user_list_test.cpp

@@ -4,10 +4,10 @@ function(add_end_to_end_test name area)
   set_tests_properties(end_to_end_${name} PROPERTIES TIMEOUT 600 ENVIRONMENT RESTANTE=$<TARGET_FILE:restante>)
 endfunction()
 
-foreach(area admin_api admin_listener backup chunk_peers chunks commands compatibility configuration connections conversion
-    damage domains dovecot export extensions failures full_cluster imap imap_import import import_folders import_programs
+foreach(area admin_api admin_listener alerts backup backup_elsewhere chunk_peers chunks commands compatibility configuration connections conversion
+    console console_access damage domains dovecot export extensions fail2ban failures full_cluster history imap imap_import import import_folders import_programs
     index jobs key_rotation learning listeners lmtp login machine mail_server managesieve messages migrate migrate_site migration news pools pop3
-    postfix reload repair round_trip roundcube sasl search sessions sharing sieve status_page submissions system_pool text tls user_databases users)
+    postfix reload repair round_trip roundcube sasl search sessions sharing sieve status_page submissions system_pool text tls undo upkeep user_databases users)
   add_end_to_end_test(${area} ${area})
 endforeach()
 
@@ -28,6 +28,7 @@ function(set_end_to_end_cost cost)
   list(TRANSFORM ARGN PREPEND end_to_end_ OUTPUT_VARIABLE tests)
   set_tests_properties(${tests} PROPERTIES COST ${cost})
 endfunction()
+set_end_to_end_cost(60 console)
 set_end_to_end_cost(30 damage import jobs migrate migrate_site submissions)
 set_end_to_end_cost(20 backup migration sieve system_pool xfs)
 set_end_to_end_cost(15 admin_listener conversion ext4 index learning sharing)

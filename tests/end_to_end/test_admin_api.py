@@ -26,10 +26,10 @@ class ApiTest(AdminTest):
 
 
 class Operations(ApiTest):
-    settings = '[learning]\nspam_program = ["false"]\nattempts = 1\n[jobs]\nscrub_interval_seconds = 0\n'
+    settings = '[learning]\nspam_program = ["false"]\nattempts = 1\n[jobs]\nscrub_interval_seconds = 0\nretention_interval_seconds = 0\n'
 
     def test_each_one_does_what_it_says_and_answers_as_described(self):
-        for part in (self.accounts, self.logins, self.addresses, self.mailboxes, self.messages, self.scripts, self.uploads, self.jobs, self.submissions, self.learning, self.cluster):
+        for part in (self.accounts, self.logins, self.addresses, self.mailboxes, self.messages, self.undo, self.scripts, self.uploads, self.jobs, self.submissions, self.learning, self.cluster):
             part()
         self.assertEqual(self.api.called, {it["operationId"] for _, _, it in self.api.operations()})
 
@@ -128,6 +128,25 @@ class Operations(ApiTest):
         for method in ("GET", "PATCH", "DELETE"):
             self.assertEqual(api.refusal(method, INBOX + "/messages/3"), "404 not_found: there is no such message")
 
+    def undo(self):
+        api, lee = self.api, "/v1/accounts/lee"
+        self.server.lmtp().deliver(b"Message-ID: <one@far.example>\r\n" + MAIL, "lee")
+        wait_until(lambda: api.ok("GET", lee + "/history?kind=delivery")["events"])
+        api.ok("DELETE", lee + "/mailboxes/INBOX/messages/1")
+        (removal,) = wait_until(lambda: api.ok("GET", lee + "/history?kind=expunge")["events"])
+        self.assertEqual((removal["protocol"], removal["by"], removal["messages"]), ("admin", "full", 1))
+        (story,) = api.ok("GET", lee + "/trace?query=one@far.example")["mails"]
+        self.assertEqual((story["subject"], story["places"], story["removed"] is None), ("Grüße", [], False))
+        preview = api.ok("GET", lee + "/undo?since=1h")
+        self.assertEqual(([it["restored"] for it in preview["mailboxes"]], self.server.messages("lee")), ([1], []))
+        self.assertEqual(api.ok("POST", lee + "/undo", {"session": removal["session"]}), preview)
+
+        api.ok("PUT", lee + "/hold", {"held": True})
+        self.assertRegex(api.refusal("POST", lee + "/erase", {"message_id": "one@far.example"}), "^403 .*legal hold")
+        api.ok("PUT", lee + "/hold", {"held": False})
+        self.assertEqual(api.ok("POST", lee + "/erase", {"message_id": "one@far.example"}), {"messages": 1, "copies": 1, "unreadable": 0})
+        self.assertEqual(api.ok("GET", lee + "/undo?since=1h")["mailboxes"], [])
+
     def uploads(self):
         api = self.api
         large = MAIL + b"0123456789abcd\r\n" * 300_000
@@ -186,6 +205,33 @@ class Operations(ApiTest):
         self.assertEqual(api.ok("GET", "/v1/cluster")["servers"], [])
 
 
+class Prefixes(ApiTest):
+    def names(self, prefix, more=""):
+        return [it["name"] for it in self.api.ok("GET", f"/v1/accounts?prefix={quoted(prefix)}{more}")["accounts"]]
+
+    def test_accounts_are_found_by_the_start_of_their_names(self):
+        for name in ("kil", "kilé", "kim@example.org", "kimberly", "kin", "kit", "ölaf"):
+            self.api.ok("POST", "/v1/accounts", {"name": name, "password": "x"})
+        self.api.ok("DELETE", "/v1/accounts/kit")
+        for prefix, names in [("KIM", ["kim", "kim@example.org", "kimberly"]), ("kim@", ["kim@example.org"]), ("kimberly", ["kimberly"]),
+                              ("Ö", ["ölaf"]), ("kit", []), ("a", []), ("z", [])]:
+            self.assertEqual(self.names(prefix), names, prefix)
+        self.assertEqual(self.names(""), self.ok("user", "list").split())
+        self.assertEqual(self.api.ok("GET", "/v1/accounts?prefix=kim&limit=2")["next"], "kim@example.org")
+        self.assertEqual(self.names("kim", "&after=kim@example.org"), ["kimberly"])
+        self.assertRegex(self.api.refusal("GET", "/v1/accounts?prefix=a%20b"), "^400 .*no spaces")
+
+    def test_a_search_past_the_last_name_does_not_walk_the_directory(self):
+        def reads_of(target):
+            before = self.api.metrics()["object_operations_total read"]
+            self.api.ok("GET", target)
+            return self.api.metrics()["object_operations_total read"] - before
+
+        # One page is one read of each of the 256 shards. Background work can only add to that.
+        self.assertLess(min(reads_of("/v1/accounts?prefix=z") for _ in range(5)), 2 * 256)
+        self.assertGreaterEqual(reads_of("/v1/accounts?after=z"), 2 * 256)
+
+
 class BadRequests(ApiTest):
     settings = "[limits]\nmessage_bytes = 100000\n"
 
@@ -200,7 +246,7 @@ class BadRequests(ApiTest):
             ("GET", "/v1/accounts?limit=0", None, "400 invalid: limit must be from 1"),
             ("GET", "/v1/accounts?limit=x", None, "400 invalid: limit must be a whole number"),
             ("GET", "/v1/accounts?limit=1&limit=2", None, "400 invalid: limit is given twice"),
-            ("GET", "/v1/accounts?limt=1", None, '400 invalid: "limt" is no argument here; known: after, limit'),
+            ("GET", "/v1/accounts?limt=1", None, '400 invalid: "limt" is no argument here; known: after, limit, prefix'),
             ("GET", KIM + "/changes?since=x", None, "400 invalid: since must be a token"),
             ("POST", "/v1/accounts", {"name": "kim", "password": "x"}, "409 exists"),
             ("POST", "/v1/accounts", {"name": "lee"}, "400 invalid: password is missing"),
@@ -261,7 +307,7 @@ class ShortLivedUploads(ApiTest):
 
 
 class Commands(ApiTest):
-    settings = "[jobs]\nscrub_interval_seconds = 0\n"
+    settings = "[jobs]\nscrub_interval_seconds = 0\nretention_interval_seconds = 0\n"
 
     def test_a_server_and_a_store_give_the_same_answers(self):
         self.command("api", "add_message", "name=kim", "mailbox=INBOX", "flags=a", "flags=b", stdin=MAIL)

@@ -49,7 +49,7 @@ class Access(AdminTest):
         self.assertEqual(self.statuses(Admin(port), *requests, headers=as_browser), [200] * 4 + [403] * 2)
         for method, path, operation in Admin(port, read).operations():
             refused = Admin(port, read).send(method, path.replace("{", "").replace("}", ""))[0] == 403
-            self.assertEqual(refused, operation["x-role"] == "full", path)
+            self.assertEqual(refused, operation["x-role"] != "read", path)
             self.assertTrue(refused or method == "GET", path)
 
         self.store = ["--server", str(port), "--token-file", self.directory / "full"]
@@ -161,6 +161,7 @@ class OnCeph(AdminTest, OwnPoolsTest):
         first.ok("POST", "/v1/accounts/lee/uploads", MAIL)
         first.ok("POST", "/v1/accounts/lee/submissions?from=&to=a@example.org&hold_for=900", MAIL)
         wait_until(lambda: second.metrics().get("queue_entries submissions"))
+        self.assertEqual([it["name"] for it in second.ok("GET", "/v1/accounts?prefix=lee")["accounts"]], ["lee"])
         second.ok("DELETE", "/v1/accounts/lee")
         wait_until(lambda: first.ok("GET", "/v1/jobs?state=done"))
         for path in ("/", "/v1/accounts", "/v1/submissions", "/v1/learning", "/v1/queues", "/v1/cluster"):

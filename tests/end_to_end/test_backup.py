@@ -126,6 +126,33 @@ class Snapshots(BackupTest):
         self.assertIn("--snapshot 1", self.refusal(os.EX_OK, "restore"))
         self.assertEqual(self.report("backup", "--prune", "--keep", "1", "--forget", "1")["snapshots"], [1])
 
+    def test_snapshots_with_failures_push_out_no_whole_one(self):
+        self.report("backup")
+        self.report("backup")
+        whole = self.store
+        self.use_new_store()
+        self.add_user("lee")
+        for _ in range(3):
+            self.report("backup", status=os.EX_DATAERR)
+        self.assertEqual(self.report("backup", "--prune", "--keep", "2")["snapshots"], [3])
+        self.store = whole
+        self.report("restore", "--user", "lee")
+        self.report("backup")
+        self.assertEqual(self.report("backup", "--prune", "--keep", "2")["snapshots"], [1, 4])
+
+    def test_newest_verifies_only_the_last_snapshot_of_the_whole_store(self):
+        self.add_user("lee")
+        self.report("backup", "--user", "lee")
+        self.assertIn("no snapshot of the whole store", self.refusal(os.EX_NOINPUT, "backup", "--verify", "--newest"))
+        self.report("backup")
+        self.do("SELECT INBOX", "STORE 2 +FLAGS (\\Deleted)", "EXPUNGE")
+        self.report("backup")
+        self.report("backup", "--user", "lee")
+        self.chunk_with(self.repository, letter(2)).unlink()
+        self.assertEqual(self.report("backup", "--verify", "--newest")["bytes"], len(letter(1) + letter(3)))
+        self.chunk_with(self.repository, letter(3)).unlink()
+        self.assertIn("snapshot 3: kim INBOX UID 3", self.refusal(os.EX_DATAERR, "backup", "--verify", "--newest"))
+
     def test_a_damaged_snapshot_stops_a_prune_until_it_is_forgotten(self):
         self.report("backup")
         self.report("backup")
@@ -140,7 +167,7 @@ class Snapshots(BackupTest):
         self.use_new_store()
         self.add_user("lee")
         self.assertIn("kim: the store has lost it", self.refusal(os.EX_DATAERR, "backup"))
-        self.report("backup", "--prune", "--keep", "1")
+        self.assertEqual(self.report("backup", "--prune", "--keep", "1", "--forget", "1")["snapshots"], [1])
         self.assertIn("kim: its backup had failed", self.refusal(os.EX_DATAERR, "restore"))
         self.start()
         self.assertEqual(self.account().folders["INBOX"].messages, before.messages)

@@ -127,6 +127,7 @@ class Embedded(OnBothStores, DamageTest):
         self.start()
         self.do("SELECT INBOX", "STORE 1 +FLAGS (\\Deleted)", "EXPUNGE")
         self.server.stop()
+        self.program().ok("erase", "kim", "--removed")
         self.findings(*SWEEP)
         self.assertEqual(self.raw.records(b"R")[key][:3], b"~\x01\x02")
         self.assert_sound()

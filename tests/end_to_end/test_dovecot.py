@@ -207,6 +207,7 @@ class FromDovecot(ImportTest):
         self.export("maildir")
         self.assert_same(self.theirs("maildir"), self.theirs())
         self.assert_notices_nothing(client, self.dovecot.imap_port, "maildir")
+        self.assertNotIn("SHA256SUMS", self.dovecot.log())
 
     def test_dovecot_serves_an_exported_mbox_tree(self):
         client, expected = self.synced_client(), self.theirs()
@@ -219,6 +220,7 @@ class FromDovecot(ImportTest):
             message.size = len(message.body)
         self.assert_same_folders(served, expected)
         self.assert_notices_nothing(client, self.dovecot.imap_port, "mbox", "all:INBOX")
+        self.assertNotIn("SHA256SUMS", self.dovecot.log())
 
 
 class OtherLayouts(ImportTest):

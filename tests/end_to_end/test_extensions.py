@@ -6,7 +6,7 @@ import zlib
 
 from rig.imap import literal
 from rig.users import PASSWORD
-from support.store import SessionTest
+from support.store import NO_QUOTA_WARNINGS, SessionTest
 
 LETTER = "Subject: rain\r\n\r\nsnow\r\n"
 
@@ -56,6 +56,10 @@ class Extensions(SessionTest):
             ("SEARCH " + "OR TO zz " * 2000 + "ALL", "BAD"))
 
     def test_replace_works_in_a_full_account_and_keeps_the_old_draft_on_failure(self):
+        self.server.stop()
+        self.configure_embedded(NO_QUOTA_WARNINGS)
+        self.server = self.serve()
+        self.client = self.server.imap("kim")
         self.command("user", "quota", "kim", "--messages", "1", "--bytes", "2048")
         self.fill(LETTER)
         self.assert_refusals((b"REPLACE 1 INBOX" + literal("x" * 3000), "NO OVERQUOTA"))

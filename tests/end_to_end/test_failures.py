@@ -124,6 +124,27 @@ class Failures(StoreTest):
         wait_until(lambda: sender.deliver(letter(401, 400_000), user) == SAVED, server.log)
         self.assertTrue(list(map(without_trace, server.messages(user))) == [letter(0), letter(401, 400_000)])
 
+    def check_that_a_backup_gives_way(self, mount, letters, keep_free, lacking):
+        server = self.serve_on_tmpfs(mount)
+        user, repository = self.add_user(), self.store[1] / "backups"
+        self.ok("backup", repository, "--keep-free", keep_free)
+        chunks = set(repository.glob("chunks/*/*"))
+        server.imap(user).append("INBOX", *letters)
+        status, _, complaint = self.command("backup", repository, "--keep-free", keep_free)
+        self.assertEqual(status, os.EX_TEMPFAIL, complaint)
+        self.assertRegex(complaint, f"{lacking} are free, .*what the backup had written is removed")
+        self.assertEqual(set(repository.glob("chunks/*/*")), chunks)
+        self.assertEqual(server.lmtp().deliver(letter(0, 1_000_000), user), SAVED)
+        self.ok("backup", repository, "--verify")
+        self.ok("backup", repository, "--keep-free", "1M")
+
+    def test_a_backup_on_the_stores_disk_leaves_room_for_mail(self):
+        # Its first 16 MiB fit. All 40 MB would too, but for the store's reserve.
+        self.check_that_a_backup_gives_way("size=110m", [letter(it, 4_000_000) for it in range(10)], "28M", "bytes")
+
+    def test_a_backup_on_the_stores_disk_leaves_inodes_for_mail(self):
+        self.check_that_a_backup_gives_way("size=128m,nr_inodes=1600", [letter(it) for it in range(200)], "50M", "inodes")
+
     def test_a_second_server_on_the_directory_is_refused(self):
         user = self.add_user()
         first = self.serve()

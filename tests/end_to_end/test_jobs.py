@@ -71,7 +71,7 @@ class Jobs(JobTest):
         self.assertEqual(self.job("list", "kim", "--state", "done"), [first])
 
     def test_a_server_takes_what_was_queued_and_not_what_was_cancelled(self):
-        self.configure_embedded("[jobs]\nscrub_interval_seconds = 0\n")
+        self.configure_embedded("[jobs]\nscrub_interval_seconds = 0\nretention_interval_seconds = 0\n")
         kinds = ("scrub", "index-check", "index-rebuild", "quota-recount", "acl-reconcile")
         for kind in kinds:
             self.assertEqual(self.job("run", kind, "--all", "--detach")["state"], "queued")
@@ -118,7 +118,7 @@ class OnCeph(JobTest, OwnPoolsTest):
         write_users(self.directory / "users", users)
         self.configure_own_pool(
             '[auth]\npasswd_file = "users"\n'
-            "[jobs]\naccounts_at_once = 1\nlease_seconds = 10\npoll_seconds = 1\nscrub_interval_seconds = 0\n"
+            "[jobs]\naccounts_at_once = 1\nlease_seconds = 10\npoll_seconds = 1\nscrub_interval_seconds = 0\nretention_interval_seconds = 0\n"
         )
         first = self.serve()
         client = first.lmtp()

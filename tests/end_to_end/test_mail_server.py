@@ -85,9 +85,6 @@ class MailServer(FilterTest):
 
     def start_postfix(self):
         self.postfix.configure(self.block("Postfix", 2, "recipes.md") + self.block("Postfix") + OTHER_SITES)
-        # As the page says, one line for each key. Warnings about the others can block Postfix's logger for good.
-        main = self.postfix.directory / "etc/main.cf"
-        main.write_text("\n".join({it.partition(" =")[0]: it for it in main.read_text().splitlines()}.values()) + "\n")
         with (self.postfix.directory / "etc/master.cf").open("a") as master:
             master.write(re.sub("^submission", str(self.ports[587]), self.block("Postfix", 1)))
         self.enterContext(self.postfix)

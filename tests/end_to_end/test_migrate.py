@@ -5,14 +5,15 @@ import re
 import sqlite3
 import subprocess
 import unittest
-from contextlib import closing
+from contextlib import closing, contextmanager
 from unittest import mock
 
 from rig.checks import TIMEOUT, wait_until
+from rig.dovecot import FILE_USERS
 from rig.postfix import Postfix
 from rig.users import PASSWORD
 from support.certificates import make_certificate
-from support.old_site import FEATURES, FILE_USERS, NAMING, SiteTest, hashed, letter
+from support.old_site import FEATURES, NAMING, SiteTest, hashed, letter
 
 KIM, LEE, MAX = "kim@a.example", "lee@a.example", "max@b.example"
 STATIC = "userdb {{\n  driver = static\n  args = home={top}/home/%d/%n\n}}\n"
@@ -20,6 +21,13 @@ STATIC = "userdb {{\n  driver = static\n  args = home={top}/home/%d/%n\n}}\n"
 
 def passdb(driver, arguments, more=""):
     return f"passdb {{{{\n  driver = {driver}\n  args = {arguments}\n  {more}\n}}}}\n"
+
+
+def replace_getent(test, script):
+    (test.directory / "bin").mkdir()
+    (test.directory / "bin/getent").write_text(f"#!/bin/sh\n{script}")
+    (test.directory / "bin/getent").chmod(0o755)
+    test.enterContext(mock.patch.dict(os.environ, PATH=f"{test.directory}/bin:{os.environ['PATH']}"))
 
 
 class FindingUsers(SiteTest):
@@ -60,11 +68,8 @@ class FindingUsers(SiteTest):
         self.assertIn("1 user has no password here", self.command("export", "--all", self.data / "back")[2])
 
     def test_among_the_system_users_but_not_the_daemons(self):
-        (self.directory / "bin").mkdir()
-        (self.directory / "bin/getent").write_text("#!/bin/sh\n[ $1 = passwd ] || exec echo 'kim:!:1::::::'\n"
-                                                   "printf '%s\\n' root:x:0:0::/:/bin/sh ceph:x:64045:1::/:/bin/false kim:x:1000:1::/:/bin/false\n")
-        (self.directory / "bin/getent").chmod(0o755)
-        self.enterContext(mock.patch.dict(os.environ, PATH=f"{self.directory}/bin:{os.environ['PATH']}"))
+        replace_getent(self, "[ $1 = passwd ] || exec echo 'kim:!:1::::::'\n"
+                       "printf '%s\\n' root:x:0:0::/:/bin/sh ceph:x:64045:1::/:/bin/false kim:x:1000:1::/:/bin/false\n")
         self.start_dovecot(passdb("pam", "dovecot"), STATIC.replace("args =", "args = allow_all_users=yes"))
         self.migrate()
         self.assertEqual((self.accounts(), self.command_json("user", "show", "kim")["disabled"]), (["kim"], True))
@@ -165,27 +170,6 @@ class Repeating(SiteTest):
         self.assertEqual((self.command_json("sieve", "list", KIM), self.command_json("user", "quota", KIM)["messages"]["used"]), ([], 3))
         self.assertIn("1 expunged", self.migrate("--final")[0])
 
-    def set_users(self, *names):
-        def has(name):
-            return subprocess.run(["doveadm", "-c", self.dovecot.file, "user", name], capture_output=True).returncode == 0
-
-        self.write_users(dict.fromkeys(names, ""))
-        wait_until(lambda: has(MAX) == (MAX in names) and self.dovecot.doveadm("user", "*").split() == list(names))
-
-    def test_a_user_who_has_left_cannot_log_in_until_they_return(self):
-        self.start_site({KIM: "", MAX: ""})
-        self.migrate()
-        self.set_users(KIM)
-        self.assertIn(f"{MAX}: Dovecot takes this user for inactive", self.migrate(status=65)[1])
-        self.assertIn(f"{MAX}: the old server no longer has this user, so", self.migrate("--final", "--skip-inactive")[1])
-        server = self.serve()
-        self.assertEqual(server.imap().refusal(f"LOGIN {MAX} {PASSWORD}")[:2], "NO")
-        self.set_users(KIM, MAX)
-        self.migrate("--final")
-        self.set_users(KIM)
-        self.assertIn("who was safe to switch before", self.migrate("--final", "--skip-inactive")[1])
-        server.imap(MAX)
-
     def test_a_global_right_counts_under_the_name_that_its_user_sees(self):
         (self.top / "acl").write_text(f'Sent authenticated lr\n"Shared/*/Te?m" user={MAX} lr\nShared/* -user={LEE} r\n')
         self.start_site({KIM: "", LEE: "", MAX: ""}, "plugin {{\n  acl = vfile:{top}/acl\n}}\n")
@@ -236,6 +220,189 @@ class Repeating(SiteTest):
         self.assertEqual(server.imap(MAX).refusal(f"EXAMINE Shared/{KIM}/Team")[:2], "NO")
         self.assertEqual(server.imap().refusal(f"LOGIN {LEE} {PASSWORD}")[:2], "NO")
         self.assertIn("passwd_file", self.migrate("--print-config")[0])
+
+
+class Leaving(SiteTest):
+    """Users whom Dovecot no longer has."""
+
+    def set_users(self, *names):
+        def has(name):
+            return subprocess.run(["doveadm", "-c", self.dovecot.file, "user", name], capture_output=True).returncode == 0
+
+        self.write_users(dict.fromkeys(names, ""))
+        wait_until(lambda: all(has(it) == (it in names) for it in (KIM, LEE, MAX)) and self.dovecot.doveadm("user", "*").split() == list(names))
+
+    def disabled(self):
+        return [it for it in self.accounts() if self.command_json("user", "show", it)["disabled"]]
+
+    def test_one_cannot_log_in_until_they_return(self):
+        self.start_site({KIM: "", MAX: ""})
+        self.migrate()
+        self.set_users(KIM)
+        self.assertIn(f"{MAX}: Dovecot takes this user for inactive", self.migrate(status=65)[1])
+        self.assertIn(f"{MAX}: the old server no longer has this user, so", self.migrate("--final", "--skip-inactive")[1])
+        server = self.serve()
+        self.assertEqual(server.imap().refusal(f"LOGIN {MAX} {PASSWORD}")[:2], "NO")
+        self.set_users(KIM, MAX)
+        self.migrate("--final")
+        self.set_users(KIM)
+        self.assertIn(f"{MAX}: the old server no longer has this user, who may have switched", self.migrate("--final", "--skip-inactive", status=65)[1])
+        server.imap(MAX)
+
+    def test_after_a_switch_that_was_put_off_they_are_disabled(self):
+        self.start_site({KIM: "", LEE: ""})
+        self.save(LEE, "INBOX", letter("one"))
+        for runs in [["--final"]], [[], ["--final"]]:
+            self.set_users(KIM, LEE)
+            self.migrate("--final")
+            self.assertEqual(self.disabled(), [])
+            self.save(KIM, "INBOX", letter(len(runs)))
+            self.set_users(KIM)
+            for flags in runs:
+                self.migrate("--skip-inactive", *flags)
+            self.assertEqual(self.disabled(), [LEE])
+
+    def test_after_the_switch_nobody_is_disabled_though_mail_strays_to_dovecot(self):
+        self.start_site({KIM: "", LEE: "", MAX: ""})
+        self.migrate("--final")
+        server = self.serve()
+        server.imap(KIM).append("Sent", letter("from here"))
+        for number, flags in enumerate([[], ["--final"]]):
+            self.save(KIM, "INBOX", letter(number))
+            self.command("migrate", "--dovecot", self.dovecot.file, *flags)
+        self.save(KIM, "INBOX", letter("last"))
+        self.set_users(KIM)
+        errors = self.migrate("--final", "--skip-inactive", status=65)[1]
+        self.assertEqual((re.findall(r"(\S+): the old server no longer has this user, who may", errors), self.disabled()), ([LEE, MAX], []))
+
+    def test_one_who_has_switched_alone_is_not_disabled_while_the_others_go_on(self):
+        self.start_site({KIM: "", LEE: ""})
+        self.migrate("--final")
+        (self.directory / "list").write_text(LEE)
+        self.migrate("--final", "--users", self.directory / "list")
+        self.save(KIM, "INBOX", letter("one"))
+        self.set_users(KIM)
+        self.migrate("--final", "--skip-inactive", status=65)
+        self.assertEqual(self.disabled(), [])
+
+
+@contextmanager
+def out_of_reach(path):
+    """Not even root can follow a link to itself."""
+    aside = path.rename(path.with_name("aside"))
+    path.symlink_to(path.name)
+    yield
+    aside.replace(path)
+
+
+class Unreadable(SiteTest):
+    """What cannot be read has not been removed."""
+
+    def logins(self):
+        server = self.serve()
+        names = [it for it in self.accounts() if server.imap().ask(f"LOGIN {it} {PASSWORD}")[-1].count("OK ")]
+        server.stop()
+        return names
+
+    def start_with_passdbs(self, *passdbs):
+        self.write_users({KIM: "", LEE: ""})
+        self.start_dovecot(*passdbs, "userdb {{\n  driver = passwd-file\n  args = {top}/users\n}}\n")
+
+    def test_a_file_of_passwords_before_another(self):
+        own = self.top / "a.example"
+        own.write_text(f"{KIM}:{hashed()}\n{LEE}:{hashed()}::::::nologin\n")
+        (self.top / "others").write_text(f"{KIM}:{{PLAIN}}other\n{LEE}:{hashed()}\n")
+        self.start_with_passdbs(passdb("passwd-file", "{top}/%d"), passdb("passwd-file", "{top}/others"))
+        self.migrate()
+        with out_of_reach(own):
+            output, errors = self.migrate("--final", status=65)
+        self.assertRegex(errors, f"{KIM}: the login: the password cannot be read, and stays as it is here: .*symbolic links")
+        self.assertIn("0 of 2 accounts are safe", output)
+        self.assertEqual(self.logins(), [KIM])
+
+        own.unlink()  # Dovecot takes that for a domain without users.
+        (self.top / "others").write_text(f"{LEE}:{hashed()}\n")
+        self.migrate()
+        self.assertEqual(self.logins(), [LEE])
+
+    def test_a_list_of_those_who_are_denied(self):
+        (self.top / "deny").write_text(f"{LEE}\n")
+        self.start_with_passdbs(passdb("passwd-file", "{top}/deny", "deny = yes"), passdb("passwd-file", "{top}/users"))
+        self.migrate()
+        with out_of_reach(self.top / "deny"):
+            self.assertIn(f"{LEE}: the login: whether logins are disabled cannot be read", self.migrate(status=65)[1])
+        self.assertEqual(self.logins(), [KIM])
+
+    def test_a_database(self):
+        with closing(sqlite3.connect(self.top / "users.db")) as database:
+            database.executescript(f"CREATE TABLE mailbox (username, password); INSERT INTO mailbox VALUES ('{KIM}', '{hashed()}')")
+        (self.top / "sql.conf").write_text(f"driver = sqlite\nconnect = {self.top}/users.db\npassword_query = SELECT password FROM mailbox WHERE username = '%u'\n")
+        self.start_with_passdbs(passdb("sql", "{top}/sql.conf"))
+        self.migrate()
+        (self.top / "users.db").write_text("damaged" * 100)
+        self.assertIn(f"{KIM}: the login: the password cannot be read", self.migrate(status=65)[1])
+        self.assertEqual(self.logins(), [KIM])
+
+    def test_the_systems_passwords(self):
+        shadow = self.directory / "shadow"
+        crypted = hashed("SHA256-CRYPT").partition("}")[2]
+        shadow.write_text(f"{KIM}:{crypted}:1::::::\n{LEE}:{crypted}:1::::::\n")
+        replace_getent(self, f"cat {shadow} 2>/dev/null || exit 2\n")
+        self.start_with_passdbs(passdb("pam", "dovecot"))
+        self.migrate()
+        with out_of_reach(shadow):
+            self.assertIn("/etc/shadow cannot be read", self.migrate(status=65)[1])
+        self.assertEqual(self.logins(), [KIM, LEE])
+
+    def test_the_global_acl(self):
+        (self.top / "acl").write_text(f"Shared/* -user={LEE} r\n")
+        self.start_site({KIM: "", LEE: ""}, "plugin {{\n  acl = vfile:{top}/acl\n}}\n")
+        self.on_dovecot(KIM, "CREATE Team", f"SETACL Team {LEE} lr")
+        self.migrate()
+        with out_of_reach(self.top / "acl"):
+            self.assertIn("symbolic links", self.migrate(status=74)[1])
+        self.assertEqual(self.serve().imap(LEE).refusal(f"EXAMINE Shared/{KIM}/Team")[:2], "NO")
+
+    def test_the_files_of_a_user(self):
+        self.start_site({KIM: "", LEE: ""})
+        self.on_dovecot(KIM, "CREATE Team", "SUBSCRIBE Team", f"SETACL Team {LEE} lr", 'SETMETADATA "" (/private/comment "mine")',
+                        'SETMETADATA Team (/private/comment "ours")')
+        self.put_old_script(KIM, "main", "keep;")
+        self.migrate()
+        kim = self.serve().imap(KIM)
+
+        def settings():
+            asked = ['LSUB "" *', "GETACL Team", 'GETMETADATA "" /private/comment', "GETMETADATA Team /private/comment"]
+            return [*map(kim.ok, asked), self.command_json("sieve", "list", KIM)]
+
+        before = settings()
+        for brought in "Team", LEE, "mine", "ours", "main":
+            self.assertIn(brought, str(before))
+        for name in "Maildir/subscriptions", "attributes", "sieve", "Maildir/.Team/dovecot-acl":
+            with self.subTest(name):
+                file = self.top / "home/a.example/kim" / name
+                mode = file.stat().st_mode
+                file.chmod(0)
+                status, _, errors = self.command("migrate", "--dovecot", self.dovecot.file, "--final")
+                file.chmod(mode)
+                after = settings()
+                self.migrate("--final")
+                self.assertEqual((status, after), (65, before), errors)
+
+    def test_the_marks_in_a_public_folder_that_only_restante_lets_the_user_read(self):
+        self.start_site({KIM: "", LEE: ""})
+        (self.top / "public/dovecot-acl").write_text(f"user={KIM} lrwstipekxa\nuser={LEE} lrs\n")
+        self.on_dovecot(KIM, "CREATE Public/News")
+        self.save(KIM, "Public/News", letter("one"))
+        self.on_dovecot(LEE, "SELECT Public/News", "STORE 1 +FLAGS (\\Seen)")
+        self.migrate()
+        server = self.serve()
+        server.imap(KIM).run("SETACL Public/News anyone lrs")
+        self.on_dovecot(KIM, f'SETACL Public/News {LEE} ""')
+        self.migrate()
+        lee = server.imap(LEE)
+        lee.run("SELECT Public/News", "SEARCH SEEN")
+        self.assertEqual(lee.hits(), [1])
 
 
 class Configuration(SiteTest):
@@ -315,7 +482,19 @@ class AnotherMachine(SiteTest):
         self.assertIn("give them with --users", self.command(*command, stdin=b"skeleton\n")[2])
         self.assertIn("3 of 3 accounts are safe", self.program().ok(*command, "--users", self.directory / "list", stdin=b"skeleton\n"))
         self.assertEqual(self.serve().imap(LEE).select(f"Shared/{KIM}/Team"), 1)
+        self.program().ok(*command[:-1], "0", "--users", self.directory / "list", stdin=b"skeleton\n")
         self.assertEqual(self.ok("sieve", "get", KIM, "main"), "keep;\r\n")
+
+    def test_it_leaves_the_passwords_that_a_run_on_the_old_machine_has_brought(self):
+        self.write_users({KIM: ""})
+        (self.top / "masters").write_text("admin:{PLAIN}skeleton\n")
+        self.start_dovecot(passdb("passwd-file", "{top}/masters", "master = yes"), FILE_USERS, listeners=["imap"])
+        self.migrate()
+        (self.directory / "list").write_text(KIM)
+        status, _, errors = self.command("migrate", "--dovecot", f"imap://127.0.0.1:{self.dovecot.addresses['imap']}", "--master-user", "admin",
+                                         "--sieve-port", "0", "--users", self.directory / "list", stdin=b"skeleton\n")
+        self.assertEqual((status, "the password cannot be read, and stays" in errors), (65, True), errors)
+        self.serve().imap(KIM)
 
 
 if __name__ == "__main__":

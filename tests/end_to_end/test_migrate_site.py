@@ -14,6 +14,7 @@ from rig.dovecot import OWNER, Dovecot, chown_for_dovecot
 from rig.postfix import Postfix
 from rig.program import PROGRAM
 from rig.users import PASSWORD
+from support.checksums import check_checksums
 from support.mbsync import Mbsync
 from support.old_site import AS_STORE_OWNER, STORE_OWNER, SiteTest, letter
 from support.server import ServerUnderTest
@@ -201,6 +202,7 @@ class WholeSite(SiteTest):
         os.chown(top, STORE_OWNER.pw_uid, STORE_OWNER.pw_gid)
         status, _, errors = self.command("export", "--all", top / "site")
         self.assertEqual((status, errors.count("as a Maildir holds only 26")), (65, 8), errors)
+        check_checksums(self, top / "site")
         chown_for_dovecot(top)
         settings = (top / "site/dovecot.conf").read_text().replace("/etc/dovecot/users", f"{top}/site/users")
         back = self.enterContext(Dovecot(top, f"ssl = no\n{settings}mail_uid = {OWNER.pw_uid}\nmail_gid = {OWNER.pw_gid}\n",

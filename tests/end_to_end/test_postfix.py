@@ -12,7 +12,7 @@ from rig.checks import wait_until
 from rig.postfix import Postfix
 from rig.users import PASSWORD
 from support.recipes import POSTFIXADMIN_TABLES, recipe, with_values
-from support.store import StoreTest
+from support.store import NO_QUOTA_WARNINGS, StoreTest
 
 KIM, LEE = "kim@example.org", "lee@example.org"
 
@@ -35,7 +35,7 @@ class WithPostfix(StoreTest):
         (self.directory / "secret").write_text("unused")
         self.configure_embedded(
             recipe("Postfix").replace("/var/spool/postfix", str(sockets.parent)) + f'[auth]\ncache_seconds = 0\nmaster_users = "{LEE}"\n'
-            + with_values(recipe("PostfixAdmin"), url="sqlite:users.db", password_file="secret"))
+            + with_values(recipe("PostfixAdmin"), url="sqlite:users.db", password_file="secret") + NO_QUOTA_WARNINGS)
         self.server = self.serve("--imap", "0")
         self.postfix.configure(recipe("Postfix", 2) + "smtpd_tls_auth_only = no\n")
         self.enterContext(self.postfix)

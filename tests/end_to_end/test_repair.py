@@ -4,7 +4,7 @@ import json
 import unittest
 
 from support.ceph import OwnPoolsTest
-from support.store import StoreTest
+from support.store import NO_QUOTA_WARNINGS, StoreTest
 
 LETTER = b"Message-ID: <1@example.org>\r\n\r\nHello.\r\n"
 
@@ -12,6 +12,7 @@ LETTER = b"Message-ID: <1@example.org>\r\n\r\nHello.\r\n"
 class Repair(StoreTest):
     def setUp(self):
         super().setUp()
+        self.configure_embedded(NO_QUOTA_WARNINGS)
         self.add_user("kim")
         self.server = self.serve()
         self.client = self.server.imap("kim")

@@ -46,7 +46,8 @@ class StatusPage(AdminTest):
             self.assertIn(text, shown[section])
         self.assertEqual(browser.title, "Restante on <b>mail</b>")
         self.assertIn("Ready", browser.find_element(By.TAG_NAME, "header").text)
-        self.assertEqual(browser.find_elements(By.CSS_SELECTOR, "img, script, link, form, a"), [])
+        self.assertEqual(browser.find_elements(By.CSS_SELECTOR, "img, script, link, form"), [])
+        self.assertEqual([it.get_dom_attribute("href") for it in browser.find_elements(By.TAG_NAME, "a")], ["/console"])
         self.assertEqual(browser.execute_script("return performance.getEntriesByType('resource').length"), 0)
         for width in (1280, 500):
             browser.set_window_size(width, 900)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from rig.checks import wait_until
 from support.certificates import make_certificate
-from support.store import StoreTest, shared_cluster
+from support.store import NO_QUOTA_WARNINGS, StoreTest, shared_cluster
 
 RELAY = Path(__file__).parent / "support/smtp_relay.py"
 MESSAGE = "Subject: later\r\n\r\n.\r\n..dots\r\nend\r\n"
@@ -162,7 +162,7 @@ class Submissions(StoreTest):
         self.assertEqual(self.server.messages(self.user), [])
 
     def test_the_user_gets_back_what_was_not_sent_even_over_quota(self):
-        self.start()
+        self.start(keys=TRUST + LOGIN + NO_QUOTA_WARNINGS)
         self.command("user", "quota", self.user, "--bytes", "1")
         message = "Subject: =?utf-8?q?a=0D=0AX-Injected:_1?=\r\nContent-Type: text/html\r\n\r\n--\r\n" + "Grüße\r\n" * 600_000
         self.assert_ends(self.add(), "sent", "250", "accepted")

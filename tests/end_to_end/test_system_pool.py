@@ -36,7 +36,7 @@ class OnCeph(OwnPoolsTest):
         self.configure(
             f'[ceph]\nconf = "{self.cluster.conf}"\nindex_pool = "{index_pool}"\ndata_pool = "{self.data_pool}"\n'
             + (f'system_pool = "{system_pool}"\n' if system_pool else "")
-            + "[jobs]\nscrub_interval_seconds = 0\n"
+            + "[jobs]\nscrub_interval_seconds = 0\nretention_interval_seconds = 0\n"
         )
 
     def system(self, *arguments, status=0):

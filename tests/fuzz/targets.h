@@ -9,6 +9,7 @@
 namespace restante::fuzz {
 
 Result<void> commit(std::string_view input);
+Result<void> console(std::string_view input);
 Result<void> files(std::string_view input);
 Result<void> imap(std::string_view input);
 Result<void> lmtp(std::string_view input);
@@ -26,22 +27,12 @@ Result<void> tokens(std::string_view input);
 Result<void> users(std::string_view input);
 
 inline std::map<std::string_view, Result<void> (*)(std::string_view)> targets() {
-  return {{"commit", commit},
-          {"files", files},
-          {"imap", imap},
-          {"lmtp", lmtp},
-          {"managesieve", managesieve},
-          {"mime", mime},
-          {"mta", mta},
-          {"old_site", old_site},
-          {"pop3", pop3},
-          {"proxy", proxy},
-          {"record", record},
-          {"segment", segment},
-          {"sieve", sieve},
-          {"submission", submission},
-          {"tokens", tokens},
-          {"users", users}};
+  return {{"commit", commit},   {"console", console}, {"files", files},
+          {"imap", imap},       {"lmtp", lmtp},       {"managesieve", managesieve},
+          {"mime", mime},       {"mta", mta},         {"old_site", old_site},
+          {"pop3", pop3},       {"proxy", proxy},     {"record", record},
+          {"segment", segment}, {"sieve", sieve},     {"submission", submission},
+          {"tokens", tokens},   {"users", users}};
 }
 
 }  // namespace restante::fuzz

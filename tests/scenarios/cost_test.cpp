@@ -83,7 +83,9 @@ TEST(Cost, ADeliveryTakesAtMostSixObjectOperationsWithItsShareOfTheFolds) {
       }
       EXPECT_LE(operations - at_start, 6 * deliveries);
       // Lookup, announcement, blob, head and record. Three also start a fold, for all the others.
-      EXPECT_THAT(by_cost, testing::ElementsAre(testing::Pair(5, deliveries - 3), testing::Pair(5 + 5, 3)));
+      // One of those also makes the first page of the account's history.
+      EXPECT_THAT(by_cost, testing::ElementsAre(testing::Pair(5, deliveries - 3), testing::Pair(5 + 5, 2),
+                                                testing::Pair(5 + 5 + 14, 1)));
       return {};
     });
   }

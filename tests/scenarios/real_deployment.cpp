@@ -17,6 +17,8 @@ namespace restante::scenarios {
 RealDeployment::RealDeployment(real::Machine& machine, Options options)
     : machine_(machine), options_(std::move(options)) {
   std::ofstream config(directory_.path() + "/config");
+  config << "quota.warn_percent = []\n";  // The judge knows only mail that a client has sent.
+  if (!options_.keeps_removed_mail) config << "undo.days = 0\n";
   if (options_.ceph) {
     config << fmt::format("[ceph]\nconf = {:?}\nindex_pool = {:?}\ndata_pool = {:?}\n", options_.ceph->conf,
                           options_.ceph->index_pool, options_.ceph->data_pool);

@@ -18,6 +18,7 @@ class RealDeployment final : public Deployment {
     std::optional<real::RadosOptions> ceph;  // Else one server on an embedded store.
     std::size_t servers = 1;
     std::string fault;  // For RESTANTE_FAULT, until the servers have settled.
+    bool keeps_removed_mail = true;
   };
 
   RealDeployment(real::Machine& machine, Options options);

@@ -62,9 +62,13 @@ TEST(RealProcesses, LoseNothingWhenStoppedOrFailedAtAnyFaultPoint) {
   EXPECT_GE(faults::points().size(), 10U);
   for (const std::string& point : faults::points()) {
     if (is_in_a_command(point)) continue;
+    // The recovery area would put these off for days.
+    const bool frees_a_blob = point == "mail.after_release" || point == "mail.after_chunk_removal";
     for (const std::string& fault : {"stop:" + point, "fail:" + point}) {
       run_real([&](real::Machine& machine) -> Result<void> {
-        RealDeployment deployment(machine, {.program = RESTANTE_FAULTY_PROGRAM, .fault = fault});
+        RealDeployment deployment(
+            machine,
+            {.program = RESTANTE_FAULTY_PROGRAM, .fault = fault, .keeps_removed_mail = !frees_a_blob});
         EXPECT_OK(deployment.play(script, "user")) << fault;
         EXPECT_THAT(deployment.log(), testing::HasSubstr("fired " + fault));
         return {};

@@ -93,11 +93,11 @@ TEST(Cost, OfEachCallIsTheSameAt100AndAt200000Messages) {
                           {"change flags", 5},
                           {"create", 9},
                           {"copy 30", 9},
-                          {"move 5", 26},
-                          {"expunge 1", 13},
+                          {"move 5", 28},
+                          {"expunge 1", 15},
                           {"changes", 2},
                           {"rename", 6},
-                          {"delete", 14}}));
+                          {"delete", 21}}));
   EXPECT_EQ(costs_at(large_mailbox), small);
 }
 

@@ -3,6 +3,9 @@ foreach(tool ceph_cluster checks docs)
   set_tests_properties(${tool}_test PROPERTIES TIMEOUT 300)
 endforeach()
 
+add_test(NAME real_faults_test COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/test_real_faults.py)
+set_tests_properties(real_faults_test PROPERTIES TIMEOUT 300 ENVIRONMENT RESTANTE=$<TARGET_FILE:restante>)
+
 foreach(part install cmake_package debian_package)
   add_test(NAME ${part}_test COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${part}.py)
   # They share the build's install manifests.

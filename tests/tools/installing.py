@@ -2,12 +2,14 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["RESTANTE_BUILD"])
+sys.path.append(str(ROOT / "tools"))  # For the package rig.
 
 
 def run(*command, **options) -> str:

@@ -1,6 +1,7 @@
-"""Makes the .deb, unpacks it, and serves mail from it as the unit would."""
+"""Makes the .deb, unpacks it, and serves and backs up mail from it as the units would."""
 
 import imaplib
+import json
 import os
 import re
 import shlex
@@ -10,12 +11,52 @@ import smtplib
 import subprocess
 import time
 import unittest
+from pathlib import Path
 
 from installing import BUILD, ROOT, InstallingTest, run
+from rig.units import commands_of, environment_in, values_of
 
 NOBODY = 65534
 UNPRIVILEGED = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
 MESSAGE = b"Subject: packaged\r\n\r\nIt arrives.\r\n"
+
+
+class NightlyBackup:
+    """The backup's unit and its settings, for a store and a repository in `home`."""
+
+    def __init__(self, prefix: Path, home: Path) -> None:
+        home.mkdir()
+        if UNPRIVILEGED:
+            os.chown(home, NOBODY, NOBODY)
+        self.prefix, self.unit = prefix, prefix / "usr/lib/systemd/system/restante-backup.service"
+        self.store, self.repository, self.config = home / "store", home / "my backups", home / "restante.toml"
+        self.config.write_text(
+            (prefix / "etc/restante/restante.toml").read_text().replace("/var/lib/restante", str(self.store))
+        )
+        self.config.chmod(0o644)
+        self.restante = [prefix / "usr/bin/restante", "--config", self.config]
+        # LeakSanitizer needs ptrace, which the unit forbids.
+        sanitized = os.environ.get("RESTANTE_SANITIZE") == "1"
+        self.confined = [] if sanitized else [shutil.copy(ROOT / "tests/tools/confine.py", home), self.unit]
+        (file,) = values_of(self.unit.read_text(), "EnvironmentFile")
+        self.defaults = environment_in((prefix / file[1:]).read_text())
+
+    def command(self, *arguments, stdin: str = "") -> str:
+        return run(*self.restante, *arguments, input=stdin, **UNPRIVILEGED)
+
+    def start(self, **settings: str) -> tuple[int, str]:
+        """As systemd runs a oneshot. Returns the status and the errors of the last command that ran."""
+        environment = self.defaults | {"REPOSITORY": str(self.repository), "KEEP_FREE": "1M"} | settings
+        for program, *words in commands_of(self.unit.read_text(), environment):
+            words = [self.config if it == "/etc/restante/restante.toml" else it for it in words]
+            done = subprocess.run([*self.confined, self.prefix / program[1:], *words], text=True,
+                                  capture_output=True, **UNPRIVILEGED)
+            if done.returncode != 0:
+                break
+        return done.returncode, done.stderr
+
+    def snapshots(self) -> list[int]:
+        return [it["snapshot"] for it in json.loads(self.command("backup", self.repository, "--list", "--json"))]
 
 
 class DebianPackage(InstallingTest):
@@ -40,8 +81,12 @@ class DebianPackage(InstallingTest):
             self.assertRegex(line, r"^.(rwxr-xr-x|rw-r--r--) root/root .* \./(etc|usr)/(?!local|etc|include)")
         for path in "bin/restante-sim", "share/man/man1/restante.1.gz", "share/man/man5/restante.toml.5.gz":
             self.assertIn(f" ./usr/{path}\n", listing)
-        self.assertEqual(re.findall(r" \.(/etc/.*[^/\n]\n)", listing), ["/etc/restante/restante.toml\n"])
-        self.assertEqual((self.prefix / "DEBIAN/conffiles").read_text(), "/etc/restante/restante.toml\n")
+        self.assertIn(" ./usr/lib/systemd/system/restante-backup.timer\n", listing)
+        self.assertIn(" ./usr/share/restante/prometheus-alerts.yml\n", listing)
+        conffiles = ["/etc/fail2ban/filter.d/restante.conf", "/etc/fail2ban/jail.d/restante.conf", "/etc/restante/restante.toml",
+                     "/etc/restante/backup.conf"]
+        self.assertCountEqual(re.findall(r" \.(/etc/.*[^/\n])\n", listing), conffiles)
+        self.assertCountEqual((self.prefix / "DEBIAN/conffiles").read_text().splitlines(), conffiles)
         for script in "postinst", "prerm", "postrm":
             self.assertTrue(os.access(self.prefix / "DEBIAN" / script, os.X_OK), script)
         run("md5sum", "--check", "DEBIAN/md5sums", cwd=self.prefix)
@@ -93,6 +138,57 @@ class DebianPackage(InstallingTest):
         self.wait_until(lambda: lesson.exists() and lesson.read_bytes().endswith(MESSAGE))
         server.terminate()
         self.assertEqual(server.wait(60), 0, log.read_text())
+
+    def nightly_backup(self) -> NightlyBackup:
+        """Of a store in which kim has one message."""
+        nightly = NightlyBackup(self.prefix, self.scratch / self.id().rpartition(".")[2][:24])
+        nightly.command("user", "add", "kim", stdin="secret\n")
+        nightly.command("deliver", "kim", stdin=MESSAGE.decode())
+        return nightly
+
+    def test_by_default_the_backup_may_write_where_the_package_has_made_room(self) -> None:
+        nightly = self.nightly_backup()
+        repository = nightly.defaults["REPOSITORY"]
+        self.assertIn(f"install -d -o restante -g restante -m 700 {repository}\n",
+                      (self.prefix / "DEBIAN/postinst").read_text())
+        (writable,) = values_of(nightly.unit.read_text(), "ReadWritePaths")
+        self.assertLessEqual({"-/var/lib/restante", f"-{Path(repository).parent}"}, set(writable.split()))
+        # Whether the default fits depends on this machine's disk.
+        status, errors = nightly.start(KEEP_FREE=nightly.defaults["KEEP_FREE"])
+        self.assertTrue(status == os.EX_OK or "is full" in errors, errors)
+
+    def test_the_nightly_backup_prunes_beside_a_server_and_restores(self) -> None:
+        nightly = self.nightly_backup()
+        server = self.enterContext(subprocess.Popen([*nightly.restante, "serve", "--imap", "0"], text=True,
+                                                    stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, **UNPRIVILEGED))
+        self.addCleanup(server.kill)
+        self.assertRegex(server.stdout.readline(), "^ready")
+        for _ in range(3):
+            self.assertEqual(nightly.start(KEEP="2"), (os.EX_OK, ""))
+        self.assertEqual(nightly.snapshots(), [2, 3])
+        self.assertEqual([it for it in nightly.repository.rglob("*") if it.stat().st_mode & 0o077], [])
+        restored = nightly.command("--data", nightly.store.with_name("new"), "restore", nightly.repository, "--json")
+        self.assertEqual(json.loads(restored)["copied"], 1)
+
+    def test_a_night_that_fails_prunes_nothing(self) -> None:
+        nightly = self.nightly_backup()
+        self.assertEqual(nightly.start(KEEP="1"), (os.EX_OK, ""))
+        status, errors = nightly.start(KEEP="1", KEEP_FREE="1000T")
+        self.assertEqual((status, "is full" in errors, nightly.snapshots()), (os.EX_TEMPFAIL, True, [1]), errors)
+
+        (chunk,) = (it for it in nightly.repository.glob("chunks/*/*") if b"It arrives." in it.read_bytes())
+        chunk.write_bytes(b"rot")
+        status, errors = nightly.start(KEEP="1")
+        self.assertEqual((status, nightly.snapshots()), (os.EX_DATAERR, [1, 2]))
+        self.assertIn("snapshot 2: kim INBOX UID 1", errors)
+        nightly.command("backup", nightly.repository, "--full")
+
+        shutil.rmtree(nightly.store)
+        self.assertEqual((nightly.start(KEEP="1")[0], nightly.snapshots()), (os.EX_NOINPUT, [1, 2, 3]))
+        nightly.command("user", "add", "lee", stdin="secret\n")
+        status, errors = nightly.start(KEEP="1")
+        self.assertEqual((status, nightly.snapshots()), (os.EX_DATAERR, [1, 2, 3, 4]))
+        self.assertIn("kim: the store has lost it", errors)
 
     def test_the_confinement_bites(self) -> None:
         done = subprocess.run([ROOT / "tests/tools/confine.py", self.unit, "chown", "+0", self.unit])

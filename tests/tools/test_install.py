@@ -38,22 +38,33 @@ class Install(InstallingTest):
         folder = self.scratch / "suggestions"
         folder.mkdir()
         (folder / "token").write_text("0123456789abcdef\n")
+        (folder / "support-token").write_text("fedcba9876543210\n")
         request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=a -keyout key.pem -out fullchain.pem"
         run(*request.split(), cwd=folder)
-        text = re.sub(r"^# (\[\w+\]$|\w+ = )", r"\1", self.config.read_text(), flags=re.MULTILINE)
+        text = re.sub(r"^# (\[+\w+\]+$|\w+ = )", r"\1", self.config.read_text(), flags=re.MULTILINE)
         (folder / "all.toml").write_text(re.sub(r"\[embedded\]\ndirectory.*", "", text))
         self.assertEqual(run(self.prefix / "bin/restante", "config", "check", folder / "all.toml"), "ok\n")
 
     def test_installing_again_keeps_the_configuration(self) -> None:
         edited = "threads = 3\n" + self.config.read_text()
         self.config.write_text(edited)
+        backup = self.config.with_name("backup.conf")
+        backup.write_text("KEEP=7\n")
         self.install("programs")
-        self.assertEqual(self.config.read_text(), edited)
+        self.assertEqual((self.config.read_text(), backup.read_text()), (edited, "KEEP=7\n"))
 
     def test_systemd_accepts_the_unit_and_finds_it_confined(self) -> None:
         self.assertIn(f'"{self.prefix}/bin/restante" --config "{self.config}" serve', self.unit.read_text())
         self.assertEqual(run("systemd-analyze", "verify", "--man=no", self.unit), "")
         run("systemd-analyze", "security", "--offline=yes", "--threshold=20", self.unit)
+
+    def test_systemd_accepts_the_backups_units_and_they_are_as_confined(self) -> None:
+        service, timer = (self.unit.with_name(f"restante-backup.{it}") for it in ("service", "timer"))
+        self.assertIn(f"\nEnvironmentFile={self.prefix}/etc/restante/backup.conf\n", service.read_text())
+        self.assertEqual(run("systemd-analyze", "verify", "--man=no", service, timer), "")
+        run("systemd-analyze", "security", "--offline=yes", "--threshold=20", service)
+        limits = re.compile(r"^(?:Protect|Private|Restrict|SystemCall|NoNew|Lock|User|Group).*", re.MULTILINE)
+        self.assertEqual(set(limits.findall(service.read_text())), set(limits.findall(self.unit.read_text())))
 
     def render(self, page: str) -> str:
         command = ["groff", "-man", "-Tutf8", "-P-cbou", self.prefix / "share/man" / page]

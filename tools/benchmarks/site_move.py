@@ -7,26 +7,18 @@ import shutil
 import statistics
 from pathlib import Path
 
-from rig.dovecot import OWNER, Dovecot, chown_for_dovecot
+from rig.dovecot import FILE_USERS, OWNER, Dovecot, chown_for_dovecot
 from rig.program import Program
 from transfer_runs import Run, generate_messages, run
 
 FOLDERS = ["", ".Sent", ".Archive"]
-SETTINGS = """
+SETTINGS = FILE_USERS + """
 ssl = no
 mail_uid = {uid}
 mail_gid = {gid}
 mail_home = {top}/home/%n
 mail_location = maildir:~/Maildir
 mail_fsync = optimized
-passdb {{
-  driver = passwd-file
-  args = {top}/users
-}}
-userdb {{
-  driver = passwd-file
-  args = {top}/users
-}}
 namespace inbox {{
   inbox = yes
   separator = /

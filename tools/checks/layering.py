@@ -10,7 +10,7 @@ from pathlib import Path
 # From the ground up: a part may include itself and those before it, but no front end includes another.
 FRONT_ENDS = ["imap", "pop3", "managesieve", "lmtp", "mta", "admin"]
 CORE_PARTS = [
-    *"codec metrics wire mime sieve chunks embedded coord placement index mail search repair transfer jobs".split(),
+    *"codec metrics wire mime sieve chunks embedded coord placement index mail search repair transfer undo jobs".split(),
     *("auth", "access", "delivery", *FRONT_ENDS, "migrate", "server"),
 ]
 

@@ -36,7 +36,7 @@ PURE = re.compile(
     | g_mime_(init|utils_header_decode_(text|date)) | g_free | g_date_time_(to_unix|get_utc_offset|unref)
     | gumbo_\w+ | kGumboDefaultOptions | (in|de)flate(Init2_|End)? | crypt_(rn|checksalt)
     | CRYPTO_memcmp | PKCS5_PBKDF2_HMAC | HMAC | MD5_(Init|Update)
-    | EVP_(Digest|MD_get_size|(En|De)codeBlock|md5|sha\d+) | ZSTD_\w+ | sb_stemmer_\w+
+    | EVP_(Digest(Init_ex|Update|Final_ex)?|MD_get_size|(En|De)codeBlock|md5|sha\d+) | ZSTD_\w+ | sb_stemmer_\w+
     # Ed25519, which draws no random numbers.
     | EVP_PKEY_(new_raw_(private|public)_key|get_raw_public_key|free) | EVP_MD_CTX_(new|free)
     | EVP_Digest(Sign|Verify)(Init)?
@@ -70,7 +70,8 @@ MAIL_FOR_FRONT_ENDS = re.compile(
 # The admin API also manages accounts, which is no user's business.
 MAIL_FOR_ADMIN = re.compile(
     r"""Directory::.* | Account::read_(header|state) | canonical_account_name | open_public_account
-    | changes_since | kick_sessions | find_mailbox | set_counted | set_quota""",
+    | for_each_entry_beginning | spellings_of | changes_since | kick_sessions | find_mailbox | set_counted | set_quota
+    | note_event | note_unless_repeated | visit_history | read_area_header | set_legal_hold""",
     re.VERBOSE,
 )
 DECORATION = re.compile(r"^(vtable|VTT|typeinfo|typeinfo name|(non-)?virtual thunk) (for|to) ")

@@ -5,6 +5,7 @@ install(TARGETS restante restante-sim COMPONENT programs)
 install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs)
 install(FILES ${packaging}/restante.toml DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples COMPONENT programs)
+install(FILES ${packaging}/prometheus-alerts.yml DESTINATION ${CMAKE_INSTALL_DATADIR}/restante COMPONENT programs)
 
 # Bash loads a completion by the name of its command.
 foreach(program restante restante-sim)

@@ -50,6 +50,17 @@ service {service} {{
   }}
 }}
 """
+# Users and their passwords from the passwd-file "users". Like the above, it is for str.format().
+FILE_USERS = """
+passdb {{
+  driver = passwd-file
+  args = {top}/users
+}}
+userdb {{
+  driver = passwd-file
+  args = {top}/users
+}}
+"""
 
 
 def chown_for_dovecot(directory: Path) -> None:

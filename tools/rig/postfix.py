@@ -42,7 +42,10 @@ class Postfix:
         self.control("check")  # It makes the folders of the queue.
 
     def configure(self, settings: str) -> None:
-        (self.directory / "etc/main.cf").write_text(MAIN.format(top=self.directory) + settings)
+        """The last entry for a key counts. Only that is written, since warnings of the others can block Postfix's logger for good."""
+        text = re.sub(r"^[ \t]*(#.*)?\n", "", f"{MAIN.format(top=self.directory)}{settings}\n", flags=re.M)
+        entries = {it.partition("=")[0].strip(): it for it in re.findall(r"^\S.*\n(?:[ \t].*\n)*", text, flags=re.M)}
+        (self.directory / "etc/main.cf").write_text("".join(entries.values()))
 
     def __enter__(self) -> "Postfix":
         self.control("start")

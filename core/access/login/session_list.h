@@ -16,6 +16,8 @@ struct SessionInfo {
   WallTime since;
   bool has_tls = false;
   bool is_master = false;
+  std::string id;
+  std::string protocol;
 };
 
 // Who is logged in, on all loops of a process.

@@ -2,6 +2,8 @@
 
 #include "core/auth/throttle.h"
 #include "core/mail/account/kicks.h"
+#include "core/mail/history/history.h"
+#include "core/metrics/meters.h"
 
 namespace restante::access {
 namespace {
@@ -35,7 +37,43 @@ Result<mail::AccountStatus> check_account(const Service& service, const Client& 
   return status;
 }
 
+// No login waits for its history, or fails for it.
+void note_in_background(const mail::Account& account, mail::HistoryEvent event) {
+  event.time = account.context().now();
+  account.context().in_background("history", [handle = account, event = std::move(event)]() mutable {
+    return tolerate(Errc::no_account, tolerate(Errc::no_space, note_unless_repeated(handle, event)));
+  });
+}
+
+// The log has every login, and the history one an hour of each client.
+mail::Actor note_login(const Service& service, const Client& client, const auth::Login& proven) {
+  const Ports& ports = service.mail.ports();
+  mail::HistoryEvent event{mail::HistoryEvent::Kind::login,
+                           {codec::sortable(ports.random.next()), client.service, proven.proven.name,
+                            client.address.is_unix() ? "local" : client.address.host}};
+  if (!client.program.empty()) event.details["client"] = client.program;
+  if (proven.is_master) event.details["master"] = "yes";
+  ports.log.info("login", {{"user", proven.user.name},
+                           {"session", event.actor.session},
+                           {"protocol", client.service},
+                           {"by", proven.proven.name},
+                           {"from", client.address.text()},
+                           {"client", client.program}});
+  note_in_background({service.mail, proven.user.account}, event);
+  return event.actor;
+}
+
 }  // namespace
+
+void take_program_name(Client& client, Login* login, std::string_view name) {
+  constexpr std::size_t longest = 100;
+  if (!client.program.empty() || name.empty()) return;
+  client.program = name.substr(0, longest);
+  if (login == nullptr) return;
+  const Principal& principal = login->principal();
+  note_in_background(principal.account,
+                     principal.event(mail::HistoryEvent::Kind::client, {{"client", client.program}}));
+}
 
 void take_forwarded_address(const Service& service, Client& client, const std::string& address) {
   if (client.is_forwarded || !service.users.is_trusted(client.address) || !IpAddress::parse(address)) return;
@@ -113,6 +151,8 @@ Result<auth::Login> prove(const Service& service, const Client& client,
       service.users.log_in(credentials, client.address, client.service, service.counts.failed_logins);
   service.mail.note_if_damaged(std::nullopt, proven);
   if (!failed_with(proven, Errc::denied) && !failed_with(proven, Errc::busy)) return proven;
+  if (service.meters != nullptr) service.meters->note_refused_login(failed_with(proven, Errc::busy));
+  // The filter for fail2ban matches these fields in this order.
   service.mail.ports().log.info(
       "login_refused", {{"user", credentials.name.empty() ? credentials.acting_for : credentials.name},
                         {"from", client.address.text()},
@@ -125,6 +165,7 @@ Result<auth::ScramSalt> scram_salt_of(const Service& service, const Client& clie
   Result<auth::ScramSalt> salt =
       service.users.scram_salt_of(credentials, client.address, client.service, service.counts.failed_logins);
   service.mail.note_if_damaged(std::nullopt, salt);
+  if (service.meters != nullptr && failed_with(salt, Errc::busy)) service.meters->note_refused_login(true);
   return failed_with(salt, Errc::busy) ? too_many_failures() : std::move(salt);
 }
 
@@ -137,9 +178,10 @@ Result<std::unique_ptr<Login>> sign_in(const Service& service, const Client& cli
   std::unique_ptr<Login> login(new Login(service, {service.mail, proven.user.account}, proven, status.kicks));
   if (login->slot_.number() > service.options.connections_per_user)
     return refuse(Refusal::too_many_connections, "This user has too many connections");
+  const mail::Actor& actor = login->principal_.actor = note_login(service, client, proven);
   login->listed_.emplace(service.counts.sessions,
                          SessionInfo{proven.user.name, client.address.text(), service.mail.now(),
-                                     client.has_tls, proven.is_master});
+                                     client.has_tls, proven.is_master, actor.session, actor.protocol});
   if (service.warden == nullptr) return login;
   login->ward_.emplace(*service.warden, signal, *login);
   // A kick that came since the status was read may have been handled without this login.
@@ -150,6 +192,7 @@ Result<std::unique_ptr<Login>> sign_in(const Service& service, const Client& cli
 
 Result<std::string> vouch_for(const Service& service, const Client& client, const auth::Login& proven) {
   TRY(check_account(service, client, proven));
+  note_login(service, client, proven);
   return proven.user.name;
 }
 

@@ -18,6 +18,7 @@ struct Client {
   bool is_private = false;       // Nobody on the way can read what it sends.
   std::string service = "imap";  // As a source of users names it.
   bool is_forwarded = false;     // A front end has given the address.
+  std::string program;           // As it names itself.
 };
 
 // Takes the address of a trusted front end's own client, once. From any other client it is ignored.
@@ -74,6 +75,9 @@ class Login : Pinned {
   std::function<void(const Result<void>&)> on_end_;
   std::optional<Warden::Ward> ward_;
 };
+
+// For a client that says what it is, before its login or, with `login`, after it.
+void take_program_name(Client& client, Login* login, std::string_view name);
 
 // Refusal::needs_privacy. A front end asks before it invites a password.
 Result<void> check_privacy(const Service& service, const Client& client);

@@ -6,10 +6,12 @@
 #include "core/auth/user_changes.h"
 #include "core/mail/account/account_name.h"
 #include "core/mail/account/kicks.h"
+#include "core/mail/account/name_search.h"
 #include "core/mail/account/registry.h"
 #include "core/mail/account/settings.h"
 #include "core/mail/changes/change_log.h"
 #include "core/mail/mailbox/mailbox_name.h"
+#include "core/mail/removed/recovery_area.h"
 #include "core/mail/sharing/sharing.h"
 
 namespace restante::admin {
@@ -30,7 +32,9 @@ Result<Json> list_accounts(Call& call) {
   };
   const std::string after =
       call.text("after").empty() ? "" : TRY(mail::canonical_account_name(call.text("after")));
-  const Result<void> walked = mail::Directory(call.context()).for_each_entry(take, after);
+  const Result<void> walked = call.has("prefix")
+                                  ? for_each_entry_beginning(call.context(), call.text("prefix"), after, take)
+                                  : mail::Directory(call.context()).for_each_entry(take, after);
   if (next.is_null()) TRY(walked);
   return Json{{"accounts", accounts}, {"next", next}};
 }
@@ -50,7 +54,11 @@ Result<Json> add_account(Call& call) {
 
 Result<Json> set_password(Call& call) {
   const std::string hash = TRY(hash_of_password(call));
-  TRY(mail::Directory(call.context()).set_password(TRY(call.owner()).name, hash));
+  const std::string name = TRY(call.owner()).name;
+  // That password would open every account.
+  if (TRY(call.names_master_user()) && call.caller().role < Role::full)
+    return fail(Errc::denied, "a master user's password needs a token of the full role");
+  TRY(mail::Directory(call.context()).set_password(name, hash));
   mail::Account account = TRY(call.account());
   return done(kick_sessions(account));
 }
@@ -80,11 +88,20 @@ Result<Json> get_account(Call& call) {
   mail::Account::State state;
   state.header.quota = owner.first_quota;
   if (owner.account) state = TRY(TRY(call.account()).read_state());
+  Json removed{{"messages", 0U}, {"bytes", 0U}};
+  if (owner.account) {
+    mail::Account account = TRY(call.account());
+    const Result<mail::AreaHeader> area = read_area_header(account);
+    TRY(tolerate(Errc::corrupt, area));
+    removed = area ? Json{{"messages", area->usage.messages}, {"bytes", area->usage.bytes}} : Json();
+  }
   const bool is_public = call.text("name") == public_name;
   const std::optional<mail::AccountId> id = is_public ? mail::public_account : owner.account;
   return Json{{"name", owner.name},
               {"id", id ? Json(id->hex()) : Json()},
               {"disabled", owner.login.is_disabled},
+              {"held", state.header.is_held},
+              {"removed", removed},
               {"quota", quota_of(state)}};
 }
 
@@ -154,12 +171,14 @@ std::vector<Operation> account_operations() {
   const std::string quota = R"({"exempt": ["string"], "bytes": )" + usage + R"(, "messages": )" + usage + "}";
   return {
       {"list_accounts", "GET", "/v1/accounts", "List accounts by name",
-       R"({"after?": "string: The answer's next, for the next page", "limit?": "integer: 1000 by default"})",
+       R"({"after?": "string: The answer's next, for the next page", "limit?": "integer: 1000 by default",
+           "prefix?": "string: Only the names that begin so. The directory is then not checked for lost names"})",
        R"({"accounts": [{"name": "string", "id": "string"}], "next?": "string"})", list_accounts},
       {"add_account", "POST", "/v1/accounts", "Create an account",
        R"({"name": "string", "password": "string"})", R"({"name": "string", "id": "string"})", add_account},
       {"get_account", "GET", "/v1/accounts/{name}", "Show an account, with its usage and quota", "{}",
        R"({"name": "string", "id?": "string: null until the user has an account", "disabled": "boolean",
+           "held": "boolean: On legal hold", "removed?": {"messages": "integer", "bytes": "integer"},
            "quota": )" +
            quota + "}",
        get_account},

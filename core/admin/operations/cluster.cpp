@@ -59,7 +59,9 @@ Result<Json> list_sessions(Call& call) {
                    {"from", it.from},
                    {"since", wire::rfc3339(it.since)},
                    {"tls", it.has_tls},
-                   {"master", it.is_master}});
+                   {"master", it.is_master},
+                   {"id", it.id},
+                   {"protocol", it.protocol}});
   }
   return Json{{"server", monitor->self().id}, {"sessions", all}};
 }
@@ -85,7 +87,7 @@ std::vector<Operation> cluster_operations() {
       {"list_sessions", "GET", "/v1/sessions", "List who is logged in to this server",
        R"({"name?": "string: Only this account's"})",
        R"({"server": "string: Its id", "sessions": [{"user": "string", "from": "string", "since": "time",
-           "tls": "boolean", "master": "boolean"}]})",
+           "tls": "boolean", "master": "boolean", "id": "string", "protocol": "string"}]})",
        list_sessions},
       {"openapi", "GET", "/v1/openapi.json", "Describe this API", "{}", "{}", describe},
   };

@@ -33,7 +33,9 @@ Json json_of(const std::string& id, const jobs::Job& job) {
           {"findings", result.findings},
           {"left_wrong", result.left_wrong},
           {"notes", result.notes},
-          {"takeovers", job.takeovers}};
+          {"takeovers", job.takeovers},
+          {"removed", result.removed},
+          {"near_quota", result.near_quota}};
 }
 
 std::unexpected<Error> not_one_of(std::string_view argument, const std::vector<std::string>& names) {
@@ -97,7 +99,8 @@ std::vector<Operation> job_operations() {
   const std::string job = R"({"id": "string", "kind": "string", "user": "string: Empty for a batch",
       "state": "string", "planned": "time", "since": "time", "error": "string", "accounts": "integer",
       "targets": [{"mailbox": "string", "messages": "integer", "bytes": "integer"}], "skipped": "integer",
-      "findings": "integer", "left_wrong": "integer", "notes": ["string"], "takeovers": "integer"})";
+      "findings": "integer", "left_wrong": "integer", "notes": ["string"], "takeovers": "integer",
+      "removed": "integer: Messages, by a retention job", "near_quota": "integer: Accounts, likewise"})";
   return {
       {"list_jobs", "GET", "/v1/jobs", "List the jobs that are kept, the oldest first",
        R"({"name?": "string: Only this account's", "state?": "string"})", "[" + job + "]", list_jobs},

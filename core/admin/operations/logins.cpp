@@ -13,11 +13,13 @@ Result<Json> get_login(Call& call) {
   Json obstacle;
   if (profile && !profile->flaw.empty()) obstacle = profile->flaw;
   if (profile && !profile->may_log_in) obstacle = "nologin";
+  const bool is_master = TRY(call.names_master_user());
   Json app_passwords = Json::array();
   for (const auto& [label, it] : owner.login.app_passwords)
     app_passwords.push_back({{"label", label}, {"made", wire::rfc3339(it.made)}});
   return Json{{"source", source ? source->name() : "the store"},
               {"obstacle", obstacle},
+              {"master", is_master},
               {"app_passwords", app_passwords}};
 }
 
@@ -41,7 +43,7 @@ std::vector<Operation> login_operations() {
   return {
       {"get_login", "GET", "/v1/accounts/{name}/login", "Show where a user comes from, and the app passwords",
        "{}", R"({"source": "string", "obstacle?": "string: Why the source lets no login through",
-           "app_passwords": [{"label": "string", "made": "time"}]})",
+           "master": "boolean: May act for any other user", "app_passwords": [{"label": "string", "made": "time"}]})",
        get_login},
       {"set_disabled", "PUT", "/v1/accounts/{name}/disabled",
        "Refuse or allow a user's logins. Mail arrives either way", R"({"disabled": "boolean"})", "{}",

@@ -202,7 +202,7 @@ std::vector<Operation> message_operations() {
       {"change_flags", "PATCH", message, "Remove and then add flags",
        R"({"uid": "integer", "add?": ["string"], "remove?": ["string"]})",
        R"({"flags": ["string"], "modseq": "integer"})", change_flags},
-      {"expunge_message", "DELETE", message, "Remove a message, for good", R"({"uid": "integer"})", "{}",
+      {"expunge_message", "DELETE", message, "Expunge a message", R"({"uid": "integer"})", "{}",
        expunge_message},
       {"list_uploads", "GET", "/v1/accounts/{name}/uploads", "List an account's uploads", "{}",
        "[" + upload + "]", list_uploads},

@@ -1,5 +1,7 @@
 #include "core/delivery/filtering/copies.h"
 
+#include "core/mail/history/history.h"
+
 namespace restante::delivery {
 
 mail::Flags flags_named(std::span<const std::string> names) {
@@ -35,7 +37,8 @@ std::vector<std::vector<Copy>> in_groups(std::span<const Copy> copies, const mai
 
 Result<mail::Upload::Receipt> store_group(const Service& service, std::span<const Copy> group,
                                           std::string_view fields, sieve::Message& message,
-                                          const mail::Premise& premise, bool waives_quota) {
+                                          mail::HistoryEvent event, const mail::Premise& premise,
+                                          bool waives_quota) {
   std::vector<mail::MailboxId> others;
   std::map<mail::MailboxId, mail::Flags> flags;
   for (const Copy& copy : group.subspan(1)) {
@@ -43,6 +46,13 @@ Result<mail::Upload::Receipt> store_group(const Service& service, std::span<cons
     flags[copy.mailbox.id] = copy.flags;
   }
   mail::Upload upload(service.mail, group.front().mailbox, std::move(others));
+  for (const Copy& copy : group) {
+    if (copy.rule.empty()) continue;
+    std::string& rules = event.details["rule"];
+    rules += (rules.empty() ? "" : ", ") + copy.rule;
+  }
+  if (group.size() > 1) event.details["copies"] = std::to_string(group.size());
+  upload.set_event(0, std::move(event));
   upload.set_flags_in(std::move(flags));
   upload.allow_grace(service.quota_grace_percent);
   if (waives_quota) upload.waive_quota();
@@ -56,6 +66,26 @@ Result<mail::Upload::Receipt> store_group(const Service& service, std::span<cons
       upload.commit(group.front().flags, wire::DateTime::at(service.mail.now())).front();
   service.mail.note_if_damaged(group.front().mailbox.account, stored);
   return stored;
+}
+
+// The recovery area gives way on a full store, and so does this, unless a hold forbids it.
+Result<void> store_discarded(const Service& service, const mail::AccountId& account, sieve::Message& message,
+                             const sieve::HeaderBytes& header, const mail::HistoryEvent& event) {
+  mail::Account owner(service.mail, account);
+  const bool is_held = TRY(owner.read_header()).is_held;
+  if (!is_held && service.mail.limits().undo_time == 0s)
+    return tolerate(Errc::no_space, note_event(owner, event));
+
+  const auto inbox = mail::MailboxRef::inbox_of(account);
+  mail::Upload upload(service.mail, {&inbox, 1});
+  upload.waive_quota();
+  TRY(message.write_with(*header, [&](std::string_view piece) {
+    upload.write(piece);
+    return Result<void>();
+  }));
+  const Result<void> kept = upload.discard({}, wire::DateTime::at(service.mail.now()), event);
+  service.mail.note_if_damaged(account, kept);
+  return is_held ? kept : tolerate(Errc::no_space, kept);
 }
 
 }  // namespace restante::delivery

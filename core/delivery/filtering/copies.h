@@ -9,6 +9,7 @@ struct Copy {
   mail::MailboxRef mailbox;
   mail::Flags flags;
   sieve::HeaderBytes header;
+  std::string rule;  // The place in a script that has asked for it.
 };
 
 mail::Flags flags_named(std::span<const std::string> names);
@@ -20,6 +21,11 @@ std::vector<std::vector<Copy>> in_groups(std::span<const Copy> copies, const mai
 // All of a group or none, as mail::Upload has it. `fields` go before the header.
 Result<mail::Upload::Receipt> store_group(const Service& service, std::span<const Copy> group,
                                           std::string_view fields, sieve::Message& message,
-                                          const mail::Premise& premise = nullptr, bool waives_quota = false);
+                                          mail::HistoryEvent event, const mail::Premise& premise = nullptr,
+                                          bool waives_quota = false);
+
+// Keeps a message that a script has discarded, so that an undo can bring it back.
+Result<void> store_discarded(const Service& service, const mail::AccountId& account, sieve::Message& message,
+                             const sieve::HeaderBytes& header, const mail::HistoryEvent& event);
 
 }  // namespace restante::delivery

@@ -4,6 +4,7 @@
 
 #include "core/coord/interruption.h"
 #include "core/jobs/learning/batch.h"
+#include "core/mail/history/history.h"
 #include "faults/faults.h"
 
 namespace restante::delivery {
@@ -40,6 +41,7 @@ Result<void> Execution::run(const sieve::Outcome& outcome, const std::string& ho
     if (sends(action)) TRY(plan_mail(action, is_given_away && action.is_from_last_script));
   }
   TRY(store());
+  if (copies_.empty() && !situation_.is_imap_event) TRY(account_for_absence(actions));
   TRY(coord::may_be_interrupted<"sieve.before_sending">());
   TRY(outbox_.send(std::bind_front(&Execution::file_copy_of, this)));
   for (const sieve::Action& action : actions) {
@@ -88,7 +90,8 @@ Result<void> Execution::plan_copy(const sieve::Action& action, const std::string
   Result<Target> target = goes_home ? host_.find_own(home) : target_for(filing);
   if (goes_home && is_no_target(target)) target = host_.find_own(mail::inbox_name);
   if (target) {
-    copies_.push_back({target->ref, target->scope.of(flags_named(filing.flags)), action.header});
+    copies_.push_back(
+        {target->ref, target->scope.of(flags_named(filing.flags)), action.header, action.place});
     return {};
   }
   host_.service().mail.note_if_damaged(host_.user().account, target);
@@ -121,6 +124,27 @@ Result<void> Execution::store() {
   return {};
 }
 
+// For mail that gets no copy. What is discarded is kept for an undo, and the rest is only told of.
+Result<void> Execution::account_for_absence(std::span<const sieve::Action> actions) {
+  const auto is_elsewhere = [](const sieve::Action& it) {
+    return it.kind == Kind::reject || it.kind == Kind::redirect;
+  };
+  auto cause = std::ranges::find(actions, Kind::discard, &sieve::Action::kind);
+  if (cause == actions.end() || std::ranges::count(actions, Kind::reject, &sieve::Action::kind) > 0)
+    cause = std::ranges::find_if(actions, is_elsewhere);
+  if (cause == actions.end()) return {};
+
+  mail::HistoryEvent event = event_;
+  event.details["rule"] = cause->place;
+  if (cause->kind == Kind::discard) {
+    event.kind = mail::HistoryEvent::Kind::discard;
+    return store_discarded(host_.service(), host_.user().account, message_, cause->header, event);
+  }
+  if (cause->kind == Kind::reject) event.kind = mail::HistoryEvent::Kind::reject;
+  if (cause->kind == Kind::redirect) event.details["redirected_to"] = cause->recipients.front();
+  return tolerate(Errc::no_space, note_event(host_.account(), event));
+}
+
 Result<void> Execution::store_in_inbox(const sieve::HeaderBytes& header) {
   if (situation_.is_imap_event) return {};
   const auto inbox = mail::MailboxRef::inbox_of(host_.user().account);
@@ -143,7 +167,7 @@ Result<void> Execution::store(std::span<const Copy> group) {
   };
   // Once there is a copy, a bounce would be untrue.
   const Result<mail::Upload::Receipt> stored =
-      store_group(host_.service(), group, fields, message_, premise, is_own && first_uid_ != 0);
+      store_group(host_.service(), group, fields, message_, event_, premise, is_own && first_uid_ != 0);
   if (failed_with(stored, Errc::conflict) && !is_current_) return outdated();
   if (!stored) return is_inbox ? without_value(stored) : store_elsewhere(group, stored.error());
   is_current_ = true;
@@ -184,7 +208,8 @@ Result<void> Execution::file_copy_of(const sieve::Action& sent) {
     const std::unique_ptr<sieve::Message> mail = TRY(sieve::Message::open(content, ""));
     const Copy copy{target.ref, target.scope.of(flags_named(sent.filing.value().flags)),
                     mail->header()->shared_bytes()};
-    return without_value(store_group(host_.service(), {&copy, 1}, "", *mail));
+    return without_value(store_group(host_.service(), {&copy, 1}, "", *mail,
+                                     {mail::HistoryEvent::Kind::append, event_.actor}));
   };
   const Result<void> filed = file();
   if (!is_no_target(filed)) TRY(tolerate(Errc::corrupt, tolerate(Errc::over_quota, filed)));

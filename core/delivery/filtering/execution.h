@@ -20,11 +20,13 @@ class Execution : Pinned {
  public:
   // Unless the host `is_current`, it comes from a cache. Then Errc::conflict means that it was outdated, and
   // that nothing has been done.
-  Execution(ScriptHost& host, bool is_current, sieve::Message& message, const sieve::Situation& situation)
+  Execution(ScriptHost& host, bool is_current, sieve::Message& message, const sieve::Situation& situation,
+            mail::HistoryEvent event)
       : host_(host),
         is_current_(is_current),
         message_(message),
         situation_(situation),
+        event_(std::move(event)),
         outbox_(host, message, situation) {}
 
   // A keep goes to the mailbox `home` if there is one. For an event in IMAP it does nothing.
@@ -42,6 +44,7 @@ class Execution : Pinned {
   void note_failure(const sieve::Action& action, std::string_view what);
   void keep_instead(const sieve::Action& action);
   Result<void> store();
+  Result<void> account_for_absence(std::span<const sieve::Action> actions);
   Result<void> store(std::span<const Copy> group);
   Result<void> store_elsewhere(std::span<const Copy> group, const Error& error);
   Result<void> store_in_inbox(const sieve::HeaderBytes& header);
@@ -52,6 +55,7 @@ class Execution : Pinned {
   bool is_current_;
   sieve::Message& message_;
   const sieve::Situation& situation_;
+  mail::HistoryEvent event_;
   Outbox outbox_;
   std::vector<Copy> copies_;
   std::vector<std::string> failures_;

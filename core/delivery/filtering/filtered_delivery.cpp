@@ -28,7 +28,7 @@ Result<mail::Uid> deliver_as_of(const Service& service, const Arrival& arrival, 
   std::string home = mailbox_by_detail(host.options(), arrival.recipient);
   if (service.naming.separator != '/') std::ranges::replace(home, service.naming.separator, '/');
 
-  Execution execution(host, is_current, message, situation);
+  Execution execution(host, is_current, message, situation, arrival.event);
   const Result<void> done = execution.run(outcome, home.empty() ? mail::inbox_name : home);
   for (const std::string& failure : execution.failures()) {
     if (done && service.log != nullptr)

@@ -12,6 +12,7 @@ struct Arrival {
   std::string recipient;
   std::string id;
   std::string trace;  // The fields that go before it.
+  mail::HistoryEvent event;
 };
 
 // Whether the mail for that address of an account is for deliver_filtered(). If it is not, it is for the

@@ -126,7 +126,7 @@ class EventRun : Pinned {
     const std::unique_ptr<sieve::Message> message = TRY(sieve::Message::open(content, ""));
     const sieve::Situation situation = situation_of(stored);
     const sieve::Outcome outcome = TRY(filter(scripts, *message, situation, host_.options().language, host_));
-    Execution execution(host_, true, *message, situation);
+    Execution execution(host_, true, *message, situation, principal_.event(mail::HistoryEvent::Kind::append));
     TRY(execution.run(outcome));
     for (const std::string& failure : execution.failures()) warn(failure);
 

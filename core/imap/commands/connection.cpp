@@ -43,17 +43,22 @@ Reply id(Session& session) {
   wire::ImapReader& input = session.input;
   TRY(input.expect(' '));
   std::string origin;
+  std::string program;
+  std::string version;
   if (!input.take_word("NIL")) {
     TRY(input.list([&]() -> Result<void> {
       const std::string name = TRY(input.nstring()).value_or("");
       TRY(input.expect(' '));
       const std::string value = TRY(input.nstring()).value_or("");
       if (equals_ignoring_case(name, "x-originating-ip")) origin = value;
+      if (equals_ignoring_case(name, "name")) program = value;
+      if (equals_ignoring_case(name, "version")) version = value;
       return {};
     }));
   }
   TRY(input.end_command());
   if (!session.login) take_forwarded_address(session.service.access, session.client, origin);
+  take_program_name(session.client, session.login.get(), trim(program + ' ' + version));
   TRY(session.untagged(R"(ID ("name" "Restante"))"));
   return "OK Done";
 }

@@ -3,6 +3,7 @@
 #include "core/coord/tallied_read.h"
 #include "core/mail/account/identity.h"
 #include "core/mail/changes/change_log.h"
+#include "core/mail/history/history.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/write/removal_pause.h"
@@ -13,6 +14,8 @@ namespace {
 namespace key = account_key;
 
 constexpr std::uint32_t max_listed_keys = 50'000;
+constexpr std::uint32_t max_waiting_events = 4096;  // If they cannot be archived.
+constexpr std::size_t max_detail_bytes = 1024;
 
 std::unexpected<Error> account_is_gone() { return fail(Errc::no_account, "the account is gone"); }
 
@@ -63,6 +66,20 @@ void AccountEdit::log(const LogEntry& entry) {
   }
 }
 
+void AccountEdit::note(HistoryEvent event) {
+  if (header.closed) return;
+  if (event.actor == Actor()) event.actor = context.actor();
+  if (event.time == WallTime()) event.time = context.now();
+  event.number = ++header.events;
+  for (auto& [name, value] : event.details) value.resize(std::min(value.size(), max_detail_bytes));
+  if (header.waiting_events < max_waiting_events) {
+    ++header.waiting_events;
+    draft.assume(key_of(event), false);
+    draft.put_uncached(key_of(event), event);
+  }
+  noted.push_back(std::move(event));
+}
+
 Result<void> AccountEdit::count_listed(bool added) {
   if (added && header.listed_keys >= max_listed_keys) {
     return fail(Errc::too_large, "Too many subscriptions and shared folders");
@@ -77,6 +94,12 @@ Account::Account(Context& context, const AccountId& id)
       id_(id),
       object_(context.objects().open(
           account_object(id), {key::header, key::of(MailboxRef::inbox_of(id).id), removal_pause_key})) {}
+
+Account Account::noting(HistoryEvent event) const {
+  Account handle = *this;
+  handle.event_ = std::make_shared<const HistoryEvent>(std::move(event));
+  return handle;
+}
 
 Result<void> Account::create(const std::string& name, std::uint32_t last_uid_validity) {
   Mailbox inbox(*context_, MailboxRef::inbox_of(id_));
@@ -99,12 +122,16 @@ Result<void> Account::create(const std::string& name, std::uint32_t last_uid_val
 Result<void> Account::update(const Edit& edit, Duration linger) {
   bool notifies = false;
   LogGrowth logged;
+  std::vector<HistoryEvent> noted;
+  std::string name;
   const auto change = [&](coord::Draft& draft) -> Result<void> {
     const std::optional<AccountHeader> before = TRY(draft.find<AccountHeader>(key::header));
     if (!before) return explain_absence();
     AccountEdit making{*context_, draft, *before, false, {id_, before->log_next, before->log_next}};
     TRY(edit(making));
     logged = making.logged;
+    noted = std::move(making.noted);
+    name = before->name;
     if (making.is_news && !making.header.is_tombstone()) ++making.header.news;
     if (codec::encode(making.header) != codec::encode(*before)) draft.put(key::header, making.header);
     notifies = (making.is_news || making.header.log_next != before->log_next ||
@@ -114,6 +141,14 @@ Result<void> Account::update(const Edit& edit, Duration linger) {
   };
   TRY(object_->update(change, linger));
   if (logged.next != logged.next_before && context_->listener()) context_->listener()(logged);
+  for (const HistoryEvent& event : noted) {
+    if (context_->history_listener()) context_->history_listener()(name, event);
+    if (event.number % context_->limits().history_page_events != 0) continue;
+    context_->soon("history", history_object(id_), context_->limits().linger,
+                   [account = Account(*context_, id_)]() mutable {
+                     return tolerate(Errc::no_account, archive_history(account));
+                   });
+  }
   if (notifies) {
     context_->in_background(
         "notify", [&store = context_->store(), object = object_->id()] { return store.notify(object); });
@@ -122,7 +157,14 @@ Result<void> Account::update(const Edit& edit, Duration linger) {
 }
 
 Result<void> Account::update_durably(const Edit& edit) {
-  TRY(update(edit));
+  TRY(update([&](AccountEdit& making) -> Result<void> {
+    const std::string before = event_ ? codec::encode(making.header) : "";
+    TRY(edit(making));
+    if (event_ && making.noted.empty() &&
+        (making.draft.has_changes() || codec::encode(making.header) != before))
+      making.note(*event_);
+    return {};
+  }));
   return context_->store().sync();
 }
 

@@ -18,6 +18,8 @@ struct AccountEdit {
   void log(const LogEntry& entry);
   void log_change_of(const MailboxId& mailbox) { log({.mailbox = mailbox, .added_from = UINT32_MAX}); }
 
+  void note(HistoryEvent event);
+
   // Adds or removes a key of one of the account's lists. Errc::too_large if they are full.
   template <class Record>
   Result<void> set_listed(const std::string& key, const Record& record, bool listed) {
@@ -32,6 +34,7 @@ struct AccountEdit {
   AccountHeader header;
   bool is_news = false;  // For followers, though it logs nothing.
   LogGrowth logged;
+  std::vector<HistoryEvent> noted;
 };
 
 // A handle, cheap to make and to copy. Reads are settled. Writes are deferred, with the errors of
@@ -52,6 +55,12 @@ class Account {
 
   Context& context() const { return *context_; }
   const AccountId& id() const { return id_; }
+
+  // A handle whose update_durably() also notes that event, if it changes anything and notes none itself.
+  Account noting(HistoryEvent event) const;
+  const Actor& actor() const {
+    return event_ && event_->actor != Actor() ? event_->actor : context_->actor();
+  }
 
   // With INBOX. Its UIDVALIDITYs all pass `last_uid_validity`. Fine if it exists.
   Result<void> create(const std::string& name, std::uint32_t last_uid_validity);
@@ -85,6 +94,7 @@ class Account {
   Context* context_;
   AccountId id_;
   std::shared_ptr<coord::GuardedObject> object_;
+  std::shared_ptr<const HistoryEvent> event_;
 };
 
 // The next of an account, which is the time unless that would not be higher.

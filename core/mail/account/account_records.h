@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/mail/blob/holders.h"
+#include "core/mail/history/event.h"
 #include "core/mail/mailbox/flags.h"
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/sharing/rights.h"
@@ -20,6 +21,7 @@
 //   i/ID           Intent
 //   l/SEQUENCE     LogEntry
 //   u/, a/, s/, p/ Subscriptions, annotations, accounts that share with this one, and its private marks.
+//   ev/, er        The newest events of the history, and which have just been noted.
 //   sv/, tr/       Sieve scripts, and what they remember.
 namespace restante::mail {
 
@@ -44,7 +46,8 @@ struct AccountHeader {
                  self.mailboxes, self.uid_validity, self.listed_keys, self.page, self.blobs_in_page,
                  self.scrubbed, self.scrubbed_at_log),
         codec::since<2>(self.news, self.holder_pages, self.losses, self.filed, self.has_lost_settings,
-                        self.active_script, self.filing, self.has_lost_active_script));
+                        self.active_script, self.filing, self.has_lost_active_script, self.has_recovery_area,
+                        self.is_held, self.has_history, self.events, self.waiting_events));
   }
 
   // All that a purge leaves. It keeps late writers out, and tells a sweep that nothing else here is wanted.
@@ -83,6 +86,13 @@ struct AccountHeader {
   // Within an epoch of the log, how often a script, or a mailbox's name, state or uses have changed.
   std::uint64_t filing = 0;
   bool has_lost_active_script = false;  // Its name. Without this, an empty one is the user's choice.
+
+  // That those objects have been written, so that a missing one is known to be lost.
+  bool has_recovery_area = false;
+  bool has_history = false;
+  bool is_held = false;              // See removed/legal_hold.h.
+  std::uint64_t events = 0;          // That have ever been noted,
+  std::uint32_t waiting_events = 0;  // and that are still in this object.
 };
 
 struct MailboxEntry {
@@ -92,7 +102,7 @@ struct MailboxEntry {
   static auto fields(auto& self) {
     return std::tuple_cat(std::tie(self.id, self.name, self.state, self.since, self.lock, self.counts,
                                    self.usage, self.usage_as_of, self.acl, self.uses, self.annotated),
-                          codec::since<2>(self.is_remade));
+                          codec::since<2>(self.is_remade, self.deleter, self.was_subscribed, self.replaces));
   }
   Usage counted_usage() const { return state == State::active && counts ? usage : Usage(); }
 
@@ -109,6 +119,10 @@ struct MailboxEntry {
   std::set<std::string> uses;   // Of RFC 6154, such as "Sent".
   std::uint64_t annotated = 0;  // How often its annotations have changed.
   bool is_remade = false;       // After damage, without its settings. A restore brings them back.
+
+  std::optional<Actor> deleter;       // Of a deleted mailbox that is to go into the recovery area.
+  bool was_subscribed = false;        // At its deletion.
+  std::optional<MailboxId> replaces;  // The deleted mailbox that an undo has made it for.
 };
 
 // Each of the two can be made again from the other. INBOX has none: its id is known, and it is neither
@@ -133,7 +147,7 @@ struct Intent {
   static auto fields(auto& self) {
     return std::tuple_cat(std::tie(self.id, self.mailbox, self.uid_floor, self.holdings, self.reserved,
                                    self.moves_from, self.also_into, self.renewed, self.revoked),
-                          codec::since<2>(self.flags_in));
+                          codec::since<2>(self.flags_in, self.event));
   }
 
   IntentId id;
@@ -147,6 +161,7 @@ struct Intent {
   WallTime renewed;
   bool revoked = false;
   std::map<MailboxId, Flags> flags_in;  // Of those copies that do not get the flags of the first.
+  std::optional<HistoryEvent> event;    // Is noted with its outcome, if it has added or removed mail.
 };
 
 struct LogEntry {

@@ -9,6 +9,8 @@
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/mailbox/uid_validity.h"
+#include "core/mail/removed/handover.h"
+#include "core/mail/removed/recovery_area.h"
 #include "core/mail/write/recovery.h"
 
 namespace restante::mail {
@@ -56,10 +58,21 @@ Result<void> bury(Account& account, std::span<const MailboxId> likely,
                   const std::function<Result<MailboxEntry>(AccountEdit&)>& choose) {
   const FreeingSpace freeing;
   const UidValidities known = TRY(read_uid_validities(account, likely));
+  TRY(prepare_for_removal(account));
   MailboxId id;
   TRY(account.update_durably([&](AccountEdit& edit) -> Result<void> {
-    const MailboxEntry entry = TRY(choose(edit));
+    MailboxEntry entry = TRY(choose(edit));
     if (entry.name == inbox_name) return fail(Errc::invalid, "INBOX cannot be deleted");
+    if (keeps_removed_mail(edit.context, edit.header)) entry.deleter = account.actor();
+    const auto subscription = edit.draft.find<Subscription>(hashed_key(key::subscriptions, entry.name));
+    TRY(tolerate(Errc::corrupt, subscription));
+    entry.was_subscribed = !subscription || *subscription;
+    HistoryEvent event{.kind = HistoryEvent::Kind::deletion,
+                       .actor = account.actor(),
+                       .details = {{"mailbox", entry.name}},
+                       .count = entry.usage.messages};
+    if (!entry.deleter) event.details[not_kept] = "yes";
+    edit.note(std::move(event));
     TRY(give_up_name(edit, entry, known));
     change_state(edit, entry, State::deleted);
     id = entry.id;
@@ -177,8 +190,10 @@ Result<MailboxRef> create_mailbox(Account& account, const std::string& name, con
                            .name = name,
                            .state = State::creating,
                            .since = context.now(),
+                           .counts = model.counts,
                            .acl = model.acl,
-                           .uses = model.uses};
+                           .uses = model.uses,
+                           .replaces = model.replaces};
   std::uint32_t uid_validity = 0;
   TRY(account.update([&](AccountEdit& edit) -> Result<void> {
     TRY(edit.check_open());
@@ -248,20 +263,24 @@ Result<void> delete_mailbox_if_unchanged(Account& account, const MailboxId& id, 
 
 Result<void> resolve_mailbox(Account& account, const MailboxId& id) {
   const FreeingSpace freeing;
-  bool is_active = false;
+  std::optional<MailboxEntry> entry;
   const Result<void> buried = account.update([&](AccountEdit& edit) -> Result<void> {
-    const std::optional<MailboxEntry> entry = TRY(edit.draft.find<MailboxEntry>(key::of(id)));
-    is_active = entry && entry->state == State::active;
+    entry = TRY(edit.draft.find<MailboxEntry>(key::of(id)));
     if (entry && entry->state == State::creating) change_state(edit, *entry, State::deleted);
     return {};
   });
   TRY(tolerate(Errc::no_account, buried));
-  if (is_active || !buried) return {};
-  const Result<void> destroyed = destroy_mailbox(account.context(), {account.id(), id});
-  // What a damaged mailbox still holds is left to the scrub and the sweep.
-  TRY(failed_with(destroyed, Errc::corrupt)
-          ? coord::remove_objects(account.context().store(), std::vector{head_object({account.id(), id})})
-          : destroyed);
+  if (!buried || (entry && entry->state == State::active)) return {};
+
+  const Result<void> destroyed = destroy_mailbox(account, entry.value_or(MailboxEntry{.id = id}));
+  TRY(tolerate(Errc::corrupt, destroyed));
+  if (!destroyed) {
+    if (entry && entry->deleter) TRY(inspect_area(account));  // Else it is not the mailbox that is damaged.
+    // What a damaged mailbox still holds is left to the scrub, which files it if it was to be kept.
+    if (entry && entry->deleter) TRY(account.note_loss());
+    TRY(coord::remove_objects(account.context().store(), std::vector{head_object({account.id(), id})}));
+  }
+  if (entry) TRY(tolerate(Errc::corrupt, forget_handovers(account, id)));
   return tolerate(Errc::no_account, account.update([&](AccountEdit& edit) -> Result<void> {
     if (!TRY(edit.draft.find<MailboxEntry>(key::of(id)))) return {};
     edit.draft.erase(key::of(id));

@@ -15,14 +15,14 @@ Result<MailboxRef> find_mailbox(Account& account, const std::string& name);
 // Where mail for that name goes: INBOX, unless the mailbox exists and is not locked.
 Result<MailboxRef> find_delivery_target(Account& account, const std::string& name);
 
-// Takes its ACL and its uses from `model`.
+// Takes its ACL, its uses, whether it counts and what it replaces from `model`.
 Result<MailboxRef> create_mailbox(Account& account, const std::string& name, const MailboxEntry& model = {});
 // With `expected`, the next two take no other mailbox that has the name by then.
 // With all that are under it, at once, except those that `stays`. Not INBOX.
 Result<void> rename_mailbox(Account& account, const std::string& from, const std::string& to,
                             const std::optional<MailboxId>& expected = {},
                             const std::function<bool(const MailboxEntry&)>& stays = nullptr);
-// Leaves those under it. Not INBOX.
+// Into the recovery area. Leaves those under it. Not INBOX.
 Result<void> delete_mailbox(Account& account, const std::string& name,
                             const std::optional<MailboxId>& expected = {});
 // For a deletion that was planned earlier: locks the mailbox, ends the writes under way, and deletes it only

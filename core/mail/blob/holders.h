@@ -21,6 +21,8 @@ namespace restante::mail {
 
 using Holder = std::uint64_t;
 inline constexpr Holder first_holder = 0;
+// Stands for the copies that may have lost both their message and their holder, until the orphans are filed.
+inline constexpr Holder unknown_holder = 1ULL << 63;
 
 struct Holding {
   static auto fields(auto& self) { return std::tie(self.blob, self.holder); }

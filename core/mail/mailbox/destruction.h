@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/mail/account/account.h"
 #include "core/mail/context.h"
 #include "core/mail/ids.h"
 
@@ -8,7 +9,7 @@ namespace restante::mail {
 
 // From here on no commit lands in it, and no copy can be made from it.
 Result<void> retire_mailbox(Context& context, const MailboxRef& ref);
-// Retires it, releases its messages and removes its objects.
-Result<void> destroy_mailbox(Context& context, const MailboxRef& ref);
+// Retires it, hands its messages to the recovery area or releases them, and removes its objects.
+Result<void> destroy_mailbox(Account& account, const MailboxEntry& entry);
 
 }  // namespace restante::mail

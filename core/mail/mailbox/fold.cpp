@@ -2,6 +2,7 @@
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/mailbox/shards.h"
 #include "core/mail/mailbox/tail.h"
+#include "core/mail/removed/handover.h"
 #include "faults/faults.h"
 
 namespace restante::mail {
@@ -24,7 +25,7 @@ std::uint64_t stored_bytes(const Message& message) {
 //   After      Durable                         A reader sees                Who cleans up
 //   1 shards   changes in tail and shard       the newer of the two copies  the next fold
 //   2 trim     changes in the shard            the shard                    the next fold
-//   3 release  removed messages hold no blob   the same                     the next fold
+//   3 release  removed mail is handed over     the same                     the next fold
 //   4 forget   and their removals are gone     the same                     nobody
 //
 // A shard takes only a fold of a newer head than its last, so a stalled one cannot bring old flags back.
@@ -51,8 +52,7 @@ Result<void> Mailbox::fold_tail() {
       const Result<void> written = write_shards(step);
       // A full Ceph pool takes no new shard, and that must not keep an expunge from making room.
       if (failed_with(written, Errc::no_space)) {
-        for (const Removal& removal : backlog.removals)
-          TRY(release_holders(*context_, ref_.account, removal.holdings));
+        for (const Removal& removal : backlog.removals) TRY(carry_out(*context_, ref_, removal));
       }
       TRY(written);
       if (faults::fires<"mail.fold_is_interrupted">()) break;
@@ -185,7 +185,7 @@ Result<void> Mailbox::release_removals() {
     std::set<ObjectId> spent_shards;
     for (const Removal& removal : backlog.removals) {
       if (removal.modseq > folded.folded) break;
-      TRY(release_holders(*context_, ref_.account, removal.holdings));
+      TRY(carry_out(*context_, ref_, removal));
       for (const Uid uid : removal.uids.list()) {
         if (folded.is_spent(folded.shard_of(uid)))
           spent_shards.insert(shard_object(ref_, folded.shard_of(uid)));

@@ -32,8 +32,8 @@ class Mailbox {
   // For what changes no message.
   Result<void> amend_header(const std::function<Result<void>(MailboxHeader&)>& amend);
 
-  // Moves the tail into the shards, and releases the blobs of removed messages. Anyone may, at any time, and
-  // be interrupted anywhere.
+  // Moves the tail into the shards, and hands removed messages to the recovery area or releases their blobs.
+  // Anyone may, at any time, and be interrupted anywhere.
   Result<void> fold();
 
  private:

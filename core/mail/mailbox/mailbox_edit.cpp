@@ -65,6 +65,7 @@ Result<Uid> MailboxEdit::add(Message message) {
   message.uid = header_.uid_next;
   message.saved = std::chrono::floor<std::chrono::seconds>(context_.now());
   touch(message.uid);
+  concerned_.push_back(message.lasting_id());
   const std::uint32_t shard = header_.shard_of(message.uid);
   if (UidSet gone = header_.uids_given_out_in(shard); !gone.empty() && !header_.shards.contains(shard)) {
     set_gaps(shard, std::move(gone));
@@ -112,13 +113,15 @@ Result<void> MailboxEdit::set_flags(Message& message, Flags flags) {
   return {};
 }
 
-Result<void> MailboxEdit::remove(const Messages& messages) {
+Result<void> MailboxEdit::remove(const Messages& messages, const std::optional<Keeping>& keeping) {
   if (messages.empty()) return {};
-  Removal removal{.time = context_.now(), .uids = UidSet::keys_of(messages)};
+  Removal removal{
+      .time = context_.now(), .uids = UidSet::keys_of(messages), .keeping = keeping.value_or(Keeping())};
   std::map<std::uint32_t, UidSet> by_shard;
   for (const auto& [uid, message] : messages) {
     touch(uid);
-    removal.holdings.push_back(message.holding());
+    concerned_.push_back(message.lasting_id());
+    keeping ? removal.kept.push_back(message) : removal.holdings.push_back(message.holding());
     by_shard[header_.shard_of(uid)].append(uid);
     header_.shards.at(header_.shard_of(uid)).counts.subtract(message);
     if (in_tail_.erase(uid) == 0) continue;
@@ -131,6 +134,20 @@ Result<void> MailboxEdit::remove(const Messages& messages) {
     set_gaps(shard, is_empty ? UidSet() : gaps);
     if (is_empty) header_.shards.erase(shard);
   }
+  add_removal(std::move(removal));
+  return {};
+}
+
+void MailboxEdit::discard(Message message, const Actor& actor) {
+  take_modseq();
+  message.uid = header_.uid_next;
+  concerned_.push_back(message.lasting_id());
+  discarded_.push_back(message);
+  add_removal(
+      {.time = context_.now(), .keeping = {Keeping::Cause::discard, actor}, .kept = {std::move(message)}});
+}
+
+void MailboxEdit::add_removal(Removal removal) {
   removal.modseq = header_.modseq;
   for (const char* prefix : {key::vanished, key::removals})
     draft_.assume(key::numbered(prefix, header_.removals), false);
@@ -140,7 +157,6 @@ Result<void> MailboxEdit::remove(const Messages& messages) {
     draft_.assume(key::numbered(key::vanished, header_.forgotten), true);
     draft_.erase(key::numbered(key::vanished, header_.forgotten++));
   }
-  return {};
 }
 
 void MailboxEdit::take_modseq() {

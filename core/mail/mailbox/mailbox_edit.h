@@ -16,6 +16,9 @@ class MailboxEdit : Pinned {
   UidSet touched() const;
   const Messages& added() const { return added_; }
 
+  const std::vector<Message>& discarded() const { return discarded_; }
+  const std::vector<BlobId>& concerned() const { return concerned_; }  // All that come or go, by lasting id.
+
   // Those of `uids` that exist.
   Result<Messages> find(const UidSet& uids);
   // The UID is chosen inside the commit, so UIDs become visible in rising order.
@@ -27,11 +30,16 @@ class MailboxEdit : Pinned {
   void continue_from(std::uint32_t uid_validity, ModSeq modseq, const std::optional<MailboxId>& origin = {});
   // These take messages from find().
   Result<void> set_flags(Message& message, Flags flags);
-  Result<void> remove(const Messages& messages);
+  Result<void> remove(const Messages& messages,
+                      const std::optional<Keeping>& keeping);  // With none, for good.
+
+  // Hands a new message straight to the recovery area. It gets no UID, and no reader sees it.
+  void discard(Message message, const Actor& actor);
 
  private:
   void take_modseq();
   void touch(Uid uid);
+  void add_removal(Removal removal);
   void write_to_tail(Message& message);
   Result<UidSet> gaps_of(std::uint32_t shard);
   void set_gaps(std::uint32_t shard, UidSet uids);
@@ -43,6 +51,8 @@ class MailboxEdit : Pinned {
   bool has_modseq_ = false;
   std::vector<Uid> touched_;
   Messages added_;
+  std::vector<Message> discarded_;
+  std::vector<BlobId> concerned_;
   std::set<Uid> in_tail_;  // Of those that find() gave.
 };
 

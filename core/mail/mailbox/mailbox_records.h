@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/mail/blob/holders.h"
+#include "core/mail/history/event.h"
 #include "core/mail/mailbox/flags.h"
 #include "core/mail/uid_set.h"
 #include "core/wire/dates.h"
@@ -113,13 +114,31 @@ struct Gaps {
   UidSet uids;
 };
 
+// Why mail goes into the recovery area, and on whose word.
+struct Keeping {
+  // The numbers are stored.
+  enum class Cause : std::uint8_t { expunge, deletion, discard, move, move_to_other_account };
+  static auto fields(auto& self) { return std::tie(self.cause, self.actor); }
+  bool is_move() const { return cause >= Cause::move; }
+
+  Cause cause = Cause::expunge;
+  Actor actor;
+};
+
 struct Removal {
-  static constexpr codec::Format format{"removal", 1};
-  static auto fields(auto& self) { return std::tie(self.modseq, self.time, self.uids, self.holdings); }
+  static constexpr codec::Format format{"removal", 2};
+  static auto fields(auto& self) {
+    return std::tuple_cat(std::tie(self.modseq, self.time, self.uids, self.holdings),
+                          codec::since<2>(self.keeping, self.kept));
+  }
+
   ModSeq modseq = 0;
   WallTime time;
   UidSet uids;
-  std::vector<Holding> holdings;
+  std::vector<Holding> holdings;  // That are to be released.
+  // Or else, for the recovery area. The commit decides that, so all who carry the removal out do the same.
+  Keeping keeping;
+  std::vector<Message> kept;
 };
 
 struct Vanished {

@@ -19,6 +19,7 @@ struct Plan {
   CopyCondition wanted;
   FlagsOfCopy flags_of;
   Permit permit;
+  std::optional<HistoryEvent> event;
 };
 
 // One MailboxChange of the target. Its step 2 is to hold the blobs and then look at the originals again.
@@ -50,6 +51,7 @@ class CopyBatch : Pinned {
 
   void describe(Intent& intent) {
     Random& random = context_.ports().random;
+    intent.event = plan_.event;
     for (const auto& [uid, message] : originals_) {
       Holding& holding =
           intent.holdings.emplace_back(Holding{message.blob, random.between(1, further_copy_bit - 1)});
@@ -158,14 +160,17 @@ Result<Admission> admission_of_move(Context& context, const MailboxRef& from, co
 }  // namespace
 
 Result<Copies> copy_messages(Context& context, const MailboxRef& from, const UidSet& uids,
-                             const MailboxRef& to, const FlagsOfCopy& flags_of, const Permit& permit) {
+                             const MailboxRef& to, const FlagsOfCopy& flags_of, const Permit& permit,
+                             HistoryEvent event) {
+  event.kind = HistoryEvent::Kind::copy;
   Copies copies;
   const Result<void> copied =
-      copy_batches(context, from, uids, {.to = to, .flags_of = flags_of, .permit = permit}, copies);
+      copy_batches(context, from, uids,
+                   {.to = to, .flags_of = flags_of, .permit = permit, .event = std::move(event)}, copies);
   if (!copied) {
     UidSet made;
     for (const auto& [original, copy] : copies.uids) made.append(copy);
-    if (!made.empty()) (void)expunge(context, to, made, Expunge::all);
+    if (!made.empty()) (void)expunge(context, to, made, Expunge::for_good);
     return std::unexpected(copied.error());
   }
   TRY(context.store().sync());
@@ -173,11 +178,18 @@ Result<Copies> copy_messages(Context& context, const MailboxRef& from, const Uid
 }
 
 Result<Copies> move_messages(Context& context, const MailboxRef& from, const UidSet& uids,
-                             const MailboxRef& to, const FlagsOfCopy& flags_of, const Permit& permit) {
+                             const MailboxRef& to, const FlagsOfCopy& flags_of, const Permit& permit,
+                             HistoryEvent event) {
+  event.kind = HistoryEvent::Kind::move;
   const Admission admission = TRY(admission_of_move(context, from, to));
   Copies copies;
   TRY(copy_batches(context, from, uids,
-                   {.to = to, .moves = true, .admission = admission, .flags_of = flags_of, .permit = permit},
+                   {.to = to,
+                    .moves = true,
+                    .admission = admission,
+                    .flags_of = flags_of,
+                    .permit = permit,
+                    .event = std::move(event)},
                    copies));
   TRY(context.store().sync());
   return copies;

@@ -14,16 +14,17 @@ struct Copies {
 using FlagsOfCopy = std::function<Flags(const Message&)>;
 
 // Copies those of `uids` that exist, with their flags and dates. Within an account no payload is written.
-// Durable on success. After a failure it takes back what it can.
+// `event` is for the history, and needs no kind. Durable on success. After a failure it takes back what it
+// can.
 Result<Copies> copy_messages(Context& context, const MailboxRef& from, const UidSet& uids,
                              const MailboxRef& to, const FlagsOfCopy& flags_of = nullptr,
-                             const Permit& permit = nullptr);
+                             const Permit& permit = nullptr, HistoryEvent event = {});
 
 // After a failure, some batches may have been moved, and one may be in both mailboxes until its intent is
 // resolved. None is in neither, unless someone removes its copy.
 Result<Copies> move_messages(Context& context, const MailboxRef& from, const UidSet& uids,
                              const MailboxRef& to, const FlagsOfCopy& flags_of = nullptr,
-                             const Permit& permit = nullptr);
+                             const Permit& permit = nullptr, HistoryEvent event = {});
 
 // One deferred copy whose quota has been reserved. It is made only if `wanted` says so inside its commit.
 using CopyCondition = std::function<Result<bool>(MailboxEdit&)>;

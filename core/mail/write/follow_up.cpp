@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/mail/mailbox/mailbox_view.h"
+#include "core/mail/removed/handover.h"
 #include "core/mail/write/copy.h"
 #include "core/mail/write/departures.h"
 #include "core/mail/write/mailbox_change.h"
@@ -63,21 +64,31 @@ Result<UidSet> uids_in_use(Account& account, const MailboxId& mailbox) {
 
 // A user who has seen both may have removed the copy. So it is looked for inside the commit, and a cleaner
 // that keeps an original raises this mailbox's fence, which makes a stalled writer look again.
-Result<FollowUp> expunge_originals(Account& account, const MailboxRef& source, const MailboxId& target,
+Result<FollowUp> expunge_originals(Account& account, const Intent& intent, const MailboxRef& source,
                                    const std::map<Uid, Uid>& copies) {
   const FreeingSpace freeing;
-  if (Account other(account.context(), source.account); other.id() != account.id())
-    TRY(note_departure(other, account.id()));
+  Account owner(account.context(), source.account);
+  const bool is_foreign = owner.id() != account.id();
+  if (is_foreign) TRY(note_departure(owner, account.id()));
+  TRY(provide_area(owner));
+
+  HistoryEvent event = intent.event.value_or(HistoryEvent());
+  const bool is_move = event.kind == HistoryEvent::Kind::move;  // Else it is a REPLACE.
+  if (!is_move) event = {HistoryEvent::Kind::expunge, event.actor};
   MailboxChange change(account.context(), source);
+  change.intent().event = event;
   TRY(change.announce(Admission::follow_up));
+  const auto of_move = is_foreign ? Keeping::Cause::move_to_other_account : Keeping::Cause::move;
+  const std::optional<Keeping> keeping =
+      TRY(keeping_for(owner, is_move ? of_move : Keeping::Cause::expunge, event.actor));
   std::size_t kept = 0;
   TRY(change.commit(
       [&](MailboxEdit& edit) -> Result<void> {
         Messages originals = TRY(edit.find(UidSet::keys_of(copies)));
-        const UidSet present = TRY(uids_in_use(account, target));
+        const UidSet present = TRY(uids_in_use(account, intent.mailbox));
         kept =
             std::erase_if(originals, [&](const auto& it) { return !present.contains(copies.at(it.first)); });
-        return edit.remove(originals);
+        return edit.remove(originals, keeping);
       },
       Effect::removes));
   return kept > 0 ? FollowUp::originals_kept : FollowUp::complete;
@@ -85,7 +96,10 @@ Result<FollowUp> expunge_originals(Account& account, const MailboxRef& source, c
 
 }  // namespace
 
-Result<FollowUp> follow_commit(Account& account, const Intent& intent, const Messages& added) {
+Result<FollowUp> follow_commit(Account& account, const Intent& intent, const Messages& added,
+                               std::span<const Message> kept) {
+  std::set<std::pair<BlobId, Holder>> spared;
+  for (const Message& message : kept) spared.insert(message.holding().key());
   std::map<std::pair<BlobId, Holder>, Uid> in_use;
   for (const auto& [uid, message] : added) in_use[message.holding().key()] = uid;
   std::vector<Holding> unused;
@@ -93,15 +107,14 @@ Result<FollowUp> follow_commit(Account& account, const Intent& intent, const Mes
   for (std::size_t i = 0; i < intent.holdings.size(); ++i) {
     const auto copy = in_use.find(intent.holdings[i].key());
     if (copy == in_use.end()) {
-      unused.push_back(intent.holdings[i]);
+      if (!spared.contains(intent.holdings[i].key())) unused.push_back(intent.holdings[i]);
     } else if (intent.moves_from) {
       moved[intent.moves_from->uids.at(i)] = copy->second;
     }
   }
   TRY(release_holders(account.context(), account.id(), unused));
   if (intent.moves_from && !moved.empty()) {
-    const Result<FollowUp> gone =
-        expunge_originals(account, intent.moves_from->mailbox, intent.mailbox, moved);
+    const Result<FollowUp> gone = expunge_originals(account, intent, intent.moves_from->mailbox, moved);
     return failed_with(gone, Errc::no_account) || failed_with(gone, Errc::not_found) ? FollowUp::complete
                                                                                      : gone;
   }

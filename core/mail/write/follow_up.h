@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "core/mail/account/account.h"
 #include "core/mail/mailbox/mailbox_records.h"
 
@@ -13,10 +15,12 @@ enum class FollowUp : std::uint8_t {
   originals_kept,  // Of a MOVE, as their copies have been removed meanwhile.
 };
 
-// What an intent owes once its commit has landed or never will, given the messages that it `added`: it
-// releases its other holdings, expunges the originals of a MOVE, and makes a delivery's further copies.
-// Writer and cleaners may all do this, side by side. Deferred.
+// What an intent owes once its commit has landed or never will, given the messages that it `added`, and those
+// that are `kept` in the recovery area or on their way there: it releases its other holdings, expunges the
+// originals of a MOVE, and makes a delivery's further copies. Writer and cleaners may all do this, side by
+// side. Deferred.
 //   Errc::cancelled  A delivery's copy is missing and can no longer be made.
-Result<FollowUp> follow_commit(Account& account, const Intent& intent, const Messages& added);
+Result<FollowUp> follow_commit(Account& account, const Intent& intent, const Messages& added,
+                               std::span<const Message> kept);
 
 }  // namespace restante::mail

@@ -52,6 +52,23 @@ void drop(AccountEdit& edit, const Intent& intent) {
   edit.header.reserved = edit.header.reserved - intent.reserved;
 }
 
+Result<void> note_outcome(AccountEdit& edit, const Intent& intent, const Outcome& outcome) {
+  if (!intent.event || outcome.messages.empty()) return {};
+  HistoryEvent event = *intent.event;
+  // The expunge of its originals tells of it.
+  if (event.kind == HistoryEvent::Kind::move && intent.moves_from &&
+      intent.moves_from->mailbox.account == edit.logged.account)
+    return {};
+  event.count = outcome.messages.size();
+  if (event.count <= HistoryEvent::most_messages) event.messages = outcome.messages;
+  if (!event.details.contains("mailbox") && event.kind != HistoryEvent::Kind::discard) {
+    const std::optional<MailboxEntry> entry = TRY(edit.draft.find<MailboxEntry>(key::of(intent.mailbox)));
+    if (entry) event.details["mailbox"] = entry->name;
+  }
+  edit.note(std::move(event));
+  return {};
+}
+
 Result<void> register_outcome(AccountEdit& edit, const MailboxId& mailbox, const Outcome& outcome) {
   const std::optional<MailboxEntry> entry = TRY(edit.draft.find<MailboxEntry>(key::of(mailbox)));
   if (!entry || outcome.modseq <= entry->usage_as_of) return {};
@@ -144,7 +161,7 @@ Result<void> record_intent(Account& account, const IntentId& id, const Outcome& 
     drop(edit, *intent);
     TRY(register_outcome(edit, intent->mailbox, outcome));
     if (!outcome.uids || !outcome.uids->empty()) edit.log({intent->mailbox, outcome.uids, intent->uid_floor});
-    return {};
+    return note_outcome(edit, *intent, outcome);
   };
   const FreeingSpace freeing;
   return tolerate(Errc::no_account, account.update(record, linger));

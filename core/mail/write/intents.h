@@ -29,6 +29,7 @@ struct Outcome {
   ModSeq modseq = 0;
   Usage usage;
   std::optional<UidSet> uids;
+  std::vector<BlobId> messages;  // That it has added or removed, for the history.
 };
 
 // What a writer learns of the account on the way.

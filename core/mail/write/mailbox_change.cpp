@@ -31,6 +31,10 @@ Result<void> MailboxChange::announce(Admission admission, const Leeway& leeway, 
     intent_.uid_floor = header.uid_next;
   }
   intent_.renewed = context_.now();
+  if (intent_.event) {
+    intent_.event->time = intent_.renewed;
+    if (intent_.event->actor == Actor()) intent_.event->actor = context_.actor();
+  }
   Announced learnt;
   Result<void> announced = announce_intent(account_, intent_, admission, renewal, learnt, leeway, premise);
   registered_ = learnt.registered;
@@ -48,17 +52,20 @@ Result<void> MailboxChange::commit(const Mailbox::Edit& edit, Effect effect) {
   TRY(coord::may_be_interrupted<"mail.before_commit">());
   Outcome outcome;
   Messages added;
+  std::vector<Message> discarded;
   TRY(commit_behind_fence(
       [&](MailboxEdit& making) -> Result<void> {
         TRY(check_not_put_back(mailbox_.ref(), making.header(), registered_));
         TRY(edit(making));
-        outcome = {making.header().modseq, making.header().counts().usage, making.touched()};
+        outcome = {making.header().modseq, making.header().counts().usage, making.touched(),
+                   making.concerned()};
+        discarded = making.discarded();
         added = making.added();
         return {};
       },
       effect));
   TRY(coord::may_be_interrupted<"mail.after_commit">());
-  if (TRY(follow_commit(account_, intent_, added)) == FollowUp::originals_kept) {
+  if (TRY(follow_commit(account_, intent_, added, discarded)) == FollowUp::originals_kept) {
     return fail(Errc::cancelled, "a copy was removed before its move was complete");
   }
   TRY(coord::may_be_interrupted<"mail.before_record">());

@@ -2,6 +2,7 @@
 
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/mailbox/mailbox_view.h"
+#include "core/mail/removed/handover.h"
 #include "core/mail/write/follow_up.h"
 #include "core/mail/write/intents.h"
 #include "faults/faults.h"
@@ -66,15 +67,20 @@ Intent without_unused(Intent intent, const Messages& added) {
 Result<void> resolve_revoked(Account& account, const Intent& intent) {
   Result<Look> looked = fence_and_look(account, intent);
   TRY(tolerate(Errc::not_found, looked));
-  const Look look = std::move(looked).value_or(Look());
+  Look look = std::move(looked).value_or(Look());
   const Messages& added = look.added;
   if (look.is_in_doubt) TRY(account.note_loss());
+  const std::vector<Message> kept =
+      added.size() < intent.holdings.size() ? TRY(find_kept(account, intent)) : std::vector<Message>();
+  for (const auto& [uid, message] : added) look.outcome.messages.push_back(message.lasting_id());
+  for (const Message& message : kept) look.outcome.messages.push_back(message.lasting_id());
+  if (!kept.empty()) faults::probe<"undo.cleaner_spares_removed_mail">();
   if (!added.empty()) faults::probe<"mail.cleaner_keeps_blob">();
   if (added.size() < intent.holdings.size()) faults::probe<"mail.cleaner_removes_blob">();
   if (!added.empty() && intent.moves_from) faults::probe<"mail.cleaner_completes_move">();
   if (!added.empty() && !intent.also_into.empty()) faults::probe<"mail.cleaner_completes_delivery">();
   const std::size_t moved =
-      TRY(follow_commit(account, look.is_in_doubt ? without_unused(intent, added) : intent, added)) ==
+      TRY(follow_commit(account, look.is_in_doubt ? without_unused(intent, added) : intent, added, kept)) ==
               FollowUp::complete
           ? added.size()
           : 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/mail/removed/handover.h"
 #include "core/mime/summary.h"
 
 namespace restante::mail {
@@ -121,12 +122,30 @@ Result<void> Upload::commit_as(const Placing& place) {
   return context_.store().sync();
 }
 
-Result<void> Upload::commit_target(Target& target, const Placing& place) {
+Result<void> Upload::discard(const Flags& flags, const wire::DateTime& received, HistoryEvent event) {
+  INVARIANT(targets_.size() == 1 && messages_.empty());
+  Target& target = targets_.front();
+  TRY(target.result);
+  Account account(context_, target.account);
+  TRY(prepare_for_removal(account));
+  event.kind = HistoryEvent::Kind::discard;
+  set_event(0, event);
+  add_message(flags, received);
+  const auto place = [&](MailboxEdit& edit, std::span<const Message> messages) -> Result<void> {
+    if (const auto keeping = TRY(keeping_for(account, Keeping::Cause::discard, event.actor)))
+      edit.discard(messages.front(), keeping->actor);
+    return {};
+  };
+  TRY(commit_target(target, place, Effect::removes));
+  return context_.store().sync();
+}
+
+Result<void> Upload::commit_target(Target& target, const Placing& place, Effect effect) {
   TRY(store_pieces(target));
   std::vector<Message> messages = messages_;
   auto holding = target.change.intent().holdings.begin();
   for (Message& message : messages) message.blob = holding++->blob;
-  return target.change.commit([&](MailboxEdit& edit) { return place(edit, messages); });
+  return target.change.commit([&](MailboxEdit& edit) { return place(edit, messages); }, effect);
 }
 
 // Side by side, as far as the copies of the pieces that this takes stay small.

@@ -50,6 +50,11 @@ class Upload : Pinned {
     targets_.front().change.intent().flags_in = std::move(flags);
   }
 
+  // For the history of that mailbox's account. At any time before the commit.
+  void set_event(std::size_t mailbox, HistoryEvent event) {
+    targets_[mailbox].change.intent().event = std::move(event);
+  }
+
   // In place of the first write() of a single message: header fields that differ for each mailbox. They have
   // the same length and as many lines, so all copies share their chunks' bounds and their summary.
   void write_heads(std::vector<std::string> heads);
@@ -70,6 +75,10 @@ class Upload : Pinned {
   using Placing = std::function<Result<void>(MailboxEdit&, std::span<const Message>)>;
   Result<void> commit_as(const Placing& place);
 
+  // In place of commit(), for one mailbox and one message, which goes straight into the recovery area if the
+  // account keeps removed mail. `event` needs no kind. Durable on success.
+  Result<void> discard(const Flags& flags, const wire::DateTime& received, HistoryEvent event);
+
  private:
   struct Target {
     Target(Context& context, const MailboxRef& ref) : account(ref.account), change(context, ref) {}
@@ -88,7 +97,7 @@ class Upload : Pinned {
 
   void for_each_target(const std::function<Result<void>(Target&)>& step);
   Result<void> store_pieces(Target& target);
-  Result<void> commit_target(Target& target, const Placing& place);
+  Result<void> commit_target(Target& target, const Placing& place, Effect effect = Effect::writes);
   void store_for_all();
   void end_piece(std::string summary);
   void begin_blobs();

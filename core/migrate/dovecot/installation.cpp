@@ -113,7 +113,7 @@ Result<void> Installation::write_global_acls(const std::string& directory) {
   std::string_view rest = setting;
   take_until(rest, ':');
   const std::string theirs(take_until(rest, ':'));
-  const bool has_theirs = !theirs.empty() && tools_.output_of({"test", "-e", theirs});
+  const bool has_theirs = !theirs.empty() && TRY(tools_.exists(theirs));
   const Result<std::string> text = has_theirs ? tools_.read_file(theirs) : "";
   if (!text) return fail("the global ACLs must be one file", text.error());
   global_acl_ = *text;

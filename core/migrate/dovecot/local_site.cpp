@@ -112,10 +112,9 @@ class LocalSite final : public OldSite {
     for (OldUser* user : users) user->has_no_scripts = names.contains(user->name);
   }
 
-  Result<mail::Scripts> read_scripts(const OldUser& user) override {
-    return dovecot_.has_sieve() && !user.has_no_scripts
-               ? dovecot::read_scripts(dovecot_.tools(), dovecot_.doveadm(), user.name)
-               : mail::Scripts();
+  Result<std::optional<mail::Scripts>> read_scripts(const OldUser& user) override {
+    if (!dovecot_.has_sieve() || user.has_no_scripts) return mail::Scripts();
+    return TRY(dovecot::read_scripts(dovecot_.tools(), dovecot_.doveadm(), user.name));
   }
 
   Result<std::map<mail::Uid, std::string>> read_uidls(const OldUser& user) override {

@@ -10,9 +10,17 @@
 namespace restante::migrate::dovecot {
 namespace {
 
+constexpr int some_name_is_unknown = 2;  // An exit status of getent.
 constexpr const char* for_each_service = "it differs from service to service, as only a source can";
 
 using Profiles = std::map<std::string, auth::Profile>;  // By the names that were asked for.
+
+// Here Errc::invalid says that a passdb has no counterpart, and any other error that it could not be read.
+template <class T>
+Result<T> as_read(Result<T> result) {
+  if (failed_with(result, Errc::invalid)) return fail(Errc::unavailable, result.error().message);
+  return result;
+}
 
 // It holds only the lines that are asked for, since a file can have any number.
 Result<Profiles> ask_file(Tools& tools, const PasswdFileArguments& file, std::span<const std::string> names) {
@@ -26,11 +34,12 @@ Result<Profiles> ask_file(Tools& tools, const PasswdFileArguments& file, std::sp
   }
   Profiles profiles;
   for (const auto& [path, keys] : wanted) {
-    if (file.path.contains('%') && !tools.output_of({"test", "-e", path})) continue;
+    if (file.path.contains('%') && !TRY(tools.exists(path))) continue;
     TRY(tools.for_each_line({"cat", "--", path}, [&](std::string_view line) -> Result<void> {
       const auto [first, last] = keys.equal_range(line.substr(0, line.find(':')));
       if (first == last) return {};
-      for (const auto& [name, profile] : TRY(auth::PasswdFile::Contents::parse(line, file.scheme)).users) {
+      for (const auto& [name, profile] :
+           TRY(as_read(auth::PasswdFile::Contents::parse(line, file.scheme))).users) {
         for (auto it = first; it != last; ++it) profiles.emplace(it->second, *profile);
       }
       return {};
@@ -51,21 +60,26 @@ Result<Profiles> ask_shadow(Tools& tools, std::span<const std::string> names, Wa
     if (hash.size() > 1) profile.hash = "{CRYPT}" + std::string(hash);
     return {};
   };
-  TRY(tools.try_lines(Arguments{"getent", "--", "shadow"} + Arguments(names.begin(), names.end()), take));
+  // It exits alike for an unknown name and for a file that it cannot read, but root is always known.
+  const Arguments command =
+      Arguments{"getent", "--", "shadow", "root"} + Arguments(names.begin(), names.end());
+  const Programs::Exit exit = TRY(tools.try_lines(command, take));
+  if (exit.status != some_name_is_unknown) TRY(check_exit(command, exit));
+  if (profiles.empty()) return fail(Errc::io, "/etc/shadow cannot be read");
   return profiles;
 }
 
 Result<Profiles> ask_sql(const SqlLogins& logins, const OpenSql& open_sql,
                          std::span<const std::string> names) {
   auth::Options options{.default_scheme = logins.default_scheme};
-  options.sql.database = TRY(open_sql(logins));
+  options.sql.database = TRY(as_read(open_sql(logins)));
   options.sql.queries.user =
       TRY(auth::QueryTemplate::parse(logins.user_query, auth::QueryTemplate::Language::sql));
   if (options.sql.queries.user.tells_services_apart()) return fail(Errc::invalid, for_each_service);
   const std::unique_ptr<auth::Source> source = make_sql_source(options);
   Profiles profiles;
   for (const std::string& name : names) {
-    if (const auth::Source::Found found = TRY(source->find_user({name, "imap", deadline_in(0s)})))
+    if (const auth::Source::Found found = TRY(as_read(source->find_user({name, "imap", deadline_in(0s)}))))
       profiles[name] = *found;
   }
   return profiles;
@@ -93,9 +107,11 @@ Result<void> check_is_last_word(const Settings& settings, const std::string& pas
 class Answers {
  public:
   void add(const std::string& driver, bool denies, const Result<Profiles>& profiles) {
+    if (!denies && doubt_.is_unread) return;  // The one that could not be read comes first.
     const std::string place = "Dovecot's passdb " + driver;
-    if (!profiles) (denies ? deny_doubt_ : doubt_) = place + ": " + profiles.error().message;
-    if (driver == "pam" && doubt_.empty()) doubt_ = place + ": /etc/shadow has no hash of the user";
+    if (Doubt& doubt = denies ? deny_doubt_ : doubt_; !profiles && !doubt.is_unread)
+      doubt = {place + ": " + profiles.error().message, !failed_with(profiles, Errc::invalid)};
+    if (driver == "pam" && doubt_.reason.empty()) doubt_ = {place + ": /etc/shadow has no hash of the user"};
     for (const auto& [name, profile] : profiles.value_or(Profiles())) {
       if (denies) denied_.insert(name);
       if (!denies && (!profile.hash.empty() || !profile.flaw.empty() || !profile.may_log_in))
@@ -104,17 +120,25 @@ class Answers {
   }
 
   OldLogin on(const std::string& name) const {
-    OldLogin login = logins_.contains(name) ? logins_.at(name) : OldLogin{.obstacle = doubt_};
+    OldLogin login = logins_.contains(name)
+                         ? logins_.at(name)
+                         : OldLogin{.obstacle = doubt_.reason, .is_unread = doubt_.is_unread};
     login.is_disabled |= denied_.contains(name);
-    if (!deny_doubt_.empty()) login.obstacle = deny_doubt_;
+    if (!deny_doubt_.reason.empty() && !login.is_unread) login.obstacle = deny_doubt_.reason;
+    login.is_unread |= deny_doubt_.is_unread;
     return login;
   }
 
  private:
+  struct Doubt {
+    std::string reason;
+    bool is_unread = false;
+  };
+
   std::map<std::string, OldLogin> logins_;
   std::set<std::string> denied_;
-  std::string doubt_;       // About those whom no passdb has.
-  std::string deny_doubt_;  // About all.
+  Doubt doubt_;       // About those whom no passdb has.
+  Doubt deny_doubt_;  // About all.
 };
 
 }  // namespace

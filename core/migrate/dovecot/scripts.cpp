@@ -18,7 +18,7 @@ Result<void> add_unlisted(Tools& tools, const Arguments& doveadm, const std::str
   };
   const std::string uid = TRY(field("uid"));
   const std::string gid = TRY(field("gid"));
-  if (!tools.output_of({"test", "-e", path})) return {};
+  if (!TRY(tools.exists(path))) return {};
   const std::string text = TRY(
       tools.output_of({"setpriv", "--reuid=" + uid, "--regid=" + gid, "--clear-groups", "cat", "--", path}));
   for (scripts.active = "dovecot";

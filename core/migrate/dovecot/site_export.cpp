@@ -6,9 +6,12 @@
 #include "core/mail/account/directory.h"
 #include "core/mail/account/registry.h"
 #include "core/mail/account/scripts.h"
+#include "core/mail/history/history.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/mail/sharing/sharing.h"
+#include "core/transfer/files/checksum.h"
 #include "core/transfer/files/export.h"
+#include "core/transfer/files/file_writes.h"
 #include "core/transfer/files/folder_writer.h"
 #include "io/counted.h"
 #include "io/text.h"
@@ -73,10 +76,10 @@ class Writer : Pinned {
       : task_(task), context_(task.context), files_(context_.ports().disk, task.directory) {}
 
   Result<void> run() {
-    TRY(transfer::make_export_directory(context_.ports().disk, task_.directory));
+    TRY(files_.begin_export());
     files_.batch().make_directory(path("mail")).make_directory(path("public"));
-    TRY(files_.create(path("users"), ""));
-    TRY(files_.create(path("shares"), ""));
+    TRY(files_.open(path("users")));
+    TRY(files_.open(path("shares")));
     TRY(files_.flush());
     (void)for_each_user(
         [this](const mail::User& user) { return learn_uses(user); });  // The next walk names what fails.
@@ -93,7 +96,9 @@ class Writer : Pinned {
                               " no password here; keep Dovecot's passdb for SQL, LDAP or a passwd-file");
     }
     TRY(files_.create(path("dovecot.conf"), settings()));
-    return files_.flush();
+    files_.close(path("users"));
+    files_.close(path("shares"));
+    return files_.finish_export(path(transfer::checksums_file));
   }
 
  private:
@@ -143,6 +148,7 @@ class Writer : Pinned {
     const std::string home = path("mail/" + (is_plain ? user.name : user.account.hex()));
     mail::Account account(context_, user.account);
     TRY(context_.ports().disk.apply(DiskBatch().make_directory(home)));
+    TRY(note_command(account, "export"));
     TRY(write_mail(account, user.name, home + "/Maildir"));
     if (const std::string active = TRY(list_scripts(account)).active; !active.empty())
       TRY(task_.make_link("Maildir/sieve/" + active + ".sieve", home + "/.dovecot.sieve"));
@@ -163,8 +169,9 @@ class Writer : Pinned {
   Result<void> write_mail(mail::Account& account, const std::string& owner, const std::string& maildir) {
     access::Naming naming = task_.naming;
     naming.inbox_prefix = false;
-    TRY(export_mail(account, maildir, transfer::ExportFormat::maildir, task_.report,
-                    [&](const std::string& name) { return naming.path_of(name); }));
+    TRY(transfer::export_into_site(
+        account, task_.directory, maildir, [&](const std::string& name) { return naming.path_of(name); },
+        task_.report));
     std::set<std::string> grantees;
     for (const mail::MailboxEntry& mailbox : TRY(list_mailboxes(account))) {
       const std::string folder = transfer::maildir_path_of(maildir, mailbox.name);

@@ -60,6 +60,16 @@ Result<std::string> Tools::output_of(const Arguments& arguments) {
   return output;
 }
 
+// The exit status of `test` does not tell a missing file from one that cannot be reached.
+Result<bool> Tools::exists(const std::string& path) {
+  const Arguments command{"env", "LC_ALL=C", "stat", "--dereference", "--printf=", "--", path};
+  const Programs::Exit exit = TRY(try_lines(command, [](std::string_view) { return Result<void>(); }));
+  if (exit.output.ends_with(": No such file or directory\n") || exit.output.ends_with(": Not a directory\n"))
+    return false;
+  TRY(check_exit(command, exit));
+  return true;
+}
+
 Result<void> check_exit(const Arguments& arguments, const Programs::Exit& exit) {
   if (exit.status == 0) return {};
   const std::string said = collapse_spaces(exit.output.substr(0, 1000));

@@ -26,6 +26,7 @@ class Tools {
                              std::string_view input = "");
   Result<std::string> output_of(const Arguments& arguments);  // Up to 16 MiB.
   Result<std::string> read_file(const std::string& path) { return output_of({"cat", "--", path}); }
+  Result<bool> exists(const std::string& path);  // It fails if it cannot tell.
 
  private:
   ChildProcesses& processes_;

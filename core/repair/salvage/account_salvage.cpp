@@ -4,7 +4,9 @@
 
 #include "core/coord/listing.h"
 #include "core/coord/tallied_read.h"
+#include "core/mail/history/history.h"
 #include "core/mail/mailbox/mailbox.h"
+#include "core/mail/removed/recovery_area.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/repair/object_name.h"
 #include "core/repair/recount.h"
@@ -44,6 +46,7 @@ class AccountSalvage : Pinned {
       if (!old || is_outdated_ || entries_.size() < header_.mailboxes ||
           !remains.has_all_under(key::marked_folders))
         TRY(enter_listed(remains));
+      if (!old || is_outdated_) TRY(look_at_recovery_area());
       write_registry(remains);
       restate(remains, intents, has_all);
     }
@@ -99,6 +102,19 @@ class AccountSalvage : Pinned {
     return tolerate(Errc::corrupt, tolerate(Errc::not_found, left));
   }
 
+  // It has the legal hold too.
+  Result<void> look_at_recovery_area() {
+    const Result<ObjectView> area =
+        context_.store().read_one({.object = area_object(account_.id()), .keys = {mail::area_key::header}});
+    TRY(tolerate(Errc::corrupt, tolerate(Errc::not_found, area)));
+    if (!area || area->keys.empty()) return {};
+    header_.has_recovery_area = true;
+    header_.is_held =
+        header_.is_held ||
+        codec::decode<mail::AreaHeader>(area->keys.begin()->second).value_or(mail::AreaHeader()).is_held;
+    return {};
+  }
+
   void write_registry(coord::Remains& remains) {
     namespace key = mail::account_key;
     remains.erase_under(key::mailboxes);
@@ -107,6 +123,10 @@ class AccountSalvage : Pinned {
     for (const bool remade : {false, true}) {
       for (auto& [id, entry] : entries_) {
         if (entry.is_remade != remade) continue;
+        // Some of its mail may be in the recovery area already, so the rest follows.
+        if (remade && entry.state == mail::MailboxEntry::State::deleted && header_.has_recovery_area &&
+            !entry.deleter)
+          entry.deleter.emplace();
         if (entry.state == mail::MailboxEntry::State::active && entry.name != mail::inbox_name) {
           if (remains.values.contains(key::of_name(entry.name))) entry.name = name_for_nameless(id);
           remains.put(key::of_name(entry.name), mail::NameEntry{id, entry.name});
@@ -142,6 +162,8 @@ class AccountSalvage : Pinned {
           return it.first.starts_with(key::subscriptions) || it.first.starts_with(key::sharers) ||
                  it.first.starts_with(key::marked_folders);
         }));
+    header_.waiting_events =
+        static_cast<std::uint32_t>(remains.list<mail::HistoryEvent>(mail::waiting_events).size());
     remains.erase_under(key::log);
     header_.log_first = header_.log_next;
     header_.log_epoch = random.next();

@@ -7,6 +7,7 @@
 #include "core/coord/whole_read.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/mailbox/shards.h"
+#include "core/mail/removed/recovery_area.h"
 #include "core/repair/object_name.h"
 
 namespace restante::repair {
@@ -194,6 +195,11 @@ class HeadSalvage : Pinned {
                .origin = old.origin,
                .generation = random.next()};
     header_.uid_validity = TRY(draw_uid_validity());
+    mail::Account account(context_, ref_.account);
+    TRY(visit_removed(account, [this](std::uint64_t, const mail::RemovedMail& removed) -> Result<void> {
+      for (const mail::Message& message : removed.messages) kept_.insert(message.holding().key());
+      return {};
+    }));
     for (const mail::Gaps& gaps : head.list<mail::Gaps>(head_key::gaps)) removed_ = removed_ | gaps.uids;
 
     std::map<std::uint32_t, Shard> shards;
@@ -247,9 +253,12 @@ class HeadSalvage : Pinned {
         seen < INT32_MAX - 2 * lost_numbers ? seen + lost_numbers : uid_next;
   }
 
-  // An entry whose blob is gone is that of a message that was expunged.
+  // An entry whose blob is gone, or whose holder is in the recovery area, is that of a message that was
+  // expunged.
   Result<void> keep_only_whole(Messages& messages) {
-    std::erase_if(messages, [this](const auto& it) { return removed_.contains(it.first); });
+    std::erase_if(messages, [this](const auto& it) {
+      return removed_.contains(it.first) || kept_.contains(it.second.holding().key());
+    });
     for (const UidSet& batch : UidSet::keys_of(messages).split(blobs_at_once)) {
       const std::vector<mail::Uid> uids = batch.list();
       std::vector<ReadOp> ops;
@@ -294,6 +303,7 @@ class HeadSalvage : Pinned {
   bool is_rebuilt_ = false;
   mail::MailboxHeader header_;
   Messages tail_;
+  std::set<std::pair<mail::BlobId, mail::Holder>> kept_;
   UidSet removed_;
 };
 

@@ -32,6 +32,7 @@ class Filing : Pinned {
     const std::size_t batch = std::min<std::size_t>(filed_at_once, context_.limits().batch_messages);
     for (std::size_t done = 0; done < orphans.size(); done += batch)
       TRY(file(std::span(orphans).subspan(done, std::min(batch, orphans.size() - done))));
+    TRY(release_holders(context_, account_.id(), needless_));
     return account_.update([&](mail::AccountEdit& edit) -> Result<void> {
       if (!edit.header.closed) edit.header.filed = listing.losses;
       return {};
@@ -75,6 +76,10 @@ class Filing : Pinned {
           orphan.holders.push_back(holder);
       }
       if (orphan.holders.empty()) continue;
+      if (orphan.holders == std::vector{mail::unknown_holder} && inventory.in_mailboxes.contains(id)) {
+        needless_.push_back({after.at(id).blob, mail::unknown_holder});
+        continue;
+      }
       const std::optional<mail::BlobLabel> label =
           TRY(describe_blob(context_.store(), account_.id(), id, chunks.end, context_.limits().chunk_bytes));
       if (!label) continue;  // Its writer never finished it.
@@ -133,6 +138,7 @@ class Filing : Pinned {
   std::optional<mail::MailboxRef> target_;
   mail::MailboxHeader seen_;  // Of the target, before the orphans were looked for.
   std::set<mail::BlobId> present_;
+  std::vector<mail::Holding> needless_;
   std::uint64_t filed_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include "core/coord/tallied_read.h"
 #include "core/mail/account/identity.h"
 #include "core/mail/account/registry.h"
+#include "core/mail/removed/recovery_area.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/repair/inventory.h"
@@ -29,6 +30,7 @@ class StructureCheck : Pinned {
     if (report_.left_wrong() > left_before) return false;
     const mail::Account::State state = TRY(account_.read_state());
     if (state.header.closed) return fail(Errc::no_account, "the account is gone");
+    report_.add_failure(name_, check_recovery_area());
     for (const mail::MailboxEntry& entry : state.mailboxes) {
       TRY(sleep_for(0s));
       report_.add_failure(name_, entry.state == mail::MailboxEntry::State::active
@@ -55,6 +57,17 @@ class StructureCheck : Pinned {
     return {};
   }
 
+  Result<void> check_recovery_area() {
+    const Result<void> inspected = inspect_area(account_);
+    if (!failed_with(inspected, Errc::corrupt)) return inspected;
+    report_.add({name_, "damaged_recovery_area", inspected.error().message}, [this]() -> Result<void> {
+      TRY(account_.note_loss());
+      TRY(salvage_area(account_));
+      return account_.note_loss();  // A rival may have filed the orphans in between.
+    });
+    return {};
+  }
+
   Result<void> check_remains(const mail::MailboxEntry& entry) {
     Result<mail::MailboxView> view = mail::MailboxView::open_remains(context_, {account_.id(), entry.id});
     const Result<void> read =
@@ -77,10 +90,13 @@ class StructureCheck : Pinned {
 
     report_.add({name_, "damaged_holders", inspected.error().message}, [&]() -> Result<void> {
       std::map<std::string, mail::HolderRecord> records;
-      for (const auto& [key, holding] : TRY(Inventory::take(account_)).claimed) {
-        if (holding.blob.page != page || holding.holder == mail::first_holder) continue;
-        records
-            .try_emplace(holder_key(holding.blob.id), mail::HolderRecord{holding.blob, {mail::first_holder}})
+      const Inventory inventory = TRY(Inventory::take(account_));
+      std::set<mail::Holder> always{mail::first_holder};
+      if (inventory.may_have_orphans) always.insert(mail::unknown_holder);
+      for (const auto& [key, holding] : inventory.claimed) {
+        if (holding.blob.page != page || (always.size() == 1 && holding.holder == mail::first_holder))
+          continue;
+        records.try_emplace(holder_key(holding.blob.id), mail::HolderRecord{holding.blob, always})
             .first->second.holders.insert(holding.holder);
       }
       return coord::salvage(context_.store(), context_.ports().random, object, [&](coord::Remains& remains) {

@@ -1,6 +1,7 @@
 #include "core/transfer/backup/account_copy.h"
 
 #include "core/mail/account/registry.h"
+#include "core/mail/history/history.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/mail/sharing/sharing.h"
@@ -160,7 +161,18 @@ class AccountCopy : Pinned {
     if (!keeps_earlier) image.seen_marks.clear();
     for (const mail::MailboxId& folder : TRY(list_marked_folders(account_)))
       image.seen_marks[folder] = image.seen_marks[folder] | TRY(read_seen_marks(account_, folder));
+    image.is_held = state_.header.is_held || (keeps_earlier && image.is_held);
+    TRY(copy_history(image));
     return copy_scripts(image, keeps_earlier);
+  }
+
+  Result<void> copy_history(AccountImage& image) {
+    const Result<std::vector<std::string>> pages = read_history_pages(account_);
+    if (!pages) return tolerate(Errc::corrupt, pages);  // It stays as the last snapshot has it.
+    image.history.clear();
+    for (const std::string& page : *pages)
+      image.history.push_back(TRY(repository_.add(codec::encode(HistoryImage{page}))));
+    return {};
   }
 
   // Damage to them stops no mail from being saved.

@@ -12,6 +12,7 @@
 #include "core/transfer/backup/addresses.h"
 #include "core/transfer/backup/losses.h"
 #include "core/transfer/backup/stamps.h"
+#include "core/transfer/backup/upkeep.h"
 #include "core/transfer/bookmarks.h"
 #include "faults/faults.h"
 
@@ -131,17 +132,22 @@ class Backup : Pinned {
   }
 
   // A blob that cannot be read is that of mail which has just been sent, unless it is still listed.
-  Result<void> copy_kept_mail(mail::Account& account, const std::string& name,
+  Result<void> copy_kept_mail(mail::Account& account, const std::string& name, const AccountImage& earlier,
                               std::map<mail::BlobId, KeptImage>& images) {
+    std::map<mail::BlobId, const Stored*> saved;
+    for (const KeptImage& it : earlier.kept) {
+      if (!options_.is_full) saved[it.blob] = &it.bytes;
+    }
     for (mail::ObjectOwner* object_owner : options_.object_owners) {
       for (const mail::ObjectOwner::KeptMail& kept : TRY(object_owner->kept_mail(account))) {
         if (const auto known = images.find(kept.blob.id); known != images.end()) {
           known->second.record = kept.record;
           continue;
         }
-        const Result<Stored> bytes = copy_blob(account.id(), kept.blob);
+        const Result<Stored> bytes =
+            saved.contains(kept.blob.id) ? *saved.at(kept.blob.id) : copy_blob(account.id(), kept.blob);
         TRY(tolerate(Errc::corrupt, bytes));
-        if (bytes) images[kept.blob.id] = {kept.record, *bytes};
+        if (bytes) images[kept.blob.id] = {kept.record, *bytes, kept.blob.id};
         if (!bytes && std::ranges::count(TRY(object_owner->kept_mail(account)), kept.blob,
                                          &mail::ObjectOwner::KeptMail::blob) > 0)
           report_.failure(name + " held mail", bytes.error().message);
@@ -194,12 +200,12 @@ class Backup : Pinned {
     image.losses = TRY(look_for_losses(account, name, image));
     // Mail moves both ways between mailboxes and submissions, so these are read before and after.
     std::map<mail::BlobId, KeptImage> kept;
-    TRY(copy_kept_mail(account, name, kept));
+    TRY(copy_kept_mail(account, name, image, kept));
     TRY(copy_account(account, name, repository_, image, options_.is_full && !saved_.contains(account.id()),
                      report_));
     const std::uint64_t losses = TRY(look_for_losses(account, name, image));
     image.before_losses = TRY(without_restored(account, losses, std::move(image.before_losses)));
-    TRY(copy_kept_mail(account, name, kept));
+    TRY(copy_kept_mail(account, name, image, kept));
     image.kept.clear();
     for (auto& [id, it] : kept) image.kept.push_back(std::move(it));
     return {};
@@ -300,7 +306,8 @@ Result<std::uint64_t> back_up(mail::Context& context, const std::string& reposit
   }
   const std::unique_ptr<RepositoryWriter> writer =
       TRY(RepositoryWriter::open(context.ports().disk, repository, true));
-  return Backup(context, *writer, options, report).run(chosen);
+  return write_leaving_free(*writer, options.keep_free,
+                            [&] { return Backup(context, *writer, options, report).run(chosen); });
 }
 
 Result<std::string> name_in_snapshot(std::string_view account) {

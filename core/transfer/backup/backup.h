@@ -12,6 +12,7 @@ struct BackupOptions {
   std::set<std::string> accounts;  // None stands for all, with the public folders.
   bool is_full = false;  // Reads all mail again, and so mends the damaged chunks of earlier snapshots.
   mail::ObjectOwners object_owners;
+  std::uint64_t keep_free = 0;  // See write_leaving_free().
 };
 
 // Adds a snapshot to the repository, which it creates if need be, and returns its number. Durable on success.

@@ -95,7 +95,7 @@ Result<void> clear_recovered(mail::Account& account, const std::string& name, Re
   if (replaced.empty()) return {};
   mail::UidSet uids;
   for (const mail::Uid uid : replaced) uids.append(uid);
-  TRY(expunge(account.context(), *recovered, uids, mail::Expunge::all));
+  TRY(expunge(account.context(), *recovered, uids, mail::Expunge::for_good));
   report.notice(name + ' ' + recovered_name, counted(uids.size(), "of its messages is back in its mailbox",
                                                      "of its messages are back in their mailboxes"));
   return {};

@@ -34,7 +34,7 @@ Result<std::uint64_t> clear_window(mail::Context& context, const Intake& intake,
     if (intake.report.accept(intake.source.place_of(listed[i]), there.of(i)))
       doomed.append(std::exchange(damaged[i]->uid, 0));
   }
-  if (!doomed.empty()) TRY(expunge(context, intake.mailbox, doomed, mail::Expunge::all));
+  if (!doomed.empty()) TRY(expunge(context, intake.mailbox, doomed, mail::Expunge::for_good));
   return doomed.size();
 }
 

@@ -41,6 +41,13 @@ struct PageImage {
   std::vector<MessageImage> messages;  // By rising UID.
 };
 
+// One page of an account's history.
+struct HistoryImage {
+  static constexpr codec::Format format{"backup history", 1};
+  static auto fields(auto& self) { return std::tie(self.page); }
+  std::string page;
+};
+
 struct MailboxImage {
   static auto fields(auto& self) {
     return std::tuple_cat(std::tie(self.id, self.name, self.uses, self.counts, self.acl, self.annotations,
@@ -70,19 +77,21 @@ struct MailboxImage {
 
 // See mail::ObjectOwner::KeptMail.
 struct KeptImage {
-  static auto fields(auto& self) { return std::tie(self.record, self.bytes); }
+  static auto fields(auto& self) { return std::tie(self.record, self.bytes, self.blob); }
 
   std::string record;
   Stored bytes;
+  mail::BlobId blob;
 };
 
 struct AccountImage {
   static constexpr codec::Format format{"backup account", 2};
   static auto fields(auto& self) {
-    return std::tuple_cat(std::tie(self.id, self.password_hash, self.quota, self.mailboxes,
-                                   self.subscriptions, self.annotations, self.seen_marks, self.names),
-                          codec::since<2>(self.stamp, self.departures, self.kept, self.losses,
-                                          self.before_losses, self.login, self.scripts, self.tracking));
+    return std::tuple_cat(
+        std::tie(self.id, self.password_hash, self.quota, self.mailboxes, self.subscriptions,
+                 self.annotations, self.seen_marks, self.names),
+        codec::since<2>(self.stamp, self.departures, self.kept, self.losses, self.before_losses, self.login,
+                        self.scripts, self.tracking, self.is_held, self.history));
   }
 
   mail::AccountId id;
@@ -101,6 +110,8 @@ struct AccountImage {
   mail::LoginSettings login;
   mail::Scripts scripts;
   mail::TrackingPages tracking;
+  bool is_held = false;
+  std::vector<Stored> history;  // Each a HistoryImage.
 };
 
 struct Snapshot {

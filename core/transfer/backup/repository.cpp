@@ -12,6 +12,7 @@ namespace {
 constexpr std::size_t batch_bytes = 16UZ << 20;
 constexpr std::size_t batch_chunks = 4096;
 constexpr std::uint64_t max_snapshot_bytes = 1ULL << 30;
+constexpr std::uint64_t bytes_per_inode = 64U << 10;  // About a message.
 constexpr std::size_t hash_bytes = sizeof(chunks::Address);
 
 }  // namespace
@@ -131,12 +132,22 @@ Result<Stored> RepositoryWriter::add(std::string_view bytes) {
   return stored;
 }
 
+Result<void> RepositoryWriter::check_inodes(std::size_t files) const {
+  if (keep_free_ == 0) return {};
+  const std::uint64_t free = TRY(reader_.disk_->free_inodes(reader_.root_));
+  const std::uint64_t needed = files + keep_free_ / bytes_per_inode;
+  if (free >= needed) return {};
+  return fail(Errc::no_space, fmt::format("the disk of {} is full: {} inodes are free, {} are needed",
+                                          reader_.root_, free, needed));
+}
+
 Result<void> RepositoryWriter::flush() {
   TRY(health_);
   std::vector<chunks::Chunk> batch;
   batch.reserve(reader_.unwritten_.size());
   for (const auto& [address, bytes] : reader_.unwritten_) batch.push_back({address, bytes});
-  health_ = files_->put(batch);
+  health_ = check_inodes(batch.size());
+  if (health_) health_ = files_->put(batch, keep_free_);
   reader_.unwritten_.clear();
   unwritten_bytes_ = 0;
   return health_;

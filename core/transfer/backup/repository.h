@@ -69,6 +69,8 @@ class RepositoryWriter : Pinned {
       : reader_(std::move(reader)), files_(std::move(files)) {}
 
   Repository& reader() { return reader_; }  // It also finds what has been added.
+  // From now on, a write is Errc::no_space if it would leave less of the disk, or too few inodes to use that.
+  void keep_free(std::uint64_t bytes) { keep_free_ = bytes; }
   // After a failure of either, all later calls fail.
   Result<Stored> add(std::string_view bytes);
   Result<std::uint64_t> commit(const Snapshot& snapshot);  // Durable on success, with all that was added.
@@ -79,11 +81,13 @@ class RepositoryWriter : Pinned {
   chunks::FileStore& files() { return *files_; }
 
  private:
+  Result<void> check_inodes(std::size_t files) const;
   Result<void> flush();
 
   Repository reader_;
   std::unique_ptr<chunks::FileStore> files_;
   std::size_t unwritten_bytes_ = 0;
+  std::uint64_t keep_free_ = 0;
   Result<void> health_;
 };
 

@@ -5,8 +5,10 @@
 #include "core/mail/account/awaited_names.h"
 #include "core/mail/account/directory.h"
 #include "core/mail/account/registry.h"
+#include "core/mail/history/history.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/mailbox/mailbox_name.h"
+#include "core/mail/removed/legal_hold.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/mail/write/upload.h"
 #include "core/repair/salvage/orphans.h"
@@ -293,7 +295,9 @@ class Restore : Pinned {
         TRY(isolate(folder.place,
                     restore_mailbox(hold, target, source, settings, folder, target.image.mailboxes[i])));
       }
+      TRY(note_command(target.account, "restore"));
       if (options_.mailbox) return {};
+      if (target.is_first_restore || target.has_lost_settings) TRY(restore_hold_and_history(target));
       if (target.is_first_restore) TRY(restore_kept_mail(target));
       if (!target.is_first_restore && options_.sends_held_mail && !target.image.kept.empty())
         report_.notice(name, "--send-held-mail counts only in the first restore of an account");
@@ -329,6 +333,18 @@ class Restore : Pinned {
     return {};
   }
 
+  Result<void> restore_hold_and_history(Target& target) {
+    if (target.image.is_held) TRY(set_legal_hold(target.account, true));
+    const auto restore_history = [&]() -> Result<void> {
+      std::vector<std::string> pages;
+      pages.reserve(target.image.history.size());
+      for (const Stored& page : target.image.history)
+        pages.push_back(TRY(repository_.read<HistoryImage>(page)).page);
+      return add_history_pages(target.account, pages);
+    };
+    return without_value(isolate(target.name + " history", restore_history()));
+  }
+
   Result<void> restore_kept_mail(Target& target) {
     using Restored = mail::ObjectOwner::Restored;
     for (const KeptImage& kept : target.image.kept) {
@@ -340,6 +356,7 @@ class Restore : Pinned {
           restored =
               TRY(object_owner->restore(target.account, kept.record, *bytes, options_.sends_held_mail));
       }
+      if (restored == Restored::quietly) continue;
       if (restored != Restored::not_mine) {
         report_.notice(target.name,
                        restored == Restored::resumed

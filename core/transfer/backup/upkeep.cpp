@@ -34,6 +34,8 @@ class Walk : Pinned {
       PageImage kept;
       for (const KeptImage& it : image->kept)
         kept.messages.push_back({.size = it.bytes.size() * chunks::max_chunk_bytes, .bytes = it.bytes});
+      for (const Stored& page : image->history)
+        TRY(read_once<HistoryImage>(fmt::format("{}: {} history", place, name), page));
       if (!kept.messages.empty()) TRY(on_page(fmt::format("{}: {} held mail", place, name), kept));
       for (const MailboxImage& mailbox : image->mailboxes)
         TRY(visit_mailbox(fmt::format("{}: {} {}", place, name, mailbox.name), mailbox));
@@ -125,11 +127,15 @@ Result<Pruned> choose_doomed(Repository& repository, const std::vector<std::uint
   }
   std::set<std::uint64_t> doomed = options.forget;
   std::map<std::set<std::string>, std::uint64_t> newer;
+  std::map<std::set<std::string>, std::uint64_t> newer_without_failures;
   for (const std::uint64_t number : numbers | std::views::reverse) {
     if (!options.keep || doomed.contains(number)) continue;
     // One that cannot be read stays, and then stops the prune.
     const Result<Snapshot> snapshot = repository.read_snapshot(number);
-    if (snapshot && ++newer[snapshot->selection] > *options.keep) doomed.insert(number);
+    if (!snapshot) continue;
+    std::uint64_t rank = ++newer[snapshot->selection];
+    if (snapshot->failures == 0) rank = ++newer_without_failures[snapshot->selection];
+    if (rank > *options.keep) doomed.insert(number);
   }
   SparedSnapshots spared;
   if (doomed != options.forget) spared = TRY(find_snapshots_before_losses(repository));
@@ -138,6 +144,43 @@ Result<Pruned> choose_doomed(Repository& repository, const std::vector<std::uint
   });
   for (const auto& [number, name] : spared) doomed.erase(number);
   return Pruned{.snapshots = {doomed.begin(), doomed.end()}, .spared = std::move(spared)};
+}
+
+//   After     Durable                        A reader sees      Who cleans up
+//   1 mark    nothing                        all snapshots      nobody
+//   2 forget  the doomed snapshots are gone  those that stay    the next prune
+//   3 sweep   and the chunks of no other     the same           nobody
+//
+// The lock keeps a backup from leaning on a chunk between steps 1 and 3.
+Result<Pruned> prune_with(RepositoryWriter& writer, const PruneOptions& options) {
+  const std::vector<std::uint64_t> numbers = TRY(writer.reader().numbers());
+  Pruned pruned = TRY(choose_doomed(writer.reader(), numbers, options));
+
+  Marks needed;
+  Walk walk(writer.reader());
+  walk.on_record = [&](const Stored& stored) { needed.add(stored); };
+  walk.on_unreadable = [](const std::string& place, const Error& cause) -> Result<void> {
+    return fail("nothing is pruned while this cannot be read or is not forgotten: " + place, cause);
+  };
+  walk.on_page = [&](const std::string&, const PageImage& page) -> Result<void> {
+    for (const MessageImage& message : page.messages) needed.add(message.bytes);
+    return {};
+  };
+  for (const std::uint64_t number : numbers) {
+    if (!std::ranges::binary_search(pruned.snapshots, number)) TRY(walk.visit(number));
+  }
+
+  TRY(writer.forget(pruned.snapshots));
+  TRY(coord::may_be_interrupted<"transfer.before_sweep">());
+  for (std::uint8_t part = 0; part < 16; ++part) {
+    Stored garbage;
+    for (const chunks::Address& address : TRY(writer.files().list(part))) {
+      if (!needed.contains(address)) garbage.push_back(address);
+    }
+    TRY(writer.files().remove(garbage));
+    pruned.chunks += garbage.size();
+  }
+  return pruned;
 }
 
 }  // namespace
@@ -157,42 +200,28 @@ Result<void> verify_snapshots(Repository& repository, std::span<const std::uint6
   return {};
 }
 
-//   After     Durable                        A reader sees      Who cleans up
-//   1 mark    nothing                        all snapshots      nobody
-//   2 forget  the doomed snapshots are gone  those that stay    the next prune
-//   3 sweep   and the chunks of no other     the same           nobody
-//
-// The lock keeps a backup from leaning on a chunk between steps 1 and 3.
+Result<std::uint64_t> newest_of_whole_store(Repository& repository) {
+  const std::vector<std::uint64_t> numbers = TRY(repository.numbers());
+  for (const std::uint64_t number : numbers | std::views::reverse) {
+    if (TRY(repository.read_snapshot(number)).selection.empty()) return number;
+  }
+  return fail(Errc::not_found, "there is no snapshot of the whole store");
+}
+
 Result<Pruned> prune(Disk& disk, const std::string& repository, const PruneOptions& options) {
   const std::unique_ptr<RepositoryWriter> writer = TRY(RepositoryWriter::open(disk, repository, false));
-  const std::vector<std::uint64_t> numbers = TRY(writer->reader().numbers());
-  Pruned pruned = TRY(choose_doomed(writer->reader(), numbers, options));
+  return prune_with(*writer, options);
+}
 
-  Marks needed;
-  Walk walk(writer->reader());
-  walk.on_record = [&](const Stored& stored) { needed.add(stored); };
-  walk.on_unreadable = [](const std::string& place, const Error& cause) -> Result<void> {
-    return fail("nothing is pruned while this cannot be read or is not forgotten: " + place, cause);
-  };
-  walk.on_page = [&](const std::string&, const PageImage& page) -> Result<void> {
-    for (const MessageImage& message : page.messages) needed.add(message.bytes);
-    return {};
-  };
-  for (const std::uint64_t number : numbers) {
-    if (!std::ranges::binary_search(pruned.snapshots, number)) TRY(walk.visit(number));
-  }
-
-  TRY(writer->forget(pruned.snapshots));
-  TRY(coord::may_be_interrupted<"transfer.before_sweep">());
-  for (std::uint8_t part = 0; part < 16; ++part) {
-    Stored garbage;
-    for (const chunks::Address& address : TRY(writer->files().list(part))) {
-      if (!needed.contains(address)) garbage.push_back(address);
-    }
-    TRY(writer->files().remove(garbage));
-    pruned.chunks += garbage.size();
-  }
-  return pruned;
+Result<std::uint64_t> write_leaving_free(RepositoryWriter& writer, std::uint64_t bytes,
+                                         const std::function<Result<std::uint64_t>()>& back_up) {
+  writer.keep_free(bytes);
+  Result<std::uint64_t> number = back_up();
+  if (number || bytes == 0 || !failed_with(writer.health(), Errc::no_space)) return number;
+  const Result<Pruned> freed = prune_with(writer, {});
+  number.error().message +=
+      freed ? "; what the backup had written is removed" : "; what it wrote stays: " + freed.error().message;
+  return number;
 }
 
 }  // namespace restante::transfer

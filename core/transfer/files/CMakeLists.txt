@@ -1,3 +1,3 @@
 restante_library(restante_core_mail_files
   USES restante_core_transfer
-  HIDES restante_core_mime)
+  HIDES restante_core_mime PkgConfig::crypto)

@@ -3,6 +3,7 @@
 #include <array>
 #include <set>
 
+#include "core/transfer/files/checksum.h"
 #include "core/transfer/files/from_line.h"
 #include "core/transfer/files/names.h"
 #include "io/text.h"
@@ -23,7 +24,7 @@ bool has_suffix(std::string_view name, std::initializer_list<std::string_view> s
 bool is_bookkeeping(std::string_view name) {
   return name.starts_with('.') || name.starts_with("dovecot") || name.starts_with("courier") ||
          name.starts_with("maildir") || name.starts_with("cyrus.") || name == "table_of_contents" ||
-         has_suffix(name, {".msf", ".dat", ".lock", ".json", ".html", ".plist"});
+         name == checksums_file || has_suffix(name, {".msf", ".dat", ".lock", ".json", ".html", ".plist"});
 }
 
 bool is_numbered(std::string_view name) { return parse_number<std::uint64_t>(name).has_value(); }

@@ -1,32 +1,12 @@
 #pragma once
 
-#include <deque>
 #include <memory>
 
 #include "core/mail/mailbox/mailbox_records.h"
+#include "core/transfer/files/file_writes.h"
 #include "core/transfer/report.h"
 
 namespace restante::transfer {
-
-// A DiskBatch that owns its bytes, and is applied whenever it has grown large.
-class FileWrites : Pinned {
- public:
-  FileWrites(Disk& disk, std::string root) : disk_(disk), root_(std::move(root)) {}
-
-  DiskBatch& batch() { return batch_; }
-  Result<void> create(const std::string& path, std::string bytes);
-  Result<void> append(const std::string& path, std::string bytes);
-  Result<void> flush();  // Durable on success.
-
- private:
-  Result<void> flush_if_large();
-
-  Disk& disk_;
-  std::string root_;
-  DiskBatch batch_;
-  std::deque<std::string> owned_;
-  std::size_t bytes_ = 0;
-};
 
 // One mailbox on its way to a disk, in one format. Its messages come by rising UID, each in pieces.
 class FolderWriter : public Port {
@@ -49,6 +29,6 @@ struct FolderTarget {
 Result<std::unique_ptr<FolderWriter>> write_maildir(const FolderTarget& target);
 Result<std::unique_ptr<FolderWriter>> write_mbox(const FolderTarget& target);
 std::string maildir_path_of(const std::string& directory, const std::string& mailbox);
-Result<void> check_file_name(std::string_view name);
+void make_maildir(FileWrites& files, const std::string& path);
 
 }  // namespace restante::transfer

@@ -15,9 +15,9 @@ class MaildirWriter final : public FolderWriter {
   MaildirWriter(FolderTarget target, std::string path) : target_(std::move(target)), path_(std::move(path)) {}
 
   Result<void> create() {
-    for (const char* part : {"", "/cur", "/new", "/tmp"}) target_.files.batch().make_directory(path_ + part);
+    make_maildir(target_.files, path_);
     if (path_ != target_.directory) TRY(target_.files.create(path_ + "/maildirfolder", ""));
-    return target_.files.create(
+    return target_.files.open(
         path_ + maildir::uids_file,
         fmt::format("3 V{} N{}\n", target_.header.uid_validity, target_.header.uid_next));
   }
@@ -35,11 +35,12 @@ class MaildirWriter final : public FolderWriter {
 
   Result<void> write(std::string_view bytes) override {
     return std::exchange(is_created_, true) ? target_.files.append(file_, std::string(bytes))
-                                            : target_.files.create(file_, std::string(bytes));
+                                            : target_.files.open(file_, std::string(bytes));
   }
 
   Result<void> end() override {
     if (!is_created_) TRY(write(""));
+    target_.files.close(file_);
     target_.files.batch().set_modified(file_, received_);
     return uids_.size() < (64UZ << 10) ? Result<void>() : write_uids();
   }
@@ -48,7 +49,9 @@ class MaildirWriter final : public FolderWriter {
     std::string file;
     for (std::size_t i = 0; i < keywords_.size(); ++i) file += fmt::format("{} {}\n", i, keywords_[i]);
     if (!file.empty()) TRY(target_.files.create(path_ + maildir::keywords_file, std::move(file)));
-    return write_uids();
+    TRY(write_uids());
+    target_.files.close(path_ + maildir::uids_file);
+    return {};
   }
 
  private:
@@ -89,6 +92,10 @@ class MaildirWriter final : public FolderWriter {
 };
 
 }  // namespace
+
+void make_maildir(FileWrites& files, const std::string& path) {
+  for (const char* part : {"", "/cur", "/new", "/tmp"}) files.batch().make_directory(path + part);
+}
 
 std::string maildir_path_of(const std::string& directory, const std::string& mailbox) {
   return mailbox == mail::inbox_name ? directory : directory + "/." + maildir_name_of(mailbox, '.');

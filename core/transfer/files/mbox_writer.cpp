@@ -48,7 +48,9 @@ class MboxWriter final : public FolderWriter {
           "This is no mail. It holds the UIDs of an empty folder.\n\n",
           from_line({}), base());
     }
-    return flush();
+    TRY(flush());
+    target_.files.close(path_);
+    return {};
   }
 
  private:
@@ -89,7 +91,7 @@ Result<std::unique_ptr<FolderWriter>> write_mbox(const FolderTarget& target) {
   for (std::string_view rest = name; !rest.empty();) TRY(check_file_name(take_until(rest, '/')));
   for (std::size_t end = name.find('/'); end != std::string::npos; end = name.find('/', end + 1))
     target.files.batch().make_directory(target.directory + '/' + name.substr(0, end));
-  TRY(target.files.create(target.directory + '/' + name, ""));
+  TRY(target.files.open(target.directory + '/' + name));
   return std::make_unique<MboxWriter>(target, target.directory + '/' + name);
 }
 

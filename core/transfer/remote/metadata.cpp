@@ -39,14 +39,16 @@ Result<void> read_annotations(Response& response, Annotations& found) {
 
 }  // namespace
 
-Result<Annotations> list_annotations(Session& session, const std::string& name) {
+Result<Annotations> list_annotations(Session& session, const std::string& name,
+                                     std::string_view more_entries) {
   Annotations found;
   if (!session.offers("METADATA") && !(name.empty() && session.offers("METADATA-SERVER"))) return found;
   const Handler collect = [&](const Untagged& it) {
     return it.name == "METADATA" ? read_annotations(it.rest, found) : Result<void>();
   };
   Command command{{"GETMETADATA (DEPTH infinity)"}};
-  command.add_string(name).add(name.empty() ? " (/private)" : " (/private /shared)");
+  command.add_string(name).add(name.empty() ? " (/private" : " (/private /shared");
+  command.add(more_entries.empty() ? "" : " ").add(more_entries).add(")");
   const Result<Reply> reply = session.insist(command, collect);
   if (reply && reply->is_ok()) return found;
   return fail(reply && !reply->is_broken() ? Errc::denied : Errc::io,

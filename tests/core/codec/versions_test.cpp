@@ -67,16 +67,16 @@ TEST(Versions, OfAnAccountsRecords) {
         it.filing = 7;
         it.has_lost_active_script = true;
       },
-      "02036b696d00000000000000000000020001010000030000010000040901010105060101730701");
+      "02036b696d000000000000000000000200010100000300000100000409010101050601017307010000000000");
   const std::string intent = std::string(64, '0') + "0200000000000000";
   expect_versions(
       mail::Intent{.uid_floor = 2}, "01" + intent, [](auto& it) { it.flags_in[some_id] = {1}; },
-      "02" + intent + "01000102030405060708090a0b0c0d0e0f0100");
+      "02" + intent + "01000102030405060708090a0b0c0d0e0f010000");
   expect_versions(
       mail::MailboxEntry{.id = some_id, .name = "Work", .usage_as_of = 2, .annotated = 3},
       "01000102030405060708090a0b0c0d0e0f04576f726b010000000001000002000003",
       [](auto& it) { it.is_remade = true; },
-      "02000102030405060708090a0b0c0d0e0f04576f726b01000000000100000200000301");
+      "02000102030405060708090a0b0c0d0e0f04576f726b01000000000100000200000301000000");
   expect_versions(
       mail::NameEntry{some_id}, "01000102030405060708090a0b0c0d0e0f", [](auto& it) { it.name = "Work"; },
       "02000102030405060708090a0b0c0d0e0f04576f726b");
@@ -161,8 +161,10 @@ TEST(Versions, OfNestedStructs) {
       },
       "020000000000000000000000000000000001680000010000000000000000000000000000000004576f726b0001000000"
       "01000000000001000001000102030405060708090a0b0c0d0e0f00000000020100000000000000000000000000000000"
-      "0301067265636f726400040105000000"
-      "0101730178017300");
+      "0301067265636f7264" +
+          std::string(32, '0') +
+          "00040105000000"
+          "01017301780173000000");
   expect_versions(
       transfer::ImportJournal::Entry{.origin = 2, .uid = 3, .source_uid = 4, .flags = {5}}, "010203040500",
       [](auto& it) {

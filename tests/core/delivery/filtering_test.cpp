@@ -99,7 +99,8 @@ TEST(Filtering, ANewScriptCountsAtOnceWhateverTheSize) {
       TRY(it.deliver());
       EXPECT_EQ(TRY(it.kim.messages()).size(), 2U);
       EXPECT_THAT(TRY(it.last_in_inbox()), ::testing::EndsWith(to_kim));
-      EXPECT_EQ(it.kim.data_objects().size(), 2 * TRY(it.kim.messages()).back().blob.chunk_count());
+      // The discarded one is in the recovery area.
+      EXPECT_EQ(it.kim.data_objects().size(), 3 * TRY(it.kim.messages()).back().blob.chunk_count());
       return {};
     });
   }

@@ -5,6 +5,7 @@
 #include "core/mail/write/copy.h"
 #include "core/mail/write/upload.h"
 #include "core/server/maintenance.h"
+#include "core/server/server.h"
 #include "tests/scenarios/large_mailbox.h"
 #include "tests/support/simulate.h"
 
@@ -45,13 +46,14 @@ class CountingStore final : public ObjectStore {
 
 struct Office {
   Result<Job> run(const Request& request) {
-    return see_through(job_store, server::job_contexts(context, search),
+    return see_through(job_store, server::job_contexts(context, config, true),
                        TRY(job_store.post(request, true)).id, [](const Job&) {});
   }
   Result<void> beside_runners(std::size_t count, const std::function<Result<void>()>& body) {
     return with_tasks([&](TaskGroup& runners) {
       for (std::size_t i = 0; i < count; ++i)
-        runners.spawn([&] { run_jobs(context, job_store.options(), server::job_contexts(context, search)); });
+        runners.spawn(
+            [&] { run_jobs(context, job_store.options(), server::job_contexts(context, config, true)); });
       return body();
     });
   }
@@ -70,7 +72,7 @@ struct Office {
   CountingStore& store;
   mail::Context& context;
   JobStore job_store;
-  search::Options search;
+  server::Config config;
 };
 
 void in_office(const Options& options, const std::function<Result<void>(Office&)>& body) {
@@ -134,7 +136,7 @@ TEST(Jobs, ANightlyBatchReadsEachIdleAccountOnce) {
   });
 }
 
-TEST(Jobs, ServersScrubOnceADayWithNoListingAndForgetOldJobs) {
+TEST(Jobs, ServersScrubAndApplyRetentionOnceADayWithNoListingAndForgetOldJobs) {
   in_office({.poll = 20min}, [](Office& it) -> Result<void> {
     TRY(it.add("kim"));
     it.store.listings = 0;  // It takes some to tell a new store from a lost one.
@@ -144,7 +146,9 @@ TEST(Jobs, ServersScrubOnceADayWithNoListingAndForgetOldJobs) {
       EXPECT_FAILS(Errc::conflict, it.job_store.apply(plan));
       TRY(sleep_for(24h * 9));
       const std::vector<Job> kept = TRY(it.all());
-      EXPECT_EQ(kept.size(), 7);
+      EXPECT_EQ(kept.size(), 14);
+      EXPECT_EQ(
+          std::ranges::count(kept, Kind::retention, [](const Job& job) { return job.plan.request.kind; }), 7);
       for (const Job& job : kept) EXPECT_EQ(job.state, State::done);
       EXPECT_GE(std::ranges::count(kept, 1, [](const Job& job) { return job.checkpoint.skipped; }), 6);
       EXPECT_EQ(it.store.listings, 0);
@@ -154,24 +158,25 @@ TEST(Jobs, ServersScrubOnceADayWithNoListingAndForgetOldJobs) {
 }
 
 TEST(Jobs, ARunnerWakesAtOnceAndHeedsACancel) {
-  in_office({.scrub_interval = 0s, .accounts_per_checkpoint = 1}, [](Office& it) -> Result<void> {
-    for (int i = 0; i < 100; ++i) TRY(it.add(fmt::format("user{}", i)));
-    return it.beside_runners(1, [&]() -> Result<void> {
-      TRY(sleep_for(5s));
-      const std::string id = TRY(it.job_store.post({}, true)).id;
-      TRY(sleep_for(100ms));
-      EXPECT_EQ(TRY(it.job_store.cancel(id)).state, State::running);
-      TRY(sleep_for(1s));
-      const Job job = TRY(it.job_store.find(id));
-      EXPECT_EQ(job.state, State::cancelled);
-      EXPECT_LT(job.checkpoint.accounts, 100);
-      return {};
-    });
-  });
+  in_office({.scrub_interval = 0s, .retention_interval = 0s, .accounts_per_checkpoint = 1},
+            [](Office& it) -> Result<void> {
+              for (int i = 0; i < 100; ++i) TRY(it.add(fmt::format("user{}", i)));
+              return it.beside_runners(1, [&]() -> Result<void> {
+                TRY(sleep_for(5s));
+                const std::string id = TRY(it.job_store.post({}, true)).id;
+                TRY(sleep_for(100ms));
+                EXPECT_EQ(TRY(it.job_store.cancel(id)).state, State::running);
+                TRY(sleep_for(1s));
+                const Job job = TRY(it.job_store.find(id));
+                EXPECT_EQ(job.state, State::cancelled);
+                EXPECT_LT(job.checkpoint.accounts, 100);
+                return {};
+              });
+            });
 }
 
 TEST(Jobs, TheQueueAndTheListAreRebuiltFromTheRecords) {
-  in_office({.scrub_interval = 0s}, [](Office& it) -> Result<void> {
+  in_office({.scrub_interval = 0s, .retention_interval = 0s}, [](Office& it) -> Result<void> {
     const std::string id = TRY(it.job_store.post({}, true)).id;
     for (const ObjectId& object : TRY(it.store.list({.space = admin_space})).objects) {
       if (object.name.starts_with("due.") || object.name.starts_with("ix.job/"))
@@ -193,7 +198,7 @@ TEST(Jobs, TheQueueAndTheListAreRebuiltFromTheRecords) {
 }
 
 TEST(Jobs, ARecordThatLandsLateStillRuns) {
-  in_office({.scrub_interval = 0s}, [](Office& it) -> Result<void> {
+  in_office({.scrub_interval = 0s, .retention_interval = 0s}, [](Office& it) -> Result<void> {
     const std::string id = JobStore::id_for("late");
     TRY(coord::DueQueue(it.context.store(), admin_space, JobStore::queue_name).add({WallTime(), id}));
     return it.beside_runners(1, [&]() -> Result<void> {
@@ -212,7 +217,7 @@ TEST(Jobs, ARecordThatLandsLateStillRuns) {
 }
 
 TEST(Jobs, ADamagedRecordHoldsUpNoOther) {
-  in_office({}, [](Office& it) -> Result<void> {
+  in_office({.retention_interval = 0s}, [](Office& it) -> Result<void> {
     const std::string id = TRY(it.job_store.post({}, true)).id;
     TRY(it.context.store().write_one(
         {.object = it.job_store.lease_of(id), .keys = {{RecordObjects::key, "\x7f"}}}));
@@ -237,7 +242,7 @@ TEST(Jobs, APurgeThatHasBegunCannotBeCancelled) {
 }
 
 TEST(Jobs, AJobThatGetsNoFurtherFails) {
-  in_office({.scrub_interval = 0s}, [](Office& it) -> Result<void> {
+  in_office({.scrub_interval = 0s, .retention_interval = 0s}, [](Office& it) -> Result<void> {
     int attempts = 0;
     const WithJobContext broken = [&](const auto&) {
       return fail(++attempts <= 30 ? Errc::unavailable : Errc::io, "no answer");

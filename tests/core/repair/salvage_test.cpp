@@ -5,6 +5,7 @@
 #include "core/mail/sharing/sharing.h"
 #include "core/mail/write/flag_change.h"
 #include "core/repair/salvage/blob_listing.h"
+#include "core/repair/salvage/structure.h"
 #include "sim/observed_store.h"
 #include "tests/core/repair/harms.h"
 #include "tests/core/repair/scrubbing.h"
@@ -334,6 +335,31 @@ TEST(Damage, ToAPrivateFolderDoesNotFailAGranteesList) {
     access::Principal guest{lee};
     EXPECT_THAT(TRY(list_shared_mailboxes(guest)), SizeIs(1));
     return {};
+  });
+}
+
+TEST(Salvage, ACopyThatHasLostItsRecordAndItsHolderOutlivesItsOriginal) {
+  Limits limits = tiny;
+  limits.undo_time = 0s;
+  Inbox::with(limits, [](Inbox& before) -> Result<void> {
+    for (const char* text : {"expunged", "staying"}) TRY(before.deliver(text));
+    const MailboxRef work = TRY(create_mailbox(before.account, "Work"));
+    TRY(copy_messages(before.context, before.ref, {1}, work));
+    TRY(sleep_for(1s));
+    TRY(harm::drop(before.world.rados(), head_object(work), mailbox_key::message(1)));
+    TRY(harm::drop(before.world.rados(), holder_page(before.ref.account, 1)));
+
+    return afresh(before, [](Inbox& inbox) -> Result<void> {
+      repair::Report report(true, [](const repair::Finding&) {});
+      EXPECT_TRUE(
+          TRY(repair::check_structure(inbox.account, "kim", {}, report)));  // As a server does by itself.
+      TRY(expunge(inbox.context, inbox.ref, {1}, Expunge::all));
+      TRY(repair_for_hours(inbox));
+      std::multiset<std::string> texts;
+      for (const auto& [place, served] : TRY(read_contents(inbox))) texts.insert(served.bytes);
+      EXPECT_THAT(texts, testing::ElementsAre("expunged", "staying"));
+      return {};
+    });
   });
 }
 

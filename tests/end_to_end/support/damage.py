@@ -8,7 +8,7 @@ from support.accounts import read_account
 from support.ceph import OwnPoolsTest
 from support.messages import letter, without_trace
 
-NO_NIGHTLY_SCRUB = "[jobs]\nscrub_interval_seconds = 0\n"
+NO_NIGHTLY_SCRUB = "[jobs]\nscrub_interval_seconds = 0\nretention_interval_seconds = 0\n"
 SAVED, DEFERRED = ["250 2.0.0"], ["451 4.3.0"]
 
 

@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from rig.checks import TIMEOUT
-from rig.dovecot import OWNER, Dovecot
+from rig.dovecot import FILE_USERS, OWNER, Dovecot
 from rig.lmtp import Lmtp
 from rig.users import PASSWORD
 from support.certificates import FAR_HOST, make_certificate
@@ -19,21 +19,13 @@ passdb {{
   args = {top}/masters
   master = yes
 }}
-passdb {{
-  driver = passwd-file
-  args = {top}/users
-}}
-userdb {{
-  driver = passwd-file
-  args = {top}/users
-}}
 namespace inbox {{
   inbox = yes
   mailbox Outgoing {{
     special_use = \\Sent
   }}
 }}
-"""
+""" + FILE_USERS
 
 
 class DovecotPeer(Dovecot):

@@ -15,6 +15,7 @@ CENTURY = 100 * 365 * 86400
 SETTINGS = f"""
 [jobs]
 scrub_interval_seconds = 0
+retention_interval_seconds = 0
 retention_seconds = {CENTURY}
 [uploads]
 lifetime_seconds = {CENTURY}

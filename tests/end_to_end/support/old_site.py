@@ -6,7 +6,7 @@ import subprocess
 import unittest
 
 from rig.checks import TIMEOUT
-from rig.dovecot import OWNER, Dovecot
+from rig.dovecot import FILE_USERS, OWNER, Dovecot
 from rig.imap import Imap
 from rig.users import PASSWORD
 from support.store import StoreTest
@@ -24,16 +24,6 @@ mail_location = maildir:~/Maildir
 namespace inbox {{
   inbox = yes
   separator = /
-}}
-"""
-FILE_USERS = """
-passdb {{
-  driver = passwd-file
-  args = {top}/users
-}}
-userdb {{
-  driver = passwd-file
-  args = {top}/users
 }}
 """
 FEATURES = """

@@ -14,6 +14,9 @@ from rig.users import PASSWORD
 from support.directories import temporary_directory
 from support.server import ServerUnderTest
 
+# For a test with a tiny quota, which a warning would fill.
+NO_QUOTA_WARNINGS = "[quota]\nwarn_percent = []\n"
+
 
 def shared_cluster():
     """The one that tools/test starts for all tests."""

@@ -83,6 +83,7 @@ def main() -> None:
     values: dict[str, str] = {
         "VERSION": given.version,
         "CONFIG": roff.escape(given.config),
+        "BACKUP_CONFIG": roff.escape(str(Path(given.config).with_name("backup.conf"))),
         "DOCDIR": roff.escape(given.docdir),
         "RESTANTE": reference(given.programs / "restante"),
         "SIMULATOR": reference(given.programs / "restante-sim"),

@@ -15,6 +15,7 @@ from rig.restante import Restante
 from rig.users import PASSWORD
 
 USERS = ["kim", "lee"]
+FIELDS_BEFORE_HOLDER_PAGES = 24
 NEWS = '"#public/News"'
 
 
@@ -61,10 +62,19 @@ def safeguards_in(store: Store) -> set[ObjectId]:
     return {it for it in store.objects("index") + store.objects("data") if it.name in ["format", "identity"]}
 
 
+def losses_in(header: bytes) -> int:
+    """Counts from the front of the sealed record, since later formats add their fields at its end."""
+    numbers: list[int] = [sum((byte & 0x7f) << 7 * place for place, byte in enumerate(it))
+               for it in re.findall(rb"[\x80-\xff]*[\x00-\x7f]", header[1:-4])]
+    holder_pages = 2 + numbers[1] + FIELDS_BEFORE_HOLDER_PAGES  # Behind the format, and the name in ASCII.
+    return numbers[holder_pages + 1 + 2 * numbers[holder_pages]]
+
+
 def has_recorded_loss(store: Store, account: str) -> bool:
     """Whether a repair has set `losses` in the account's header, or that header is itself gone."""
     with suppress(KeyError, rados.ObjectNotFound):
         header = store.omap(ObjectId("index", account, "account"))[b"h"]
-        varints = re.findall(rb"[\x80-\xff]*[\x00-\x7f]", header[1:-4])  # Within the seal.
-        return header.startswith(b"~") and varints[-3] != b"\0"
+        with suppress(IndexError):
+            return header.startswith(b"~") and losses_in(header) != 0
+        return False
     return True

@@ -22,7 +22,7 @@ from rig.connection import Refused
 from rig.harms import ObjectId, replace_omap
 from rig.restante import Restante
 
-SETTINGS = ["threads = 2", "jobs.scrub_interval_seconds = 0"]
+SETTINGS = ["threads = 2", "jobs.scrub_interval_seconds = 0", "jobs.retention_interval_seconds = 0"]
 REPAIR = ["scrub", "--repair", "--sweep"]
 AT_REST = "--grace=0"  # No client is writing, so unfinished work need not age.
 

@@ -5,7 +5,8 @@ namespace restante::program {
 AdminCommands::AdminCommands(CLI::App& app)
     : session_(app.add_subcommand("session", "See and end users' sessions")->require_subcommand(1)),
       cluster_(app.add_subcommand("cluster", "See the servers and queues of a store")->require_subcommand(1)),
-      api_(app.add_subcommand("api", "Call any operation of the admin API, or list them")) {
+      api_(app.add_subcommand("api", "Call any operation of the admin API, or list them")),
+      undo_commands_(app) {
   CLI::App* who = session_->add_subcommand("who", "Print who is logged in to the servers of this machine");
   who->add_option("name", arguments_.name, "Only this account");
   session_->add_subcommand("kick", "End an account's sessions on all servers")
@@ -36,7 +37,7 @@ std::optional<int> AdminCommands::run_without_store() const {
 
 std::optional<int> AdminCommands::run(const Settings& settings) {
   if (api_->parsed()) return call_operation(settings, arguments_.name, arguments_.words);
-  if (!session_->parsed() && !cluster_->parsed()) return std::nullopt;
+  if (!session_->parsed() && !cluster_->parsed()) return undo_commands_.run(settings);
   arguments_.command = (session_->parsed() ? session_ : cluster_)->get_subcommands().front()->get_name();
   return run_admin_command(settings, arguments_);
 }

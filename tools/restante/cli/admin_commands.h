@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "tools/restante/cli/undo_commands.h"
 #include "tools/restante/commands/admin.h"
 
 namespace restante::program {
@@ -18,6 +19,7 @@ class AdminCommands : Pinned {
   CLI::App* session_;
   CLI::App* cluster_;
   CLI::App* api_;
+  UndoCommands undo_commands_;
   AdminArguments arguments_;
 };
 

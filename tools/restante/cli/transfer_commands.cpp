@@ -24,17 +24,7 @@ TransferCommands::TransferCommands(CLI::App& app)
   importing_->add_option("name", arguments_.name, "An account, or #public")->required();
   exporting_->add_option("name", arguments_.name, "An account, or #public; left out with --all");
   describe_import();
-  exporting_->add_option("directory", arguments_.path, "New or empty");
-  exporting_->add_option("--format", arguments_.format, "maildir by default")
-      ->check(CLI::IsMember({"maildir", "mbox"}));
-  exporting_
-      ->add_flag("--all", arguments_.exports_all, "The whole site, with the files by which Dovecot serves it")
-      ->excludes("--format");
-  exporting_->callback([this] {
-    if (arguments_.exports_all && arguments_.path.empty()) std::swap(arguments_.name, arguments_.path);
-    if (arguments_.path.empty() || arguments_.name.empty() != arguments_.exports_all)
-      throw CLI::ValidationError("export takes a name and a directory, or --all and a directory");
-  });
+  describe_export();
   for (CLI::App* command : {backing_up_, restoring_}) {
     command->add_option("repository", arguments_.path, "A directory")->required();
     command->add_option("--user", arguments_.users, "Only this account, or #public; repeatable")
@@ -68,6 +58,38 @@ void TransferCommands::describe_import() {
   add_login_options(*importing_, arguments_.master_user, arguments_.ca_file, arguments_.allows_plaintext);
 }
 
+void TransferCommands::describe_export() {
+  exporting_->add_option("directory", arguments_.path, "New or empty");
+  exporting_->add_option("--format", arguments_.format, "maildir by default")
+      ->check(CLI::IsMember({"maildir", "mbox"}));
+  exporting_
+      ->add_option("--mailbox", arguments_.mailboxes, "Only this mailbox and those under it; repeatable")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  // Bound to an optional, the empty text of a script's unset variable would mean no limit.
+  exporting_
+      ->add_option_function<std::string>(
+          "--since", [this](const std::string& it) { arguments_.since = it; },
+          "Only mail that arrived then or later")
+      ->type_name("DATE");
+  exporting_
+      ->add_option_function<std::string>(
+          "--before", [this](const std::string& it) { arguments_.before = it; },
+          "Only mail that arrived earlier")
+      ->type_name("DATE");
+  exporting_
+      ->add_flag("--all", arguments_.exports_all, "The whole site, with the files by which Dovecot serves it")
+      ->excludes("--format", "--mailbox", "--since", "--before");
+  exporting_->footer(
+      "DATE is a day such as 2024-02-04, which means its start in UTC, or a time such as "
+      "2024-02-04T09:00:00+01:00.");
+  exporting_->callback([this] {
+    if (arguments_.exports_all && arguments_.path.empty()) std::swap(arguments_.name, arguments_.path);
+    if (arguments_.path.empty() || arguments_.name.empty() != arguments_.exports_all)
+      throw CLI::ValidationError("export takes a name and a directory, or --all and a directory");
+  });
+}
+
 void TransferCommands::describe_backup() {
   auto* lists =
       backing_up_->add_flag("--list", arguments_.lists,
@@ -88,6 +110,14 @@ void TransferCommands::describe_backup() {
       ->needs(prunes);
   backing_up_->add_flag("--full", arguments_.is_full, "Read all mail again, which mends damaged chunks")
       ->excludes(lists, verifies, prunes);
+  add_size_option(*backing_up_, "--keep-free", arguments_.keep_free,
+                  "Give up, and free what was written, rather than leave less of the disk");
+  backing_up_->get_option("--keep-free")
+      ->check(CLI::Range(1ULL, 1ULL << 60).description(""))
+      ->excludes(lists, verifies, prunes);
+  backing_up_->add_flag("--newest", arguments_.wants_newest, "Only the newest snapshot of the whole store")
+      ->needs(verifies)
+      ->excludes("--snapshot");
   backing_up_->get_option("--mailbox")->needs(lists);
   backing_up_->footer("--list, --verify and --prune need no store.");
 }
@@ -113,6 +143,7 @@ bool TransferCommands::is_chosen() const {
 std::optional<int> TransferCommands::run_without_store() const {
   if (!backing_up_->parsed()) return std::nullopt;
   if (arguments_.lists) return list_backups(arguments_);
+  if (arguments_.wants_newest) return verify_newest_backup(arguments_);
   if (arguments_.verifies) return verify_backups(arguments_);
   if (arguments_.prunes) return prune_backups(arguments_);
   return std::nullopt;
@@ -123,7 +154,12 @@ int TransferCommands::run(const Settings& settings) const {
   if (importing_->parsed()) return import_account(settings, arguments_);
   if (exporting_->parsed())
     return (arguments_.exports_all ? export_site : export_account)(settings, arguments_);
-  return backing_up_->parsed() ? back_up(settings, arguments_) : restore(settings, arguments_);
+  if (restoring_->parsed()) return restore(settings, arguments_);
+  // The repository may share its disk with the store, which takes no mail once only its reserve is left.
+  TransferArguments arguments = arguments_;
+  if (arguments.keep_free > 0 && !settings.uses_ceph())
+    arguments.keep_free += settings.embedded.reserve_bytes;
+  return back_up(settings, arguments);
 }
 
 }  // namespace restante::program

@@ -18,6 +18,7 @@ class TransferCommands : Pinned {
 
  private:
   void describe_import();
+  void describe_export();
   void describe_backup();
   void describe_restore();
 

@@ -13,6 +13,9 @@ UserCommands::UserCommands(CLI::App& app)
   add_command(*user_, "passwd", "Set a new password, from standard input");
   add_command(*user_, "disable", "Refuse a user's logins, and end the sessions; mail still arrives");
   add_command(*user_, "enable", "Allow a disabled user's logins again");
+  add_command(*user_, "hold",
+              "Put an account on legal hold: none of its mail expires, or can be erased or purged");
+  add_command(*user_, "release", "End a legal hold");
   add_command(*user_, "rename", "Give an account a new name; it keeps its mail, quota and shares")
       ->add_option("new-name", other_)
       ->required();
@@ -54,6 +57,8 @@ int UserCommands::run(const Settings& settings) const {
   if (command == "quota") return change_quota(settings, name_, quota_, as_json_);
   if (command == "rename")
     return report(call_api(settings, "rename_account", {{"name", name_}, {"to", other_}}), false);
+  if (command == "hold" || command == "release")
+    return report(call_api(settings, "set_hold", {{"name", name_}, {"held", command == "hold"}}), false);
   if (command == "app-password")
     return run_on_app_passwords(settings, chosen->get_subcommands().front()->get_name());
   return report(call_api(settings, "set_disabled", {{"name", name_}, {"disabled", command == "disable"}}),

@@ -131,7 +131,8 @@ int run_admin_command(const Settings& settings, const AdminArguments& given) {
   bool is_partial = false;
   const int status = report(
       list_sessions(settings, given.name.empty() ? Json::object() : Json{{"name", given.name}}, is_partial),
-      given.as_json, [](const Json& all) { print_columns(all, {"user", "from", "since", "server"}); });
+      given.as_json,
+      [](const Json& all) { print_columns(all, {"user", "from", "since", "server", "protocol", "id"}); });
   return status == EX_OK && is_partial ? EX_UNAVAILABLE : status;
 }
 

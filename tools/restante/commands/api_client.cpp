@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "core/admin/tokens.h"
+#include "core/delivery/quota_warnings.h"
 #include "core/server/services.h"
 #include "real/openssl_tls_client.h"
 #include "real/posix.h"
@@ -43,6 +44,8 @@ Result<void> with_api(const Settings& settings, const std::function<Result<void>
   }
   return with_mail(settings, role, [&](mail::Context& context) {
     search::Service(context, settings.server.search).listen();
+    delivery::watch_quotas(
+        context, {settings.server.quota_warning_levels, settings.server.hostname, !settings.has_file});
     auth::Options auth = settings.server.auth;
     auth.names_all_sources = settings.has_file;
     auth::Users users(context, auth);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sysexits.h>
 
+#include "core/jobs/last_runs.h"
 #include "core/server/maintenance.h"
 #include "core/transfer/backup/restore.h"
 #include "core/transfer/backup/upkeep.h"
@@ -46,8 +47,11 @@ int back_up(const Settings& settings, const TransferArguments& arguments) {
         if (names.empty() && !arguments.users.empty()) return {};
         return server::with_object_owners(
             context, settings.server.search, [&](mail::ObjectOwners owners) -> Result<void> {
-              number = TRY(transfer::back_up(context, arguments.path, {names, arguments.is_full, owners},
+              number = TRY(transfer::back_up(context, arguments.path,
+                                             {names, arguments.is_full, owners, arguments.keep_free},
                                              printed.report()));
+              if (names.empty() && printed.report().counts.failures == 0)
+                record_run(context, jobs::Routine::backup);
               return {};
             });
       });

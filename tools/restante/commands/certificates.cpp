@@ -9,6 +9,7 @@ Result<void> Certificates::load_into(Settings& settings) {
     return fail(Errc::invalid, "lmtp.client_ca_file needs a certificate of the server's own");
   TRY(reload(settings));
   if (!settings.certificates.empty()) settings.server.tls = &own_;
+  settings.server.admin.certificate_ends = [this] { return own_.ends(); };
   if (!settings.mta_ca_file.empty()) settings.server.tls_for_mta = &for_mta_;
   if (jobs::submissions::RelayOptions& relay = settings.server.submissions.relay; relay.address) {
     for_relay_ = TRY(real::make_tls_client(settings.relay_ca_file));

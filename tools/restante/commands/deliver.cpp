@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "core/delivery/delivery.h"
+#include "core/delivery/quota_warnings.h"
 #include "core/mime/saved_message.h"
 #include "core/server/services.h"
 #include "real/posix.h"
@@ -59,6 +60,7 @@ int deliver(const Settings& settings, const std::string& name, const std::vector
   Warnings warnings;
   const Result<void> delivered = with_mail(settings, embedded::Role::command, [&](mail::Context& context) {
     search::Service(context, settings.server.search).listen();
+    delivery::watch_quotas(context, {settings.server.quota_warning_levels, settings.server.hostname});
     auth::Users users(context, settings.server.auth);
     delivery::Service service = deliveries(settings.server, context, users);
     service.log = &warnings;

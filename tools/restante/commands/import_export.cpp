@@ -5,12 +5,14 @@
 #include <ctime>
 #include <filesystem>
 
+#include "core/mail/history/history.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/migrate/dovecot/site_export.h"
 #include "core/transfer/files/export.h"
 #include "core/transfer/files/file_source.h"
 #include "core/transfer/import.h"
 #include "core/transfer/remote/imap_source.h"
+#include "core/wire/rfc3339.h"
 #include "real/openssl_tls_client.h"
 #include "tools/restante/commands/commands.h"
 #include "tools/restante/commands/terminal.h"
@@ -62,6 +64,24 @@ std::chrono::seconds ahead_of_utc(std::chrono::local_seconds shown) {
   return std::chrono::seconds(as_if_utc - std::mktime(&parts));
 }
 
+// A day begins in UTC, so that it means the same on every machine.
+Result<std::chrono::sys_seconds> parse_day_or_time(const std::string& text) {
+  const bool is_day = text.size() == std::string_view("2024-02-04").size();
+  const Result<wire::DateTime> time = wire::parse_rfc3339(is_day ? text + "T00:00:00Z" : text);
+  if (time) return time->utc;
+  return fail(Errc::invalid,
+              fmt::format("{:?} is not a date such as 2024-02-04 or 2024-02-04T09:00:00+01:00", text));
+}
+
+Result<transfer::ExportFilter> filter_of(const TransferArguments& arguments) {
+  transfer::ExportFilter filter{.mailboxes = arguments.mailboxes};
+  if (arguments.since) filter.since = TRY(parse_day_or_time(*arguments.since));
+  if (arguments.before) filter.before = TRY(parse_day_or_time(*arguments.before));
+  if (filter.since && filter.before && *filter.since >= *filter.before)
+    return fail(Errc::invalid, "--since must be earlier than --before");
+  return filter;
+}
+
 }  // namespace
 
 int import_account(const Settings& settings, const TransferArguments& arguments) {
@@ -84,6 +104,7 @@ int import_account(const Settings& settings, const TransferArguments& arguments)
                                       : open_file_source(transfer::Scratch{&ports.disk},
                                                          absolute(arguments.path), report, ahead_of_utc);
                         if (arguments.verifies) return verify_import(account, *source, report);
+                        TRY(note_command(account, "import"));
                         return import_mail(
                             account, *source,
                             {arguments.expunges, arguments.brings_back, settings.server.max_message_bytes,
@@ -108,13 +129,17 @@ int export_site(const Settings& settings, const TransferArguments& arguments) {
 }
 
 int export_account(const Settings& settings, const TransferArguments& arguments) {
-  const auto format =
-      arguments.format == "mbox" ? transfer::ExportFormat::mbox : transfer::ExportFormat::maildir;
-  const auto export_all = [&](mail::Account& account, transfer::Report& report) {
-    return export_mail(account, arguments.path, format, report);
+  const Result<transfer::ExportFilter> filter = filter_of(arguments);
+  if (!filter) return complain(filter.error(), EX_USAGE);
+  const transfer::ExportOptions options{
+      arguments.path,
+      arguments.format == "mbox" ? transfer::ExportFormat::mbox : transfer::ExportFormat::maildir, *filter};
+  const auto write = [&](mail::Account& account, transfer::Report& report) -> Result<void> {
+    TRY(note_command(account, "export"));
+    return export_mail(account, options, report);
   };
-  return with_account(settings, arguments, true, export_all,
-                      [&](Disk& disk) { return transfer::make_export_directory(disk, arguments.path); });
+  return with_account(settings, arguments, true, write,
+                      [&](Disk& disk) { return export_no_mail(disk, options); });
 }
 
 }  // namespace restante::program

@@ -38,6 +38,10 @@ void print_job(const Json& job) {
   for (const Json& note : job.at("notes")) std::cout << plain(note) << '\n';
   if (removes_mail(jobs::kind_named(plain(job.at("kind"))).value_or(jobs::Kind::scrub))) {
     if (job.at("targets").empty()) std::cout << "no message matches\n";
+  } else if (state_of(job) >= State::running && plain(job.at("kind")) == name_of(jobs::Kind::retention)) {
+    std::cout << fmt::format("{}, {} of them near their quota; {} removed, {}\n",
+                             counted(job.at("accounts"), "account"), plain(job.at("near_quota")),
+                             counted(job.at("removed"), "message"), counted(job.at("left_wrong"), "failure"));
   } else if (state_of(job) >= State::running) {
     std::cout << fmt::format("{}, {} of them idle; {} found, {} left wrong\n",
                              counted(job.at("accounts"), "account"), plain(job.at("skipped")),
@@ -90,6 +94,15 @@ Result<Json> act(admin::Client& client, const JobArguments& given) {
   return client.call("post_job", arguments);
 }
 
+// With the defaults, a retention job would pass over the site's rules, and yet count as done.
+Result<bool> lacks_rules(const Settings& settings, admin::Client& client, const JobArguments& given) {
+  if (settings.has_file || settings.remote) return false;
+  const std::string_view retention = name_of(jobs::Kind::retention);
+  if (!given.kind.empty()) return given.kind == retention;
+  const Json job = TRY(client.call("get_job", {{"id", given.id}}));
+  return plain(job.at("kind")) == retention && !has_ended(state_of(job));
+}
+
 // On a store there may be no server, so the command stands in for one.
 Result<Json> wait_for_end(const Settings& settings, admin::Client& client, const std::string& id) {
   const auto show = [&](State state, std::uint64_t accounts) {
@@ -97,8 +110,7 @@ Result<Json> wait_for_end(const Settings& settings, admin::Client& client, const
   };
   if (admin::Service* service = client.local_service()) {
     jobs::JobStore job_store(service->mail, settings.server.jobs);
-    TRY(see_through(job_store,
-                    server::job_contexts(service->mail, settings.server.search, &settings.server.auth), id,
+    TRY(see_through(job_store, server::job_contexts(service->mail, settings.server, settings.has_file), id,
                     [&](const jobs::Job& job) { show(job.state, job.checkpoint.accounts); }));
   }
   for (Duration pause = 10ms;; pause = std::min<Duration>(2 * pause, 1s)) {
@@ -132,6 +144,10 @@ int run_job_command(const Settings& settings, const JobArguments& arguments) {
   const bool waits = command == "wait" || ((command == "run" || command == "apply") && !arguments.detaches);
   Json job;
   const Result<void> done = with_api(settings, [&](admin::Client& client) -> Result<void> {
+    if (waits && TRY(lacks_rules(settings, client, arguments)))
+      return fail(Errc::invalid,
+                  "a retention job needs the site's configuration: give --config, or leave the job to a "
+                  "server with --server or --detach");
     job = TRY(act(client, arguments));
     if (waits) job = TRY(wait_for_end(settings, client, job.at("id")));
     return {};

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <sysexits.h>
 
+#include "core/jobs/last_runs.h"
 #include "tools/restante/commands/commands.h"
 #include "tools/restante/commands/json.h"
 #include "tools/restante/store/store.h"
@@ -27,9 +28,14 @@ int scrub(const Settings& settings, server::Maintenance options, bool repairs, b
                 << std::flush;
     }
   });
-  const Result<void> done = with_mail(settings, embedded::Role::command, [&](mail::Context& context) {
-    return maintain(context, options, report);
-  });
+  const Result<void> done =
+      with_mail(settings, embedded::Role::command, [&](mail::Context& context) -> Result<void> {
+        TRY(maintain(context, options, report));
+        if (!options.user)
+          record_run(context, jobs::Routine::scrub,
+                     {.findings = report.found(), .left_wrong = report.left_wrong()});
+        return {};
+      });
   show_progress("");
   if (as_json) {
     print_json({{"complete", done.has_value()}, {"left_wrong", report.left_wrong()}, {"findings", findings}});

@@ -65,6 +65,7 @@ class Daemon {
     }
     settings_.server.auth.decoy_key = first_.ports().random.bytes(32);
     if (settings_.has_file) settings_.server.reloads = &reloads_;
+    settings_.server.undo.directory = settings_.embedded.directory;
     admin::Options& admin = settings_.server.admin;
     admin.socket = admin_socket_.choose(settings_, first_.ports().log);
     admin.always_registers = true;

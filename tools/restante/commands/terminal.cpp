@@ -17,8 +17,10 @@ std::string as_column(std::string text) {
   return text;
 }
 
+bool is_interactive() { return ::isatty(STDIN_FILENO) != 0; }
+
 bool confirm(const std::string& question) {
-  if (::isatty(STDIN_FILENO) == 0) return true;
+  if (!is_interactive()) return true;
   std::cerr << question << " [y/N] ";
   std::string answer;
   std::getline(std::cin, answer);

@@ -8,6 +8,7 @@ namespace restante::program {
 std::string as_column(std::string text);
 // The first line of standard input, which a terminal does not show. Call it before any thread starts.
 std::string read_password();
+bool is_interactive();
 // Asks only on a terminal, and is true elsewhere.
 bool confirm(const std::string& question);
 

@@ -20,12 +20,17 @@ struct TransferArguments {
   bool allows_plaintext = false;
   std::string format;
   bool exports_all = false;
+  std::set<std::string> mailboxes;
+  std::optional<std::string> since;
+  std::optional<std::string> before;
 
   std::set<std::string> users;
   std::optional<std::uint64_t> snapshot;
   std::optional<std::string> mailbox;
   std::set<std::uint32_t> uids;
   bool is_full = false;
+  std::uint64_t keep_free = 0;
+  bool wants_newest = false;
   bool renews_uid_validity = false;
   bool sends_held_mail = false;
   bool lists = false;
@@ -42,6 +47,7 @@ int restore(const Settings& settings, const TransferArguments& arguments);
 // These need no store.
 int list_backups(const TransferArguments& arguments);
 int verify_backups(const TransferArguments& arguments);
+int verify_newest_backup(TransferArguments arguments);
 int prune_backups(const TransferArguments& arguments);
 
 }  // namespace restante::program

@@ -69,6 +69,10 @@ int show_user(const Settings& settings, const std::string& name, bool as_json) {
                              it.at("disabled") == true ? "disabled" : logins);
     for (const Json& password : it.at("app_passwords"))
       std::cout << fmt::format("app password: {:?}\n", plain(password.at("label")));
+    if (it.at("held") == true) std::cout << "on legal hold\n";
+    if (const Json& removed = it.at("removed"); !removed.is_null() && removed.at("messages") != 0)
+      std::cout << fmt::format("recovery area: {} bytes, {} messages\n", plain(removed.at("bytes")),
+                               plain(removed.at("messages")));
     print_quota(it.at("quota"));
   });
 }

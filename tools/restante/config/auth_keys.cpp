@@ -68,17 +68,6 @@ Setter http_url(std::optional<wire::HttpUrl>& target) {
   };
 }
 
-Setter special_use(std::string& target) {
-  return [&target](const toml::node& node) -> Result<void> {
-    const std::string given = TRY(text_of(node));
-    for (const char* use : access::special_uses) {
-      if (equals_ignoring_case(given.substr(given.starts_with('\\') ? 1 : 0), use)) target = use;
-    }
-    return target.empty() ? fail(Errc::invalid, "expected Archive, Drafts, Junk, Sent or Trash")
-                          : Result<void>();
-  };
-}
-
 Setter one_more_first_mailbox(std::vector<auth::FirstMailbox>& target) {
   return [&target](const toml::node& node) -> Result<void> {
     auth::FirstMailbox& added = target.emplace_back();
@@ -108,6 +97,17 @@ Result<void> prepare_oauth(auth::OauthSettings& oauth, const std::string& ca_fil
 }
 
 }  // namespace
+
+Setter special_use(std::string& target) {
+  return [&target](const toml::node& node) -> Result<void> {
+    const std::string given = TRY(text_of(node));
+    for (const char* use : access::special_uses) {
+      if (equals_ignoring_case(given.substr(given.starts_with('\\') ? 1 : 0), use)) target = use;
+    }
+    return target.empty() ? fail(Errc::invalid, "expected Archive, Drafts, Junk, Sent or Trash")
+                          : Result<void>();
+  };
+}
 
 Keys auth_keys_of(Settings& settings, const fs::path& base) {
   auth::Options& auth = settings.server.auth;

@@ -15,6 +15,7 @@
 #include "tools/restante/config/setters.h"
 #include "tools/restante/config/settings.h"
 #include "tools/restante/config/sieve_keys.h"
+#include "tools/restante/config/upkeep_keys.h"
 
 namespace restante::program {
 namespace {
@@ -26,6 +27,15 @@ Setter one_more_endpoint(std::vector<Endpoint>& target, const fs::path& base) {
     std::optional<Endpoint> added;
     TRY(endpoint(added, base)(node));
     target.push_back(added.value());
+    return {};
+  };
+}
+
+Setter days(Duration& target, std::int64_t least) {
+  return [&target, least](const toml::node& node) -> Result<void> {
+    std::chrono::days value{};
+    TRY(number(value, least, 36'500)(node));
+    target = value;
     return {};
   };
 }
@@ -205,6 +215,7 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"search.typos.except_fields", each(one_more_field(words.fields_without_typos))},
       {"jobs.run", truth(server.jobs.runs)},
       {"jobs.scrub_interval_seconds", seconds(server.jobs.scrub_interval, 0)},
+      {"jobs.retention_interval_seconds", seconds(server.jobs.retention_interval, 0)},
       {"jobs.scrub_offset_seconds", seconds(server.jobs.scrub_offset, 0)},
       {"jobs.at_once", number(server.jobs.jobs_at_once, 1, 64)},
       {"jobs.accounts_at_once", number(server.jobs.accounts_at_once, 1, 64)},
@@ -251,9 +262,15 @@ Keys keys_of(Settings& settings, const fs::path& base) {
       {"admin.tls", truth(server.admin.uses_tls)},
       {"admin.socket", socket_path(server.admin.socket, base)},
       {"admin.token_file", path(server.admin.token_file, base)},
+      {"admin.support_token_file", path(server.admin.support_token_file, base)},
       {"admin.read_token_file", path(server.admin.read_token_file, base)},
+      {"admin.console_login_seconds", seconds(server.admin.console_login_time, 1)},
       {"admin.interval_seconds", seconds(server.admin.interval, 1)},
       {"admin.drain_seconds", seconds(settings.drain, 0)},
+      {"undo.days", days(server.limits.undo_time, 0)},
+      {"undo.min_free_bytes", bytes(server.undo.min_free_bytes, 0, 1LL << 50)},
+      {"undo.poll_seconds", seconds(server.undo.poll, 1)},
+      {"history.days", days(server.limits.history_time, 1)},
       {"uploads.lifetime_seconds", seconds(server.uploads.lifetime, 1, as_good_as_forever)},
       {"uploads.per_account", number(server.uploads.per_account, 1, 1000)},
       {"uploads.bytes_per_account", bytes(server.uploads.bytes_per_account, 1, 1LL << 40)},
@@ -277,7 +294,7 @@ Result<toml::table> parse(const std::string& path) {
 bool is_live(std::string_view key) {
   if (key == "sieve.listen" || key == "sieve.url") return false;
   return std::ranges::any_of(
-      std::array{"auth.", "mailboxes", "tls", "mta.networks", "lmtp.client_ca_file",
+      std::array{"auth.", "mailboxes", "retention", "tls", "mta.networks", "lmtp.client_ca_file",
                  "lmtp.quota_grace_percent", "imap.allow_remote_plaintext", "imap.proxy_networks",
                  "imap.keepalive_seconds", "limits.connections_per_", "limits.login_seconds",
                  "limits.idle_seconds", "pop3.proxy_networks", "sieve."},
@@ -288,6 +305,7 @@ Result<void> read(const std::string& path, Settings& settings) {
   const fs::path base = fs::path(path).parent_path();
   Keys keys = keys_of(settings, base);
   keys.merge(auth_keys_of(settings, base));
+  keys.merge(upkeep_keys_of(settings.server));
   const auto filtering = std::make_shared<delivery::FilterOptions>(*settings.server.filtering);
   settings.server.filtering = filtering;
   keys.merge(sieve_keys_of(*filtering, base));

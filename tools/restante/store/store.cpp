@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <vector>
 
 #include "tools/restante/store/ceph_store.h"
@@ -20,6 +21,17 @@ Result<void> with_store(const Settings& settings, real::Machine& machine, embedd
     return embedded::with_store(machine.ports(), settings.embedded, role, body);
   }
   return with_ceph_store(settings.ceph, machine, body);
+}
+
+// For the history. It is the caller's own word, like all that someone with access to the store writes there.
+std::string name_of_operator() {
+  const char* behind_sudo = std::getenv("SUDO_USER");  // NOLINT(concurrency-mt-unsafe): nothing sets any.
+  if (behind_sudo != nullptr) return behind_sudo;
+  std::vector<char> texts(64UZ << 10);
+  passwd entry{};
+  passwd* found = nullptr;
+  (void)::getpwuid_r(::getuid(), &entry, texts.data(), texts.size(), &found);
+  return found != nullptr ? found->pw_name : std::to_string(::getuid());
 }
 
 // As a login would set them. An owner without a name gets the directory's group, unless that is root's.
@@ -66,8 +78,12 @@ Result<void> with_mail(const Settings& settings, embedded::Role role,
 
 Result<void> with_mail(const Settings& settings, real::Machine& machine, embedded::Role role,
                        const std::function<Result<void>(mail::Context&)>& body) {
+  const std::string user = name_of_operator();
   return with_store(settings, machine, role, [&](ObjectStore& store) {
-    return mail::Context::with(machine.ports(), store, settings.server.limits, body);
+    return mail::Context::with(machine.ports(), store, settings.server.limits, [&](mail::Context& context) {
+      context.actor() = {codec::sortable(machine.ports().random.next()), "command", user};
+      return body(context);
+    });
   });
 }
 

@@ -124,7 +124,7 @@ TEST(Mailbox, TellsWhatHasVanishedExactlyWhileItsLogReaches) {
 }
 
 TEST(Copy, SharesTheBlobUntilTheLastMessageGoes) {
-  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+  Inbox::with({.undo_time = 0s}, [](Inbox& inbox) -> Result<void> {
     TRY(inbox.deliver("mail"));
     TRY(edit(inbox, {{1}, mark_seen}));
     const MailboxRef other = TRY(create_mailbox(inbox.account, "Other"));

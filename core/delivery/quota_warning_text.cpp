@@ -1,0 +1,40 @@
+#include "core/delivery/quota_warning_text.h"
+
+#include <fmt/core.h>
+
+#include "core/wire/dates.h"
+#include "io/counted.h"
+
+namespace restante::delivery {
+namespace {
+
+std::string readable_size(std::uint64_t bytes) {
+  std::string text = counted(bytes, "byte");
+  auto amount = static_cast<double>(bytes);
+  for (const char* unit : {"KiB", "MiB", "GiB", "TiB"}) {
+    amount /= 1024;
+    if (amount >= 1) text = fmt::format("{:.1f} {}", amount, unit);
+  }
+  return text;
+}
+
+}  // namespace
+
+// The account's name stays out of the header, since it need not be an address.
+std::string QuotaWarningText::as_mail() const {
+  std::string text = fmt::format(
+      "From: Mail store <MAILER-DAEMON@{0}>\r\nSubject: Your mailbox has reached {1}% of its quota\r\n"
+      "Date: {2}\r\nMessage-ID: <{3}@{0}>\r\nAuto-Submitted: auto-generated\r\nMIME-Version: 1.0\r\n"
+      "Content-Type: text/plain; charset=utf-8\r\nContent-Transfer-Encoding: 8bit\r\n\r\n"
+      "The account {4} uses\r\n\r\n",
+      hostname, level, wire::header_date_time(wire::DateTime::at(date)), id.hex(), user);
+  if (quota.bytes > 0)
+    text += fmt::format("    {} of {}\r\n", readable_size(used.bytes), readable_size(quota.bytes));
+  if (quota.messages > 0)
+    text += fmt::format("    {} of {}\r\n", used.messages, counted(quota.messages, "message"));
+  return text +
+         "\r\nOnce it is full, new mail goes back to its senders. To make room, delete\r\n"
+         "mail that you no longer need, and then empty the Trash.\r\n";
+}
+
+}  // namespace restante::delivery

@@ -1,0 +1,168 @@
+#include "core/undo/homes.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/mail/account/registry.h"
+#include "core/mail/history/history.h"
+#include "core/mail/mailbox/mailbox_name.h"
+#include "core/mail/removed/handover.h"
+#include "core/mail/sharing/sharing.h"
+#include "io/counted.h"
+
+namespace restante::undo {
+namespace {
+
+using Kind = mail::HistoryEvent::Kind;
+
+// Then mail would be shown to someone who has never been allowed to see it.
+bool is_wider(const std::map<mail::AccountId, mail::Rights>& acl, const std::set<mail::AccountId>& readers) {
+  return !readers.contains(mail::anyone) && !std::ranges::includes(readers, mail::readers_in(acl));
+}
+
+}  // namespace
+
+Result<void> Homes::load() {
+  for (mail::MailboxEntry& entry : TRY(list_mailboxes(account_))) enter(std::move(entry));
+  std::uint64_t lost = 0;
+  const Result<void> read = visit_history(account_, [&](const mail::HistoryEvent& event) {
+    if (!request_.covers(event.time, event.actor)) return;
+    if (event.details.contains(mail::not_kept) &&
+        (request_.mailbox.empty() || mail::is_at_or_under(event.detail("mailbox"), request_.mailbox)))
+      lost += event.count;
+    if (event.kind == Kind::unsubscribe) unsubscribed_.insert(event.detail("mailbox"));
+    // To reverse what an earlier undo has reversed takes the id of its session.
+    if (event.details.contains("undo") && request_.session.empty()) {
+      undos_.insert(event.actor.session);
+    } else if (event.kind == Kind::rename) {
+      renames_.emplace_back(event.detail("to"), event.detail("mailbox"));
+    }
+  });
+  if (lost > 0)
+    outcome_.shortfalls.push_back(counted(lost, "message was", "messages were") +
+                                  " removed while undo was off or the store was full");
+  if (failed_with(read, Errc::corrupt))
+    outcome_.shortfalls.emplace_back("the history is damaged, so subscriptions and renames may be missed");
+  return tolerate(Errc::corrupt, read);
+}
+
+void Homes::enter(mail::MailboxEntry entry) {
+  by_name_[entry.name] = entry.id;
+  if (entry.replaces) successors_[*entry.replaces] = entry.id;
+  active_[entry.id] = std::move(entry);
+}
+
+void Homes::learn_from(const mail::RemovedMail& removed) {
+  if (active_.contains(removed.mailbox)) return;
+  Deleted& deleted = deleted_[removed.mailbox];
+  deleted.name = removed.name;
+  if (removed.folder) deleted = {removed.name, *removed.folder, true};
+}
+
+const mail::MailboxEntry* Homes::successor_of(const mail::MailboxId& origin) const {
+  const auto found = active_.find(successors_.contains(origin) ? successors_.at(origin) : origin);
+  return found == active_.end() ? nullptr : &found->second;
+}
+
+bool Homes::is_asked_for(const mail::RemovedMail& removed) const {
+  if (removed.keeping.is_move() && undos_.contains(removed.keeping.actor.session)) return false;
+  const mail::MailboxEntry* now = successor_of(removed.mailbox);
+  return request_.mailbox.empty() || mail::is_at_or_under(removed.name, request_.mailbox) ||
+         (now != nullptr && mail::is_at_or_under(now->name, request_.mailbox));
+}
+
+// Such mail gets an origin of its own, as if it were of a deleted mailbox that nobody else could read.
+mail::MailboxId Homes::origin_for(mail::MailboxId origin, const std::set<mail::AccountId>& readers) {
+  for (;;) {
+    const Home home = find(origin);
+    if (!is_wider(home.id ? active_.at(*home.id).acl : deleted_.at(origin).folder.acl, readers))
+      return origin;
+    ++origin.bytes.back();
+    deleted_.try_emplace(origin, Deleted{home.name + " (private)", {.was_subscribed = true}, true});
+  }
+}
+
+Homes::Home Homes::find(const mail::MailboxId& origin) const {
+  if (const mail::MailboxEntry* entry = successor_of(origin)) return {entry->name, entry->id};
+  const Deleted& deleted = deleted_.at(origin);
+  for (int number = 1;; ++number) {
+    const std::string name = number == 1 ? deleted.name : fmt::format("{} {}", deleted.name, number);
+    if (!by_name_.contains(name)) return {name};
+    if (number == 1 && !is_wider(active_.at(by_name_.at(name)).acl, mail::readers_in(deleted.folder.acl)))
+      return {name, by_name_.at(name)};
+  }
+}
+
+// Each step can be repeated, so the next undo completes what this one has begun.
+Result<mail::MailboxId> Homes::provide(const mail::MailboxId& origin) {
+  Home home = find(origin);
+  if (active_.contains(origin)) return origin;
+  const Deleted& deleted = deleted_.at(origin);
+  if (!home.id) {
+    const mail::RemovedFolder& folder = deleted.folder;
+    mail::Account noting = account_.noting({Kind::create, request_.actor, {{"mailbox", home.name}}});
+    const Result<mail::MailboxRef> made =
+        create_mailbox(noting, home.name,
+                       {.counts = folder.counts, .acl = folder.acl, .uses = folder.uses, .replaces = origin});
+    if (failed_with(made, Errc::exists))
+      return fail(Errc::busy, home.name + " has just been made by someone else");
+    home.id = TRY(made).id;
+    enter(TRY(account_.read_entry(made->id)));
+  }
+  TRY(restore_settings({account_.id(), *home.id}, home.name, deleted));
+  return *home.id;
+}
+
+Result<void> Homes::restore_settings(const mail::MailboxRef& made, const std::string& name,
+                                     const Deleted& deleted) {
+  if (deleted.folder.was_subscribed || unsubscribed_.contains(deleted.name))
+    TRY(set_subscribed(account_, name, true));
+  std::map<mail::AccountId, mail::Annotations> present = TRY(list_annotations(account_, made.id));
+  for (const auto& [user, annotations] : deleted.folder.annotations) {
+    if (!present.contains(user))
+      TRY(set_annotations(account_.context(), user, made, {annotations.begin(), annotations.end()}));
+  }
+  return {};
+}
+
+Result<void> Homes::reverse_renames() {
+  std::set<std::string> names;
+  for (const auto& [name, id] : by_name_) names.insert(name);
+  for (const auto& [name, mailbox] : outcome_.mailboxes) names.insert(name);
+
+  for (const auto& [from, to] : std::views::reverse(renames_)) {
+    const auto is_asked = [&](const std::string& name) {
+      return mail::is_at_or_under(name, request_.mailbox);
+    };
+    if (!request_.mailbox.empty() && !is_asked(from) && !is_asked(to)) continue;
+    std::vector<std::string> moving;
+    std::ranges::copy_if(names, std::back_inserter(moving),
+                         [&](const std::string& it) { return mail::is_at_or_under(it, from); });
+    if (moving.empty()) continue;
+    const auto new_name = [&](const std::string& name) { return to + name.substr(from.size()); };
+    if (std::ranges::any_of(moving, [&](const std::string& it) { return names.contains(new_name(it)); })) {
+      outcome_.shortfalls.push_back(fmt::format("{:?} keeps its name, since {:?} is taken", from, to));
+      continue;
+    }
+    outcome_.renames.emplace_back(from, to);
+    for (const std::string& name : moving) {
+      names.erase(name);
+      names.insert(new_name(name));
+    }
+    if (request_.is_dry_run) continue;
+
+    // Subscriptions go by name, so they come first and leave last.
+    std::vector<std::string> subscribed = TRY(list_subscriptions(account_));
+    std::erase_if(subscribed, [&](const std::string& it) { return !mail::is_at_or_under(it, from); });
+    for (const std::string& name : subscribed) TRY(set_subscribed(account_, new_name(name), true));
+    mail::Account noting =
+        account_.noting({Kind::rename, request_.actor, {{"mailbox", from}, {"to", to}, {"undo", "yes"}}});
+    TRY(rename_mailbox(noting, from, to));
+    for (const std::string& name : subscribed) TRY(set_subscribed(account_, name, false));
+  }
+  return {};
+}
+
+}  // namespace restante::undo

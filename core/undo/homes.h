@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "core/mail/removed/recovery_area.h"
+#include "core/undo/request.h"
+
+namespace restante::undo {
+
+// The mailboxes that removed mail goes back to.
+class Homes : Pinned {
+ public:
+  // Borrows all three.
+  Homes(mail::Account& account, const Request& request, Outcome& outcome)
+      : account_(account), request_(request), outcome_(outcome) {}
+
+  Result<void> load();  // Before the others.
+  void learn_from(
+      const mail::RemovedMail& removed);  // Of each in the recovery area, whether or not it is asked for.
+  bool is_asked_for(
+      const mail::RemovedMail& removed) const;  // By the request's mailbox, and unless an undo has moved it.
+
+  bool knows_settings_of(const mail::MailboxId& origin) const {
+    return active_.contains(origin) || deleted_.at(origin).has_settings;
+  }
+
+  // What to pass below for mail that had those readers: `origin`, unless its home has been shared further
+  // since.
+  mail::MailboxId origin_for(mail::MailboxId origin, const std::set<mail::AccountId>& readers);
+
+  struct Home {
+    std::string name;
+    std::optional<mail::MailboxId> id;  // None while it has to be made.
+  };
+  // Of what that mailbox has lost: itself, the one that an earlier undo has made for it, or one of its name.
+  Home find(const mail::MailboxId& origin) const;
+  Result<mail::MailboxId> provide(const mail::MailboxId& origin);  // Makes it if need be, with its settings.
+
+  Result<void> reverse_renames();
+
+ private:
+  struct Deleted {
+    std::string name;
+    mail::RemovedFolder folder;
+    bool has_settings = false;
+  };
+  void enter(mail::MailboxEntry entry);
+  const mail::MailboxEntry* successor_of(const mail::MailboxId& origin) const;
+  Result<void> restore_settings(const mail::MailboxRef& made, const std::string& name,
+                                const Deleted& deleted);
+
+  mail::Account& account_;
+  const Request& request_;
+  Outcome& outcome_;
+  std::map<mail::MailboxId, mail::MailboxEntry> active_;
+  std::map<std::string, mail::MailboxId> by_name_;
+  std::map<mail::MailboxId, mail::MailboxId> successors_;
+  std::map<mail::MailboxId, Deleted> deleted_;
+  std::set<std::string> unsubscribed_;
+  std::set<std::string> undos_;  // Their sessions.
+  std::vector<std::pair<std::string, std::string>> renames_;
+};
+
+}  // namespace restante::undo
