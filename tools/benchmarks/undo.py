@@ -42,7 +42,7 @@ class Site(Server):
 
 def time_deliveries(connections: int, site: Site) -> float:
     routes = [(site.addresses["lmtp"], user) for user in USERS[:connections]]
-    return 1000 / deliver_all(routes, [message(it) for it in range(400 + 50 * connections)]).rate()
+    return 1000 / deliver_all(routes, [message(it) for it in range(96 + 32 * connections)]).rate()
 
 
 def time_expunges(count: int, at_once: int, site: Site) -> float:
@@ -57,11 +57,12 @@ def time_expunges(count: int, at_once: int, site: Site) -> float:
 
 
 def compare(what: str, measure: Callable[[Site], float], sites: list[Site], rounds: int) -> None:
-    # Each goes first in every other round.
+    # A disk's speed drifts within seconds, so rounds are short and many. Each goes first in every other one.
     times = [{it: measure(it) for it in sites[::(-1) ** number]} for number in range(rounds)]
     before, now = (statistics.median(of[it] for of in times) for it in sites)
-    ratio = statistics.median(of[sites[1]] / of[sites[0]] for of in times)
-    print(f"{what}: {before:.3f} ms without, {now:.3f} ms with; {ratio:.2f} times", flush=True)
+    low, ratio, high = statistics.quantiles(of[sites[1]] / of[sites[0]] for of in times)
+    print(f"{what}: {before:.3f} ms without, {now:.3f} ms with; {ratio:.2f} times, and {low:.2f} to {high:.2f} in half of the rounds",
+          flush=True)
 
 
 def compare_undo_with_copy(site: Site, count: int) -> None:
@@ -84,7 +85,7 @@ def compare_undo_with_copy(site: Site, count: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--baseline", metavar="PROGRAM", help="a build without undo and history; else this one with undo.days = 0")
-    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--rounds", type=int, default=80)
     parser.add_argument("--messages", type=int, default=100_000)
     scratch.add_option(parser)
     options = parser.parse_args()
@@ -97,10 +98,9 @@ def main() -> None:
                 client.ok("CREATE Doomed")
         for what, measure in [("a delivery on 1 connection", partial(time_deliveries, 1)),
                               ("a delivery on 16 connections", partial(time_deliveries, 16)),
-                              ("EXPUNGE of 1 message", partial(time_expunges, 200, 1)),
+                              ("EXPUNGE of 1 message", partial(time_expunges, 30, 1)),
                               (f"EXPUNGE of {MANY} messages", partial(time_expunges, MANY, MANY))]:
-            if options.rounds > 0:
-                compare(what, measure, sites, options.rounds)
+            compare(what, measure, sites, options.rounds)
         compare_undo_with_copy(stack.enter_context(Site(top, "large", PROGRAM)), options.messages)
 
 
