@@ -65,7 +65,6 @@ Duration Process::next_wake() {
 }
 
 void Process::step(std::size_t position) {
-  if (std::exchange(last_instant_, world().elapsed()) != world().elapsed()) steps_before_instant_ = steps_;
   scheduler_.run_one(position);
   strike(strikes_, steps_++);
   if (std::exchange(has_written_, false)) strike(strikes_at_writes_, writes_++);

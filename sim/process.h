@@ -42,7 +42,6 @@ class Process final : Pinned {
   void after_writes(std::uint64_t writes, Task strike);
   void after_each_step(Task task) { after_each_step_ = std::move(task); }
   bool is_paused();
-  std::uint64_t steps_in_this_instant() const { return steps_ - steps_before_instant_; }  // Within a strike.
 
   // For devices: suspends the calling fiber, whether cancelled or not.
   static void spend(Duration duration);
@@ -86,8 +85,6 @@ class Process final : Pinned {
   Duration paused_until_{};
   std::uint64_t steps_ = 0;
   std::multimap<std::uint64_t, Task> strikes_;
-  Duration last_instant_{};
-  std::uint64_t steps_before_instant_ = 0;
   bool has_written_ = false;  // In this step.
   std::uint64_t writes_ = 0;
   std::multimap<std::uint64_t, Task> strikes_at_writes_;

@@ -5,6 +5,7 @@
 #include "core/access/catalog.h"
 #include "core/access/events.h"
 #include "core/access/quota.h"
+#include "core/mail/removed/handover.h"
 #include "core/mail/sharing/seen_marks.h"
 
 namespace restante::access {
@@ -24,6 +25,8 @@ Append::~Append() = default;
 
 Result<void> Append::replace(const Mailbox& source, const mail::Message& old) {
   TRY(source.require(Action::move_out));
+  mail::Account owner(service_.mail, source.ref.account);
+  TRY(prepare_for_removal(owner));
   replaced_in_ = source;
   const bool frees_quota =
       source.ref.account == target_.ref.account && TRY(counts_against_quota(principal_, source));

@@ -1,5 +1,6 @@
 #include "core/delivery/arrival_notes.h"
 
+#include "core/mail/history/history.h"
 #include "core/sieve/header.h"
 #include "io/text.h"
 
@@ -17,11 +18,6 @@ std::string queue_id_in(const std::string& received) {
   return words.substr(at + 4, words.find_first_of(" ;", at + 4) - at - 4);
 }
 
-std::string without_brackets(std::string_view value) {
-  if (value.contains('<')) take_until(value, '<');
-  return std::string(take_until(value, '>'));
-}
-
 }  // namespace
 
 void ArrivalNotes::feed(std::string_view bytes) {
@@ -36,9 +32,9 @@ std::map<std::string, std::string> ArrivalNotes::details() const {
   const std::size_t end = header_.starts_with("\r\n") ? 0 : header_.find("\r\n\r\n");
   const sieve::Header header(header_.substr(0, end));
   std::map<std::string, std::string> details{
-      {"message_id", without_brackets(header.first("Message-ID").value())},
+      {"message_id", mail::bare_message_id(header.first("Message-ID").value())},
       {"queue_id", queue_id_in(header.first("Received").value())},
-      {"sender", without_brackets(header.first("Return-Path").value())}};
+      {"sender", mail::bare_message_id(header.first("Return-Path").value())}};
   for (auto& [name, value] : details) value.resize(std::min(value.size(), longest_detail));
   std::erase_if(details, [](const auto& it) { return it.second.empty(); });
   return details;

@@ -5,35 +5,11 @@
 #include "core/mail/account/registry.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/mailbox/mailbox_view.h"
-#include "core/mail/removed/handover.h"
 
 namespace restante::undo {
 namespace {
 
 constexpr int max_census_rounds = 16;
-constexpr std::size_t heads_at_once = 16;
-
-Result<void> finish_removals_of(mail::Account& account, const mail::MailboxEntry& entry) {
-  if (entry.state == mail::MailboxEntry::State::creating) return {};
-  mail::Mailbox mailbox(account.context(), {account.id(), entry.id});
-  std::optional<std::uint64_t> removals;
-  for (int round = 0; round < max_census_rounds; ++round) {
-    const Result<mail::MailboxHeader> header =
-        entry.state == mail::MailboxEntry::State::active ? mailbox.read_header() : mail::no_such_mailbox();
-    if (failed_with(header, Errc::not_found)) return resolve_mailbox(account, entry.id);
-    if (TRY(header).released >= removals.emplace(removals.value_or(header->removals))) return {};
-    const Result<void> folded = mailbox.fold();
-    TRY(tolerate(Errc::no_space, folded));
-    if (!folded) {
-      // A full Ceph pool takes no new shard, but the removals need none.
-      const mail::MailboxView view = TRY(mail::MailboxView::open_remains(account.context(), mailbox.ref()));
-      for (const mail::Removal& removal : view.removals())
-        TRY(carry_out(account.context(), mailbox.ref(), removal));
-      return {};
-    }
-  }
-  return fail(Errc::busy, "an expunge does not come to its end");
-}
 
 }  // namespace
 
@@ -88,12 +64,6 @@ Result<bool> Census::look_at(const mail::MailboxEntry& entry) {
 void Census::pass_over(const mail::MailboxId& mailbox, const mail::UidSet& uids) {
   mail::Uid& last = met_[mailbox];
   if (!uids.empty() && uids.ranges().front().first == last + 1) last = uids.ranges().front().second;
-}
-
-Result<void> finish_removals(mail::Account& account) {
-  const std::vector<mail::MailboxEntry> entries = TRY(account.read_state()).mailboxes;
-  return for_each_index(entries.size(), heads_at_once,
-                        [&](std::size_t i) { return finish_removals_of(account, entries[i]); });
 }
 
 }  // namespace restante::undo

@@ -35,7 +35,4 @@ class Census : Pinned {
   std::map<mail::MailboxId, mail::Uid> met_;  // The last UID of each that has been looked for.
 };
 
-// Has all that was removed before the call reach the recovery area. Deferred.
-Result<void> finish_removals(mail::Account& account);
-
 }  // namespace restante::undo

@@ -9,6 +9,7 @@
 #include "core/mail/account/registry.h"
 #include "core/mail/history/history.h"
 #include "core/mail/removed/expiry.h"
+#include "core/mail/removed/handover.h"
 #include "core/mail/removed/legal_hold.h"
 #include "core/mail/write/expunge.h"
 #include "core/mail/write/recovery.h"
@@ -39,6 +40,7 @@ class Erase : Pinned {
     TRY(choose());
     erased_.messages = ids_.size();
     if (erasure_.is_dry_run) {
+      TRY(check_mailbox());
       TRY(find_copies());
       return erased_;
     }
@@ -49,6 +51,7 @@ class Erase : Pinned {
     }
     TRY(tidy_area(account_));
     TRY(purge_index(search));
+    TRY(check_mailbox());  // Only now, since an erase that has failed may have taken its last trace.
     TRY(note_event(account_,
                    {.kind = mail::HistoryEvent::Kind::erase, .actor = erasure_.actor, .count = ids_.size()}));
     TRY(account_.context().store().sync());
@@ -96,15 +99,21 @@ class Erase : Pinned {
       if (erasure_.uid &&
           (!named || named->id != removed.mailbox || removed.keeping.cause == mail::Keeping::Cause::discard))
         return {};
-      // What has been moved out of a mailbox is no longer its mail.
+      // What has been moved out of a mailbox is no longer its mail, wherever it has ended up.
+      if (removed.keeping.cause == mail::Keeping::Cause::move && !erasure_.mailbox.empty() && !erasure_.uid)
+        return {};
       std::erase_if(removed.messages,
                     [&](const mail::Message& it) { return present.contains(it.lasting_id()); });
       return consider(named && named->id == removed.mailbox ? erasure_.mailbox : removed.name,
                       std::move(removed.messages));
     }));
-    if (!erasure_.mailbox.empty() && !named && !has_met_mailbox_)
-      return fail(Errc::not_found, fmt::format("there is no mailbox {:?}", erasure_.mailbox));
+    has_met_mailbox_ = has_met_mailbox_ || named;
     return {};
+  }
+
+  Result<void> check_mailbox() const {
+    if (erasure_.mailbox.empty() || has_met_mailbox_) return {};
+    return fail(Errc::not_found, fmt::format("there is no mailbox {:?}", erasure_.mailbox));
   }
 
   Result<Copies> find_copies() {
@@ -134,10 +143,13 @@ class Erase : Pinned {
 
   // Returns whether it has found anything.
   Result<bool> erase_once() {
+    if (!check_mailbox()) return false;
     TRY(check_not_held(account_));  // A search can take long. Only the drop is guarded.
     TRY(end_intents());
     // What an undo has brought back meanwhile is no longer removed mail.
     const Copies copies = erasure_.only_removed ? Copies() : TRY(find_copies());
+    // With undo turned off, nothing says after the expunge which events are theirs.
+    if (!copies.empty()) TRY(rewrite_history(account_, std::bind_front(&Erase::stays, this)));
     for (const auto& [mailbox, uids] : copies)
       TRY(tolerate(Errc::not_found, expunge(account_.context(), {account_.id(), mailbox}, uids,
                                             mail::Expunge::all, nullptr, erasure_.actor)));
@@ -163,7 +175,7 @@ class Erase : Pinned {
   bool stays(mail::HistoryEvent& event) const {
     const bool by_id_alone =
         erasure_.filter.text.empty() && erasure_.mailbox.empty() && !erasure_.only_removed;
-    const std::string message_id = bare_message_id(erasure_.filter.message_id);
+    const std::string message_id = mail::bare_message_id(erasure_.filter.message_id);
     if (by_id_alone && !message_id.empty() && event.detail("message_id") == message_id) return false;
     const std::size_t taken =
         std::erase_if(event.messages, [this](const mail::BlobId& id) { return ids_.contains(id); });

@@ -1,8 +1,8 @@
 #include "core/undo/held_mail.h"
 
+#include "core/mail/removed/handover.h"
 #include "core/mail/removed/recovery_area.h"
 #include "core/mail/write/upload.h"
-#include "core/undo/census.h"
 
 namespace restante::undo {
 namespace {

@@ -10,6 +10,7 @@
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/removed/handover.h"
 #include "core/mail/sharing/sharing.h"
+#include "core/wire/rfc3339.h"
 #include "io/counted.h"
 
 namespace restante::undo {
@@ -22,30 +23,46 @@ bool is_wider(const std::map<mail::AccountId, mail::Rights>& acl, const std::set
   return !readers.contains(mail::anyone) && !std::ranges::includes(readers, mail::readers_in(acl));
 }
 
+// How an undo's event names the one that it reverses.
+std::string label_of(const mail::HistoryEvent& event) {
+  return fmt::format("{} #{}", wire::rfc3339(event.time), event.number);
+}
+
 }  // namespace
 
 Result<void> Homes::load() {
   for (mail::MailboxEntry& entry : TRY(list_mailboxes(account_))) enter(std::move(entry));
   std::uint64_t lost = 0;
+  std::vector<mail::HistoryEvent> renames;
   const Result<void> read = visit_history(account_, [&](const mail::HistoryEvent& event) {
+    if (event.kind == Kind::rename) renames.push_back(event);
     if (!request_.covers(event.time, event.actor)) return;
-    if (event.details.contains(mail::not_kept) &&
+    if (event.details.contains(mail::not_kept) && (event.kind != Kind::move || request_.reverses_moves) &&
         (request_.mailbox.empty() || mail::is_at_or_under(event.detail("mailbox"), request_.mailbox)))
       lost += event.count;
     if (event.kind == Kind::unsubscribe) unsubscribed_.insert(event.detail("mailbox"));
     // To reverse what an earlier undo has reversed takes the id of its session.
-    if (event.details.contains("undo") && request_.session.empty()) {
-      undos_.insert(event.actor.session);
-    } else if (event.kind == Kind::rename) {
-      renames_.emplace_back(event.detail("to"), event.detail("mailbox"));
-    }
+    if (event.details.contains("undo") && request_.session.empty()) undos_.insert(event.actor.session);
   });
+  choose_renames(renames);
   if (lost > 0)
     outcome_.shortfalls.push_back(counted(lost, "message was", "messages were") +
                                   " removed while undo was off or the store was full");
   if (failed_with(read, Errc::corrupt))
     outcome_.shortfalls.emplace_back("the history is damaged, so subscriptions and renames may be missed");
   return tolerate(Errc::corrupt, read);
+}
+
+// Names alone cannot tell whether a rename has been reversed: two mailboxes may have swapped theirs.
+void Homes::choose_renames(const std::vector<mail::HistoryEvent>& all) {
+  std::set<std::string> reversed;
+  for (const mail::HistoryEvent& event : std::views::reverse(all)) {
+    if (reversed.contains(label_of(event))) continue;
+    reversed.insert(event.detail("undo"));
+    if (request_.covers(event.time, event.actor) &&
+        !(event.details.contains("undo") && request_.session.empty()))
+      renames_.push_back(event);
+  }
 }
 
 void Homes::enter(mail::MailboxEntry entry) {
@@ -132,7 +149,9 @@ Result<void> Homes::reverse_renames() {
   for (const auto& [name, id] : by_name_) names.insert(name);
   for (const auto& [name, mailbox] : outcome_.mailboxes) names.insert(name);
 
-  for (const auto& [from, to] : std::views::reverse(renames_)) {
+  for (const mail::HistoryEvent& rename : renames_) {
+    const std::string from = rename.detail("to");
+    const std::string to = rename.detail("mailbox");
     const auto is_asked = [&](const std::string& name) {
       return mail::is_at_or_under(name, request_.mailbox);
     };
@@ -157,8 +176,8 @@ Result<void> Homes::reverse_renames() {
     std::vector<std::string> subscribed = TRY(list_subscriptions(account_));
     std::erase_if(subscribed, [&](const std::string& it) { return !mail::is_at_or_under(it, from); });
     for (const std::string& name : subscribed) TRY(set_subscribed(account_, new_name(name), true));
-    mail::Account noting =
-        account_.noting({Kind::rename, request_.actor, {{"mailbox", from}, {"to", to}, {"undo", "yes"}}});
+    mail::Account noting = account_.noting(
+        {Kind::rename, request_.actor, {{"mailbox", from}, {"to", to}, {"undo", label_of(rename)}}});
     TRY(rename_mailbox(noting, from, to));
     for (const std::string& name : subscribed) TRY(set_subscribed(account_, name, false));
   }

@@ -18,10 +18,10 @@ class Homes : Pinned {
       : account_(account), request_(request), outcome_(outcome) {}
 
   Result<void> load();  // Before the others.
-  void learn_from(
-      const mail::RemovedMail& removed);  // Of each in the recovery area, whether or not it is asked for.
-  bool is_asked_for(
-      const mail::RemovedMail& removed) const;  // By the request's mailbox, and unless an undo has moved it.
+  // Of each in the recovery area, whether or not it is asked for.
+  void learn_from(const mail::RemovedMail& removed);
+  // By the request's mailbox, and unless an undo has moved it.
+  bool is_asked_for(const mail::RemovedMail& removed) const;
 
   bool knows_settings_of(const mail::MailboxId& origin) const {
     return active_.contains(origin) || deleted_.at(origin).has_settings;
@@ -47,6 +47,7 @@ class Homes : Pinned {
     mail::RemovedFolder folder;
     bool has_settings = false;
   };
+  void choose_renames(const std::vector<mail::HistoryEvent>& all);
   void enter(mail::MailboxEntry entry);
   const mail::MailboxEntry* successor_of(const mail::MailboxId& origin) const;
   Result<void> restore_settings(const mail::MailboxRef& made, const std::string& name,
@@ -60,8 +61,8 @@ class Homes : Pinned {
   std::map<mail::MailboxId, mail::MailboxId> successors_;
   std::map<mail::MailboxId, Deleted> deleted_;
   std::set<std::string> unsubscribed_;
-  std::set<std::string> undos_;  // Their sessions.
-  std::vector<std::pair<std::string, std::string>> renames_;
+  std::set<std::string> undos_;              // Their sessions.
+  std::vector<mail::HistoryEvent> renames_;  // That are to be reversed, the newest first.
 };
 
 }  // namespace restante::undo

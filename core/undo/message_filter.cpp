@@ -1,5 +1,6 @@
 #include "core/undo/message_filter.h"
 
+#include "core/mail/history/history.h"
 #include "core/mime/charset.h"
 #include "core/mime/summary.h"
 #include "core/search/scan.h"
@@ -31,7 +32,7 @@ Result<void> MessageFilter::check() const {
     return fail(Errc::invalid, "a search takes a text of up to 1,000 bytes of UTF-8");
   if (!text.empty() && collapse_spaces(text).empty())
     return fail(Errc::invalid, "a search needs more of a text than white space");
-  if (!message_id.empty() && bare_message_id(message_id).empty())
+  if (!message_id.empty() && mail::bare_message_id(message_id).empty())
     return fail(Errc::invalid, "the Message-ID is empty");
   return {};
 }
@@ -39,7 +40,7 @@ Result<void> MessageFilter::check() const {
 Result<std::vector<Verdict>> MessageFilter::judge(mail::Account& account,
                                                   std::span<const mail::Message> messages) const {
   if (is_empty()) return std::vector(messages.size(), Verdict::yes);
-  const std::string wanted = bare_message_id(message_id);
+  const std::string wanted = mail::bare_message_id(message_id);
   std::vector<Verdict> verdicts;
   while (verdicts.size() < messages.size()) {
     TRY(sleep_for(0s));
@@ -51,7 +52,7 @@ Result<std::vector<Verdict>> MessageFilter::judge(mail::Account& account,
                                         wanted.empty() ? std::vector<mail::Blob>() : blobs);
     const auto matches = [&](std::size_t i) -> Result<bool> {
       if (!wanted.empty() &&
-          bare_message_id(TRY(summaries.read(i)).root.value(mime::Field::message_id)) != wanted)
+          mail::bare_message_id(TRY(summaries.read(i)).root.value(mime::Field::message_id)) != wanted)
         return false;
       return text.empty() ? true : has_text(account, blobs[i], text);
     };
@@ -63,11 +64,6 @@ Result<std::vector<Verdict>> MessageFilter::judge(mail::Account& account,
     }
   }
   return verdicts;
-}
-
-std::string bare_message_id(std::string_view value) {
-  if (value.contains('<')) take_until(value, '<');
-  return std::string(trim(take_until(value, '>')));
 }
 
 std::vector<mail::Message> in_order(const mail::Messages& messages) {

@@ -21,7 +21,6 @@ struct MessageFilter {
   std::string text;        // A substring of the header or the body, as for IMAP's TEXT.
 };
 
-std::string bare_message_id(std::string_view value);
 std::vector<mail::Message> in_order(const mail::Messages& messages);
 
 }  // namespace restante::undo

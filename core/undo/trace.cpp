@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/mail/history/history.h"
+#include "core/mail/removed/handover.h"
 #include "core/mail/removed/recovery_area.h"
 #include "core/mime/summary.h"
 #include "core/mime/words.h"
@@ -28,7 +29,7 @@ mail::HistoryEvent event_of(const mail::RemovedMail& removed) {
 class Tracing : Pinned {
  public:
   Tracing(mail::Account& account, std::string_view query)
-      : account_(account), query_(bare_message_id(query)) {}
+      : account_(account), query_(mail::bare_message_id(query)) {}
 
   Result<Trace> run() {
     TRY(finish_removals(account_));
@@ -133,7 +134,7 @@ class Tracing : Pinned {
 }  // namespace
 
 Result<Trace> trace(mail::Account& account, std::string_view query) {
-  if (bare_message_id(query).empty())
+  if (mail::bare_message_id(query).empty())
     return fail(Errc::invalid, "a trace needs a Message-ID, a queue id or a sender");
   return Tracing(account, query).run();
 }

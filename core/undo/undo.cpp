@@ -6,12 +6,12 @@
 #include <set>
 
 #include "core/mail/history/history.h"
+#include "core/mail/removed/handover.h"
 #include "core/mail/write/copy.h"
 #include "core/mail/write/follow_up.h"
 #include "core/mail/write/mailbox_change.h"
 #include "core/mail/write/recovery.h"
 #include "core/undo/candidates.h"
-#include "core/undo/census.h"
 #include "core/undo/homes.h"
 #include "core/wire/rfc3339.h"
 #include "faults/faults.h"

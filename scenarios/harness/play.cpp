@@ -1,5 +1,7 @@
 #include "scenarios/harness/play.h"
 
+#include <deque>
+
 #include "core/mail/account/registry.h"
 #include "core/mail/account/settings.h"
 #include "io/wait_queue.h"
@@ -39,6 +41,7 @@ class Play {
     TRY(verdict_);
     if (script_.calm != 0 && !has_given_up_) TRY(check_nothing_is_left());
     TRY(deployment_.settle());
+    clients_.clear();
     return check_at_rest(script_, shared_);
   }
 
@@ -65,7 +68,7 @@ class Play {
   void act(const std::vector<Step>& steps) {
     const std::string who = fmt::format("client{}", steps.front().client);
     deployment_.act_as(who);
-    Client client(shared_, who);
+    Client& client = clients_.emplace_back(shared_, who);
     // So that the order in which they begin does not depend on how many there are.
     if (steps.front().at == 0) (void)sleep_for(Duration(1 + steps.front().client));
     std::set<std::uint64_t> purged;  // Users, as this client has found.
@@ -137,6 +140,8 @@ class Play {
   Deployment& deployment_;
   Played& played_;
   ScriptState shared_;
+  // They stay connected: a script does not say when a client has ended, so a replay could not hang up then.
+  std::deque<Client> clients_;
   Result<void> verdict_;
   WaitQueue step_begins_;
   Duration last_beginning_{};  // Always 0 with real processes.

@@ -55,10 +55,8 @@ struct Step {
     sweep,
     purge,
     // Faults, after `pick` more steps of the process that `box` names: the "server" or a command that is
-    // running, the
-    // server's next "restart", the next "command", or whichever gives the next "answer". Those that last do
-    // so for
-    // `amount` milliseconds.
+    // running, the server's next "restart", the next "command", or whichever gives the next "answer". Those
+    // that last do so for `amount` milliseconds.
     kill,
     power_cut,
     terminate,

@@ -12,12 +12,21 @@ namespace {
 class SimulatedDeployment final : public Deployment {
  public:
   SimulatedDeployment(sim::Process& director, const Script& script, Played& played)
-      : director_(director), script_(script), played_(played), injector_(director.world()) {}
+      : director_(director), script_(script), played_(played), injector_(director.world()) {
+    // No client arms these: its own steps would change the run that they are to repeat.
+    std::ranges::copy_if(script.steps, std::back_inserter(timed_), is_timed);
+    std::ranges::stable_sort(timed_, {}, &Step::at);
+    std::erase_if(script_.steps, is_timed);
+  }
 
   Result<void> run() {
     return Cluster::with(director_, script_.setup, std::bind_front(&SimulatedDeployment::on_start, this),
                          [this](Cluster& cluster) {
                            cluster_ = &cluster;
+                           for (Step& fault : timed_) {
+                             fault.server %= cluster.size();
+                             target_of(cluster.host_of(fault.server), fault.box).timed.push_back(fault);
+                           }
                            return play(script_, *this, "user", played_);
                          });
   }
@@ -42,8 +51,8 @@ class SimulatedDeployment final : public Deployment {
 
   void arm(const Step& fault) override {
     if (sim::Process* process = newest(fault.server, fault.box)) return aim(*process, fault);
-    waiting_[{&cluster_->host_of(fault.server), fault.box == "restart" ? "server" : fault.box}].push_back(
-        fault);
+    target_of(cluster_->host_of(fault.server), fault.box == "restart" ? "server" : fault.box)
+        .waiting.push_back(fault);
   }
 
   void has_answered(std::size_t server, const std::string& name) override {
@@ -59,6 +68,23 @@ class SimulatedDeployment final : public Deployment {
   }
 
  private:
+  // The processes of one name on one host. Several can run at once.
+  struct Target {
+    std::uint64_t steps_at(Duration now) const { return now == instant ? steps : 0; }
+
+    Duration instant{};
+    std::uint64_t steps = 0;    // In that instant.
+    std::vector<Step> timed;    // By their times.
+    std::vector<Step> waiting;  // For the next one to start.
+  };
+
+  static bool is_timed(const Step& step) {
+    return step.is_fault() && step.at > 0 && step.in_writes == 0 && step.box != "restart" &&
+           step.box != "command" && step.box != "answer";
+  }
+
+  Target& target_of(sim::Host& host, const std::string& role) { return targets_[{&host, role}]; }
+
   static std::string role_of(const sim::Process& process) {
     return process.name().substr(process.name().find('/') + 1);
   }
@@ -74,41 +100,61 @@ class SimulatedDeployment final : public Deployment {
   void on_start(sim::Process& process) {
     std::erase_if(living_, [](const sim::Process* it) { return !it->alive(); });
     living_.push_back(&process);
+    process.after_each_step([this, &process, &target = target_of(process.host(), role_of(process))] {
+      count_step(process, target);
+    });
     aim_those_for(role_of(process), process);
     if (role_of(process) != "server") aim_those_for("command", process);
   }
 
-  void aim_those_for(const std::string& target, sim::Process& process) {
-    for (const Step& fault : std::exchange(waiting_[{&process.host(), target}], {})) aim(process, fault);
+  // A step counts only if its process outlives it, so a fault has the same place however it was aimed.
+  void count_step(sim::Process& process, Target& target) {
+    const Duration now = elapsed();
+    const auto is_armed = [&](const Step& fault) { return Duration(fault.at) < now; };
+    for (auto it = target.timed.begin(); it != target.timed.end() && is_armed(*it);) {
+      if (it->pick > 0) {
+        ++it;
+        continue;
+      }
+      strike(process, *it);
+      it = target.timed.erase(it);
+      if (!process.alive()) return;
+    }
+    for (Step& fault : target.timed | std::views::take_while(is_armed)) --fault.pick;
+    target.steps = target.steps_at(now) + 1;
+    target.instant = now;
+  }
+
+  void aim_those_for(const std::string& role, sim::Process& process) {
+    for (const Step& fault : std::exchange(target_of(process.host(), role).waiting, {})) aim(process, fault);
   }
 
   void aim(sim::Process& process, const Step& fault) {
-    Task strike = [this, &process, fault] {
-      if (injector_.has_stopped()) return;
-      // To strike at the same point again, it is armed just before this instant, by a client of its own.
-      played_.steps.push_back({.action = fault.action,
-                               .box = role_of(process),
-                               .pick = process.steps_in_this_instant() - 1,
-                               .amount = fault.amount,
-                               .client = first_fault_client + struck_++,
-                               .server = fault.server,
-                               .at = static_cast<std::uint64_t>(elapsed().count()) - 1});
-      injector_.inject(process, fault.action, fault.amount);
-    };
-    fault.in_writes != 0 ? process.after_writes(fault.pick, std::move(strike))
-                         : process.after_steps(fault.pick, std::move(strike));
+    Task task = [this, &process, fault] { strike(process, fault); };
+    fault.in_writes != 0 ? process.after_writes(fault.pick, std::move(task))
+                         : process.after_steps(fault.pick, std::move(task));
   }
 
-  static constexpr std::uint64_t first_fault_client = 100;
+  void strike(sim::Process& process, const Step& fault) {
+    if (injector_.has_stopped()) return;
+    // To strike at the same point again, it counts steps from just before this instant.
+    played_.steps.push_back({.action = fault.action,
+                             .box = role_of(process),
+                             .pick = target_of(process.host(), role_of(process)).steps_at(elapsed()),
+                             .amount = fault.amount,
+                             .server = fault.server,
+                             .at = static_cast<std::uint64_t>(elapsed().count()) - 1});
+    injector_.inject(process, fault.action, fault.amount);
+  }
 
   sim::Process& director_;
-  const Script& script_;
+  Script script_;
   Played& played_;
   FaultInjector injector_;
   Cluster* cluster_ = nullptr;
-  std::uint64_t struck_ = 0;
+  std::vector<Step> timed_;
   std::vector<sim::Process*> living_;
-  std::map<std::pair<sim::Host*, std::string>, std::vector<Step>> waiting_;  // By their targets.
+  std::map<std::pair<sim::Host*, std::string>, Target> targets_;
 };
 
 }  // namespace

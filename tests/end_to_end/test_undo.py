@@ -141,6 +141,14 @@ class Undo(UndoTest):
             self.assertEqual(re.findall(r'"/" "?([\w/]*Work)', self.client.ok('LIST "" *') + self.client.ok('LSUB "" *')), ["Work", "Work"])
         self.assertEqual(self.command("undo", "kim", "--session", "nosuch")[0], os.EX_NOINPUT)
 
+    def test_mailboxes_that_have_swapped_names_swap_back_once(self):
+        self.client.run("CREATE A", "CREATE B")
+        self.put("A", "first")
+        self.client.run("RENAME A Spare", "RENAME B A", "RENAME Spare B")
+        for _ in range(2):
+            self.undo("--moves")
+            self.assertEqual(self.subjects("A"), ["first"])
+
     def test_it_is_narrowed_by_search_and_time(self):
         self.put("INBOX", "one", "two", "three")
         self.expunge("INBOX")
@@ -197,6 +205,13 @@ class Discards(FilterTest):
         self.ok("undo", KIM, "--since", "5m")
         self.assertTrue(self.server.messages(KIM)[0].endswith(letter("spam")))
 
+    def test_an_undo_tells_of_one_that_was_not_kept(self):
+        self.start("[undo]\ndays = 0\n")
+        self.put("discard;")
+        self.send(letter("spam"))
+        status, _, errors = self.command("undo", KIM, "--since", "5m")
+        self.assertEqual((status, "1 message was removed while undo was off" in errors), (os.EX_DATAERR, True))
+
 
 class Erase(UndoTest):
     def files_with(self, word):
@@ -227,11 +242,13 @@ class Erase(UndoTest):
     def test_a_mailbox_does_not_take_along_what_was_rescued_from_it(self):
         self.begin()
         self.client.ok("CREATE Junk")
-        self.put("Junk", "moved", "copied", "expunged", "junk")
-        self.client.run("SELECT Junk", "COPY 2 INBOX", "MOVE 1 INBOX")
+        self.put("Junk", "mistaken", "moved", "copied", "expunged", "junk")
+        self.client.run("SELECT Junk", "COPY 3 INBOX", "MOVE 1:2 INBOX")
+        self.expunge("INBOX", "2")
         self.expunge("Junk", "1:2")
         self.assertEqual(self.command_json("erase", "kim", "--mailbox", "Junk")["messages"], 2)
-        self.assertEqual(self.subjects("INBOX"), ["copied", "moved"])
+        self.undo()
+        self.assertEqual(self.subjects("INBOX"), ["copied", "mistaken", "moved"])
 
     def test_removed_takes_only_what_no_mailbox_has(self):
         self.begin()
@@ -259,6 +276,14 @@ class Erase(UndoTest):
         self.assertEqual(self.command_json("job", "run", "purge", "kim", status=os.EX_DATAERR)["state"], "failed")
         self.ok("user", "release", "kim")
         wait_until(lambda: not self.files_with(b"About the latezebra"))
+
+    def test_with_undo_turned_off_an_undo_tells_what_it_cannot_reverse(self):
+        self.begin("[undo]\ndays = 0\n")
+        self.put("INBOX", "moved", "draft")
+        self.client.run("CREATE Work", "SELECT INBOX", "MOVE 1 Work")
+        self.assertEqual((self.undo(), self.undo("--moves", status=os.EX_DATAERR)), ({}, {}))
+        self.client.ok(b"REPLACE 1 INBOX" + literal(mail("final")))
+        self.undo(status=os.EX_DATAERR)
 
     def test_the_area_gives_way_before_the_disk_is_full(self):
         self.begin('[undo]\nmin_free_bytes = "1000T"\npoll_seconds = 1\n')

@@ -72,7 +72,7 @@ TEST(Cost, ADeliveryTakesAtMostSixObjectOperationsWithItsShareOfTheFolds) {
   for (const Backend backend : {Backend::rados, Backend::embedded}) {
     with_running_server({.backend = backend}, [](sim::Host& host, const Deliver& deliver) -> Result<void> {
       const std::uint64_t& operations = host.world().tally().object_operations;
-      const std::uint32_t deliveries = 3 * mail::Limits().fold_at;
+      const std::uint32_t deliveries = 5 * mail::Limits().fold_at;
       std::map<std::uint64_t, std::uint64_t> by_cost;
       const std::uint64_t at_start = operations;
       for (std::uint32_t i = 0; i < deliveries; ++i) {
@@ -82,10 +82,10 @@ TEST(Cost, ADeliveryTakesAtMostSixObjectOperationsWithItsShareOfTheFolds) {
         ++by_cost[operations - before];
       }
       EXPECT_LE(operations - at_start, 6 * deliveries);
-      // Lookup, announcement, blob, head and record. Three also start a fold, for all the others.
-      // One of those also makes the first page of the account's history.
-      EXPECT_THAT(by_cost, testing::ElementsAre(testing::Pair(5, deliveries - 3), testing::Pair(5 + 5, 2),
-                                                testing::Pair(5 + 5 + 14, 1)));
+      // Lookup, announcement, blob, head and record. Five also start a fold, for all the others.
+      // Two of those also make a page of the account's history, and the first has to create its object.
+      EXPECT_THAT(by_cost, testing::ElementsAre(testing::Pair(5, deliveries - 5), testing::Pair(5 + 5, 3),
+                                                testing::Pair(5 + 5 + 5, 1), testing::Pair(5 + 5 + 14, 1)));
       return {};
     });
   }

@@ -133,25 +133,37 @@ class Searches(unittest.TestCase):
                 self.assertEqual(replayed.returncode, 1, replayed.stderr)
                 self.assertRegex(replayed.stdout, rf"\A{re.escape(cause)}\n.*\nFAILED trace=\w+\n\Z")
 
+    def events(self, *command):
+        lines = run(RELEASE_SIM, *command, "--trace").stdout.splitlines()
+        self.assertRegex(lines.pop(), "^ok ", command)
+        return lines
+
     def test_every_run_keeps_to_its_own_script_and_passes_with_a_part_of_it(self):
         directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
-        def events(*command):
-            lines = run(RELEASE_SIM, *command, "--trace").stdout.splitlines()
-            self.assertRegex(lines.pop(), "^ok ", command)
-            return lines
-
         def try_out(scenario):
             script = directory / scenario
-            first = events("run", scenario, "--seed", 2, "--out", script)
-            self.assertTrue(events("replay", script, "--schedules", 1) == first, scenario)
+            first = self.events("run", scenario, "--seed", 2, "--out", script)
+            self.assertTrue(self.events("replay", script, "--schedules", 1) == first, scenario)
             lines = script.read_text().splitlines()
             steps = [it for it in lines if " at=" in it and not it.startswith("phase ")]
             script.write_text("\n".join(it for it in lines if it not in steps[::2]))
-            self.assertFalse(events("replay", script, "--schedules", 1) == first, scenario)
+            self.assertFalse(self.events("replay", script, "--schedules", 1) == first, scenario)
 
         with ThreadPoolExecutor(2) as pool:
             list(pool.map(try_out, scenarios()))
+
+    def test_faults_strike_at_the_same_step_again(self):
+        """Also two in one instant, and one on the younger of two commands of one name. Few runs have those."""
+        directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+        def try_out(scenario, seed):
+            script = directory / f"{scenario}.{seed}"
+            first = self.events("run", scenario, "--seed", seed, "--out", script)
+            self.assertTrue(self.events("replay", script, "--schedules", 1) == first, script.name)
+
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(try_out, ["mail-rados", "mail-embedded"] * 60, range(120)))
 
     def test_most_steps_succeed_and_pick_a_message(self):
         swept = run(RELEASE_SIM, "sweep", "mail-rados", "--runs", 200, "--first-seed", 1).stdout

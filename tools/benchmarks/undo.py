@@ -85,7 +85,7 @@ def compare_undo_with_copy(site: Site, count: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--baseline", metavar="PROGRAM", help="a build without undo and history; else this one with undo.days = 0")
-    parser.add_argument("--rounds", type=int, default=80)
+    parser.add_argument("--rounds", type=int, default=16, help="of EXPUNGE; deliveries get six times as many")
     parser.add_argument("--messages", type=int, default=100_000)
     scratch.add_option(parser)
     options = parser.parse_args()
@@ -96,11 +96,10 @@ def main() -> None:
         for site in sites:
             with closing(Imap(site.addresses["imap"], USERS[0])) as client:
                 client.ok("CREATE Doomed")
-        for what, measure in [("a delivery on 1 connection", partial(time_deliveries, 1)),
-                              ("a delivery on 16 connections", partial(time_deliveries, 16)),
-                              ("EXPUNGE of 1 message", partial(time_expunges, 30, 1)),
-                              (f"EXPUNGE of {MANY} messages", partial(time_expunges, MANY, MANY))]:
-            compare(what, measure, sites, options.rounds)
+        compare("a delivery on 1 connection", partial(time_deliveries, 1), sites, 6 * options.rounds)
+        compare("a delivery on 16 connections", partial(time_deliveries, 16), sites, 6 * options.rounds)
+        compare("EXPUNGE of 1 message", partial(time_expunges, 100, 1), sites, options.rounds)
+        compare(f"EXPUNGE of {MANY} messages", partial(time_expunges, MANY, MANY), sites, options.rounds)
         compare_undo_with_copy(stack.enter_context(Site(top, "large", PROGRAM)), options.messages)
 
 

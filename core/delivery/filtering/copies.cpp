@@ -1,6 +1,7 @@
 #include "core/delivery/filtering/copies.h"
 
 #include "core/mail/history/history.h"
+#include "core/mail/removed/handover.h"
 
 namespace restante::delivery {
 
@@ -68,13 +69,15 @@ Result<mail::Upload::Receipt> store_group(const Service& service, std::span<cons
   return stored;
 }
 
-// The recovery area gives way on a full store, and so does this, unless a hold forbids it.
+// A full store defers it like any other mail, since the script may be mistaken.
 Result<void> store_discarded(const Service& service, const mail::AccountId& account, sieve::Message& message,
-                             const sieve::HeaderBytes& header, const mail::HistoryEvent& event) {
+                             const sieve::HeaderBytes& header, mail::HistoryEvent event) {
   mail::Account owner(service.mail, account);
-  const bool is_held = TRY(owner.read_header()).is_held;
-  if (!is_held && service.mail.limits().undo_time == 0s)
-    return tolerate(Errc::no_space, note_event(owner, event));
+  if (!TRY(owner.read_header()).is_held && service.mail.limits().undo_time == 0s) {
+    event.details[mail::not_kept] = "yes";
+    event.count = 1;
+    return note_event(owner, event);
+  }
 
   const auto inbox = mail::MailboxRef::inbox_of(account);
   mail::Upload upload(service.mail, {&inbox, 1});
@@ -83,9 +86,9 @@ Result<void> store_discarded(const Service& service, const mail::AccountId& acco
     upload.write(piece);
     return Result<void>();
   }));
-  const Result<void> kept = upload.discard({}, wire::DateTime::at(service.mail.now()), event);
+  Result<void> kept = upload.discard({}, wire::DateTime::at(service.mail.now()), event);
   service.mail.note_if_damaged(account, kept);
-  return is_held ? kept : tolerate(Errc::no_space, kept);
+  return kept;
 }
 
 }  // namespace restante::delivery

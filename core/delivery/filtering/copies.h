@@ -26,6 +26,6 @@ Result<mail::Upload::Receipt> store_group(const Service& service, std::span<cons
 
 // Keeps a message that a script has discarded, so that an undo can bring it back.
 Result<void> store_discarded(const Service& service, const mail::AccountId& account, sieve::Message& message,
-                             const sieve::HeaderBytes& header, const mail::HistoryEvent& event);
+                             const sieve::HeaderBytes& header, mail::HistoryEvent event);
 
 }  // namespace restante::delivery

@@ -76,6 +76,12 @@ Result<Events> read_waiting(Account& account) {
   return events;
 }
 
+auto by_identity(const Events& events) {
+  std::map<std::pair<WallTime, std::uint64_t>, HistoryEvent> sorted;
+  for (const HistoryEvent& event : events) sorted.emplace(event.identity(), event);
+  return sorted;
+}
+
 // The pages never move, so they need not be of one moment.
 Result<void> visit_stored_pages(
     Account& account, const std::function<Result<void>(const std::string& key, std::string_view)>& visit) {
@@ -164,6 +170,11 @@ std::string key_of(const HistoryEvent& event) {
          codec::sortable(event.number);
 }
 
+std::string bare_message_id(std::string_view value) {
+  if (value.contains('<')) take_until(value, '<');
+  return std::string(trim(take_until(value, '>')));
+}
+
 ObjectId history_object(const AccountId& account) { return {Pool::index, account.hex(), "history"}; }
 
 Result<void> note_event(Account& account, const HistoryEvent& event) {
@@ -203,8 +214,7 @@ Result<void> visit_history(Account& account, const std::function<void(const Hist
   const auto visit_if_kept = [&](const HistoryEvent& it) {
     if (is_held || context.now() - it.time < context.limits().history_time) visit(it);
   };
-  std::map<std::pair<WallTime, std::uint64_t>, HistoryEvent> waiting;
-  for (const HistoryEvent& event : TRY(read_waiting(account))) waiting.emplace(event.identity(), event);
+  auto waiting = by_identity(TRY(read_waiting(account)));
 
   Result<void> whole;
   TRY(visit_stored_pages(account, [&](const std::string&, std::string_view bytes) -> Result<void> {
@@ -230,9 +240,9 @@ Result<void> create_history(Account& account) {
   });
 }
 
-//   After    Durable                                   A reader sees   Who cleans up
-//   1 page   the events in both objects, and as taken  each once       the next one, which does not take them
-//   again 2 erase  the events in the page                    the same        nobody
+//   After    Durable                                   A reader sees  Who cleans up
+//   1 page   the events in both objects, and as taken  each once      the next one, which skips them
+//   2 erase  the events in the page                    the same       nobody
 //
 // Step 1 reads the events inside its guarded write. So a stalled one brings back nothing that has been
 // erased.
@@ -296,8 +306,7 @@ Result<void> rewrite_history(Account& account, const std::function<bool(HistoryE
 }
 
 Result<std::vector<std::string>> read_history_pages(Account& account) {
-  std::map<std::pair<WallTime, std::uint64_t>, HistoryEvent> waiting;
-  for (const HistoryEvent& event : TRY(read_waiting(account))) waiting.emplace(event.identity(), event);
+  auto waiting = by_identity(TRY(read_waiting(account)));
   std::vector<std::string> pages;
   TRY(visit_stored_pages(account, [&](const std::string&, std::string_view bytes) -> Result<void> {
     for (const HistoryEvent& event : TRY(events_in(bytes))) waiting.erase(event.identity());

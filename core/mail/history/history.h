@@ -16,6 +16,7 @@ namespace restante::mail {
 inline constexpr const char* waiting_events = "ev/";
 std::string key_of(const HistoryEvent& event);
 ObjectId history_object(const AccountId& account);
+std::string bare_message_id(std::string_view value);  // Without its brackets, as events have it.
 
 // For an event that has no write to ride in. Deferred, like all writes here.
 Result<void> note_event(Account& account, const HistoryEvent& event);
@@ -28,13 +29,13 @@ Result<void> note_unless_repeated(Account& account, const HistoryEvent& event);
 // Each event once, about in the order of their times. Errc::corrupt, after the rest, if some are damaged.
 Result<void> visit_history(Account& account, const std::function<void(const HistoryEvent&)>& visit);
 
-Result<void> create_history(
-    Account& account);  // Its object, which a full Ceph pool would not. Fine if it exists.
+// Its object, which a full Ceph pool would not. Fine if it exists.
+Result<void> create_history(Account& account);
 // Makes a page of the waiting events, and drops the oldest pages of a history that is too large. Anyone may,
 // at any time.
 Result<void> archive_history(Account& account);
-Result<void> trim_history(
-    Account& account);  // Drops what is older than Limits::history_time, unless the account is on hold.
+// Drops what is older than Limits::history_time, unless the account is on hold.
+Result<void> trim_history(Account& account);
 // Lets `amend` change each event. It returns false for one that is to go, and may be called again for it.
 Result<void> rewrite_history(Account& account, const std::function<bool(HistoryEvent&)>& amend);
 

@@ -29,6 +29,10 @@ bool take_doomed(RemovedMail& removed, const Doomed& is_doomed, Drop& drop) {
   return takes_folder || drop.holdings.size() > before;
 }
 
+bool is_pinned(const AreaHeader& header, const PageSummary& page) {
+  return header.is_held && page.worth != Worth::move;
+}
+
 enum class Reason : std::uint8_t { erased, given_up };
 
 Result<void> drop_from_page(Account& account, std::uint64_t number, const Doomed& is_doomed, Reason reason) {
@@ -38,7 +42,7 @@ Result<void> drop_from_page(Account& account, std::uint64_t number, const Doomed
     drop = {edit.header.drops};
     const std::optional<PageSummary> summary = TRY(edit.find_summary(number));
     if (!summary) return {};
-    if (edit.header.is_held && summary->worth != Worth::move) return under_legal_hold();
+    if (is_pinned(edit.header, *summary)) return under_legal_hold();
 
     RemovedPage page = TRY(edit.get_page(number));
     std::optional<WallTime> newest;
@@ -81,8 +85,7 @@ Result<void> finish_drops(Account& account, const AreaState& state) {
 Result<std::optional<WallTime>> next_expiry(AreaEdit& edit) {
   std::optional<WallTime> next;
   for (const PageSummary& page : TRY(edit.draft.list<PageSummary>(area_key::summaries))) {
-    if (!edit.header.is_held || page.worth == Worth::move)
-      next = std::min(next.value_or(page.newest), page.newest);
+    if (!is_pinned(edit.header, page)) next = std::min(next.value_or(page.newest), page.newest);
   }
   return TRY(edit.draft.list<Drop>(area_key::drops)).empty() ? next : WallTime();
 }
@@ -97,20 +100,32 @@ Result<void> keep_within_bounds(Account& account, const AreaHeader& header) {
   const Limits& limits = account.context().limits();
   const std::uint64_t quota =
       std::min<std::uint64_t>(TRY(account.recall_header()).quota.bytes, UINT64_MAX / 2);
-  const std::uint64_t most_bytes = quota == 0 ? UINT64_MAX : std::max(2 * quota, limits.removed_mail_bytes);
+  const std::uint64_t most_bytes =
+      quota == 0 || header.is_held ? UINT64_MAX : std::max(2 * quota, limits.removed_mail_bytes);
   if (header.record_bytes <= limits.removed_record_bytes && header.usage.bytes <= most_bytes) return {};
 
   faults::probe<"undo.area_passes_its_bound">();
   AreaState state = TRY(read_area(account));
   std::ranges::stable_sort(state.pages, {},
                            [](const PageSummary& it) { return std::pair(it.worth, it.newest); });
+  std::vector<PageSummary> moves;  // That stay.
+  WallTime mail_until = WallTime::min();
   for (const PageSummary& page : state.pages) {
     const bool has_too_much_mail = page.worth != Worth::move && state.header.usage.bytes > most_bytes;
-    if (state.header.record_bytes <= limits.removed_record_bytes && !has_too_much_mail) continue;
-    if (state.header.is_held && page.worth != Worth::move) break;
+    if (state.header.record_bytes <= limits.removed_record_bytes && !has_too_much_mail) {
+      if (page.worth == Worth::move) moves.push_back(page);
+      continue;
+    }
+    if (is_pinned(state.header, page)) break;
     TRY(tolerate(Errc::denied, give_up_page(account, page)));
     state.header.record_bytes -= page.record_bytes;
     state.header.usage = state.header.usage - page.usage;
+    if (page.worth == Worth::mail) mail_until = page.newest;
+  }
+  // The moves before it still hold the bytes of that mail.
+  for (PageSummary& page : moves) {
+    page.newest = std::min(page.newest, mail_until);
+    if (page.oldest <= page.newest) TRY(give_up_page(account, page));
   }
   return {};
 }
@@ -124,7 +139,7 @@ Result<std::uint64_t> expire_removed(Context& context, const coord::DueQueue::En
     const AreaState state = TRY(read_area(account));
     TRY(finish_drops(account, state));
     for (const PageSummary& page : state.pages) {
-      if (page.newest > cutoff || (state.header.is_held && page.worth != Worth::move)) continue;
+      if (page.newest > cutoff || is_pinned(state.header, page)) continue;
       TRY(give_up_page(account, page));
       freed += page.usage.bytes + page.record_bytes;
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "core/mail/account/registry.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/mailbox/mailbox_name.h"
 #include "core/mail/mailbox/mailbox_view.h"
@@ -14,6 +15,8 @@ namespace restante::mail {
 namespace {
 
 constexpr std::size_t handed_at_once = 1024;
+constexpr std::size_t heads_at_once = 16;
+constexpr int max_folds = 16;
 constexpr Duration page_span = 1h;  // A page expires as a whole, so its oldest mail stays that much longer.
 constexpr ModSeq at_deletion = UINT64_MAX;
 
@@ -131,12 +134,39 @@ Result<void> carry_out(Context& context, const MailboxRef& ref, const Removal& r
   const std::string key = account_key::of(ref.id);
   const MailboxEntry entry = codec::decode<MailboxEntry>(TRY(account.read({key})).keys[key])
                                  .value_or(MailboxEntry{.name = inbox_name});
-  const RemovedMail removed{.mailbox = ref.id,
-                            .name = entry.name,
-                            .time = removal.time,
-                            .keeping = removal.keeping,
-                            .readers = readers_in(entry.acl)};
+  RemovedMail removed{
+      .mailbox = ref.id, .name = entry.name, .time = removal.time, .keeping = removal.keeping};
+  // A discarded message has never been in the mailbox. For the rest, a grant waits for this step.
+  if (removal.keeping.cause != Keeping::Cause::discard) removed.readers = readers_in(entry.acl);
   return hand_over(account, removal.modseq, removed, removal.kept);
+}
+
+Result<void> finish_removals(Account& account, const MailboxEntry& entry) {
+  if (entry.state == MailboxEntry::State::creating) return {};
+  Mailbox mailbox(account.context(), {account.id(), entry.id});
+  std::optional<std::uint64_t> removals;
+  for (int round = 0; round < max_folds; ++round) {
+    const Result<MailboxHeader> header =
+        entry.state == MailboxEntry::State::active ? mailbox.read_header() : no_such_mailbox();
+    if (failed_with(header, Errc::not_found)) return resolve_mailbox(account, entry.id);
+    if (TRY(header).released >= removals.emplace(removals.value_or(header->removals))) return {};
+    const Result<void> folded = mailbox.fold();
+    TRY(tolerate(Errc::no_space, folded));
+    if (!folded) {
+      // A full Ceph pool takes no new shard, but the removals need none.
+      const MailboxView view = TRY(MailboxView::open_remains(account.context(), mailbox.ref()));
+      for (const Removal& removal : view.removals())
+        TRY(carry_out(account.context(), mailbox.ref(), removal));
+      return {};
+    }
+  }
+  return fail(Errc::busy, "an expunge does not come to its end");
+}
+
+Result<void> finish_removals(Account& account) {
+  const std::vector<MailboxEntry> entries = TRY(account.read_state()).mailboxes;
+  return for_each_index(entries.size(), heads_at_once,
+                        [&](std::size_t i) { return finish_removals(account, entries[i]); });
 }
 
 Result<void> hand_over_deleted(Account& account, const MailboxEntry& entry, const Messages& messages) {

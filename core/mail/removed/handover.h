@@ -18,8 +18,8 @@
 // a message whose holder has been released.
 namespace restante::mail {
 
-inline constexpr const char* not_kept =
-    "not_kept";  // A detail in the history, by which an undo knows what it lacks.
+// A detail in the history, by which an undo knows what it lacks.
+inline constexpr const char* not_kept = "not_kept";
 
 // Step 0. On a store that is too full for it, the mail is not kept.
 Result<void> provide_area(Account& account);
@@ -35,6 +35,10 @@ Result<std::optional<Keeping>> keeping_for(Account& account, Keeping::Cause caus
 Result<void> carry_out(Context& context, const MailboxRef& ref, const Removal& removal);
 Result<void> hand_over_deleted(Account& account, const MailboxEntry& entry, const Messages& messages);
 Result<void> hand_over_settings(Account& account, const MailboxEntry& entry);
+
+// Has all that was removed before the call reach the area: of one mailbox, or of all.
+Result<void> finish_removals(Account& account, const MailboxEntry& entry);
+Result<void> finish_removals(Account& account);
 
 Result<void> forget_handovers(Account& account, const MailboxId& mailbox);  // Once its head is gone.
 

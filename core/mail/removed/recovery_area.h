@@ -27,7 +27,7 @@ namespace restante::mail {
 // Each has pages of its own, and an area that is too large gives them up in this order. The numbers are
 // stored.
 enum class Worth : std::uint8_t {
-  move,     // Within the account, so it keeps no bytes alive.
+  move,     // Within the account, so its bytes count where the message has gone.
   discard,  // Anyone can cause any number of them.
   mail,
 };
@@ -106,8 +106,8 @@ struct AreaHeader {
   std::uint64_t record_bytes = 0;
   std::uint64_t drops = 0;  // Rises whenever a page loses anything.
   bool is_held = false;
-  std::optional<std::pair<WallTime, std::uint64_t>>
-      queued;                                // The time and generation of its entry in the queue.
+  // The time and generation of its entry in the queue.
+  std::optional<std::pair<WallTime, std::uint64_t>> queued;
   std::map<Worth, WallTime> given_up_until;  // The newest removal that has expired or given way.
 };
 

@@ -1,5 +1,7 @@
 #include "core/mail/sharing/sharing.h"
 
+#include "core/mail/removed/handover.h"
+
 namespace restante::mail {
 namespace {
 
@@ -48,6 +50,8 @@ Result<void> edit_rights(Account& owner, const MailboxId& mailbox, const Account
     Account user(owner.context(), grantee);
     TRY(set_pointer(user, owner.id(), true));
   }
+  // The recovery area notes who could read a removed message, and the grantee could not.
+  if (change({}).has('r')) TRY(finish_removals(owner, TRY(owner.read_entry(mailbox))));
   return owner.update_durably([&](AccountEdit& edit) -> Result<void> {
     const MailboxEntry before = TRY(edit.open_mailbox(mailbox));
     MailboxEntry after = before;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/mail/mailbox/mailbox_view.h"
+#include "core/mail/removed/handover.h"
 #include "core/mail/write/expunge.h"
 #include "core/mail/write/follow_up.h"
 #include "core/mail/write/mailbox_change.h"
@@ -181,6 +182,7 @@ Result<Copies> move_messages(Context& context, const MailboxRef& from, const Uid
                              const MailboxRef& to, const FlagsOfCopy& flags_of, const Permit& permit,
                              HistoryEvent event) {
   event.kind = HistoryEvent::Kind::move;
+  if (Account owner(context, from.account); from.account != to.account) TRY(prepare_for_removal(owner));
   const Admission admission = TRY(admission_of_move(context, from, to));
   Copies copies;
   TRY(copy_batches(context, from, uids,

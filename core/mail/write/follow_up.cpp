@@ -75,6 +75,7 @@ Result<FollowUp> expunge_originals(Account& account, const Intent& intent, const
   HistoryEvent event = intent.event.value_or(HistoryEvent());
   const bool is_move = event.kind == HistoryEvent::Kind::move;  // Else it is a REPLACE.
   if (!is_move) event = {HistoryEvent::Kind::expunge, event.actor};
+  if (!keeps_removed_mail(owner.context(), TRY(owner.recall_header()))) event.details[not_kept] = "yes";
   MailboxChange change(account.context(), source);
   change.intent().event = event;
   TRY(change.announce(Admission::follow_up));

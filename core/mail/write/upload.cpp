@@ -132,8 +132,9 @@ Result<void> Upload::discard(const Flags& flags, const wire::DateTime& received,
   set_event(0, event);
   add_message(flags, received);
   const auto place = [&](MailboxEdit& edit, std::span<const Message> messages) -> Result<void> {
-    if (const auto keeping = TRY(keeping_for(account, Keeping::Cause::discard, event.actor)))
-      edit.discard(messages.front(), keeping->actor);
+    const std::optional<Keeping> keeping = TRY(keeping_for(account, Keeping::Cause::discard, event.actor));
+    if (!keeping) return fail(Errc::no_space, "there is no room for a recovery area");
+    edit.discard(messages.front(), keeping->actor);
     return {};
   };
   TRY(commit_target(target, place, Effect::removes));

@@ -7,6 +7,7 @@
 #include "core/mail/account/settings.h"
 #include "core/mail/history/history.h"
 #include "core/mail/removed/legal_hold.h"
+#include "core/mail/sharing/sharing.h"
 #include "core/mail/write/copy.h"
 #include "core/mail/write/expunge.h"
 #include "core/undo/expiry_worker.h"
@@ -80,6 +81,35 @@ TEST(RecoveryArea, ItHoldsTwiceTheQuotaAndMovesCountForNothing) {
   });
 }
 
+TEST(RecoveryArea, ItsBoundFreesMailThatWasMovedBeforeItWasExpunged) {
+  Inbox::with({.removed_mail_bytes = 1}, [](Inbox& inbox) -> Result<void> {
+    TRY(set_quota(inbox.account, {.bytes = 10}));
+    const MailboxRef trash = TRY(create_mailbox(inbox.account, "Trash"));
+    for (int round = 0; round < 10; ++round) {
+      TRY(move_messages(inbox.context, inbox.ref, {TRY(inbox.deliver("12345678"))}, trash));
+      TRY(sleep_for(1s));
+      TRY(expunge(inbox.context, trash, UidSet::from(1), Expunge::all));
+      TRY(sleep_for(2h));
+    }
+    EXPECT_EQ(inbox.data_objects().size(), 2);
+    return {};
+  });
+}
+
+TEST(RecoveryArea, AGranteeIsNoReaderOfWhatWasRemovedJustBeforeOrDiscarded) {
+  Inbox::with({.linger = 1min}, [](Inbox& inbox) -> Result<void> {
+    TRY(expunge(inbox.context, inbox.ref, {TRY(inbox.deliver("private"))}, Expunge::all));
+    TRY(set_rights(inbox.account, inbox.ref.id, anyone, Rights::all()));
+    Upload upload(inbox.context, {&inbox.ref, 1});
+    upload.write("discarded");
+    TRY(upload.discard({}, {}, {}));
+    TRY(undo::undo(inbox.account, {}));
+    EXPECT_THAT(TRY(texts_of(inbox, TRY(find_mailbox(inbox.account, "INBOX (private)")))),
+                testing::UnorderedElementsAre("private", "discarded"));
+    return {};
+  });
+}
+
 TEST(RecoveryArea, AFloodOfDiscardsPushesNoOtherMailOut) {
   Inbox::with({.removed_page_bytes = 1, .removed_record_bytes = 1000}, [](Inbox& inbox) -> Result<void> {
     TRY(deliver_and_expunge(inbox, {"precious"}));
@@ -120,6 +150,10 @@ TEST(RecoveryArea, UnderAHoldItRefusesMoreBeforeItGivesAnythingUp) {
       EXPECT_EQ(TRY(inbox.messages()).size() + TRY(read_area_header(inbox.account)).usage.messages,
                 inbox.data_objects().size());
       EXPECT_THAT(TRY(read_area_header(inbox.account)).given_up_until, IsEmpty());
+      const MailboxRef foreign =
+          MailboxRef::inbox_of(TRY(Directory(inbox.context).add("lee", "hash")).account);
+      EXPECT_TRUE(
+          failed_with(move_messages(inbox.context, inbox.ref, UidSet::from(1), foreign), Errc::no_space));
       EXPECT_TRUE(failed_with(server::purge(inbox.context, "kim"), Errc::denied));
 
       TRY(set_legal_hold(inbox.account, false));
