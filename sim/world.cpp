@@ -162,6 +162,10 @@ void World::bury_the_dead() {
 }
 
 bool World::run_a_fiber() {
+  if (preferred_ != nullptr && preferred_->can_run()) {
+    run_fiber(*preferred_, 0);
+    return true;
+  }
   auto ready = living_ | std::views::filter([](Process* process) { return process->can_run(); });
   const auto count = static_cast<std::uint64_t>(std::ranges::distance(ready));
   if (count == 0) return false;
@@ -169,10 +173,14 @@ bool World::run_a_fiber() {
   const std::size_t runnable = process.scheduler().runnable();
   const std::size_t position = schedule_.one_in(queue_jump_odds_) ? schedule_.below(runnable) : 0;
   trace_.absorb(runnable << 16 | position);
+  run_fiber(process, position);
+  return true;
+}
+
+void World::run_fiber(Process& process, std::size_t position) {
   running_ = {&process, process.scheduler().runnable_at(position)};
   process.step(position);
   running_ = {};
-  return true;
 }
 
 void World::begin_instant() {

@@ -66,6 +66,9 @@ class World : Pinned {
   // Fails if it does, if anyone calls report(), or if the run gets stuck.
   Result<void> run(const Main& director);
 
+  // From now on its fibers run as soon as they can, in turn. So it can take steps that change nothing else.
+  void give_precedence(Process& process) { preferred_ = &process; }
+
   // A check has failed: ends the run.
   void report(std::string failure);
 
@@ -129,6 +132,7 @@ class World : Pinned {
   Process& start(Host& host, std::string name, Main main);
   void bury_the_dead();
   bool run_a_fiber();
+  void run_fiber(Process& process, std::size_t position);
   bool advance_time();
 
   void begin_instant();
@@ -151,6 +155,7 @@ class World : Pinned {
   Sites sites_;
   Trace trace_;
 
+  Process* preferred_ = nullptr;
   Duration elapsed_{};
   std::multimap<Duration, Task> events_;
   std::optional<Result<void>> outcome_;

@@ -34,8 +34,12 @@ Result<WallTime> parse_moment(std::string_view name, std::string_view given, Wal
     return std::max(now - *count * unit->second, WallTime());
 
   constexpr std::size_t date_length = 10;
-  const Result<wire::DateTime> time =
-      wire::parse_rfc3339(std::string(given) + (given.size() == date_length ? "T00:00:00Z" : ""));
+  std::string text(given);
+  if (text.size() == date_length) text += " 00:00:00";
+  // As the console shows times.
+  if (text.size() == std::string_view("2027-01-31 14:00:00").size() && text[date_length] == ' ')
+    text.replace(date_length, 1, "T") += 'Z';
+  const Result<wire::DateTime> time = wire::parse_rfc3339(text);
   if (time) return time->utc + fraction_of(given);
   return fail(Errc::invalid, fmt::format("{} must be an age such as 30m, 2h or 3d, a date such as "
                                          "2027-01-31, or a time such as 2027-01-31T14:00:00+01:00",

@@ -52,7 +52,8 @@ Result<void> Candidates::consider(std::uint64_t page, mail::RemovedMail& removed
   for (std::size_t i = 0; i < verdicts.size(); ++i) {
     if (verdicts[i] == MessageFilter::Verdict::unreadable) ++unreadable_;
     if (verdicts[i] == MessageFilter::Verdict::yes)
-      all_.push_back({std::move(removed.messages[i]), removed.mailbox, page, removed.time, readers});
+      all_.push_back({std::move(removed.messages[i]), removed.mailbox, page, removed.time, readers,
+                      removed.keeping.is_move()});
   }
   return sleep_for(0s);
 }
@@ -93,9 +94,19 @@ void Candidates::note_copy(Candidate& candidate, const mail::MailboxEntry& entry
                        entry.name == homes_.find(candidate.origin).name;
   candidate.is_at_home = candidate.is_at_home || is_home;
   candidate.is_present = candidate.is_present || is_home || !request_.makes_copies;
-  if (request_.reverses_moves && copy.saved + move_span >= candidate.time)
+  if (request_.reverses_moves && copy.saved >= candidate.moved_at && may_be_moved(candidate, copy)) {
     candidate.moved_to = {entry.id, copy.uid};
+    candidate.moved_at = copy.saved;
+  }
   if (candidate.is_at_home) candidate.moved_to.reset();
+}
+
+// Else `copy` is one that the user has had beside it, and it stays where it is.
+bool Candidates::may_be_moved(const Candidate& candidate, const mail::Message& copy) const {
+  const mail::Message& removed = candidate.message;
+  const bool is_its_source = copy.blob.id == removed.blob.id && copy.holder == mail::first_holder;
+  if (is_its_source || copy.saved < removed.saved || copy.saved + move_span < candidate.time) return false;
+  return candidate.is_move || homes_.has_placed_mail(candidate.time - move_span, candidate.time + move_span);
 }
 
 // Offline clients move a message by uploading it again, which gives it another id. They keep its date and

@@ -18,10 +18,12 @@ struct Candidate {
   std::uint64_t page = 0;
   WallTime time;
   const std::set<mail::AccountId>* readers = nullptr;
+  bool is_move = false;
 
   bool is_present = false;  // The account still has it.
   // If it is not at home, but in a mailbox to which it has been moved.
   std::optional<std::pair<mail::MailboxId, mail::Uid>> moved_to;
+  std::chrono::sys_seconds moved_at;
   bool is_at_home = false;
 };
 
@@ -44,6 +46,7 @@ class Candidates : Pinned {
   void keep_earliest();
   Result<void> meet(const mail::MailboxEntry& entry, const mail::Messages& messages);
   void note_copy(Candidate& candidate, const mail::MailboxEntry& entry, const mail::Message& copy);
+  bool may_be_moved(const Candidate& candidate, const mail::Message& copy) const;
   Result<void> meet_twins(const mail::MailboxEntry& entry, const mail::Message& message);
   Result<std::string> digest_of(const mail::Blob& blob);
 

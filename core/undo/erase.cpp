@@ -51,7 +51,12 @@ class Erase : Pinned {
     }
     TRY(tidy_area(account_));
     TRY(purge_index(search));
-    TRY(check_mailbox());  // Only now, since an erase that has failed may have taken its last trace.
+    // Only now, since an erase that has failed may have taken their last traces.
+    TRY(check_mailbox());
+    const bool names_one = erasure_.uid || !erasure_.filter.message_id.empty();
+    if (names_one && ids_.empty() && !has_met_event_ && erased_.unreadable == 0 &&
+        !TRY(account_.read_header()).may_have_orphans())
+      return fail(Errc::not_found, "the account knows of no such mail");
     TRY(note_event(account_,
                    {.kind = mail::HistoryEvent::Kind::erase, .actor = erasure_.actor, .count = ids_.size()}));
     TRY(account_.context().store().sync());
@@ -125,6 +130,7 @@ class Erase : Pinned {
                    blobs_.insert(message.blob.id);
                    copies[entry.id].append(uid);
                    ++erased_.copies;
+                   erased_.mailboxes.insert(entry.name);
                  }
                  return {};
                })
@@ -172,11 +178,14 @@ class Erase : Pinned {
     return !copies.empty() || !pages.empty();
   }
 
-  bool stays(mail::HistoryEvent& event) const {
+  bool stays(mail::HistoryEvent& event) {
     const bool by_id_alone =
         erasure_.filter.text.empty() && erasure_.mailbox.empty() && !erasure_.only_removed;
     const std::string message_id = mail::bare_message_id(erasure_.filter.message_id);
-    if (by_id_alone && !message_id.empty() && event.detail("message_id") == message_id) return false;
+    if (by_id_alone && !message_id.empty() && event.detail("message_id") == message_id) {
+      has_met_event_ = true;
+      return false;
+    }
     const std::size_t taken =
         std::erase_if(event.messages, [this](const mail::BlobId& id) { return ids_.contains(id); });
     event.count -= taken;
@@ -196,6 +205,7 @@ class Erase : Pinned {
   std::set<mail::BlobId> ids_;  // Lasting ones.
   std::set<mail::BlobId> blobs_;
   bool has_met_mailbox_ = false;
+  bool has_met_event_ = false;
 };
 
 }  // namespace

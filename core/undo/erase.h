@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 
 #include "core/mail/account/account.h"
@@ -22,13 +23,15 @@ struct Erasure {
 
 struct Erased {
   std::uint64_t messages = 0;
-  std::uint64_t copies = 0;      // Of those, in mailboxes.
-  std::uint64_t unreadable = 0;  // Damaged ones, of which it cannot be told whether they match.
+  std::uint64_t copies = 0;         // Of those, in mailboxes.
+  std::set<std::string> mailboxes;  // That had them.
+  std::uint64_t unreadable = 0;     // Damaged ones, of which it cannot be told whether they match.
 };
 
 // Removes every copy of those messages from the mailboxes, the recovery area, the history and the search
 // index. Durable on success. After a failure any part may be done, and the next call does the rest.
-//   Errc::denied  The account is on legal hold.
+//   Errc::denied     The account is on legal hold.
+//   Errc::not_found  It knows no such mailbox, Message-ID or UID.
 Result<Erased> erase(mail::Account& account, const Erasure& erasure, const search::Options& search);
 
 }  // namespace restante::undo

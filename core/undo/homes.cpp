@@ -18,6 +18,8 @@ namespace {
 
 using Kind = mail::HistoryEvent::Kind;
 
+constexpr std::size_t max_asked_names = 1000;
+
 // Then mail would be shown to someone who has never been allowed to see it.
 bool is_wider(const std::map<mail::AccountId, mail::Rights>& acl, const std::set<mail::AccountId>& readers) {
   return !readers.contains(mail::anyone) && !std::ranges::includes(readers, mail::readers_in(acl));
@@ -32,14 +34,18 @@ std::string label_of(const mail::HistoryEvent& event) {
 
 Result<void> Homes::load() {
   for (mail::MailboxEntry& entry : TRY(list_mailboxes(account_))) enter(std::move(entry));
+  asked_ = {request_.mailbox};
   std::uint64_t lost = 0;
   std::vector<mail::HistoryEvent> renames;
   const Result<void> read = visit_history(account_, [&](const mail::HistoryEvent& event) {
     if (event.kind == Kind::rename) renames.push_back(event);
     if (!request_.covers(event.time, event.actor)) return;
     if (event.details.contains(mail::not_kept) && (event.kind != Kind::move || request_.reverses_moves) &&
-        (request_.mailbox.empty() || mail::is_at_or_under(event.detail("mailbox"), request_.mailbox)))
+        is_asked_for(event.detail("mailbox")))
       lost += event.count;
+    if (event.kind == Kind::rename) follow_rename(event.detail("mailbox"), event.detail("to"));
+    if (event.kind == Kind::copy || event.kind == Kind::append || event.kind == Kind::move)
+      placings_.insert(event.time);
     if (event.kind == Kind::unsubscribe) unsubscribed_.insert(event.detail("mailbox"));
     // To reverse what an earlier undo has reversed takes the id of its session.
     if (event.details.contains("undo") && request_.session.empty()) undos_.insert(event.actor.session);
@@ -86,8 +92,37 @@ const mail::MailboxEntry* Homes::successor_of(const mail::MailboxId& origin) con
 bool Homes::is_asked_for(const mail::RemovedMail& removed) const {
   if (removed.keeping.is_move() && undos_.contains(removed.keeping.actor.session)) return false;
   const mail::MailboxEntry* now = successor_of(removed.mailbox);
-  return request_.mailbox.empty() || mail::is_at_or_under(removed.name, request_.mailbox) ||
-         (now != nullptr && mail::is_at_or_under(now->name, request_.mailbox));
+  return is_asked_for(removed.name) || (now != nullptr && is_asked_for(now->name));
+}
+
+bool Homes::is_asked_for(const std::string& name) const {
+  if (request_.mailbox.empty()) return true;
+  for (std::string_view above = name; !asked_.contains(std::string(above));
+       above = above.substr(0, above.rfind('/'))) {
+    if (!above.contains('/')) return false;
+  }
+  return true;
+}
+
+// Many clients delete a folder by renaming it into the Trash first, and its user knows only the old name.
+void Homes::follow_rename(const std::string& from, const std::string& to) {
+  if (request_.mailbox.empty()) return;
+  std::set<std::string> renamed;
+  if (is_asked_for(from)) renamed.insert(to);
+  for (auto it = asked_.lower_bound(from + '/'); it != asked_.end() && mail::is_at_or_under(*it, from); ++it)
+    renamed.insert(to + it->substr(from.size()));
+  // Renames that go round in a tree could double their number each time.
+  if (asked_.size() < max_asked_names) asked_.merge(renamed);
+}
+
+bool Homes::knows_asked_mailbox() const {
+  return std::ranges::any_of(by_name_, [this](const auto& it) { return is_asked_for(it.first); }) ||
+         std::ranges::any_of(deleted_, [this](const auto& it) { return is_asked_for(it.second.name); }) ||
+         asked_.size() > 1;
+}
+
+bool Homes::has_placed_mail(WallTime from, WallTime to) const {
+  return placings_.lower_bound(from) != placings_.upper_bound(to);
 }
 
 // Such mail gets an origin of its own, as if it were of a deleted mailbox that nobody else could read.
@@ -152,10 +187,7 @@ Result<void> Homes::reverse_renames() {
   for (const mail::HistoryEvent& rename : renames_) {
     const std::string from = rename.detail("to");
     const std::string to = rename.detail("mailbox");
-    const auto is_asked = [&](const std::string& name) {
-      return mail::is_at_or_under(name, request_.mailbox);
-    };
-    if (!request_.mailbox.empty() && !is_asked(from) && !is_asked(to)) continue;
+    if (!is_asked_for(from) && !is_asked_for(to)) continue;
     std::vector<std::string> moving;
     std::ranges::copy_if(names, std::back_inserter(moving),
                          [&](const std::string& it) { return mail::is_at_or_under(it, from); });

@@ -23,6 +23,10 @@ class Homes : Pinned {
   // By the request's mailbox, and unless an undo has moved it.
   bool is_asked_for(const mail::RemovedMail& removed) const;
 
+  bool knows_asked_mailbox() const;  // Once it has learnt from all.
+  // Whether whoever the request is about has copied, uploaded or moved any mail in that time.
+  bool has_placed_mail(WallTime from, WallTime to) const;
+
   bool knows_settings_of(const mail::MailboxId& origin) const {
     return active_.contains(origin) || deleted_.at(origin).has_settings;
   }
@@ -48,6 +52,8 @@ class Homes : Pinned {
     bool has_settings = false;
   };
   void choose_renames(const std::vector<mail::HistoryEvent>& all);
+  bool is_asked_for(const std::string& name) const;
+  void follow_rename(const std::string& from, const std::string& to);
   void enter(mail::MailboxEntry entry);
   const mail::MailboxEntry* successor_of(const mail::MailboxId& origin) const;
   Result<void> restore_settings(const mail::MailboxRef& made, const std::string& name,
@@ -60,6 +66,8 @@ class Homes : Pinned {
   std::map<std::string, mail::MailboxId> by_name_;
   std::map<mail::MailboxId, mail::MailboxId> successors_;
   std::map<mail::MailboxId, Deleted> deleted_;
+  std::set<std::string> asked_;  // The request's mailbox, by each name that renames have given it.
+  std::set<WallTime> placings_;
   std::set<std::string> unsubscribed_;
   std::set<std::string> undos_;              // Their sessions.
   std::vector<mail::HistoryEvent> renames_;  // That are to be reversed, the newest first.

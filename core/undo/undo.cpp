@@ -44,6 +44,10 @@ class Undo : Pinned {
 
   Result<Outcome> carry_out() {
     TRY(tell_what_is_given_up());
+    if (!homes_.knows_asked_mailbox() && candidates_.by_origin().empty() && outcome_.shortfalls.empty())
+      return fail(
+          Errc::not_found,
+          fmt::format("there is no mailbox {:?}, and the recovery area knows of none", request_.mailbox));
     TRY(check_room());
     for (const auto& [origin, candidates] : candidates_.by_origin()) TRY(bring_back(origin, candidates));
     if (expired_ > 0)

@@ -20,6 +20,8 @@ class SimulatedDeployment final : public Deployment {
   }
 
   Result<void> run() {
+    // A replay lacks the steps in which clients only wait or arm faults.
+    director_.world().give_precedence(director_);
     return Cluster::with(director_, script_.setup, std::bind_front(&SimulatedDeployment::on_start, this),
                          [this](Cluster& cluster) {
                            cluster_ = &cluster;

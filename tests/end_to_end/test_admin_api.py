@@ -144,7 +144,7 @@ class Operations(ApiTest):
         api.ok("PUT", lee + "/hold", {"held": True})
         self.assertRegex(api.refusal("POST", lee + "/erase", {"message_id": "one@far.example"}), "^403 .*legal hold")
         api.ok("PUT", lee + "/hold", {"held": False})
-        self.assertEqual(api.ok("POST", lee + "/erase", {"message_id": "one@far.example"}), {"messages": 1, "copies": 1, "unreadable": 0})
+        self.assertEqual(api.ok("POST", lee + "/erase", {"message_id": "one@far.example"}), {"messages": 1, "copies": 1, "mailboxes": ["INBOX"], "unreadable": 0})
         self.assertEqual(api.ok("GET", lee + "/undo?since=1h")["mailboxes"], [])
 
     def uploads(self):

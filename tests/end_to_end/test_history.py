@@ -91,6 +91,10 @@ class History(FilterTest):
         self.assertRegex(self.ok("trace", KIM, "rude@far.example"), r"\treject\t.*rule=.*\n  not in this account")
         self.assertEqual(self.command("trace", KIM, "none@far.example")[0], os.EX_NOINPUT)
 
+        self.put('fileinto "Nowhere";')
+        self.send(letter("lost", "Message-ID: <lost@far.example>\r\n"))
+        wait_until(lambda: re.search(r'\tdelivery\t.*error=.*Nowhere.*mailbox="INBOX"', self.ok("trace", KIM, "lost@far.example")))
+
     def test_a_trace_finds_what_the_history_does_not_name(self):
         self.start()
         self.client.ok(b"APPEND INBOX" + b"".join(literal(letter("\x1b[2J", f"Message-ID: <{it}@far.example>\r\n")) for it in range(60)))

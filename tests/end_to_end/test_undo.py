@@ -141,6 +141,25 @@ class Undo(UndoTest):
             self.assertEqual(re.findall(r'"/" "?([\w/]*Work)', self.client.ok('LIST "" *') + self.client.ok('LSUB "" *')), ["Work", "Work"])
         self.assertEqual(self.command("undo", "kim", "--session", "nosuch")[0], os.EX_NOINPUT)
 
+    def test_a_copy_that_nobody_has_moved_stays_where_it_is(self):
+        self.put("INBOX", "labelled", "original")
+        self.client.run("CREATE Keep", "CREATE Label", "SELECT INBOX", "COPY 1 Label", "COPY 2 Keep")
+        thief = self.server.imap("kim")
+        self.expunge("INBOX", "1", client=thief)
+        thief.ok("DELETE Keep")
+        (session,) = {it["session"] for it in self.command_json("history", "kim", "--kind", "delete")["events"]}
+        self.assertEqual(self.undo("--session", session, "--moves"), {"INBOX": (0, 0, 1), "Keep": (0, 0, 1)})
+        self.assertEqual(self.undo("--mailbox", "Keep", "--moves"), {"Keep": (0, 0, 1)})
+
+    def test_a_folder_that_went_through_the_trash_is_found_by_its_old_name(self):
+        self.client.run("CREATE Work", "CREATE Work/Tax", "CREATE Trash")
+        self.put("Work/Tax", "tax")
+        self.client.run("RENAME Work Trash/Work", "DELETE Trash/Work/Tax", "DELETE Trash/Work")
+        self.assertEqual(self.undo("--mailbox", "Work/Tax", "--dry-run"), {"Trash/Work/Tax": (1, 0, 0)})
+        self.undo("--mailbox", "Work", "--moves")
+        self.assertEqual(self.subjects("Work/Tax"), ["tax"])
+        self.assertEqual(self.command("undo", "kim", "--since", "1h", "--mailbox", "Wrok")[0], os.EX_NOINPUT)
+
     def test_mailboxes_that_have_swapped_names_swap_back_once(self):
         self.client.run("CREATE A", "CREATE B")
         self.put("A", "first")
@@ -184,6 +203,13 @@ class Undo(UndoTest):
         status, _, errors = self.command("undo", "kim", "--since", "1h")
         self.assertEqual((status, "no room for 2 messages" in errors, self.subjects("INBOX")), (os.EX_CANTCREAT, True, []))
 
+    def test_a_time_is_taken_as_the_console_shows_it(self):
+        self.put("INBOX", "one")
+        self.expunge("INBOX")
+        for year, mailboxes in (2003, 1), (2103, 0):
+            outcome = self.command_json("undo", "kim", "--since", f"{year}-02-01 04:05:06", "--dry-run")
+            self.assertEqual(len(outcome["mailboxes"]), mailboxes)
+
     def test_slips_are_refused(self):
         for arguments, words in [(["undo", "kim"], "since when"), (["undo", "kim", "--since", "yesterday"], "an age such as"),
                                  (["undo", "kim", "--since", "1h", "--mailbox", ""], "empty"), (["erase", "kim"], "say what"),
@@ -225,8 +251,9 @@ class Erase(UndoTest):
         self.client.run("SELECT INBOX", "COPY 1:2 Work", "COPY 1:2 Gone", "DELETE Gone")
         self.ok("index", "update", "kim")
         wait_until(lambda: self.files_with(b"About the secretzebra"))
-        self.assertEqual(self.ok("erase", "kim", "--message-id", "secret@far.example", "--dry-run"), "would erase 1 message, with 2 copies in mailboxes\n")
-        self.assertEqual(self.command_json("erase", "kim", "--mailbox", "Work", "--uid", "1"), {"messages": 1, "copies": 2, "unreadable": 0})
+        self.assertEqual(self.ok("erase", "kim", "--message-id", "secret@far.example", "--dry-run"), 'would erase 1 message, with 2 copies in "INBOX", "Work"\n')
+        self.assertEqual(self.command_json("erase", "kim", "--mailbox", "Work", "--uid", "1"), {"messages": 1, "copies": 2, "mailboxes": ["INBOX", "Work"], "unreadable": 0})
+        self.assertEqual(self.command("erase", "kim", "--message-id", "secret@far.example")[0], os.EX_NOINPUT)
 
         self.undo("--copies")
         self.assertEqual([self.subjects(it) for it in ("INBOX", "Work", "Gone")], [["other"]] * 3)

@@ -85,7 +85,7 @@ TEST(Cost, ADeliveryTakesAtMostSixObjectOperationsWithItsShareOfTheFolds) {
       // Lookup, announcement, blob, head and record. Five also start a fold, for all the others.
       // Two of those also make a page of the account's history, and the first has to create its object.
       EXPECT_THAT(by_cost, testing::ElementsAre(testing::Pair(5, deliveries - 5), testing::Pair(5 + 5, 3),
-                                                testing::Pair(5 + 5 + 5, 1), testing::Pair(5 + 5 + 14, 1)));
+                                                testing::Pair(5 + 5 + 4, 1), testing::Pair(5 + 5 + 14, 1)));
       return {};
     });
   }

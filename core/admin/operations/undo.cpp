@@ -66,7 +66,10 @@ Result<Json> erase(Call& call) {
     mail::Account account = TRY(call.account());
     erased = TRY(undo::erase(account, erasure, call.service().search));
   }
-  return Json{{"messages", erased.messages}, {"copies", erased.copies}, {"unreadable", erased.unreadable}};
+  return Json{{"messages", erased.messages},
+              {"copies", erased.copies},
+              {"mailboxes", erased.mailboxes},
+              {"unreadable", erased.unreadable}};
 }
 
 Result<Json> set_hold(Call& call) {
@@ -95,7 +98,7 @@ std::vector<Operation> undo_operations() {
        "Remove messages for good, with all their copies and traces",
        R"({"message_id?": "string", "search?": "string: In the header or body", "mailbox?": "string", "uid?": "integer",
            "removed?": "boolean: Only what no mailbox has any more", "dry_run?": "boolean"})",
-       R"({"messages": "integer", "copies": "integer: Of those, in mailboxes",
+       R"({"messages": "integer", "copies": "integer: Of those, in mailboxes", "mailboxes": ["string: That had them"],
            "unreadable": "integer: Damaged messages, which may match and stay"})",
        erase},
       {"set_hold", "PUT", "/v1/accounts/{name}/hold", "Put an account on legal hold, or release it",

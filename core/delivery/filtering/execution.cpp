@@ -166,8 +166,8 @@ Result<void> Execution::store(std::span<const Copy> group) {
     return is_current_ || host_.is_for(header);
   };
   // Once there is a copy, a bounce would be untrue.
-  const Result<mail::Upload::Receipt> stored =
-      store_group(host_.service(), group, fields, message_, event_, premise, is_own && first_uid_ != 0);
+  const Result<mail::Upload::Receipt> stored = store_group(
+      host_.service(), group, fields, message_, delivery_event(), premise, is_own && first_uid_ != 0);
   if (failed_with(stored, Errc::conflict) && !is_current_) return outdated();
   if (!stored) return is_inbox ? without_value(stored) : store_elsewhere(group, stored.error());
   is_current_ = true;
@@ -236,6 +236,12 @@ Result<bool> Execution::pipe(const sieve::Action& action) {
     note_failure(action, held ? "the message is too large for a program" : held.error().message);
   batch.release([](std::uint32_t) { return true; });
   return is_queued;
+}
+
+mail::HistoryEvent Execution::delivery_event() const {
+  mail::HistoryEvent event = event_;
+  if (!failures_.empty()) event.details["error"] = failures_.front();
+  return event;
 }
 
 }  // namespace restante::delivery

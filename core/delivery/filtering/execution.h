@@ -37,6 +37,7 @@ class Execution : Pinned {
   mail::Uid first_uid() const { return first_uid_; }                      // 0 if no copy was made.
 
  private:
+  mail::HistoryEvent delivery_event() const;
   Result<void> make_current();
   Result<Target> target_for(const sieve::Filing& filing);
   Result<void> plan_copy(const sieve::Action& action, const std::string& home);

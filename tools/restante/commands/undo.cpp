@@ -29,8 +29,11 @@ void print_undone(const Json& outcome, bool is_dry_run) {
 }
 
 std::string erased_in_words(const Json& erased) {
-  return fmt::format("{}, with {} in mailboxes", counted(erased.at("messages"), "message"),
-                     counted(erased.at("copies"), "copy", "copies"));
+  const auto mailboxes = erased.at("mailboxes").get<std::vector<std::string>>();
+  const std::string messages = counted(erased.at("messages"), "message");
+  if (mailboxes.empty()) return messages;
+  return fmt::format("{}, with {} in {:?}", messages, counted(erased.at("copies"), "copy", "copies"),
+                     fmt::join(mailboxes, ", "));
 }
 
 void print_event(const Json& event, std::string_view indent = "") {

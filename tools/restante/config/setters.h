@@ -36,7 +36,7 @@ Setter number(T& target, std::int64_t least, std::int64_t most) {
   return [&target, least, most](const toml::node& node) -> Result<void> {
     const std::int64_t value = node.value_exact<std::int64_t>().value_or(-1);
     if (value < least || value > most) {
-      return fail(Errc::invalid, fmt::format("expected a number from {} to {}", least, most));
+      return fail(Errc::invalid, fmt::format("expected a whole number from {} to {}", least, most));
     }
     target = T(value);
     return {};
