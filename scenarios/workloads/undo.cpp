@@ -21,6 +21,7 @@
 #include "core/mail/write/upload.h"
 #include "core/server/maintenance.h"
 #include "core/undo/erase.h"
+#include "core/undo/expiry_worker.h"
 #include "scenarios/checks/audit.h"
 #include "scenarios/checks/mail_reading.h"
 #include "scenarios/harness/nemesis.h"
@@ -72,8 +73,8 @@ class Undoing : Pinned {
         TRY(create_mailbox(account, name, {.acl = {{mail::anyone, {1}}}, .uses = {"Archive"}}));
         TRY(set_subscribed(account, name, true));
       }
-      return set_legal_hold(account,
-                            is_held_);  // Either way it makes the area, which a full store would not.
+      // Either way it makes the area, which a full store would not.
+      return set_legal_hold(account, is_held_);
     }));
     for (int letters = 0; letters < 6; ++letters)
       TRY(tolerate(Errc::no_space, as_kim("deliver", &Undoing::deliver)));
@@ -81,7 +82,7 @@ class Undoing : Pinned {
   }
 
   Result<void> run(Nemesis& nemesis) {
-    const std::array<std::pair<const char*, Part>, 10> parts{{{"deliver", &Undoing::deliver},
+    const std::array<std::pair<const char*, Part>, 10> parts{{{"deliver", &Undoing::deliver_beside_worker},
                                                               {"expunge", &Undoing::remove},
                                                               {"expunge", &Undoing::remove},
                                                               {"move", &Undoing::move},
@@ -182,6 +183,18 @@ class Undoing : Pinned {
     }
     fate.is_stored = true;
     return {};
+  }
+
+  // As in a server, whose worker hears of the writes that are refused: this one, or now and then another.
+  Result<void> deliver_beside_worker(mail::Account& account) {
+    undo::ExpiryWorker worker(account.context(), cluster_.setup().undo);
+    return with_tasks([&](TaskGroup& tasks) -> Result<void> {
+      tasks.spawn([&] { worker.run(); });
+      Result<void> delivered = deliver(account);
+      if (random_.one_in(8)) account.context().shortage_listener()();
+      (void)sleep_for(30ms);
+      return delivered;
+    });
   }
 
   Result<void> remove(mail::Account& account) {
@@ -311,9 +324,10 @@ class Undoing : Pinned {
     return {};
   }
 
+  // NOLINTNEXTLINE(readability-make-member-function-const): it is a Part.
   Result<void> release(mail::Account& account) {
     return is_held_ ? set_legal_hold(account, false) : Result<void>();
-  }  // NOLINT(*-make-member-function-const)
+  }
 
   // NOLINTNEXTLINE(readability-convert-member-functions-to-static): it is a Part.
   Result<void> check_area_is_empty(mail::Account& account) {

@@ -30,7 +30,7 @@ void print_undone(const Json& outcome, bool is_dry_run) {
 
 std::string erased_in_words(const Json& erased) {
   const auto mailboxes = erased.at("mailboxes").get<std::vector<std::string>>();
-  const std::string messages = counted(erased.at("messages"), "message");
+  std::string messages = counted(erased.at("messages"), "message");
   if (mailboxes.empty()) return messages;
   return fmt::format("{}, with {} in {:?}", messages, counted(erased.at("copies"), "copy", "copies"),
                      fmt::join(mailboxes, ", "));
