@@ -26,7 +26,7 @@ Result<pid_t> spawn_program(std::vector<std::string> arguments, const std::array
   posix_spawnattr_t attributes;
   ::posix_spawnattr_init(&attributes);
   // The default mask blocks nothing. The service may not call setresuid(), even to change nothing.
-  const int resets_ids = ::getuid() == ::geteuid() ? 0 : POSIX_SPAWN_RESETIDS;
+  const int resets_ids = ::getuid() == ::geteuid() && ::getgid() == ::getegid() ? 0 : POSIX_SPAWN_RESETIDS;
   ::posix_spawnattr_setflags(&attributes, static_cast<short>(POSIX_SPAWN_SETSIGMASK | resets_ids));
 
   pid_t child = 0;

@@ -4,21 +4,9 @@
 
 #include "core/wire/dates.h"
 #include "io/counted.h"
+#include "io/size_in_words.h"
 
 namespace restante::delivery {
-namespace {
-
-std::string readable_size(std::uint64_t bytes) {
-  std::string text = counted(bytes, "byte");
-  auto amount = static_cast<double>(bytes);
-  for (const char* unit : {"KiB", "MiB", "GiB", "TiB"}) {
-    amount /= 1024;
-    if (amount >= 1) text = fmt::format("{:.1f} {}", amount, unit);
-  }
-  return text;
-}
-
-}  // namespace
 
 // The account's name stays out of the header, since it need not be an address.
 std::string QuotaWarningText::as_mail() const {
@@ -29,7 +17,7 @@ std::string QuotaWarningText::as_mail() const {
       "The account {4} uses\r\n\r\n",
       hostname, level, wire::header_date_time(wire::DateTime::at(date)), id.hex(), user);
   if (quota.bytes > 0)
-    text += fmt::format("    {} of {}\r\n", readable_size(used.bytes), readable_size(quota.bytes));
+    text += fmt::format("    {} of {}\r\n", size_in_words(used.bytes), size_in_words(quota.bytes));
   if (quota.messages > 0)
     text += fmt::format("    {} of {}\r\n", used.messages, counted(quota.messages, "message"));
   return text +

@@ -7,6 +7,7 @@
 #include "core/admin/document.h"
 #include "core/admin/monitor.h"
 #include "io/counted.h"
+#include "io/size_in_words.h"
 
 namespace restante::admin::console {
 namespace {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "io/counted.h"
 #include "io/text.h"
 
 namespace restante::admin::console {
@@ -14,16 +13,6 @@ std::string text_in(const Json& object, const char* name) {
 }
 
 std::uint64_t number_in(const Json& object, const char* name) { return object.at(name).get<std::uint64_t>(); }
-
-std::string size_in_words(std::uint64_t bytes) {
-  std::string text = counted(bytes, "byte");
-  auto amount = static_cast<double>(bytes);
-  for (const char* unit : {"KiB", "MiB", "GiB", "TiB"}) {
-    amount /= 1024;
-    if (amount >= 1) text = fmt::format("{:.1f} {}", amount, unit);
-  }
-  return text;
-}
 
 Html time_of(std::string_view rfc3339) {
   std::string_view rest = rfc3339;

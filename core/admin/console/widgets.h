@@ -18,7 +18,6 @@ using Rows = std::vector<std::vector<Html>>;
 std::string text_in(const Json& object, const char* name);  // Empty if it is missing or null.
 std::uint64_t number_in(const Json& object, const char* name);
 
-std::string size_in_words(std::uint64_t bytes);  // Such as "1.5 GiB".
 Html time_of(std::string_view rfc3339);
 
 Html isolated(std::string_view text);  // A user's text, whose direction must not spill into its neighbours.

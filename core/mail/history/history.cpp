@@ -1,6 +1,7 @@
 #include "core/mail/history/history.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "core/codec/bytes.h"
@@ -327,8 +328,8 @@ Result<void> add_history_pages(Account& account, const std::vector<std::string>&
   const WallTime cutoff = TRY(account.read_header()).is_held
                               ? WallTime::min()
                               : account.context().now() - account.context().limits().history_time;
-  for (auto page = pages.rbegin(); page != pages.rend(); ++page) {
-    Events events = TRY(events_in(*page));
+  for (const std::string& page : std::views::reverse(pages)) {
+    Events events = TRY(events_in(page));
     std::erase_if(events,
                   [&](const HistoryEvent& it) { return it.identity() >= oldest || it.time <= cutoff; });
     if (events.empty()) continue;

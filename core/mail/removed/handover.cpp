@@ -205,6 +205,7 @@ Result<std::vector<Message>> find_kept(Account& account, const Intent& intent) {
     if (sought.erase(message.holding().key()) > 0) kept.push_back(message);
   };
 
+  const bool is_discard = intent.event && intent.event->kind == HistoryEvent::Kind::discard;
   Result<MailboxView> view = MailboxView::open_remains(account.context(), {account.id(), intent.mailbox});
   TRY(tolerate(Errc::not_found, view));
   if (view && view->header().retired) {
@@ -212,7 +213,7 @@ Result<std::vector<Message>> find_kept(Account& account, const Intent& intent) {
       for (const auto& [uid, message] : batch) look_at(message);
       return {};
     }));
-  } else if (view && !(intent.event && intent.event->kind == HistoryEvent::Kind::discard) &&
+  } else if (view && !is_discard &&
              (UidSet::between(intent.uid_floor, view->header().uid_next - 1) - view->uids()).empty()) {
     return kept;
   }

@@ -122,6 +122,13 @@ TEST(Versions, OfAMessageAndALearningJob) {
   expect_versions(
       mail::Message{.uid = 2, .modseq = 3}, "01" + message, [](auto& it) { it.uidl = "u"; },
       "02" + message + "0175");
+  expect_versions(
+      mail::Removal{.modseq = 2}, "0102000000",
+      [](auto& it) {
+        it.keeping = {mail::Keeping::Cause::move, {"s", "p", "u", "a"}};
+        it.kept = {{.uid = 2, .modseq = 3}};
+      },
+      "020200000003017301700175016101" + message + "00");
   const std::string page = "0102" + std::string(64, '0') + "000000000000";
   expect_versions(
       transfer::PageImage{{{.uid = 2}}}, "01" + page, [](auto& it) { it.messages[0].uidl = "u"; },
