@@ -53,14 +53,14 @@ class Erase : Pinned {
     TRY(purge_index(search));
     // Only now, since an erase that has failed may have taken their last traces.
     TRY(check_mailbox());
+    const bool may_have_orphans = TRY(account_.read_header()).may_have_orphans();
     const bool names_one = erasure_.uid || !erasure_.filter.message_id.empty();
-    if (names_one && ids_.empty() && !has_met_event_ && erased_.unreadable == 0 &&
-        !TRY(account_.read_header()).may_have_orphans())
+    if (names_one && ids_.empty() && !has_met_event_ && erased_.unreadable == 0 && !may_have_orphans)
       return fail(Errc::not_found, "the account knows of no such mail");
     TRY(note_event(account_,
                    {.kind = mail::HistoryEvent::Kind::erase, .actor = erasure_.actor, .count = ids_.size()}));
     TRY(account_.context().store().sync());
-    if (TRY(account_.read_header()).may_have_orphans())
+    if (may_have_orphans)
       return fail(Errc::corrupt,
                   "damage has left mail that no record names; run `scrub --repair`, and erase again");
     return erased_;

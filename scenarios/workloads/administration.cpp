@@ -50,7 +50,13 @@ class Administration : Pinned {
     });
     nemesis.stop_faults();
     TRY(cluster_.reboot());
-    return look();
+    TRY(look());
+
+    const std::uint64_t events = TRY(count_events());
+    TRY(kick());
+    TRY(cluster_.reboot());
+    return TRY(count_events()) > events ? Result<void>()
+                                        : violation("an answered call is not in the history");
   }
 
  private:
@@ -71,6 +77,15 @@ class Administration : Pinned {
     TRY(call("kick", {{"name", "kim"}}));
     ++kicks_;
     return {};
+  }
+
+  Result<std::uint64_t> count_events() {
+    std::uint64_t events = 0;
+    TRY(cluster_.run_anywhere("look", [&](mail::Context& context) -> Result<void> {
+      events = TRY(mail::Account(context, account_.value()).read_header()).events;
+      return {};
+    }));
+    return events;
   }
 
   Result<void> run_old_server(const std::string& lacking) {

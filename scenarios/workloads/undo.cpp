@@ -1,7 +1,8 @@
 // Letters arrive or are discarded, and users expunge and move them and delete their mailboxes. Meanwhile
 // rival undos bring them back, one is erased now and then, a scrub with no grace repairs, the recovery area
 // expires or gives way, and the nemesis strikes. A last undo must then find each letter exactly once, unless
-// the area has said that it gave up what was removed by then. In the end the workers alone empty the area.
+// the area has said that it gave up what was removed by then. The power fails right after that undo, and
+// after a last erase. In the end the workers alone empty the area.
 #include "core/undo/undo.h"
 
 #include <algorithm>
@@ -105,9 +106,14 @@ class Undoing : Pinned {
     TRY(sleep_for(3h));  // Every write that is still under way lands.
 
     TRY(as_kim("scrub", &Undoing::scrub));
+    TRY(before_power_cut("undo", &Undoing::undo_all));
     TRY(as_kim("judge", &Undoing::judge));
+    TRY(before_power_cut("release", &Undoing::release));
+    TRY(before_power_cut("erase", &Undoing::erase_first));
+    TRY(before_power_cut("export", &Undoing::note_export));
     TRY(as_kim("judge", &Undoing::judge_history));
-    TRY(as_kim("release", &Undoing::release));
+    TRY(before_power_cut("hold", &Undoing::hold_public_folders));
+    TRY(as_kim("judge", &Undoing::check_public_hold));
     for (int round = 0; round < 2; ++round) {
       for (std::size_t host = 0; host < hosts_; ++host) cluster_.host_of(host).step_wall_clock(2 * long_time);
       TRY(sleep_for(poll + 1min));
@@ -121,6 +127,7 @@ class Undoing : Pinned {
 
  private:
   using Part = Result<void> (Undoing::*)(mail::Account&);
+  using Counts = std::map<std::uint64_t, std::uint32_t>;
   struct Look {
     mail::MailboxEntry entry;
     mail::MailboxRef ref;
@@ -132,6 +139,20 @@ class Undoing : Pinned {
       mail::Account account(context, id_);
       return (this->*part)(account);
     });
+  }
+
+  // The power fails in the instant of its answer, so nothing else can make its writes durable.
+  Result<void> before_power_cut(const char* name, Part part) {
+    bool has_answered = false;
+    const Result<void> ended =
+        cluster_.run_command(cluster_.host_of(0), name, [&](mail::Context& context) -> Result<void> {
+          mail::Account account(context, id_);
+          TRY((this->*part)(account));
+          has_answered = true;
+          cluster_.host_of(0).power_cut();
+          return {};
+        });
+    return has_answered ? cluster_.wait_until_ready() : ended;
   }
 
   Result<Look> look_at(mail::Account& account, const mail::MailboxEntry& entry) {
@@ -261,7 +282,6 @@ class Undoing : Pinned {
     return {};
   }
 
-  using Counts = std::map<std::uint64_t, std::uint32_t>;
   Result<Counts> count_letters(mail::Account& account, const Counts* before = nullptr) {
     Counts counts;
     for (const mail::MailboxEntry& entry : TRY(list_mailboxes(account))) {
@@ -275,10 +295,14 @@ class Undoing : Pinned {
     return counts;
   }
 
+  Result<void> undo_all(mail::Account& account) {
+    before_undo_ = TRY(count_letters(account));
+    shortfalls_ = TRY(undo::undo(account, {})).shortfalls;
+    return {};
+  }
+
   Result<void> judge(mail::Account& account) {
-    const Counts before = TRY(count_letters(account));
-    const undo::Outcome outcome = TRY(undo::undo(account, {}));
-    const Counts after = TRY(count_letters(account, &before));
+    const Counts after = TRY(count_letters(account, &before_undo_));
     const std::optional<WallTime> given_up = TRY(given_up_until(account));
     const mail::Limits& limits = cluster_.setup().limits;
     const bool may_give_up =
@@ -294,7 +318,7 @@ class Undoing : Pinned {
       if (!fate.is_stored || fate.may_be_erased || after.contains(letter)) continue;
       if (!fate.first_removal || !given_up.has_value() || *fate.first_removal - clock_steps > *given_up)
         return violation("letter {} is lost", letter);
-      if (outcome.shortfalls.empty())
+      if (shortfalls_.empty())
         return violation("an undo says nothing of letter {}, which it cannot bring back", letter);
     }
     if (given_up.has_value()) return {};
@@ -310,9 +334,34 @@ class Undoing : Pinned {
     return {};
   }
 
+  Result<void> erase_first(mail::Account& account) {
+    if (TRY(account.read_header()).is_held) return violation("a hold outlasts its release");
+    const Counts counts = TRY(count_letters(account));
+    if (counts.empty()) return {};
+    const std::uint64_t letter = counts.begin()->first;
+    const undo::Erasure erasure{.filter = {.message_id = message_id_of(letter)},
+                                .actor = {.session = "last"}};
+    TRY(undo::erase(account, erasure, cluster_.setup().search));
+    fates_.at(letter).may_be_erased = fates_.at(letter).is_erased = true;
+    ++owed_events_;
+    return {};
+  }
+
+  Result<void> note_export(mail::Account& account) {
+    TRY(count_letters(account));
+    account.context().actor() = {.session = "last"};
+    ++owed_events_;
+    return note_command(account, "export");
+  }
+
   Result<void> judge_history(mail::Account& account) {
+    std::uint32_t last_events = 0;
     std::map<std::string, std::uint32_t> told;
-    TRY(visit_history(account, [&](const mail::HistoryEvent& it) { ++told[it.detail("letter")]; }));
+    TRY(visit_history(account, [&](const mail::HistoryEvent& it) {
+      ++told[it.detail("letter")];
+      if (it.actor.session == "last" && it.kind >= mail::HistoryEvent::Kind::admin) ++last_events;
+    }));
+    if (last_events != owed_events_) return violation("an answered command is not in the history");
     const bool has_given_up = !TRY(read_area_header(account)).given_up_until.empty();
     for (const auto& [letter, fate] : fates_) {
       const std::uint32_t times = told[std::to_string(letter)];
@@ -327,6 +376,20 @@ class Undoing : Pinned {
   // NOLINTNEXTLINE(readability-make-member-function-const): it is a Part.
   Result<void> release(mail::Account& account) {
     return is_held_ ? set_legal_hold(account, false) : Result<void>();
+  }
+
+  // They have no entry in the directory, whose write would make the hold durable.
+  // NOLINTNEXTLINE(readability-convert-member-functions-to-static): it is a Part.
+  Result<void> hold_public_folders(mail::Account& account) {
+    mail::Account folders_owner = TRY(open_public_account(account.context()));
+    return set_legal_hold(folders_owner, true);
+  }
+
+  // NOLINTNEXTLINE(readability-convert-member-functions-to-static): it is a Part.
+  Result<void> check_public_hold(mail::Account& account) {
+    mail::Account folders_owner(account.context(), mail::public_account);
+    return TRY(read_area_header(folders_owner)).is_held ? Result<void>()
+                                                        : violation("an answered hold is gone");
   }
 
   // NOLINTNEXTLINE(readability-convert-member-functions-to-static): it is a Part.
@@ -348,6 +411,10 @@ class Undoing : Pinned {
   std::map<std::uint64_t, Fate> fates_;
   std::map<std::tuple<std::string, std::uint32_t, mail::Uid>, std::uint64_t> meanings_;
   bool is_deleting_ = false;
+  // Of the commands at the end.
+  Counts before_undo_;
+  std::vector<std::string> shortfalls_;
+  std::uint32_t owed_events_ = 0;
 };
 
 }  // namespace
