@@ -27,6 +27,7 @@
 #include "scenarios/checks/mail_reading.h"
 #include "scenarios/harness/nemesis.h"
 #include "scenarios/workloads/workloads.h"
+#include "sim/host.h"
 
 namespace restante::scenarios::undo_workload {
 namespace {

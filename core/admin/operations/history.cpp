@@ -1,6 +1,7 @@
 #include "core/mail/history/history.h"
 
 #include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,7 @@
 #include "core/undo/undo.h"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "core/admin/call.h"
 #include "core/mail/mailbox/mailbox_name.h"
