@@ -21,7 +21,7 @@ def commands() -> Iterator[list[str]]:
         words = shlex.split(unit["command"])
         files = re.findall(r'#include "(.*\.cpp)"', Path(unit["file"]).read_text())
         # The first file of a unit has had nothing before it.
-        yield from ([*words[:words.index("-o")], "-fsyntax-only", file] for file in files[1:])
+        yield from (["ccache", *words[:words.index("-o")], "-fsyntax-only", "-c", file] for file in files[1:])
 
 
 def compiles(command: list[str]) -> bool:
