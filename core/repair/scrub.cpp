@@ -2,7 +2,6 @@
 
 #include "core/mail/account/awaited_names.h"
 #include "core/mail/account/registry.h"
-#include "core/mail/history/history.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/removed/expiry.h"
 #include "core/mail/sharing/seen_marks.h"
@@ -51,7 +50,7 @@ class Scrub : Pinned {
     const bool may_have_orphans = TRY(account_.read_header()).may_have_orphans();
     is_postponed_ = may_have_orphans && report_.repairs() && listing == nullptr;
     if (is_postponed_) return {};
-    report_.add_failure(name_, check_its_history());
+    report_.add_failure(name_, check_history(account_, name_, report_));
     report_.add_failure(name_, check_object_owners());
     const Result<void> references = check_references(account_, name_, options_.object_owners, report_);
     report_.add_failure(name_, references);
@@ -141,14 +140,6 @@ class Scrub : Pinned {
       return check_references(account_, name_, options_.object_owners, report_);
     }
     report_.add({name_, "orphaned_mail", "lost records may have left mail that nothing names"});
-    return {};
-  }
-
-  Result<void> check_its_history() {
-    const Result<void> checked = check_history(account_);
-    if (!failed_with(checked, Errc::corrupt)) return checked;
-    report_.add({name_, "damaged_history", checked.error().message},
-                [this] { return mend_history(account_); });
     return {};
   }
 

@@ -3,6 +3,7 @@
 #include "core/coord/tallied_read.h"
 #include "core/mail/account/identity.h"
 #include "core/mail/account/registry.h"
+#include "core/mail/history/history.h"
 #include "core/mail/removed/recovery_area.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/mail/sharing/sharing.h"
@@ -154,6 +155,13 @@ class StructureCheck : Pinned {
 Result<bool> check_structure(mail::Account& account, const std::string& name,
                              mail::ObjectOwners object_owners, Report& report) {
   return StructureCheck(account, name, object_owners, report).run();
+}
+
+Result<void> check_history(mail::Account& account, const std::string& name, Report& report) {
+  const Result<void> inspected = mail::check_history(account);
+  if (!failed_with(inspected, Errc::corrupt)) return inspected;
+  report.add({name, "damaged_history", inspected.error().message}, [&] { return mend_history(account); });
+  return {};
 }
 
 }  // namespace restante::repair

@@ -15,4 +15,7 @@ namespace restante::repair {
 Result<bool> check_structure(mail::Account& account, const std::string& name,
                              mail::ObjectOwners object_owners, Report& report);
 
+// Apart from the structure, since no mail depends on it.
+Result<void> check_history(mail::Account& account, const std::string& name, Report& report);
+
 }  // namespace restante::repair

@@ -36,6 +36,7 @@ Result<void> mend_account(mail::Account& account, const std::string& name, mail:
   repair::Report repairs = repairs_into(report);
   if (!TRY(check_structure(account, name, object_owners, repairs)))
     return fail(Errc::corrupt, "it could not be repaired");
+  repairs.add_failure(name, check_history(account, name, repairs));
   if (!TRY(account.read_header()).may_have_orphans()) return {};
   TRY(check_references(account, name, object_owners, repairs));
   const mail::User user{name, account.id()};

@@ -2,6 +2,7 @@
 
 #include "core/delivery/delivery.h"
 #include "core/jobs/submissions/submissions.h"
+#include "core/mail/history/history.h"
 #include "core/mail/mailbox/uid_validity.h"
 #include "core/mail/sharing/seen_marks.h"
 #include "core/mail/sharing/sharing.h"
@@ -91,6 +92,29 @@ TEST(Restore, MendsALostKeyShardHeadOrAccountAndKeepsNewerMail) {
       });
     });
   }
+}
+
+TEST(Restore, MendsALostHistoryThatTheAccountStillNames) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    TRY(set_subscribed(inbox.account, "INBOX", true));
+    TRY(note_command(inbox.account, "saved"));
+    TRY(archive_history(inbox.account));
+    TRY(save(inbox));
+    TRY(harm::drop(inbox.world.rados(), history_object(inbox.ref.account)));
+    const ObjectId account = account_object(inbox.ref.account);
+    const KeyValues keys = TRY(harm::stored_in(inbox.world.rados(), account));
+    TRY(harm::drop(inbox.world.rados(), account, keys.lower_bound(mail::account_key::subscriptions)->first));
+    return afresh(inbox, [](Inbox& fresh) -> Result<void> {
+      TRY(bring_back(fresh));
+      std::vector<std::string> operations;
+      TRY(visit_history(fresh.account, [&](const mail::HistoryEvent& it) {
+        if (it.details.contains("operation")) operations.push_back(it.details.at("operation"));
+      }));
+      EXPECT_THAT(operations, testing::IsSupersetOf({"saved", "restore"}));
+      EXPECT_THAT(TRY(scrub(fresh, false)), testing::IsEmpty());
+      return {};
+    });
+  });
 }
 
 TEST(Backup, BetweenARepairAndARestoreKeepsTheSettingsThatWereLost) {
