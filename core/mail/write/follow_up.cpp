@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/mail/mailbox/destruction.h"
 #include "core/mail/mailbox/mailbox_view.h"
 #include "core/mail/removed/handover.h"
 #include "core/mail/write/copy.h"
@@ -95,6 +96,18 @@ Result<FollowUp> expunge_originals(Account& account, const Intent& intent, const
   return kept > 0 ? FollowUp::originals_kept : FollowUp::complete;
 }
 
+// Its deleter may have stalled behind the tombstone, and until the head is retired sessions see the
+// originals.
+Result<void> retire_if_deleted(Context& context, const MailboxRef& source) {
+  const FreeingSpace freeing;
+  const std::string key = account_key::of(source.id);
+  const KeyValues found = TRY(Account(context, source.account).read({key})).keys;
+  if (!found.contains(key)) return {};
+  const bool is_deleted =
+      TRY(codec::decode<MailboxEntry>(found.at(key))).state == MailboxEntry::State::deleted;
+  return is_deleted ? retire_mailbox(context, source) : Result<void>();
+}
+
 }  // namespace
 
 Result<FollowUp> follow_commit(Account& account, const Intent& intent, const Messages& added,
@@ -116,6 +129,8 @@ Result<FollowUp> follow_commit(Account& account, const Intent& intent, const Mes
   TRY(release_holders(account.context(), account.id(), unused));
   if (intent.moves_from && !moved.empty()) {
     const Result<FollowUp> gone = expunge_originals(account, intent, intent.moves_from->mailbox, moved);
+    if (failed_with(gone, Errc::not_found))
+      TRY(tolerate(Errc::no_account, retire_if_deleted(account.context(), intent.moves_from->mailbox)));
     return failed_with(gone, Errc::no_account) || failed_with(gone, Errc::not_found) ? FollowUp::complete
                                                                                      : gone;
   }

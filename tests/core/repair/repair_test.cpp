@@ -91,6 +91,29 @@ TEST(Move, KeepsTheOriginalWhenTheCopyIsRemovedBehindAStalledWriter) {
   }
 }
 
+TEST(Move, ShowsNoOriginalAfterwardsThoughTheDeleterOfItsSourceHasStalled) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    TRY(inbox.deliver("mail"));
+    const MailboxRef source = TRY(create_mailbox(inbox.account, "Source"));
+    TRY(move_messages(inbox.context, inbox.ref, {1}, source));
+    const auto write_tombstone = [&] {
+      return inbox.account.update([&](AccountEdit& edit) -> Result<void> {
+        const MailboxEntry before = TRY(edit.open_mailbox(source.id));
+        MailboxEntry after = before;
+        after.state = MailboxEntry::State::deleted;
+        edit.replace(before, after);
+        return {};
+      });
+    };
+    // The permit is asked just before the copy's commit.
+    TRY(move_messages(inbox.context, source, {1}, inbox.ref, nullptr, write_tombstone));
+    EXPECT_TRUE(failed_with(MailboxView::open(inbox.context, source), Errc::not_found));
+    TRY(scrub(inbox, true, {.scrub = {.grace = 0s}}));
+    EXPECT_EQ(inbox.read(TRY(inbox.messages()).at(0).blob), "mail");
+    return {};
+  });
+}
+
 TEST(Move, AndADeliveryToManyEndWhenNoOtherIntentMayBegin) {
   Inbox::with({.max_intents = 1}, [](Inbox& inbox) -> Result<void> {
     TRY(inbox.deliver("mail"));
