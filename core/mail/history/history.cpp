@@ -345,7 +345,7 @@ Result<void> add_history_pages(Account& account, const std::vector<std::string>&
   return {};
 }
 
-Result<void> check_history(Account& account) {
+Result<void> inspect_history(Account& account) {
   const bool must_exist = TRY(account.read_header()).has_history;
   const ObjectId object = history_object(account.id());
   const Result<void> inspected = coord::inspect(account.context().store(), object);

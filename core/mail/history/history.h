@@ -44,7 +44,7 @@ Result<void> rewrite_history(Account& account, const std::function<bool(HistoryE
 Result<std::vector<std::string>> read_history_pages(Account& account);
 Result<void> add_history_pages(Account& account, const std::vector<std::string>& pages);
 
-Result<void> check_history(Account& account);  // Errc::corrupt if it is damaged or lost.
-Result<void> mend_history(Account& account);   // Keeps the sound pages.
+Result<void> inspect_history(Account& account);  // Errc::corrupt if it is damaged or lost.
+Result<void> mend_history(Account& account);     // Keeps the sound pages.
 
 }  // namespace restante::mail

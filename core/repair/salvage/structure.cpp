@@ -158,7 +158,7 @@ Result<bool> check_structure(mail::Account& account, const std::string& name,
 }
 
 Result<void> check_history(mail::Account& account, const std::string& name, Report& report) {
-  const Result<void> inspected = mail::check_history(account);
+  const Result<void> inspected = mail::inspect_history(account);
   if (!failed_with(inspected, Errc::corrupt)) return inspected;
   report.add({name, "damaged_history", inspected.error().message}, [&] { return mend_history(account); });
   return {};

@@ -59,6 +59,17 @@ TEST(Scrub, RestoresALostHolderBeforeItReleasesAnything) {
   });
 }
 
+// The first step of a deletion, and no more.
+Result<void> write_tombstone(Account& account, const MailboxRef& mailbox) {
+  return account.update([&](AccountEdit& edit) -> Result<void> {
+    const MailboxEntry before = TRY(edit.open_mailbox(mailbox.id));
+    MailboxEntry after = before;
+    after.state = MailboxEntry::State::deleted;
+    edit.replace(before, after);
+    return {};
+  });
+}
+
 TEST(Move, KeepsTheOriginalWhenTheCopyIsRemovedBehindAStalledWriter) {
   for (const bool by_tombstone : {false, true}) {
     Inbox::with({}, [&](Inbox& inbox) -> Result<void> {
@@ -73,14 +84,8 @@ TEST(Move, KeepsTheOriginalWhenTheCopyIsRemovedBehindAStalledWriter) {
       const ReadOp tail{.object = head_object(target), .keys = {mailbox_key::message(1)}};
       while (TRY(inbox.world.rados().read(tail)).keys.empty()) TRY(sleep_for(10us));
       mover.pause(1h);
-      if (!by_tombstone) TRY(expunge(inbox.context, target, {1}, Expunge::all));
-      TRY(inbox.account.update([&](AccountEdit& edit) -> Result<void> {
-        const MailboxEntry before = TRY(edit.open_mailbox(target.id));
-        MailboxEntry after = before;
-        if (by_tombstone) after.state = MailboxEntry::State::deleted;
-        edit.replace(before, after);
-        return {};
-      }));
+      TRY(by_tombstone ? write_tombstone(inbox.account, target)
+                       : without_value(expunge(inbox.context, target, {1}, Expunge::all)));
       TRY(resolve_old_intents(inbox.account, 0s));
       TRY(mover.wait_for_end());
       EXPECT_FALSE(mover.result().value());
@@ -96,17 +101,9 @@ TEST(Move, ShowsNoOriginalAfterwardsThoughTheDeleterOfItsSourceHasStalled) {
     TRY(inbox.deliver("mail"));
     const MailboxRef source = TRY(create_mailbox(inbox.account, "Source"));
     TRY(move_messages(inbox.context, inbox.ref, {1}, source));
-    const auto write_tombstone = [&] {
-      return inbox.account.update([&](AccountEdit& edit) -> Result<void> {
-        const MailboxEntry before = TRY(edit.open_mailbox(source.id));
-        MailboxEntry after = before;
-        after.state = MailboxEntry::State::deleted;
-        edit.replace(before, after);
-        return {};
-      });
-    };
     // The permit is asked just before the copy's commit.
-    TRY(move_messages(inbox.context, source, {1}, inbox.ref, nullptr, write_tombstone));
+    TRY(move_messages(inbox.context, source, {1}, inbox.ref, nullptr,
+                      [&] { return write_tombstone(inbox.account, source); }));
     EXPECT_TRUE(failed_with(MailboxView::open(inbox.context, source), Errc::not_found));
     TRY(scrub(inbox, true, {.scrub = {.grace = 0s}}));
     EXPECT_EQ(inbox.read(TRY(inbox.messages()).at(0).blob), "mail");
