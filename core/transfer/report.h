@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -46,6 +48,12 @@ class Report {
   bool accept(const std::string& place, const Result<T>& result) {
     if (!result) failure(place, result.error().message);
     return result.has_value();
+  }
+  // What is wrong with one account or mailbox stops no other, but a failing store does.
+  Result<bool> isolate(const std::string& place, const Result<void>& done) {
+    constexpr std::array its_own{Errc::over_quota, Errc::corrupt, Errc::not_found, Errc::no_account};
+    if (!done && std::ranges::count(its_own, done.error().code) == 0) return std::unexpected(done.error());
+    return accept(place, done);
   }
   void progress(const std::string& folder) const {
     if (on_progress) on_progress(folder);

@@ -22,8 +22,7 @@ Result<Renames> follow_renames(mail::Context& context, Repository& repository,
                                std::map<std::string, Repository::Found>& accounts, Report& report) {
   std::map<mail::AccountId, std::vector<std::string>> names_by_id;
   for (const auto& [name, found] : accounts) {
-    repository.rely_on(found.number);
-    const Result<AccountImage> image = repository.read<AccountImage>(found.account.image);
+    const Result<AccountImage> image = repository.image_of(found);
     TRY(tolerate(Errc::corrupt, image));
     if (image && name != public_name) names_by_id[image->id].push_back(name);
   }

@@ -29,8 +29,11 @@ class Repository {
       const std::set<std::string>& wanted,
       const std::function<Result<void>(std::uint64_t, const Error&)>& on_damage);
 
-  // From now on, a missing chunk is Errc::io once that snapshot has gone: it was pruned, or its disk taken.
-  void rely_on(std::uint64_t number) { relied_on_ = number; }
+  // From now on, a missing chunk is Errc::io once its snapshot has gone: it was pruned, or its disk taken.
+  Result<AccountImage> image_of(const Found& found) {
+    relied_on_ = found.number;
+    return read<AccountImage>(found.account.image);
+  }
 
   std::vector<chunks::Content> read_chunks(std::span<const chunks::Address> addresses);
   template <class Record>

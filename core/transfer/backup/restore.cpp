@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "core/mail/account/awaited_names.h"
 #include "core/mail/account/directory.h"
 #include "core/mail/account/registry.h"
 #include "core/mail/history/history.h"
@@ -12,13 +11,12 @@
 #include "core/mail/sharing/sharing.h"
 #include "core/mail/write/upload.h"
 #include "core/repair/salvage/orphans.h"
-#include "core/transfer/backup/addresses.h"
 #include "core/transfer/backup/backup.h"
 #include "core/transfer/backup/damaged_account.h"
 #include "core/transfer/backup/damaged_mail.h"
 #include "core/transfer/backup/losses.h"
 #include "core/transfer/backup/moved_mail.h"
-#include "core/transfer/backup/renamed_accounts.h"
+#include "core/transfer/backup/provision.h"
 #include "core/transfer/backup/settings_restore.h"
 #include "core/transfer/backup/snapshot_source.h"
 #include "core/transfer/backup/uid_gap.h"
@@ -86,20 +84,12 @@ class Restore : Pinned {
       if (later_.contains(then)) later_.try_emplace(now, later_.at(then));
     }
     for (const auto& [name, found] : accounts_) newest = std::max(newest, found.number);
-    const std::vector<std::string> names = TRY(announce());
-    // Before the first account, which ends the deferral of all mail.
-    if (options_.accounts.empty())
-      TRY(restore_addresses(context_, repository_, options_.snapshot, renames, report_));
-    // Grants need their grantees.
-    for (const std::string& name : names) {
-      const Result<void> provided = provide(name);
-      if (failed_with(provided, Errc::busy) ? report_.accept(name, provided) : TRY(isolate(name, provided)))
-        provided_.insert(name);
-    }
+    // All of them first, since grants need their grantees.
+    provided_ = TRY(provide_accounts(context_, repository_, options_, accounts_, renames, report_));
     // Marks need their public folders.
-    if (provided_.contains(public_name)) TRY(isolate(public_name, restore_account(public_name)));
+    if (provided_.contains(public_name)) TRY(report_.isolate(public_name, restore_account(public_name)));
     for (const std::string& name : provided_) {
-      if (name != public_name) TRY(isolate(name, restore_account(name)));
+      if (name != public_name) TRY(report_.isolate(name, restore_account(name)));
     }
     TRY(context_.store().sync());
     return newest;
@@ -121,129 +111,6 @@ class Restore : Pinned {
     std::uint64_t stale_parts = 0;
   };
 
-  // What is wrong with one account or mailbox stops no other. Returns whether all was well.
-  Result<bool> isolate(const std::string& place, const Result<void>& done) {
-    constexpr std::array its_own{Errc::over_quota, Errc::corrupt, Errc::not_found, Errc::no_account};
-    if (!done && std::ranges::count(its_own, done.error().code) == 0) return std::unexpected(done.error());
-    return report_.accept(place, done);
-  }
-
-  Result<AccountImage> image_of(const std::string& name) {
-    repository_.rely_on(accounts_.at(name).number);
-    return repository_.read<AccountImage>(accounts_.at(name).account.image);
-  }
-
-  // Only whoever names an account takes its purge back.
-  Result<bool> stays_purged(const std::string& name) {
-    using State = mail::NameRecord::State;
-    if (!options_.accounts.empty() || name == public_name) return false;
-    const Result<mail::NameRecord> entry = directory_.read_entry(name);
-    TRY(tolerate(Errc::corrupt, entry));
-    if (!entry || entry->revision == 0 || (entry->state != State::purged && entry->state != State::purging))
-      return false;
-    if (image_of(name).value_or(AccountImage()).id == entry->account) {
-      report_.notice(name, "it has been purged since the snapshot, and is left out; --user brings it back");
-    } else {
-      report_.failure(name,
-                      "an account of this name has been purged here, so it is left out; --user restores it");
-    }
-    return true;
-  }
-
-  // An empty store defers all mail, but only until it has its first account.
-  Result<void> await_the_others() {
-    const Result<void> walked =
-        directory_.for_each_entry([](const auto&, const mail::NameRecord& entry) -> Result<void> {
-          return is_awaited(entry) ? Result<void>() : fail(Errc::exists);
-        });
-    if (!walked) return tolerate(Errc::exists, tolerate(Errc::corrupt, walked));
-    TRY(restore_addresses(context_, repository_, std::nullopt, {}, report_));
-    std::uint64_t others = 0;
-    for (const auto& [name, found] :
-         TRY(repository_.newest_accounts({}, [](auto, const auto&) { return Result<void>(); }))) {
-      if (name == public_name || accounts_.contains(name)) continue;
-      TRY(tolerate(Errc::busy, await_name(context_, name)));
-      ++others;
-    }
-    if (others > 0)
-      report_.notice("the store", "it defers the mail of " + counted(others, "other account") +
-                                      " until a restore has brought that back");
-    return {};
-  }
-
-  // From here on, no mail bounces for an account that is still to come. Returns the names to provide. The
-  // bare ones are last, since they take the mail of a domain for as long as that has no account.
-  Result<std::vector<std::string>> announce() {
-    for (const auto& [name, found] : accounts_) {
-      if (options_.mailbox) TRY(check_choice(name));
-    }
-    if (!options_.accounts.empty()) TRY(await_the_others());
-    std::vector<std::string> names;
-    for (const auto& [name, found] : accounts_) {
-      if (TRY(stays_purged(name))) continue;
-      // provide() meets those two again, and reports them.
-      if (name != public_name) TRY(tolerate(Errc::corrupt, tolerate(Errc::busy, await_name(context_, name))));
-      names.push_back(name);
-    }
-    std::ranges::stable_partition(names, [](const std::string& it) { return it.contains('@'); });
-    return names;
-  }
-
-  Result<void> provide(const std::string& name) {
-    const AccountImage image = TRY(image_of(name));
-    if (name == public_name) {
-      TRY(tolerate(Errc::corrupt, open_public_account(context_)));
-      TRY(mend(mail::public_account, "~public"));
-      // Their id is the same in every store, so only their log tells new ones from emptied ones.
-      const bool is_new = TRY(mail::Account(context_, mail::public_account).read_header()).log_next == 1;
-      return is_new ? begin_rebuild(mail::public_account) : Result<void>();
-    }
-    if (TRY(directory_.read_entry(name)).state != mail::NameRecord::State::active) {
-      const auto prepare = std::bind_front(&Restore::begin_rebuild, this);
-      TRY(tolerate(Errc::exists, directory_.add(name, image.password_hash, prepare, image.login)));
-    }
-    const mail::NameRecord entry = TRY(directory_.read_entry(name));
-    TRY(mend(entry.account, name));
-    // Another account of this name does not get it.
-    if (entry.password_hash.empty() && (entry.account == image.id || !options_.accounts.empty())) {
-      TRY(directory_.amend(name, [&](mail::NameRecord& lost) -> Result<void> {
-        lost.password_hash = image.password_hash;
-        if (lost.login == mail::LoginSettings()) lost.login = image.login;
-        return {};
-      }));
-    }
-    if (entry.account == image.id) return {};
-    if (entry.last_uid_validity != 0 && entry.password_hash != image.password_hash &&
-        options_.accounts.empty())
-      return fail(Errc::no_account,
-                  "it has been purged, and its name given out again; --user restores into that");
-    return begin_rebuild(entry.account);
-  }
-
-  Result<void> mend(const mail::AccountId& id, const std::string& name) {
-    mail::Account account(context_, id);
-    return mend_account(account, name, options_.object_owners, report_);
-  }
-
-  // Until that has finished, a backup will not take the half for the whole.
-  Result<void> begin_rebuild(const mail::AccountId& id) const {
-    mail::Account account(context_, id);
-    if (options_.mailbox || TRY(account.read_header()).used.messages > 0) return {};
-    return note_rebuild(account, Rebuild::begun);
-  }
-
-  Result<void> check_choice(const std::string& name) {
-    const AccountImage image = TRY(image_of(name));
-    const auto mailbox = std::ranges::find(image.mailboxes, mail::with_canonical_inbox(*options_.mailbox),
-                                           &MailboxImage::name);
-    if (mailbox == image.mailboxes.end())
-      return fail(Errc::not_found,
-                  fmt::format("in that snapshot {} has no mailbox {:?}", name, *options_.mailbox));
-    if (options_.uids && ((mailbox->uids | mailbox->lost) & *options_.uids).empty())
-      return fail(Errc::not_found, "in that snapshot the mailbox has no such message");
-    return {};
-  }
-
   Result<WallTime> time_of(std::uint64_t snapshot) {
     if (!times_.contains(snapshot)) times_[snapshot] = TRY(repository_.read_snapshot(snapshot)).taken;
     return times_.at(snapshot);
@@ -253,7 +120,7 @@ class Restore : Pinned {
     const mail::NameRecord entry = name == public_name ? mail::NameRecord{.account = mail::public_account}
                                                        : TRY(directory_.read_entry(name));
     Target target{{context_, entry.account}, name, {}, entry.last_uid_validity};
-    target.image = TRY(image_of(name));
+    target.image = TRY(repository_.image_of(accounts_.at(name)));
     const mail::AccountHeader header = TRY(target.account.read_header());
     target.has_lost_settings = header.has_lost_settings;
     target.losses = header.losses;
@@ -292,8 +159,8 @@ class Restore : Pinned {
       for (std::size_t i = 0; i < contents.folders.size(); ++i) {
         const Folder& folder = contents.folders[i];
         if (folder.name != mail::with_canonical_inbox(options_.mailbox.value_or(folder.name))) continue;
-        TRY(isolate(folder.place,
-                    restore_mailbox(hold, target, source, settings, folder, target.image.mailboxes[i])));
+        TRY(report_.isolate(folder.place, restore_mailbox(hold, target, source, settings, folder,
+                                                          target.image.mailboxes[i])));
       }
       TRY(note_command(target.account, "restore"));
       if (options_.mailbox) return {};
@@ -342,14 +209,14 @@ class Restore : Pinned {
         pages.push_back(TRY(repository_.read<HistoryImage>(page)).page);
       return add_history_pages(target.account, pages);
     };
-    return without_value(isolate(target.name + " history", restore_history()));
+    return without_value(report_.isolate(target.name + " history", restore_history()));
   }
 
   Result<void> restore_kept_mail(Target& target) {
     using Restored = mail::ObjectOwner::Restored;
     for (const KeptImage& kept : target.image.kept) {
       const Result<std::string> bytes = repository_.read_bytes(kept.bytes);
-      if (!TRY(isolate(target.name + " held mail", without_value(bytes)))) continue;
+      if (!TRY(report_.isolate(target.name + " held mail", without_value(bytes)))) continue;
       Restored restored = Restored::not_mine;
       for (mail::ObjectOwner* object_owner : options_.object_owners) {
         if (restored == Restored::not_mine)

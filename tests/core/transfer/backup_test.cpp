@@ -176,11 +176,10 @@ TEST(Restore, APrunedSnapshotIsNotTakenForADamagedOne) {
     TRY(inbox.deliver("goes"));
     TRY(back_up(inbox.context));
     Repository repository = TRY(open(inbox.context));
-    const Stored image = TRY(newest_of_kim(inbox.context)).image;
-    repository.rely_on(1);
+    const Repository::Found kim{1, TRY(newest_of_kim(inbox.context))};
     EXPECT_THAT(TRY(prune(inbox.context.ports().disk, path, {.forget = {1}})).snapshots, ElementsAre(1));
-    EXPECT_THAT(outcome(repository.read<AccountImage>(image)), HasSubstr("snapshot 1 has gone"));
-    EXPECT_FAILS(Errc::io, repository.read<AccountImage>(image));
+    EXPECT_THAT(outcome(repository.image_of(kim)), HasSubstr("snapshot 1 has gone"));
+    EXPECT_FAILS(Errc::io, repository.image_of(kim));
     return {};
   });
 }
