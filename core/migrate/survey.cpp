@@ -67,13 +67,13 @@ Result<mail::Usage> read_quota(remote::Session& session) {
 }
 
 Result<std::optional<PublicMarks>> read_marks(remote::Session& session, const std::string& name) {
-  // The user may have rights here that they lack there.
-  const remote::Reply rights =
-      TRY(session.insist(remote::Command{{"STATUS"}}.add_string(name).add(" (MESSAGES)")));
-  if (rights.text.contains("[NOPERM]") || rights.text.contains("[NONEXISTENT]") ||
-      rights.text.contains("doesn't exist"))
-    return std::nullopt;
-  const remote::Examined examined = TRY(session.examine(name));
+  // The user may have rights here that they lack there. STATUS would not tell, as Dovecot can answer it from
+  // an index without a look at the rights.
+  const Result<remote::Examined> opened = session.examine(name);
+  for (const char* refusal : {"[NOPERM]", "[NONEXISTENT]", "doesn't exist"}) {
+    if (failed_with(opened, Errc::io) && opened.error().message.contains(refusal)) return std::nullopt;
+  }
+  const remote::Examined examined = TRY(opened);
   PublicMarks marks{.uid_validity = examined.uid_validity,
                     .annotations = TRY(list_annotations(session, name))};
   std::erase_if(marks.annotations, [](const auto& it) { return !it.first.starts_with("/private/"); });

@@ -4,6 +4,7 @@ import os
 import re
 import sqlite3
 import subprocess
+import time
 import unittest
 from contextlib import closing, contextmanager
 from unittest import mock
@@ -399,6 +400,10 @@ class Unreadable(SiteTest):
         server = self.serve()
         server.imap(KIM).run("SETACL Public/News anyone lrs")
         self.on_dovecot(KIM, f'SETACL Public/News {LEE} ""')
+        # Once the folder is at rest, Dovecot's index answers the STATUS of a user who has no rights.
+        time.sleep(2)
+        self.on_dovecot(KIM, "STATUS Public/News (MESSAGES)", "EXAMINE Public/News")
+        self.on_dovecot(LEE, "STATUS Public/News (MESSAGES)")
         self.migrate()
         lee = server.imap(LEE)
         lee.run("SELECT Public/News", "SEARCH SEEN")
