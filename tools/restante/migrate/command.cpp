@@ -89,7 +89,9 @@ class Migration : Pinned {
     TRY(learn_naming(users));
     if (arguments_.is_dry_run || arguments_.prints_config) return advise(users);
     TRY(check_naming());
-    if (!settings_.uses_ceph()) TRY(become_owner_of(settings_.embedded.directory, Root::stays_for_programs));
+    if (!settings_.uses_ceph())
+      TRY(become_owner_of(settings_.embedded.directory,
+                          dovecot_ ? Root::stays_for_programs : Root::is_given_up));
     return with_mail(settings_, machine_, embedded::Role::first_command,
                      [&](mail::Context& context) { return move(context, users); });
   }
