@@ -13,7 +13,7 @@ function(restante_test name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests
     UNITY_BUILD ${RESTANTE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   # Optimising test bodies costs more time than it saves.
-  target_compile_options(${name} PRIVATE -O0)
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O0>)
   target_link_libraries(${name} PRIVATE restante_options ${arg_USES} GTest::gmock_main ${RAPIDCHECK_LIBRARY})
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES TIMEOUT 1200)

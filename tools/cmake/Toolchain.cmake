@@ -8,7 +8,8 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 # Line tables are enough for a stack trace and compile much faster than full debug information.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1")
-set(CMAKE_CXX_FLAGS_DEBUG "-O0 -g1 -D_GLIBCXX_ASSERTIONS")
+# The little that -Og inlines leaves the sanitizers half the code, so it compiles no slower than -O0.
+set(CMAKE_CXX_FLAGS_DEBUG "-Og -g1 -D_GLIBCXX_ASSERTIONS")
 set(CMAKE_CXX_FLAGS_QUICK "-O1 -w")  # Warnings are the business of the other two.
 
 # A unit names its files by absolute paths, which are not to end up in the programs.
