@@ -40,7 +40,7 @@ restante_test(transfer_test
   USES restante_core_backup restante_core_mail_files restante_core_server restante_sim)
 
 restante_test(undo_test
-  SOURCES undo/recovery_area_test.cpp
+  SOURCES undo/erase_test.cpp undo/recovery_area_test.cpp
   USES restante_core_server restante_sim)
 
 restante_test(migrate_test

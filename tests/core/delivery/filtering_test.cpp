@@ -106,6 +106,16 @@ TEST(Filtering, ANewScriptCountsAtOnceWhateverTheSize) {
   }
 }
 
+TEST(Filtering, AFullStoreDefersMailThatAScriptDiscards) {
+  Filtered::with({}, [](Filtered& it) -> Result<void> {
+    TRY(it.set_script("discard;"));
+    TRY(it.deliver());
+    it.kim.world.rados().set_full(true);
+    EXPECT_TRUE(failed_with(it.deliver(), Errc::no_space));
+    return {};
+  });
+}
+
 TEST(Filtering, MailThatBouncesSendsNothingAndIsNoDuplicateLater) {
   Filtered::with({}, [](Filtered& it) -> Result<void> {
     TRY(it.set_script(

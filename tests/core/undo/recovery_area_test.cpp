@@ -3,6 +3,8 @@
 
 #include <gmock/gmock.h>
 
+#include "core/access/append.h"
+#include "core/access/catalog.h"
 #include "core/mail/account/registry.h"
 #include "core/mail/account/settings.h"
 #include "core/mail/history/history.h"
@@ -10,6 +12,7 @@
 #include "core/mail/sharing/sharing.h"
 #include "core/mail/write/copy.h"
 #include "core/mail/write/expunge.h"
+#include "core/server/services.h"
 #include "core/undo/expiry_worker.h"
 #include "core/undo/undo.h"
 #include "tests/core/repair/harms.h"
@@ -161,6 +164,39 @@ TEST(RecoveryArea, UnderAHoldItRefusesMoreBeforeItGivesAnythingUp) {
       EXPECT_EQ(inbox.data_objects().size(), 1);
       return {};
     });
+  });
+}
+
+TEST(RecoveryArea, UnderAHoldAFullOneRefusesAReplace) {
+  Inbox::with({.removed_record_bytes = 1}, [](Inbox& inbox) -> Result<void> {
+    TRY(set_legal_hold(inbox.account, true));
+    TRY(deliver_and_expunge(inbox, {"first"}));
+    TRY(inbox.deliver("draft"));
+    const server::Config config;
+    auth::Users users(inbox.context, config.auth);
+    const access::Service service = server::access_service(config, inbox.context, users);
+    access::Principal kim{{inbox.context, inbox.ref.account}};
+    const access::Mailbox drafts = TRY(find_target(kim, "INBOX"));
+    const Message draft = TRY(inbox.messages()).at(0);
+    EXPECT_TRUE(failed_with(access::Append(service, kim, drafts).replace(drafts, draft), Errc::no_space));
+    return {};
+  });
+}
+
+TEST(RecoveryArea, UnderAHoldARemovalCostsNoMorePastTwiceTheQuota) {
+  Inbox::with({.removed_mail_bytes = 1}, [](Inbox& inbox) -> Result<void> {
+    const auto cost = [&]() -> Result<std::uint64_t> {
+      const std::uint64_t before = inbox.world.tally().object_operations;
+      TRY(deliver_and_expunge(inbox, {"12345678"}));
+      return inbox.world.tally().object_operations - before;
+    };
+    TRY(set_legal_hold(inbox.account, true));
+    TRY(set_quota(inbox.account, {.bytes = 20}));
+    TRY(cost());
+    const std::uint64_t below = TRY(cost());
+    for (int round = 0; round < 4; ++round) TRY(cost());
+    EXPECT_EQ(TRY(cost()), below);
+    return {};
   });
 }
 
