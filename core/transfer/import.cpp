@@ -89,15 +89,16 @@ class AccountImport : Pinned {
     const mail::BlobId arrivals = TRY(arrivals_in(listing));
     std::optional<ImportedFolders::Destination> found = TRY(records_.find(contents_.place, folder));
     if (!found && stays_deleted(folder, arrivals)) return {};
-    if (found && found->record.uid_validity != 0 && found->record.uid_validity != listing.uid_validity) {
-      if (may_have_missed_a_rename_) {
-        report_.failure(folder.place, "it may have been replaced, and the source could not be read whole");
-        return {};
-      }
-      if (found->name != folder.name && has_folder(found->name)) {  // Another import has followed its rename.
-        TRY(records_.replace(found->record, std::nullopt));
-        found = TRY(records_.find(contents_.place, folder));
-      }
+    const bool has_other_uids =
+        found && found->record.uid_validity != 0 && found->record.uid_validity != listing.uid_validity;
+    if (may_have_missed_a_rename_ && (has_other_uids || (found && may_await_rename(*found)))) {
+      report_.failure(folder.place, "it may have been replaced, and the source could not be read whole");
+      return {};
+    }
+    // Another import has followed its rename.
+    if (has_other_uids && found->name != folder.name && has_folder(found->name)) {
+      TRY(records_.replace(found->record, std::nullopt));
+      found = TRY(records_.find(contents_.place, folder));
     }
     if (!found) found = TRY(records_.create(contents_.place, folder));
     ImportedFolder& record = found->record;
@@ -118,6 +119,13 @@ class AccountImport : Pinned {
     TRY(check_annotations(account_, mailbox.id, listing.annotations, report_));
     if (listing.is_complete && report_.doubts() == doubts_before) record.arrivals = arrivals;
     return records_.put(record);
+  }
+
+  // A run that is cut short can leave the mailbox of a renamed folder under its former name.
+  bool may_await_rename(const ImportedFolders::Destination& found) const {
+    return !found.is_recorded && std::ranges::any_of(records_.all(), [&](const ImportedFolder& it) {
+      return it.mailbox == found.record.mailbox && it.renames > 0;
+    });
   }
 
   bool has_folder(const std::string& name) const {

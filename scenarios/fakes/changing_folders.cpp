@@ -1,6 +1,6 @@
 #include "scenarios/fakes/changing_folders.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "core/mail/account/registry.h"
 #include "core/mail/write/upload.h"
@@ -98,7 +98,8 @@ Result<void> ChangingFolders::judge(mail::Account& account) const {
       if (!letters.insert(held.letter).second) return violation("letter {} is there twice", held.letter);
     }
   }
-  if (found != expected_) return violation("the mailboxes have not followed their folders");
+  if (found != expected_)
+    return violation("the mailboxes have the letters {}, and their folders {}", found, expected_);
   if (TRY(list_subscriptions(account)) != std::vector{new_name_})
     return violation("the subscriptions have not followed the source's");
   return {};

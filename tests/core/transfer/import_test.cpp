@@ -5,6 +5,7 @@
 #include "core/transfer/digest.h"
 #include "core/transfer/files/file_source.h"
 #include "core/transfer/import_journal.h"
+#include "core/transfer/imported_folders.h"
 #include "tests/core/mail/inbox.h"
 #include "tests/core/repair/harms.h"
 #include "tests/core/repair/scrubbing.h"
@@ -26,13 +27,22 @@ struct Trouble {
   std::function<Result<void>()> before_listing;
   std::function<Result<void>()> after_listing;
   std::function<Result<void>()> before_reading;
+  std::string unlisted_folder;
 };
 
 class Troubled final : public Source {
  public:
-  Troubled(Source& source, const Trouble& trouble) : source_(source), trouble_(trouble) {}
+  Troubled(Source& source, const Trouble& trouble, Report& report)
+      : source_(source), trouble_(trouble), report_(report) {}
 
-  Result<Contents> contents() override { return source_.contents(); }
+  Result<Contents> contents() override {
+    Contents contents = TRY(source_.contents());
+    if (std::erase_if(contents.folders,
+                      [this](const Folder& it) { return it.name == trouble_.unlisted_folder; }) > 0)
+      report_.failure(trouble_.unlisted_folder, "it cannot be listed");
+    return contents;
+  }
+
   std::string place_of(const Listed& message) const override { return source_.place_of(message); }
 
   Result<FolderListing> open(const Folder& folder) override {
@@ -53,12 +63,13 @@ class Troubled final : public Source {
  private:
   Source& source_;
   const Trouble& trouble_;
+  Report& report_;
 };
 
 Result<Report::Counts> import(Inbox& inbox, const ImportOptions& options, const Trouble& trouble = {}) {
   Report report;
   const auto files = open_file_source(Scratch::of(inbox.context), "/m", report);
-  Troubled troubled(*files, trouble);
+  Troubled troubled(*files, trouble, report);
   TRY(import_mail(inbox.account, troubled, options, report));
   return report.counts;
 }
@@ -189,6 +200,37 @@ TEST(VanishedMaildir, EndsTheCopyAndCostsNoMessageItsUid) {
     TRY(disk.apply(DiskBatch().rename("/away", "/m")));
     TRY(import(inbox, {}));
     EXPECT_EQ(TRY(inbox.messages()).back().uid, 2U);
+    return {};
+  });
+}
+
+TEST(RenamedFolder, ItsMailboxTakesNoMailOfItsSuccessorWhileItCannotBeListed) {
+  after_first_import([](Inbox& inbox, Disk& disk) -> Result<void> {
+    const auto add_plans = [&](int uid_validity, const char* text) {
+      DiskBatch batch;
+      batch.make_directory("/m/.Plans").make_directory("/m/.Plans/cur");
+      batch.create(fmt::format("/m/.Plans/cur/{}:2,", uid_validity), text);
+      return disk.apply(
+          batch.create("/m/.Plans/dovecot-uidlist", fmt::format("3 V{0}\n1 :{0}\n", uid_validity)));
+    };
+    TRY(add_plans(78, first_letter));
+    TRY(import(inbox, {}));
+    TRY(disk.apply(DiskBatch().rename("/m/.Plans", "/m/.Done")));
+    TRY(add_plans(79, theirs));
+
+    // A run has died between moving the record and renaming the mailbox.
+    ImportedFolders records = TRY(ImportedFolders::read(inbox.account));
+    for (ImportedFolder record : records.all()) {
+      if (record.name != "Plans") continue;
+      const ImportedFolder former = record;
+      record.place = "/m/.Done";
+      ++record.renames;
+      TRY(records.replace(former, record));
+    }
+    EXPECT_EQ(TRY(import(inbox, {}, {.unlisted_folder = "Done"})).copied, 0U);
+    EXPECT_EQ(TRY(import(inbox, {})).copied, 1U);
+    for (const char* name : {"Done", "Plans"})
+      EXPECT_EQ(TRY(inbox.messages_of(TRY(find_mailbox(inbox.account, name)))).size(), 1U) << name;
     return {};
   });
 }
