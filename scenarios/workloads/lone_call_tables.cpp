@@ -1,5 +1,7 @@
 #include "core/mail/account/registry.h"
 #include "core/mail/mailbox/mailbox_view.h"
+#include "core/mail/removed/handover.h"
+#include "core/mail/removed/recovery_area.h"
 #include "core/mail/write/copy.h"
 #include "core/mail/write/expunge.h"
 #include "core/mail/write/flag_change.h"
@@ -80,6 +82,36 @@ Result<void> deliver_many(Subject& it) {
   for (std::uint32_t i = 0; i <= context.limits().max_tail; ++i) TRY(deliver(context, work, 100 + i));
   if (TRY(mail::Mailbox(context, work).read_header()).tail_messages > context.limits().max_tail)
     it.world.report("a tail grows past its limit");
+  return {};
+}
+
+std::string three_chunks(Subject& it) {
+  std::string text(it.account.context().limits().chunk_bytes * 5UZ / 2, 'x');
+  return text;
+}
+
+Result<void> replace_message(Subject& it) {
+  const MailboxRef work = TRY(find_work(it));
+  mail::Upload upload(it.account.context(), {&work, 1});
+  upload.set_event(0, {.kind = mail::HistoryEvent::Kind::append});
+  upload.replace(work, 2, {});
+  upload.write(three_chunks(it));
+  return without_value(upload.commit({}, {}).front());
+}
+
+Result<void> discard_message(Subject& it) {
+  const MailboxRef work = TRY(find_work(it));
+  const std::string text = three_chunks(it);
+  mail::Upload upload(it.account.context(), {&work, 1});
+  upload.write(text);
+  TRY(upload.discard({}, {}, {}));
+  TRY(finish_removals(it.account));
+  bool is_kept = false;
+  TRY(visit_removed(it.account, [&](std::uint64_t, const mail::RemovedMail& removed) -> Result<void> {
+    for (const mail::Message& message : removed.messages) is_kept |= message.blob.size == text.size();
+    return {};
+  }));
+  if (!is_kept) it.world.report("a discarded message is not kept whole");
   return {};
 }
 
@@ -166,21 +198,23 @@ constexpr std::array calls = {
          [](Subject& it) -> Result<void> { return deliver(it.account.context(), TRY(find_work(it)), 0); },
          writes},
     Call{"deliver many", deliver_many, writes},
+    Call{"replace", replace_message, writes, "append 1 Work, expunge 1 Work"},
+    Call{"discard", discard_message, looks_up, "discard 1"},
     Call{"flag", flag, writes},
-    Call{"expunge and resynchronise", expunge_and_resynchronise, writes},
-    Call{"expunge and delete", expunge_and_delete, writes},
-    Call{"expunge in a removal pause", expunge_in_pause, writes},
+    Call{"expunge and resynchronise", expunge_and_resynchronise, writes, "expunge 2 Work"},
+    Call{"expunge and delete", expunge_and_delete, writes, "delete 1 Work, expunge 2 Work"},
+    Call{"expunge in a removal pause", expunge_in_pause, writes, "expunge 2 Work"},
     Call{"copy",
          [](Subject& it) -> Result<void> {
            return without_value(copy_messages(it.account.context(), inbox(it), {1, 2}, TRY(find_work(it))));
          },
-         writes},
+         writes, "copy 2 Work"},
     Call{"move",
          [](Subject& it) -> Result<void> {
            return without_value(move_messages(it.account.context(), TRY(find_work(it)), {1, 3}, inbox(it)));
          },
-         writes},
-    Call{"replace by the twin", replace_by_twin, looks_up},
+         writes, "move 2 Work"},
+    Call{"replace by the twin", replace_by_twin, looks_up, "delete 3 Work"},
     Call{"subscribe", subscribe},
     Call{"ask the impossible", ask_the_impossible},
     Call{"clean", clean, cleans},

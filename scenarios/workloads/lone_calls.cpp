@@ -9,6 +9,7 @@
 #include <fmt/ranges.h>
 
 #include "core/mail/account/directory.h"
+#include "core/mail/history/history.h"
 #include "core/mail/mailbox/mailbox_view.h"
 #include "scenarios/checks/audit.h"
 #include "scenarios/checks/log_mirror.h"
@@ -51,6 +52,16 @@ Result<std::string> portray(mail::Account& account, bool with_leftovers, std::se
   return fmt::to_string(fmt::join(lines, ", "));
 }
 
+Result<std::string> events_after(mail::Account& account, std::uint64_t number) {
+  std::multiset<std::string> lines;
+  TRY(visit_history(account, [&](const mail::HistoryEvent& it) {
+    std::string line = fmt::format("{} {}", it.kind_name(), it.count);
+    for (const auto& [name, value] : it.details) line += ' ' + value;
+    if (it.number > number) lines.insert(std::move(line));
+  }));
+  return fmt::to_string(fmt::join(lines, ", "));
+}
+
 class LoneCall : Pinned {
  public:
   LoneCall(sim::Process& director, const Situation& situation, const Call& call)
@@ -87,6 +98,7 @@ class LoneCall : Pinned {
     mail::AccountId account;
     mail::MailboxRef work;
     LogMirror mirror;
+    std::uint64_t earlier_events = 0;
     Result<void> answer;
     std::uint64_t requests = 0;
     bool has_told_of_damage = false;
@@ -96,7 +108,8 @@ class LoneCall : Pinned {
 
   // Each time with nothing cached.
   Result<void> with_subject(Twin& twin, const std::function<Result<void>(Subject&)>& body) {
-    const mail::Limits limits{.directory_shards = 1, .fold_at = 1, .max_tail = 3, .linger = 200ms};
+    mail::Limits limits{.directory_shards = 1, .fold_at = 1, .max_tail = 3, .linger = 200ms};
+    limits.chunk_bytes = 256;
     return mail::Context::with(
         director_.ports(), store_, limits, [&](mail::Context& context) -> Result<void> {
           if (twin.account == mail::AccountId())
@@ -115,6 +128,7 @@ class LoneCall : Pinned {
       twin.work = it.work = TRY(furnish(it.account));
       TRY(sleep_for(1min));
       if (!doomed) TRY(twin.mirror.follow(it.account));
+      twin.earlier_events = TRY(it.account.read_header()).events;
       return situation_.bring_about(it);
     }));
     TRY(with_subject(twin, [&](Subject& it) -> Result<void> {
@@ -150,6 +164,9 @@ class LoneCall : Pinned {
     if (!is_met || (situation_.is_damage && call_.reach != scrubs)) return {};
     return with_subject(twin, [&](Subject& it) -> Result<void> {
       TRY(twin.mirror.check(it.account));
+      if (const std::string events = TRY(events_after(it.account, twin.earlier_events));
+          is_sound && events != call_.events)
+        return violation("the history tells of {:?} and not of {:?}", events, call_.events);
       return situation_.is_damage ? Result<void>() : audit_account(it.account.context(), twin.account);
     });
   }

@@ -29,6 +29,8 @@ struct Call {
   std::string_view name;
   Result<void> (*make)(Subject&);
   unsigned reach = 0;
+  std::string_view
+      events;  // That it adds to the history of a sound account: kind, count and details, sorted.
 };
 
 // With mail in INBOX and Work, and a mailbox Twin that has the UIDVALIDITY of Work, as imports can leave it.
