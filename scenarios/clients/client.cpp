@@ -14,6 +14,10 @@ Result<void> Client::take(Step& step) {
   return result;
 }
 
+bool Client::has_picked(const Step& step) const {
+  return step.action != Step::Action::deliver && programs_.at(step.user).has_picked();
+}
+
 Result<void> Client::deliver(Step& step) {
   using Arrival = History::Arrival;
   if (!lmtp_)

@@ -17,6 +17,8 @@ class Client {
   // Writes the mailboxes and letters that it chooses into `step`. Errc::corrupt for a violation. Another
   // error is a step that got no answer, or a temporary one.
   Result<void> take(Step& step);
+  // Whether the step that it has just taken has found messages to act on.
+  bool has_picked(const Step& step) const;
 
  private:
   Result<void> deliver(Step& step);

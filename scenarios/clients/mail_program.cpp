@@ -32,6 +32,7 @@ Result<void> MailProgram::take(Step& step) {
   if (imap_ && (step.server != connected_by_.server ||
                 ((step.habits ^ connected_by_.habits) & habits_of_connection) != 0 || imap_->has_ended()))
     imap_.reset();
+  has_picked_ = false;
   choose_mailboxes(step);
   Result<void> done = imap_ ? Result<void>() : connect(step);
   if (done) done = carry_out(step);

@@ -12,6 +12,7 @@ class MailProgram : Pinned {
       : shared_(shared), user_(user), history_(user.history), name_(std::move(name)) {}
 
   Result<void> take(Step& step);  // As Client::take().
+  bool has_picked() const { return has_picked_; }
 
  private:
   using Picked = std::map<std::size_t, MailboxCache::Known>;  // By number.
@@ -48,6 +49,7 @@ class MailProgram : Pinned {
   std::map<std::string, MailboxCache> caches_;
   std::string selected_;           // By the name that it had then.
   MailboxCache* cache_ = nullptr;  // Of that one.
+  bool has_picked_ = false;
 };
 
 // A user is there from the start, and is gone only by a purge.

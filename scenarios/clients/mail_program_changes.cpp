@@ -66,8 +66,9 @@ MailProgram::Picked MailProgram::pick(Step& step) {
     picked[number] = it;
     names.push_back(fmt::format("letter {} (UID {})", it.message.letter, it.uid));
   }
-  if (!picked.empty())
-    shared_.deployment.note(name_, fmt::format("picks {} in {}", fmt::join(names, ", "), selected_));
+  has_picked_ = !picked.empty();
+  if (!has_picked_) names = {"nothing"};
+  shared_.deployment.note(name_, fmt::format("picks {} in {}", fmt::join(names, ", "), selected_));
   return picked;
 }
 

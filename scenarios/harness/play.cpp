@@ -98,7 +98,7 @@ class Play {
     deployment_.note(who, taken ? "is done" : "fails: " + taken.error().message);
     has_given_up_ =
         has_given_up_ || (step.action == Action::deliver_many && failed_with(taken, Errc::cancelled));
-    if (!is_command) count(step, taken.has_value());
+    if (!is_command) count(step, taken.has_value(), client.has_picked(step));
     if (!is_command && taken) deployment_.has_answered(step.server, "server");
     if (failed_with(taken, Errc::corrupt) && verdict_) verdict_ = taken;
     if (!taken) (void)sleep_for(20ms);
@@ -129,9 +129,9 @@ class Play {
     return usual;
   }
 
-  void count(const Step& step, bool is_done) {
+  void count(const Step& step, bool is_done, bool has_picked) {
     const bool aims = step.action >= Action::set_flags && step.action <= Action::move;
-    const bool hits = aims && !step.letters.empty();
+    const bool hits = aims && has_picked;
     const auto one_if = [](bool holds) { return holds ? 1UL : 0UL; };
     played_.counts += {1, one_if(!is_done), one_if(aims), one_if(hits), one_if(is_done && aims == hits)};
   }

@@ -95,6 +95,21 @@ class Simulator(unittest.TestCase):
             self.assertEqual(result.returncode, 64)
             self.assertIn(cause, result.stderr)
 
+    def test_a_replay_counts_a_step_whose_letter_is_not_there(self):
+        script = Path(self.enterContext(tempfile.TemporaryDirectory())) / "missing.script"
+        script.write_text("store rados\ndeliver\nset_flags box=INBOX letters=1 amount=2\nset_flags box=INBOX letters=2 amount=2")
+        result = run(SIM, "replay", script, "--schedules", 1, "--trace")
+        self.assertIn("1 of 3 client steps", result.stderr)
+        self.assertIn("picks nothing in INBOX", result.stdout)
+
+    def test_numbers_are_decimal_and_not_negative(self):
+        padded, plain = (run(SIM, "run", "accounts-rados", "--seed", seed).stdout for seed in ("010", "10"))
+        self.assertEqual(padded, plain)
+        for arguments in [("run", "--seed", -1), ("run", "--seed", 2**64), ("sweep", "--runs", -1)]:
+            result = run(SIM, arguments[0], "accounts-rados", *arguments[1:])
+            self.assertEqual(result.returncode, 64)
+            self.assertIn("whole number", result.stderr)
+
     def test_unreached_probes_fail_a_sweep_only_on_request(self):
         command = (SIM, "sweep", "accounts-rados", "--seconds", 0, "--first-seed", 1)
         self.assertEqual(run(*command).returncode, 0)
@@ -104,6 +119,7 @@ class Simulator(unittest.TestCase):
 
     def test_a_mistyped_name_does_not_pass(self):
         for arguments in [
+            ("nonesuch",),
             ("run", "nonesuch", "--seed", 1),
             ("run", "accounts-rados", "--seed", 1, "--ignore", "nowhere.cpp:1"),
             ("sweep", "accounts-rados", "--seconds", 0, "--ignore", "nowhere.cpp:1"),

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "tools/restante-sim/commands.h"
+#include "tools/restante/cli/decimal_option.h"
 
 namespace restante::simulator {
 namespace {
@@ -22,6 +23,9 @@ int run_command_line(int argc, char** argv) {
   const auto add = [&](const char* name, auto* command, const char* help) {
     return app.add_subcommand(name, help)->callback([&chosen, command] { chosen = command; });
   };
+  const auto add_number = [](CLI::App* command, const char* name, auto& number, const char* help) {
+    return command->add_option(name, number, help)->transform(program::decimal());
+  };
   add("list", list_command, "Print the scenarios");
   CLI::App* run = add("run", run_command, "Run one seed of a scenario");
   CLI::App* sweep = add("sweep", sweep_command, "Run seeds until the time is up or one fails");
@@ -34,7 +38,7 @@ int run_command_line(int argc, char** argv) {
 
   for (CLI::App* command : {run, shrink}) {
     command->add_option("scenario", given.scenario)->required();
-    command->add_option("--seed", given.seed)->required()->check(CLI::TypeValidator<std::uint64_t>(""));
+    add_number(command, "--seed", given.seed, "")->required();
   }
   for (CLI::App* command : {run, replay}) {
     command->add_flag("--trace", given.show_trace, "Print every event");
@@ -43,6 +47,7 @@ int run_command_line(int argc, char** argv) {
         ->add_option_function<std::uint64_t>(
             "--life", [&](std::uint64_t letter) { given.life = letter; },
             "Print the life of a letter; by default, of the one in the verdict")
+        ->transform(program::decimal())
         ->expected(0, 1)
         ->default_str("0")
         ->type_name("LETTER");
@@ -53,29 +58,33 @@ int run_command_line(int argc, char** argv) {
         ->type_name("SITE");
   }
   for (CLI::App* command : {sweep, shrink, replay, enumerate, mutate}) {
-    command->add_option("--jobs", given.sweep.jobs, "One for each core by default")
+    add_number(command, "--jobs", given.sweep.jobs, "One for each core by default")
         ->check(CLI::Range(1, 1024));
   }
   for (CLI::App* command : {run, shrink, enumerate})
     command->add_option("--out", given.file, "Where to save the script")->type_name("FILE");
   sweep->add_option("scenario", given.scenario, "All of them by default");
-  sweep->add_option("--seconds", given.sweep.seconds, "Go on for this long");
-  sweep->add_option("--cpu-seconds", given.sweep.cpu_seconds,
-                    "Go on until all runs together have used this much, too");
-  sweep->add_option("--runs", given.sweep.runs, "Go on until there have been this many, too");
-  sweep->add_option("--first-seed", given.sweep.first_seed, "A random one by default");
+  add_number(sweep, "--seconds", given.sweep.seconds, "Go on for this long");
+  add_number(sweep, "--cpu-seconds", given.sweep.cpu_seconds,
+             "Go on until all runs together have used this much, too");
+  add_number(sweep, "--runs", given.sweep.runs, "Go on until there have been this many, too");
+  add_number(sweep, "--first-seed", given.sweep.first_seed, "A random one by default");
   sweep->add_flag("--require-probes", given.sweep.require_probes, "Fail unless every probe is reached");
-  shrink->add_option("--seconds", given.sweep.seconds, "30 by default");
+  add_number(shrink, "--seconds", given.sweep.seconds, "30 by default");
   replay->add_option("file", given.file)->required();
-  replay->add_option("--schedules", given.schedules, "How many to try; 20 by default")
-      ->check(CLI::PositiveNumber);
+  add_number(replay, "--schedules", given.schedules, "How many to try; 20 by default")
+      ->check(CLI::Range(1, 1'000'000));
   enumerate->add_flag("--recovery", given.in_recovery, "And again after every write of the recovery");
-  mutate->add_option("--seconds", given.sweep.seconds, "For each; 60 by default");
+  add_number(mutate, "--seconds", given.sweep.seconds, "Of CPU time for each; 60 by default");
   mutate->add_option("--only", given.only, "Those whose place begins like this");
 
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() != 0 && app.get_subcommands().empty() && app.remaining_size() > 0) {
+      fmt::print(stderr, "restante-sim: {:?} is no command; --help lists them\n", app.remaining().front());
+      return EX_USAGE;
+    }
     return app.exit(error) == 0 ? EX_OK : EX_USAGE;
   }
   const Result<bool> passed = chosen(given);

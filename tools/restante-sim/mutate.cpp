@@ -63,9 +63,9 @@ Result<std::optional<RunPool::Finished>> seek_failure(RunPool& pool, const std::
   };
   std::map<const scenarios::Scenario*, Share> shares;
   for (const scenarios::Scenario* scenario : site.met_in) shares[scenario];
-  const Stopwatch watch;
+  const double end = cpu_seconds() + seconds;  // So that a busy machine gives the same verdict.
   const auto next = [&]() -> std::optional<Run> {
-    if (watch.seconds() >= seconds) return std::nullopt;
+    if (cpu_seconds() >= end) return std::nullopt;
     auto& [scenario, share] =
         *std::ranges::min_element(shares, {}, [](const auto& it) { return it.second.work; });
     share.work += work_of_a_start;
