@@ -96,8 +96,8 @@ class Play {
     const bool is_command = step.action >= Action::deliver_many;
     Result<void> taken = is_command ? take_command(shared_, step, who) : client.take(step);
     deployment_.note(who, taken ? "is done" : "fails: " + taken.error().message);
-    has_given_up_ =
-        has_given_up_ || (step.action == Action::deliver_many && failed_with(taken, Errc::cancelled));
+    const bool is_outrun = failed_with(taken, Errc::cancelled) || failed_with(taken, Errc::busy);
+    has_given_up_ = has_given_up_ || (step.action == Action::deliver_many && is_outrun);
     if (!is_command) count(step, taken.has_value(), client.has_picked(step));
     if (!is_command && taken) deployment_.has_answered(step.server, "server");
     if (failed_with(taken, Errc::corrupt) && verdict_) verdict_ = taken;
@@ -146,7 +146,8 @@ class Play {
   WaitQueue step_begins_;
   Duration last_beginning_{};  // Always 0 with real processes.
   bool is_over_ = false;
-  // A delivery into several mailboxes has met so many expunges that it has left the rest to a cleaner.
+  // A delivery into several mailboxes has lost so many races, to expunges or for room in a tail, that it has
+  // left the rest to a later cleaner.
   bool has_given_up_ = false;
 };
 
