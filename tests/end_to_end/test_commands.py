@@ -82,11 +82,17 @@ class Commands(StoreTest):
         for arguments in [
             ("chunks", "migrate", "--bytes-per-second"), ("backup", backups, "--prune", "--forget"),
             ("restore", backups, "--snapshot"), ("restore", backups, "--user", "kim", "--mailbox", "INBOX", "--uid"),
-            ("search", "kim", "hello", "--limit"),
+            ("search", "kim", "hello", "--limit"), ("scrub", "--grace"), ("system", "cleanup", "--grace"),
         ]:
             status, _, complaint = self.command(*arguments, "-1")
             self.assertEqual(status, 64, arguments)
-            self.assertRegex(complaint, f"{arguments[-1]}: .*(whole number from 0|range 1 to 4294967295)")
+            self.assertRegex(complaint, f"{arguments[-1]}: .*whole number from 0")
+
+    def test_a_number_with_leading_zeros_is_not_octal(self):
+        self.add_user("kim")
+        padded = self.command("user", "quota", "kim", "--messages", "010", "--bytes", "010M")
+        self.assertEqual(padded[0], 0)
+        self.assertEqual(padded, self.command("user", "quota", "kim", "--messages", "10", "--bytes", "10M"))
 
     def test_an_unknown_user_exits_67_in_every_command(self):
         self.add_user("kim")

@@ -2,7 +2,8 @@
 
 #include <fmt/ranges.h>
 
-#include "tools/restante/cli/amount_options.h"
+#include "tools/restante/cli/decimal_option.h"
+#include "tools/restante/cli/size_option.h"
 #include "tools/restante/commands/api_client.h"
 
 namespace restante::program {
@@ -37,7 +38,7 @@ AddressCommands::AddressCommands(CLI::App& app)
   CLI::App* entering = domain_->add_subcommand("add", "Enter a domain, or change what is given of it");
   entering->add_option("domain", name_)->required();
   add_size_option(*entering, "--quota", quota_bytes_, "Of its new accounts, such as 5G; 0 is no limit");
-  entering->add_option("--messages", quota_messages_, "Likewise")->check(whole_amount());
+  entering->add_option("--messages", quota_messages_, "Likewise")->transform(decimal());
   entering->add_flag_callback("--default", [this] { is_default_ = true; }, "Bare names are in this domain");
   entering->add_flag_callback(
               "--no-default", [this] { is_default_ = false; }, "They no longer are")

@@ -2,7 +2,8 @@
 
 #include <sysexits.h>
 
-#include "tools/restante/cli/amount_options.h"
+#include "tools/restante/cli/decimal_option.h"
+#include "tools/restante/cli/size_option.h"
 #include "tools/restante/commands/chunks.h"
 #include "tools/restante/commands/commands.h"
 
@@ -46,6 +47,7 @@ ChunkCommands::ChunkCommands(CLI::App& app)
   serving->add_option("--listen", listen_, "If that is not where it listens")->type_name("ADDR");
   serving->add_option("--key-file", key_file_, "The key that all nodes share")->type_name("FILE");
   serving->add_option("--group-size", group_size_, "How many nodes hold each chunk; 7")
+      ->transform(decimal())
       ->check(CLI::Range(1UZ, chunks::peers::max_nodes));
 }
 

@@ -10,6 +10,7 @@
 #include "tools/restante/cli/address_commands.h"
 #include "tools/restante/cli/admin_commands.h"
 #include "tools/restante/cli/chunk_commands.h"
+#include "tools/restante/cli/decimal_option.h"
 #include "tools/restante/cli/job_commands.h"
 #include "tools/restante/cli/learning_commands.h"
 #include "tools/restante/cli/sieve_commands.h"
@@ -101,7 +102,8 @@ void add_scrub_options(CLI::App& command, server::Maintenance& options) {
   };
   command
       .add_option_function<std::uint32_t>("--grace", set_grace, "Younger work is taken to be under way; 3600")
-      ->type_name("SECONDS");
+      ->type_name("SECONDS")
+      ->transform(decimal());
 }
 
 // The commands "search" and "index".
@@ -122,7 +124,9 @@ class SearchCommands : Pinned {
       command->add_option("name", name_, "An account, or #public")->required();
     searching_->add_option("query", words_, "Words, all of which a message must have in some form")
         ->required();
-    searching_->add_option("--limit", limit_, "Print only the best")->check(CLI::Range(1U, UINT32_MAX));
+    searching_->add_option("--limit", limit_, "Print only the best")
+        ->transform(decimal())
+        ->check(CLI::Range(1U, UINT32_MAX));
     exporting_->add_option("directory", path_, "New or empty")->required();
     inspecting_->add_option("file", path_)->required();
     verifying_->add_option("directory", path_)->required();
@@ -300,6 +304,7 @@ int run_command_line(int argc, char** argv) {
   serving->add_option("--admin-socket", flags.admin_socket, "Where the admin API always is")
       ->type_name("PATH");
   serving->add_option("--threads", flags.threads, "Event loops; one for each core by default")
+      ->transform(decimal())
       ->check(CLI::Range(1UZ, max_threads));
   serving->footer(
       "ADDR is HOST:PORT, a PORT on 127.0.0.1, or the path of a Unix socket. Port 0 picks a free one.\n"

@@ -1,6 +1,7 @@
 #include "tools/restante/cli/job_commands.h"
 
 #include "core/jobs/job.h"
+#include "tools/restante/cli/decimal_option.h"
 
 namespace restante::program {
 namespace {
@@ -18,7 +19,7 @@ void add_request_options(CLI::App& command, JobArguments& to) {
       ->check(is_given);
   command.add_option("--older-than", to.older_than_days, "For expunge: in its mailbox for that long")
       ->type_name("DAYS")
-      ->check(is_given)
+      ->transform(decimal())
       ->check(CLI::Range(0, 100'000));
   command.add_option("--text", to.text, "For expunge: in the header or body, as IMAP's TEXT")
       ->check(is_given);

@@ -1,6 +1,7 @@
 #include "tools/restante/cli/migrate_command.h"
 
-#include "tools/restante/cli/amount_options.h"
+#include "tools/restante/cli/decimal_option.h"
+#include "tools/restante/cli/size_option.h"
 #include "tools/restante/cli/transfer_commands.h"
 
 namespace restante::program {
@@ -32,13 +33,16 @@ MigrateCommand::MigrateCommand(CLI::App& app)
   command_->add_flag("--skip-inactive", arguments_.skips_inactive,
                      "Leave out the users whom Dovecot lists or has mail of, but does not let in");
   command_->add_option("--jobs", arguments_.jobs, "Accounts at once; 8 by default")
+      ->transform(decimal())
       ->check(CLI::Range(1UZ, 128UZ));
   add_size_option(*command_, "--rate", arguments_.bytes_per_second,
                   "The most bytes of mail in a second, such as 20M");
   add_login_options(*command_, arguments_.remote.master_user, arguments_.ca_file,
                     arguments_.remote.allows_plaintext);
-  command_->add_option("--sieve-port", arguments_.sieve_port,
-                       "Of the server's ManageSieve; 4190 by default, and 0 for none");
+  command_
+      ->add_option("--sieve-port", arguments_.sieve_port,
+                   "Of the server's ManageSieve; 4190 by default, and 0 for none")
+      ->transform(decimal());
 }
 
 }  // namespace restante::program

@@ -1,5 +1,7 @@
 #include "tools/restante/cli/submission_commands.h"
 
+#include "tools/restante/cli/decimal_option.h"
+
 namespace restante::program {
 
 SubmissionCommands::SubmissionCommands(CLI::App& app)
@@ -19,6 +21,7 @@ SubmissionCommands::SubmissionCommands(CLI::App& app)
                     ->type_name("TIME");
   adding->add_option("--hold-for", arguments_.hold_seconds, "Without either, it goes at once")
       ->type_name("SECONDS")
+      ->transform(decimal())
       ->excludes(until);
   adding->add_flag("--any-sender", arguments_.allows_any_sender,
                    "Also one that is not an address of the account");

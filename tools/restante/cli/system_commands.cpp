@@ -1,5 +1,7 @@
 #include "tools/restante/cli/system_commands.h"
 
+#include "tools/restante/cli/decimal_option.h"
+
 namespace restante::program {
 
 SystemCommands::SystemCommands(CLI::App& app)
@@ -23,6 +25,7 @@ SystemCommands::SystemCommands(CLI::App& app)
         command->add_flag("--wait", arguments_.waits, "For another tool, and take over if it has died");
     command->add_option("--stale-after", arguments_.stale_seconds, "It has died after this silence; 180")
         ->type_name("SECONDS")
+        ->transform(decimal())
         ->check(CLI::Range(1, 86'400))
         ->needs(waits);
   }
@@ -31,7 +34,8 @@ SystemCommands::SystemCommands(CLI::App& app)
                       "Stop before the switch; run it again, or abort");
   verifying->add_flag("--source-only", arguments_.is_source_only, "Once servers have used the copy");
   cleaning->add_option("--grace", arguments_.grace_seconds, "Keep a younger quarantine; a week")
-      ->type_name("SECONDS");
+      ->type_name("SECONDS")
+      ->transform(decimal());
   for (CLI::App* command :
        {showing, starting, migrating, verifying, aborting, reverting, recovering, cleaning})
     command->add_flag("--json", arguments_.as_json, "Print JSON");

@@ -1,6 +1,7 @@
 #include "tools/restante/cli/transfer_commands.h"
 
-#include "tools/restante/cli/amount_options.h"
+#include "tools/restante/cli/decimal_option.h"
+#include "tools/restante/cli/size_option.h"
 
 namespace restante::program {
 
@@ -31,7 +32,7 @@ TransferCommands::TransferCommands(CLI::App& app)
         ->type_name("NAME")
         ->allow_extra_args(false);
     command->add_option("--snapshot", arguments_.snapshot, "Instead of the newest")
-        ->check(whole_amount())
+        ->transform(decimal())
         ->type_name("NUMBER");
     command->add_option("--mailbox", arguments_.mailbox, "Only this mailbox")
         ->type_name("NAME")
@@ -101,10 +102,11 @@ void TransferCommands::describe_backup() {
       backing_up_->add_flag("--prune", arguments_.prunes, "Remove the chunks that no snapshot needs")
           ->excludes(lists, verifies, "--user", "--snapshot");
   backing_up_->add_option("--keep", arguments_.keep, "First remove all snapshots but the newest so many")
+      ->transform(decimal())
       ->check(CLI::Range(1U, UINT32_MAX))
       ->needs(prunes);
   backing_up_->add_option("--forget", arguments_.forget, "First remove this snapshot; repeatable")
-      ->check(whole_amount())
+      ->transform(decimal())
       ->type_name("NUMBER")
       ->allow_extra_args(false)
       ->needs(prunes);
@@ -124,6 +126,7 @@ void TransferCommands::describe_backup() {
 
 void TransferCommands::describe_restore() {
   restoring_->add_option("--uid", arguments_.uids, "Only this message of the mailbox; repeatable")
+      ->transform(decimal())
       ->check(CLI::Range(1U, UINT32_MAX))
       ->allow_extra_args(false)
       ->needs("--mailbox");

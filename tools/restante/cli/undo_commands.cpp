@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/mail/history/event.h"
-#include "tools/restante/cli/amount_options.h"
+#include "tools/restante/cli/decimal_option.h"
 #include "tools/restante/commands/undo.h"
 
 namespace restante::program {
@@ -54,7 +54,7 @@ UndoCommands::UndoCommands(CLI::App& app)
   const Text kinds =
       fmt::format("Only such events; repeatable: {}", fmt::join(mail::HistoryEvent::kind_names, ", "));
   add_argument<std::vector<Text>>(*listing_, "--kind", kinds)->allow_extra_args(false)->delimiter(',');
-  add_argument<std::uint32_t>(*listing_, "--limit", "Only the newest so many; 1000")->check(whole_amount());
+  add_argument<std::uint32_t>(*listing_, "--limit", "Only the newest so many; 1000")->transform(decimal());
 
   for (CLI::App* command : {undoing_, erasing_}) {
     add_argument<Text>(*command, "--message-id", "Only messages with this Message-ID")->type_name("ID");
@@ -68,7 +68,7 @@ UndoCommands::UndoCommands(CLI::App& app)
   add_argument<Text>(*erasing_, "--mailbox", "Only messages that are or were in this mailbox")
       ->type_name("NAME");
   add_argument<std::uint32_t>(*erasing_, "--uid", "Only this message of the mailbox")
-      ->check(whole_amount())
+      ->transform(decimal())
       ->needs("--mailbox");
   add_switch(*erasing_, "--removed", "Only messages that no mailbox has any more");
   add_switch(*erasing_, "--dry-run", "Only count them");

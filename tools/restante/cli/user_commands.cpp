@@ -1,6 +1,7 @@
 #include "tools/restante/cli/user_commands.h"
 
-#include "tools/restante/cli/amount_options.h"
+#include "tools/restante/cli/decimal_option.h"
+#include "tools/restante/cli/size_option.h"
 #include "tools/restante/commands/api_client.h"
 
 namespace restante::program {
@@ -24,7 +25,7 @@ UserCommands::UserCommands(CLI::App& app)
 
   CLI::App* limiting = add_command(*user_, "quota", "Print an account's usage and quota, after any changes");
   add_size_option(*limiting, "--bytes", quota_.bytes, "Such as 2G; 0 is no limit");
-  limiting->add_option("--messages", quota_.messages, "0 is no limit")->check(whole_amount());
+  limiting->add_option("--messages", quota_.messages, "0 is no limit")->transform(decimal());
   limiting->add_option("--exempt", quota_.exempt, "This mailbox does not count")->allow_extra_args(false);
   limiting->add_option("--count", quota_.counted, "This mailbox counts again")->allow_extra_args(false);
 
