@@ -96,6 +96,30 @@ TEST(Move, KeepsTheOriginalWhenTheCopyIsRemovedBehindAStalledWriter) {
   }
 }
 
+TEST(Move, KeepsJustTheOriginalsWhoseCopiesDamageMayHaveTaken) {
+  Inbox::with({}, [](Inbox& inbox) -> Result<void> {
+    for (const char* text : {"copied", "in doubt"}) TRY(inbox.deliver(text));
+    const MailboxRef target = TRY(create_mailbox(inbox.account, "Target"));
+    TRY(copy_messages(inbox.context, inbox.ref, {1}, target));
+    Intent move{
+        .mailbox = target.id,
+        .holdings = {TRY(inbox.messages_of(target)).at(0).holding(), {TRY(inbox.messages()).at(1).blob, 7}},
+        .moves_from = {{inbox.ref, {1, 2}}}};
+    move.uid_floor = 1;
+    Announced learnt;
+    TRY(announce_intent(inbox.account, move, Admission::already_paid, false, learnt));
+    TRY(Mailbox(inbox.context, target).amend_header([](MailboxHeader& header) -> Result<void> {
+      header.doubted_below = header.uid_next;
+      return {};
+    }));
+    TRY(resolve_intent(inbox.account, move.id));
+    const std::vector<Message> left = TRY(inbox.messages());
+    EXPECT_THAT(left, SizeIs(1));
+    EXPECT_EQ(inbox.read(left.at(0).blob), "in doubt");
+    return {};
+  });
+}
+
 TEST(Move, ShowsNoOriginalAfterwardsThoughTheDeleterOfItsSourceHasStalled) {
   Inbox::with({}, [](Inbox& inbox) -> Result<void> {
     TRY(inbox.deliver("mail"));
