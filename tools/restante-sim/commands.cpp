@@ -12,7 +12,7 @@ namespace restante::simulator {
 namespace {
 
 constexpr unsigned seconds_to_shrink = 30;
-constexpr unsigned seconds_for_a_site = 60;
+constexpr unsigned seconds_for_a_site = 120;
 
 Result<const scenarios::Scenario*> scenario_named(const std::string& name) {
   if (const scenarios::Scenario* scenario = scenarios::find_scenario(name)) return scenario;

@@ -75,7 +75,7 @@ int run_command_line(int argc, char** argv) {
   add_number(replay, "--schedules", given.schedules, "How many to try; 20 by default")
       ->check(CLI::Range(1, 1'000'000));
   enumerate->add_flag("--recovery", given.in_recovery, "And again after every write of the recovery");
-  add_number(mutate, "--seconds", given.sweep.seconds, "Of CPU time for each; 60 by default");
+  add_number(mutate, "--seconds", given.sweep.seconds, "Of CPU time for each; 120 by default");
   mutate->add_option("--only", given.only, "Those whose place begins like this");
 
   try {
