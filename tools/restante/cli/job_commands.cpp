@@ -20,6 +20,7 @@ void add_request_options(CLI::App& command, JobArguments& to) {
   command.add_option("--older-than", to.older_than_days, "For expunge: in its mailbox for that long")
       ->type_name("DAYS")
       ->transform(decimal())
+      ->transform(is_given)
       ->check(CLI::Range(0, 100'000));
   command.add_option("--text", to.text, "For expunge: in the header or body, as IMAP's TEXT")
       ->check(is_given);
