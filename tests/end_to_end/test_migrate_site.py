@@ -7,6 +7,7 @@ import smtplib
 import subprocess
 import threading
 import unittest
+from collections import Counter
 from unittest import mock
 
 from rig.checks import TIMEOUT, wait_until
@@ -145,12 +146,17 @@ class WholeSite(SiteTest):
         stop.set()
         sender.join()
 
-        def has_all():
+        def arrived():
             self.postfix.control("flush")
-            arrived = sorted((user, it) for user in (KIM, OTHER_KIM) for it in self.subjects(server, user) if it.startswith("live"))
-            return arrived == sorted(self.acknowledged)
+            return Counter((user, it) for user in (KIM, OTHER_KIM) for it in self.subjects(server, user) if it.startswith("live"))
 
-        wait_until(has_all, self.postfix.log)
+        sent = Counter(self.acknowledged)
+        wait_until(lambda: not sent - arrived(), lambda: f"{sent - arrived()} are missing\n{self.postfix.log()}")
+        # Stopped behind the end of a mail, Dovecot may have saved it without saying so. Postfix then sends it again.
+        in_doubt = re.findall(r"relay=\S*dovecot-lmtp.* status=deferred .*end of data", self.postfix.log(), re.I)
+        extra = arrived() - sent
+        self.assertLessEqual(extra.total(), len(in_doubt), extra)
+        self.assertLessEqual(set(extra), set(sent))
         self.assertEqual(self.fetch_by_pop3(old["pop3"]), 0)
         for user, client in clients.items():
             downloaded = client.sync(old["imap"], user)
