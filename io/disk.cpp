@@ -77,6 +77,10 @@ Result<void> Disk::list_in_pages(const std::string& directory, const PageVisitor
   return visit(TRY(list(directory)));
 }
 
+Result<std::unique_ptr<LogFile>> Disk::open_log(const std::string& path, Site /*site*/) {
+  return fail(Errc::unsupported, path + " cannot be written in place");
+}
+
 std::unique_ptr<ScratchFile> Disk::make_scratch_file() { return std::make_unique<MemoryScratchFile>(); }
 
 }  // namespace restante

@@ -97,6 +97,14 @@ class ScratchFile : public Port {
   virtual Result<std::string> read(std::uint64_t offset, std::uint64_t length) = 0;
 };
 
+// A file that is overwritten in place, so that a sync seldom has more to do than write the bytes.
+class LogFile : public Port {
+ public:
+  // Durable on success. `offset` is at most the file's size. After a failure or a power cut the bytes of this
+  // range may be anything, and no others have changed. One call at a time.
+  virtual Result<void> write(std::uint64_t offset, std::string_view bytes, Site site = Site::current()) = 0;
+};
+
 // The file systems of one machine. Calls suspend and ignore cancellation, unless they say otherwise.
 class Disk : public Port {
  public:
@@ -145,6 +153,10 @@ class Disk : public Port {
   // One lock for the whole file system that holds `directory`, whoever asks and by whichever path.
   // Errc::busy if it is held; any other error says that there is no such lock here.
   virtual Result<std::unique_ptr<FileLock>> lock_volume(const std::string& directory) = 0;
+
+  // Of a file that exists. Whatever it then reads as is durable, also after a sync that has failed. With the
+  // errors of apply(); by default, Errc::unsupported.
+  virtual Result<std::unique_ptr<LogFile>> open_log(const std::string& path, Site site = Site::current());
 
   // Opens the Kv in an existing directory, or creates one there. Whatever it then reads is durable, once
   // the caller has synced the directory. At most one Kv may be open on a directory.

@@ -109,6 +109,9 @@ struct ReadOp {
   std::vector<std::string> keys;  // Missing ones are left out of the answer.
   std::vector<Scan> scans;
   Durability durability = Durability::settled;
+  // The data has checksums of its own. So the store need read no more than is asked for, and damage elsewhere
+  // in the object need not fail the read.
+  bool is_checked_by_reader = false;
 };
 
 struct Page {
@@ -206,6 +209,10 @@ class ObjectStore : public Port {
   // and heeds cancellation. Ceph does that by itself.
   virtual Result<std::vector<StoreFlaw>> scrub(std::uint8_t /*part*/, bool /*repair*/) { return {}; }
   static constexpr std::uint8_t scrub_parts = 16;
+
+  // Gives back the space that the store holds below its objects and no longer needs. Like scrub(), it is safe
+  // beside other work, and Ceph does it by itself.
+  virtual Result<void> compact() { return {}; }
 
   // Whether only one server at a time can use it.
   virtual bool is_exclusive() const { return false; }

@@ -15,6 +15,7 @@
 
 #include "real/lmdb_kv.h"
 #include "real/posix_batch.h"
+#include "real/posix_log_file.h"
 
 namespace restante::real {
 namespace {
@@ -243,6 +244,10 @@ Result<std::unique_ptr<FileLock>> PosixDisk::lock_volume(const std::string& dire
   return offload([&]() -> Result<std::unique_ptr<FileLock>> {
     return take_lock(TRY(top_of_volume(directory)), O_RDONLY | O_DIRECTORY);
   });
+}
+
+Result<std::unique_ptr<LogFile>> PosixDisk::open_log(const std::string& path, Site /*site*/) {
+  return open_log_file(loop_, path);
 }
 
 Result<std::unique_ptr<Kv>> PosixDisk::open_kv(const std::string& directory) {

@@ -23,6 +23,7 @@ class PosixDisk final : public Disk {
   Result<bool> exists(const std::string& path) override;
   Result<std::unique_ptr<FileLock>> lock(const std::string& path) override;
   Result<std::unique_ptr<FileLock>> lock_volume(const std::string& directory) override;
+  Result<std::unique_ptr<LogFile>> open_log(const std::string& path, Site site) override;
   Result<std::unique_ptr<Kv>> open_kv(const std::string& directory) override;
 
  private:

@@ -83,4 +83,8 @@ Result<std::vector<StoreFlaw>> QueuedStore::scrub(std::uint8_t part, bool repair
   return on_owner([&] { return owner_.store.scrub(part, repair); });
 }
 
+Result<void> QueuedStore::compact() {
+  return on_owner([&] { return owner_.store.compact(); });
+}
+
 }  // namespace restante::real

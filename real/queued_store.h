@@ -25,6 +25,7 @@ class QueuedStore final : public ObjectStore {
   Result<std::unique_ptr<Watch>> watch(const ObjectId& object) override;
   Result<void> notify(const ObjectId& object) override;
   Result<std::vector<StoreFlaw>> scrub(std::uint8_t part, bool repair) override;
+  Result<void> compact() override;
   bool is_exclusive() const override { return true; }
 
  private:

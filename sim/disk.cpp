@@ -235,6 +235,49 @@ Result<std::unique_ptr<FileLock>> SimDisk::lock_volume(const std::string& direct
   return std::make_unique<SimFileLock>(top);
 }
 
+class SimDisk::InPlace final : public LogFile {
+ public:
+  InPlace(SimDisk& disk, NodeRef file) : disk_(disk), file_(std::move(file)) {}
+
+  Result<void> write(std::uint64_t offset, std::string_view bytes, Site site) override {
+    Process& process = disk_.process_;
+    World& world = process.world();
+    disk_.take_time(20us);
+    world.trace().absorb(bytes);
+    const bool is_cut_short = disk_.breaks();
+    TRY(disk_.files().overwrite(
+        file_, offset, is_cut_short ? bytes.substr(0, world.chance().below(bytes.size() + 1)) : bytes));
+    process.count_write();
+    if (is_cut_short) return fail(Errc::io, "a write to the log failed");
+
+    disk_.take_time(150us);
+    if (disk_.breaks()) FileSystem::fail_sync(*file_);
+    // It is open all the time, so it also hears of another's sync that has failed.
+    if (file_->spoiled_from || std::ranges::any_of(file_->overwrites, &FileSystem::Overwrite::is_spoiled))
+      return fail(Errc::outcome_unknown, "a sync failed");
+    if (world.sites().honour_sync(site)) disk_.files().sync(file_);
+    ++process.host().log_writes();
+    process.count_write();
+    world.remark(process.name(), "log write of {} bytes at {}", bytes.size(), offset);
+    return {};
+  }
+
+ private:
+  SimDisk& disk_;
+  NodeRef file_;
+};
+
+Result<std::unique_ptr<LogFile>> SimDisk::open_log(const std::string& path, Site site) {
+  take_time(400us);
+  const NodeRef file = TRY(files().find_file(path));
+  if (breaks()) {
+    FileSystem::fail_sync(*file);
+    return fail(Errc::outcome_unknown, "a sync failed");
+  }
+  if (process_.world().sites().honour_sync(site)) files().sync_and_drop_cache(file);
+  return std::make_unique<InPlace>(*this, file);
+}
+
 Result<std::unique_ptr<Kv>> SimDisk::open_kv(const std::string& directory) {
   take_time(400us);
   if (breaks()) return fail(Errc::io);

@@ -26,9 +26,11 @@ class SimDisk final : public Disk {
   Result<bool> exists(const std::string& path) override;
   Result<std::unique_ptr<FileLock>> lock(const std::string& path) override;
   Result<std::unique_ptr<FileLock>> lock_volume(const std::string& directory) override;
+  Result<std::unique_ptr<LogFile>> open_log(const std::string& path, Site site) override;
   Result<std::unique_ptr<Kv>> open_kv(const std::string& directory) override;
 
  private:
+  class InPlace;
   class Scratch;
 
   FileSystem& files();

@@ -117,6 +117,14 @@ Result<void> FileSystem::append(const NodeRef& file, std::string_view bytes) {
   return {};
 }
 
+Result<void> FileSystem::overwrite(const NodeRef& file, std::size_t offset, std::string_view bytes) {
+  if (offset > file->bytes.size()) return fail(Errc::invalid, "a write begins past the end of its file");
+  TRY(allocate(file, offset + bytes.size()));
+  file->overwrites.push_back({offset, file->bytes.substr(offset, bytes.size())});
+  file->bytes.replace(offset, bytes.size(), bytes);
+  return {};
+}
+
 std::uint64_t FileSystem::bytes_for(const Node& file, const Kv::Changes& changes) {
   std::uint64_t needed = file.record_bytes;
   for (const auto& [key, value] : changes) needed += value ? key.size() + value->size() : 0;
@@ -161,7 +169,8 @@ void FileSystem::change_names(NameChange change) {
 void FileSystem::sync(const NodeRef& node) {
   node->synced = node->bytes.size();
   node->undo.clear();
-  if (!node->spoiled_from) std::erase(unsynced_files_, node);
+  std::erase_if(node->overwrites, [](const Overwrite& it) { return !it.is_spoiled; });
+  if (!node->spoiled_from && node->overwrites.empty()) std::erase(unsynced_files_, node);
   if (!node->is_directory) return;
 
   node->durable_entries = node->entries;
@@ -169,6 +178,12 @@ void FileSystem::sync(const NodeRef& node) {
     std::erase_if(change, [&](const Link& link) { return link.place.directory == node; });
   }
   std::erase_if(unsynced_names_, [](const NameChange& change) { return change.empty(); });
+}
+
+void FileSystem::sync_and_drop_cache(const NodeRef& file) {
+  sync(file);
+  damage(*file, Loss::at_random);
+  sync(file);
 }
 
 void FileSystem::sync_everything() {
@@ -180,6 +195,7 @@ void FileSystem::sync_everything() {
 
 void FileSystem::fail_sync(Node& node) {
   if (!node.spoiled_from && node.synced < node.bytes.size()) node.spoiled_from = node.synced;
+  for (Overwrite& overwrite : node.overwrites) overwrite.is_spoiled = true;
 }
 
 void FileSystem::fail_sync_of_everything() {
@@ -190,7 +206,22 @@ bool FileSystem::survives(Loss loss) {
   return loss == Loss::nothing || (loss == Loss::at_random && chance_.one_in(2));
 }
 
+void FileSystem::tear(Node& file, const Overwrite& overwrite, Loss loss) {
+  const std::size_t end = std::min(file.bytes.size(), overwrite.offset + overwrite.before.size());
+  for (std::size_t at = overwrite.offset; at < end;) {
+    const std::size_t length = std::min(sector_bytes - (at % sector_bytes), end - at);
+    if (overwrite.is_spoiled || !survives(loss)) {
+      const bool is_garbled = loss == Loss::at_random && chance_.one_in(2);
+      file.bytes.replace(
+          at, length,
+          is_garbled ? chance_.bytes(length) : overwrite.before.substr(at - overwrite.offset, length));
+    }
+    at += length;
+  }
+}
+
 void FileSystem::damage(Node& file, Loss loss) {
+  for (; !file.overwrites.empty(); file.overwrites.pop_back()) tear(file, file.overwrites.back(), loss);
   if (!survives(loss)) {
     for (const auto& [key, value] : file.undo) assign_record(file, key, value);
   }

@@ -17,6 +17,7 @@ namespace restante::sim {
 //  - Bytes and names become durable separately, and only by a sync.
 //  - A power cut keeps any subset of the unsynced creations, renames and removals, in any combination.
 //  - It cuts the unsynced end of a file anywhere, and leaves zeros or garbage in any sector of the rest.
+//  - It leaves the old bytes, the new ones or garbage in each sector that was overwritten and not synced.
 //  - Bytes that a failed sync covered still read back, later syncs succeed, and a power cut garbles them.
 //  - A Kv loses its unsynced commits as a whole, and never gives space back.
 class FileSystem : Pinned {
@@ -27,6 +28,12 @@ class FileSystem : Pinned {
   using NodeRef = std::shared_ptr<Node>;
   using Entries = std::map<std::string, NodeRef, std::less<>>;
 
+  struct Overwrite {
+    std::size_t offset = 0;
+    std::string before;
+    bool is_spoiled = false;
+  };
+
   struct Node {
     bool is_directory = false;
     Entries entries;
@@ -35,6 +42,7 @@ class FileSystem : Pinned {
     std::string bytes;
     std::size_t synced = 0;
     std::optional<std::size_t> spoiled_from;
+    std::vector<Overwrite> overwrites;  // That are not durable.
     std::uint64_t allocated = 0;
     bool locked = false;
     WallTime modified;  // Only as it was set: writes and power cuts leave it.
@@ -58,12 +66,15 @@ class FileSystem : Pinned {
 
   Result<NodeRef> create(std::string_view path, bool is_directory);
   Result<void> append(const NodeRef& file, std::string_view bytes);
+  Result<void> overwrite(const NodeRef& file, std::size_t offset,
+                         std::string_view bytes);  // It may grow too.
   static std::uint64_t bytes_for(const Node& file, const Kv::Changes& changes);
   Result<void> change_records(const NodeRef& file, const Kv::Changes& changes);
   Result<void> rename(std::string_view from, std::string_view to);
   Result<void> remove(std::string_view path);
 
   void sync(const NodeRef& node);
+  void sync_and_drop_cache(const NodeRef& file);  // What a failed sync has spoilt then shows.
   void sync_everything();
   static void fail_sync(Node& node);
   void fail_sync_of_everything();
@@ -86,6 +97,7 @@ class FileSystem : Pinned {
   void change_names(NameChange change);
   bool survives(Loss loss);
   void damage(Node& file, Loss loss);
+  void tear(Node& file, const Overwrite& overwrite, Loss loss);
 
   Random& chance_;
   NodeRef root_;

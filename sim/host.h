@@ -28,6 +28,7 @@ class Host final : public Clock {
   std::map<std::string, SimListener*>& listeners() { return listeners_; }
   std::map<std::string, Program>& programs() { return programs_; }
   std::uint64_t& kv_commits() { return kv_commits_; }
+  std::uint64_t& log_writes() { return log_writes_; }
 
   Instant now() override { return boot_ + world_.elapsed(); }
   WallTime wall() override;
@@ -59,6 +60,7 @@ class Host final : public Clock {
   std::map<std::string, Program> programs_;
   std::vector<Process*> processes_;
   std::uint64_t kv_commits_ = 0;
+  std::uint64_t log_writes_ = 0;
 };
 
 }  // namespace restante::sim

@@ -158,7 +158,8 @@ Result<void> OpenMailbox::for_each_batch(const mail::UidSet& uids,
 }
 
 std::vector<Result<mail::BlobReader>> OpenMailbox::open_blobs(std::span<const mail::Message> messages) {
-  return mail::BlobReader::open(principal_->context().store(), mailbox_.ref.account, blobs_of(messages));
+  return mail::BlobReader::open(principal_->context().store(), mailbox_.ref.account, blobs_of(messages),
+                                &principal_->context().blocks());
 }
 
 std::uint64_t OpenMailbox::bytes_of_blobs(std::span<const mail::Message> messages) {
@@ -173,7 +174,8 @@ std::uint64_t OpenMailbox::bytes_of_summaries(std::span<const mail::Message> mes
 }
 
 mail::SummaryReader OpenMailbox::open_summaries(std::span<const mail::Message> messages) {
-  return {principal_->context().store(), mailbox_.ref.account, blobs_of(messages)};
+  return {principal_->context().store(), mailbox_.ref.account, blobs_of(messages),
+          &principal_->context().blocks()};
 }
 
 Result<bool> OpenMailbox::is_expunged(const mail::Message& message, const Error& error) {

@@ -17,6 +17,12 @@ struct Chunk {
   std::string_view bytes;
 };
 
+struct Part {
+  Address address;
+  std::uint64_t offset = 0;
+  std::uint64_t length = 0;
+};
+
 // What a read of one chunk found. Its four answers never fold into two.
 using Content = Result<std::string>;
 enum class Verdict : std::uint8_t {

@@ -245,6 +245,29 @@ std::vector<Content> ChunkStore::get(std::span<const Address> addresses) {
   return contents;
 }
 
+std::vector<Result<std::string>> ChunkStore::get_unchecked(std::span<const Part> parts) {
+  const Shards shards(disk_, root_);
+  std::vector<FileRange> ranges;
+  ranges.reserve(parts.size());
+  for (const Part& part : parts)
+    ranges.push_back({shards.path_of(part.address), part.offset, part.length, false});
+  std::vector<Result<std::string>> found = disk_.read(ranges);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    // Only the hash tells which of two copies is the sound one.
+    if (found[i] && !lmdb_) continue;
+    const Content whole = std::move(get({&parts[i].address, 1}).front());
+    if (whole) {
+      found[i] = whole->substr(std::min(parts[i].offset, whole->size()), parts[i].length);
+    } else if (!found[i] && files_->quarantine().addresses().contains(parts[i].address)) {
+      ranges[i].path = files_->quarantine().path_of(parts[i].address.hex());
+      found[i] = disk_.read_one(ranges[i]);
+    } else if (!found[i]) {
+      found[i] = whole;
+    }
+  }
+  return found;
+}
+
 // With their locks held, what is found can be remembered: no write comes in between.
 std::vector<Content> ChunkStore::examine(std::span<const Address> addresses) {
   const auto count_flaws = [this] { return files_->doubts().size() + (lmdb_ ? lmdb_->rotten().size() : 0); };

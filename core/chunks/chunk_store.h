@@ -40,7 +40,9 @@ class ChunkStore : Pinned {
 
   // From whichever store has it sound. Changes nothing on the disk.
   std::vector<Content> get(std::span<const Address> addresses);
-  // The same, but a file that has failed is written anew from the environment, or else set aside.
+  // For a reader with checksums of its own: the bytes as they are, even of a file that has been set aside.
+  std::vector<Result<std::string>> get_unchecked(std::span<const Part> parts);
+  // Like get(), but a file that has failed is written anew from the environment, or else set aside.
   std::vector<Content> mend(std::span<const Address> addresses);
 
   // As FileStore's, for both stores.

@@ -7,11 +7,12 @@
 #include "io/result.h"
 
 namespace restante::codec {
+namespace {
 
-std::string compress(std::string_view bytes) {
+std::string zstd_frame(std::string_view bytes, int level, bool has_checksum) {
   const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, level);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, has_checksum ? 1 : 0);
   std::string frame(ZSTD_compressBound(bytes.size()), '\0');
   const std::size_t size =
       ZSTD_compress2(context.get(), frame.data(), frame.size(), bytes.data(), bytes.size());
@@ -19,6 +20,12 @@ std::string compress(std::string_view bytes) {
   frame.resize(size);
   return frame;
 }
+
+}  // namespace
+
+std::string compress(std::string_view bytes) { return zstd_frame(bytes, 1, true); }
+
+std::string compress_unchecked(std::string_view bytes, int level) { return zstd_frame(bytes, level, false); }
 
 std::optional<std::string> decompress(std::string_view frame, std::size_t max_bytes) {
   const auto size = ZSTD_getFrameContentSize(frame.data(), frame.size());

@@ -9,6 +9,9 @@
 namespace restante::codec {
 
 std::string compress(std::string_view bytes);
+// Without the checksum, for a caller that has its own.
+std::string compress_unchecked(std::string_view bytes, int level);
+
 std::optional<std::string> decompress(std::string_view frame,
                                       std::size_t max_bytes);  // None if it is damaged.
 

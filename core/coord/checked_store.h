@@ -30,6 +30,7 @@ class CheckedStore final : public ObjectStore {
   Result<std::vector<StoreFlaw>> scrub(std::uint8_t part, bool repair) override {
     return store_.scrub(part, repair);
   }
+  Result<void> compact() override { return store_.compact(); }
   bool is_exclusive() const override { return store_.is_exclusive(); }
 
   // Hears of each write that is refused for lack of space. It must not suspend.

@@ -6,6 +6,7 @@
 #include "core/chunks/store_owner.h"
 #include "core/codec/bytes.h"
 #include "core/codec/record.h"
+#include "faults/faults.h"
 #include "io/scheduler.h"
 
 namespace restante::embedded {
@@ -33,7 +34,8 @@ EmbeddedStore::EmbeddedStore(const Ports& ports, Options options, std::unique_pt
     : ports_(ports),
       options_(std::move(options)),
       chunks_(std::move(chunks)),
-      kv_(std::move(kv)),
+      log_(ports, options_, std::move(kv)),
+      kv_(log_),
       records_(kv_),
       payloads_(kv_, records_, *chunks_, ports.disk, options_) {}
 
@@ -50,11 +52,17 @@ Result<std::unique_ptr<EmbeddedStore>> EmbeddedStore::open(const Ports& ports, c
     return fail(Errc::corrupt, objects + " is missing or empty, but the store is not new");
   }
 
-  auto kv = TRY(ports.disk.open_kv(objects));
+  auto kv = TRY(Database::open(ports.disk, options));
 
   auto store = std::make_unique<EmbeddedStore>(ports, options, std::move(payload), std::move(kv));
+  TRY(store->log_.recover());
   TRY(store->records_.load_meta());
   TRY(store->payloads_.load_backlog());
+  if (store->records_.meta().is_converted) store->start_logging();
+  // On a full disk, mail can be read until there is room for that.
+  TRY(tolerate(Errc::no_space, store->log_.close()));
+  TRY(store->log_.health());
+  if (store->log_.is_stuck()) faults::probe<"embedded.log_stuck">();
   return store;
 }
 
@@ -69,7 +77,9 @@ std::vector<Result<Version>> EmbeddedStore::write(std::span<const WriteOp> ops) 
     for (const Chunk& chunk : payload->chunks) addresses.push_back(large.emplace_back(chunk).address);
   }
   const Payloads::Pin pin(payloads_, std::move(addresses));
-  Result<void> published = large.empty() ? Result<void>() : payloads_.publish(large);
+  Result<void> published = large.empty()
+                               ? Result<void>()
+                               : payloads_.publish(large, std::ranges::all_of(ops, &WriteOp::frees_space));
   if (failed_with(published, Errc::outcome_unknown)) published = check_running();  // No write has begun.
 
   std::vector<Result<Version>> results;
@@ -165,28 +175,27 @@ Result<void> EmbeddedStore::erase_keys(const std::string& begin, const std::stri
 
 std::vector<Result<ObjectView>> EmbeddedStore::read(std::span<const ReadOp> ops) {
   std::vector<Result<ObjectView>> views;
-  std::vector<Address> addresses;
-  std::vector<std::size_t> owners;  // For each address, the operation that wants it.
+  std::vector<Payloads::Wanted> parts;
+  std::vector<std::size_t> owners;  // For each part, the operation that wants it.
   StagedKv::Group to_settle = 0;
   for (const ReadOp& op : ops) {
-    views.push_back(look(op, addresses));
-    owners.resize(addresses.size(), views.size() - 1);
+    views.push_back(look(op, parts));
+    owners.resize(parts.size(), views.size() - 1);
     if (op.durability == Durability::settled)
       to_settle = std::max(to_settle, kv_.group_of(key_of(op.object)));
   }
 
-  std::vector<Result<std::string>> contents = payloads_.read(addresses);
+  std::vector<Result<std::string>> contents = payloads_.read(parts);
   for (std::size_t i = 0; i < contents.size(); ++i) {
     Result<ObjectView>& view = views[owners[i]];
     if (!view) continue;
     if (!contents[i]) {
       view = std::unexpected(contents[i].error());
     } else if (view->data.empty()) {
-      view->data = std::move(contents[i]->erase(0, ops[owners[i]].data.offset % max_chunk_bytes));
+      view->data = *std::move(contents[i]);
     } else {
       view->data += *contents[i];
     }
-    if (view) view->data.resize(std::min(view->data.size(), ops[owners[i]].data.length));
   }
 
   if (const Result<void> settled = kv_.settle(to_settle); !settled) {
@@ -195,8 +204,8 @@ std::vector<Result<ObjectView>> EmbeddedStore::read(std::span<const ReadOp> ops)
   return views;
 }
 
-// Everything but the data, whose chunks it adds to `data_chunks`. Does not suspend.
-Result<ObjectView> EmbeddedStore::look(const ReadOp& op, std::vector<Address>& data_chunks) {
+// Everything but the data, whose parts it adds to `data`. Does not suspend.
+Result<ObjectView> EmbeddedStore::look(const ReadOp& op, std::vector<Payloads::Wanted>& data) {
   TRY(validate(op));
   std::optional<ObjectRecord> record = TRY(find(op.object));
   if (!record) return fail(Errc::not_found);
@@ -210,9 +219,12 @@ Result<ObjectView> EmbeddedStore::look(const ReadOp& op, std::vector<Address>& d
   }
   for (const Scan& scan : op.scans) view.pages.push_back(TRY(scan_page(base, scan)));
   if (op.data.offset < view.size && op.data.length > 0) {
-    const std::uint64_t last = op.data.offset + std::min(op.data.length, view.size - op.data.offset) - 1;
-    for (auto i = op.data.offset / max_chunk_bytes; i <= last / max_chunk_bytes; ++i) {
-      data_chunks.push_back(record->chunks.at(i));
+    const std::uint64_t end = op.data.offset + std::min(op.data.length, view.size - op.data.offset);
+    for (std::uint64_t at = op.data.offset; at < end; at += data.back().part.length) {
+      const std::uint64_t offset = at % max_chunk_bytes;
+      data.push_back(
+          {{record->chunks.at(at / max_chunk_bytes), offset, std::min(max_chunk_bytes - offset, end - at)},
+           op.is_checked_by_reader});
     }
   }
   return view;
@@ -274,23 +286,6 @@ Result<void> EmbeddedStore::notify(const ObjectId& object) {
   TRY(read_one({.object = object}));
   signals_.notify(object);
   return {};
-}
-
-// One batch a round, so that under load each is worth its syncs. Once cancelled, nothing here waits.
-void EmbeddedStore::keep_tidy() {
-  bool in_trouble = false;
-  Duration delay = options_.tidy_delay;
-  while (!failure() && written_.wait_until([this] { return untidy_; })) {
-    (void)written_.wait_until([&] { return !in_trouble && payloads_.backlog_is_long(); }, deadline_in(delay));
-    untidy_ = false;
-    const Result<bool> worked = sync(Site::current()) ? payloads_.tidy() : false;
-    if (!worked && !in_trouble) ports_.log.warn("tidying_delayed", {{"error", worked.error().message}});
-    in_trouble = !worked;
-    // A disk can stay full for hours, so however short the delay is, the tries slow down to one a second.
-    delay = std::max(options_.tidy_delay, in_trouble ? std::min<Duration>(2 * delay + 1ms, 1s) : 0s);
-    if (in_trouble && is_cancelled()) return;
-    untidy_ = untidy_ || worked.value_or(true);
-  }
 }
 
 void EmbeddedStore::keep_chunks() {

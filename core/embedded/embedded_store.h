@@ -14,7 +14,7 @@
 namespace restante::embedded {
 
 // An ObjectStore for one machine: versions, xattrs and omap in the Kv at ROOT/objects, data in the chunk
-// store. See records.h and payloads.h for its keys.
+// store, and the newest changes of both in the log. See records.h and payloads.h for its keys.
 //
 // An object whose own record is damaged reads as Errc::corrupt. To a write it is missing.
 class EmbeddedStore final : public ObjectStore {
@@ -22,8 +22,8 @@ class EmbeddedStore final : public ObjectStore {
   // Creates the store if the directory holds none. Errc::busy if someone has it open.
   static Result<std::unique_ptr<EmbeddedStore>> open(const Ports& ports, const Options& options);
 
-  // Moves and removes chunks and commits deferred writes, until the fiber is cancelled. Then it finishes
-  // what it can of that, so cancel it after the last write.
+  // Moves and removes chunks, commits deferred writes and makes checkpoints, until the fiber is cancelled.
+  // Then it finishes what it can of that, so cancel it after the last write.
   void keep_tidy();
 
   // Migrates the chunks off LMDB and answers `restante chunks`, until the fiber is cancelled.
@@ -44,6 +44,7 @@ class EmbeddedStore final : public ObjectStore {
   Result<std::unique_ptr<Watch>> watch(const ObjectId& object) override;
   Result<void> notify(const ObjectId& object) override;
   Result<std::vector<StoreFlaw>> scrub(std::uint8_t part, bool repair) override;
+  Result<void> compact() override;
   bool is_exclusive() const override { return true; }
 
   EmbeddedStore(const Ports& ports, Options options, std::unique_ptr<chunks::ChunkStore> chunks,
@@ -64,7 +65,11 @@ class EmbeddedStore final : public ObjectStore {
     Payloads::Uses uses;
   };
 
-  // These three are in upkeep.cpp.
+  // These are in upkeep.cpp.
+  Result<bool> tidy();
+  void start_logging();
+  template <class T>
+  Result<T> watch_log(Result<T> result);
   Result<void> convert();
   Result<void> check_records(bool repair, std::vector<StoreFlaw>& flaws);
   Result<void> recount_chunks(std::uint8_t part, bool repair, std::vector<StoreFlaw>& flaws);
@@ -75,12 +80,13 @@ class EmbeddedStore final : public ObjectStore {
   Result<Version> apply(const WriteOp& op, const Payload& payload);
   Result<void> stage(const WriteOp& op, const Payload& payload, ObjectRecord record);
   Result<void> erase_keys(const std::string& begin, const std::string& end);
-  Result<ObjectView> look(const ReadOp& op, std::vector<Address>& data_chunks);
+  Result<ObjectView> look(const ReadOp& op, std::vector<Payloads::Wanted>& data);
   Result<Page> scan_page(const std::string& base, const Scan& scan);
 
   Ports ports_;
   Options options_;
   std::unique_ptr<chunks::ChunkStore> chunks_;
+  LoggedKv log_;
   StagedKv kv_;
   Records records_;
   Payloads payloads_;

@@ -23,14 +23,19 @@ std::string key_of(Key kind, const Address& address) {
   return std::to_underlying(kind) + std::string(address.view());
 }
 
+Address address_in(std::string_view key) { return Address::from_bytes(key.substr(1)).value(); }
+
+Result<std::string> cut_to(const chunks::Part& part, Result<std::string> content) {
+  if (!content) return content;
+  content->erase(0, part.offset);
+  content->resize(std::min(content->size(), part.length));
+  return content;
+}
+
 Result<void> scan_addresses(StagedKv& kv, Key kind, const auto& visit) {
   const std::string prefix(1, std::to_underlying(kind));
   return kv.scan(prefix, [&](std::string_view key, std::string_view value) {
-    Address address;
-    if (!key.starts_with(prefix)) return false;
-    if (!Payloads::could_be_own(key)) return true;
-    key.copy(address.bytes.data(), address.bytes.size(), prefix.size());
-    return visit(address, value);
+    return key.starts_with(prefix) && (!Payloads::could_be_own(key) || visit(address_in(key), value));
   });
 }
 
@@ -69,17 +74,22 @@ Result<void> Payloads::load_backlog() {
 
 // Mail stops a little earlier than the rest, so that users can still flag and sort it for a while.
 Result<void> Payloads::check_room(const Demand& demand) {
-  std::uint64_t needed = kv_.staged_bytes() + metadata_factor * demand.metadata_bytes;
-  if (demand.frees_space && demand.payload_bytes == 0) {
+  if (kv_.log().is_stuck()) return fail(Errc::no_space, "the disk of " + options_.directory + " is full");
+  std::uint64_t needed =
+      kv_.staged_bytes() + kv_.log().owed_bytes() + metadata_factor * demand.metadata_bytes;
+  if (demand.frees_space) {
     // The Kv never gives space back, so a long deletion has to live on what its own batches have freed.
-    needed -= std::min(needed, TRY(kv_.spare_bytes()) / 2);
+    needed -= std::min(needed, TRY(kv_.log().spare_bytes()) / 2);
     needed += options_.reserve_bytes / 4;
   } else {
-    needed += options_.reserve_bytes + backlog_bytes_ + publishing_bytes_;
+    needed += options_.reserve_bytes;
   }
+  if (!demand.frees_space || demand.payload_bytes > 0) needed += backlog_bytes_ + publishing_bytes_;
   if (demand.payload_bytes > 0) {
-    // A small payload is on the disk twice for a while.
-    needed += options_.reserve_bytes / 8 + (fits_inline(demand.payload_bytes) ? 2 : 1) * demand.payload_bytes;
+    // A small payload is on the disk twice for a while, and gets its file only above half the reserve.
+    const bool is_small = fits_inline(demand.payload_bytes);
+    needed += options_.reserve_bytes / (is_small && demand.frees_space ? 4 : 8);
+    needed += (is_small ? 2 : 1) * demand.payload_bytes;
     const std::uint64_t files = backlog_.size() + pins_.size() + spare_inodes;
     if (TRY(disk_.free_inodes(options_.directory)) < files)
       return fail(Errc::no_space,
@@ -95,7 +105,7 @@ bool Payloads::fits_inline(std::size_t bytes) const {
   return bytes <= options_.inline_bytes && backlog_bytes_ + bytes <= options_.backlog_bytes;
 }
 
-Result<void> Payloads::publish(std::span<const Chunk> chunks) {
+Result<void> Payloads::publish(std::span<const Chunk> chunks, bool frees_space) {
   const auto is_being_removed = [this](const Chunk& chunk) {
     return std::ranges::binary_search(being_removed_, chunk.address);
   };
@@ -103,7 +113,7 @@ Result<void> Payloads::publish(std::span<const Chunk> chunks) {
 
   std::uint64_t bytes = 0;
   for (const Chunk& chunk : chunks) bytes += chunk.bytes.size();
-  TRY(check_room({bytes}));
+  TRY(check_room({.payload_bytes = bytes, .frees_space = frees_space}));
   for (const Chunk& chunk : chunks) {
     if (TRY(count_references(chunk.address)) == 0) kv_.put(key_of(Key::garbage, chunk.address), "");
   }
@@ -135,30 +145,68 @@ Result<void> Payloads::release(const Address& address) {
   return {};
 }
 
-std::vector<Result<std::string>> Payloads::read(std::span<const Address> addresses) {
-  std::vector<Result<std::string>> contents(addresses.size());
-  std::vector<Address> in_files;
-  std::vector<std::size_t> places;
-  for (std::size_t i = 0; i < addresses.size(); ++i) {
-    auto pending = kv_.get(key_of(Key::pending, addresses[i]));
+std::vector<Result<std::string>> Payloads::read(std::span<const Wanted> wanted) {
+  std::vector<Result<std::string>> contents(wanted.size());
+  std::vector<std::size_t> in_files;
+  std::vector<Address> pinned;
+  std::vector<Address> whole;
+  std::vector<chunks::Part> parts;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    const chunks::Part& part = wanted[i].part;
+    auto pending = kv_.get(key_of(Key::pending, part.address));
     if (!pending) {
       contents[i] = std::unexpected(pending.error());
     } else if (*pending) {
-      contents[i] = std::move(**pending);
+      contents[i] = cut_to(part, std::move(**pending));
     } else {
-      in_files.push_back(addresses[i]);
-      places.push_back(i);
+      in_files.push_back(i);
+      pinned.push_back(part.address);
+      wanted[i].is_checked_by_reader ? parts.push_back(part) : whole.push_back(part.address);
     }
   }
-  if (in_files.empty()) return contents;
 
-  const Pin pin(*this, in_files);
-  std::vector<Result<std::string>> found = chunks_.get(in_files);
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    if (failed_with(found[i], Errc::not_found)) found[i].error().code = Errc::corrupt;
-    contents[places[i]] = std::move(found[i]);
+  const Pin pin(*this, std::move(pinned));
+  std::vector<Result<std::string>> checked = whole.empty() ? decltype(checked)() : chunks_.get(whole);
+  std::vector<Result<std::string>> unchecked =
+      parts.empty() ? decltype(unchecked)() : chunks_.get_unchecked(parts);
+  auto next_checked = checked.begin();
+  auto next_unchecked = unchecked.begin();
+  for (const std::size_t i : in_files) {
+    contents[i] = wanted[i].is_checked_by_reader ? std::move(*next_unchecked++)
+                                                 : cut_to(wanted[i].part, std::move(*next_checked++));
+    if (failed_with(contents[i], Errc::not_found)) contents[i].error().code = Errc::corrupt;
   }
   return contents;
+}
+
+Result<std::string> Payloads::read_whole(const Address& address) {
+  const Wanted all{{address, 0, chunks::max_chunk_bytes}};
+  return std::move(read({&all, 1}).front());
+}
+
+// A payload that a later entry of the log has replaced or released needs no file.
+Result<void> Payloads::unload(Kv::Changes& checkpoint) {
+  while (!being_removed_.empty()) removed_.wait_shielded();
+  std::vector<Kv::Changes::iterator> pending;
+  std::vector<Chunk> chunks;
+  const std::string prefix(1, std::to_underlying(Key::pending));
+  for (auto it = checkpoint.lower_bound(prefix); it != checkpoint.end() && it->first.starts_with(prefix);
+       ++it) {
+    if (!it->second) continue;
+    pending.push_back(it);
+    if (!kv_.log().has_logged(it->first)) chunks.push_back({address_in(it->first), *it->second});
+  }
+  const Pin pin(*this, chunks::addresses_of(chunks));
+  if (!chunks.empty()) {
+    const Result<void> put = chunks_.put(chunks);
+    if (!put) return failed_with(put, Errc::outcome_unknown) ? put : Result<void>();
+  }
+  for (const Kv::Changes::iterator it : pending) {
+    it->second.reset();
+    if (kv_.log().has_logged(it->first) || kv_.group_of(it->first) != 0) continue;
+    if (const auto entry = backlog_.extract(address_in(it->first))) backlog_bytes_ -= entry.mapped();
+  }
+  return {};
 }
 
 // Removing comes first, since moving needs the room.
@@ -175,16 +223,21 @@ Result<bool> Payloads::move_backlog() {
   std::vector<Address> addresses;
   std::uint64_t bytes = 0;
   for (const auto& [address, cost] : backlog_) {
-    if (kv_.group_of(key_of(Key::pending, address)) != 0) continue;
+    const std::string key = key_of(Key::pending, address);
+    if (kv_.log().holds(key) || kv_.group_of(key) != 0) continue;
     addresses.push_back(address);
     bytes += cost;
     if (addresses.size() == batch_chunks) break;
   }
+  if (addresses.empty()) return false;
   if (TRY(disk_.free_bytes(options_.directory)) < bytes + options_.reserve_bytes / 2) {
     return fail(Errc::no_space, "no room for chunk files in " + options_.directory);
   }
 
-  std::vector<Result<std::string>> contents = read(addresses);
+  std::vector<Wanted> wanted;
+  wanted.reserve(addresses.size());
+  for (const Address& address : addresses) wanted.push_back({{address, 0, chunks::max_chunk_bytes}});
+  std::vector<Result<std::string>> contents = read(wanted);
   std::vector<Chunk> chunks;
   for (std::size_t i = 0; i < addresses.size(); ++i) {
     TRY(tolerate(Errc::corrupt, contents[i]));  // Lost bytes must not hold up the others.
@@ -217,7 +270,10 @@ Result<bool> Payloads::remove_garbage() {
   being_removed_.clear();
   removed_.wake_all();
   TRY(removed);
-  for (const Address& address : garbage) kv_.erase(key_of(Key::garbage, address));
+  // One that has been held and released again meanwhile may yet get a file from a checkpoint.
+  for (const Address& address : garbage) {
+    if (kv_.group_of(key_of(Key::garbage, address)) == 0) kv_.erase(key_of(Key::garbage, address));
+  }
   return true;
 }
 
@@ -225,15 +281,13 @@ Result<void> Payloads::reconcile(std::uint8_t part, Uses& uses, bool repair, std
   const std::set<Address> files = TRY(chunks_.list(part));
   for (const Address& address : files) uses.try_emplace(address);
   TRY(walk(kv_, "R", [&](const std::string& key, const std::string&) -> Result<void> {
-    Address address;
-    key.copy(address.bytes.data(), address.bytes.size(), 1);
-    if (could_be_own(key) && address.part() == part) uses.try_emplace(address);
+    if (could_be_own(key) && address_in(key).part() == part) uses.try_emplace(address_in(key));
     return {};
   }));
   for (std::size_t done = 0; const auto& [address, count] : uses) {
     TRY(reconcile_one(address, count, repair, flaws));
     if (count > 0 && !files.contains(address)) {
-      const Result<std::string> content = read({&address, 1}).front();
+      const Result<std::string> content = read_whole(address);
       if (failed_with(content, Errc::corrupt) && count > 0) flaws.push_back({"missing_chunk", address.hex()});
     }
     if (++done % batch_chunks == 0) TRY(sleep_for(0s));
@@ -260,7 +314,7 @@ Result<void> Payloads::reconcile_one(const Address& address, const std::int64_t&
 }
 
 Result<void> Payloads::keep_in_lost_and_found(const Address& address) {
-  const std::string bytes = TRY(std::move(read({&address, 1}).front()));
+  const std::string bytes = TRY(read_whole(address));
   const std::string directory = options_.directory + "/lost+found";
   const std::string draft = chunks_.files().new_draft();
   DiskBatch batch;
@@ -296,9 +350,10 @@ void Payloads::set_references(const Address& address, std::optional<std::uint64_
 
 void Payloads::leave_backlog(const Address& address) {
   const auto entry = backlog_.extract(address);
-  if (!entry) return;
-  backlog_bytes_ -= entry.mapped();
-  kv_.erase(key_of(Key::pending, address));
+  if (entry) backlog_bytes_ -= entry.mapped();
+  // Until a checkpoint that has unloaded it is durable, a recovery would bring it back.
+  std::string key = key_of(Key::pending, address);
+  if (entry || kv_.log().holds(key)) kv_.erase(std::move(key));
 }
 
 Result<void> Payloads::stop_if_sync_failed(Result<void> result) {

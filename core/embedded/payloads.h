@@ -25,7 +25,8 @@ using chunks::Chunk;
 //
 //   R  How many references it has. A count that damage has taken stays unknown until a scrub, and the chunk
 //      is kept.
-//   P  Its bytes, until tidy() has moved them to their file.
+//   P  Its bytes, until they have moved to their file. From the log a checkpoint moves them, and from the Kv
+//      tidy() does.
 //   G  It has no reference, and may have a file, which tidy() removes.
 //
 // In every durable state, an address with R has P or a durable file, and a file has R or G:
@@ -64,15 +65,22 @@ class Payloads : Pinned {
   bool fits_inline(std::size_t bytes) const;
 
   // Gives large chunks their files. The caller pins them from before this call until it has held them.
-  Result<void> publish(std::span<const Chunk> chunks);
+  Result<void> publish(std::span<const Chunk> chunks, bool frees_space);
 
   // These only stage changes, and do not suspend.
   Result<void> hold_published(const Address& address);
   Result<void> hold_inline(const Chunk& chunk);
   Result<void> release(const Address& address);
 
+  struct Wanted {
+    chunks::Part part;
+    bool is_checked_by_reader = false;
+  };
   // The addresses must be held when the call begins. A missing file is Errc::corrupt.
-  std::vector<Result<std::string>> read(std::span<const Address> addresses);
+  std::vector<Result<std::string>> read(std::span<const Wanted> wanted);
+
+  // See LoggedKv::Unload. What cannot get its file stays in the checkpoint.
+  Result<void> unload(Kv::Changes& checkpoint);
 
   // Does one batch of moving and one of removing, and says whether there was any. One caller at a time.
   Result<bool> tidy();
@@ -90,6 +98,7 @@ class Payloads : Pinned {
   Result<void> reconcile_one(const Address& address, const std::int64_t& uses, bool repair,
                              std::vector<StoreFlaw>& flaws);
   Result<void> keep_in_lost_and_found(const Address& address);
+  Result<std::string> read_whole(const Address& address);
   Result<bool> move_backlog();
   Result<bool> remove_garbage();
   void leave_backlog(const Address& address);

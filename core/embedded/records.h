@@ -14,6 +14,7 @@
 //
 //   M                          Meta
 //   O pool space NUL name      ObjectRecord
+//   log                        LogAnchor
 //   K number key               An omap entry. The number stands in for the name, which would not fit.
 namespace restante::embedded {
 

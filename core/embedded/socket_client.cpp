@@ -83,6 +83,8 @@ class SocketStore final : public ObjectStore {
         .flaws;
   }
 
+  Result<void> compact() override { return order({.call = Call::compact}, Errc::outcome_unknown); }
+
   bool is_exclusive() const override { return true; }
 
  private:
@@ -114,7 +116,8 @@ class SocketStore final : public ObjectStore {
     Line line = std::move(idle_.back());
     idle_.pop_back();
     if (const Result<void> sent = send(*line, request); !sent) return lost(if_unanswered, sent.error());
-    line->input().set_patience(request.call == Call::scrub ? Duration::max() : socket_patience);
+    const bool is_long = request.call == Call::scrub || request.call == Call::compact;
+    line->input().set_patience(is_long ? Duration::max() : socket_patience);
     Result<Reply> reply = receive<Reply>(*line);
     if (!reply) return lost(if_unanswered, reply.error());
     if (keep != nullptr) {

@@ -18,7 +18,7 @@ LAYOUT(WriteOp, it.object, it.guards, it.remove, it.data, it.xattrs, it.erase_ra
        it.durability, it.frees_space);
 LAYOUT(ByteRange, it.offset, it.length);
 LAYOUT(Scan, it.prefix, it.after, it.limit);
-LAYOUT(ReadOp, it.object, it.data, it.xattrs, it.keys, it.scans, it.durability);
+LAYOUT(ReadOp, it.object, it.data, it.xattrs, it.keys, it.scans, it.durability, it.is_checked_by_reader);
 LAYOUT(Page, it.entries, it.more);
 LAYOUT(ObjectView, it.version, it.size, it.data, it.xattrs, it.keys, it.pages);
 LAYOUT(ListOp, it.pool, it.space, it.cursor, it.limit);

@@ -15,7 +15,7 @@ namespace restante::embedded {
 inline constexpr Duration socket_patience = 60s;
 
 struct Request {
-  enum class Call : std::uint8_t { write, read, sync, list, lock, watch, notify, scrub };
+  enum class Call : std::uint8_t { write, read, sync, list, lock, watch, notify, scrub, compact };
 
   Call call = Call::sync;
   std::vector<WriteOp> writes;

@@ -38,6 +38,8 @@ std::vector<Answer> execute(ObjectStore& store, const Request& request) {
       return {answer_with(store.notify(request.object))};
     case Request::Call::scrub:
       return {answer_with(store.scrub(request.part, request.repair))};
+    case Request::Call::compact:
+      return {answer_with(store.compact())};
     default:
       return {answer_with<void>(fail(Errc::unsupported, "the server does not know this call"))};
   }

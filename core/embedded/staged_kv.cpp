@@ -1,46 +1,21 @@
 #include "core/embedded/staged_kv.h"
 
+#include "core/embedded/layers.h"
 #include "io/scheduler.h"
 
 namespace restante::embedded {
-namespace {
-
-// Lays `changes` over the keys that `scan_below` visits.
-Result<void> scan_through(const Kv::Changes& changes, std::string_view first, const Kv::Visitor& visit,
-                          const auto& scan_below) {
-  auto change = changes.lower_bound(first);
-  bool wanted = true;
-  const auto visit_change = [&] {
-    if (change->second) wanted = visit(change->first, *change->second);
-    ++change;
-  };
-  TRY(scan_below([&](std::string_view key, std::string_view value) {
-    while (wanted && change != changes.end() && change->first < key) visit_change();
-    if (!wanted) return false;
-    if (change != changes.end() && change->first == key) {
-      visit_change();
-    } else {
-      wanted = visit(key, value);
-    }
-    return wanted;
-  }));
-  while (wanted && change != changes.end()) visit_change();
-  return {};
-}
-
-}  // namespace
 
 Result<std::optional<std::string>> StagedKv::get(std::string_view key) {
   for (const Kv::Changes* changes : {&open_, &sealed_}) {
     if (const auto change = changes->find(key); change != changes->end()) return change->second;
   }
-  return kv_->get(key);
+  return kv_.get(key);
 }
 
 Result<void> StagedKv::scan(std::string_view first, const Kv::Visitor& visit) {
   return scan_through(open_, first, visit, [&](const Kv::Visitor& below_open) {
     return scan_through(sealed_, first, below_open,
-                        [&](const Kv::Visitor& below_sealed) { return kv_->scan(first, below_sealed); });
+                        [&](const Kv::Visitor& below_sealed) { return kv_.scan(first, below_sealed); });
   });
 }
 
@@ -81,9 +56,8 @@ void StagedKv::commit_open_group() {
     after_last_ = open_.end();
     open_bytes_ = 0;
     const Group group = open_group_++;
-    if (const Result<void> committed = kv_->commit(sealed_)) {
+    if (const Result<void> committed = kv_.commit(sealed_)) {
       durable_group_ = group;
-      sealed_.clear();
     } else {
       give_up(committed.error());
     }

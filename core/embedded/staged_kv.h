@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "io/kv.h"
+#include "core/embedded/logged_kv.h"
 #include "io/wait_queue.h"
 
 namespace restante::embedded {
@@ -21,7 +21,9 @@ class StagedKv : Pinned {
  public:
   using Group = std::uint64_t;
 
-  explicit StagedKv(std::unique_ptr<Kv> kv) : kv_(std::move(kv)) {}
+  explicit StagedKv(LoggedKv& kv) : kv_(kv) {}
+
+  LoggedKv& log() { return kv_; }
 
   Result<std::optional<std::string>> get(std::string_view key);
   Result<void> scan(std::string_view first, const Kv::Visitor& visit);
@@ -31,7 +33,6 @@ class StagedKv : Pinned {
   // The group that has to be durable before the key's value is; 0 if it is already.
   Group group_of(std::string_view key) const;
   Group newest_group() const { return open_.empty() ? open_group_ - 1 : open_group_; }
-  Result<std::uint64_t> spare_bytes() { return kv_->spare_bytes(); }
   std::size_t staged_bytes() const { return open_bytes_; }
 
   // Suspends until `group` is durable, and ignores cancellation. Fails only with Errc::outcome_unknown.
@@ -45,7 +46,7 @@ class StagedKv : Pinned {
  private:
   void commit_open_group();
 
-  std::unique_ptr<Kv> kv_;
+  LoggedKv& kv_;
   Kv::Changes open_;
   Kv::Changes::iterator after_last_ = open_.end();  // Keys mostly come in order.
   Kv::Changes sealed_;                              // Of the commit under way.

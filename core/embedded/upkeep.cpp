@@ -1,5 +1,5 @@
-// What the embedded store does to all its records: the conversion from 0.1.0, and its share of a scrub. Each
-// walks the Kv in batches, so the server goes on meanwhile.
+// What the embedded store does beside its reads and writes: tidying, the conversion from 0.1.0, and its share
+// of a scrub. The last two walk the Kv in batches, so the server goes on meanwhile.
 
 #include <fmt/format.h>
 
@@ -23,6 +23,58 @@ std::optional<std::uint64_t> owner_of_entry(const std::string& key) {
 }
 
 }  // namespace
+
+// One batch a round, so that under load each is worth its syncs. Once cancelled, nothing here waits.
+void EmbeddedStore::keep_tidy() {
+  bool in_trouble = false;
+  Duration delay = options_.tidy_delay;
+  const auto is_urgent = [&] {
+    return !in_trouble && (payloads_.backlog_is_long() || log_.wants_checkpoint());
+  };
+  while (!failure() &&
+         !failed_with(written_.wait_until([this] { return untidy_; }, log_.end_of_log()), Errc::cancelled)) {
+    (void)written_.wait_until(is_urgent, deadline_in(delay));
+    untidy_ = false;
+    const Result<bool> worked = tidy();
+    if (!worked && !in_trouble && !failure())
+      ports_.log.warn("tidying_delayed", {{"error", worked.error().message}});
+    in_trouble = !worked;
+    // A disk can stay full for hours, so however short the delay is, the tries slow down to one a second.
+    delay = std::max(options_.tidy_delay, in_trouble ? std::min<Duration>(2 * delay + 1ms, 1s) : 0s);
+    if (in_trouble && is_cancelled()) break;
+    untidy_ = untidy_ || worked.value_or(true);
+    if (!untidy_ && is_cancelled()) break;
+  }
+  if (!failure()) (void)log_.close();  // Else the next open recovers it.
+}
+
+template <class T>
+Result<T> EmbeddedStore::watch_log(Result<T> result) {
+  if (!log_.health()) kv_.give_up(log_.health().error());
+  return result;
+}
+
+Result<bool> EmbeddedStore::tidy() {
+  if (log_.is_stuck()) TRY(watch_log(log_.close()));
+  TRY(sync(Site::current()));
+  const Result<bool> has_moved = payloads_.tidy();
+  TRY(check_running());
+  const bool has_checkpointed = TRY(watch_log(log_.tidy()));
+  return TRY(has_moved) || has_checkpointed;
+}
+
+Result<void> EmbeddedStore::compact() {
+  constexpr int most_rounds = 1024;  // A busy store is never tidy.
+  TRY(check_running());
+  for (int round = 0; round < most_rounds && TRY(payloads_.tidy()); ++round) TRY(sync(Site::current()));
+  TRY(tidy());
+  untidy_ = true;
+  written_.wake_all();
+  return watch_log(log_.compact());
+}
+
+// Not before the conversion, whose record keeps out 0.1.0, which would not see the log.
+void EmbeddedStore::start_logging() { log_.start_logging(std::bind_front(&Payloads::unload, &payloads_)); }
 
 void EmbeddedStore::keep_converting() {
   for (Result<void> done = convert(); !done && !is_cancelled(); done = convert()) {
@@ -49,7 +101,9 @@ Result<void> EmbeddedStore::convert() {
   for (const char* prefix : {"O", "R"}) TRY(walk(kv_, prefix, seal, commit));
   records_.meta().is_converted = true;
   records_.put(Meta::key, records_.meta());
-  return sync(Site::current());
+  TRY(sync(Site::current()));
+  start_logging();
+  return {};
 }
 
 Result<std::vector<StoreFlaw>> EmbeddedStore::scrub(std::uint8_t part, bool repair) {
@@ -85,7 +139,8 @@ Result<void> EmbeddedStore::check_records(bool repair, std::vector<StoreFlaw>& f
 
   std::set<std::uint64_t> lost;
   return walk(kv_, "", [&](const std::string& key, const std::string&) -> Result<void> {
-    if (key == Meta::key || key.starts_with('O') || Payloads::could_be_own(key)) return {};
+    if (key == Meta::key || key == LogAnchor::key || key.starts_with('O') || Payloads::could_be_own(key))
+      return {};
     const std::optional<std::uint64_t> owner = key.starts_with('K') ? owner_of_entry(key) : std::nullopt;
     if (!owner || *owner > records_.meta().last_version) {
       drop(key);

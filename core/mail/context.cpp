@@ -17,6 +17,7 @@ Context::Context(const Ports& ports, ObjectStore& store, const Limits& limits)
              }),
       limits_(limits),
       objects_(store_, ports.random, limits.cached_objects),
+      blocks_(limits.cached_block_bytes),
       watches_(store_, background_, limits.poll),
       id_(ports.random.next()) {}
 

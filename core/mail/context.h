@@ -8,6 +8,7 @@
 #include <set>
 #include <string_view>
 
+#include "core/coord/byte_cache.h"
 #include "core/coord/guarded_objects.h"
 #include "core/coord/turns.h"
 #include "core/coord/watch_hub.h"
@@ -39,6 +40,13 @@ struct Limits {
   Duration linger = 20ms;  // How long bookkeeping waits to share a write.
   Duration poll = 1min;    // How long a follower can miss a change.
   Duration grace = 1h;     // After this, an open intent is taken for a dead writer's.
+
+  std::uint32_t pack_bytes = 4U << 20;          // Of mail in a full pack,
+  std::uint32_t block_bytes = 256U << 10;       // and in one of its blocks.
+  std::uint32_t packed_blob_bytes = 32U << 20;  // A larger blob stays loose.
+  std::uint32_t pack_at = 50;                   // Loose blobs that are worth a pack,
+  std::uint32_t merge_at = 8;                   // and small packs that are worth merging.
+  std::size_t cached_block_bytes = 32UZ << 20;
 
   Duration undo_time = 24h * 14;                     // That removed mail is kept for.
   std::uint64_t removed_page_bytes = 8U << 10;       // A smaller page of the recovery area takes more.
@@ -76,6 +84,7 @@ class Context : Pinned {
   ObjectStore& unchecked_store() { return unchecked_store_; }
   StoreFormat& format() { return format_; }
   coord::GuardedObjects& objects() { return objects_; }
+  coord::ByteCache& blocks() { return blocks_; }  // Of packs, decompressed.
   const Ports& ports() const { return ports_; }
   const Limits& limits() const { return limits_; }
   coord::WatchHub& watches() { return watches_; }
@@ -93,6 +102,9 @@ class Context : Pinned {
 
   // Hears of the changes that are made through this Context, until its end. It must not suspend.
   std::function<void(const LogGrowth&)>& listener() { return listener_; }
+
+  // Hears of the accounts in which a release has left a pack to rewrite. It must not suspend.
+  std::function<void(const AccountId&)>& dead_bytes_listener() { return dead_bytes_listener_; }
 
   // For the history, where a change names no actor of its own.
   Actor& actor() { return actor_; }
@@ -126,12 +138,14 @@ class Context : Pinned {
   coord::CheckedStore store_;
   Limits limits_;
   coord::GuardedObjects objects_;
+  coord::ByteCache blocks_;
   std::map<std::pair<std::string_view, ObjectId>, std::shared_ptr<Event>> running_;
   std::set<ObjectId> due_soon_;
   std::map<MailboxRef, UidSet> large_tails_;
   std::array<std::weak_ptr<const std::map<Uid, Message>>, 256> last_tails_;
   coord::Turns<AccountId> turns_;
   std::function<void(const LogGrowth&)> listener_;
+  std::function<void(const AccountId&)> dead_bytes_listener_;
   DamageListener damage_listener_;
   Actor actor_;
   HistoryListener history_listener_;

@@ -21,6 +21,7 @@ class MeteredStore final : public ObjectStore {
   Result<std::vector<StoreFlaw>> scrub(std::uint8_t part, bool repair) override {
     return store_.scrub(part, repair);
   }
+  Result<void> compact() override { return store_.compact(); }
   bool is_exclusive() const override { return store_.is_exclusive(); }
 
  private:

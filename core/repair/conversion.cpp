@@ -8,6 +8,7 @@
 #include "core/mail/format/upgrade.h"
 #include "core/repair/object_name.h"
 #include "core/repair/salvage/directory_salvage.h"
+#include "core/search/service.h"
 
 namespace restante::repair {
 namespace {
@@ -53,13 +54,14 @@ Result<void> add_redundancy(mail::Context& context, const ObjectId& object) {
   TRY(check_name(account, header, report));
   if (report.left_wrong() > 0 && TRY(mail::Directory(context).read_entry(header.name)).revision == 0)
     return fail(Errc::busy, "the lost name of an account could not be entered");
-  return complete_names(account);
+  TRY(complete_names(account));
+  if (header.used.messages < context.limits().pack_at) return {};
+  return search::Service::enqueue(context, search::Task::update, *id);  // That packs its mail.
 }
 
 // Damage is left to the scrub.
 Result<void> convert_object(mail::Context& context, const ObjectId& object) {
-  if (object.name.starts_with("blob/") || object.name.starts_with("index/"))
-    return {};  // One pool can serve as both.
+  if (is_payload(object.name)) return {};
   for (const auto step : {add_tally, add_redundancy})
     TRY(tolerate(Errc::corrupt,
                  tolerate(Errc::no_account, tolerate(Errc::not_found, step(context, object)))));

@@ -76,6 +76,11 @@ Result<Inventory> Inventory::take(mail::Account& account) {
   return inventory;
 }
 
+bool Inventory::claims(const mail::BlobId& blob) const {
+  const auto next = claimed.lower_bound({blob, 0});
+  return next != claimed.end() && next->first.first == blob;
+}
+
 mail::UidSet holder_pages_of(const mail::AccountHeader& header) {
   return mail::UidSet::between(1, header.page);
 }
@@ -93,6 +98,21 @@ Result<std::map<mail::BlobId, mail::HolderRecord>> read_holder_records(mail::Acc
     for (const mail::HolderRecord& record : TRY(found)) records.emplace(record.blob.id, record);
   }
   return records;
+}
+
+Result<PackedPages> read_packed_pages(mail::Account& account) {
+  PackedPages pages;
+  for (const std::uint32_t page : holder_pages_of(TRY(account.read_header())).list())
+    pages[page] = TRY(read_packed_page(account.context(), account.id(), page, true));
+  return pages;
+}
+
+std::vector<ObjectId> packs_in(const mail::AccountId& account, const PackedPages& pages) {
+  std::vector<ObjectId> packs;
+  for (const auto& [number, page] : pages) {
+    for (const mail::PackId id : page.named()) packs.push_back(pack_object(account, number, id));
+  }
+  return packs;
 }
 
 }  // namespace restante::repair

@@ -4,6 +4,7 @@
 
 #include "core/mail/account/account.h"
 #include "core/mail/mailbox/mailbox_view.h"
+#include "core/mail/pack/packed_page.h"
 
 namespace restante::repair {
 
@@ -17,6 +18,8 @@ using HoldingKey = std::pair<mail::BlobId, mail::Holder>;
 struct Inventory {
   // Fails unless it could read everything.
   static Result<Inventory> take(mail::Account& account);
+  bool claims(const mail::BlobId& blob) const;
+
   mail::Account::State state;
   std::map<mail::MailboxId, mail::MailboxView> mailboxes;  // Those that have a head, retired or not.
   std::map<HoldingKey, mail::Holding> claimed;  // By intents, messages, removals and the recovery area.
@@ -29,5 +32,11 @@ mail::UidSet holder_pages_of(const mail::AccountHeader& header);  // All that ma
 
 // Errc::corrupt if any may be lost.
 Result<std::map<mail::BlobId, mail::HolderRecord>> read_holder_records(mail::Account& account);
+
+// By page, and with the same error. A page that is missing shows in read_holder_records() alone.
+using PackedPages = std::map<std::uint32_t, mail::PackedPage>;
+Result<PackedPages> read_packed_pages(mail::Account& account);
+std::vector<ObjectId> packs_in(const mail::AccountId& account,
+                               const PackedPages& pages);  // All that may exist.
 
 }  // namespace restante::repair

@@ -23,4 +23,9 @@ struct ObjectName {
   std::optional<std::uint32_t> number;
 };
 
+// Of the data pool. Where one Ceph pool serves as both, a listing of the other shows it too.
+inline bool is_payload(std::string_view name) {
+  return name.starts_with("blob/") || name.starts_with("pack/") || name.starts_with("index/");
+}
+
 }  // namespace restante::repair

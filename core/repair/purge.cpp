@@ -7,6 +7,7 @@
 #include "core/mail/account/renaming.h"
 #include "core/mail/history/history.h"
 #include "core/mail/mailbox/destruction.h"
+#include "core/mail/pack/packer.h"
 #include "core/mail/removed/legal_hold.h"
 #include "core/mail/removed/recovery_area.h"
 #include "core/mail/sharing/seen_marks.h"
@@ -36,6 +37,9 @@ Result<void> empty_out(mail::Account& account, mail::ObjectOwners object_owners)
   }
   for (const auto& [id, record] : TRY(read_holder_records(account))) blobs.push_back(record.blob);
   TRY(remove_blobs(context.store(), account.id(), blobs));
+  const PackedPages pages = TRY(read_packed_pages(account));
+  for (const auto& [number, page] : pages) TRY(remove_blobs(context.store(), account.id(), page.work.loose));
+  TRY(coord::remove_objects(context.store(), packs_in(account.id(), pages)));
   return coord::remove_objects(context.store(), TRY(loose_objects_of(account, object_owners)));
 }
 
@@ -123,7 +127,7 @@ Result<std::uint32_t> leave_tombstone(mail::Account& account) {
 
 Result<std::vector<ObjectId>> loose_objects_of(mail::Account& account, mail::ObjectOwners object_owners) {
   std::vector<ObjectId> objects{identity_object(account.id()), area_object(account.id()),
-                                history_object(account.id())};
+                                history_object(account.id()), mail::packing_marks_object(account.id())};
   for (const std::uint32_t page : holder_pages_of(TRY(account.read_header())).list())
     objects.push_back(holder_page(account.id(), page));
   for (const mail::MailboxId& folder : TRY(list_marked_folders(account)))

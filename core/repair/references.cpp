@@ -10,6 +10,7 @@
 #include "core/mail/write/expunge.h"
 #include "core/repair/inventory.h"
 #include "core/repair/salvage/account_salvage.h"
+#include "core/repair/salvage/pack_salvage.h"
 #include "faults/faults.h"
 #include "io/counted.h"
 
@@ -27,14 +28,19 @@ using Mismatches = std::map<std::pair<HoldingKey, bool>, Mismatch>;
 
 // The records come first, so that one that the inventory does not claim is safe to release.
 Result<Mismatches> compare(mail::Account& account) {
+  const PackedPages pages = TRY(read_packed_pages(account));
   const auto records = TRY(read_holder_records(account));
   const Inventory inventory = TRY(Inventory::take(account));
   Mismatches mismatches;
+  for (const auto& [number, page] : pages) {
+    for (const auto& [id, pack] : page.places) {
+      if (!inventory.may_have_orphans && !records.contains(id) && !inventory.claims(id))
+        mismatches[{{id, mail::first_holder}, false}] = {{{.id = id, .page = number}}};
+    }
+  }
   for (const auto& [id, record] : records) {
     if (inventory.may_have_orphans) break;
-    const auto next_claim = inventory.claimed.lower_bound({id, 0});
-    const bool is_claimed = next_claim != inventory.claimed.end() && next_claim->first.first == id;
-    if (record.holders.empty() && !is_claimed)
+    if (record.holders.empty() && !inventory.claims(id))
       mismatches[{{id, mail::first_holder}, false}] = {{record.blob}};
     for (const mail::Holder holder : record.holders) {
       if (!inventory.claimed.contains({id, holder}))
@@ -78,18 +84,53 @@ Result<void> read_new_blobs(mail::Account& account, const mail::Messages& messag
   return read_blobs(account, next, verdicts);
 }
 
+// Reads each blob once.
+class BlobCheck : Pinned {
+ public:
+  BlobCheck(mail::Account& account, const std::string& name, Report& report)
+      : account_(account), name_(name), report_(report) {}
+
+  const std::optional<std::string>& flaw_of(const mail::Message& message) const {
+    return verdicts_.at(message.blob.id);
+  }
+
+  // Before any is called damaged, it makes sure that no pack has it which its page has forgotten.
+  Result<void> read(const mail::Messages& messages) {
+    TRY(read_new_blobs(account_, messages, verdicts_));
+    if (has_listed_ ||
+        std::ranges::none_of(messages, [this](const auto& it) { return flaw_of(it.second).has_value(); }))
+      return {};
+    has_listed_ = true;
+    const std::vector<ObjectId> listed = TRY(
+        coord::list_objects(account_.context().store(), {.pool = Pool::data, .space = account_.id().hex()}));
+    const std::uint64_t left_before = report_.left_wrong();
+    if (!TRY(check_for_lost_packs(account_, name_, listed, report_))) return {};
+    if (report_.left_wrong() > left_before)
+      return fail(Errc::busy, "no message is judged while a pack is lost");
+    verdicts_.clear();
+    return read_new_blobs(account_, messages, verdicts_);
+  }
+
+ private:
+  mail::Account& account_;
+  const std::string& name_;
+  Report& report_;
+  Verdicts verdicts_;
+  bool has_listed_ = false;
+};
+
 // Nobody could read such a message after an undo, and no restore knows it.
-Result<void> check_removed_blobs(mail::Account& account, const std::string& name, Verdicts& verdicts,
+Result<void> check_removed_blobs(mail::Account& account, const std::string& name, BlobCheck& blobs,
                                  Report& report) {
   return without_value(
       visit_removed(account, [&](std::uint64_t page, const mail::RemovedMail& removed) -> Result<void> {
         TRY(sleep_for(0s));
         mail::Messages messages;
         for (const mail::Message& message : removed.messages) messages.emplace(message.uid, message);
-        TRY(read_new_blobs(account, messages, verdicts));
-        std::set<mail::BlobId> damaged;
+        TRY(blobs.read(messages));
+        std::map<mail::BlobId, std::string> damaged;
         for (const mail::Message& message : removed.messages) {
-          if (verdicts.at(message.blob.id)) damaged.insert(message.blob.id);
+          if (const auto& flaw = blobs.flaw_of(message)) damaged.emplace(message.blob.id, *flaw);
         }
         const auto is_damaged = [&](const mail::Message& it) { return damaged.contains(it.blob.id); };
         const auto has_any = [&](const mail::RemovedMail& it) {
@@ -99,7 +140,7 @@ Result<void> check_removed_blobs(mail::Account& account, const std::string& name
           return {};
         report.add({name, "damaged_removed_mail",
                     fmt::format("{} from {}: {}", counted(damaged.size(), "message"), removed.name,
-                                verdicts.at(*damaged.begin()).value_or(""))},
+                                damaged.begin()->second)},
                    [&] {
                      return erase_removed(account, page,
                                           [&](const mail::RemovedMail&, const mail::Message* it) {
@@ -149,13 +190,13 @@ Result<void> check_references(mail::Account& account, const std::string& name,
 }
 
 Result<void> check_blobs(mail::Account& account, const std::string& name, bool expunges, Report& report) {
-  Verdicts verdicts;
+  BlobCheck blobs(account, name, report);
   for (const mail::MailboxEntry& entry : TRY(list_mailboxes(account))) {
     const mail::MailboxRef ref{account.id(), entry.id};
     const auto check_batch = [&](mail::Messages& batch) -> Result<void> {
       TRY(sleep_for(0s));  // Reading all mail takes too long for a shutdown to wait.
-      TRY(read_new_blobs(account, batch, verdicts));
-      std::erase_if(batch, [&](const auto& it) { return !verdicts.at(it.second.blob.id); });
+      TRY(blobs.read(batch));
+      std::erase_if(batch, [&](const auto& it) { return !blobs.flaw_of(it.second); });
       if (batch.empty()) return {};
       const mail::UidSet still_there = TRY(mail::MailboxView::look_up_uids(account.context(), ref, false));
       for (const auto& [uid, message] : batch) {
@@ -165,7 +206,7 @@ Result<void> check_blobs(mail::Account& account, const std::string& name, bool e
           return mail::Mailbox(account.context(), ref).fold();
         };
         report.add({name, "damaged_message",
-                    fmt::format("UID {} of {}: {}{}", uid, entry.name, verdicts.at(message.blob.id).value(),
+                    fmt::format("UID {} of {}: {}{}", uid, entry.name, blobs.flaw_of(message).value(),
                                 expunges && report.repairs() ? "; it is expunged" : "")},
                    expunges ? give_up : nullptr);
       }
@@ -175,7 +216,7 @@ Result<void> check_blobs(mail::Account& account, const std::string& name, bool e
     TRY(tolerate(Errc::not_found, view));
     if (view) TRY(tolerate(Errc::not_found, view->visit(view->uids(), check_batch)));
   }
-  return check_removed_blobs(account, name, verdicts, report);
+  return check_removed_blobs(account, name, blobs, report);
 }
 
 }  // namespace restante::repair

@@ -11,6 +11,7 @@
 #include "core/repair/purge.h"
 #include "core/repair/salvage/account_salvage.h"
 #include "core/repair/salvage/directory_salvage.h"
+#include "core/repair/salvage/pack_salvage.h"
 #include "faults/faults.h"
 
 namespace restante::repair {
@@ -29,6 +30,8 @@ class Judge {
     TRY(inspect_account(account));
     inventory_ = TRY(Inventory::take(account));
     for (const auto& [key, holding] : inventory_.claimed) blobs_.insert(key.first);
+    for (ObjectId& pack : packs_in(account.id(), TRY(read_packed_pages(account))))
+      loose_.insert(std::move(pack));
     for (const auto& [blob, record] : TRY(read_holder_records(account))) blobs_.insert(blob);
     for (ObjectId& object : TRY(loose_objects_of(account, object_owners))) loose_.insert(std::move(object));
     is_complete_ =
@@ -45,6 +48,7 @@ class Judge {
     if (loose_.contains(object)) return Verdict::named;
     if (has_an_owner_(object)) return Verdict::remnant;
     if (object.pool == Pool::data) {
+      if (pack_named(object)) return Verdict::remnant;
       if (name.kind != "blob" || !blob || !name.number) return Verdict::unknown;
       return blobs_.contains(*blob) ? Verdict::named : Verdict::remnant;
     }
@@ -70,9 +74,8 @@ class Judge {
 
 // Where one Ceph pool serves as both, each listing also shows the objects of the other.
 Result<bool> is_reflection(ObjectStore& store, ObjectId object) {
-  const bool is_payload = object.name.starts_with("blob/") || object.name.starts_with("index/") ||
-                          object.name == mail::identity_object({}).name;
-  const Pool proper = is_payload ? Pool::data : Pool::index;
+  const Pool proper =
+      is_payload(object.name) || object.name == mail::identity_object({}).name ? Pool::data : Pool::index;
   if (std::exchange(object.pool, proper) == proper) return false;
   const Result<ObjectView> original = store.read_one({.object = object});
   TRY(tolerate(Errc::not_found, original));
@@ -110,6 +113,7 @@ Result<void> check_remnants(mail::Account& account, mail::ObjectOwners object_ow
   if (!is_purged) {
     TRY(check_name(account, *header, report));
     TRY(check_registry(account, header->name, object_owners, listed, report));
+    if (TRY(check_for_lost_packs(account, header->name, listed, report))) return {};
     TRY(judge.read(account, object_owners));
     if (!judge.is_complete()) return {};  // The scrub tells of its orphans.
   } else if (const Result<void> inspected = inspect_account(account); failed_with(inspected, Errc::corrupt)) {

@@ -18,6 +18,7 @@ struct Preparation {
 
 struct Options {
   bool indexes = true;  // Else every search reads the messages.
+  bool packs = true;    // Whether the indexer first packs the mail, and rewrites packs.
   Preparation preparation;
   index::TextSettings text;
   std::size_t cache_bytes = 128UZ << 20;  // For each loop.

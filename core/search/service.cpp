@@ -67,11 +67,13 @@ Service::Service(mail::Context& context, Options options)
       requests_(std::make_shared<Requests>(context, options_)) {}
 
 void Service::listen() {
-  if (!options_.indexes) return;
-  context_.listener() = [requests = requests_,
+  if (options_.packs)
+    context_.dead_bytes_listener() = std::bind_front(&Requests::add, requests_, Task::repack);
+  if (!options_.indexes && !options_.packs) return;
+  context_.listener() = [requests = requests_, indexes = options_.indexes,
                          batch = options_.batch_changes](const mail::LogGrowth& growth) {
     if (makes_due(growth, batch)) requests->add(Task::update, growth.account);
-    if (growth.removes_mail) requests->add_purge(growth.account);
+    if (growth.removes_mail && indexes) requests->add_purge(growth.account);
   };
 }
 
@@ -80,6 +82,9 @@ index::ObjectStorage Service::storage_of(const mail::AccountId& account) const {
 }
 
 void Service::ask_for(Task task, const mail::AccountId& account) { requests_->add(task, account); }
+Result<void> Service::enqueue(mail::Context& context, Task task, const mail::AccountId& account) {
+  return queue_in(context.store()).add({due_at(context.now(), {}), account.hex(), std::to_underlying(task)});
+}
 coord::DueQueue Service::queue() const { return queue_in(context_.store()); }
 Result<void> Service::wait_for_work(Instant deadline) { return requests_->wait(deadline); }
 

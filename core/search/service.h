@@ -14,6 +14,7 @@ enum class Task : std::uint8_t {
   mend,     // Reads all of the index first, and starts anew if it is damaged.
   rebuild,  // With the configured Preparation.
   purge,    // An update that leaves no word of expunged mail in the files.
+  repack,   // Only rewrites the packs that have too many dead bytes.
 };
 
 // What the searches and the indexing of one loop share.
@@ -34,6 +35,8 @@ class Service : Pinned {
   // Does not suspend. If the request gets lost, the next search makes it again.
   void ask_for(Task task, const mail::AccountId& account);
   coord::DueQueue queue() const;
+  // For work in the background of any server. Settled.
+  static Result<void> enqueue(mail::Context& context, Task task, const mail::AccountId& account);
   // Until this loop has queued something since the last call, or else Errc::timed_out or Errc::cancelled.
   Result<void> wait_for_work(Instant deadline);
 

@@ -1,5 +1,6 @@
 #include "core/search/worker.h"
 
+#include "core/mail/pack/packer.h"
 #include "core/search/indexer.h"
 
 namespace restante::search {
@@ -9,6 +10,24 @@ using Entry = coord::DueQueue::Entry;
 
 constexpr std::uint32_t entries_at_once = 256;
 
+Result<bool> reclaim(mail::Account& account) {
+  TRY(reclaim_dead_bytes(account));
+  return true;
+}
+
+// Packing comes first, so that the index reads a few blocks in place of each message. Neither's failure holds
+// up the other. Returns whether nothing remains to do.
+Result<bool> advance(Service& service, mail::Account& account, Task& task) {
+  const Options& options = service.options();
+  Result<bool> packed = true;
+  if (options.packs) {
+    packed = task == Task::repack ? reclaim(account) : pack_new_mail(account);
+    service.context().note_if_damaged(account.id(), packed);
+  }
+  if (task == Task::repack || !options.indexes || is_cancelled()) return packed;
+  return TRY(advance_index(service, account, task)) ? packed : false;
+}
+
 // The entry is put off before the work, to a time that no request has. So one that is added meanwhile stays,
 // and a crash or a failure leads to another try. Returns whether the account needs another turn.
 Result<bool> take_turn(Service& service, const Entry& entry) {
@@ -16,14 +35,15 @@ Result<bool> take_turn(Service& service, const Entry& entry) {
   coord::DueQueue queue = service.queue();
   const WallTime now = due_at(context.now(), service.options());
   const Entry put_off{now + service.options().poll + 1ms, entry.id, entry.generation};
+  Task task = Task::update;
+  for (const Task other : {Task::mend, Task::purge, Task::repack}) {
+    if (entry.generation == std::to_underlying(other)) task = other;
+  }
+  const FreeingSpace freeing(task == Task::repack);
   TRY(queue.move(entry, put_off));
 
   mail::Account account(context, mail::AccountId::from_hex(entry.id).value_or(mail::AccountId()));
-  Task task = Task::update;
-  for (const Task other : {Task::mend, Task::purge}) {
-    if (entry.generation == std::to_underlying(other)) task = other;
-  }
-  const Result<bool> done = advance_index(service, account, task);
+  const Result<bool> done = advance(service, account, task);
   if (failed_with(done, Errc::busy)) return false;
   if (done == false) {
     TRY(queue.move(put_off, {now, entry.id, std::to_underlying(task)}));
@@ -56,7 +76,7 @@ bool work_through_queue(Service& service) {
 }  // namespace
 
 void index_in_background(Service& service) {
-  while (service.options().indexes && !is_cancelled()) {
+  while ((service.options().indexes || service.options().packs) && !is_cancelled()) {
     if (!work_through_queue(service)) (void)service.wait_for_work(deadline_in(service.options().poll));
   }
 }

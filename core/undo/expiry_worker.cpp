@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/mail/pack/packer.h"
 #include "core/mail/removed/expiry.h"
 #include "faults/faults.h"
 
@@ -64,6 +65,7 @@ Result<void> ExpiryWorker::expire() {
 
 Result<bool> ExpiryWorker::give_way() {
   std::uint64_t freed = 0;
+  std::set<mail::AccountId> accounts;
   while (freed < options_.step_bytes) {
     TRY(sleep_for(0s));
     const auto most = static_cast<std::uint32_t>(std::min<std::size_t>(failed_.size() + 1, accounts_at_once));
@@ -71,6 +73,12 @@ Result<bool> ExpiryWorker::give_way() {
     std::erase_if(oldest, [this](const Entry& it) { return failed_.contains(it); });
     if (oldest.empty()) break;
     freed += visit(oldest.front(), oldest.front().due);
+    accounts.insert(mail::AccountId::from_hex(oldest.front().id).value_or(mail::AccountId()));
+  }
+  // Or more mail would be given up for space that is already on its way. A failure is left to the indexer.
+  for (const mail::AccountId& id : accounts) {
+    mail::Account account(context_, id);
+    (void)reclaim_dead_bytes(account);
   }
   if (freed == 0) return false;
   faults::probe<"undo.area_gives_way">();

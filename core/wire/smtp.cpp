@@ -39,6 +39,13 @@ Result<void> take_address(std::string_view& text, SmtpPath& path) {
   return fail(Errc::invalid, "The address is malformed or too long");
 }
 
+// Or the end. It looks for dots and not for line ends, since base64 has none.
+std::size_t next_leading_dot(std::string_view text, std::size_t after) {
+  std::size_t dot = text.find('.', after + 1);
+  while (dot != std::string_view::npos && text[dot - 1] != '\n') dot = text.find('.', dot + 1);
+  return std::min(dot, text.size());
+}
+
 class DotDecoder {
  public:
   bool ended() const { return state_ == State::ended; }
@@ -66,8 +73,8 @@ class DotDecoder {
       } else if (state_ == State::after_lf_dot && c == '.') {
         drop_byte(State::text);
       } else if (state_ == State::text && c != '\r' && c != '\n') {
-        // Nothing matters before the byte that precedes the next LF.
-        kept = std::max(kept + 1, std::min(input.find('\n', kept), input.size()) - 1);
+        // Only the two bytes before a dot that begins a line matter, and the last two, which may precede one.
+        kept = std::max(kept + 3, next_leading_dot(input, kept)) - 2;
       } else {
         state_ = after(c);
         ++kept;

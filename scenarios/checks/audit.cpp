@@ -6,8 +6,11 @@
 #include "core/mail/account/identity.h"
 #include "core/mail/history/history.h"
 #include "core/mail/mailbox/mailbox_view.h"
+#include "core/mail/pack/packed_page.h"
+#include "core/mail/pack/packer.h"
 #include "core/mail/removed/recovery_area.h"
 #include "core/mail/sharing/seen_marks.h"
+#include "core/repair/salvage/pack_salvage.h"
 #include "core/search/service.h"
 #include "core/transfer/import_journal.h"
 #include "scenarios/scenario.h"
@@ -68,12 +71,11 @@ Result<void> count_removed(mail::Account account, Expected& expected) {
             return violation("the recovery area has a holder that is in use elsewhere");
           if (removed.keeping.cause != mail::Keeping::Cause::move)
             usage = usage + mail::Usage{message.blob.size, 1};
-          for (std::uint64_t i = 0; i < message.blob.chunk_count(); ++i) {
-            const ObjectId chunk = chunk_object(account.id(), message.blob, i);
-            if (failed_with(account.context().store().read_one({.object = chunk}), Errc::not_found))
-              return violation("the recovery area has lost {}", chunk.name);
-            expected.objects.insert(chunk);
-          }
+          const Result<void> read = bytes_of(account.context().store(), account.id(),
+                                             message.blob)([](std::string_view) { return Result<void>(); });
+          if (!read) return fail("in the recovery area", read.error());
+          for (std::uint64_t i = 0; i < message.blob.chunk_count(); ++i)
+            expected.objects.insert(chunk_object(account.id(), message.blob, i));
         }
         return {};
       }));
@@ -82,8 +84,30 @@ Result<void> count_removed(mail::Account account, Expected& expected) {
              : violation("the recovery area has wrong counts, or an unfinished drop");
 }
 
+Result<void> check_places(mail::Context& context, const mail::AccountId& id, std::uint32_t number,
+                          const Expected& expected) {
+  mail::PackedPage page = TRY(read_packed_page(context, id, number, true));
+  for (const auto& [blob, pack] : page.places) {
+    if (!expected.holders.contains(blob)) return violation("blob {} has a place and no message", blob.hex());
+    if (!page.packs.contains(pack)) return violation("blob {} is in a pack that has no record", blob.hex());
+    --page.packs.at(pack).live_blobs;
+  }
+  for (const auto& [pack, record] : page.packs) {
+    if (record.live_blobs != 0 || record.live_bytes > record.bytes) return violation("a pack is miscounted");
+  }
+  return {};
+}
+
+// A server may be packing, so a pack is looked for in its page after it has been listed.
+Result<bool> is_pack_in_use(mail::Context& context, const mail::AccountId& id, const ObjectId& object) {
+  const std::optional<repair::PackName> pack = repair::pack_named(object);
+  return pack && (TRY(read_packed_page(context, id, pack->page, false)).named().contains(pack->id) ||
+                  failed_with(context.store().read_one({.object = object}), Errc::not_found));
+}
+
 Result<void> check_holders(mail::Context& context, const mail::AccountId& id, std::uint32_t pages,
                            Expected& expected) {
+  for (std::uint32_t page = 1; page <= pages; ++page) TRY(check_places(context, id, page, expected));
   std::erase_if(expected.holders,
                 [](const auto& entry) { return entry.second == std::set{mail::first_holder}; });
   std::map<mail::BlobId, std::set<mail::Holder>> recorded;
@@ -97,12 +121,13 @@ Result<void> check_holders(mail::Context& context, const mail::AccountId& id, st
   return {};
 }
 
-Result<void> check_objects(ObjectStore& store, const mail::AccountId& id, const Expected& expected) {
+Result<void> check_objects(mail::Context& context, const mail::AccountId& id, const Expected& expected) {
   for (const Pool pool : {Pool::index, Pool::data}) {
     for (Listing listing{.cursor = ""}; listing.cursor;) {
-      listing = TRY(store.list({.pool = pool, .space = id.hex(), .cursor = *listing.cursor}));
+      listing = TRY(context.store().list({.pool = pool, .space = id.hex(), .cursor = *listing.cursor}));
       for (const ObjectId& object : listing.objects) {
-        if (!expected.objects.contains(object)) return violation("{} is debris", object.name);
+        if (!expected.objects.contains(object) && !TRY(is_pack_in_use(context, id, object)))
+          return violation("{} is debris", object.name);
       }
     }
   }
@@ -129,7 +154,7 @@ Result<void> audit_account(mail::Context& context, const mail::AccountId& id, bo
     return violation("{} holds {} messages, and is charged for {}", header.name, used.messages,
                      header.used.messages);
   if (!header.closed) {
-    expected.objects.insert(identity_object(id));
+    expected.objects.insert({identity_object(id), mail::packing_marks_object(id)});
     TRY(count_removed({context, id}, expected));
     TRY(check_holders(context, id, header.page, expected));
     for (const ObjectId& object : TRY(search::Service(context, {}).storage_of(id).objects()))
@@ -142,7 +167,7 @@ Result<void> audit_account(mail::Context& context, const mail::AccountId& id, bo
     for (const ObjectId& object : TRY(jobs::submissions::SubmissionOwner().objects_of(account)))
       expected.objects.insert(object);
   }
-  return check_objects(context.store(), id, expected);
+  return check_objects(context, id, expected);
 }
 
 }  // namespace restante::scenarios

@@ -1,6 +1,7 @@
 #include "scenarios/harness/harms.h"
 
 #include "core/embedded/records.h"
+#include "core/repair/salvage/pack_salvage.h"
 #include "io/text.h"
 #include "scenarios/scenario.h"
 #include "sim/host.h"
@@ -37,6 +38,8 @@ std::string omap_base_in(const std::string& key, std::string stored) {
   return codec::decode<embedded::ObjectRecord>(stored).value_or(embedded::ObjectRecord()).omap_base();
 }
 
+bool holds_mail(std::string_view name) { return name.starts_with("blob/") || name.starts_with("pack/"); }
+
 std::string name_in(const std::string& key) { return key.substr(key.find('\0') + 1); }
 
 KeyValues names_by_omap_base(const KeyValues& records) {
@@ -65,6 +68,19 @@ std::map<std::string, std::vector<std::string>> keys_by_kind(const KeyValues& re
 void Harms::note_chunk(const ObjectId& object, std::string_view bytes, std::uint64_t letter) {
   letters_[object.name].insert(letter);
   if (bytes.size() >= shortest_unique_chunk) letters_[chunks::Address::of(bytes).hex()].insert(letter);
+}
+
+Result<void> Harms::note_pack(const ObjectId& object, std::string_view bytes) {
+  const std::optional<repair::PackName> pack = repair::pack_named(object);
+  if (!pack) return {};
+  std::set<std::uint64_t> inside;
+  for (const mail::PlacedEntry& it : TRY(mail::parse_pack(pack->id, bytes))) {
+    const auto known = letters_.find(chunk_object({}, it.entry.label.blob, 0).name);
+    if (known == letters_.end()) return {};
+    inside.insert(known->second.begin(), known->second.end());
+  }
+  for (const std::uint64_t letter : inside) note_chunk(object, bytes, letter);
+  return {};
 }
 
 Result<void> Harms::strike() {
@@ -125,7 +141,8 @@ Result<bool> Harms::strike_rados(Kind kind) {
   KeyValues& values = view.xattrs.empty() ? view.pages.front().entries : view.xattrs;
   const bool harms_data = !view.data.empty() && (values.empty() || random_.one_in(4));
   if (values.empty() && !harms_data && kind != Kind::drop_object) return false;
-  if (object.name.starts_with("blob/") && !may_spoil(object.name)) return false;
+  TRY(note_pack(object, view.data));
+  if (holds_mail(object.name) && !may_spoil(object.name)) return false;
 
   world_.note("harm", "fault: {} {}/{}", kind == Kind::drop_object ? "drops" : "strikes", object.space,
               object.name);
@@ -145,7 +162,7 @@ Result<bool> Harms::strike_records(Kind kind) {
   if (by_kind.empty()) return false;
   const std::string key = pick_by_kind(by_kind);
   if (key.starts_with('P') && !may_spoil(codec::to_hex(key.substr(1)))) return false;
-  if (key.starts_with('O') && name_in(key).starts_with("blob/") && !may_spoil(name_in(key))) return false;
+  if (key.starts_with('O') && holds_mail(name_in(key)) && !may_spoil(name_in(key))) return false;
 
   Kv::Changes changes{{key, std::nullopt}};
   if (kind == Kind::drop_object) {

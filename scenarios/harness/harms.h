@@ -18,6 +18,9 @@ class Harms : Pinned {
   // Says which letter a chunk of a blob belongs to. It harms no other chunks, except with their pool.
   void note_chunk(const ObjectId& object, std::string_view bytes, std::uint64_t letter);
 
+  // The same for the packs that there are now. A later one is harmed only on RADOS.
+  Result<void> note_pack(const ObjectId& object, std::string_view bytes);
+
   Result<void> strike();  // Does not suspend.
 
   // The letters whose own bytes it has harmed.

@@ -140,6 +140,7 @@ Script draw_script(Backend backend, std::uint64_t seed, const Weights& weights, 
                 .users = random.one_in(3) ? random.between(2, 3) : 1,
                 .seed = seed};
   if (!only_inbox) script.setup.servers = 3;
+  if (random.one_in(3)) script.setup.draw_packing(random);
   script.quota = random.one_in(6) ? random.between(1, 40) : 0;
   Spread spread = random.one_in(3) ? Spread::hot : Spread::wide;
   if (only_inbox) spread = Spread::inbox;

@@ -30,11 +30,26 @@ Setup Setup::draw(Backend backend, Random& random) {
   if (random.one_in(4)) limits.removed_record_bytes = 200ULL * up_to(5);
   limits.history_page_events = 4 * up_to(5);
   if (random.one_in(4)) limits.history_bytes = 200ULL * up_to(4);
+  limits.pack_bytes = 500 * up_to(5);
+  limits.block_bytes = 200 * up_to(6);
+  limits.packed_blob_bytes = random.one_in(8) ? 1000 : limits.packed_blob_bytes;
+  limits.pack_at = up_to(2);
+  limits.merge_at = 1 + up_to(2);
+  limits.cached_block_bytes = 256UZ * up_to(6);
   setup.embedded.reserve_bytes = 64 << 10;
   setup.embedded.inline_bytes = 64UZ * up_to(6);
   setup.embedded.backlog_bytes = 4096UZ * up_to(8);
   setup.embedded.tidy_delay = 1ms * up_to(8);
+  setup.embedded.log_bytes = 4096ULL * up_to(7);
+  setup.embedded.log_block_bytes = 64 * up_to(3);
+  if (!random.one_in(4)) setup.embedded.log_lifetime = 4ms * up_to(10);
   return setup;
+}
+
+void Setup::draw_packing(Random& random) {
+  search.packs = true;
+  search.batch_changes = static_cast<std::uint32_t>(2 * draw_magnitude(random, 3));
+  search.delay = 1ms * draw_magnitude(random, 6);
 }
 
 search::Options Setup::draw_indexing(Random& random) {

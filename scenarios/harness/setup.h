@@ -23,13 +23,14 @@ enum class Backend : std::uint8_t { embedded, rados };
 struct Setup {
   // Mostly with tiny limits, so that rare paths are common.
   static Setup draw(Backend backend, Random& random);
+  void draw_packing(Random& random);  // By its servers, without indexing.
   static search::Options draw_indexing(Random& random);
 
   Backend backend = Backend::embedded;
   std::size_t servers = 1;  // On RADOS each has a host. On the embedded store they are loops of one process.
   mail::Limits limits;
   auth::Options auth{.hash_cost = cheap_hash};
-  search::Options search{.indexes = false};
+  search::Options search{.indexes = false, .packs = false};
   std::set<std::uint32_t> quota_warning_levels;
   std::vector<jobs::RetentionRule> retention;
   jobs::Options jobs{.runs = false};

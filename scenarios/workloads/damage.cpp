@@ -15,6 +15,7 @@
 #include "core/mail/sharing/seen_marks.h"
 #include "core/mail/sharing/sharing.h"
 #include "core/repair/object_name.h"
+#include "core/repair/salvage/pack_salvage.h"
 #include "core/server/maintenance.h"
 #include "core/transfer/backup/backup.h"
 #include "core/transfer/backup/restore.h"
@@ -146,7 +147,17 @@ class Damage : Pinned {
         }
       }
     }
-    return {};
+    return for_each_data_object(context, std::bind_front(&Harms::note_pack, &harms_));
+  }
+
+  // Even if the store refuses to open.
+  static Result<void> for_each_data_object(
+      Context& context, const std::function<Result<void>(const ObjectId&, std::string_view)>& visit) {
+    ObjectStore& store = context.unchecked_store();
+    return coord::for_each_object(store, {.pool = Pool::data}, [&](const ObjectId& object) {
+      const Result<ObjectView> view = store.read_one({.object = object, .data = {0, 1U << 20}});
+      return view ? visit(object, view->data) : Result<void>();
+    });
   }
 
   static Result<std::string> read_blob(Context& context, const mail::AccountId& account,
@@ -331,18 +342,20 @@ class Damage : Pinned {
     return audit_account(context, account.id(), true);
   }
 
-  // By the blobs themselves, whether or not anything names them, and even if the store refuses to open.
+  // By the blobs and packs themselves, whether or not anything names them.
   Result<void> check_nothing_is_deleted(Context& context) {
     std::map<std::string, std::map<std::uint64_t, std::string>> blobs;
-    TRY(coord::for_each_object(
-        context.unchecked_store(), {.pool = Pool::data}, [&](const ObjectId& object) -> Result<void> {
-          const repair::ObjectName parts(object.name);
-          const Result<ObjectView> view =
-              context.unchecked_store().read_one({.object = object, .data = {0, 1U << 20}});
-          if (view && parts.kind == "blob" && parts.number)
-            blobs[std::string(parts.id)][*parts.number] = view->data;
-          return {};
-        }));
+    TRY(for_each_data_object(context, [&](const ObjectId& object, std::string_view bytes) -> Result<void> {
+      const repair::ObjectName parts(object.name);
+      if (parts.kind == "blob" && parts.number) blobs[std::string(parts.id)][*parts.number] = bytes;
+      const std::optional<repair::PackName> pack = repair::pack_named(object);
+      if (!pack) return {};
+      for (const auto& [entry, place] : TRY(mail::parse_pack(pack->id, bytes))) {
+        blobs[object.name + entry.label.blob.id.hex()][0] =
+            whole_entry(bytes, place, entry.label.blob).value_or(entry).bytes;
+      }
+      return {};
+    }));
     std::set<std::uint64_t> found;
     for (const auto& [id, chunks] : blobs) {
       std::string bytes;

@@ -70,7 +70,7 @@ class SystemPool : Pinned {
         relay_(director, 0, std::bind_front(&SystemPool::witness, this)),
         config_{.mta_networks = {Subnet{.bits = 0}},
                 .limits = {.directory_shards = 2},
-                .search = {.indexes = false},
+                .search = {.indexes = false, .packs = false},
                 .jobs = {.runs = false},
                 .submissions = {.relay = {.address = relay, .security = held::Security::none},
                                 .first_retry = 10ms,

@@ -14,6 +14,7 @@ namespace carried_settings_workload { Direct direct; }
 namespace chunk_group_workload { Direct direct; }
 namespace chunk_migration_workload { Direct direct; }
 namespace damage_workload { Direct direct; }
+namespace embedded_log_workload { Direct direct; }
 namespace embedded_objects_workload { Direct direct; }
 namespace filters_workload { Direct direct; }
 namespace import_and_restore_workload { Direct direct; }
@@ -22,6 +23,7 @@ namespace jobs_workload { Direct direct; }
 namespace learning_workload { Direct direct; }
 namespace lone_calls_workload { Direct direct; }
 namespace mail_migration_workload { Direct direct; }
+namespace packs_workload { Direct direct; }
 namespace renames_workload { Direct direct; }
 namespace repair_races_workload { Direct direct; }
 namespace rot_workload { Direct direct; }

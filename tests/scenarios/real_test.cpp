@@ -45,7 +45,9 @@ TEST(RealProcesses, OnCephFitTheModelWhileSomeAreKilled) {
   });
 }
 
-bool is_in_a_command(const std::string& point) { return point.starts_with("transfer."); }
+bool is_in_a_command(const std::string& point) {
+  return point.starts_with("transfer.") || point.starts_with("pack.");
+}
 
 TEST(RealProcesses, LoseNothingWhenStoppedOrFailedAtAnyFaultPoint) {
   const Script script = Script::parse(R"(
@@ -95,6 +97,7 @@ Result<void> transfer_with(Programs& programs, const std::string& fault) {
   };
   for (const std::vector<std::string>& command : {std::vector<std::string>{first, "user", "add", "kim"},
                                                   {first, "import", "kim", in("mail")},
+                                                  {first, "compact"},
                                                   {first, "backup", in("backups")},
                                                   {first, "backup", in("backups")},
                                                   {"backup", in("backups"), "--prune", "--keep=1"},

@@ -7,6 +7,7 @@
 #include "core/coord/interruption.h"
 #include "core/coord/tallied_read.h"
 #include "core/mail/account/account.h"
+#include "core/mail/pack/packed_page.h"
 
 namespace restante::mail {
 namespace {
@@ -49,21 +50,14 @@ Result<void> edit_page(Context& context, const AccountId& account, const Holding
   std::vector<std::string> keys;
   keys.reserve(holdings.size());
   for (const Holding& holding : holdings) keys.push_back(key_of(holding.blob));
-  const auto page = context.objects().open(holder_page(account, holdings.front().blob.page), {});
-  return page->update([&](Draft& draft) -> Result<void> {
-    TRY(draft.prefetch(keys));
-    if (draft.is_new() && TRY(is_named({context, account}, holdings.front().blob.page))) {
-      TRY(draft.check_current());
-      return fail(Errc::corrupt, page->id().space + '/' + page->id().name + " is missing");
-    }
-    return change(draft);
-  });
+  return edit_holder_page(context, account, holdings.front().blob.page, keys, change);
 }
 
 //   After      Durable                        Who cleans up
 //   1 release  the holder gone; dead if last  whoever has the holding in an intent or a removal, from step 1
 //   2 chunks   and a dead blob's chunks gone  the same
-//   3 forget   and its record gone            nobody
+//   3 unplace  and its place in a pack gone   the same
+//   4 forget   and its record gone            nobody
 Result<void> release_in_page(Context& context, const AccountId& account, const Holdings& holdings) {
   std::vector<Blob> dead;
   Holdings marked;
@@ -84,6 +78,7 @@ Result<void> release_in_page(Context& context, const AccountId& account, const H
   TRY(coord::may_be_interrupted<"mail.after_release">());
   TRY(remove_blobs(context.store(), account, dead));
   TRY(coord::may_be_interrupted<"mail.after_chunk_removal">());
+  TRY(unplace(context, account, dead));
   return edit_page(context, account, marked, [&](Draft& draft) -> Result<void> {
     for (const Holding& holding : marked) {
       if (TRY(record_of(draft, holding.blob)).holders.empty()) draft.erase(key_of(holding.blob));
@@ -133,6 +128,20 @@ ObjectId holder_page(const AccountId& account, std::uint32_t page) {
 }
 
 std::string holder_key(const BlobId& blob) { return record_prefix + blob.hex(); }
+
+Result<void> edit_holder_page(Context& context, const AccountId& account, std::uint32_t page,
+                              const std::vector<std::string>& keys,
+                              const coord::GuardedObject::Change& change) {
+  const auto object = context.objects().open(holder_page(account, page), {});
+  return object->update([&](Draft& draft) -> Result<void> {
+    TRY(draft.prefetch(keys));
+    if (draft.is_new() && TRY(is_named({context, account}, page))) {
+      TRY(draft.check_current());
+      return fail(Errc::corrupt, object->id().space + '/' + object->id().name + " is missing");
+    }
+    return change(draft);
+  });
+}
 
 Result<void> open_holder_page(Context& context, const AccountId& account, std::uint32_t page) {
   Account owner(context, account);

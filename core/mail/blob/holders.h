@@ -40,12 +40,17 @@ struct HolderRecord {
   std::set<Holder> holders;  // None: the blob is dead, and its chunks are being removed.
 };
 
-// Both are deferred, and safe to repeat. A dead blob gets no holder; the last release removes the chunks.
+// Both are deferred, and safe to repeat. A dead blob gets no holder; the last release removes its bytes.
 Result<void> add_holders(Context& context, const AccountId& account, std::span<const Holding> holdings);
 Result<void> release_holders(Context& context, const AccountId& account, std::span<const Holding> holdings);
 
 ObjectId holder_page(const AccountId& account, std::uint32_t page);
 std::string holder_key(const BlobId& blob);
+
+// Applies `change` to the page, with `keys` fetched. Errc::corrupt if the page is lost.
+Result<void> edit_holder_page(Context& context, const AccountId& account, std::uint32_t page,
+                              const std::vector<std::string>& keys,
+                              const coord::GuardedObject::Change& change);
 
 // Creates the page if need be, and has the account name it. Deferred.
 Result<void> open_holder_page(Context& context, const AccountId& account, std::uint32_t page);

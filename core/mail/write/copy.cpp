@@ -99,16 +99,11 @@ class CopyBatch : Pinned {
   }
 
   Result<void> rewrite(const Message& original, const Blob& to) {
-    const Blob& from = original.blob;
     ObjectStore& store = context_.store();
-    BlobReader reader = TRY(std::move(BlobReader::open(store, source_.ref().account, {&from, 1}).front()));
-    std::uint64_t chunk = 0;
-    return reader.read({0, from.size}, [&](std::string_view bytes) -> Result<bool> {
-      std::optional<BlobLabel> label;
-      if (chunk + 1 == to.chunk_count()) label = {to, plan_.to.id, original.received};
-      TRY(write_chunk(store, plan_.to.account, to, chunk++, bytes, reader.stored_summary(), label));
-      return true;
-    });
+    const AccountId& owner = source_.ref().account;
+    const std::string summary = TRY(SummaryReader(store, owner, {original.blob}).stored(0));
+    return write_blob(store, plan_.to.account, to, bytes_of(store, owner, original.blob),
+                      BlobLabel{to, plan_.to.id, original.received}, summary);
   }
 
   Result<void> commit(const Messages& present, Copies& copies) {

@@ -24,6 +24,7 @@ Result<void> list_blobs(ObjectStore& store, std::size_t max_blobs, ListedUsers& 
     const auto owner = listed.find(object.space);
     const ObjectName parts(object.name);
     const auto id = mail::BlobId::from_hex(parts.id);
+    if (owner != listed.end() && parts.kind == "pack") owner->second.listing.packs.push_back(object);
     if (owner == listed.end() || parts.kind != "blob" || !id || !parts.number) return {};
     BlobListing::Chunks& chunks = owner->second.listing.blobs[*id];
     total += chunks.count == 0 ? 1 : 0;
@@ -31,6 +32,7 @@ Result<void> list_blobs(ObjectStore& store, std::size_t max_blobs, ListedUsers& 
     while (total > max_blobs && listed.size() > 1) {
       auto last = listed.extract(std::prev(listed.end()));
       total -= std::exchange(last.mapped().listing.blobs, {}).size();
+      last.mapped().listing.packs.clear();
       left_out.insert(std::move(last));
     }
     return {};

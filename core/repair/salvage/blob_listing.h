@@ -16,7 +16,8 @@ struct BlobListing {
   };
 
   std::uint64_t losses = 0;
-  std::map<mail::BlobId, Chunks> blobs;
+  std::map<mail::BlobId, Chunks> blobs;  // The loose ones.
+  std::vector<ObjectId> packs;
 };
 
 // On Ceph a listing walks the whole pool even for one account, so accounts share one, as many as fit in

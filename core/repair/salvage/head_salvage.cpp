@@ -9,6 +9,7 @@
 #include "core/mail/mailbox/shards.h"
 #include "core/mail/removed/recovery_area.h"
 #include "core/repair/object_name.h"
+#include "core/repair/salvage/pack_salvage.h"
 
 namespace restante::repair {
 namespace {
@@ -261,14 +262,12 @@ class HeadSalvage : Pinned {
     });
     for (const UidSet& batch : UidSet::keys_of(messages).split(blobs_at_once)) {
       const std::vector<mail::Uid> uids = batch.list();
-      std::vector<ReadOp> ops;
-      ops.reserve(uids.size());
-      for (const mail::Uid uid : uids)
-        ops.push_back({.object = chunk_object(ref_.account, messages.at(uid).blob, 0)});
-      for (auto uid = uids.begin(); const Result<ObjectView>& view : context_.store().read(ops)) {
-        TRY(tolerate(Errc::corrupt, tolerate(Errc::not_found, view)));
-        if (failed_with(view, Errc::not_found) && messages.at(*uid).blob.size > 0) messages.erase(*uid);
-        ++uid;
+      std::vector<mail::Blob> blobs;
+      blobs.reserve(uids.size());
+      for (const mail::Uid uid : uids) blobs.push_back(messages.at(uid).blob);
+      const std::vector<bool> gone = TRY(are_gone(account_, blobs));
+      for (std::size_t i = 0; i < uids.size(); ++i) {
+        if (gone[i]) messages.erase(uids[i]);
       }
     }
     return {};

@@ -7,6 +7,7 @@
 #include "core/mail/write/mailbox_change.h"
 #include "core/repair/inventory.h"
 #include "core/repair/purge.h"
+#include "core/repair/salvage/pack_salvage.h"
 
 namespace restante::repair {
 namespace {
@@ -22,6 +23,7 @@ class Filing : Pinned {
   std::uint64_t filed() const { return filed_; }
 
   Result<void> run(const BlobListing& listing) {
+    TRY(adopt_packs(account_, listing.packs));
     name_ = TRY(private_recovered_name(account_));
     for (const mail::MailboxEntry& entry : TRY(list_mailboxes(account_))) {
       TRY(tolerate(Errc::not_found, catch_up_with(account_, entry.id)));
@@ -45,6 +47,30 @@ class Filing : Pinned {
     std::vector<mail::Holder> holders;  // That nothing claims.
   };
 
+  struct Found {
+    std::uint64_t chunks = 0;  // If it was loose.
+    std::uint32_t page = 0;    // If it was packed.
+  };
+
+  // A packer that has seen its message can still move it, so one that is no longer loose is sought in all
+  // pages.
+  Result<std::optional<mail::BlobLabel>> describe(const mail::BlobId& id, const Found& found) {
+    if (found.page == 0) {
+      const std::optional<mail::BlobLabel> label = TRY(
+          describe_blob(context_.store(), account_.id(), id, found.chunks, context_.limits().chunk_bytes));
+      if (label) return label;
+    }
+    const mail::UidSet pages =
+        found.page != 0 ? mail::UidSet{found.page} : TRY(account_.read_header()).holder_pages;
+    for (const std::uint32_t page : pages.list()) {
+      const Result<mail::BlobLabel> label =
+          packed_label(context_.store(), account_.id(), {.id = id, .page = page}, &context_.blocks());
+      if (label) return *label;
+      TRY(tolerate(Errc::corrupt, label));
+    }
+    return std::nullopt;
+  }
+
   Result<void> look_at(const mail::MailboxRef& mailbox) {
     mail::MailboxView view = TRY(mail::MailboxView::open(context_, mailbox));
     target_ = mailbox;
@@ -58,6 +84,14 @@ class Filing : Pinned {
   // A holder that was there before the inventory and is there after it, of a blob that is there after that,
   // has not just been added or released.
   Result<std::vector<Orphan>> find_orphans(const BlobListing& listing) {
+    std::map<mail::BlobId, Found> blobs;
+    for (const auto& [id, chunks] : listing.blobs) {
+      if (chunks.count == chunks.end) blobs[id].chunks = chunks.end;
+    }
+    // After the listing, since blobs move that way.
+    for (const auto& [number, page] : TRY(read_packed_pages(account_))) {
+      for (const auto& [id, pack] : page.places) blobs[id].page = number;
+    }
     const auto before = TRY(read_holder_records(account_));
     const Inventory inventory = TRY(Inventory::take(account_));
     const std::vector<ObjectId> loose = TRY(loose_objects_of(account_, object_owners_));
@@ -68,8 +102,8 @@ class Filing : Pinned {
     };
 
     std::vector<Orphan> orphans;
-    for (const auto& [id, chunks] : listing.blobs) {
-      if (chunks.count != chunks.end || owned.contains(chunk_object(account_.id(), {.id = id}, 0))) continue;
+    for (const auto& [id, found] : blobs) {
+      if (owned.contains(chunk_object(account_.id(), {.id = id}, 0))) continue;
       Orphan orphan;
       for (const mail::Holder holder : holders_in(after, id)) {
         if (holders_in(before, id).contains(holder) && !inventory.claimed.contains({id, holder}))
@@ -80,9 +114,8 @@ class Filing : Pinned {
         needless_.push_back({after.at(id).blob, mail::unknown_holder});
         continue;
       }
-      const std::optional<mail::BlobLabel> label =
-          TRY(describe_blob(context_.store(), account_.id(), id, chunks.end, context_.limits().chunk_bytes));
-      if (!label) continue;  // Its writer never finished it.
+      const std::optional<mail::BlobLabel> label = TRY(describe(id, found));
+      if (!label) continue;  // Its writer never finished it, or it is gone.
       orphan.label = *label;
       if (label->blob.page == 0) {
         orphan.label.blob.page = inventory.state.header.page;

@@ -10,6 +10,7 @@
 #include "core/repair/inventory.h"
 #include "core/repair/salvage/account_salvage.h"
 #include "core/repair/salvage/mailbox_salvage.h"
+#include "core/repair/salvage/pack_salvage.h"
 
 namespace restante::repair {
 namespace {
@@ -100,12 +101,16 @@ class StructureCheck : Pinned {
         records.try_emplace(holder_key(holding.blob.id), mail::HolderRecord{holding.blob, always})
             .first->second.holders.insert(holding.holder);
       }
-      return coord::salvage(context_.store(), context_.ports().random, object, [&](coord::Remains& remains) {
-        for (const auto& [key, record] : records) {
-          if (!remains.values.contains(key) && remains.may_have_lost(key)) remains.put(key, record);
-        }
-        return !remains.is_whole();
-      });
+      return coord::salvage(context_.store(), context_.ports().random, object,
+                            [&](coord::Remains& remains) -> Result<bool> {
+                              if (remains.is_whole()) return false;
+                              for (const auto& [key, record] : records) {
+                                if (!remains.values.contains(key) && remains.may_have_lost(key))
+                                  remains.put(key, record);
+                              }
+                              TRY(salvage_places(account_, page, remains, false));
+                              return true;
+                            });
     });
     return {};
   }

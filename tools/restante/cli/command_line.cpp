@@ -163,19 +163,27 @@ class SearchCommands : Pinned {
   bool as_json_ = false;
 };
 
-// The commands "scrub" and "deliver".
+// The commands "scrub", "compact" and "deliver".
 class AccountCommands : Pinned {
  public:
   explicit AccountCommands(CLI::App& app)
-      : scrubbing_(app.add_subcommand("scrub", "Check the store; exits 0 only if nothing is left wrong")) {
+      : scrubbing_(app.add_subcommand("scrub", "Check the store; exits 0 only if nothing is left wrong")),
+        compacting_(
+            app.add_subcommand("compact", "Pack all mail now, and give back the space of what is gone")) {
     auto* repairs =
         scrubbing_->add_flag("--repair", repairs_, "Repair what can be repaired; else nothing is changed");
     scrubbing_
         ->add_flag("--expunge-damaged", maintenance_.scrub.expunges_damaged,
                    "Give up the messages whose bytes are lost, and lost aliases")
         ->needs(repairs);
+    scrubbing_
+        ->add_flag("--skip-damaged-log", skips_damaged_log_,
+                   "Open an embedded store without the writes that its log has lost")
+        ->needs(repairs);
     add_scrub_options(*scrubbing_, maintenance_);
     scrubbing_->add_flag("--json", as_json_, "Print JSON");
+
+    compacting_->add_option("name", only_, "Only this account, or #public");
 
     CLI::App* delivering = app.add_subcommand("deliver", "Put the message on standard input into mailboxes");
     delivering->add_option("--mailbox", mailboxes_, "Instead of what Sieve scripts say; repeatable")
@@ -186,13 +194,18 @@ class AccountCommands : Pinned {
     delivering->add_option("name", name_, "An account, or an address that LMTP would accept")->required();
   }
 
-  int run(const Settings& settings) const {
+  int run(Settings settings) const {
+    settings.embedded.skips_damaged_log = skips_damaged_log_;
+    if (compacting_->parsed()) return compact(settings, only_);
     if (scrubbing_->parsed()) return scrub(settings, maintenance_, repairs_, as_json_);
     return deliver(settings, name_, mailboxes_, sender_);
   }
 
  private:
   CLI::App* scrubbing_;
+  CLI::App* compacting_;
+  std::optional<std::string> only_;
+  bool skips_damaged_log_ = false;
   std::string name_;
   std::vector<std::string> mailboxes_;
   std::optional<std::string> sender_;
@@ -223,8 +236,8 @@ Result<Settings> settings_for_server(const Flags& flags) {
 }
 
 Result<void> check_remote_use(const CLI::App& app, const Settings& settings) {
-  for (const char* command : {"serve", "config", "scrub", "deliver", "search", "index", "system", "import",
-                              "export", "backup", "restore", "migrate"}) {
+  for (const char* command : {"serve", "config", "scrub", "compact", "deliver", "search", "index", "system",
+                              "import", "export", "backup", "restore", "migrate"}) {
     if (settings.remote && app.got_subcommand(command))
       return fail(Errc::invalid, fmt::format("{} needs a store, not --server", command));
   }

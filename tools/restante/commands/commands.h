@@ -15,6 +15,7 @@ int check_config(Settings settings);
 int deliver(const Settings& settings, const std::string& name, const std::vector<std::string>& mailboxes,
             const std::optional<std::string>& sender);
 int scrub(const Settings& settings, server::Maintenance options, bool repairs, bool as_json);
+int compact(const Settings& settings, const std::optional<std::string>& name);
 int search_mail(const Settings& settings, const std::string& name, const std::string& query,
                 std::size_t limit, bool as_json);
 int index_account(const Settings& settings, const std::string& name, search::Task task);

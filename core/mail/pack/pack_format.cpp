@@ -1,0 +1,199 @@
+#include "core/mail/pack/pack_format.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/codec/compression.h"
+
+namespace restante::mail {
+namespace {
+
+enum class Coding : std::uint8_t { plain, zstd };
+enum class BlockKind : std::uint8_t { shared, own };
+
+constexpr std::size_t block_frame_bytes = 18;
+constexpr std::size_t block_checked_from = 12;
+constexpr std::size_t most_plain_bytes = 8UZ << 20;
+constexpr std::uint32_t small_blobs_in_block = 8;  // At least. Reading a summary decompresses them all.
+
+struct Block {
+  Coding coding = Coding::plain;
+  BlockKind kind = BlockKind::shared;
+  std::string_view bytes;
+};
+
+std::string marker_of(PackId id) {
+  std::string marker;
+  codec::put_fixed(marker, id);
+  return marker;
+}
+
+std::uint32_t checksum_of(std::uint64_t offset, std::string_view rest) {
+  return codec::crc32c(rest, codec::crc32c(marker_of(offset)));
+}
+
+// Attachments are mostly compressed already. A sample tells, and in base64 the quickest level gains all that
+// there is to gain.
+std::optional<int> level_for(std::string_view bytes, int level) {
+  const std::string_view sample = bytes.substr(bytes.size() / 2, 4096);
+  const std::size_t percent = 100 * codec::compress_unchecked(sample, 1).size() / sample.size();
+  if (percent >= 95) return std::nullopt;
+  return percent >= 70 ? 1 : level;
+}
+
+// Returns its length.
+std::uint32_t append_block(std::string& pack, PackId id, BlockKind kind, std::string_view plain,
+                           std::optional<int> level) {
+  const std::string compressed = level ? codec::compress_unchecked(plain, *level) : "";
+  const bool is_compressed = level && compressed.size() < plain.size();
+  const std::string_view bytes = is_compressed ? compressed : plain;
+  std::string rest;
+  codec::put_fixed(rest, static_cast<std::uint32_t>(bytes.size()));
+  codec::put_fixed(rest, std::to_underlying(is_compressed ? Coding::zstd : Coding::plain));
+  codec::put_fixed(rest, std::to_underlying(kind));
+  const std::uint32_t checksum = codec::crc32c(bytes, checksum_of(pack.size(), rest));
+  pack += marker_of(id);
+  codec::put_fixed(pack, checksum);
+  pack.append(rest).append(bytes);
+  return static_cast<std::uint32_t>(block_frame_bytes + bytes.size());
+}
+
+// The one that `stored` begins with, if it is sound.
+std::optional<Block> block_at(PackId id, std::uint64_t offset, std::string_view stored) {
+  codec::Reader reader(stored);
+  const auto marker = reader.fixed<PackId>();
+  const auto checksum = reader.fixed<std::uint32_t>();
+  const auto length = reader.fixed<std::uint32_t>();
+  const Block block{Coding{reader.fixed<std::uint8_t>()}, BlockKind{reader.fixed<std::uint8_t>()},
+                    reader.take(length)};
+  if (!reader.is_intact() || marker != id) return std::nullopt;
+  const std::string_view rest =
+      stored.substr(block_checked_from, block_frame_bytes - block_checked_from + length);
+  return checksum == checksum_of(offset, rest) ? std::optional(block) : std::nullopt;
+}
+
+std::unexpected<Error> damaged_block(std::uint64_t offset) {
+  return fail(Errc::corrupt, fmt::format("the block at {} fails its checksum", offset));
+}
+
+Result<std::string> plain_bytes_of(const Block& block, std::uint64_t offset) {
+  if (block.coding > Coding::zstd || block.kind > BlockKind::own)
+    return fail(Errc::unsupported, "a block of a pack has a newer format");
+  if (block.coding == Coding::plain) return std::string(block.bytes);
+  std::optional<std::string> plain = codec::decompress(block.bytes, most_plain_bytes);
+  if (!plain) return damaged_block(offset);
+  return *std::move(plain);
+}
+
+Result<void> add_entries(PackPlace place, std::string_view plain, std::vector<PlacedEntry>& entries) {
+  for (codec::Reader reader(plain); reader.has_more();) {
+    const std::string_view bytes = reader.counted();
+    Result<PackEntry> entry = codec::decode<PackEntry>(bytes);
+    if (!entry) return tolerate(Errc::corrupt, entry);
+    place.own = entry->own;
+    place.weight =
+        static_cast<std::uint32_t>(1 + bytes.size() * place.block_length / plain.size() +
+                                   range_of_own_blocks(place.own, 0, place.own.lengths.size()).length);
+    entries.push_back({*std::move(entry), place});
+    place.entry = static_cast<std::uint32_t>(bytes.end() - plain.begin());
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string build_pack(PackId id, std::span<const PackEntry> entries, std::uint32_t block_bytes, int level) {
+  std::string pack;
+  std::string shared;
+  for (const PackEntry& whole : entries) {
+    PackEntry entry{.label = whole.label, .summary = whole.summary};
+    if (whole.bytes.size() <= block_bytes / small_blobs_in_block) {
+      entry.bytes = whole.bytes;
+    } else {
+      entry.own = {static_cast<std::uint32_t>(pack.size()), block_bytes};
+      for (std::size_t at = 0; at < whole.bytes.size(); at += block_bytes) {
+        const std::string_view plain = std::string_view(whole.bytes).substr(at, block_bytes);
+        entry.own.lengths.push_back(append_block(pack, id, BlockKind::own, plain, level_for(plain, level)));
+      }
+    }
+    const std::string encoded = codec::encode(entry);
+    if (!shared.empty() && shared.size() + encoded.size() > block_bytes)
+      append_block(pack, id, BlockKind::shared, std::exchange(shared, {}), level);
+    codec::put_counted(shared, encoded);
+  }
+  if (!shared.empty()) append_block(pack, id, BlockKind::shared, shared, level);
+  return pack;
+}
+
+// By searching, so that a damaged length hides no later block.
+Result<std::vector<PlacedEntry>> parse_pack(PackId id, std::string_view pack) {
+  std::vector<PlacedEntry> entries;
+  const std::string marker = marker_of(id);
+  for (std::size_t at = pack.find(marker); at != std::string_view::npos;) {
+    const std::optional<Block> block = block_at(id, at, pack.substr(at));
+    const std::size_t length = block ? block_frame_bytes + block->bytes.size() : 1;
+    if (block && block->kind != BlockKind::own) {
+      const Result<std::string> plain = plain_bytes_of(*block, at);
+      TRY(tolerate(Errc::corrupt, plain));
+      const PackPlace place{id, static_cast<std::uint32_t>(at), static_cast<std::uint32_t>(length)};
+      if (plain) TRY(add_entries(place, *plain, entries));
+    }
+    at = pack.find(marker, at + length);
+  }
+  return entries;
+}
+
+Result<std::string> open_block(PackId id, std::uint64_t offset, std::string_view stored) {
+  const std::optional<Block> block = block_at(id, offset, stored);
+  if (!block) return damaged_block(offset);
+  return plain_bytes_of(*block, offset);
+}
+
+Result<PackEntry> entry_in(std::string_view block, const PackPlace& place, const Blob& blob,
+                           bool with_bytes) {
+  codec::Reader reader(block.substr(std::min<std::size_t>(place.entry, block.size())));
+  PackEntry entry = TRY(codec::decode<PackEntry>(reader.counted()));
+  if (entry.label.blob.id != blob.id || (with_bytes && entry.bytes.size() != blob.size))
+    return fail(Errc::corrupt, "another blob is in its place");
+  if (!with_bytes) entry.bytes = std::string();
+  return entry;
+}
+
+Result<PackEntry> whole_entry(std::string_view pack, const PackPlace& place, const Blob& blob) {
+  const auto from = [pack](std::size_t offset) { return pack.substr(std::min(offset, pack.size())); };
+  const std::size_t own_count = place.own.lengths.size();
+  const std::string block = TRY(open_block(place.pack, place.block, from(place.block)));
+  PackEntry entry = TRY(entry_in(block, place, blob, own_count == 0));
+  if (own_count > 0)
+    entry.bytes = TRY(open_own_blocks(place, blob.size, 0, own_count, from(place.own.offset)));
+  return entry;
+}
+
+Result<std::string> open_own_blocks(const PackPlace& place, std::uint64_t blob_size, std::size_t first,
+                                    std::size_t count, std::string_view stored) {
+  const OwnBlocks& own = place.own;
+  std::string bytes;
+  std::uint64_t offset = range_of_own_blocks(own, first, 0).offset;
+  for (std::size_t i = first; i < first + count; offset += own.lengths[i++]) {
+    std::string plain = TRY(open_block(place.pack, offset, stored));
+    const std::uint64_t before = std::min<std::uint64_t>(blob_size, i * own.plain_bytes);
+    if (i >= own.lengths.size() ||
+        plain.size() != std::min<std::uint64_t>(own.plain_bytes, blob_size - before))
+      return damaged_block(offset);
+    bytes.empty() ? void(bytes = std::move(plain)) : void(bytes += plain);
+    stored.remove_prefix(std::min<std::size_t>(own.lengths[i], stored.size()));
+  }
+  return bytes;
+}
+
+ByteRange range_of_own_blocks(const OwnBlocks& own, std::size_t first, std::size_t count) {
+  const auto bytes_before = [&own](std::size_t end) {
+    const std::span lengths = std::span(own.lengths).first(std::min(end, own.lengths.size()));
+    return std::accumulate(lengths.begin(), lengths.end(), std::uint64_t{0});
+  };
+  return {own.offset + bytes_before(first), bytes_before(first + count) - bytes_before(first)};
+}
+
+}  // namespace restante::mail

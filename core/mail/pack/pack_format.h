@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+
+#include "core/mail/blob/blob.h"
+#include "core/mail/pack/place.h"
+
+// A pack is a row of blocks, each of which is checked and decompressed alone:
+//
+//   the pack's id (8)   CRC-32C of the offset and the rest (4)   length (4)   coding (1)   kind (1)   bytes
+//
+// The coding is plain or zstd, and has room for encryption. A shared block holds entries: a blob's label, its
+// summary, and its bytes unless these have blocks of their own. So a pack needs no table to be read whole.
+// Nothing here suspends.
+namespace restante::mail {
+
+struct PackEntry {
+  static constexpr codec::Format format{"pack entry", 1};
+  static auto fields(auto& self) { return std::tie(self.label, self.own, self.bytes, self.summary); }
+
+  BlobLabel label;
+  OwnBlocks own;
+  std::string bytes;
+  std::string summary;
+};
+
+// The entries have all their bytes. `level` is zstd's.
+std::string build_pack(PackId id, std::span<const PackEntry> entries, std::uint32_t block_bytes, int level);
+
+struct PlacedEntry {
+  PackEntry entry;
+  PackPlace place;
+};
+
+// The entries of all sound blocks. Errc::unsupported for a newer format.
+Result<std::vector<PlacedEntry>> parse_pack(PackId id, std::string_view pack);
+
+// These give Errc::corrupt for anything but what was written there.
+// `stored` is the block at `offset`.
+Result<std::string> open_block(PackId id, std::uint64_t offset, std::string_view stored);
+Result<PackEntry> entry_in(std::string_view block, const PackPlace& place, const Blob& blob, bool with_bytes);
+Result<PackEntry> whole_entry(std::string_view pack, const PackPlace& place,
+                              const Blob& blob);  // With its bytes.
+// `stored` is some of the blob's own blocks, from the one with the number `first` on.
+Result<std::string> open_own_blocks(const PackPlace& place, std::uint64_t blob_size, std::size_t first,
+                                    std::size_t count, std::string_view stored);
+ByteRange range_of_own_blocks(const OwnBlocks& own, std::size_t first, std::size_t count);
+
+}  // namespace restante::mail
