@@ -55,7 +55,7 @@ Result<void> merge_column(Storage& storage, std::span<const Segment> sources,
 
 }  // namespace
 
-std::vector<std::size_t> pick_merge(std::span<const Segment> segments, const Tuning& tuning) {
+std::vector<std::size_t> pick_merge(std::span<const Segment> segments, const Tuning& tuning, bool is_eager) {
   std::vector<std::pair<std::uint64_t, std::size_t>> by_size;
   for (std::size_t i = 0; i < segments.size(); ++i) {
     const Segment& it = segments[i];
@@ -70,7 +70,7 @@ std::vector<std::size_t> pick_merge(std::span<const Segment> segments, const Tun
   for (std::size_t i = 0; i < std::min(by_size.size(), tuning.merge_width); ++i) {
     documents += segments[by_size[i].second].live();
     if (documents > tuning.merged_documents) break;
-    if (by_size[i].first <= 2 * bytes) count = i + 1;
+    if (by_size[i].first <= 2 * bytes || (is_eager && i > 0)) count = i + 1;
     bytes += by_size[i].first;
   }
   std::vector<std::size_t> picked(count);

@@ -115,6 +115,8 @@ Result<void> Writer::erase_if(const std::function<bool(std::string_view)>& is_go
 
 Result<bool> Writer::merge_some() { return merge_picked(pick_merge(state_.segments, *tuning_)); }
 
+Result<bool> Writer::merge_any() { return merge_picked(pick_merge(state_.segments, *tuning_, true)); }
+
 Result<bool> Writer::drop_some_deleted() {
   for (std::size_t place = 0; place < state_.segments.size(); ++place) {
     if (state_.segments[place].deleted > 0) return merge_picked({place});

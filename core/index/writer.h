@@ -30,6 +30,7 @@ class Writer {
 
   // Returns whether any segments were due. None are during a rebuild.
   Result<bool> merge_some();
+  Result<bool> merge_any();  // The same, however their sizes differ.
   // The same for a segment that has any deleted document. Until then its words stay in the files.
   Result<bool> drop_some_deleted();
 

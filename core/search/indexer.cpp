@@ -34,7 +34,7 @@ class Indexing : Pinned {
       TRY(writer_.begin_rebuild(mail_schema(options_.preparation, options_.text)));
       TRY(writer_.commit());
     }
-    if (task != Task::purge) task = Task::update;
+    if (task != Task::purge && task != Task::compact) task = Task::update;
     if (!TRY(catch_up())) return false;
     // To the end, or new segments could come faster than old ones are rebuilt.
     while (const std::optional<index::Schema> pending = writer_.pending_schema()) {
@@ -42,7 +42,8 @@ class Indexing : Pinned {
       TRY(writer_.advance_rebuild(std::bind_front(&Indexing::reindex, this)));
       TRY(commit());
     }
-    while (task == Task::purge && TRY(writer_.drop_some_deleted())) TRY(commit());
+    while (task == Task::compact && TRY(writer_.merge_any())) TRY(commit());
+    while (task != Task::update && TRY(writer_.drop_some_deleted())) TRY(commit());
     return true;
   }
 

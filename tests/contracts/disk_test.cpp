@@ -32,6 +32,19 @@ TEST_P(DiskContract, AppliesStepsInOrder) {
   });
 }
 
+TEST_P(DiskContract, ALogFileIsOverwrittenInPlaceAndGrows) {
+  with_ports([](const Ports& ports, const std::string& directory) -> Result<void> {
+    const std::string path = directory + "/log";
+    EXPECT_FAILS(Errc::not_found, ports.disk.open_log(path));
+    TRY(ports.disk.apply(DiskBatch().create(path, "0123456789")));
+    const std::unique_ptr<LogFile> log = TRY(ports.disk.open_log(path));
+    TRY(log->write(2, "ab"));
+    TRY(log->write(8, "cdef"));
+    EXPECT_EQ(content(ports.disk, path), "01ab4567cdef");
+    return {};
+  });
+}
+
 TEST_P(DiskContract, TellsTheKindSizeAndTimeOfEachPath) {
   with_ports([](const Ports& ports, const std::string& directory) -> Result<void> {
     const WallTime time(1'000'000'000s + 250ms);

@@ -10,6 +10,10 @@ restante_test(damage_test
     mail/account/renaming_test.cpp transfer/mending_test.cpp
   USES restante_scenarios)
 
+restante_test(storage_test
+  SOURCES embedded/log_test.cpp mail/pack/pack_format_test.cpp mail/pack/packer_test.cpp
+  USES restante_scenarios)
+
 restante_test(access_test
   SOURCES access/filter_test.cpp access/rights_test.cpp access/threads_test.cpp delivery/delivery_test.cpp
     delivery/filtering_test.cpp pop3/message_lines_test.cpp

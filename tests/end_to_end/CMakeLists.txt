@@ -6,7 +6,7 @@ endfunction()
 
 foreach(area admin_api admin_listener alerts backup backup_elsewhere chunk_peers chunks commands compatibility configuration connections conversion
     console console_access damage domains dovecot export extensions fail2ban failures full_cluster history imap imap_import import import_folders import_programs
-    index jobs key_rotation learning listeners lmtp login machine mail_server managesieve messages migrate migrate_site migration news pools pop3
+    index jobs key_rotation learning listeners lmtp login machine mail_server managesieve messages migrate migrate_site migration news packs pools pop3
     postfix reload repair round_trip roundcube sasl search sessions sharing sieve status_page submissions system_pool text tls undo upkeep user_databases users)
   add_end_to_end_test(${area} ${area})
 endforeach()

@@ -13,10 +13,12 @@ Result<void> console(std::string_view input);
 Result<void> files(std::string_view input);
 Result<void> imap(std::string_view input);
 Result<void> lmtp(std::string_view input);
+Result<void> log(std::string_view input);
 Result<void> managesieve(std::string_view input);
 Result<void> mime(std::string_view input);
 Result<void> mta(std::string_view input);
 Result<void> old_site(std::string_view input);
+Result<void> pack(std::string_view input);
 Result<void> pop3(std::string_view input);
 Result<void> proxy(std::string_view input);
 Result<void> record(std::string_view input);
@@ -32,7 +34,8 @@ inline std::map<std::string_view, Result<void> (*)(std::string_view)> targets() 
           {"mime", mime},       {"mta", mta},         {"old_site", old_site},
           {"pop3", pop3},       {"proxy", proxy},     {"record", record},
           {"segment", segment}, {"sieve", sieve},     {"submission", submission},
-          {"tokens", tokens},   {"users", users}};
+          {"tokens", tokens},   {"users", users},     {"log", log},
+          {"pack", pack}};
 }
 
 }  // namespace restante::fuzz

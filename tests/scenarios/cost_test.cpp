@@ -1,11 +1,13 @@
 // What a delivery costs in a running server with the shipped limits.
 
 #include "core/index/commit_protocol.h"
+#include "core/mail/pack/packer.h"
 #include "core/mail/write/copy.h"
 #include "core/mail/write/upload.h"
 #include "core/search/indexer.h"
 #include "scenarios/clients/lmtp_client.h"
 #include "scenarios/harness/cluster.h"
+#include "sim/rados.h"
 #include "tests/scenarios/large_mailbox.h"
 #include "tests/support/simulate.h"
 
@@ -26,6 +28,8 @@ Result<void> fill_and_index(mail::Context& context, const mail::AccountId& id, m
     TRY(copy_messages(context, inbox, mail::UidSet::between(1, std::min(count, messages - count)), inbox));
   search::Service service(context, {});
   mail::Account account(context, id);
+  while (messages > 0 && !TRY(pack_new_mail(account))) {
+  }
   return messages == 0 ? Result<void>() : complete_index(service, account, search::Task::update);
 }
 
@@ -91,7 +95,7 @@ TEST(Cost, ADeliveryTakesAtMostSixObjectOperationsWithItsShareOfTheFolds) {
   }
 }
 
-TEST(Cost, ADeliveryTakesAtMostEightObjectOperationsWithItsShareOfIndexing) {
+TEST(Cost, ADeliveryTakesAtMostEightObjectOperationsWithItsShareOfIndexingAndPacking) {
   for (const mail::Uid messages : {0U, large_mailbox}) {
     const auto measure = [&](sim::Host& host, const Deliver& deliver) -> Result<void> {
       const std::uint64_t before = host.world().tally().object_operations;
@@ -103,18 +107,25 @@ TEST(Cost, ADeliveryTakesAtMostEightObjectOperationsWithItsShareOfIndexing) {
       EXPECT_LE(operations, 8000U);
       RecordProperty(fmt::format("operations_at_{}", messages), std::to_string(operations));
       EXPECT_GT(TRY(documents_indexed(host)), messages + 1000 - search::Options().batch_changes);
+      const std::vector<ObjectId> data =
+          host.world().rados().list({.pool = Pool::data, .limit = UINT32_MAX}).objects;
+      const auto count = [&](const char* kind) {
+        return std::ranges::count_if(data, [&](const ObjectId& it) { return it.name.starts_with(kind); });
+      };
+      EXPECT_LE(count("blob/"), search::Options().batch_changes);
+      EXPECT_LE(count("pack/"), 1000 / 50);
       return {};
     };
     with_running_server({.backend = Backend::rados, .search = {}}, measure, messages);
   }
 }
 
-TEST(Cost, ASmallDeliveryTakesOneCommitBeforeItsAcknowledgement) {
+TEST(Cost, ASmallDeliveryTakesOneWriteToTheLogBeforeItsAcknowledgement) {
   with_running_server({}, [](sim::Host& host, const Deliver& deliver) -> Result<void> {
     for (int i = 0; i < 100; ++i) {
-      const std::uint64_t before = host.kv_commits();
+      const std::uint64_t before = host.log_writes();
       TRY(deliver());
-      EXPECT_EQ(host.kv_commits() - before, 1U) << "delivery " << i;
+      EXPECT_EQ(host.log_writes() - before, 1U) << "delivery " << i;
       if (i % 10 == 0) TRY(sleep_for(10s));
     }
     return {};

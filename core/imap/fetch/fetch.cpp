@@ -20,7 +20,7 @@ class Fetch {
   Fetch(Session& session, const FetchItems& items)
       : session_(session), selection_(*session.selection), items_(items), descriptions_(session, items) {}
 
-  // Payload is read while the batch before it is sent.
+  // Summaries and payload are read while the batch before it is sent.
   Result<void> add(access::Batch& batch) {
     const access::Principal& principal = session_.principal();
     const std::uint64_t bytes = (items_.contents.empty() ? 0 : access::OpenMailbox::bytes_of_blobs(batch)) +
@@ -33,16 +33,21 @@ class Fetch {
       TRY(finish());  // Or it might wait for itself.
       memory = TRY(principal.reserve(bytes));
     }
-    if (items_.contents.empty()) return send(batch, {});
+    if (items_.contents.empty() && !descriptions_.are_wanted()) return send(batch, open_outlines(batch), {});
     Blobs blobs;
+    std::optional<Outlines> outlines;
     TRY(with_tasks([&](TaskGroup& tasks) {
-      tasks.spawn([&] { blobs = selection_.opened().open_blobs(batch); });
+      tasks.spawn([&] {
+        if (!items_.contents.empty()) blobs = selection_.opened().open_blobs(batch);
+        outlines = open_outlines(batch);
+      });
       Result<void> sent = finish();
       if (sent) tasks.join();
       return sent;
     }));
     waiting_memory_ = *std::move(memory);
     waiting_ = std::exchange(batch, {});
+    waiting_outlines_ = std::move(outlines);
     waiting_blobs_ = std::move(blobs);
     return {};
   }
@@ -50,7 +55,8 @@ class Fetch {
   Result<void> finish() {
     const access::Reservation memory = std::move(waiting_memory_);
     const access::Batch batch = std::exchange(waiting_, {});
-    return send(batch, std::exchange(waiting_blobs_, {}));
+    std::optional<Outlines> outlines = std::exchange(waiting_outlines_, std::nullopt);
+    return outlines ? send(batch, *std::move(outlines), std::exchange(waiting_blobs_, {})) : Result<void>();
   }
 
   // A message that cannot be read fails the command, but does not keep the others from the client.
@@ -90,8 +96,7 @@ class Fetch {
     return sent;
   }
 
-  Result<void> send(const access::Batch& batch, Blobs blobs) {
-    Outlines outlines = open_outlines(batch);
+  Result<void> send(const access::Batch& batch, Outlines outlines, Blobs blobs) {
     const bool marks_seen = items_.marks_seen && selection_.mailbox().allows(access::Action::mark_seen);
     const mail::Messages marked = marks_seen ? mark_seen(batch, blobs) : mail::Messages();
 
@@ -239,6 +244,7 @@ class Fetch {
   const FetchItems& items_;
   Descriptions descriptions_;
   access::Batch waiting_;
+  std::optional<Outlines> waiting_outlines_;
   Blobs waiting_blobs_;
   access::Reservation waiting_memory_;
   Result<void> unread_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "core/codec/compression.h"
@@ -19,6 +20,8 @@ constexpr std::size_t most_plain_bytes = 8UZ << 20;
 constexpr std::uint32_t small_blobs_in_block = 8;  // At least. Reading a summary decompresses them all.
 
 struct Block {
+  std::size_t size() const { return block_frame_bytes + bytes.size(); }
+
   Coding coding = Coding::plain;
   BlockKind kind = BlockKind::shared;
   std::string_view bytes;
@@ -74,6 +77,18 @@ std::optional<Block> block_at(PackId id, std::uint64_t offset, std::string_view 
   return checksum == checksum_of(offset, rest) ? std::optional(block) : std::nullopt;
 }
 
+// The sound ones, by their offsets. It searches, so that a damaged length hides no later block.
+std::map<std::size_t, Block> find_blocks(PackId id, std::string_view pack, std::size_t from) {
+  std::map<std::size_t, Block> blocks;
+  const std::string marker = marker_of(id);
+  for (std::size_t at = pack.find(marker, from); at != std::string_view::npos;) {
+    const std::optional<Block> block = block_at(id, at, pack.substr(at));
+    if (block) blocks.emplace(at, *block);
+    at = pack.find(marker, at + (block ? block->size() : 1));
+  }
+  return blocks;
+}
+
 std::unexpected<Error> damaged_block(std::uint64_t offset) {
   return fail(Errc::corrupt, fmt::format("the block at {} fails its checksum", offset));
 }
@@ -127,22 +142,23 @@ std::string build_pack(PackId id, std::span<const PackEntry> entries, std::uint3
   return pack;
 }
 
-// By searching, so that a damaged length hides no later block.
 Result<std::vector<PlacedEntry>> parse_pack(PackId id, std::string_view pack) {
   std::vector<PlacedEntry> entries;
-  const std::string marker = marker_of(id);
-  for (std::size_t at = pack.find(marker); at != std::string_view::npos;) {
-    const std::optional<Block> block = block_at(id, at, pack.substr(at));
-    const std::size_t length = block ? block_frame_bytes + block->bytes.size() : 1;
-    if (block && block->kind != BlockKind::own) {
-      const Result<std::string> plain = plain_bytes_of(*block, at);
-      TRY(tolerate(Errc::corrupt, plain));
-      const PackPlace place{id, static_cast<std::uint32_t>(at), static_cast<std::uint32_t>(length)};
-      if (plain) TRY(add_entries(place, *plain, entries));
-    }
-    at = pack.find(marker, at + length);
+  for (const auto& [at, block] : find_blocks(id, pack, 0)) {
+    if (block.kind == BlockKind::own) continue;
+    const Result<std::string> plain = plain_bytes_of(block, at);
+    TRY(tolerate(Errc::corrupt, plain));
+    const PackPlace place{id, static_cast<std::uint32_t>(at), static_cast<std::uint32_t>(block.size())};
+    if (plain) TRY(add_entries(place, *plain, entries));
   }
   return entries;
+}
+
+SoundBlocks sound_blocks(PackId id, std::string_view pack, std::size_t from) {
+  SoundBlocks sound;
+  for (const auto& [at, block] : find_blocks(id, pack, from))
+    sound = {sound.count + 1, sound.bytes + block.size(), at + block.size()};
+  return sound;
 }
 
 Result<std::string> open_block(PackId id, std::uint64_t offset, std::string_view stored) {
@@ -168,6 +184,7 @@ Result<PackEntry> whole_entry(std::string_view pack, const PackPlace& place, con
   PackEntry entry = TRY(entry_in(block, place, blob, own_count == 0));
   if (own_count > 0)
     entry.bytes = TRY(open_own_blocks(place, blob.size, 0, own_count, from(place.own.offset)));
+  if (entry.bytes.size() != blob.size) return damaged_block(place.own.offset);
   return entry;
 }
 

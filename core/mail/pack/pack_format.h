@@ -35,6 +35,13 @@ struct PlacedEntry {
 // The entries of all sound blocks. Errc::unsupported for a newer format.
 Result<std::vector<PlacedEntry>> parse_pack(PackId id, std::string_view pack);
 
+struct SoundBlocks {
+  std::size_t count = 0;
+  std::size_t bytes = 0;
+  std::size_t end = 0;  // Of the last.
+};
+SoundBlocks sound_blocks(PackId id, std::string_view pack, std::size_t from = 0);
+
 // These give Errc::corrupt for anything but what was written there.
 // `stored` is the block at `offset`.
 Result<std::string> open_block(PackId id, std::uint64_t offset, std::string_view stored);

@@ -9,7 +9,7 @@ namespace restante::mail {
 namespace {
 
 constexpr int quick_level = 1;
-constexpr int lasting_level = 7;
+constexpr int lasting_level = 9;
 constexpr Duration draft_patience = 1min;
 constexpr std::size_t loose_at_once = 128;
 

@@ -235,7 +235,7 @@ Result<void> compact_account(Account& account, Packed& done, const std::function
     TRY(tolerate(Errc::corrupt, tolerate(Errc::busy, result)));
     done.unreadable = unreadable;
     result = without_value(Packing(account, Rewriting::Aim::compact, done, progress).run());
-    TRY(tolerate(Errc::corrupt, result));
+    TRY(tolerate(Errc::corrupt, tolerate(Errc::no_space, result)));
     TRY(rewrite_pages(account, Rewriting::Aim::compact, done, progress));
     return result;
   });

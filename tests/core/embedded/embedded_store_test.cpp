@@ -36,21 +36,21 @@ Result<void> do_nothing(sim::Host&, ObjectStore&) { return {}; }
 
 TEST(EmbeddedStore, ConcurrentWritesShareACommit) {
   with_embedded([](sim::Host& host, ObjectStore& store) -> Result<void> {
-    const std::uint64_t before = host.kv_commits();
+    const std::uint64_t before = host.log_writes();
     in_parallel(32, [&](std::size_t i) { EXPECT_OK(store.write_one(write_of(std::to_string(i), "small"))); });
-    EXPECT_LE(host.kv_commits() - before, 2U);
+    EXPECT_LE(host.log_writes() - before, 2U);
     return {};
   });
 }
 
 TEST(EmbeddedStore, AReaderWaitsForADeferredWriteThatItSees) {
   with_embedded([](sim::Host& host, ObjectStore& store) -> Result<void> {
-    const std::uint64_t before = host.kv_commits();
+    const std::uint64_t before = host.log_writes();
     TRY(store.write_one(write_of("a", "bytes", Durability::deferred)));
     EXPECT_FAILS(Errc::not_found, read(store, "b"));
-    EXPECT_EQ(host.kv_commits(), before);
+    EXPECT_EQ(host.log_writes(), before);
     EXPECT_EQ(read(store, "a"), "bytes");
-    EXPECT_EQ(host.kv_commits(), before + 1);
+    EXPECT_EQ(host.log_writes(), before + 1);
     return {};
   });
 }

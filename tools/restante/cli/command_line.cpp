@@ -328,6 +328,13 @@ int run_command_line(int argc, char** argv) {
                            ->add_subcommand("check", "Check it and the files that it names; opens no store");
   checking->add_option("file", flags.config, "Or give --config");
 
+  std::string packs;
+  std::string unpacked;
+  CLI::App* unpacking =
+      app.add_subcommand("unpack", "Get the mail out of the packs of a store that no longer opens");
+  unpacking->add_option("from", packs, "A chunk file, or a directory with such files")->required();
+  unpacking->add_option("to", unpacked, "Gets a folder of .eml files for each mailbox")->required();
+
   UserCommands user_commands(app);
   AddressCommands address_commands(app);
   AccountCommands account_commands(app);
@@ -347,6 +354,7 @@ int run_command_line(int argc, char** argv) {
     return explain(app, error);
   }
 
+  if (unpacking->parsed()) return unpack(packs, unpacked);
   if (const std::optional<int> status = search_commands.run_without_store()) return *status;
   if (const std::optional<int> status = admin_commands.run_without_store()) return *status;
   if (const std::optional<int> status = transfer_commands.run_without_store()) return *status;

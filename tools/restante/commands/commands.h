@@ -20,7 +20,8 @@ int search_mail(const Settings& settings, const std::string& name, const std::st
                 std::size_t limit, bool as_json);
 int index_account(const Settings& settings, const std::string& name, search::Task task);
 int export_index(const Settings& settings, const std::string& name, const std::string& directory);
-// These two need no store.
+// These need no store.
+int unpack(const std::string& from, const std::string& to);
 int inspect_index_file(const std::string& path, bool as_json);
 int verify_index(const std::string& directory, bool as_json);
 

@@ -5,6 +5,7 @@
 
 #include "core/mail/account/directory.h"
 #include "core/mail/pack/packer.h"
+#include "core/search/indexer.h"
 #include "io/counted.h"
 #include "tools/restante/commands/commands.h"
 #include "tools/restante/store/accounts.h"
@@ -57,11 +58,19 @@ class Compaction : Pinned {
     };
     progress();
     Result<void> done = compact_account(account, packed_, progress);
+    if (done) done = compact_index(account);
     if (const std::uint64_t unreadable = std::exchange(packed_.unreadable, 0); done && unreadable > 0)
       done = fail(Errc::corrupt, counted(unreadable, "message") + " could not be read; run `scrub`");
     if (done || failed_with(done, Errc::no_account)) return;
     show_progress("");
     status_ = exit_status(fail(name, done.error()));
+  }
+
+  // It makes none where there is none.
+  Result<void> compact_index(mail::Account& account) const {
+    search::Service service(account.context(), settings_.server.search);
+    if (!service.options().indexes || TRY(service.storage_of(account.id()).objects()).size() == 1) return {};
+    return complete_index(service, account, search::Task::compact);
   }
 
   const Settings& settings_;
