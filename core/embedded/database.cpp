@@ -41,6 +41,8 @@ void Database::commit_to_copy(const Kv::Changes& changes) {
   if (const Result<void> copied = (*copy_)->commit(changes); !copied) copy_ = std::unexpected(copied.error());
 }
 
+Result<std::uint64_t> Database::space() { return disk_.space_of(options_.directory + live_name + data_file); }
+
 Result<void> Database::stop_unless(Result<void> written) {
   if (health_) health_ = written;
   return written;
@@ -52,7 +54,7 @@ Result<void> Database::compact() {
     TRY(chunks::make_empty_directory(disk_, options_.directory, copy_name));
     std::unique_ptr<Kv> copy = TRY(disk_.open_kv(options_.directory + '/' + copy_name));
     copy_ = std::move(copy);
-    for (std::string next; TRY(copy_from(next));) TRY(sleep_for(0s));
+    for (std::string last; TRY(copy_after(last));) TRY(sleep_for(0s));
     return switch_to_copy();
   }();
   {
@@ -64,8 +66,9 @@ Result<void> Database::compact() {
   return done ? removed : done;
 }
 
-// Returns whether there is more.
-Result<bool> Database::copy_from(std::string& next) {
+// Returns whether there is more. Going on from a damaged key would skip others, so a batch ends only at a key
+// that the next one vouches for, and that the tree leads to.
+Result<bool> Database::copy_after(std::string& last) {
   const Mutex::Lock lock(committing_);
   TRY(health_);
   if (!copy_) return std::unexpected(copy_.error());
@@ -73,13 +76,18 @@ Result<bool> Database::copy_from(std::string& next) {
     return fail(Errc::no_space, "no room for a copy of " + options_.directory + live_name);
   Kv::Changes batch;
   std::uint64_t bytes = 0;
+  bool ascends = true;
   bool has_more = false;
-  TRY(kv_->scan(std::string(next), [&](std::string_view key, std::string_view value) {
+  TRY(kv_->scan(last.empty() ? "" : last + '\0', [&](std::string_view key, std::string_view value) {
+    ascends = key > last;
     has_more = bytes > options_.reserve_bytes / 8;
-    has_more ? void(next = key) : void(batch.emplace_hint(batch.end(), key, value));
+    if (!ascends || has_more) return false;
+    batch.emplace_hint(batch.end(), last = key, value);
     bytes += key.size() + value.size();
-    return !has_more;
+    return true;
   }));
+  if (!ascends || (has_more && !TRY(kv_->get(last))))
+    return fail(Errc::corrupt, options_.directory + live_name + " is damaged: its keys are out of order");
   commit_to_copy(batch);
   return has_more;
 }

@@ -19,6 +19,8 @@ class Database : Pinned {
   Kv& kv() { return *kv_; }  // For reading, until the fiber suspends.
   Result<void> commit(const Kv::Changes& changes, Site site = Site::current());
 
+  Result<std::uint64_t> space();  // That it takes of the disk.
+
   // Once a write has failed, here or beside it, no commit follows.
   Result<void> stop_unless(Result<void> written);
   const Result<void>& health() const { return health_; }
@@ -32,7 +34,7 @@ class Database : Pinned {
 
  private:
   void commit_to_copy(const Kv::Changes& changes);
-  Result<bool> copy_from(std::string& next);
+  Result<bool> copy_after(std::string& last);
   Result<void> switch_to_copy();
 
   Disk& disk_;

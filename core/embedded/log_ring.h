@@ -6,8 +6,9 @@
 
 namespace restante::embedded {
 
-// Writes entries round a file. In its first lap the file grows, by zeros ahead of the entries, since a sync
-// is quicker where the file's size stays as it is.
+// Writes entries round a file. In its first lap the file grows by zeros, since a sync is quicker where the
+// size stays as it is. An empty entry then states the new size, from within the old. So whatever a cut takes,
+// an entry before it or the anchor tells of that.
 class LogRing : Pinned {
  public:
   struct Position {
@@ -32,8 +33,11 @@ class LogRing : Pinned {
   }
   bool is_half_full() const { return end_.bytes - needed_from_ >= lap_bytes_ / 2; }
 
-  // Durable on success. After a failure, stop using the log.
-  Result<void> append(std::string entry);
+  bool must_grow_for(const std::string& entry) const;
+
+  // Durable on success. After a failure, stop using the log. Growing outdates `entry`.
+  Result<void> grow_for(const std::string& entry);
+  Result<void> append(const std::string& entry);
 
   const Position& end() const { return end_; }
   void release_until(const Position& position) { needed_from_ = position.bytes; }

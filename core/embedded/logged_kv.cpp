@@ -25,6 +25,7 @@ Result<void> LoggedKv::recover() {
   std::optional<std::string> stored = TRY(database_.kv().get(LogAnchor::key));
   TRY(tolerate(Errc::unsupported, tolerate(Errc::not_found, ports_.disk.open_log(path_))));
   Result<std::string> read = ports_.disk.read_one({.path = path_, .length = UINT64_MAX});
+  if (failed_with(read, Errc::io) && options_.skips_damaged_log) read = read_what_is_left();
   TRY(tolerate(Errc::not_found, read));
   const std::optional<std::string> file = read ? std::optional(*std::move(read)) : std::nullopt;
   if (stored) codec::Place{LogAnchor::key}.unseal(*stored, false);
@@ -40,6 +41,20 @@ Result<void> LoggedKv::recover() {
   has_file_ = true;
   end_of_log_ = ports_.clock.now();
   return {};
+}
+
+// With zeros for the blocks that the disk cannot read.
+Result<std::string> LoggedKv::read_what_is_left() {
+  const std::uint64_t size = TRY(ports_.disk.size_of(path_));
+  std::string bytes;
+  while (bytes.size() < size) {
+    const std::uint64_t length = std::min<std::uint64_t>(options_.log_block_bytes, size - bytes.size());
+    const Result<std::string> block = ports_.disk.read_one({path_, bytes.size(), length});
+    TRY(tolerate(Errc::io, block));
+    const std::size_t end = bytes.size() + length;
+    bytes.append(block.value_or("")).resize(end);
+  }
+  return bytes;
 }
 
 Result<void> LoggedKv::keep_damaged_log(std::string_view bytes, const std::string& damage) {
@@ -84,12 +99,16 @@ Result<void> LoggedKv::commit(Kv::Changes& changes) {
     changes.clear();
     return {};
   }
+  if (ring_->must_grow_for(entry)) {
+    TRY(database_.stop_unless(ring_->grow_for(entry)));
+    entry = ring_->entry_for(changes);
+  }
   if (!ring_->has_room_for(entry)) {
     faults::probe<"embedded.log_full">();
     const Mutex::Lock turn(checkpointing_);
     if (!ring_->has_room_for(entry)) TRY(checkpoint(false));
   }
-  TRY(database_.stop_unless(ring_->append(std::move(entry))));
+  TRY(database_.stop_unless(ring_->append(entry)));
   take(changes);
   return {};
 }
@@ -131,7 +150,12 @@ bool LoggedKv::has_room_for_log() {
 }
 
 Result<void> LoggedKv::check_room_for_checkpoint() {
-  if (TRY(ports_.disk.free_bytes(options_.directory)) + TRY(spare_bytes()) / 2 >= owed_bytes()) return {};
+  // LMDB copies the page of each key that changes.
+  constexpr std::uint64_t page_bytes = 4096;
+  const std::uint64_t all_pages = TRY(database_.space());
+  const std::uint64_t pages = std::min(logged_.size() * page_bytes, all_pages);
+  if (TRY(ports_.disk.free_bytes(options_.directory)) + TRY(spare_bytes()) / 2 >= owed_bytes() + pages)
+    return {};
   return fail(Errc::no_space, "no room for a checkpoint in " + options_.directory);
 }
 

@@ -68,6 +68,7 @@ class LoggedKv : Pinned {
   Result<std::uint64_t> spare_bytes() { return database_.kv().spare_bytes(); }
 
  private:
+  Result<std::string> read_what_is_left();
   Result<void> keep_damaged_log(std::string_view bytes, const std::string& damage);
   bool has_room_for_log();
   Result<void> check_room_for_checkpoint();

@@ -349,11 +349,9 @@ void Payloads::set_references(const Address& address, std::optional<std::uint64_
 }
 
 void Payloads::leave_backlog(const Address& address) {
-  const auto entry = backlog_.extract(address);
-  if (entry) backlog_bytes_ -= entry.mapped();
-  // Until a checkpoint that has unloaded it is durable, a recovery would bring it back.
-  std::string key = key_of(Key::pending, address);
-  if (entry || kv_.log().holds(key)) kv_.erase(std::move(key));
+  if (const auto entry = backlog_.extract(address)) backlog_bytes_ -= entry.mapped();
+  kv_.erase(
+      key_of(Key::pending, address));  // Also one that a checkpoint has unloaded, or a replay brings it back.
 }
 
 Result<void> Payloads::stop_if_sync_failed(Result<void> result) {

@@ -66,6 +66,7 @@ Result<bool> EmbeddedStore::tidy() {
 Result<void> EmbeddedStore::compact() {
   constexpr int most_rounds = 1024;  // A busy store is never tidy.
   TRY(check_running());
+  TRY(tidy());
   for (int round = 0; round < most_rounds && TRY(payloads_.tidy()); ++round) TRY(sync(Site::current()));
   TRY(tidy());
   untidy_ = true;

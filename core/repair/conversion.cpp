@@ -56,7 +56,7 @@ Result<void> add_redundancy(mail::Context& context, const ObjectId& object) {
     return fail(Errc::busy, "the lost name of an account could not be entered");
   TRY(complete_names(account));
   if (header.used.messages < context.limits().pack_at) return {};
-  return search::Service::enqueue(context, search::Task::update, *id);  // That packs its mail.
+  return search::Service::enqueue(context, search::Task::settle, *id);
 }
 
 // Damage is left to the scrub.

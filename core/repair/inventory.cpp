@@ -1,10 +1,15 @@
 #include "core/repair/inventory.h"
 
+#include "core/coord/tallied_read.h"
 #include "core/mail/mailbox/mailbox.h"
 #include "core/mail/removed/recovery_area.h"
 
 namespace restante::repair {
 namespace {
+
+std::unexpected<Error> missing_page(const mail::Account& account, std::uint32_t page) {
+  return fail(Errc::corrupt, account.id().hex() + '/' + holder_page(account.id(), page).name + " is missing");
+}
 
 void add_removals(Inventory& inventory, const mail::MailboxView& view) {
   for (const mail::Removal& removal : view.removals()) {
@@ -92,18 +97,29 @@ Result<std::map<mail::BlobId, mail::HolderRecord>> read_holder_records(mail::Acc
     const auto found = read_holder_page(account.context(), account.id(), page);
     if (failed_with(found, Errc::not_found)) {
       if (!header.holder_pages.contains(page) || TRY(account.read_header()).closed) continue;
-      return fail(Errc::corrupt,
-                  account.id().hex() + '/' + holder_page(account.id(), page).name + " is missing");
+      return missing_page(account, page);
     }
     for (const mail::HolderRecord& record : TRY(found)) records.emplace(record.blob.id, record);
   }
   return records;
 }
 
+Result<Version> version_if_sound(mail::Account& account, std::uint32_t page, std::vector<std::string> keys) {
+  const bool is_named = TRY(account.read_header()).holder_pages.contains(page);
+  const Result<ObjectView> view = coord::read_tallied(
+      account.context().store(), {.object = holder_page(account.id(), page), .keys = std::move(keys)});
+  if (failed_with(view, Errc::not_found)) return is_named ? missing_page(account, page) : Result<Version>(0);
+  for (const auto& [key, bytes] : TRY(view).keys) TRY(codec::decode<mail::PackPlace>(bytes));
+  return view->version;
+}
+
 Result<PackedPages> read_packed_pages(mail::Account& account) {
   PackedPages pages;
-  for (const std::uint32_t page : holder_pages_of(TRY(account.read_header())).list())
+  const mail::AccountHeader header = TRY(account.read_header());
+  for (const std::uint32_t page : holder_pages_of(header).list()) {
     pages[page] = TRY(read_packed_page(account.context(), account.id(), page, true));
+    if (!pages[page].exists && header.holder_pages.contains(page)) return missing_page(account, page);
+  }
   return pages;
 }
 

@@ -33,7 +33,10 @@ mail::UidSet holder_pages_of(const mail::AccountHeader& header);  // All that ma
 // Errc::corrupt if any may be lost.
 Result<std::map<mail::BlobId, mail::HolderRecord>> read_holder_records(mail::Account& account);
 
-// By page, and with the same error. A page that is missing shows in read_holder_records() alone.
+// Of a holder page; 0 if there is none. Errc::corrupt if one of those places may be lost.
+Result<Version> version_if_sound(mail::Account& account, std::uint32_t page, std::vector<std::string> keys);
+
+// By page, and with the same error.
 using PackedPages = std::map<std::uint32_t, mail::PackedPage>;
 Result<PackedPages> read_packed_pages(mail::Account& account);
 std::vector<ObjectId> packs_in(const mail::AccountId& account,

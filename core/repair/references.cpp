@@ -67,16 +67,16 @@ Result<void> read_blobs(mail::Account& account, const std::vector<mail::Blob>& b
         readers[i] ? readers[i]->read({0, blobs[i].size}, [](std::string_view) { return true; })
                    : std::unexpected(readers[i].error());
     TRY(tolerate(Errc::corrupt, read));
-    if (!read) verdicts[blobs[i].id] = read.error().message;
+    verdicts[blobs[i].id] = read ? std::nullopt : std::optional(read.error().message);
   }
   return {};
 }
 
-Result<void> read_new_blobs(mail::Account& account, const mail::Messages& messages, Verdicts& verdicts) {
+Result<void> read_in_batches(mail::Account& account, std::span<const mail::Blob> blobs, Verdicts& verdicts) {
   std::vector<mail::Blob> next;
   std::uint64_t bytes = 0;
-  for (const auto& [uid, message] : messages) {
-    if (verdicts.try_emplace(message.blob.id).second) bytes += next.emplace_back(message.blob).size;
+  for (const mail::Blob& blob : blobs) {
+    bytes += next.emplace_back(blob).size;
     if (bytes < bytes_per_read && next.size() < blobs_per_read) continue;
     TRY(read_blobs(account, std::exchange(next, {}), verdicts));
     bytes = 0;
@@ -94,24 +94,46 @@ class BlobCheck : Pinned {
     return verdicts_.at(message.blob.id);
   }
 
-  // Before any is called damaged, it makes sure that no pack has it which its page has forgotten.
+  // A sound blob fails too while its page is damaged or has forgotten its pack. So both are ruled out.
   Result<void> read(const mail::Messages& messages) {
-    TRY(read_new_blobs(account_, messages, verdicts_));
-    if (has_listed_ ||
-        std::ranges::none_of(messages, [this](const auto& it) { return flaw_of(it.second).has_value(); }))
-      return {};
-    has_listed_ = true;
-    const std::vector<ObjectId> listed = TRY(
-        coord::list_objects(account_.context().store(), {.pool = Pool::data, .space = account_.id().hex()}));
-    const std::uint64_t left_before = report_.left_wrong();
-    if (!TRY(check_for_lost_packs(account_, name_, listed, report_))) return {};
-    if (report_.left_wrong() > left_before)
-      return fail(Errc::busy, "no message is judged while a pack is lost");
-    verdicts_.clear();
-    return read_new_blobs(account_, messages, verdicts_);
+    std::map<std::uint32_t, std::vector<mail::Blob>> suspects;
+    std::vector<mail::Blob> fresh;
+    for (const auto& [uid, message] : messages) {
+      if (verdicts_.try_emplace(message.blob.id).second) fresh.push_back(message.blob);
+    }
+    TRY(read_in_batches(account_, fresh, verdicts_));
+    for (const mail::Blob& blob : fresh) {
+      if (verdicts_.at(blob.id)) suspects[blob.page].push_back(blob);
+    }
+    if (!suspects.empty() && !std::exchange(has_listed_, true)) TRY(look_for_lost_packs());
+    for (const auto& [page, blobs] : suspects) TRY(read_again(page, blobs));
+    return {};
   }
 
  private:
+  Result<void> look_for_lost_packs() {
+    const std::vector<ObjectId> listed = TRY(
+        coord::list_objects(account_.context().store(), {.pool = Pool::data, .space = account_.id().hex()}));
+    const std::uint64_t left_before = report_.left_wrong();
+    TRY(check_for_lost_packs(account_, name_, listed, report_));
+    if (report_.left_wrong() > left_before)
+      return fail(Errc::busy, "no message is judged while a pack is lost");
+    return {};
+  }
+
+  Result<void> read_again(std::uint32_t page, const std::vector<mail::Blob>& blobs) {
+    constexpr int most_tries = 8;
+    std::vector<std::string> keys;
+    keys.reserve(blobs.size());
+    for (const mail::Blob& blob : blobs) keys.push_back(place_key(blob.id));
+    for (int tries = 0; tries < most_tries; ++tries) {
+      const Version before = TRY(version_if_sound(account_, page, keys));
+      TRY(read_in_batches(account_, blobs, verdicts_));
+      if (TRY(version_if_sound(account_, page, keys)) == before) return {};
+    }
+    return fail(Errc::busy, "a page of holders keeps changing");
+  }
+
   mail::Account& account_;
   const std::string& name_;
   Report& report_;

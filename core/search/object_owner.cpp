@@ -19,13 +19,13 @@ Result<void> IndexOwner::mend(mail::Account& account) {
 }
 
 // This drops the words of expunged mail, and what dead writers have left. It also renews an outdated index.
-// The requests for packing make up for those that got lost.
+// It also has the day's last mail packed, and makes up for requests that got lost.
 Result<void> IndexOwner::tidy(mail::Account& account) {
   if (service_.options().packs) {
     const mail::AccountHeader header = TRY(account.read_header());
-    if (!header.holder_pages.empty()) service_.ask_for(Task::repack, account.id());
-    if (header.used.messages >= account.context().limits().pack_at)
-      service_.ask_for(Task::update, account.id());
+    const bool is_worth_packing = header.used.messages >= account.context().limits().pack_at;
+    if (is_worth_packing || !header.holder_pages.empty())
+      service_.ask_for(is_worth_packing ? Task::settle : Task::repack, account.id());
   }
   if (TRY(objects_of(account)).size() == 1) return {};
   if (!service_.options().indexes) return tolerate(Errc::busy, empty_index(service_, account.id()));

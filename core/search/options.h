@@ -24,7 +24,7 @@ struct Options {
   std::size_t cache_bytes = 128UZ << 20;  // For each loop.
 
   // Scenarios make these tiny.
-  std::uint32_t batch_changes = 64;    // So many in an account, and it is due.
+  std::uint32_t batch_changes = 128;   // So many in an account, and it is due.
   std::size_t text_bytes = 4UZ << 20;  // A message with more is read for every search.
   std::size_t flush_bytes = 16UZ << 20;
   std::uint32_t piece_bytes = 4U << 20;

@@ -15,6 +15,7 @@ enum class Task : std::uint8_t {
   rebuild,  // With the configured Preparation.
   purge,    // An update that leaves no word of expunged mail in the files.
   repack,   // Only rewrites the packs that have too many dead bytes.
+  settle,   // And packs all loose mail, however little there is.
   compact,  // A purge that also merges the segments, which share much of their words.
 };
 

@@ -10,9 +10,9 @@ using Entry = coord::DueQueue::Entry;
 
 constexpr std::uint32_t entries_at_once = 256;
 
-Result<bool> reclaim(mail::Account& account) {
-  TRY(reclaim_dead_bytes(account));
-  return true;
+Result<bool> advance_packs(mail::Account& account, Task task) {
+  if (task == Task::repack || task == Task::settle) TRY(reclaim_dead_bytes(account));
+  return task == Task::repack ? true : pack_new_mail(account, task == Task::settle);
 }
 
 // Packing comes first, so that the index reads a few blocks in place of each message. Neither's failure holds
@@ -21,10 +21,10 @@ Result<bool> advance(Service& service, mail::Account& account, Task& task) {
   const Options& options = service.options();
   Result<bool> packed = true;
   if (options.packs) {
-    packed = task == Task::repack ? reclaim(account) : pack_new_mail(account);
+    packed = advance_packs(account, task);
     service.context().note_if_damaged(account.id(), packed);
   }
-  if (task == Task::repack || !options.indexes || is_cancelled()) return packed;
+  if (task == Task::repack || task == Task::settle || !options.indexes || is_cancelled()) return packed;
   return TRY(advance_index(service, account, task)) ? packed : false;
 }
 
@@ -36,7 +36,7 @@ Result<bool> take_turn(Service& service, const Entry& entry) {
   const WallTime now = due_at(context.now(), service.options());
   const Entry put_off{now + service.options().poll + 1ms, entry.id, entry.generation};
   Task task = Task::update;
-  for (const Task other : {Task::mend, Task::purge, Task::repack}) {
+  for (const Task other : {Task::mend, Task::purge, Task::repack, Task::settle}) {
     if (entry.generation == std::to_underlying(other)) task = other;
   }
   const FreeingSpace freeing(task == Task::repack);

@@ -8,7 +8,6 @@
 
 #include "core/mail/account/registry.h"
 #include "core/mail/history/history.h"
-#include "core/mail/pack/packed_page.h"
 #include "core/mail/pack/packer.h"
 #include "core/mail/removed/expiry.h"
 #include "core/mail/removed/handover.h"
@@ -28,7 +27,7 @@ constexpr int max_erase_rounds = 16;
 //   1 expunge  their copies in the recovery area         there
 //   2 history  and no event that names them              there
 //   3 drop     no entry in the area, and then no bytes   nowhere, and goes on with 4
-//   4 packs    and no pack that has held them            the same
+//   4 packs    and no pack with dead bytes               the same
 //   5 index    and no word of them in the index          nowhere
 //
 // A COPY or an undo that is under way could bring one back. So each round ends those first, and the last
@@ -53,7 +52,7 @@ class Erase : Pinned {
       if (round == max_erase_rounds) return fail(Errc::busy, "the messages keep being copied");
     }
     TRY(tidy_area(account_));
-    const Result<void> purged = purge_erased(account_);
+    const Result<void> purged = purge_dead_bytes(account_);
     TRY(purge_index(search));
     TRY(purged);
     // Only now, since an erase that has failed may have taken their last traces.
@@ -87,7 +86,7 @@ class Erase : Pinned {
       if (verdicts[i] == MessageFilter::Verdict::unreadable) ++erased_.unreadable;
       if (verdicts[i] != MessageFilter::Verdict::yes) continue;
       ids_.insert(messages[i].lasting_id());
-      blobs_.emplace(messages[i].blob.id, messages[i].blob);
+      blobs_.insert(messages[i].blob.id);
     }
     return {};
   }
@@ -132,7 +131,7 @@ class Erase : Pinned {
                [&](const mail::MailboxEntry& entry, const mail::Messages& messages) -> Result<void> {
                  for (const auto& [uid, message] : messages) {
                    if (!is_doomed(message)) continue;
-                   blobs_.emplace(message.blob.id, message.blob);
+                   blobs_.insert(message.blob.id);
                    copies[entry.id].append(uid);
                    ++erased_.copies;
                    erased_.mailboxes.insert(entry.name);
@@ -152,15 +151,6 @@ class Erase : Pinned {
     return {};
   }
 
-  // Before any of them can be released.
-  Result<void> doom() {
-    std::vector<mail::Blob> fresh;
-    for (const auto& [id, blob] : blobs_) {
-      if (doomed_.insert(id).second) fresh.push_back(blob);
-    }
-    return doom_blobs(account_.context(), account_.id(), fresh);
-  }
-
   // Returns whether it has found anything.
   Result<bool> erase_once() {
     if (!check_mailbox()) return false;
@@ -168,7 +158,6 @@ class Erase : Pinned {
     TRY(end_intents());
     // What an undo has brought back meanwhile is no longer removed mail.
     const Copies copies = erasure_.only_removed ? Copies() : TRY(find_copies());
-    TRY(doom());
     // With undo turned off, nothing says after the expunge which events are theirs.
     if (!copies.empty()) TRY(rewrite_history(account_, std::bind_front(&Erase::stays, this)));
     for (const auto& [mailbox, uids] : copies)
@@ -183,16 +172,12 @@ class Erase : Pinned {
     };
     std::set<std::uint64_t> pages;
     TRY(visit_removed(account_, [&](std::uint64_t page, const mail::RemovedMail& removed) -> Result<void> {
-      for (const mail::Message& message : removed.messages) {
-        if (is_doomed(message)) blobs_.emplace(message.blob.id, message.blob);
-      }
       const auto is_taken = [&](const mail::Message& it) { return takes(removed, &it); };
       if (std::ranges::any_of(removed.messages, is_taken) || (removed.folder && takes(removed, nullptr)))
         pages.insert(page);
       return {};
     }));
     TRY(rewrite_history(account_, std::bind_front(&Erase::stays, this)));
-    TRY(doom());
     for (const std::uint64_t page : pages) TRY(erase_removed(account_, page, takes));
     return !copies.empty() || !pages.empty();
   }
@@ -222,8 +207,7 @@ class Erase : Pinned {
   const Erasure& erasure_;
   Erased erased_;
   std::set<mail::BlobId> ids_;  // Lasting ones.
-  std::map<mail::BlobId, mail::Blob> blobs_;
-  std::set<mail::BlobId> doomed_;
+  std::set<mail::BlobId> blobs_;
   bool has_met_mailbox_ = false;
   bool has_met_event_ = false;
 };

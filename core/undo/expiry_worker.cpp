@@ -28,9 +28,13 @@ void ExpiryWorker::run() {
     if (!result && !is_cancelled())
       context_.ports().log.warn("expiry_delayed", {{"error", result.error().message}});
   };
-  while (options_.expires && !is_cancelled()) {
+  const Duration pause = options_.directory.empty() ? options_.poll : std::min<Duration>(options_.poll, 1min);
+  for (Instant due = deadline_in(0s); options_.expires && !is_cancelled();) {
     failed_.clear();
-    warn_of(expire());
+    if (has_met_shortage_ || deadline_in(0s) >= due) {
+      due = deadline_in(options_.poll);
+      warn_of(expire());
+    }
     if (is_short_of_space()) {
       const Result<bool> has_freed = give_way();
       warn_of(without_value(has_freed));
@@ -38,7 +42,7 @@ void ExpiryWorker::run() {
       has_met_shortage_ = false;  // What was refused meanwhile may have come before the step.
       if (has_freed == true) continue;
     }
-    (void)shortage_.wait_until([this] { return has_met_shortage_; }, deadline_in(options_.poll));
+    (void)shortage_.wait_until([this] { return has_met_shortage_; }, deadline_in(pause));
   }
 }
 
@@ -78,7 +82,7 @@ Result<bool> ExpiryWorker::give_way() {
   // Or more mail would be given up for space that is already on its way. A failure is left to the indexer.
   for (const mail::AccountId& id : accounts) {
     mail::Account account(context_, id);
-    (void)reclaim_dead_bytes(account);
+    (void)reclaim_dead_bytes(account, true);
   }
   if (freed == 0) return false;
   faults::probe<"undo.area_gives_way">();

@@ -12,8 +12,8 @@ namespace restante::undo {
 
 // No value here bears on safety.
 struct Options {
-  bool expires = true;  // Whether this server does that work.
-  Duration poll = 1min;
+  bool expires = true;    // Whether this server does that work.
+  Duration poll = 10min;  // For mail that has had its time. A disk is looked at every minute, or as often.
   std::uint64_t step_bytes = 64U << 20;  // That give way each time the store runs short,
   Duration step_pause = 2s;              // and how long the store then gets to notice.
   // Of the embedded store, which also runs short with less than that free.

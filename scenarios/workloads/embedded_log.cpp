@@ -157,7 +157,7 @@ class EmbeddedLog : Pinned {
                            "flips the anchor", "drops the anchor"}
                     .at(kind));
     if (kind <= 1) flip(log.at(random_.below(end_of_earlier_)));
-    if (kind == 2) log.resize(random_.below(random_.one_in(2) ? 1 : options_.log_block_bytes));
+    if (kind == 2) log.resize(random_.below(log.size()));
     const std::string damaged = kind == 3 ? "" : log;
     if (kind == 3) TRY(files.remove(log_path()));
     if (kind == 4) flip(random_.pick(records.at(embedded::LogAnchor::key)));
@@ -199,6 +199,7 @@ class EmbeddedLog : Pinned {
     files.set_capacity(files.used_bytes());
     TRY(run_in_peace([&](ObjectStore& store) -> Result<void> {
       TRY(check(store));
+      if (store.compact()) return violation("a full disk has room for a copy");
       if (!failed_with(write(store, Durability::settled), Errc::no_space))
         return violation("a full disk takes a write");
       if (random_.one_in(2)) host_.power_cut();

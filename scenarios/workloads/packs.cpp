@@ -84,7 +84,13 @@ class Packs : Pinned {
     if (random_.one_in(2)) TRY(die_in_mid_packing());
     if (!world_.takes_step("harm")) return {};
     if (random_.one_in(3)) return as_kim("harm", &Packs::harm_block);
-    TRY(as_kim("harm", &Packs::harm_page));
+    Result<void> harmed;
+    in_parallel(3, [&](std::size_t i) {
+      (void)sleep_for(500us * draw_magnitude(random_, 6));
+      if (i == 0) harmed = as_kim("harm", &Packs::harm_page);
+      if (i > 0) (void)report_violation(world_, as_kim("scrub", &Packs::scrub_beside_harm));
+    });
+    TRY(harmed);
     TRY(repair_and_audit());
     TRY(as_kim("compact", &Packs::compact));
     return as_kim("judge", &Packs::judge);
@@ -131,14 +137,13 @@ class Packs : Pinned {
     return without_value(expunge(account.context(), inbox_, uids, mail::Expunge::for_good));
   }
 
-  // One that is also being removed can be released before the erase has doomed it, as any expunged mail.
   Result<void> erase(mail::Account& account) {
     const std::uint64_t letter = random_.between(1, fates_.size());
     Fate& fate = fates_.at(letter);
     if (!fate.is_stored || std::exchange(fate.may_be_erased, true)) return {};
     const undo::Erasure erasure{.filter = {.message_id = fmt::format("{}@example.net", letter)}};
     const undo::Erased erased = TRY(undo::erase(account, erasure, cluster_.setup().search));
-    fate.is_erased = erased.messages > 0 && !fate.may_be_removed;
+    fate.is_erased = erased.messages > 0;
     return {};
   }
 
@@ -162,6 +167,12 @@ class Packs : Pinned {
     what.search = cluster_.setup().search;
     const Result<void> done = server::maintain(account.context(), what, report);
     return verdict ? done : verdict;
+  }
+
+  // It may fail, but it calls no sound message damaged.
+  Result<void> scrub_beside_harm(mail::Account& account) {
+    const Result<void> done = scrub(account);
+    return !done && done.error().message.starts_with("a scrub finds") ? done : Result<void>();
   }
   // NOLINTEND(readability-convert-member-functions-to-static)
 
@@ -297,7 +308,9 @@ class Packs : Pinned {
     }
     TRY(check_spoiled(account, messages, spoiled));
     TRY(remove_one(account, messages));
-    TRY(compact(account));
+    mail::Packed done;
+    TRY(compact_account(account, done));
+    if (done.unreadable > spoiled.size()) return violation("a compaction cannot move mail that can be read");
     return check_spoiled(
         account, TRY(TRY(mail::MailboxView::open(account.context(), inbox_)).read(view.uids())), spoiled);
   }

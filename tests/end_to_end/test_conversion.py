@@ -113,7 +113,7 @@ class Embedded(OnBothStores, RawStoreTest, FixtureTest):
             self.unpack("embedded")
             with lmdb.open(str(self.data / "objects"), readonly=True, lock=False) as objects:
                 last = objects.info()["last_txnid"] + commits
-                self.kill_when(lambda: objects.info()["last_txnid"] >= last, arguments)
+                self.kill_when(lambda: objects.info()["last_txnid"] + len(self.raw.log_entries()) >= last, arguments)
             cut_short += bool(self.unsealed())
             self.assertEqual(self.findings(), set())
             self.assertEqual(self.findings("--repair"), set())

@@ -46,7 +46,7 @@ class FullCluster(StoreTest):
         self.add_user("kim")
         server = self.serve()
         sender, client = server.lmtp(), server.imap("kim")
-        large = letter(2) + b"0123456789abcd\r\n" * 100_000
+        large = letter(2) + b"0123456789abcd\r\n" * 60_000  # Too small to be packed at once.
         for message in [letter(1), large, letter(3)]:
             self.assertEqual(sender.deliver(message, "kim"), SAVED)
         client.run("CREATE Trash", "SELECT INBOX")

@@ -122,10 +122,13 @@ TEST(Cost, ADeliveryTakesAtMostEightObjectOperationsWithItsShareOfIndexingAndPac
 
 TEST(Cost, ASmallDeliveryTakesOneWriteToTheLogBeforeItsAcknowledgement) {
   with_running_server({}, [](sim::Host& host, const Deliver& deliver) -> Result<void> {
+    const std::string& log = TRY(host.file_system().find_file("/mail/log"))->bytes;
     for (int i = 0; i < 100; ++i) {
       const std::uint64_t before = host.log_writes();
+      const std::size_t size = log.size();
       TRY(deliver());
-      EXPECT_EQ(host.log_writes() - before, 1U) << "delivery " << i;
+      // Now and then the file grows in a large step, which takes two more.
+      EXPECT_EQ(host.log_writes() - before, log.size() >= size + std::min(size, 1UZ << 20) ? 3U : 1U) << "delivery " << i;
       if (i % 10 == 0) TRY(sleep_for(10s));
     }
     return {};

@@ -136,12 +136,12 @@ class Searches(unittest.TestCase):
         for scenario, kind, file in [
             ("delivery-embedded", "sync", "write/upload.cpp"),
             ("delivery-embedded", "sync", "write/flag_change.cpp"),
-            ("delivery-embedded", "sync", "embedded/staged_kv.cpp"),
+            ("delivery-embedded", "sync", "embedded/log_ring.cpp"),  # The last is that of an entry.
             ("sharing-embedded", "sync", "write/expunge.cpp"),  # Over IMAP, the read before the reply syncs too.
             ("delivery-rados", "guard", "mailbox/fold.cpp"),
         ]:
             with self.subTest(file):
-                [site] = sites(scenario, kind, file)
+                site = max(sites(scenario, kind, file), key=lambda it: int(it.split(":")[1]))
                 swept = run(RELEASE_SIM, "sweep", scenario, "--seconds", 120, "--first-seed", 1, "--ignore", site)
                 cause, replay, *_, summary = swept.stdout.splitlines()
                 self.assertEqual((swept.returncode, summary.split()[0]), (1, "FAILED"))

@@ -3,9 +3,10 @@
 EmbeddedStore and CephStore have the same methods for objects and their omaps. Each has more for its own layout.
 """
 
+import struct
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ import lmdb  # type: ignore[import]
 import rados  # type: ignore[import]
 
 PAGE_KEYS = 1000  # An OSD gives at most 1,024 at a time.
+LOG_BLOCK = 4096
 Changes = Mapping[bytes, bytes | None]  # None removes the key.
 
 
@@ -41,12 +43,24 @@ def object_of(key: bytes) -> ObjectId:
 
 def omap_prefix(record: bytes) -> bytes:
     """What the keys of an object's omap begin with. Its number is a varint after the seal's mark and the format."""
-    number = 0
-    for place, byte in enumerate(record.removeprefix(b"~")[1:]):
-        number |= (byte & 0x7F) << 7 * place
-        if byte < 0x80:
-            break
-    return b"K%016x" % number
+    return b"K%016x" % varint_at(record.removeprefix(b"~") + b"\0\0", 1)[0]
+
+
+def varint_at(data: bytes, at: int) -> tuple[int, int]:
+    """The number, and where it ends."""
+    end = next(it for it in range(at, len(data)) if data[it] < 0x80) + 1
+    return sum((byte & 0x7F) << 7 * place for place, byte in enumerate(data[at:end])), end
+
+
+def changes_in(entry: bytes) -> Iterator[tuple[bytes, bytes | None]]:
+    """core/embedded/log_entries.h has the layout."""
+    count, at = varint_at(entry, 32)
+    for _ in range(count):
+        size, at = varint_at(entry, at)
+        key, has_value, at = entry[at : at + size], entry[at + size], at + size + 1
+        size, at = varint_at(entry, at) if has_value else (0, at)
+        yield key, entry[at : at + size] if has_value else None
+        at += size
 
 
 class EmbeddedStore:
@@ -62,10 +76,29 @@ class EmbeddedStore:
             with environment.begin(write=write) as transaction:
                 yield transaction
 
+    def log_entries(self) -> dict[int, bytes]:
+        """By their numbers."""
+        try:
+            log = (self.directory / "log").read_bytes()
+        except FileNotFoundError:
+            return {}
+        starts = (it for it in range(0, len(log), LOG_BLOCK) if log[it : it + 8] == log[:8])
+        return {number: log[it : it + 16 + size] for it in starts
+                for size, number in [struct.unpack_from("<IQ", log, it + 12)]}
+
     def records(self, prefix: bytes = b"") -> dict[bytes, bytes]:
-        """The keys and values of LMDB."""
+        """The keys and values of LMDB, with what the log has for them. A change of those has no effect."""
+        entries = self.log_entries()
         with self._transaction() as transaction:
-            return {key: value for key, value in transaction.cursor() if key.startswith(prefix)}
+            records: dict[bytes, bytes | None] = dict(transaction.cursor())
+        with suppress(StopIteration, RuntimeError, IndexError, OverflowError):  # A damaged anchor, or an entry under way.
+            anchor = records.get(b"log") or b""
+            salt, at = varint_at(anchor, 2)
+            number, at = varint_at(anchor, at)
+            while anchor[at] and entries.get(number, b"").startswith(salt.to_bytes(8, "little")):
+                records.update(list(changes_in(entries[number])))
+                number += 1
+        return {key: value for key, value in sorted(records.items()) if value is not None and key.startswith(prefix)}
 
     def change_records(self, changes: Changes) -> None:
         with self._transaction(write=True) as transaction:

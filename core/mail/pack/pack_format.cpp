@@ -89,6 +89,10 @@ std::map<std::size_t, Block> find_blocks(PackId id, std::string_view pack, std::
   return blocks;
 }
 
+std::string_view rest_from(std::string_view bytes, std::uint64_t offset) {
+  return bytes.substr(std::min(offset, bytes.size()));
+}
+
 std::unexpected<Error> damaged_block(std::uint64_t offset) {
   return fail(Errc::corrupt, fmt::format("the block at {} fails its checksum", offset));
 }
@@ -169,7 +173,7 @@ Result<std::string> open_block(PackId id, std::uint64_t offset, std::string_view
 
 Result<PackEntry> entry_in(std::string_view block, const PackPlace& place, const Blob& blob,
                            bool with_bytes) {
-  codec::Reader reader(block.substr(std::min<std::size_t>(place.entry, block.size())));
+  codec::Reader reader(rest_from(block, place.entry));
   PackEntry entry = TRY(codec::decode<PackEntry>(reader.counted()));
   if (entry.label.blob.id != blob.id || (with_bytes && entry.bytes.size() != blob.size))
     return fail(Errc::corrupt, "another blob is in its place");
@@ -178,14 +182,23 @@ Result<PackEntry> entry_in(std::string_view block, const PackPlace& place, const
 }
 
 Result<PackEntry> whole_entry(std::string_view pack, const PackPlace& place, const Blob& blob) {
-  const auto from = [pack](std::size_t offset) { return pack.substr(std::min(offset, pack.size())); };
-  const std::size_t own_count = place.own.lengths.size();
-  const std::string block = TRY(open_block(place.pack, place.block, from(place.block)));
-  PackEntry entry = TRY(entry_in(block, place, blob, own_count == 0));
-  if (own_count > 0)
-    entry.bytes = TRY(open_own_blocks(place, blob.size, 0, own_count, from(place.own.offset)));
+  const bool is_small = place.own.lengths.empty();
+  const std::string block = TRY(open_block(place.pack, place.block, rest_from(pack, place.block)));
+  PackEntry entry = TRY(entry_in(block, place, blob, is_small));
+  if (!is_small) entry.bytes = TRY(own_bytes(pack, place));
   if (entry.bytes.size() != blob.size) return damaged_block(place.own.offset);
   return entry;
+}
+
+Result<std::string> own_bytes(std::string_view pack, const PackPlace& place) {
+  std::string bytes;
+  std::uint64_t offset = place.own.offset;
+  for (const std::uint32_t length : place.own.lengths) {
+    if (length < block_frame_bytes) return damaged_block(offset);
+    bytes += TRY(open_block(place.pack, offset, rest_from(pack, offset)));
+    offset += length;
+  }
+  return bytes;
 }
 
 Result<std::string> open_own_blocks(const PackPlace& place, std::uint64_t blob_size, std::size_t first,
@@ -200,7 +213,7 @@ Result<std::string> open_own_blocks(const PackPlace& place, std::uint64_t blob_s
         plain.size() != std::min<std::uint64_t>(own.plain_bytes, blob_size - before))
       return damaged_block(offset);
     bytes.empty() ? void(bytes = std::move(plain)) : void(bytes += plain);
-    stored.remove_prefix(std::min<std::size_t>(own.lengths[i], stored.size()));
+    stored = rest_from(stored, own.lengths[i]);
   }
   return bytes;
 }

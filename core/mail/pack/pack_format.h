@@ -48,6 +48,7 @@ Result<std::string> open_block(PackId id, std::uint64_t offset, std::string_view
 Result<PackEntry> entry_in(std::string_view block, const PackPlace& place, const Blob& blob, bool with_bytes);
 Result<PackEntry> whole_entry(std::string_view pack, const PackPlace& place,
                               const Blob& blob);  // With its bytes.
+Result<std::string> own_bytes(std::string_view pack, const PackPlace& place);
 // `stored` is some of the blob's own blocks, from the one with the number `first` on.
 Result<std::string> open_own_blocks(const PackPlace& place, std::uint64_t blob_size, std::size_t first,
                                     std::size_t count, std::string_view stored);

@@ -36,7 +36,7 @@ Result<PackWriter::Outcome> PackWriter::pack_loose(std::span<const BlobLabel> bl
 Result<PackWriter::Outcome> PackWriter::rewrite(std::span<const PackRecord> sources, bool is_quick) {
   const FreeingSpace freeing;
   return write({}, sources, is_quick, [&](std::vector<PackEntry>& entries) -> Result<void> {
-    for (const PackRecord& source : sources) TRY(gather_packed(source.id, entries));
+    for (const PackRecord& source : sources) TRY(gather_packed(source, entries));
     return {};
   });
 }
@@ -54,7 +54,7 @@ Result<void> PackWriter::clean_up(const PackWork& work) {
 Result<PackWriter::Outcome> PackWriter::write(const std::set<BlobId>& joining,
                                               std::span<const PackRecord> sources, bool is_quick,
                                               const Gather& gather) {
-  outcome_ = {};
+  unread_.clear();
   TRY(announce(joining));
   const Result<PackWork> left = [&]() -> Result<PackWork> {
     std::vector<PackEntry> entries;
@@ -99,7 +99,7 @@ Result<void> PackWriter::gather_loose(std::span<const BlobLabel> blobs, std::vec
     Result<std::string> summary =
         read ? with_current_preview(entry.bytes, reader->stored_summary()) : std::unexpected(read.error());
     TRY(tolerate(Errc::corrupt, summary));
-    if (!summary) ++outcome_.unreadable;
+    if (!summary) unread_.push_back(blobs[i].blob.id);
     if (!summary || !reader->is_surely_loose()) continue;
     entry.summary = *std::move(summary);
     entries.push_back(std::move(entry));
@@ -107,33 +107,46 @@ Result<void> PackWriter::gather_loose(std::span<const BlobLabel> blobs, std::vec
   return sleep_for(0s);
 }
 
-Result<void> PackWriter::gather_packed(PackId source, std::vector<PackEntry>& entries) {
-  const Result<std::string> read = read_pack(context_.store(), account_, page_, source);
+Result<void> PackWriter::gather_packed(const PackRecord& source, std::vector<PackEntry>& entries) {
+  const Result<std::string> read = read_pack(context_.store(), account_, page_, source.id);
   if (!read) return tolerate(Errc::corrupt, read);
   const std::string_view pack = *read;
-  std::vector<PlacedEntry> found = TRY(offload([&] { return parse_pack(source, pack); }));
+  std::vector<PlacedEntry> found = TRY(offload([&] { return parse_pack(source.id, pack); }));
+  if (sound_blocks(source.id, pack).bytes < pack.size()) TRY(add_those_without_entry(source.id, pack, found));
   std::vector<Result<std::optional<PackPlace>>> places =
       look_up_places(context_.store(), account_, blobs_in(found));
   for (std::size_t i = 0; i < found.size(); ++i) {
-    if (TRY(std::move(places[i])).value_or(PackPlace()).pack != source) continue;
-    auto& [entry, place] = found[i];
-    if (const std::size_t count = place.own.lengths.size(); count > 0) {
-      Result<std::string> bytes = offload([&, &at = place, size = entry.label.blob.size] {
-        return open_own_blocks(at, size, 0, count,
-                               pack.substr(std::min<std::size_t>(at.own.offset, pack.size())));
-      });
+    if (TRY(std::move(places[i])).value_or(PackPlace()).pack != source.id) continue;
+    PlacedEntry& it = found[i];
+    if (!it.place.own.lengths.empty()) {
+      Result<std::string> bytes = offload([&] { return own_bytes(pack, it.place); });
       TRY(tolerate(Errc::corrupt, bytes));
       if (!bytes) continue;
-      entry.bytes = *std::move(bytes);
+      it.entry.bytes = *std::move(bytes);
     }
-    entries.push_back(std::move(entry));
+    entries.push_back(std::move(it.entry));
   }
   return sleep_for(0s);
 }
 
+// A large blob outlasts the block with its entry. It gets a new label, and no summary.
+Result<void> PackWriter::add_those_without_entry(PackId source, std::string_view pack,
+                                                 std::vector<PlacedEntry>& found) {
+  std::map<BlobId, PackId> missing = TRY(read_packed_page(context_, account_, page_, true)).places;
+  for (const PlacedEntry& it : found) missing.erase(it.entry.label.blob.id);
+  for (const auto& [id, its_pack] : missing) {
+    if (its_pack != source) continue;
+    Blob blob{.id = id, .chunk_bytes = context_.limits().chunk_bytes, .page = page_};
+    const PackPlace place =
+        TRY(look_up_places(context_.store(), account_, {&blob, 1}).front()).value_or(PackPlace());
+    blob.size = own_bytes(pack, place).value_or("").size();
+    if (blob.size > 0) found.push_back({{.label = {blob, {}, wire::DateTime::at(context_.now())}}, place});
+  }
+  return {};
+}
+
 Result<PackWork> PackWriter::switch_over(std::span<const PlacedEntry> entries,
                                          std::span<const PackRecord> sources, bool is_quick) {
-  const std::uint64_t unreadable = outcome_.unreadable;
   const std::vector<Blob> moving = sources.empty() ? std::vector<Blob>() : blobs_in(entries);
   return PackEdit::apply(context_, account_, page_, moving, [&](PackEdit& edit) -> Result<void> {
     if (edit.work.draft != id_) {
@@ -145,7 +158,9 @@ Result<PackWork> PackWriter::switch_over(std::span<const PlacedEntry> entries,
       pack.count_in(entry);
       if (TRY(move_place(edit, entry, sources))) pack.count_as_live(entry.place);
     }
-    outcome_ = {pack.live_blobs, unreadable};
+    outcome_ = {pack.live_blobs};
+    for (const BlobId& blob : unread_)
+      outcome_.unreadable += edit.work.joining.count(blob);  // Else it was released.
     for (const PackRecord& source : sources) {
       pack.since = std::min(pack.since, source.since);
       std::optional<PackRecord> left = TRY(edit.draft.find<PackRecord>(pack_key(source.id)));
@@ -177,7 +192,7 @@ Result<bool> PackWriter::move_place(PackEdit& edit, const PlacedEntry& entry,
   } else {
     const std::optional<PackPlace> old = TRY(edit.draft.find<PackPlace>(key));
     if (!old) return false;
-    TRY(edit.take_place_away(blob.id, *old, false));
+    TRY(edit.take_place_away(blob.id, *old));
   }
   edit.draft.put_uncached(key, entry.place);
   return true;

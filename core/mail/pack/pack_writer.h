@@ -41,7 +41,8 @@ class PackWriter : Pinned {
                         const Gather& gather);
   Result<void> announce(const std::set<BlobId>& joining);
   Result<void> gather_loose(std::span<const BlobLabel> blobs, std::vector<PackEntry>& entries);
-  Result<void> gather_packed(PackId source, std::vector<PackEntry>& entries);
+  Result<void> gather_packed(const PackRecord& source, std::vector<PackEntry>& entries);
+  Result<void> add_those_without_entry(PackId source, std::string_view pack, std::vector<PlacedEntry>& found);
   Result<PackWork> switch_over(std::span<const PlacedEntry> entries, std::span<const PackRecord> sources,
                                bool is_quick);
   static Result<bool> move_place(PackEdit& edit, const PlacedEntry& entry,
@@ -53,6 +54,7 @@ class PackWriter : Pinned {
   std::uint32_t page_;
   bool takes_over_;
   PackId id_ = 0;
+  std::vector<BlobId> unread_;  // Of the loose ones.
   Outcome outcome_;
 };
 

@@ -74,7 +74,7 @@ Result<PackedPage> read_packed_page(Context& context, const AccountId& account, 
   if (with_places) op.scans.push_back({.prefix = place_prefix});
   const Result<ObjectView> view = coord::read_tallied(context.store(), op);
   TRY(tolerate(Errc::not_found, view));
-  PackedPage found;
+  PackedPage found{view.has_value()};
   if (!view) return found;
   for (const auto& [key, bytes] : view->keys) found.work = TRY(codec::decode<PackWork>(bytes));
   for (const PackRecord& record : TRY(codec::decode_all<PackRecord>(view->pages.front().entries)))
@@ -116,7 +116,7 @@ Result<PackWork> PackEdit::apply(Context& context, const AccountId& account, std
   return left;
 }
 
-Result<bool> PackEdit::take_place_away(const BlobId& blob, const PackPlace& place, bool is_erased) {
+Result<bool> PackEdit::take_place_away(const BlobId& blob, const PackPlace& place) {
   draft.erase(place_key(blob));
   std::optional<PackRecord> pack = TRY(draft.find<PackRecord>(pack_key(place.pack)));
   if (!pack) return false;
@@ -126,9 +126,8 @@ Result<bool> PackEdit::take_place_away(const BlobId& blob, const PackPlace& plac
     return false;
   }
   pack->live_bytes -= std::min<std::uint64_t>(pack->live_bytes, place.weight);
-  pack->has_erased = pack->has_erased || is_erased;
   draft.put(pack_key(pack->id), *pack);
-  return pack->has_erased || pack->is_wasteful();
+  return pack->is_wasteful();
 }
 
 Result<void> clear_pack_work(Context& context, const AccountId& account, std::uint32_t page,
@@ -158,31 +157,13 @@ Result<void> unplace(Context& context, const AccountId& account, std::span<const
       TRY(PackEdit::apply(context, account, page, dead, [&](PackEdit& edit) -> Result<void> {
         for (const Blob& blob : dead) {
           if (edit.work.joining.erase(blob.id) > 0) faults::probe<"mail.release_meets_draft">();
-          const bool is_erased = edit.work.doomed.erase(blob.id) > 0;
-          if (is_erased) edit.work.abandon_draft();  // It may have the bytes.
           if (const std::optional<PackPlace> place = TRY(edit.draft.find<PackPlace>(place_key(blob.id))))
-            wants_rewriting = TRY(edit.take_place_away(blob.id, *place, is_erased)) || wants_rewriting;
+            wants_rewriting = TRY(edit.take_place_away(blob.id, *place)) || wants_rewriting;
         }
         return {};
       }));
   if (wants_rewriting && context.dead_bytes_listener()) context.dead_bytes_listener()(account);
   return clear_pack_work(context, account, page, {.spent = left.spent});
-}
-
-Result<void> doom_blobs(Context& context, const AccountId& account, std::span<const Blob> blobs) {
-  std::map<std::uint32_t, std::set<BlobId>> by_page;
-  for (const Blob& blob : blobs) by_page[blob.page].insert(blob.id);
-  for (const auto& [page, ids] : by_page) {
-    // A full pool creates no page, and no pack either.
-    const Result<void> opened = open_holder_page(context, account, page);
-    TRY(tolerate(Errc::no_space, opened));
-    if (!opened) continue;
-    TRY(PackEdit::apply(context, account, page, {}, [&, &doomed = ids](PackEdit& edit) -> Result<void> {
-      edit.work.doomed.insert(doomed.begin(), doomed.end());
-      return {};
-    }));
-  }
-  return {};
 }
 
 }  // namespace restante::mail

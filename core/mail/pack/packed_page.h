@@ -21,7 +21,7 @@ struct PackRecord {
   static constexpr codec::Format format{"pack", 1};
   static auto fields(auto& self) {
     return std::tie(self.id, self.since, self.bytes, self.plain_bytes, self.live_bytes, self.live_blobs,
-                    self.is_quick, self.has_erased, self.is_damaged);
+                    self.is_quick, self.is_damaged);
   }
   std::uint64_t dead_bytes() const { return bytes - live_bytes; }
   bool is_wasteful() const { return 5 * dead_bytes() > bytes; }
@@ -35,14 +35,13 @@ struct PackRecord {
   std::uint64_t live_bytes = 0;
   std::uint64_t live_blobs = 0;  // The places that name it.
   bool is_quick = false;         // Compressed in haste, since it was small and would be merged.
-  bool has_erased = false;       // Among its dead bytes.
   bool is_damaged = false;       // A rewriting could not read all that lives in it.
 };
 
 struct PackWork {
   static constexpr codec::Format format{"pack work", 1};
   static auto fields(auto& self) {
-    return std::tie(self.draft, self.since, self.joining, self.loose, self.spent, self.doomed);
+    return std::tie(self.draft, self.since, self.joining, self.loose, self.spent);
   }
   static constexpr const char* key = "w";
   bool operator==(const PackWork&) const = default;
@@ -53,7 +52,6 @@ struct PackWork {
   std::set<BlobId> joining;  // The loose blobs that it is for, less those released since.
   std::vector<Blob> loose;   // That have their places, and whose objects are to be removed.
   std::set<PackId> spent;    // To be removed.
-  std::set<BlobId> doomed;   // That are being erased.
 };
 
 ObjectId pack_object(const AccountId& account, std::uint32_t page, PackId pack);
@@ -69,6 +67,7 @@ std::vector<Result<std::optional<PackPlace>>> look_up_places(ObjectStore& store,
 struct PackedPage {
   std::set<PackId> named() const;  // All that may exist.
 
+  bool exists = false;
   std::map<PackId, PackRecord> packs;
   PackWork work;
   std::map<BlobId, PackId> places;
@@ -91,7 +90,7 @@ class PackEdit : Pinned {
                                 const std::function<Result<void>(PackEdit&)>& edit);
 
   // A pack is spent with its last place. Returns whether it is worth rewriting now.
-  Result<bool> take_place_away(const BlobId& blob, const PackPlace& place, bool is_erased);
+  Result<bool> take_place_away(const BlobId& blob, const PackPlace& place);
 
   coord::Draft& draft;
   PackWork work;
@@ -107,8 +106,5 @@ Result<void> clear_pack_work(Context& context, const AccountId& account, std::ui
 // For dead blobs of one page, *after* their loose objects have gone. A packer announces its draft and then
 // reads those objects. So it either finds them gone, or they are struck from its draft here.
 Result<void> unplace(Context& context, const AccountId& account, std::span<const Blob> dead);
-
-// Before blobs are erased: whichever packs they are in when they are released will be rewritten.
-Result<void> doom_blobs(Context& context, const AccountId& account, std::span<const Blob> blobs);
 
 }  // namespace restante::mail

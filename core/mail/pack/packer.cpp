@@ -36,7 +36,7 @@ class Packing : Pinned {
         done_(done),
         progress_(std::move(progress)) {}
 
-  Result<bool> run() {
+  Result<bool> run(bool takes_any) {
     const Account::State state = TRY(account_.read_state());
     if (state.header.closed) return fail(Errc::no_account, "the account is gone");
     KeyValues marks = is_thorough_ ? KeyValues() : TRY(read_marks());
@@ -52,7 +52,7 @@ class Packing : Pinned {
       if (all_read) all_read = walked;
     }
     if (is_thorough_) TRY(walk_removed());
-    if (is_worth_finishing()) TRY(finish(marks));
+    if (takes_any || is_worth_finishing()) TRY(finish(marks));
     TRY(all_read);
     return !has_had_its_turn();
   }
@@ -152,7 +152,7 @@ class Packing : Pinned {
     Usage waiting;
     for (const auto& [page, filling] : fillings_)
       waiting = waiting + Usage{filling.bytes, filling.blobs.size()};
-    return is_thorough_ || packs_ > 0 || waiting.messages == 0 || looked_at_ >= messages_at_once ||
+    return packs_ > 0 || waiting.messages == 0 || looked_at_ >= messages_at_once ||
            waiting.messages >= context_.limits().pack_at || waiting.bytes >= context_.limits().pack_bytes / 4;
   }
 
@@ -208,17 +208,17 @@ Result<void> despite_rivals(Account& account, const std::function<Result<void>()
 
 }  // namespace
 
-Result<bool> pack_new_mail(Account& account) {
+Result<bool> pack_new_mail(Account& account, bool takes_any) {
   Packed done;
-  return Packing(account, Rewriting::Aim::routine, done, nullptr).run();
+  return Packing(account, Rewriting::Aim::routine, done, nullptr).run(takes_any);
 }
 
-Result<void> reclaim_dead_bytes(Account& account) {
+Result<void> reclaim_dead_bytes(Account& account, bool is_short) {
   Packed done;
-  return rewrite_pages(account, Rewriting::Aim::routine, done);
+  return rewrite_pages(account, is_short ? Rewriting::Aim::shortage : Rewriting::Aim::routine, done);
 }
 
-Result<void> purge_erased(Account& account) {
+Result<void> purge_dead_bytes(Account& account) {
   Packed done;
   TRY(despite_rivals(account, [&] { return rewrite_pages(account, Rewriting::Aim::purge, done = {}); }));
   if (done.unreadable == 0) return {};
@@ -231,10 +231,10 @@ Result<void> compact_account(Account& account, Packed& done, const std::function
   return despite_rivals(account, [&]() -> Result<void> {
     done.unreadable = unreadable;
     // Dead bytes first, since packing needs room.
-    Result<void> result = rewrite_pages(account, Rewriting::Aim::routine, done, progress);
+    Result<void> result = rewrite_pages(account, Rewriting::Aim::shortage, done, progress);
     TRY(tolerate(Errc::corrupt, tolerate(Errc::busy, result)));
     done.unreadable = unreadable;
-    result = without_value(Packing(account, Rewriting::Aim::compact, done, progress).run());
+    result = without_value(Packing(account, Rewriting::Aim::compact, done, progress).run(true));
     TRY(tolerate(Errc::corrupt, tolerate(Errc::no_space, result)));
     TRY(rewrite_pages(account, Rewriting::Aim::compact, done, progress));
     return result;

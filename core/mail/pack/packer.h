@@ -13,18 +13,18 @@ struct Packed {
   std::uint64_t unreadable = 0;  // Messages that could not be moved.
 };
 
-// A share of the mail that has come since the last call, if that is enough for a pack. Returns whether none
-// is left.
+// A share of the mail that has come since the last call, if that is enough for a pack or it `takes_any`.
+// Returns whether none is left.
 //   Errc::busy  Someone else is at it.
-Result<bool> pack_new_mail(Account& account);
+Result<bool> pack_new_mail(Account& account, bool takes_any = false);
 
-// Rewrites the packs that hold erased mail, and the deadest of the others until at most a fifth is dead. It
-// works on a nearly full disk. With the same error.
-Result<void> reclaim_dead_bytes(Account& account);
+// Rewrites the deadest packs until at most a fifth is dead, or a twentieth where space `is_short`. It works
+// on a nearly full disk. With the same error.
+Result<void> reclaim_dead_bytes(Account& account, bool is_short = false);
 
-// Returns once no pack holds mail that was doomed and has been released. Errc::corrupt if one that does has
-// to stay, for the sake of its damaged messages.
-Result<void> purge_erased(Account& account);
+// Returns once no pack holds mail that was released before the call. Errc::corrupt if one that does has to
+// stay, for the sake of its damaged messages.
+Result<void> purge_dead_bytes(Account& account);
 
 // Packs all mail, merges the small packs, and rewrites those with more than a few dead bytes. `progress` is
 // called after each pack.

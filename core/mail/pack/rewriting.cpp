@@ -21,13 +21,21 @@ double dead_share(const PackRecord& pack) {
 
 Result<void> Rewriting::run() {
   Context& context = account_.context();
-  PackWriter writer(context, account_.id(), page_, aim_ != Aim::routine);
+  PackWriter writer(context, account_.id(), page_, aim_ >= Aim::compact);
+  PackedPage page = TRY(read_packed_page(context, account_.id(), page_, false));
+  TRY(writer.clean_up(page.work));
+  // A draft that was there may have become a pack meanwhile.
+  if (page.work.draft != 0) page = TRY(read_packed_page(context, account_.id(), page_, false));
+  for (const auto& [id, pack] : page.packs) {
+    if (aim_ == Aim::purge && pack.dead_bytes() > 0) to_purge_.insert(id);
+  }
   for (int round = 0; round < most_rewritings; ++round) {
     TRY(sleep_for(0s));
-    const PackedPage page = TRY(read_packed_page(context, account_.id(), page_, false));
-    if (round == 0) TRY(writer.clean_up(page.work));
+    if (round > 0) page = TRY(read_packed_page(context, account_.id(), page_, false));
     const std::vector<PackRecord> sources = choose(page);
-    if (sources.empty()) return {};
+    // A rival may have rewritten one, and not yet removed it.
+    if (sources.empty())
+      return aim_ == Aim::purge ? clear_pack_work(context, account_.id(), page_, page.work) : Result<void>();
     std::uint64_t mail_bytes = 0;
     for (const PackRecord& source : sources) {
       tried_.insert(source.id);
@@ -48,7 +56,7 @@ std::vector<PackRecord> Rewriting::choose(const PackedPage& page) const {
   PackRecord sum;
   for (const auto& [id, pack] : page.packs) {
     if (tried_.contains(id)) continue;
-    if (pack.has_erased && pack.dead_bytes() > 0) return {pack};
+    if (to_purge_.contains(id)) return {pack};
     if (pack.is_damaged && aim_ == Aim::compact) return {pack};
     if (pack.is_damaged) continue;
     packs.push_back(pack);
@@ -57,8 +65,8 @@ std::vector<PackRecord> Rewriting::choose(const PackedPage& page) const {
   }
   if (aim_ == Aim::purge || packs.empty()) return {};
   const PackRecord& deadest = *std::ranges::max_element(packs, {}, dead_share);
-  if (aim_ == Aim::compact ? dead_share(deadest) > 0.05 : sum.is_wasteful()) return {deadest};
-  return choose_small(std::move(packs));
+  if (aim_ == Aim::routine ? sum.is_wasteful() : dead_share(deadest) > 0.05) return {deadest};
+  return aim_ == Aim::shortage ? std::vector<PackRecord>() : choose_small(std::move(packs));
 }
 
 // The oldest first, so that mail stays in the order of its arrival.

@@ -9,9 +9,11 @@ namespace restante::mail {
 class Rewriting : Pinned {
  public:
   enum class Aim : std::uint8_t {
-    purge,    // No erased mail.
-    routine,  // And at most a fifth dead, and few small packs. It waits for a rival.
-    compact,  // And hardly anything dead, and at most one small pack.
+    routine,   // At most a fifth dead, and few small packs.
+    shortage,  // Hardly anything dead.
+    // These two take over from a rival.
+    compact,  // Hardly anything dead, and at most one small pack.
+    purge,    // Nothing of what is dead at its start.
   };
 
   Rewriting(Account& account, std::uint32_t page, Aim aim, Packed& done, std::function<void()> progress)
@@ -28,6 +30,7 @@ class Rewriting : Pinned {
   Aim aim_;
   Packed& done_;
   std::function<void()> progress_;
+  std::set<PackId> to_purge_;
   std::set<PackId> tried_;  // A damaged one outlasts its rewriting.
 };
 

@@ -38,14 +38,12 @@ class PlaceSalvage : Pinned {
         is_outdated_(is_outdated) {}
 
   Result<void> run() {
-    const std::optional<mail::PackWork> old = remains_.find<mail::PackWork>(mail::PackWork::key);
     if (!is_outdated_ && remains_.has_all_under(mail::place_prefix) &&
-        remains_.has_all_under(mail::pack_prefix)) {
-      if (!old && remains_.may_have_lost(mail::PackWork::key)) doubt_all_dead_bytes();
+        remains_.has_all_under(mail::pack_prefix))
       return {};
-    }
+    const std::optional<mail::PackWork> old = remains_.find<mail::PackWork>(mail::PackWork::key);
     mail::PackWork work = old.value_or(mail::PackWork());
-    if (is_outdated_) work = {.loose = work.loose, .doomed = work.doomed};  // Its draft may long be a pack.
+    if (is_outdated_) work = {.loose = work.loose};  // Its draft may long be a pack.
     work.abandon_draft();
     if (old) remains_.put(mail::PackWork::key, work);
 
@@ -57,14 +55,6 @@ class PlaceSalvage : Pinned {
   }
 
  private:
-  // The blobs that were doomed are no longer known.
-  void doubt_all_dead_bytes() {
-    for (mail::PackRecord& record : remains_.list<mail::PackRecord>(mail::pack_prefix)) {
-      record.has_erased = true;
-      remains_.put(mail::pack_key(record.id), record);
-    }
-  }
-
   Result<void> find_packs(const std::set<PackId>& spent) {
     for (const mail::PackRecord& record : remains_.list<mail::PackRecord>(mail::pack_prefix)) {
       packs_[record.id] = record;
@@ -83,15 +73,15 @@ class PlaceSalvage : Pinned {
                                  }));
       ids.insert(listed_.begin(), listed_.end());
     }
-    for (const PackId id : ids)
-      packs_.try_emplace(id, mail::PackRecord{.id = id, .since = context_.now(), .has_erased = true});
+    for (const PackId id : ids) packs_.try_emplace(id, mail::PackRecord{.id = id, .since = context_.now()});
     return {};
   }
 
-  bool lacks_place(const mail::BlobId& blob) const {
+  // In a pack that an outdated page knows, a blob without a place was dead even then.
+  bool lacks_place(const mail::BlobId& blob, PackId found_in) const {
     const std::string key = place_key(blob);
     const std::optional<mail::PackPlace> place = remains_.find<mail::PackPlace>(key);
-    if (is_outdated_) return !place || !listed_.contains(place->pack);
+    if (is_outdated_) return place ? !listed_.contains(place->pack) : !safe_.contains(found_in);
     return !place && remains_.may_have_lost(key);
   }
 
@@ -100,7 +90,7 @@ class PlaceSalvage : Pinned {
     for (PlacedEntry& it : TRY(entries_of(account_, {page_, record.id}))) {
       record.count_in(it);
       const mail::BlobId id = it.entry.label.blob.id;
-      if (lacks_place(id)) candidates_[id].push_back(std::move(it));
+      if (lacks_place(id, record.id)) candidates_[id].push_back(std::move(it));
     }
     return {};
   }
@@ -223,7 +213,10 @@ Result<std::vector<PackName>> unnamed_among(mail::Account& account, const std::v
     if (!pack) continue;
     if (!pages) pages = TRY(read_packed_pages(account));
     const mail::PackedPage& page = (*pages)[pack->page];
-    if (!page.packs.contains(pack->id) && !page.named().contains(pack->id)) unnamed.push_back(*pack);
+    if (page.packs.contains(pack->id) || page.named().contains(pack->id)) continue;
+    const Result<ObjectView> still_there = account.context().store().read_one({.object = object});
+    TRY(tolerate(Errc::corrupt, tolerate(Errc::not_found, still_there)));
+    if (still_there) unnamed.push_back(*pack);
   }
   return unnamed;
 }

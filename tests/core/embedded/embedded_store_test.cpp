@@ -36,6 +36,7 @@ Result<void> do_nothing(sim::Host&, ObjectStore&) { return {}; }
 
 TEST(EmbeddedStore, ConcurrentWritesShareACommit) {
   with_embedded([](sim::Host& host, ObjectStore& store) -> Result<void> {
+    TRY(store.write_one(write_of("first", std::string(100'000, 'x'))));  // The log has grown.
     const std::uint64_t before = host.log_writes();
     in_parallel(32, [&](std::size_t i) { EXPECT_OK(store.write_one(write_of(std::to_string(i), "small"))); });
     EXPECT_LE(host.log_writes() - before, 2U);

@@ -42,7 +42,8 @@ std::string log_of(std::uint64_t entries) {
 }
 
 TEST(LogEntries, HaveTheseBytes) {
-  EXPECT_EQ(codec::to_hex(encode_entry({1, 2, 3}, {{"a", "b"}, {"c", std::nullopt}})), "");
+  EXPECT_EQ(codec::to_hex(encode_entry({1, 2, 3}, {{"a", "b"}, {"c", std::nullopt}})),
+            "0100000000000000778d29b61900000002000000000000000300000000000000020161010162016300");
   EXPECT_EQ(codec::to_hex(codec::encode(LogAnchor{1, 2, 3})), "01010203");
 }
 

@@ -12,10 +12,11 @@ from typing import NamedTuple, TypeVar
 
 import rados  # type: ignore[import]
 
-from real_faults.damage.letters import number_in
+from real_faults.damage.letters import numbers_in
 from rig.harms import CephStore, Changes, EmbeddedStore, ObjectId, Store, flipped, object_of, omap_prefix
 
 T = TypeVar("T")
+MAIL = ("blob/", "pack/")
 
 
 class Action(Enum):
@@ -33,10 +34,10 @@ class Harm(NamedTuple):
     action: Action
     kind: str  # Of record.
     detail: str = ""
-    letter: int | None = None  # That the record belongs to.
+    letters: frozenset[int] = frozenset()  # That the record belongs to.
 
     def __str__(self) -> str:
-        return f"{self.action.value}: {self.kind} {self.detail}" + (f", of letter {self.letter}" if self.letter else "")
+        return f"{self.action.value}: {self.kind} {self.detail}" + "".join(f", of letter {it}" for it in self.letters)
 
 
 def kind_of(name: str) -> str:
@@ -59,7 +60,7 @@ class Harms(ABC):
 
     def __init__(self, rng: random.Random) -> None:
         self.rng = rng
-        self.spoiled: set[int | None] = set()
+        self.spoiled: set[int] = set()
         self.has_taken_data_pool = False
 
     def has_spoiled(self, letter: int) -> bool:
@@ -136,15 +137,15 @@ class EmbeddedHarms(Harms):
         if not candidates:
             return None
         kind, key = self._pick(candidates)
-        letter = self._letter_under(key, records)
+        letters = self._letters_under(key, records)
         detail: str | None = repr(key)
         if drops_object:
             omap = [it for it in records if it.startswith(omap_prefix(records[key]))]
             self.store.change_records(dict.fromkeys([key, *omap]))
         elif not (detail := self._harm_entry(action, records, key, self.store.change_records)):
             return None
-        self.spoiled.add(letter)
-        return Harm(action, kind, f"{detail}", letter)
+        self.spoiled |= letters
+        return Harm(action, kind, f"{detail}", letters)
 
     @staticmethod
     def _by_kind(records: Mapping[bytes, bytes]) -> Iterator[tuple[str, bytes]]:
@@ -158,28 +159,28 @@ class EmbeddedHarms(Harms):
         for prefix, keys in omaps.items():
             yield from ((f"K {kind_of_key(objects[prefix], it[17:], len(keys))}", it) for it in keys)
 
-    def _letter_under(self, key: bytes, records: Mapping[bytes, bytes]) -> int | None:
+    def _letters_under(self, key: bytes, records: Mapping[bytes, bytes]) -> frozenset[int]:
         """Whose bytes a record holds, or alone leads to."""
         if key.startswith(b"P"):
-            return number_in(records[key])
-        if not key.startswith(b"Od") or not object_of(key).name.startswith("blob/"):
-            return None
+            return numbers_in(records[key])
+        if not key.startswith(b"Od") or not object_of(key).name.startswith(MAIL):
+            return frozenset()
         inline = [value for it, value in records.items() if it.startswith(b"P") and it[1:] in records[key]]
         files = [it.read_bytes() for it in self.store.chunk_files() if bytes.fromhex(it.name) in records[key]]
-        return number_in(b"".join(inline + files))
+        return numbers_in(b"".join(inline + files))
 
     def _harm_file(self, action: Action) -> Harm | None:
         if not (contents := {it: it.read_bytes() for it in self.store.chunk_files()}):
             return None
-        kind, file = self._pick(("letter" if number_in(data) else "other", it) for it, data in contents.items())
+        kind, file = self._pick(("letter" if numbers_in(data) else "other", it) for it, data in contents.items())
         data, where = self._flip(contents[file])
         if action == Action.DROP_FILE:
             file.unlink()
         else:
             with file.open("r+b") as opened:
                 opened.write(data)
-        self.spoiled.add(letter := number_in(contents[file]))
-        return Harm(action, kind, f"{file.name}, {where}" if action == Action.FLIP_FILE else file.name, letter)
+        self.spoiled |= (letters := numbers_in(contents[file]))
+        return Harm(action, kind, f"{file.name}, {where}" if action == Action.FLIP_FILE else file.name, letters)
 
 
 class CephHarms(Harms):
@@ -201,12 +202,12 @@ class CephHarms(Harms):
         if not (candidates := list(self._by_kind(objects, parts))):
             return None
         kind, (it, part, key) = self._pick(candidates)
-        letter = number_in(self.store.data(it)) if it.name.startswith("blob/") else None
+        letters = numbers_in(self.store.data(it) if it.name.startswith(MAIL) else b"")
         if (detail := self._harm_part(action, it, part, key)) is None:
             return None
         if part != "xattr" or key == b"seal":  # Without its checksum, no one can vouch for a message.
-            self.spoiled.add(letter)
-        return Harm(action, kind, f"{it.space}/{it.name} {detail}", letter)
+            self.spoiled |= letters
+        return Harm(action, kind, f"{it.space}/{it.name} {detail}", letters)
 
     def _by_kind(self, objects: list[ObjectId], parts: list[str]) -> Iterator[tuple[str, tuple[ObjectId, str, bytes]]]:
         for it in objects:
@@ -219,7 +220,7 @@ class CephHarms(Harms):
                 if not omap:
                     yield from ((f"{kind_of(it.name)} xattr {key.decode()}", (it, "xattr", key))
                                 for key in self.store.xattrs(it))
-                if "data" in parts and it.name.startswith(("blob/", "index/")):
+                if "data" in parts and it.name.startswith((*MAIL, "index/")):
                     yield f"{kind_of(it.name)} data", (it, "data", b"")
 
     def _harm_part(self, action: Action, it: ObjectId, part: str, key: bytes) -> str | None:

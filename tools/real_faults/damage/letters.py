@@ -2,8 +2,11 @@
 
 import itertools
 import re
+import tempfile
+from pathlib import Path
 
 from rig.checks import CheckFailed
+from rig.program import Program
 
 LARGE_BYTES = 300_000  # The embedded store gives such a message a file at once, and a small one a second later.
 
@@ -11,6 +14,20 @@ LARGE_BYTES = 300_000  # The embedded store gives such a message a file at once,
 def number_in(data: bytes) -> int | None:
     found = re.search(rb"Subject: letter (\d+)\r\n", data)
     return int(found[1]) if found else None
+
+
+def messages_in(payload: bytes) -> list[bytes]:
+    """Those of a pack, which begins with the frame of a block; else itself."""
+    if max(payload[15:18], default=2) > 1:
+        return [payload]
+    with tempfile.TemporaryDirectory() as top:
+        Path(top, "pack").write_bytes(payload)
+        Program().run("unpack", Path(top, "pack"), Path(top, "mail"))
+        return [it.read_bytes() for it in Path(top).glob("mail/*/*")]
+
+
+def numbers_in(payload: bytes) -> frozenset[int]:
+    return frozenset(filter(None, map(number_in, messages_in(payload))))
 
 
 def word_of(number: int) -> str:

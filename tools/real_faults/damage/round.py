@@ -14,7 +14,7 @@ from pathlib import Path
 
 from real_faults.damage import accounts
 from real_faults.damage.harms import Action, Harm, Harms, kind_of
-from real_faults.damage.letters import Letters, number_in
+from real_faults.damage.letters import Letters, messages_in, number_in
 from real_faults.damage.traffic import Traffic
 from real_faults.damage.witness import Witness
 from rig.checks import TIMEOUT, CheckFailed, require, wait_until
@@ -113,6 +113,8 @@ class Round:
         for witness in self.witnesses:
             witness.cause_fold("INBOX")
             self.server.program.ok("index", "update", witness.user)
+        if self.rng.random() < 0.5:
+            self.server.program.ok("compact")
         self.server.program.ok("backup", self.top / "backup")
         self.safeguards = accounts.safeguards_in(self.store)
         self.saved = {it.user: it.owed() for it in self.witnesses}
@@ -233,7 +235,8 @@ class Round:
         return None
 
     def _require_nothing_deleted(self) -> None:
-        found = {number_in(it) for it in self.harms.payloads() if self.letters.is_whole(it)}
+        found = {number_in(it) for payload in self.harms.payloads() for it in messages_in(payload)
+                 if self.letters.is_whole(it)}
         for witness in self.witnesses:
             deleted = [it for it in witness.owed() - found if not self.harms.has_spoiled(it)]
             require(not deleted, f"the letters {deleted} of {witness.user} have been deleted")

@@ -12,12 +12,15 @@ PackEntry entry_of(char name, std::string bytes) {
 }
 
 TEST(PackFormat, HasTheseBytes) {
-  EXPECT_EQ(codec::to_hex(build_pack(id, std::vector{entry_of('a', "large")}, 16, 1)).substr(0, 46), "");
-  EXPECT_EQ(codec::to_hex(codec::encode(entry_of('a', "mail"))), "");
+  EXPECT_EQ(codec::to_hex(build_pack(id, std::vector{entry_of('a', "large")}, 16, 1)).substr(0, 46),
+            "08070605040302011875fa840500000000016c61726765");
+  EXPECT_EQ(
+      codec::to_hex(codec::encode(entry_of('a', "mail"))),
+      "0161000000000000000000000000000000046401000000000000000000000000000000000000000000046d61696c0173");
   EXPECT_EQ(codec::to_hex(codec::encode(PackPlace{1, 2, 3, 4, 5, {6, 7, {8, 9}}})), "0101020304050607020809");
-  EXPECT_EQ(codec::to_hex(codec::encode(PackRecord{1, WallTime(1us), 3, 4, 5, 6, true, false, true})),
-            "01010203040506010001");
-  EXPECT_EQ(codec::to_hex(codec::encode(PackWork{.draft = 1, .spent = {2}})), "0101000000010200");
+  EXPECT_EQ(codec::to_hex(codec::encode(PackRecord{1, WallTime(1us), 3, 4, 5, 6, true, false})),
+            "010102030405060100");
+  EXPECT_EQ(codec::to_hex(codec::encode(PackWork{.draft = 1, .spent = {2}})), "01010000000102");
 }
 
 TEST(PackFormat, ADamagedByteCostsOnlyTheBlobsOfItsBlockAndIsNeverServed) {
