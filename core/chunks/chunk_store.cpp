@@ -313,6 +313,11 @@ std::vector<Content> ChunkStore::mend(std::span<const Address> addresses) {
   return contents;
 }
 
+void ChunkStore::remove_empty_shards() {
+  const SharedMutex::Exclusive alone(lmdb_in_use_);
+  files_->remove_empty_shards();
+}
+
 // In the direction that chunks move, so that none is missed.
 Result<std::set<Address>> ChunkStore::list(std::uint8_t part) {
   std::set<Address> addresses;

@@ -45,6 +45,8 @@ class ChunkStore : Pinned {
   // Like get(), but a file that has failed is written anew from the environment, or else set aside.
   std::vector<Content> mend(std::span<const Address> addresses);
 
+  void remove_empty_shards();
+
   // As FileStore's, for both stores.
   Result<std::set<Address>> list(std::uint8_t part);
   Result<bool> is_empty();

@@ -36,8 +36,10 @@ Result<std::unique_ptr<FileStore>> FileStore::open(Disk& disk, std::string root)
   const Result<void> checked = store->check_layout();
   TRY(tolerate(Errc::not_found, checked));
   TRY(make_empty_directory(disk, store->root_, staging_name));
-  // Tools that copy or clean a tree may drop its empty directories.
-  if (!checked || !TRY(store->shards_.check(store->strangers_))) TRY(store->create_layout());
+  if (!checked || !TRY(store->shards_.check(store->strangers_))) {
+    TRY(store->create_layout());
+    TRY(store->shards_.check(store->strangers_ = {}));
+  }
   // Also for names that a killed process left in the page cache.
   DiskBatch names;
   for (const std::string& directory : {store->root_, store->shards_.top()}) names.sync_directory(directory);
@@ -79,6 +81,9 @@ Result<void> FileStore::put(std::span<const Chunk> chunks, std::uint64_t keep_fr
     if (failed_with(found, Errc::invalid)) TRY(tolerate(Errc::not_found, set_aside(addresses[i])));
     ++i;
   }
+  const Result<void> made = shards_.make_those_of(addresses);
+  if (failed_with(made, Errc::outcome_unknown)) all_syncs_ = made;
+  TRY(made);
   TRY(reserve_.spend(space, keep_free, [&] { return publish(chunks, drafts); }));
   return settle(addresses, true);
 }
@@ -166,7 +171,7 @@ std::vector<Content> FileStore::check(std::span<const Address> addresses) {
 }
 
 Result<void> FileStore::remove(std::span<const Address> addresses) {
-  const bool one_by_one = addresses.size() <= few;
+  const bool one_by_one = addresses.size() <= few && shards_.has_all_of(addresses);
   DiskBatch batch;
   for (const Address& address : addresses) {
     index_.note(address, false);  // A failure may leave the file or not, and either way it is not claimed.
@@ -207,7 +212,8 @@ Result<std::set<Address>> FileStore::list(std::uint8_t part) {
 
 Result<bool> FileStore::is_empty() {
   for (unsigned shard = 0; shard < shard_count; ++shard) {
-    if (!TRY(disk_.list(shards_.directory(shard))).empty()) return false;
+    const Shards::Listing listing = TRY(shards_.list(shard));
+    if (!listing.sorted.empty() || listing.refusals.count > 0) return false;
   }
   return true;
 }

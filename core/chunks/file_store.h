@@ -49,6 +49,8 @@ class FileStore : Pinned {
   // The same for any file. A `name` that is an address puts that chunk in doubt.
   Result<void> keep_in_quarantine(const std::string& path, const std::string& name);
 
+  void remove_empty_shards() { shards_.remove_empty(); }  // No write may run beside it.
+
   // A process that was killed can leave names that only the page cache has.
   Result<void> make_durable();
 

@@ -30,22 +30,52 @@ void Shards::create(DiskBatch& batch) const {
   for (unsigned shard = 0; shard < shard_count; ++shard) batch.make_directory(directory(shard));
 }
 
-Result<bool> Shards::check(Refusals& refusals) const {
-  unsigned found = 0;
+Result<bool> Shards::check(Refusals& refusals) {
+  bool is_in_order = true;
   for (const DirectoryEntry& entry : TRY(disk_.list(top_))) {
     std::array<char, 1> shard{};
     if (!codec::from_hex(entry.name, shard)) {
       refusals.add(top_ + "/" + entry.name, "is no shard");
     } else if (entry.kind == DirectoryEntry::Kind::directory) {
-      ++found;
+      is_there_.set(static_cast<std::uint8_t>(shard.front()));
+    } else {
+      is_in_order = false;
     }
   }
-  return found == shard_count;
+  return is_in_order;
+}
+
+bool Shards::has_all_of(std::span<const Address> addresses) const {
+  return std::ranges::all_of(addresses, [this](const Address& it) { return is_there_.test(it.shard()); });
+}
+
+Result<void> Shards::make_those_of(std::span<const Address> addresses) {
+  std::bitset<shard_count> made;
+  DiskBatch batch;
+  for (const Address& address : addresses) {
+    if (!(is_there_ | made).test(address.shard())) batch.make_directory(directory(address.shard()));
+    made.set(address.shard());
+  }
+  if (!batch.steps().empty()) TRY(disk_.apply(batch.sync_directory(top_)));
+  is_there_ |= made;
+  return {};
+}
+
+void Shards::remove_empty() {
+  for (unsigned shard = 0; shard < shard_count; ++shard) {
+    if (!is_there_.test(shard)) continue;
+    is_there_.reset(shard);  // First, for a listing that meets the gap.
+    is_there_.set(shard, !disk_.apply(DiskBatch().remove(directory(shard))));
+  }
 }
 
 Result<Shards::Listing> Shards::list(unsigned shard) const {
   const std::string path = directory(shard);
-  const std::vector<DirectoryEntry> entries = TRY(disk_.list(path));
+  const bool was_there = is_there_.test(shard);
+  const Result<std::vector<DirectoryEntry>> listed = disk_.list(path);
+  if (failed_with(listed, Errc::not_found) && !(was_there && is_there_.test(shard))) return Listing();
+  if (!listed) return std::unexpected(listed.error());
+  const std::vector<DirectoryEntry>& entries = *listed;
   Listing listing;
   listing.sorted.reserve(entries.size());
   for (const auto& [name, kind] : entries) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,7 +24,7 @@ struct Refusals {
 };
 
 // The directories ROOT/chunks/00 to ff. A chunk's is that of its last byte: the chunks that a node is
-// nearest to share their first ones.
+// nearest to share their first ones. An empty one may be missing.
 class Shards {
  public:
   Shards(Disk& disk, const std::string& root) : disk_(disk), top_(root + "/chunks") {}
@@ -33,8 +35,13 @@ class Shards {
 
   // Adds the steps that make them. Not durable without a sync of the file system.
   void create(DiskBatch& batch) const;
-  // Whether all are there.
-  Result<bool> check(Refusals& refusals) const;
+  // Learns which are there, and returns whether nothing else is in the place of one.
+  Result<bool> check(Refusals& refusals);
+
+  bool has_all_of(std::span<const Address> addresses) const;
+  Result<void> make_those_of(std::span<const Address> addresses);  // Durable on success.
+  // Each takes a block of the disk, which counts in a small store. No write may run beside it.
+  void remove_empty();
 
   struct Listing {
     std::vector<Address> sorted;
@@ -46,6 +53,7 @@ class Shards {
  private:
   Disk& disk_;
   std::string top_;
+  std::bitset<shard_count> is_there_;
 };
 
 }  // namespace restante::chunks

@@ -23,7 +23,7 @@ std::string zstd_frame(std::string_view bytes, int level, bool has_checksum) {
 
 }  // namespace
 
-std::string compress(std::string_view bytes) { return zstd_frame(bytes, 1, true); }
+std::string compress(std::string_view bytes, int level) { return zstd_frame(bytes, level, true); }
 
 std::string compress_unchecked(std::string_view bytes, int level) { return zstd_frame(bytes, level, false); }
 

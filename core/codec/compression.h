@@ -8,7 +8,7 @@
 // One zstd frame, with its checksum. Neither call suspends.
 namespace restante::codec {
 
-std::string compress(std::string_view bytes);
+std::string compress(std::string_view bytes, int level = 1);
 // Without the checksum, for a caller that has its own.
 std::string compress_unchecked(std::string_view bytes, int level);
 

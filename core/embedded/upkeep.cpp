@@ -71,6 +71,7 @@ Result<void> EmbeddedStore::compact() {
   TRY(tidy());
   untidy_ = true;
   written_.wake_all();
+  chunks_->remove_empty_shards();
   return watch_log(log_.compact());
 }
 

@@ -14,24 +14,24 @@ constexpr std::size_t light_work_bytes = 16UZ << 10;
 constexpr std::size_t table_size_bytes = 4;
 
 // The trip to a worker is also where a long merge lets the loop's other fibers run.
-Result<std::string> compress(std::string_view bytes) {
+Result<std::string> compress(std::string_view bytes, int level) {
   if (bytes.size() > max_block_bytes) return fail(Errc::too_large, "a block of the index is too large");
   if (is_cancelled()) return fail(Errc::cancelled);
-  return bytes.size() > light_work_bytes ? offload([&] { return codec::compress(bytes); })
-                                         : codec::compress(bytes);
+  return bytes.size() > light_work_bytes ? offload([&] { return codec::compress(bytes, level); })
+                                         : codec::compress(bytes, level);
 }
 
 }  // namespace
 
 Result<void> BlockWriter::add(std::string_view key, std::string_view block) {
-  const std::string packed = TRY(compress(block));
+  const std::string packed = TRY(compress(block, part_.tuning().level));
   codec::put_varint(table_, packed.size());
   codec::put_counted(table_, key);
   return part_.append(packed);
 }
 
 Result<void> BlockWriter::close() {
-  std::string packed = TRY(compress(table_));
+  std::string packed = TRY(compress(table_, part_.tuning().level));
   codec::put_fixed(packed, static_cast<std::uint32_t>(packed.size()));
   TRY(part_.append(packed));
   return part_.close();

@@ -115,7 +115,13 @@ Result<void> Writer::erase_if(const std::function<bool(std::string_view)>& is_go
 
 Result<bool> Writer::merge_some() { return merge_picked(pick_merge(state_.segments, *tuning_)); }
 
-Result<bool> Writer::merge_any() { return merge_picked(pick_merge(state_.segments, *tuning_, true)); }
+Result<bool> Writer::merge_any() {
+  std::vector<std::size_t> picked = pick_merge(state_.segments, *tuning_, true);
+  for (std::size_t place = 0; picked.empty() && place < state_.segments.size(); ++place) {
+    if (!merged_.contains(state_.segments[place].name)) picked = {place};
+  }
+  return merge_picked(picked);
+}
 
 Result<bool> Writer::drop_some_deleted() {
   for (std::size_t place = 0; place < state_.segments.size(); ++place) {
@@ -131,6 +137,7 @@ Result<bool> Writer::merge_picked(const std::vector<std::size_t>& picked) {
   sources.reserve(picked.size());
   for (const std::size_t place : picked) sources.push_back(state_.segments[place]);
   state_.segments[picked.front()] = TRY(merged(sources));
+  merged_.insert(state_.segments[picked.front()].name);
   std::erase_if(state_.segments,
                 [&](const Segment& it) { return std::ranges::count(sources, it.name, &Segment::name) > 0; });
   return true;

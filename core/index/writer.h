@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "core/index/cache.h"
 #include "core/index/segment_builder.h"
@@ -30,7 +31,8 @@ class Writer {
 
   // Returns whether any segments were due. None are during a rebuild.
   Result<bool> merge_some();
-  Result<bool> merge_any();  // The same, however their sizes differ.
+  // Makes progress towards as few segments as possible, all of them written by this Writer.
+  Result<bool> merge_any();
   // The same for a segment that has any deleted document. Until then its words stay in the files.
   Result<bool> drop_some_deleted();
 
@@ -65,6 +67,7 @@ class Writer {
   Commit committed_;
   Commit state_;
   Schema schema_;
+  std::set<std::string> merged_;  // The names of the segments that its merges have made.
 };
 
 }  // namespace restante::index

@@ -42,7 +42,7 @@ struct Limits {
   Duration grace = 1h;     // After this, an open intent is taken for a dead writer's.
 
   std::uint32_t pack_bytes = 4U << 20;          // Of mail in a full pack,
-  std::uint32_t block_bytes = 256U << 10;       // and in one of its blocks.
+  std::uint32_t block_bytes = 512U << 10;       // and in one of its blocks.
   std::uint32_t packed_blob_bytes = 32U << 20;  // A larger blob stays loose.
   std::uint32_t pack_at = 50;                   // Loose blobs that are worth a pack,
   std::uint32_t merge_at = 8;                   // and small packs that are worth merging.

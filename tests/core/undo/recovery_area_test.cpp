@@ -160,7 +160,7 @@ TEST(RecoveryArea, UnderAHoldItRefusesMoreBeforeItGivesAnythingUp) {
       EXPECT_TRUE(failed_with(server::purge(inbox.context, "kim"), Errc::denied));
 
       TRY(set_legal_hold(inbox.account, false));
-      TRY(sleep_for(2min));
+      TRY(sleep_for(undo::Options().poll + 1min));
       EXPECT_EQ(inbox.data_objects().size(), 1);
       return {};
     });

@@ -68,7 +68,10 @@ class Compaction : Pinned {
 
   // It makes none where there is none.
   Result<void> compact_index(mail::Account& account) const {
-    search::Service service(account.context(), settings_.server.search);
+    search::Options options = settings_.server.search;
+    options.tuning.block_bytes *= 4;  // What a server has no time for.
+    options.tuning.level = 9;
+    search::Service service(account.context(), options);
     if (!service.options().indexes || TRY(service.storage_of(account.id()).objects()).size() == 1) return {};
     return complete_index(service, account, search::Task::compact);
   }

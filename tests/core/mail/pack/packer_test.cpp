@@ -69,8 +69,8 @@ TEST(Packs, APartOfALargeMessageIsOneReadOfItsBlocks) {
     Metered store(inbox.context.store());
     BlobReader reader = TRY(std::move(BlobReader::open(store, inbox.ref.account, {&blob, 1}).front()));
     std::string part;
-    TRY(reader.read({5 << 20, 300'000}, [&](std::string_view piece) { return !part.append(piece).empty(); }));
-    EXPECT_TRUE(part == large.substr(5 << 20, 300'000));
+    TRY(reader.read({5 << 20, 600'000}, [&](std::string_view piece) { return !part.append(piece).empty(); }));
+    EXPECT_TRUE(part == large.substr(5 << 20, 600'000));
     const std::uint64_t block = Limits().block_bytes + 18;
     EXPECT_THAT(store.reads, testing::ElementsAre(block, 2 * block));
     EXPECT_TRUE(TRY(inbox.read(blob)) == large);
