@@ -113,18 +113,24 @@ Result<void> LoggedKv::commit(Kv::Changes& changes) {
   return {};
 }
 
+// Intents and tails come and go between two checkpoints. Their tombstones would slow every scan down.
 void LoggedKv::take(Kv::Changes& changes) {
-  for (auto at = logged_.begin(); !changes.empty(); ++at) {
+  for (auto at = logged_.begin(); !changes.empty();) {
     auto change = changes.extract(changes.begin());
     if (at == logged_.end() || at->first < change.key()) at = logged_.lower_bound(change.key());
     if (at != logged_.end() && at->first == change.key()) {
       logged_bytes_ -= bytes_of(*at);
-      at->second = std::move(change.mapped());
-    } else {
-      at = logged_.insert(at, std::move(change));
+      at = logged_.erase(at);
+      if (!change.mapped() && is_absent_below(change.key())) continue;
     }
-    logged_bytes_ += bytes_of(*at);
+    logged_bytes_ += bytes_of(*logged_.insert(at, std::move(change)));
   }
+}
+
+bool LoggedKv::is_absent_below(const std::string& key) {
+  if (frozen_.contains(key)) return false;
+  const Result<std::optional<std::string>> stored = database_.kv().get(key);
+  return stored && !*stored;
 }
 
 Result<bool> LoggedKv::tidy() {

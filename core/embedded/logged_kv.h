@@ -76,6 +76,7 @@ class LoggedKv : Pinned {
   Result<void> close_log();
   Result<void> checkpoint(bool is_last);
   void take(Kv::Changes& changes);
+  bool is_absent_below(const std::string& key);
 
   Ports ports_;
   const Options& options_;

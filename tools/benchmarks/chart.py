@@ -4,7 +4,7 @@ import math
 from html import escape
 
 LABELS, DECADE, ROW = 380, 130, 24  # Pixels.
-TICKS = [0.3, 1, 3, 10, 30, 100, 300]
+TICKS = [0.1, 0.3, 1, 3, 10, 30, 100, 300]
 
 
 def x_of(ratio: float) -> float:
@@ -15,7 +15,7 @@ def svg_of(ratios: dict[str, float]) -> str:
     bottom = ROW * (len(ratios) + 1.5)
     width = x_of(max(TICKS[-1], *ratios.values())) + 60
     shapes = ['<rect width="100%" height="100%" fill="white"/>',
-              f'<text x="{x_of(1):.0f}" y="18" font-weight="bold">How many times faster than Dovecot</text>']
+              f'<text x="{x_of(1):.0f}" y="18" font-weight="bold">How many times better than Dovecot</text>']
     for tick in TICKS:
         x, colour = x_of(tick), "black" if tick == 1 else "#ddd"
         shapes += [f'<path d="M{x:.0f} {ROW + 6}V{bottom:.0f}" stroke="{colour}"/>',

@@ -13,6 +13,7 @@ from measuring import Figures
 from queries import Query, queries_for
 from rig import mail, scratch
 from rig.restante import Restante, embedded
+from rig.users import USERS
 from tuned_dovecot import put_script, tuned_dovecot
 from workloads import SEARCH, Workloads
 
@@ -29,6 +30,24 @@ def time_xapian(top: Path, messages: list[bytes], queries: list[Query]) -> float
         with closing(work.fill()) as client:
             print(f"Xapian missed {work.search(client, queries)} hits", file=sys.stderr)
         return work.figures[SEARCH]
+
+
+def disk_used(directory: Path) -> float:
+    return sum(it.lstat().st_blocks for it in [directory, *directory.rglob("*")]) * 512
+
+
+def measure_space(top: Path, messages: list[bytes]) -> list[tuple[str, float, float]]:
+    """One account's mail after a clean stop, for each byte that was delivered. Dovecot has no search index."""
+    with Restante(top / "restante", embedded(top / "data")) as restante:
+        Workloads(restante.addresses, messages).deliver("1 connection", USERS[:1])
+        restante.program.ok("index", "update", USERS[0])
+    before = disk_used(top / "data")
+    restante.program.ok("compact")
+    with tuned_dovecot(top / "dovecot") as dovecot:
+        Workloads(dovecot.addresses, messages).deliver("1 connection", USERS[:1])
+    size, theirs = sum(map(len, messages)), disk_used(top / "dovecot/mail")
+    return [("Disk without compact, for each byte", before / size, theirs / size),
+            ("Disk after compact, for each byte", disk_used(top / "data") / size, theirs / size)]
 
 
 def rounded(figure: float) -> str:
@@ -64,14 +83,16 @@ def main() -> None:
     if options.xapian:
         with scratch.directory(options) as top:
             rows.insert(list(ours).index(SEARCH) + 1, (AGAINST_XAPIAN, ours[SEARCH], time_xapian(top, messages, queries)))
+    with scratch.directory(options) as top:
+        rows += measure_space(top, messages)
 
     ratios = {}
-    print("| Work | Restante | Dovecot | Times faster |\n|---|---|---|---|")
+    print("| Work | Restante | Dovecot | Times better |\n|---|---|---|---|")
     for name, our, their in rows:
-        ratio = their / our if name.endswith(", ms") else our / their
+        ratio = their / our if name.endswith((", ms", "byte")) else our / their
         print(f"| {name} | {rounded(our)} | {rounded(their)} | {ratio:.1f} |")
         if "p99" not in name:
-            ratios[re.sub(", (ms|a second)$", "", name)] = ratio
+            ratios[re.sub(", (ms|a second|for each byte)$", "", name)] = ratio
     if options.chart:
         options.chart.write_text(svg_of(ratios))
 

@@ -1,6 +1,7 @@
 """Measures deliveries on three Bluestore OSDs that it starts: their operations, latency, rates and bytes."""
 
 import argparse
+import json
 import math
 import statistics
 import time
@@ -63,15 +64,23 @@ def omap_bytes(pool: Any, name: str) -> int:
         total, after = total + sum(len(key) + len(value) for key, value in page), page[-1][0]
 
 
+def raw_space(ceph: Ceph) -> Counter[str]:
+    """What BlueStore has allocated for the data of all copies."""
+    time.sleep(3)
+    pools = [json.loads(ceph.ceph("tell", f"osd.{it}", "perf", "dump", "bluestore")) for it in range(3)]
+    return Counter({"raw bytes on the OSDs": sum(it["bluestore"]["bluestore_allocated"] for it in pools)})
+
+
 def print_growth(what: str, growth: Counter[str], count: int) -> None:
-    print(f"{what}: " + ", ".join(f"{amount / count:,.2f} {name}" for name, amount in growth.items()))
+    print(f"{what}: " + ", ".join(f"{amount / count:,.3f} {name}" for name, amount in growth.items()))
 
 
-def one_by_one(server: Restante, cluster: Any, messages: list[bytes]) -> None:
+def one_by_one(server: Restante, ceph: Ceph, cluster: Any, messages: list[bytes]) -> None:
     """Deliveries and raw writes take turns, so that both meet the same machine."""
     empty = stored_in(cluster)
     require(not any(count_messages(server, it) for it in USERS), "a new INBOX is not empty")
     with_accounts = stored_in(cluster)
+    space = raw_space(ceph)
     operations = server.metric("object_operations_total")
     ours, raw = [], []
     with closing(server.lmtp()) as client, cluster.open_ioctx("mail-data") as pool:
@@ -86,11 +95,13 @@ def one_by_one(server: Restante, cluster: Any, messages: list[bytes]) -> None:
     operations = server.metric("object_operations_total") - operations
     require(count_messages(server, USERS[0]) == len(messages), "count")
     our, their = statistics.median(ours), statistics.median(raw)
-    print(f"object operations a delivery, with indexing: {operations / len(messages):.2f}")
+    print(f"object operations a delivery, with indexing and packing: {operations / len(messages):.2f}")
     print(f"median latency: {our:.2f} ms; of a raw write: {their:.2f} ms; ratio: {our / their:.1f}")
     print_growth("an empty account", with_accounts - empty, len(USERS))
-    print_growth(f"a message of {statistics.mean(map(len, messages)):,.0f} bytes", stored_in(cluster) - with_accounts,
-                 len(messages))
+    what = f"a message of {statistics.mean(map(len, messages)):,.0f} bytes"
+    print_growth(what, stored_in(cluster) - with_accounts + (raw_space(ceph) - space), len(messages))
+    server.program.ok("compact", USERS[0])
+    print_growth("after compact", stored_in(cluster) - with_accounts + (raw_space(ceph) - space), len(messages))
 
 
 def in_parallel(name: str, ceph: Ceph, servers: list[Restante], users: list[str], messages: list[bytes]) -> float:
@@ -113,7 +124,7 @@ def in_parallel(name: str, ceph: Ceph, servers: list[Restante], users: list[str]
 
 def measure(top: Path, ceph: Ceph, messages: list[bytes]) -> None:
     with Restante(top / "a", ceph.setting) as first, rados.Rados(conffile=str(ceph.conf)) as cluster:
-        one_by_one(first, cluster, messages)
+        one_by_one(first, ceph, cluster, messages)
         with Restante(top / "b", ceph.setting) as second:
             apart = in_parallel("two servers, 16 accounts", ceph, [first, second], USERS[1 : 1 + WRITERS], messages)
             shared = in_parallel("two servers, 1 mailbox", ceph, [first, second], [USERS[20]] * WRITERS, messages)

@@ -15,6 +15,7 @@ from rig.pop3 import Pop3
 from rig.users import USERS
 
 SEARCH = "Warm search, geometric mean, ms"
+PHRASE = "Search for a phrase, ms"
 
 
 class Workloads:
@@ -82,6 +83,7 @@ class Workloads:
             times.append(warm(lambda: client.run(f'SEARCH {query.key} "{query.text}"'), 3))
             missed += len(query.due - set(client.hits()))
         self.figures[SEARCH] = statistics.geometric_mean(times)
+        self.figures[PHRASE] = next(spent for spent, it in zip(times, queries) if " " in it.text)
         return missed
 
     def store(self, client: Imap, name: str, flag: str, depth: int, most: int) -> None:
@@ -95,6 +97,9 @@ class Workloads:
     def change(self, client: Imap) -> None:
         self.store(client, "32 pipelined", "Answered", 32, 5000)
         self.store(client, "one at a time", "Flagged", 1, 1000)
+        self.figures["STORE of all, ms"] = milliseconds(lambda: client.run(r"STORE 1:* +FLAGS (\Seen)"))
+        client.run("SEARCH UNSEEN")
+        require(not client.hits(), "STORE of all")
         client.run("CREATE Copies")
         settle()
         self.figures["COPY of all, ms"] = milliseconds(lambda: client.run("COPY 1:* Copies"))
