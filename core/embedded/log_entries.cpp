@@ -43,6 +43,15 @@ std::map<std::uint64_t, LogEntry> find_entries(std::string_view file, std::strin
   return entries;
 }
 
+std::string remains_of(std::string_view file, std::string_view salt, std::uint64_t sequence) {
+  for (std::size_t at = file.find(salt); at != std::string_view::npos; at = file.find(salt, at + 1)) {
+    codec::Reader frame(file.substr(std::min(at + checked_from, file.size())));
+    const auto length = frame.fixed<std::uint32_t>();
+    if (frame.fixed<std::uint64_t>() == sequence) return std::string(file.substr(at, frame_bytes + length));
+  }
+  return {};
+}
+
 std::uint64_t start_of_newest_run(const std::map<std::uint64_t, LogEntry>& entries) {
   std::uint64_t first = entries.rbegin()->first;
   while (first > 0 && entries.contains(first - 1)) --first;
@@ -103,6 +112,7 @@ Replay replay_log(const std::optional<std::string>& file, const std::optional<Lo
     for (auto& [key, value] : changes) replay.changes.insert_or_assign(key, std::move(value));
     file_bytes = std::max(file_bytes, entry.file_bytes);
   }
+  replay.torn = remains_of(*file, salt, next);
   if (file->size() < file_bytes)
     replay.damage = fmt::format("it has {} of {} bytes", file->size(), file_bytes);
   return replay;

@@ -36,6 +36,7 @@ struct Replay {
   std::uint64_t salt = 0;
   Kv::Changes changes;  // Of all sound entries that the Kv may lack.
   std::string damage;   // Why they are not all that were acknowledged.
+  std::string torn;     // What is there of the entry behind them.
 };
 
 // Only one write is ever under way, so a torn entry has none behind it. If damage has taken the anchor, it

@@ -35,6 +35,10 @@ Result<void> LoggedKv::recover() {
   Replay replay = replay_log(file, anchor.value_or(std::nullopt));
   if (!file && replay.damage.empty()) return {};
   if (!replay.damage.empty()) TRY(keep_damaged_log(file.value_or(""), replay.damage));
+  if (!replay.torn.empty()) {
+    ports_.log.warn("log_end_torn", {{"kept_in", options_.directory + "/lost+found"}});
+    TRY(tolerate(Errc::no_space, keep_in_lost_and_found(replay.torn)));
+  }
   salt_ = replay.salt;
   if (!replay.changes.empty()) faults::probe<"embedded.log_replayed">();
   take(replay.changes);
@@ -59,13 +63,17 @@ Result<std::string> LoggedKv::read_what_is_left() {
 
 Result<void> LoggedKv::keep_damaged_log(std::string_view bytes, const std::string& damage) {
   if (!options_.skips_damaged_log) {
-    return fail(
-        Errc::corrupt,
-        fmt::format("{} is damaged: {}. `scrub --repair --skip-damaged-log` goes on without what is lost",
-                    path_, damage));
+    return fail(Errc::corrupt,
+                fmt::format("{} is damaged: {}. It holds acknowledged mail, so put it back if you can. Else "
+                            "`scrub --repair --skip-damaged-log` gives that up",
+                            path_, damage));
   }
   ports_.log.warn("log_damaged", {{"why", damage}});
-  if (bytes.empty()) return {};
+  skipped_damage_ = damage;
+  return bytes.empty() ? Result<void>() : keep_in_lost_and_found(bytes);
+}
+
+Result<void> LoggedKv::keep_in_lost_and_found(std::string_view bytes) {
   const std::string directory = options_.directory + "/lost+found";
   const std::string copy = fmt::format("{}/log.{:08x}", directory, codec::crc32c(bytes));
   DiskBatch batch;

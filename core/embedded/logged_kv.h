@@ -53,6 +53,7 @@ class LoggedKv : Pinned {
   Result<void> compact() { return database_.compact(); }
 
   const Result<void>& health() const { return database_.health(); }
+  const std::string& skipped_damage() const { return skipped_damage_; }
   bool wants_checkpoint() const { return ring_ && ring_->is_half_full(); }
   Instant end_of_log() const { return has_file_ ? end_of_log_ : never; }
   // It was recovered on a full disk, and any commit has to close it first.
@@ -70,6 +71,7 @@ class LoggedKv : Pinned {
  private:
   Result<std::string> read_what_is_left();
   Result<void> keep_damaged_log(std::string_view bytes, const std::string& damage);
+  Result<void> keep_in_lost_and_found(std::string_view bytes);
   bool has_room_for_log();
   Result<void> check_room_for_checkpoint();
   Result<void> open_log();
@@ -83,6 +85,7 @@ class LoggedKv : Pinned {
   std::string path_;
   Database database_;
   Unload unload_;
+  std::string skipped_damage_;
 
   Mutex appending_;
   Mutex checkpointing_;  // Comes second.

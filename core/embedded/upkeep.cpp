@@ -112,6 +112,8 @@ Result<std::vector<StoreFlaw>> EmbeddedStore::scrub(std::uint8_t part, bool repa
   TRY(check_running());
   const Mutex::Lock lock(scrubbing_);
   std::vector<StoreFlaw> flaws;
+  if (part == 0 && !log_.skipped_damage().empty())
+    flaws.push_back({"damaged_log", log_.skipped_damage() + "; what it has lost is given up", true});
   if (part == 0 && repair) TRY(tolerate(Errc::no_space, convert()));
   if (part == 0) TRY(check_records(repair, flaws));
   const Result<void> recounted = recount_chunks(part, repair, flaws);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "core/chunks/address.h"
 #include "core/mail/pack/pack_format.h"
 #include "io/object_store.h"
@@ -9,23 +11,19 @@
 namespace restante::transfer {
 namespace {
 
-std::optional<mail::PackId> id_of_pack(std::string_view bytes) {
-  const auto id = codec::Reader(bytes).fixed<mail::PackId>();
-  return mail::sound_blocks(id, bytes).count > 0 ? std::optional(id) : std::nullopt;
-}
-
 class Unpacking : Pinned {
  public:
   Unpacking(Disk& disk, const std::string& directory, Report& report)
       : disk_(disk), directory_(directory), report_(report) {}
 
   Result<void> run(std::span<const std::string> files) {
-    TRY(disk_.apply(DiskBatch().make_directory(directory_)));
     std::vector<std::string> packs;
     for (const std::string& path : files) {
       const Result<std::string> bytes = read(path);
-      if (report_.accept(path, bytes)) (id_of_pack(*bytes) ? packs : others_).push_back(path);
+      if (report_.accept(path, bytes)) (mail::find_pack_id(*bytes) ? packs : others_).push_back(path);
     }
+    if (packs.empty()) return fail(Errc::not_found, "no pack is among those files");
+    TRY(disk_.apply(DiskBatch().make_directory(directory_)));
     for (const std::string& path : packs) {
       TRY(unpack_one(path));
       report_.progress(path);
@@ -55,7 +53,7 @@ class Unpacking : Pinned {
 
   Result<void> unpack_one(const std::string& path) {
     std::string pack = TRY(read(path));
-    const mail::PackId id = id_of_pack(pack).value_or(0);
+    const mail::PackId id = mail::find_pack_id(pack).value_or(0);
     TRY(add_further_chunks(id, pack));
     const std::vector<mail::PlacedEntry> entries = TRY(mail::parse_pack(id, pack));
     if (mail::sound_blocks(id, pack).bytes < pack.size() || entries.empty())
@@ -64,7 +62,8 @@ class Unpacking : Pinned {
       const mail::BlobLabel& label = entry.label;
       const Result<mail::PackEntry> whole =
           place.own.lengths.empty() ? entry : whole_entry(pack, place, label.blob);
-      if (!whole) continue;
+      if (!whole || !written_.insert(label.blob.id).second)
+        continue;  // A rewriting leaves it twice for a moment.
       const std::string folder = directory_ + '/' + label.mailbox.hex();
       const std::string file = fmt::format("{}/{}.eml", folder, label.blob.id.hex());
       DiskBatch batch;
@@ -79,6 +78,7 @@ class Unpacking : Pinned {
   const std::string& directory_;
   Report& report_;
   std::vector<std::string> others_;
+  std::set<mail::BlobId> written_;
 };
 
 }  // namespace

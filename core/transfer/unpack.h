@@ -9,7 +9,7 @@ namespace restante::transfer {
 
 // For a store that has lost its records: writes the messages of the packs among `files`, which are chunk
 // files or whole objects, as DIRECTORY/MAILBOX-ID/MESSAGE-ID.eml with the time of their arrival. Other files
-// are passed over. Durable on success.
+// are passed over, but no pack at all is Errc::not_found. Durable on success.
 Result<void> unpack(Disk& disk, std::span<const std::string> files, const std::string& directory,
                     Report& report);
 

@@ -87,8 +87,9 @@ class Embedded(OnBothStores, StoreTest):
         self.store, out = [], self.directory / "out"
         self.assertEqual(self.ok("unpack", self.data / "chunks", out), "6 messages written\n")
         self.assertEqual({it.read_bytes() for it in out.glob("*/*.eml")}, letters)
+        self.assertEqual(self.command("unpack", out, self.directory / "other")[0], 66)
         for it in self.chunks_of_at_least(4 << 20):
-            it.write_bytes(it.read_bytes()[:-1] + b"?")
+            it.write_bytes(bytes(64) + it.read_bytes()[64:])
         status, output, errors = self.command("unpack", self.data / "chunks", out)
         self.assertEqual((status, output), (65, "5 messages written\n"))
         self.assertIn("damaged or missing", errors)
@@ -108,7 +109,8 @@ class Embedded(OnBothStores, StoreTest):
         status, _, errors = self.command("scrub", "--repair")
         self.assertNotEqual(status, 0)
         self.assertRegex(errors, r"log is damaged: entry \d+ cannot be read.*--skip-damaged-log")
-        self.command("scrub", "--repair", "--skip-damaged-log", "--expunge-damaged", "--grace=0")
+        output = self.command("scrub", "--repair", "--skip-damaged-log", "--expunge-damaged", "--grace=0")[1]
+        self.assertIn("repaired damaged_log", output)
         self.assertEqual(len(list(self.data.glob("lost+found/log.*"))), 1)
         self.assertEqual(bodies(self.serve()), [letter(0), letter(2)])
 

@@ -128,7 +128,8 @@ TEST(Cost, ASmallDeliveryTakesOneWriteToTheLogBeforeItsAcknowledgement) {
       const std::size_t size = log.size();
       TRY(deliver());
       // Now and then the file grows in a large step, which takes two more.
-      EXPECT_EQ(host.log_writes() - before, log.size() >= size + std::min(size, 1UZ << 20) ? 3U : 1U) << "delivery " << i;
+      EXPECT_EQ(host.log_writes() - before, log.size() >= size + std::min(size, 1UZ << 20) ? 3U : 1U)
+          << "delivery " << i;
       if (i % 10 == 0) TRY(sleep_for(10s));
     }
     return {};

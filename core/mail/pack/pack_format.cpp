@@ -158,6 +158,18 @@ Result<std::vector<PlacedEntry>> parse_pack(PackId id, std::string_view pack) {
   return entries;
 }
 
+std::optional<PackId> find_pack_id(std::string_view pack) {
+  for (std::size_t at = 0; at + block_frame_bytes < pack.size(); ++at) {
+    codec::Reader frame(pack.substr(at));
+    const auto id = frame.fixed<PackId>();
+    const auto length = frame.fixed<std::uint64_t>() >> 32;
+    const bool is_likely = length > 0 && length <= most_plain_bytes && frame.fixed<std::uint8_t>() <= 1 &&
+                           frame.fixed<std::uint8_t>() <= 1;
+    if (is_likely && block_at(id, at, pack.substr(at))) return id;
+  }
+  return std::nullopt;
+}
+
 SoundBlocks sound_blocks(PackId id, std::string_view pack, std::size_t from) {
   SoundBlocks sound;
   for (const auto& [at, block] : find_blocks(id, pack, from))

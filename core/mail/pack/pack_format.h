@@ -35,6 +35,9 @@ struct PlacedEntry {
 // The entries of all sound blocks. Errc::unsupported for a newer format.
 Result<std::vector<PlacedEntry>> parse_pack(PackId id, std::string_view pack);
 
+// For a file without a name: the id in its first sound block.
+std::optional<PackId> find_pack_id(std::string_view pack);
+
 struct SoundBlocks {
   std::size_t count = 0;
   std::size_t bytes = 0;

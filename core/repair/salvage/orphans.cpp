@@ -52,6 +52,18 @@ class Filing : Pinned {
     std::uint32_t page = 0;    // If it was packed.
   };
 
+  Result<std::map<mail::BlobId, Found>> find_blobs(const BlobListing& listing) {
+    std::map<mail::BlobId, Found> blobs;
+    for (const auto& [id, chunks] : listing.blobs) {
+      if (chunks.count == chunks.end) blobs[id].chunks = chunks.end;
+    }
+    // After the listing, since blobs move that way.
+    for (const auto& [number, page] : TRY(read_packed_pages(account_))) {
+      for (const auto& [id, pack] : page.places) blobs[id].page = number;
+    }
+    return blobs;
+  }
+
   // A packer that has seen its message can still move it, so one that is no longer loose is sought in all
   // pages.
   Result<std::optional<mail::BlobLabel>> describe(const mail::BlobId& id, const Found& found) {
@@ -84,14 +96,7 @@ class Filing : Pinned {
   // A holder that was there before the inventory and is there after it, of a blob that is there after that,
   // has not just been added or released.
   Result<std::vector<Orphan>> find_orphans(const BlobListing& listing) {
-    std::map<mail::BlobId, Found> blobs;
-    for (const auto& [id, chunks] : listing.blobs) {
-      if (chunks.count == chunks.end) blobs[id].chunks = chunks.end;
-    }
-    // After the listing, since blobs move that way.
-    for (const auto& [number, page] : TRY(read_packed_pages(account_))) {
-      for (const auto& [id, pack] : page.places) blobs[id].page = number;
-    }
+    const std::map<mail::BlobId, Found> blobs = TRY(find_blobs(listing));
     const auto before = TRY(read_holder_records(account_));
     const Inventory inventory = TRY(Inventory::take(account_));
     const std::vector<ObjectId> loose = TRY(loose_objects_of(account_, object_owners_));

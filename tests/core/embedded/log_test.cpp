@@ -55,6 +55,7 @@ TEST(LogEntries, AnyDamageBeforeTheLastIsToldFromATornEnd) {
     const Replay replay = replay_log(log, LogAnchor{7, 1, 1});
     const bool is_in_last = at >= log_of(2).size();
     EXPECT_EQ(replay.damage.empty(), is_in_last) << at;
+    EXPECT_TRUE(at < log_of(2).size() + 24 || replay.torn == log.substr(log_of(2).size())) << at;
     EXPECT_EQ(replay.changes.at("key"), is_in_last ? "2" : "3") << at;
   }
 }

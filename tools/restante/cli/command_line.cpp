@@ -106,7 +106,7 @@ void add_scrub_options(CLI::App& command, server::Maintenance& options) {
       ->transform(decimal());
 }
 
-// The commands "search" and "index".
+// The commands "search" and "index", and "unpack", which also looks at a store's files from outside.
 class SearchCommands : Pinned {
  public:
   explicit SearchCommands(CLI::App& app)
@@ -120,6 +120,10 @@ class SearchCommands : Pinned {
     exporting_ = index->add_subcommand("export", "Write the newest commit and its files into a directory");
     inspecting_ = index->add_subcommand("inspect", "Check and describe one index file");
     verifying_ = index->add_subcommand("verify", "Check every byte of the newest commit in a directory");
+    unpacking_ =
+        app.add_subcommand("unpack", "Get the mail out of the packs of a store that no longer opens");
+    unpacking_->add_option("from", path_, "A chunk file, or a directory with such files")->required();
+    unpacking_->add_option("to", unpacked_, "Gets a folder of .eml files for each mailbox")->required();
     for (CLI::App* command : {searching_, updating_, rebuilding_, exporting_})
       command->add_option("name", name_, "An account, or #public")->required();
     searching_->add_option("query", words_, "Words, all of which a message must have in some form")
@@ -137,6 +141,7 @@ class SearchCommands : Pinned {
   std::optional<int> run_without_store() const {
     if (inspecting_->parsed()) return inspect_index_file(path_, as_json_);
     if (verifying_->parsed()) return verify_index(path_, as_json_);
+    if (unpacking_->parsed()) return unpack(path_, unpacked_);
     return std::nullopt;
   }
 
@@ -156,6 +161,8 @@ class SearchCommands : Pinned {
   CLI::App* exporting_;
   CLI::App* inspecting_;
   CLI::App* verifying_;
+  CLI::App* unpacking_;
+  std::string unpacked_;
   std::string name_;
   std::string path_;
   std::vector<std::string> words_;
@@ -328,13 +335,6 @@ int run_command_line(int argc, char** argv) {
                            ->add_subcommand("check", "Check it and the files that it names; opens no store");
   checking->add_option("file", flags.config, "Or give --config");
 
-  std::string packs;
-  std::string unpacked;
-  CLI::App* unpacking =
-      app.add_subcommand("unpack", "Get the mail out of the packs of a store that no longer opens");
-  unpacking->add_option("from", packs, "A chunk file, or a directory with such files")->required();
-  unpacking->add_option("to", unpacked, "Gets a folder of .eml files for each mailbox")->required();
-
   UserCommands user_commands(app);
   AddressCommands address_commands(app);
   AccountCommands account_commands(app);
@@ -354,7 +354,6 @@ int run_command_line(int argc, char** argv) {
     return explain(app, error);
   }
 
-  if (unpacking->parsed()) return unpack(packs, unpacked);
   if (const std::optional<int> status = search_commands.run_without_store()) return *status;
   if (const std::optional<int> status = admin_commands.run_without_store()) return *status;
   if (const std::optional<int> status = transfer_commands.run_without_store()) return *status;

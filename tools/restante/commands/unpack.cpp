@@ -30,6 +30,7 @@ int unpack(const std::string& from, const std::string& to) {
   };
   const Result<void> done =
       with_ports([&](const Ports& ports) { return transfer::unpack(ports.disk, files, to, report); });
+  if (failed_with(done, Errc::not_found)) return complain(done.error(), EX_NOINPUT);
   if (done) std::cout << counted(report.counts.copied, "message") << " written\n";
   return done && report.counts.failures > 0 ? EX_DATAERR : exit_status(done);
 }
