@@ -39,6 +39,7 @@ class Round:
             Witness(self.server, it, self.letters, random.Random(rng.random()), partial(self._has_lost, it))
             for it in accounts.USERS]
         self.traffic = Traffic(self.server, self.letters, self.witnesses, random.Random(rng.random()))
+        self.packs = self.traffic.rng.random() < 0.5
         self.done: list[Harm] = []
         self.is_serving = False
         self.has_found_damage = False
@@ -113,7 +114,7 @@ class Round:
         for witness in self.witnesses:
             witness.cause_fold("INBOX")
             self.server.program.ok("index", "update", witness.user)
-        if self.rng.random() < 0.5:
+        if self.packs:
             self.server.program.ok("compact")
         self.server.program.ok("backup", self.top / "backup")
         self.safeguards = accounts.safeguards_in(self.store)
