@@ -233,6 +233,21 @@ Result<mail::FlagChange> OpenMailbox::change_flags(std::vector<mail::FlagRequest
   return change;
 }
 
+Result<mail::RangeChange> OpenMailbox::change_flags_by_range(const mail::UidSet& uids, mail::FlagEdit edit) {
+  mail::Context& context = principal_->context();
+  const auto is_covered = [&](std::uint32_t shard) {
+    return ((view_.uids() & header().uids_given_out_in(shard)) - uids).empty();
+  };
+  if (uids.size() < context.limits().fold_at || mailbox_.has_private_seen ||
+      is_heard(*principal_, MailEvent::Cause::flag) ||
+      std::ranges::none_of(shards_open_to(header(), context.limits(), edit), is_covered))
+    return mail::RangeChange();
+  TRY(confirm_access());
+  TRY(mailbox_.require_for(edit));
+  edit.scope = mailbox_.flag_scope();
+  return mail::change_flags_by_range(context, mailbox_.ref, uids, edit);
+}
+
 Result<mail::UidSet> OpenMailbox::expunge(const mail::UidSet& uids, mail::Expunge which) {
   const Action action = which == mail::Expunge::if_deleted ? Action::expunge : Action::move_out;
   TRY(mailbox_.require(action));

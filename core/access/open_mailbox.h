@@ -59,6 +59,8 @@ class OpenMailbox {
   mail::UidSet take_recent(const mail::UidSet& arrived);
   // As mail::change_flags(). Flags that the principal may not change stay as they are.
   Result<mail::FlagChange> change_flags(std::vector<mail::FlagRequest> requests);
+  // As mail::change_flags_by_range(). It does nothing where someone has to look at each message.
+  Result<mail::RangeChange> change_flags_by_range(const mail::UidSet& uids, mail::FlagEdit edit);
   // As mail::expunge().
   Result<mail::UidSet> expunge(const mail::UidSet& uids, mail::Expunge which);
 

@@ -23,15 +23,36 @@ Result<Held> find_held(Service& service, std::span<const Range> ranges, const in
       faults::probe<"search.index_is_ahead_of_view">();
       known = known & TRY(mail::MailboxView::look_up_uids(service.context(), view->ref(), false));
     }
-    held.add(view->ref().id, std::move(known));
+    held.add(view->ref().id, std::move(known), covered.loans);
   }
   return held;
 }
 
 }  // namespace
 
-void Held::add(const mail::MailboxId& mailbox, mail::UidSet uids) {
+void Held::add(const mail::MailboxId& mailbox, mail::UidSet uids, const Loans& loans) {
+  for (const auto& [lender, runs] : loans.by_lender()) {
+    Borrowers& borrowers = by_lender_[lender.hex()];
+    for (const auto& [first, run] : runs) {
+      const mail::UidSet held = mail::UidSet::between(first, first + run.count - 1) & uids;
+      for (const auto& [from, to] : held.ranges())
+        borrowers.emplace(run.document + (from - first), Borrower{{mailbox, from}, to - from + 1});
+      longest_run_ = std::max(longest_run_, run.count);
+    }
+  }
   if (!uids.empty()) by_hex_[mailbox.hex()] = {mailbox, std::move(uids)};
+}
+
+Result<void> Held::for_each_copy(index::Doc doc, const DocumentId& id, const Visitor& visit) const {
+  const auto lender = by_lender_.find(id.mailbox);
+  if (lender == by_lender_.end()) return {};
+  const Borrowers& borrowers = lender->second;
+  for (auto it = borrowers.lower_bound(id.uid - std::min(id.uid, longest_run_ - 1));
+       it != borrowers.end() && it->first <= id.uid; ++it) {
+    const auto& [first, count] = it->second;
+    if (id.uid - it->first < count) TRY(visit(doc, {first.mailbox, first.uid + (id.uid - it->first)}));
+  }
+  return {};
 }
 
 mail::UidSet Held::in(const mail::MailboxId& mailbox) const {
@@ -46,6 +67,7 @@ Result<void> Held::for_each_of(index::SegmentReader& segment, const index::Bitma
     const auto found = by_hex_.find(id.mailbox);
     if (found != by_hex_.end() && found->second.second.contains(id.uid))
       TRY(visit(doc, {found->second.first, id.uid}));
+    TRY(for_each_copy(doc, id, visit));
     if (++count % 1024 == 0) TRY(sleep_for(0s));
   }
   return {};

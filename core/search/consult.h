@@ -3,6 +3,8 @@
 #include "core/index/snapshot.h"
 #include "core/mail/changes/locator.h"
 #include "core/mail/mailbox/mailbox_view.h"
+#include "core/search/document.h"
+#include "core/search/loans.h"
 #include "core/search/service.h"
 
 namespace restante::search {
@@ -16,17 +18,28 @@ struct Range {
 // Those of them that the index can speak for.
 class Held {
  public:
-  void add(const mail::MailboxId& mailbox, mail::UidSet uids);
+  void add(const mail::MailboxId& mailbox, mail::UidSet uids, const Loans& loans);
   bool empty() const { return by_hex_.empty(); }
   mail::UidSet in(const mail::MailboxId& mailbox) const;
 
-  // No deleted document is held, so a search reads no bitmap of them.
+  // Visits each message that one of these documents stands for. No deleted document is held, so a search
+  // reads no bitmap of them.
   using Visitor = std::function<Result<void>(index::Doc, const mail::Location&)>;
   Result<void> for_each_of(index::SegmentReader& segment, const index::Bitmap& docs,
                            const Visitor& visit) const;
 
  private:
+  struct Borrower {
+    mail::Location first;
+    std::uint32_t count = 0;
+  };
+  using Borrowers = std::multimap<mail::Uid, Borrower>;  // By their first document.
+
+  Result<void> for_each_copy(index::Doc doc, const DocumentId& id, const Visitor& visit) const;
+
   std::map<std::string, std::pair<mail::MailboxId, mail::UidSet>, std::less<>> by_hex_;
+  std::map<std::string, Borrowers, std::less<>> by_lender_;
+  std::uint32_t longest_run_ = 1;
 };
 
 // Runs `look`, perhaps more than once, and returns what it was last given. Nothing is held if the index is

@@ -12,7 +12,7 @@ inline constexpr std::size_t no_limit = SIZE_MAX;
 Result<bool> analyse(mail::BlobReader& blob, const Preparation& preparation, std::size_t text_bytes,
                      index::DocumentSink& sink);
 
-// A document is one UID of one mailbox, and so never changes.
+// A document is named after one UID of one mailbox, and never changes.
 struct DocumentId {
   static DocumentId parse(std::string_view id);  // With UID 0 if it is none.
   std::string text() const;

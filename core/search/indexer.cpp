@@ -17,6 +17,7 @@ using mail::UidSet;
 
 constexpr Duration lease_lifetime = 15s;
 constexpr int flushes_in_a_turn = 8;
+constexpr std::uint32_t short_run = 16;
 
 class Indexing : Pinned {
  public:
@@ -31,6 +32,8 @@ class Indexing : Pinned {
     preparation_ = TRY(preparation_of(writer_.schema()));
     coverage_ = TRY(Coverage::of(writer_.state()));
     if (task == Task::rebuild && writer_.state().generation > 0) {
+      // A rebuild reads the message that each document is named after.
+      for (const auto& [id, covered] : coverage_.mailboxes) TRY(recall_loans(id, covered.loans.copies()));
       TRY(writer_.begin_rebuild(mail_schema(options_.preparation, options_.text)));
       TRY(writer_.commit());
     }
@@ -52,7 +55,10 @@ class Indexing : Pinned {
   Result<bool> catch_up() {
     const mail::Changes changes = TRY(changes_since(account_, TRY(Applied::of(writer_.state())).log));
     std::set<mail::MailboxId> changed;
-    for (const mail::LogEntry& entry : changes.entries) changed.insert(entry.mailbox);
+    for (const mail::LogEntry& entry : changes.entries) {
+      changed.insert(entry.mailbox);
+      if (!writer_.state().pending) coverage_.lend(entry);
+    }
     // A deleted mailbox leaves the registry before its head says so.
     std::optional<std::set<mail::MailboxId>> active;
     if (changes.resynchronise ||
@@ -64,13 +70,55 @@ class Indexing : Pinned {
       changed = active.value();
       for (const auto& [id, covered] : coverage_.mailboxes) changed.insert(id);
     }
-    for (const mail::MailboxId& id : changed) {
-      TRY(follow(id, !active || active->contains(id)));
-      if (flushes_ >= flushes_in_a_turn) return false;
-    }
+    const auto follow_all = [&](const std::set<mail::MailboxId>& ids) -> Result<bool> {
+      for (const mail::MailboxId& id : ids) {
+        TRY(follow(id, !active || active->contains(id)));
+        if (flushes_ >= flushes_in_a_turn) return false;
+      }
+      return true;
+    };
+    if (!TRY(follow_all(changed))) return false;
+    TRY(limit_loans());
+    const std::set<mail::MailboxId> lenders = lenders_to_count();
+    if (!lenders.empty()) TRY(flush());  // Only documents that have been flushed can be erased.
+    if (!TRY(follow_all(lenders))) return false;
     writer_.set_position(codec::encode(Applied{changes.position}));
     TRY(flush());
     return true;
+  }
+
+  std::set<mail::MailboxId> lenders_to_count() const {
+    std::set<mail::MailboxId> ids;
+    for (const auto& [id, covered] : coverage_.mailboxes) {
+      if (covered.documents == Coverage::to_be_counted) ids.insert(id);
+    }
+    return ids;
+  }
+
+  Result<void> limit_loans() {
+    if (coverage_.lent_runs() <= options_.lent_runs) return {};
+    for (const auto& [id, covered] : coverage_.mailboxes) TRY(recall_loans(id, covered.loans.copies(short_run)));
+    return {};
+  }
+
+  // Gives these copies documents of their own.
+  Result<void> recall_loans(const mail::MailboxId& id, const UidSet& copies) {
+    if (copies.empty()) return {};
+    faults::probe<"search.loans_are_recalled">();
+    TRY(flush());
+    const std::string hex = id.hex();
+    const UidSet unreached = UidSet::from(coverage_.mailboxes.at(id).end);
+    std::vector<std::string> ids;
+    for (const mail::Uid uid : (copies - unreached).list()) ids.push_back(DocumentId{hex, uid}.text());
+    coverage_.end_loans(id, copies & unreached);
+    for (std::span left(ids); !left.empty();) {
+      TRY(reindex(left, *documents_));
+      const mail::Uid last = DocumentId::parse(left[documents_->documents() - 1]).uid;
+      coverage_.end_loans(id, copies & UidSet::between(1, last));
+      left = left.subspan(documents_->documents());
+      TRY(flush());
+    }
+    return flush();
   }
 
   // A damaged mailbox must not hold up the others. What it has left unindexed, a search reads or reports.
@@ -86,10 +134,15 @@ class Indexing : Pinned {
         is_active ? mail::MailboxView::open(context_, {account_.id(), id}) : fail(Errc::not_found);
     if (!view && !failed_with(view, Errc::not_found)) return pass_over_damage(std::unexpected(view.error()));
     Coverage::Mailbox& covered = coverage_.mailboxes[id];
+    // Its documents will be made anew, under names that the lent ones have.
+    if (view && covered.uids_of(*view).empty() && view->header().uid_next > 1) {
+      for (const auto& [other, it] : coverage_.mailboxes) TRY(recall_loans(other, it.loans.copies_from(id)));
+    }
+    const bool is_same = view && view->header().generation == covered.generation;
+    coverage_.end_loans(id, covered.loans.copies() - (is_same ? view->uids() : UidSet()));
     const UidSet kept = view ? view->uids() & covered.uids_of(*view) : UidSet();
-    if (std::exchange(covered.documents, kept.size()) != kept.size()) survivors_[id.hex()] = kept;
-    if (view && view->header().generation != covered.generation)
-      covered = {.generation = view->header().generation};
+    if (std::exchange(covered.documents, kept.size()) != kept.size()) survivors_[id] = kept;
+    if (view && !is_same) covered = {.generation = view->header().generation};
     if (view) return add_new_messages(*view, covered);
     coverage_.mailboxes.erase(id);
     return {};
@@ -102,8 +155,15 @@ class Indexing : Pinned {
       covered.removals =
           view.header().removals + (covered.documents < (view.uids() & covered.uids_of(view)).size() ? 1 : 0);
     };
+    const UidSet borrowing = covered.loans.copies();
+    const auto pass_copies_below = [&](mail::Uid end) {
+      const UidSet passed = UidSet::between(covered.end, end - 1) & borrowing;
+      covered.documents += passed.size();
+      if (!passed.empty()) covered.end = passed.ranges().back().second + 1;
+    };
     const auto add = [&](mail::Uid uid, Result<mail::BlobReader>& blob) -> Result<void> {
       TRY(add_document(*documents_, {hex, uid}, blob));
+      pass_copies_below(uid);
       covered.end = uid + 1;
       ++covered.documents;
       if (documents_->memory_bytes() < options_.flush_bytes) return {};
@@ -112,10 +172,11 @@ class Indexing : Pinned {
     };
     Result<void> added;  // Kept apart, since no failure of the index may be passed over.
     const Result<void> read =
-        for_each_blob(context_.store(), view, UidSet::from(covered.end), [&](mail::Uid uid, auto& blob) {
+        for_each_blob(context_.store(), view, UidSet::from(covered.end) - borrowing, [&](mail::Uid uid, auto& blob) {
           added = add(uid, blob);
           return added && flushes_ < flushes_in_a_turn;
         });
+    if (read && added && flushes_ < flushes_in_a_turn) pass_copies_below(view.header().uid_next);
     count_removals();
     return added ? pass_over_damage(read) : added;
   }
@@ -138,12 +199,13 @@ class Indexing : Pinned {
   Result<void> flush() {
     ++flushes_;
     if (!survivors_.empty()) {
-      TRY(writer_.erase_if([this](std::string_view text) {
+      std::map<std::string, UidSet, std::less<>> needed;
+      for (const auto& [id, uids] : std::exchange(survivors_, {})) needed[id.hex()] = uids | coverage_.lent_by(id);
+      TRY(writer_.erase_if([&](std::string_view text) {
         const DocumentId id = DocumentId::parse(text);
-        const auto left = survivors_.find(id.mailbox);
-        return left != survivors_.end() && !left->second.contains(id.uid);
+        const auto left = needed.find(id.mailbox);
+        return left != needed.end() && !left->second.contains(id.uid);
       }));
-      survivors_.clear();
     }
     TRY(writer_.add(*std::exchange(documents_, std::make_unique<index::SegmentBuilder>())));
     writer_.set_user_data(Coverage::user_data_key, coverage_.text());
@@ -210,7 +272,7 @@ class Indexing : Pinned {
   Preparation preparation_;
   Coverage coverage_;  // With what the next flush brings.
   std::unique_ptr<index::SegmentBuilder> documents_ = std::make_unique<index::SegmentBuilder>();
-  std::map<std::string, UidSet, std::less<>> survivors_;  // Of the mailboxes that have lost messages.
+  std::map<mail::MailboxId, UidSet> survivors_;  // Of the mailboxes that have lost messages.
   int flushes_ = 0;
 };
 

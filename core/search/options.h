@@ -27,6 +27,7 @@ struct Options {
   std::uint32_t batch_changes = 128;   // So many in an account, and it is due.
   std::size_t text_bytes = 4UZ << 20;  // A message with more is read for every search.
   std::size_t flush_bytes = 16UZ << 20;
+  std::size_t lent_runs = 4096;  // Of an account. Every search reads them; see Loans.
   std::uint32_t piece_bytes = 4U << 20;
   index::Tuning tuning;
   Duration delay = 1s;          // For more changes to join.

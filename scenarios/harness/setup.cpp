@@ -65,6 +65,7 @@ search::Options Setup::draw_indexing(Random& random) {
                     .pack_bytes = 64 * draw_magnitude(random, 8),
                     .smallest_tier_bytes = draw_magnitude(random, 12),
                     .merge_width = random.between(2, 5)};
+  options.lent_runs = options.tuning.merge_width * options.batch_changes / 2;
   return options;
 }
 

@@ -85,7 +85,14 @@ class BackupUnderTraffic : Pinned {
     TRY(cluster_.reboot());
     TRY(prune(1));
     TRY(cluster_.reboot());
-    return judge();
+    TRY(judge());
+    TRY(check_packs());
+    if (random_.one_in(2)) return {};
+    TRY(flip_bit_of_a_pack());
+    TRY(back_up(true));
+    TRY(prune(1));
+    TRY(judge());
+    return check_packs();
   }
 
  private:
@@ -211,12 +218,12 @@ class BackupUnderTraffic : Pinned {
     return cluster_.run_command(cluster_.host_of(0), name, command);
   }
 
-  Result<void> back_up() {
+  Result<void> back_up(bool is_full = false) {
     const std::set<Letter> kept_before = kept_;
     return on_backup_host("backup", [&](mail::Context& context) -> Result<void> {
       transfer::Report report;
       const std::uint64_t number =
-          TRY(transfer::back_up(context, repository_path, {.is_full = random_.one_in(8)}, report));
+          TRY(transfer::back_up(context, repository_path, {.is_full = is_full || random_.one_in(8)}, report));
       std::set<Letter>& owed = acknowledged_[number];
       if (report.counts.failures == 0)
         std::ranges::set_intersection(kept_before, kept_, std::inserter(owed, owed.end()));
@@ -258,8 +265,33 @@ class BackupUnderTraffic : Pinned {
       for (const auto& [number, owed] : acknowledged_) {
         if (!std::ranges::binary_search(numbers, number)) return violation("snapshot {} is lost", number);
       }
+      judged_chunks_.clear();
       for (const std::uint64_t number : numbers) TRY(judge_snapshot(*repository, number));
       return {};
+    });
+  }
+
+  Result<void> flip_bit_of_a_pack() {
+    return on_backup_host("rot", [this](mail::Context& context) -> Result<void> {
+      Disk& disk = context.ports().disk;
+      transfer::PackShelf shelf(disk, repository_path);
+      TRY(shelf.look());
+      const std::string path = shelf.path_of(random_.pick(shelf.packs()).name);
+      std::string bytes = TRY(disk.read_one({path, 0, 1 << 30}));
+      random_.pick(bytes) ^= 1;
+      return disk.apply(DiskBatch().remove(path).create(path, bytes));
+    });
+  }
+
+  // After a prune, they hold each letter of the snapshots once, and nothing else.
+  Result<void> check_packs() {
+    return on_backup_host("judge", [this](mail::Context& context) -> Result<void> {
+      transfer::PackShelf shelf(context.ports().disk, repository_path);
+      TRY(shelf.look());
+      std::size_t packed = 0;
+      shelf.for_each_chunk([&](const auto& /*pack*/, auto /*prefix*/, bool /*has_twin*/) { ++packed; });
+      if (packed == judged_chunks_.size()) return {};
+      return violation("the packs have {} chunks, and the snapshots {}", packed, judged_chunks_.size());
     });
   }
 
@@ -272,8 +304,9 @@ class BackupUnderTraffic : Pinned {
       return violation("snapshot {} has a moving letter {} times", number, seen[mover_].size());
     if (seen[copier_].empty())
       return violation("snapshot {} has missed a letter between its copy and its expunge", number);
-    if (snapshot.failures == 0 && seen[wanderer_].empty() &&
-        TRY(read_account(repository, snapshot.accounts.at("ann").image)).empty())
+    const bool is_with_ann = snapshot.accounts.contains("ann") &&
+                             !TRY(read_account(repository, snapshot.accounts.at("ann").image)).empty();
+    if (snapshot.failures == 0 && seen[wanderer_].empty() && !is_with_ann)
       return violation("snapshot {} has missed a letter on its way between two accounts", number);
     for (const Letter letter : chorus_) {
       if (seen[letter].size() != 1 || seen[letter] != seen[chorus_[0]])
@@ -301,6 +334,7 @@ class BackupUnderTraffic : Pinned {
             bytes += TRY(std::move(content));
           seen[TRY(letters_.identify(bytes))].push_back(message.flags);
           uids.append(message.uid);
+          judged_chunks_.insert(message.bytes.begin(), message.bytes.end());
         }
       }
       if (uids != mailbox.uids || uids.size() != mailbox.usage.messages || !mailbox.lost.empty())
@@ -324,6 +358,7 @@ class BackupUnderTraffic : Pinned {
   std::set<Letter> kept_;  // Those of them that are acknowledged, and that nobody has set out to expunge.
   std::map<std::uint64_t, std::set<Letter>>
       acknowledged_;  // Snapshots that no prune may take, and what they owe.
+  std::set<chunks::Address> judged_chunks_;
   bool is_over_ = false;
 };
 

@@ -35,12 +35,12 @@ restante_test(jobs_test
 
 restante_test(search_test
   SOURCES index/commit_protocol_test.cpp index/format_test.cpp index/writer_test.cpp search/equality_test.cpp
-    search/renewal_test.cpp search/text_test.cpp search/word_query_test.cpp
+    search/loans_test.cpp search/renewal_test.cpp search/text_test.cpp search/word_query_test.cpp
   USES restante_core_server restante_sim)
 
 restante_test(transfer_test
   SOURCES mail/mailbox/takeover_test.cpp transfer/backup_test.cpp transfer/import_test.cpp transfer/maildir_test.cpp
-    transfer/mbox_test.cpp transfer/sorter_test.cpp transfer/twins_test.cpp
+    mail/mailbox/range_edit_test.cpp transfer/backup_packs_test.cpp transfer/mbox_test.cpp transfer/sorter_test.cpp transfer/twins_test.cpp
   USES restante_core_backup restante_core_mail_files restante_core_server restante_sim)
 
 restante_test(undo_test

@@ -53,6 +53,16 @@ class BackupTest(OwnPoolsTest):
         [file] = (it for it in top.glob("chunks/*/*") if it.read_bytes() == content)
         return file
 
+    def packs(self):
+        return set(self.repository.glob("packs/*"))
+
+    def back_up_into_own_pack(self, number):
+        before = self.packs()
+        self.client.append("INBOX", letter(number))
+        self.report("backup")
+        [pack] = self.packs() - before
+        return pack
+
 
 class Snapshots(BackupTest):
     def test_a_second_backup_copies_only_what_is_new_and_each_byte_is_kept_once(self):
@@ -62,9 +72,11 @@ class Snapshots(BackupTest):
         self.client.append("INBOX", letter(4))
         third = self.report("backup")
         self.assertEqual((third["snapshot"], third["copied"], third["bytes"]), (3, 1, len(letter(4))))
+        packs = self.packs()
         self.do("CREATE Copies", "COPY 1:* Copies")
+        self.ok("compact")
         self.report("backup")
-        self.chunk_with(self.repository, letter(2))
+        self.assertEqual((len(packs), self.packs()), (2, packs))
         self.assertEqual([it["messages"] for it in self.report("backup", "--list")], [3, 3, 4, 8])
         self.assertEqual(self.report("backup", "--verify")["bytes"], 4 * len(letter(1)))
 
@@ -101,8 +113,8 @@ class Snapshots(BackupTest):
 
     def test_verify_names_a_rotten_chunk_and_a_full_backup_mends_it(self):
         self.report("backup")
-        self.chunk_with(self.repository, letter(3)).write_bytes(letter(4))
-        self.assertIn("snapshot 1: kim INBOX UID 3", self.refusal(os.EX_DATAERR, "backup", "--verify"))
+        self.back_up_into_own_pack(4).write_bytes(letter(5))
+        self.assertIn("snapshot 2: kim INBOX UID 4", self.refusal(os.EX_DATAERR, "backup", "--verify"))
         self.report("backup", "--full")
         self.report("backup", "--verify")
 
@@ -111,10 +123,10 @@ class Snapshots(BackupTest):
         self.do("SELECT INBOX", "STORE 2 +FLAGS (\\Deleted)", "EXPUNGE")
         self.report("backup")
         self.assertEqual(self.report("backup", "--prune"), {"snapshots": [], "chunks": 0, "spared": []})
-        gone = self.chunk_with(self.repository, letter(2))
+        [gone] = self.packs()
         self.assertEqual(self.report("backup", "--prune", "--keep", "1")["snapshots"], [1])
         self.assertFalse(gone.exists())
-        self.report("backup", "--verify")
+        self.assertEqual(self.report("backup", "--verify")["bytes"], 2 * len(letter(1)))
         self.assertIn("no snapshot 1", self.refusal(os.EX_NOINPUT, "restore", "--snapshot", "1"))
 
     def test_prune_spares_the_last_snapshot_of_a_lost_account_until_it_is_forgotten(self):
@@ -145,13 +157,15 @@ class Snapshots(BackupTest):
         self.report("backup", "--user", "lee")
         self.assertIn("no snapshot of the whole store", self.refusal(os.EX_NOINPUT, "backup", "--verify", "--newest"))
         self.report("backup")
-        self.do("SELECT INBOX", "STORE 2 +FLAGS (\\Deleted)", "EXPUNGE")
+        [first] = self.packs()
+        second = self.back_up_into_own_pack(4)
+        self.do("SELECT INBOX", "STORE 1:3 +FLAGS (\\Deleted)", "EXPUNGE")
         self.report("backup")
         self.report("backup", "--user", "lee")
-        self.chunk_with(self.repository, letter(2)).unlink()
-        self.assertEqual(self.report("backup", "--verify", "--newest")["bytes"], len(letter(1) + letter(3)))
-        self.chunk_with(self.repository, letter(3)).unlink()
-        self.assertIn("snapshot 3: kim INBOX UID 3", self.refusal(os.EX_DATAERR, "backup", "--verify", "--newest"))
+        first.unlink()
+        self.assertEqual(self.report("backup", "--verify", "--newest")["bytes"], len(letter(4)))
+        second.unlink()
+        self.assertIn("snapshot 4: kim INBOX UID 4", self.refusal(os.EX_DATAERR, "backup", "--verify", "--newest"))
 
     def test_a_damaged_snapshot_stops_a_prune_until_it_is_forgotten(self):
         self.report("backup")

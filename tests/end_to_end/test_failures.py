@@ -128,12 +128,12 @@ class Failures(StoreTest):
         server = self.serve_on_tmpfs(mount)
         user, repository = self.add_user(), self.store[1] / "backups"
         self.ok("backup", repository, "--keep-free", keep_free)
-        chunks = set(repository.glob("chunks/*/*"))
+        chunks = {*repository.glob("chunks/*/*"), *repository.glob("packs/*")}
         server.imap(user).append("INBOX", *letters)
         status, _, complaint = self.command("backup", repository, "--keep-free", keep_free)
         self.assertEqual(status, os.EX_TEMPFAIL, complaint)
         self.assertRegex(complaint, f"{lacking} are free, .*what the backup had written is removed")
-        self.assertEqual(set(repository.glob("chunks/*/*")), chunks)
+        self.assertEqual({*repository.glob("chunks/*/*"), *repository.glob("packs/*")}, chunks)
         self.assertEqual(server.lmtp().deliver(letter(0, 1_000_000), user), SAVED)
         self.ok("backup", repository, "--verify")
         self.ok("backup", repository, "--keep-free", "1M")

@@ -2,7 +2,7 @@ add_library(restante_fuzz_targets STATIC console.cpp index_files.cpp mail_files.
   scripts.cpp sessions.cpp stored_files.cpp submissions.cpp tokens.cpp users.cpp)
 set_target_properties(restante_fuzz_targets PROPERTIES UNITY_BUILD ${RESTANTE_UNITY})
 target_link_libraries(restante_fuzz_targets PUBLIC restante_core_server restante_core_admin restante_core_imap restante_core_mime
-  restante_core_embedded restante_core_mail_files restante_core_migrate restante_sim)
+  restante_core_backup restante_core_embedded restante_core_mail_files restante_core_migrate restante_sim)
 
 restante_test(fuzz_seeds_test SANITIZED SOURCES seeds_test.cpp USES restante_fuzz_targets)
 target_compile_definitions(fuzz_seeds_test PRIVATE RESTANTE_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/seeds")

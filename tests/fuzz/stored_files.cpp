@@ -1,5 +1,6 @@
 #include "core/embedded/log_entries.h"
 #include "core/mail/pack/pack_format.h"
+#include "core/transfer/backup/pack_file.h"
 #include "tests/fuzz/targets.h"
 
 namespace restante::fuzz {
@@ -40,6 +41,22 @@ Result<void> pack(std::string_view input) {
       const Result<mail::PackEntry> whole = whole_entry(bytes, place, entry.label.blob);
       if (whole && whole->bytes.size() != entry.label.blob.size)
         return fail(Errc::corrupt, "a blob comes back with another size");
+    }
+  }
+  return {};
+}
+
+Result<void> backup_pack(std::string_view input) {
+  chunks::Address name;
+  name.bytes[7] = 1;
+  std::string pack = with_checksum(salt_of_one, codec::crc32c(std::string(8, '\0')), 2, input);
+  codec::put_fixed(pack, static_cast<std::uint32_t>(pack.size()));
+  for (const std::string_view bytes : {input, std::string_view(pack)}) {
+    (void)transfer::read_pack_table(name, bytes.size(), bytes);
+    for (const auto& block : transfer::scan_pack_file(name, bytes).value_or(transfer::PackTable()).blocks) {
+      if (TRY(transfer::chunks_in_block(name, block.offset, bytes.substr(block.offset, block.length))).size() !=
+          block.chunks.size())
+        return fail(Errc::corrupt, "a block does not match its table");
     }
   }
   return {};

@@ -19,6 +19,7 @@ Result<void> mime(std::string_view input);
 Result<void> mta(std::string_view input);
 Result<void> old_site(std::string_view input);
 Result<void> pack(std::string_view input);
+Result<void> backup_pack(std::string_view input);
 Result<void> pop3(std::string_view input);
 Result<void> proxy(std::string_view input);
 Result<void> record(std::string_view input);
@@ -35,7 +36,8 @@ inline std::map<std::string_view, Result<void> (*)(std::string_view)> targets() 
           {"pop3", pop3},       {"proxy", proxy},     {"record", record},
           {"segment", segment}, {"sieve", sieve},     {"submission", submission},
           {"tokens", tokens},   {"users", users},     {"log", log},
-          {"pack", pack}};
+          {"pack", pack},
+{"backup_pack", backup_pack}};
 }
 
 }  // namespace restante::fuzz

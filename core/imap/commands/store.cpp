@@ -74,6 +74,20 @@ class Outcome {
     return {};
   }
 
+  // Their change has read none of them.
+  Result<void> add_ranges(const mail::UidSet& uids) {
+    if (uids.empty() || (store_.silent && !session_.enabled.condstore)) return {};
+    access::OpenMailbox& opened = session_.selection->opened();
+    TRY(session_.selection->catch_up(Selection::same_numbers));
+    std::uint64_t told = 0;
+    TRY(opened.visit(uids, [&](mail::Messages& batch) {
+      told += batch.size();
+      return add({}, {std::move(batch)});
+    }));
+    some_are_gone_ = some_are_gone_ || told < uids.size();
+    return {};
+  }
+
   std::string reply() const {
     if (!left_alone_.empty()) return "OK [MODIFIED " + left_alone_.text() + "] Some messages have changed";
     return some_are_gone_ ? "OK [EXPUNGEISSUED] Some messages are gone" : "OK Done";
@@ -91,7 +105,10 @@ Reply store_alone(Session& session, const Store& store) {
   const mail::UidSet uids = TRY(selection.catch_up_and_select(store.set, store.by_uid));
   TRY(selection.mailbox().require_for(store.edit));
   Outcome outcome(session, store);
-  for (const mail::UidSet& batch : uids.split(session.context().limits().batch_edits())) {
+  const mail::UidSet by_range =
+      store.unchanged_since ? mail::UidSet() : TRY(selection.change_flags_by_range(uids, store.edit));
+  TRY(outcome.add_ranges(by_range));
+  for (const mail::UidSet& batch : (uids - by_range).split(session.context().limits().batch_edits())) {
     TRY(outcome.add(
         batch, TRY(selection.change_flags({{batch, store.edit, store.unchanged_since}})).answers.front()));
   }

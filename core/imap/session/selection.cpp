@@ -148,11 +148,20 @@ Result<mail::UidSet> Selection::catch_up_and_select(MessageSet set, bool by_uid)
 
 Result<mail::FlagChange> Selection::change_flags(std::vector<mail::FlagRequest> requests) {
   mail::FlagChange change = TRY(opened_.change_flags(std::move(requests)));
-  if (change.modseq == told_modseq_ + 1) {
-    if (complete_modseq_ == told_modseq_) ++complete_modseq_;
-    ++told_modseq_;
-  }
+  note_own_change(change.modseq);
   return change;
+}
+
+Result<mail::UidSet> Selection::change_flags_by_range(const mail::UidSet& uids, const mail::FlagEdit& edit) {
+  mail::RangeChange change = TRY(opened_.change_flags_by_range(uids, edit));
+  note_own_change(change.modseq);
+  return std::move(change.done);
+}
+
+void Selection::note_own_change(mail::ModSeq modseq) {
+  if (modseq != told_modseq_ + 1) return;
+  if (complete_modseq_ == told_modseq_) ++complete_modseq_;
+  ++told_modseq_;
 }
 
 std::string Selection::flags_item(const mail::Message& message) const {

@@ -49,6 +49,8 @@ class Selection : Pinned {
 
   // Durable, and within the user's rights. catch_up() need not repeat the change.
   Result<mail::FlagChange> change_flags(std::vector<mail::FlagRequest> requests);
+  // Likewise for whole shards. Returns the UIDs that it has seen to.
+  Result<mail::UidSet> change_flags_by_range(const mail::UidSet& uids, const mail::FlagEdit& edit);
 
   // Before a response that has these flags.
   Result<void> introduce_keywords(const std::vector<std::string>& keywords);
@@ -63,6 +65,7 @@ class Selection : Pinned {
 
  private:
   bool learn_keywords(const std::vector<std::string>& keywords);
+  void note_own_change(mail::ModSeq modseq);
   Result<void> send_possible_flags();
   Result<void> send_first_unseen();
   Result<void> send_expunges();

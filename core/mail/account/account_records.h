@@ -164,9 +164,26 @@ struct Intent {
   std::optional<HistoryEvent> event;    // Is noted with its outcome, if it has added or removed mail.
 };
 
+// What a COPY or MOVE within an account has copied, in the order of the copies.
+struct Originals {
+  static auto fields(auto& self) {
+    return std::tie(self.mailbox, self.uids, self.removals, self.generation, self.target_generation);
+  }
+  bool operator==(const Originals&) const = default;
+
+  MailboxId mailbox;
+  UidSet uids;
+  // As in the two headers, while the originals were still there.
+  std::uint64_t removals = 0;
+  std::uint64_t generation = 0;
+  std::uint64_t target_generation = 0;
+};
+
 struct LogEntry {
-  static constexpr codec::Format format{"change log entry", 1};
-  static auto fields(auto& self) { return std::tie(self.mailbox, self.uids, self.added_from); }
+  static constexpr codec::Format format{"change log entry", 2};
+  static auto fields(auto& self) {
+    return std::tuple_cat(std::tie(self.mailbox, self.uids, self.added_from), codec::since<2>(self.originals));
+  }
   bool operator==(const LogEntry&) const = default;
 
   MailboxId mailbox;
@@ -174,6 +191,7 @@ struct LogEntry {
   // changed, though no message below `added_from` is new.
   std::optional<UidSet> uids;
   Uid added_from = 1;
+  std::optional<Originals> originals;  // Of `uids`. It only saves work, and a cleaner leaves it out.
 };
 
 namespace account_key {

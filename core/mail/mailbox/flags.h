@@ -43,6 +43,7 @@ struct Flags {
 
 // Which flags someone may change.
 struct FlagScope {
+  static auto fields(auto& self) { return std::tie(self.system, self.keywords); }
   Flags of(Flags flags) const {
     return {static_cast<std::uint8_t>(flags.system & system),
             keywords ? std::move(flags.keywords) : std::vector<std::string>()};
@@ -53,7 +54,8 @@ struct FlagScope {
 };
 
 struct FlagEdit {
-  enum class Mode : std::uint8_t { add, remove, replace };
+  enum class Mode : std::uint8_t { add, remove, replace };  // The numbers are stored.
+  static auto fields(auto& self) { return std::tie(self.mode, self.flags, self.scope); }
 
   Result<Flags> applied_to(const Flags& before) const;
 

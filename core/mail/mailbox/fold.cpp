@@ -1,6 +1,6 @@
 #include "core/coord/removal.h"
 #include "core/mail/mailbox/mailbox.h"
-#include "core/mail/mailbox/shards.h"
+#include "core/mail/mailbox/shard_writes.h"
 #include "core/mail/mailbox/tail.h"
 #include "core/mail/removed/handover.h"
 #include "faults/faults.h"
@@ -10,7 +10,6 @@ namespace {
 
 namespace key = mailbox_key;
 
-constexpr int max_shard_conflicts = 16;
 constexpr int max_rounds = 4;
 
 // About what it takes in a write.
@@ -20,13 +19,30 @@ std::uint64_t stored_bytes(const Message& message) {
   return bytes;
 }
 
+ShardChanges changes_of(const MailboxHeader& header, const Messages& tail, const std::vector<Removal>& removals) {
+  ShardChanges changes;
+  for (const auto& [uid, message] : tail) changes[header.shard_of(uid)].written.push_back(message);
+  for (const Removal& removal : removals) {
+    for (const Uid uid : removal.uids.list()) changes[header.shard_of(uid)].erased.push_back(uid);
+  }
+  return changes;
+}
+
+// Its object has had all changes up to `modseq`.
+void note_fold(MailboxHeader::Shard& shard, ModSeq modseq) {
+  shard.applied = std::max(shard.applied, modseq);
+  std::erase_if(shard.edits, [modseq](const RangeEdit& it) { return it.modseq <= modseq; });
+}
+
 }  // namespace
 
 //   After      Durable                         A reader sees                Who cleans up
 //   1 shards   changes in tail and shard       the newer of the two copies  the next fold
 //   2 trim     changes in the shard            the shard                    the next fold
 //   3 release  removed mail is handed over     the same                     the next fold
-//   4 forget   and their removals are gone     the same                     nobody
+//   4 forget   and their removals are gone     the same                     the next fold
+//   5 edit     range edits in head and shard   the same                     the next fold
+//   6 strike   range edits in the shard        the same                     nobody
 //
 // A shard takes only a fold of a newer head than its last, so a stalled one cannot bring old flags back.
 Result<void> Mailbox::fold() {
@@ -40,7 +56,9 @@ Result<void> Mailbox::fold() {
     const Result<MailboxHeader> header = recall_header();
     if (!header || header->released == header->removals) break;
   }
-  return {};
+  const Result<void> edited = tolerate(Errc::not_found, fold_range_edits());
+  context_->note_if_damaged(ref_.account, edited);
+  return edited;
 }
 
 Result<void> Mailbox::fold_tail() {
@@ -49,7 +67,7 @@ Result<void> Mailbox::fold_tail() {
     const FreeingSpace freeing(FreeingSpace::is_active() || !backlog.removals.empty());
     while (backlog.header.folded < backlog.header.modseq) {
       const Backlog step = take_oldest(backlog, context_->limits().fold_bytes);
-      const Result<void> written = write_shards(step);
+      const Result<void> written = write_shards(*context_, ref_, step.header, changes_of(step.header, step.tail, step.removals));
       // A full Ceph pool takes no new shard, and that must not keep an expunge from making room.
       if (failed_with(written, Errc::no_space)) {
         for (const Removal& removal : backlog.removals) TRY(carry_out(*context_, ref_, removal));
@@ -96,56 +114,6 @@ Mailbox::Backlog Mailbox::take_oldest(Backlog& backlog, std::uint64_t bytes) {
   return step;
 }
 
-Result<void> Mailbox::write_shards(const Backlog& backlog) {
-  const MailboxHeader& header = backlog.header;
-  std::map<std::uint32_t, WriteOp> by_shard;
-  for (const auto& [uid, message] : backlog.tail) {
-    by_shard[header.shard_of(uid)].keys.emplace(key::message(uid), codec::encode(message));
-  }
-  for (const Removal& removal : backlog.removals) {
-    for (const Uid uid : removal.uids.list())
-      by_shard[header.shard_of(uid)].erase_keys.push_back(key::message(uid));
-  }
-  for (auto& [shard, op] : by_shard) {
-    op.object = shard_object(ref_, shard);
-    op.durability = Durability::deferred;
-    op.keys[key::applied] = codec::sortable(header.modseq);
-  }
-  for (int conflicts = 0; !by_shard.empty(); ++conflicts) {
-    if (conflicts == max_shard_conflicts) return fail(Errc::busy, "other folds keep getting there first");
-    TRY(write_shards_once(header, by_shard));
-  }
-  return {};
-}
-
-// Leaves in `by_shard` those that a rival has changed between the look and the write.
-Result<void> Mailbox::write_shards_once(const MailboxHeader& header,
-                                        std::map<std::uint32_t, WriteOp>& by_shard) {
-  std::vector<std::uint32_t> shards;
-  shards.reserve(by_shard.size());
-  for (const auto& [shard, op] : by_shard) shards.push_back(shard);
-  std::vector<WriteOp> ops;
-  for (const auto& [shard, value] : TRY(read_applied(context_->store(), ref_, std::exchange(shards, {})))) {
-    WriteOp op = std::move(by_shard.extract(shard).mapped());
-    const std::optional<ModSeq> applied = parse_applied(value);
-    if (applied >= header.modseq) continue;  // A fold of this head or a newer one has brought all that we do.
-    if (applied < header.applied_to(shard)) {
-      // Writing would hide that it is lost or was put back.
-      if (TRY(read_header()).is_spent(shard)) continue;
-      return fail(Errc::corrupt, op.object.space + '/' + op.object.name + " is older than its head");
-    }
-    op.guards = {Guard::key_equals(key::applied, value)};
-    shards.push_back(shard);
-    ops.push_back(std::move(op));
-  }
-  const std::vector<Result<Version>> written = context_->store().write(ops);
-  for (std::size_t i = 0; i < ops.size(); ++i) {
-    TRY(tolerate(Errc::conflict, written[i]));
-    if (!written[i]) by_shard[shards[i]] = std::move(ops[i]);
-  }
-  return {};
-}
-
 Result<void> Mailbox::trim_tail(const Backlog& folded) {
   std::vector<std::string> keys;
   keys.reserve(folded.tail.size());
@@ -156,7 +124,7 @@ Result<void> Mailbox::trim_tail(const Backlog& folded) {
     if (header.folded >= folded.header.modseq) return {};
     const auto note_applied = [&](Uid uid) {
       const auto shard = header.shards.find(header.shard_of(uid));
-      if (shard != header.shards.end()) shard->second.applied = folded.header.modseq;
+      if (shard != header.shards.end()) note_fold(shard->second, folded.header.modseq);
     };
     for (const auto& [uid, message] : folded.tail) note_applied(uid);
     for (const Removal& removal : folded.removals) std::ranges::for_each(removal.uids.list(), note_applied);
@@ -174,7 +142,29 @@ Result<void> Mailbox::trim_tail(const Backlog& folded) {
   });
 }
 
-// Apart from the tail, which writers wait for: this can take thousands of operations.
+// Apart from the tail, which writers wait for: this rewrites whole shards. The tail's last fold has left them
+// with all else up to its MODSEQ, so each passes for a part of that fold.
+Result<void> Mailbox::fold_range_edits() {
+  if (!TRY(recall_header()).has_range_edits()) return {};
+  return context_->once_at_a_time("range edits", head_->id(), [this]() -> Result<void> {
+    MailboxHeader folded = TRY(read_header());
+    folded.modseq = folded.folded;
+    for (const auto& [number, shard] : folded.shards) {
+      if (shard.edits.empty() || shard.edits.front().modseq > folded.modseq) continue;
+      TRY(write_shards(*context_, ref_, folded, {{number, {}}}));
+      if (faults::fires<"mail.range_edit_stays_in_head">()) break;
+      TRY(amend_header([&](MailboxHeader& header) -> Result<void> {
+        const auto now = header.shards.find(number);
+        if (now != header.shards.end() && header.generation == folded.generation)
+          note_fold(now->second, folded.modseq);
+        return {};
+      }));
+    }
+    return {};
+  });
+}
+
+// Apart from the tail too: this can take thousands of operations.
 Result<void> Mailbox::release_removals() {
   if (const MailboxHeader cached = TRY(recall_header()); cached.released == cached.removals) return {};
   return context_->once_at_a_time("release", head_->id(), [this]() -> Result<void> {

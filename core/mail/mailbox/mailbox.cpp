@@ -96,9 +96,9 @@ Result<void> Mailbox::commit(std::uint64_t fence, const Edit& edit, Effect effec
       const MailboxHeader& header = making.header();
       // Also if nothing changes: that keeps an earlier, stalled commit from landing on top of this answer.
       draft.put(mailbox_key::header, header);
-      wants_fold = header.tail_messages >= limits.fold_at || header.removals > header.released;
+      wants_fold = header.tail_messages >= limits.fold_at || header.removals > header.released || header.has_range_edits();
       const UidSet touched = making.touched();
-      is_bulk = touched.size() >= limits.max_tail;
+      is_bulk = touched.size() + making.touched_by_range().size() >= limits.max_tail;
       return effect == Effect::removes ? update_tail_hint(*context_, ref_, draft, header, {}, touched)
                                        : update_tail_hint(*context_, ref_, draft, header, touched, {});
     });

@@ -32,7 +32,8 @@ class Mailbox {
   // For what changes no message.
   Result<void> amend_header(const std::function<Result<void>(MailboxHeader&)>& amend);
 
-  // Moves the tail into the shards, and hands removed messages to the recovery area or releases their blobs.
+  // Moves the tail and the range edits into the shards, and hands removed messages to the recovery area or
+  // releases their blobs.
   // Anyone may, at any time, and be interrupted anywhere.
   Result<void> fold();
 
@@ -46,9 +47,8 @@ class Mailbox {
   Result<void> fold_tail();
   Result<Backlog> read_backlog();
   static Backlog take_oldest(Backlog& backlog, std::uint64_t bytes);
-  Result<void> write_shards(const Backlog& backlog);
-  Result<void> write_shards_once(const MailboxHeader& header, std::map<std::uint32_t, WriteOp>& by_shard);
   Result<void> trim_tail(const Backlog& folded);
+  Result<void> fold_range_edits();
   Result<void> release_removals();
 
   Context* context_;

@@ -12,8 +12,47 @@ namespace {
 namespace key = mailbox_key;
 
 constexpr std::size_t max_offered_keywords = 128;
+constexpr std::size_t max_range_edits = 4;  // In one shard.
+
+std::size_t length_of(const std::vector<std::string>& keywords) {
+  std::size_t bytes = 0;
+  for (const std::string& keyword : keywords) bytes += keyword.size();
+  return bytes;
+}
+
+// Nobody looks at the messages. So it must be plain that none gets too many keywords, and that a whole shard
+// fits into one write. The header has every keyword that was ever used, unless it is full or was rebuilt.
+bool is_safe_unseen(const MailboxHeader& header, const FlagEdit& edit) {
+  return header.generation == 0 && header.keywords.size() + edit.flags.keywords.size() <= Flags::max_keywords &&
+         length_of(header.keywords) <= 1024 && length_of(edit.flags.keywords) <= 64;
+}
+
+// Each flag ends up set, cleared or as it was, so two messages tell what becomes of all.
+MailboxCounts counts_after(MailboxCounts counts, const FlagEdit& edit) {
+  const Flags of_none = edit.applied_to({}).value_or(Flags());
+  const Flags of_all = edit.applied_to({.system = 0xff}).value_or(Flags());
+  const auto all = static_cast<std::uint32_t>(counts.usage.messages);
+  if (of_none.has(Flag::seen) == of_all.has(Flag::seen)) counts.unseen = of_all.has(Flag::seen) ? 0 : all;
+  if (of_none.has(Flag::deleted) == of_all.has(Flag::deleted)) counts.deleted = of_all.has(Flag::deleted) ? all : 0;
+  return counts;
+}
+
+bool shows_in_counts(const FlagEdit& edit) {
+  constexpr auto counted = std::to_underlying(Flag::seen) | std::to_underlying(Flag::deleted);
+  return edit.mode != FlagEdit::Mode::replace && edit.flags.keywords.empty() && (edit.flags.system & ~counted) == 0;
+}
 
 }  // namespace
+
+std::vector<std::uint32_t> shards_open_to(const MailboxHeader& header, const Limits& limits, const FlagEdit& edit) {
+  std::vector<std::uint32_t> numbers;
+  if (!is_safe_unseen(header, edit)) return numbers;
+  for (const auto& [number, shard] : header.shards) {
+    if (shard.counts.usage.messages >= limits.fold_at && shard.edits.size() < max_range_edits)
+      numbers.push_back(number);
+  }
+  return numbers;
+}
 
 UidSet MailboxEdit::touched() const {
   std::vector<Uid> sorted = touched_;
@@ -55,6 +94,7 @@ Result<Messages> MailboxEdit::find(const UidSet& uids) {
   // What is not in the tail was folded before the head got this far. Should a shard show anything newer,
   // the head has moved on, and this commit fails its guard.
   TRY(read_from_shards(context_.store(), ref_, header_, existing, Durability::deferred, found));
+  for (auto& [uid, message] : found) header_.apply_range_edits(message);
   if (found.size() == existing.size()) return found;
   TRY(draft_.check_current());
   return missing_entry(ref_, header_, existing - UidSet::keys_of(found));
@@ -111,6 +151,30 @@ Result<void> MailboxEdit::set_flags(Message& message, Flags flags) {
   message.flags = std::move(flags);
   write_to_tail(message);
   return {};
+}
+
+Result<UidSet> MailboxEdit::edit_ranges(const UidSet& uids, const FlagEdit& edit) {
+  const std::vector<std::uint32_t> numbers = shards_open_to(header_, context_.limits(), edit);
+  std::vector<std::string> keys;
+  keys.reserve(numbers.size());
+  for (const std::uint32_t number : numbers) keys.push_back(key::numbered(key::gaps, number));
+  TRY(draft_.prefetch(keys));
+  UidSet done;
+  for (const std::uint32_t number : numbers) {
+    const UidSet existing = header_.uids_given_out_in(number) - TRY(gaps_of(number));
+    if (!(existing - uids).empty()) continue;
+    for (const auto& [first, last] : existing.ranges()) done.append(first, last);
+    MailboxHeader::Shard& shard = header_.shards.at(number);
+    const MailboxCounts counts = counts_after(shard.counts, edit);
+    if (counts == shard.counts && shows_in_counts(edit)) continue;
+    take_modseq();
+    shard.counts = counts;
+    shard.modseq = header_.modseq;
+    shard.edits.push_back({header_.modseq, edit});
+    for (const auto& [first, last] : existing.ranges()) by_range_.append(first, last);
+  }
+  if (has_changes()) offer(TRY(edit.applied_to({})).keywords);
+  return done;
 }
 
 Result<void> MailboxEdit::remove(const Messages& messages, const std::optional<Keeping>& keeping) {
@@ -172,13 +236,17 @@ void MailboxEdit::write_to_tail(Message& message) {
   MailboxHeader::Shard& shard = header_.shards[header_.shard_of(message.uid)];
   shard.counts.add(message);
   message.modseq = shard.modseq = header_.modseq;
-  for (const std::string& keyword : message.flags.keywords) {
+  offer(message.flags.keywords);
+  draft_.put_uncached(key::message(message.uid), message);
+}
+
+void MailboxEdit::offer(const std::vector<std::string>& keywords) {
+  for (const std::string& keyword : keywords) {
     const auto is_it = [&](const std::string& offered) { return equals_ignoring_case(offered, keyword); };
     if (header_.keywords.size() < max_offered_keywords && std::ranges::none_of(header_.keywords, is_it)) {
       header_.keywords.push_back(keyword);
     }
   }
-  draft_.put_uncached(key::message(message.uid), message);
 }
 
 Result<UidSet> MailboxEdit::gaps_of(std::uint32_t shard) {

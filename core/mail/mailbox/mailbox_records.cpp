@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace restante::mail {
 
 void MailboxCounts::add(const Message& message) {
@@ -23,6 +25,24 @@ MailboxCounts MailboxHeader::counts() const {
            sum.deleted + shard.counts.deleted};
   }
   return sum;
+}
+
+bool MailboxHeader::apply_range_edits(Message& message, ModSeq as_of) const {
+  const auto shard = shards.find(shard_of(message.uid));
+  if (shard == shards.end()) return false;
+  const ModSeq stored = message.modseq;
+  for (const RangeEdit& it : shard->second.edits) {
+    if (it.modseq <= stored || it.modseq > as_of) continue;
+    Result<Flags> flags = it.edit.applied_to(message.flags);
+    if (!flags || *flags == message.flags) continue;
+    message.flags = *std::move(flags);
+    message.modseq = it.modseq;
+  }
+  return message.modseq != stored;
+}
+
+bool MailboxHeader::has_range_edits() const {
+  return std::ranges::any_of(shards, [](const auto& it) { return !it.second.edits.empty(); });
 }
 
 UidSet MailboxHeader::uids_given_out_in(std::uint32_t shard) const {

@@ -57,14 +57,22 @@ struct MailboxCounts {
   std::uint32_t deleted = 0;
 };
 
+// A change of flags for all that a shard has. Readers apply it to each older entry, until a fold has.
+struct RangeEdit {
+  static auto fields(auto& self) { return std::tie(self.modseq, self.edit); }
+  ModSeq modseq = 0;
+  FlagEdit edit;
+};
+
 struct MailboxHeader {
   struct Shard {
     static auto fields(auto& self) {
-      return std::tuple_cat(std::tie(self.counts, self.modseq), codec::since<2>(self.applied));
+      return std::tuple_cat(std::tie(self.counts, self.modseq), codec::since<2>(self.applied, self.edits));
     }
     MailboxCounts counts;  // With the tail.
     ModSeq modseq = 0;     // Of its newest message or flags.
     ModSeq applied = 0;    // Its object has had this fold. One that has not is lost, or was put back.
+    std::vector<RangeEdit> edits;  // That its object lacks, the oldest first.
   };
 
   static constexpr codec::Format format{"mailbox header", 2};
@@ -80,6 +88,9 @@ struct MailboxHeader {
   ModSeq applied_to(std::uint32_t shard) const {
     return shards.contains(shard) ? shards.at(shard).applied : 0;
   }
+  // Makes of a stored entry the message as it was at that MODSEQ. Returns whether that is another.
+  bool apply_range_edits(Message& message, ModSeq as_of = UINT64_MAX) const;
+  bool has_range_edits() const;
   std::uint32_t shard_of(Uid uid) const { return (uid - 1) / shard_uids; }
   UidSet uids_given_out_in(std::uint32_t shard) const;
   // It has no message, and never will again.

@@ -92,6 +92,9 @@ Result<Messages> MailboxView::read(const UidSet& wanted) {
   for (const auto& [first, last] : existing.ranges())
     found.insert(tail_->lower_bound(first), tail_->upper_bound(last));
   TRY(read_from_shards(context_->store(), ref_, header_, existing, Durability::settled, found));
+  if (header_.has_range_edits()) {
+    for (auto& [uid, message] : found) header_.apply_range_edits(message);
+  }
   // The shards of a retired mailbox go only after all their messages have been released.
   if (found.size() == existing.size() || header_.retired) return found;
 
@@ -116,7 +119,9 @@ UidSet MailboxView::maybe_changed_since(ModSeq modseq) const {
   for (const auto& [uid, message] : *tail_) {
     if (message.modseq > modseq) changed.append(uid);
   }
-  return changed;
+  return changed | (uids_ & given_out_in(header_, [&](const auto& shard) {
+                      return !shard.edits.empty() && shard.edits.back().modseq > modseq;
+                    }));
 }
 
 UidSet MailboxView::in_shards(const std::function<bool(const MailboxCounts&)>& wanted) const {

@@ -1,109 +1,15 @@
 #include "core/mail/pack/pack_format.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <map>
 #include <numeric>
-
-#include "core/codec/compression.h"
 
 namespace restante::mail {
 namespace {
 
-enum class Coding : std::uint8_t { plain, zstd };
-enum class BlockKind : std::uint8_t { shared, own };
-
-constexpr std::size_t block_frame_bytes = 18;
-constexpr std::size_t block_checked_from = 12;
-constexpr std::size_t most_plain_bytes = 8UZ << 20;
 constexpr std::uint32_t small_blobs_in_block = 8;  // At least. Reading a summary decompresses them all.
-
-struct Block {
-  std::size_t size() const { return block_frame_bytes + bytes.size(); }
-
-  Coding coding = Coding::plain;
-  BlockKind kind = BlockKind::shared;
-  std::string_view bytes;
-};
-
-std::string marker_of(PackId id) {
-  std::string marker;
-  codec::put_fixed(marker, id);
-  return marker;
-}
-
-std::uint32_t checksum_of(std::uint64_t offset, std::string_view rest) {
-  return codec::crc32c(rest, codec::crc32c(marker_of(offset)));
-}
-
-// Attachments are mostly compressed already. A sample tells, and in base64 the quickest level gains all that
-// there is to gain.
-std::optional<int> level_for(std::string_view bytes, int level) {
-  const std::string_view sample = bytes.substr(bytes.size() / 2, 4096);
-  const std::size_t percent = 100 * codec::compress_unchecked(sample, 1).size() / sample.size();
-  if (percent >= 95) return std::nullopt;
-  return percent >= 70 ? 1 : level;
-}
-
-// Returns its length.
-std::uint32_t append_block(std::string& pack, PackId id, BlockKind kind, std::string_view plain,
-                           std::optional<int> level) {
-  const std::string compressed = level ? codec::compress_unchecked(plain, *level) : "";
-  const bool is_compressed = level && compressed.size() < plain.size();
-  const std::string_view bytes = is_compressed ? compressed : plain;
-  std::string rest;
-  codec::put_fixed(rest, static_cast<std::uint32_t>(bytes.size()));
-  codec::put_fixed(rest, std::to_underlying(is_compressed ? Coding::zstd : Coding::plain));
-  codec::put_fixed(rest, std::to_underlying(kind));
-  const std::uint32_t checksum = codec::crc32c(bytes, checksum_of(pack.size(), rest));
-  pack += marker_of(id);
-  codec::put_fixed(pack, checksum);
-  pack.append(rest).append(bytes);
-  return static_cast<std::uint32_t>(block_frame_bytes + bytes.size());
-}
-
-// The one that `stored` begins with, if it is sound.
-std::optional<Block> block_at(PackId id, std::uint64_t offset, std::string_view stored) {
-  codec::Reader reader(stored);
-  const auto marker = reader.fixed<PackId>();
-  const auto checksum = reader.fixed<std::uint32_t>();
-  const auto length = reader.fixed<std::uint32_t>();
-  const Block block{Coding{reader.fixed<std::uint8_t>()}, BlockKind{reader.fixed<std::uint8_t>()},
-                    reader.take(length)};
-  if (!reader.is_intact() || marker != id) return std::nullopt;
-  const std::string_view rest =
-      stored.substr(block_checked_from, block_frame_bytes - block_checked_from + length);
-  return checksum == checksum_of(offset, rest) ? std::optional(block) : std::nullopt;
-}
-
-// The sound ones, by their offsets. It searches, so that a damaged length hides no later block.
-std::map<std::size_t, Block> find_blocks(PackId id, std::string_view pack, std::size_t from) {
-  std::map<std::size_t, Block> blocks;
-  const std::string marker = marker_of(id);
-  for (std::size_t at = pack.find(marker, from); at != std::string_view::npos;) {
-    const std::optional<Block> block = block_at(id, at, pack.substr(at));
-    if (block) blocks.emplace(at, *block);
-    at = pack.find(marker, at + (block ? block->size() : 1));
-  }
-  return blocks;
-}
 
 std::string_view rest_from(std::string_view bytes, std::uint64_t offset) {
   return bytes.substr(std::min(offset, bytes.size()));
-}
-
-std::unexpected<Error> damaged_block(std::uint64_t offset) {
-  return fail(Errc::corrupt, fmt::format("the block at {} fails its checksum", offset));
-}
-
-Result<std::string> plain_bytes_of(const Block& block, std::uint64_t offset) {
-  if (block.coding > Coding::zstd || block.kind > BlockKind::own)
-    return fail(Errc::unsupported, "a block of a pack has a newer format");
-  if (block.coding == Coding::plain) return std::string(block.bytes);
-  std::optional<std::string> plain = codec::decompress(block.bytes, most_plain_bytes);
-  if (!plain) return damaged_block(offset);
-  return *std::move(plain);
 }
 
 Result<void> add_entries(PackPlace place, std::string_view plain, std::vector<PlacedEntry>& entries) {
@@ -148,12 +54,12 @@ std::string build_pack(PackId id, std::span<const PackEntry> entries, std::uint3
 
 Result<std::vector<PlacedEntry>> parse_pack(PackId id, std::string_view pack) {
   std::vector<PlacedEntry> entries;
-  for (const auto& [at, block] : find_blocks(id, pack, 0)) {
+  for (const auto& [at, block] : find_blocks(id, pack)) {
     if (block.kind == BlockKind::own) continue;
     const Result<std::string> plain = plain_bytes_of(block, at);
     TRY(tolerate(Errc::corrupt, plain));
     const PackPlace place{id, static_cast<std::uint32_t>(at), static_cast<std::uint32_t>(block.size())};
-    if (plain) TRY(add_entries(place, *plain, entries));
+    if (plain && block.kind == BlockKind::shared) TRY(add_entries(place, *plain, entries));
   }
   return entries;
 }
@@ -175,12 +81,6 @@ SoundBlocks sound_blocks(PackId id, std::string_view pack, std::size_t from) {
   for (const auto& [at, block] : find_blocks(id, pack, from))
     sound = {sound.count + 1, sound.bytes + block.size(), at + block.size()};
   return sound;
-}
-
-Result<std::string> open_block(PackId id, std::uint64_t offset, std::string_view stored) {
-  const std::optional<Block> block = block_at(id, offset, stored);
-  if (!block) return damaged_block(offset);
-  return plain_bytes_of(*block, offset);
 }
 
 Result<PackEntry> entry_in(std::string_view block, const PackPlace& place, const Blob& blob,

@@ -3,15 +3,11 @@
 #include <span>
 
 #include "core/mail/blob/blob.h"
-#include "core/mail/pack/place.h"
+#include "core/mail/pack/blocks.h"
 
-// A pack is a row of blocks, each of which is checked and decompressed alone:
-//
-//   the pack's id (8)   CRC-32C of the offset and the rest (4)   length (4)   coding (1)   kind (1)   bytes
-//
-// The coding is plain or zstd, and has room for encryption. A shared block holds entries: a blob's label, its
-// summary, and its bytes unless these have blocks of their own. So a pack needs no table to be read whole.
-// Nothing here suspends.
+// What the blocks of an account's pack hold. A shared block has entries: a blob's label, its summary, and its
+// bytes unless these have blocks of their own. So a pack needs no table to be read whole. Nothing here
+// suspends.
 namespace restante::mail {
 
 struct PackEntry {
@@ -46,8 +42,6 @@ struct SoundBlocks {
 SoundBlocks sound_blocks(PackId id, std::string_view pack, std::size_t from = 0);
 
 // These give Errc::corrupt for anything but what was written there.
-// `stored` is the block at `offset`.
-Result<std::string> open_block(PackId id, std::uint64_t offset, std::string_view stored);
 Result<PackEntry> entry_in(std::string_view block, const PackPlace& place, const Blob& blob, bool with_bytes);
 Result<PackEntry> whole_entry(std::string_view pack, const PackPlace& place,
                               const Blob& blob);  // With its bytes.

@@ -124,6 +124,9 @@ class CopyBatch : Pinned {
         copy.holder = holding.holder;
         made[uid] = TRY(edit.add(std::move(copy)));
       }
+      if (is_within_account())
+        change_.note_originals({source_.ref().id, UidSet::keys_of(made), source_.header().removals,
+                                source_.header().generation, edit.header().generation});
       return {};
     }));
     copies.uids.merge(made);

@@ -8,8 +8,7 @@ namespace restante::mail {
 namespace {
 
 // A client has no other way to an EXPUNGE, and often marks the mail as read in the same breath.
-bool marks_for_removal(const FlagRequest& request) {
-  const FlagEdit& edit = request.edit;
+bool marks_for_removal(const FlagEdit& edit) {
   return edit.mode != FlagEdit::Mode::remove && edit.flags.has(Flag::deleted) && edit.flags.keywords.empty();
 }
 
@@ -35,7 +34,7 @@ Result<FlagChange::Answer> carry_out(const FlagRequest& request, Messages& messa
 
 Result<FlagChange> change_flags(Context& context, const MailboxRef& mailbox,
                                 std::span<const FlagRequest> requests) {
-  const FreeingSpace freeing(std::ranges::all_of(requests, marks_for_removal));
+  const FreeingSpace freeing(std::ranges::all_of(requests, marks_for_removal, &FlagRequest::edit));
   UidSet all;
   for (const FlagRequest& request : requests) all = all | request.uids;
   MailboxChange change(context, mailbox);
@@ -51,6 +50,21 @@ Result<FlagChange> change_flags(Context& context, const MailboxRef& mailbox,
   }));
   TRY(context.store().sync());
   return done;
+}
+
+Result<RangeChange> change_flags_by_range(Context& context, const MailboxRef& mailbox, const UidSet& uids,
+                                          const FlagEdit& edit) {
+  const FreeingSpace freeing(marks_for_removal(edit));
+  MailboxChange change(context, mailbox);
+  TRY(change.announce());
+  RangeChange outcome;
+  TRY(change.commit([&](MailboxEdit& making) -> Result<void> {
+    outcome = {TRY(making.edit_ranges(uids, edit))};
+    if (making.has_changes()) outcome.modseq = making.header().modseq;
+    return {};
+  }));
+  TRY(context.store().sync());
+  return outcome;
 }
 
 }  // namespace restante::mail

@@ -29,4 +29,13 @@ struct FlagChange {
 Result<FlagChange> change_flags(Context& context, const MailboxRef& mailbox,
                                 std::span<const FlagRequest> requests);
 
+struct RangeChange {
+  UidSet done;        // The others are left for change_flags().
+  ModSeq modseq = 0;  // 0 if it is plain that nothing had to change.
+};
+
+// The same for the shards that `uids` covers whole, however many messages they have.
+Result<RangeChange> change_flags_by_range(Context& context, const MailboxRef& mailbox, const UidSet& uids,
+                                          const FlagEdit& edit);
+
 }  // namespace restante::mail

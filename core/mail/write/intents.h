@@ -30,6 +30,7 @@ struct Outcome {
   Usage usage;
   std::optional<UidSet> uids;
   std::vector<BlobId> messages;  // That it has added or removed, for the history.
+  std::optional<Originals> originals;
 };
 
 // What a writer learns of the account on the way.

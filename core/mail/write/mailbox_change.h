@@ -31,6 +31,8 @@ class MailboxChange : Pinned {
   // Steps 0 and 1. Repeat it as a blob grows, each time before writing the new chunk.
   Result<void> announce(Admission admission = Admission::within_quota, const Leeway& leeway = {},
                         const Premise& premise = nullptr);
+  // From within the commit, for the change log.
+  void note_originals(Originals originals) { originals_ = std::move(originals); }
   // Steps 3 to 5. Where nothing depends on step 5, it follows in the background.
   Result<void> commit(const Mailbox::Edit& edit, Effect effect = Effect::writes);
 
@@ -41,6 +43,7 @@ class MailboxChange : Pinned {
   Account account_;
   Mailbox mailbox_;
   Intent intent_;
+  std::optional<Originals> originals_;
   std::uint64_t fence_ = 0;
   ModSeq registered_ = 0;
   bool may_be_open_ = false;

@@ -127,7 +127,7 @@ class HeadSalvage : Pinned {
     Messages messages;
     for (const mail::Uid uid : uids.list()) {
       const Messages& source = tail_.contains(uid) ? tail_ : shard.entries;
-      if (source.contains(uid)) messages[uid] = source.at(uid);
+      if (source.contains(uid)) header_.apply_range_edits(messages[uid] = source.at(uid));
     }
     return messages;
   }

@@ -159,7 +159,7 @@ class Backup : Pinned {
   Result<Stored> copy_blob(const mail::AccountId& account, const mail::Blob& blob) {
     Stored stored;
     TRY(mail::bytes_of(context_.store(), account, blob)([&](std::string_view bytes) -> Result<void> {
-      std::ranges::copy(TRY(repository_.add(bytes)), std::back_inserter(stored));
+      std::ranges::copy(TRY(repository_.add_mail(bytes)), std::back_inserter(stored));
       return {};
     }));
     return stored;

@@ -15,6 +15,17 @@ constexpr std::uint64_t max_snapshot_bytes = 1ULL << 30;
 constexpr std::uint64_t bytes_per_inode = 64U << 10;  // About a message.
 constexpr std::size_t hash_bytes = sizeof(chunks::Address);
 
+Result<Stored> store_in_chunks(std::string_view bytes,
+                               const std::function<Result<void>(const chunks::Chunk&)>& store) {
+  Stored stored;
+  for (; !bytes.empty(); bytes.remove_prefix(std::min(bytes.size(), chunks::max_chunk_bytes))) {
+    const std::string_view chunk = bytes.substr(0, chunks::max_chunk_bytes);
+    stored.push_back(chunks::Address::of(chunk));
+    TRY(store({stored.back(), chunk}));
+  }
+  return stored;
+}
+
 }  // namespace
 
 Result<Repository> Repository::open(Disk& disk, const std::string& root) {
@@ -79,13 +90,27 @@ std::vector<chunks::Content> Repository::read_chunks(std::span<const chunks::Add
     files.push_back({file_of(address), 0, chunks::max_chunk_bytes + 1});
   std::vector<chunks::Content> contents = disk_->read(files);
   chunks::check_hashes(addresses, contents, file_of);
+  bool is_current = false;
   for (std::size_t i = 0; i < contents.size(); ++i) {
+    if (contents[i]) continue;
+    if (chunks::Content packed = read_packed(addresses[i], is_current); !failed_with(packed, Errc::not_found))
+      contents[i] = std::move(packed);
     if (!failed_with(contents[i], Errc::not_found) && !failed_with(contents[i], Errc::invalid)) continue;
     contents[i] = relied_on_ && !disk_->status_of(path_of(*relied_on_))
                       ? fail(Errc::io, fmt::format("snapshot {} has gone meanwhile", *relied_on_))
-                      : fail(Errc::corrupt, files[i].path + " is missing");
+                      : fail(Errc::corrupt, "the chunk " + addresses[i].hex() + " is missing");
   }
   return contents;
+}
+
+// A backup may have added its pack since the last look, or a prune have moved it into another.
+chunks::Content Repository::read_packed(const chunks::Address& address, bool& is_current) {
+  chunks::Content content = packs_->read(address);
+  while (!content && !is_current) {
+    is_current = !TRY(packs_->look());
+    if (!is_current) content = packs_->read(address);
+  }
+  return content;
 }
 
 Result<std::string> Repository::read_bytes(const Stored& stored) {
@@ -117,19 +142,40 @@ Result<std::unique_ptr<RepositoryWriter>> RepositoryWriter::open(Disk& disk, con
   Result<std::unique_ptr<chunks::FileStore>> files = chunks::FileStore::open(disk, root);
   if (failed_with(files, Errc::busy)) return fail(Errc::busy, "a backup or a prune is running in " + root);
   if (!files) return std::unexpected(files.error());
+  TRY(disk.apply(DiskBatch().make_directory(reader.packs_->directory()).sync_directory(root)));
   return std::make_unique<RepositoryWriter>(std::move(reader), *std::move(files));
 }
 
-Result<Stored> RepositoryWriter::add(std::string_view bytes) {
+Result<Stored> RepositoryWriter::add(std::string_view record) {
   TRY(health_);
-  Stored stored;
-  for (; !bytes.empty(); bytes.remove_prefix(std::min(bytes.size(), chunks::max_chunk_bytes))) {
-    const std::string_view chunk = bytes.substr(0, chunks::max_chunk_bytes);
-    stored.push_back(chunks::Address::of(chunk));
-    if (reader_.unwritten_.try_emplace(stored.back(), chunk).second) unwritten_bytes_ += chunk.size();
-    if (unwritten_bytes_ >= batch_bytes || reader_.unwritten_.size() >= batch_chunks) TRY(flush());
-  }
-  return stored;
+  return store_in_chunks(record, [this](const chunks::Chunk& chunk) -> Result<void> {
+    if (reader_.unwritten_.try_emplace(chunk.address, chunk.bytes).second) unwritten_bytes_ += chunk.bytes.size();
+    return unwritten_bytes_ >= batch_bytes || reader_.unwritten_.size() >= batch_chunks ? flush() : Result<void>();
+  });
+}
+
+Result<Stored> RepositoryWriter::add_mail(std::string_view bytes) {
+  TRY(health_);
+  return store_in_chunks(bytes, [this](const chunks::Chunk& chunk) -> Result<void> {
+    if (!packs().has_looked()) health_ = without_value(packs().look());
+    // It reads the copy that is there, so a full backup mends a damaged one.
+    if (health_ && !packs().read(chunk.address)) mail_.add(chunk.address, std::string(chunk.bytes));
+    if (health_ && mail_.is_full()) health_ = write_mail(std::exchange(mail_, {}));
+    return health_;
+  });
+}
+
+// Release 0.1.0 gave each message a file of its own. That stays its place.
+Result<void> RepositoryWriter::write_mail(const ChunkBatch& batch) {
+  const chunks::Shards shards(*reader_.disk_, reader_.root_);
+  std::vector<chunks::Chunk> loose;
+  std::vector<chunks::Chunk> packed;
+  for (const chunks::Chunk& chunk : batch.chunks())
+    (TRY(reader_.disk_->exists(shards.path_of(chunk.address))) ? loose : packed).push_back(chunk);
+  if (!loose.empty()) TRY(files_->put(loose, keep_free_));
+  if (packed.empty()) return {};
+  TRY(check_inodes(1));
+  return without_value(packs().write(packed, *files_, keep_free_));
 }
 
 Result<void> RepositoryWriter::check_inodes(std::size_t files) const {
@@ -155,6 +201,9 @@ Result<void> RepositoryWriter::flush() {
 
 Result<std::uint64_t> RepositoryWriter::commit(const Snapshot& snapshot) {
   TRY(flush());
+  health_ = write_mail(std::exchange(mail_, {}));
+  if (health_) health_ = packs().make_durable();
+  TRY(health_);
   TRY(coord::may_be_interrupted<"transfer.before_snapshot">());
   const std::vector<std::uint64_t> numbers = TRY(reader_.numbers());
   const std::uint64_t number = numbers.empty() ? 1 : numbers.back() + 1;

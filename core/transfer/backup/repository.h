@@ -1,12 +1,15 @@
 #pragma once
 
 #include "core/chunks/file_store.h"
+#include "core/transfer/backup/chunk_batch.h"
+#include "core/transfer/backup/pack_shelf.h"
 #include "core/transfer/backup/records.h"
 
 // A directory that holds backups:
 //
 //   ROOT/restante-snapshots/N   A Snapshot and its hash. The directory marks ROOT as a repository.
-//   ROOT/chunks/ and the rest   A chunk store, whose lock keeps backups and prunes apart.
+//   ROOT/packs/                 The bytes of messages, which seldom go.
+//   ROOT/chunks/ and the rest   A chunk store for the records, whose lock keeps backups and prunes apart.
 namespace restante::transfer {
 
 // The reading side. It takes no lock and writes nothing, so it works on read-only media and beside a backup.
@@ -46,12 +49,14 @@ class Repository {
  private:
   friend class RepositoryWriter;
 
-  Repository(Disk& disk, std::string root) : disk_(&disk), root_(std::move(root)) {}
+  Repository(Disk& disk, std::string root) : disk_(&disk), root_(std::move(root)), packs_(std::make_unique<PackShelf>(disk, root_)) {}
   std::string snapshots() const { return root_ + "/restante-snapshots"; }
   std::string path_of(std::uint64_t number) const;
+  chunks::Content read_packed(const chunks::Address& address, bool& is_current);
 
   Disk* disk_;
   std::string root_;
+  std::unique_ptr<PackShelf> packs_;
   std::optional<std::uint64_t> relied_on_;
   std::map<chunks::Address, std::string> unwritten_;  // Of its writer.
 };
@@ -71,25 +76,29 @@ class RepositoryWriter : Pinned {
   RepositoryWriter(Repository reader, std::unique_ptr<chunks::FileStore> files)
       : reader_(std::move(reader)), files_(std::move(files)) {}
 
-  Repository& reader() { return reader_; }  // It also finds what has been added.
+  Repository& reader() { return reader_; }  // It also finds the records that have been added.
   // From now on, a write is Errc::no_space if it would leave less of the disk, or too few inodes to use that.
   void keep_free(std::uint64_t bytes) { keep_free_ = bytes; }
-  // After a failure of either, all later calls fail.
-  Result<Stored> add(std::string_view bytes);
+  // After a failure of any of these, all later calls fail.
+  Result<Stored> add(std::string_view record);
+  Result<Stored> add_mail(std::string_view bytes);
   Result<std::uint64_t> commit(const Snapshot& snapshot);  // Durable on success, with all that was added.
   const Result<void>& health() const { return health_; }
 
   // Durable on success, also for those that a killed process has removed.
   Result<void> forget(std::span<const std::uint64_t> numbers);
   chunks::FileStore& files() { return *files_; }
+  PackShelf& packs() { return *reader_.packs_; }
 
  private:
   Result<void> check_inodes(std::size_t files) const;
   Result<void> flush();
+  Result<void> write_mail(const ChunkBatch& batch);
 
   Repository reader_;
   std::unique_ptr<chunks::FileStore> files_;
   std::size_t unwritten_bytes_ = 0;
+  ChunkBatch mail_;
   std::uint64_t keep_free_ = 0;
   Result<void> health_;
 };

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "core/coord/interruption.h"
+#include "core/transfer/backup/pack_pruning.h"
 #include "core/transfer/batches.h"
 #include "core/transfer/stored_messages.h"
 
@@ -64,30 +65,6 @@ class Walk : Pinned {
 
   Repository& repository_;
   std::set<Stored> seen_;
-};
-
-// Millions of addresses: sorted runs whose lengths are powers of two, so no insertion moves them all.
-class Marks {
- public:
-  bool contains(const chunks::Address& address) const {
-    return std::ranges::any_of(runs_,
-                               [&](const Stored& run) { return std::ranges::binary_search(run, address); });
-  }
-
-  void add(const Stored& stored) {
-    for (const chunks::Address& address : stored) {
-      if (contains(address)) continue;
-      Stored run{address};
-      for (; !runs_.empty() && runs_.back().size() == run.size(); runs_.pop_back()) {
-        run.insert(run.end(), runs_.back().begin(), runs_.back().end());
-        std::ranges::inplace_merge(run, run.begin() + std::ssize(runs_.back()));
-      }
-      runs_.push_back(std::move(run));
-    }
-  }
-
- private:
-  std::vector<Stored> runs_;
 };
 
 Result<void> verify_page(Repository& repository, const std::string& place, const PageImage& page,
@@ -172,14 +149,16 @@ Result<Pruned> prune_with(RepositoryWriter& writer, const PruneOptions& options)
 
   TRY(writer.forget(pruned.snapshots));
   TRY(coord::may_be_interrupted<"transfer.before_sweep">());
+  Marks loose;
   for (std::uint8_t part = 0; part < 16; ++part) {
     Stored garbage;
     for (const chunks::Address& address : TRY(writer.files().list(part))) {
-      if (!needed.contains(address)) garbage.push_back(address);
+      needed.contains(address) ? loose.add({address}) : garbage.push_back(address);
     }
     TRY(writer.files().remove(garbage));
     pruned.chunks += garbage.size();
   }
+  pruned.chunks += TRY(prune_packs(writer.packs(), writer.files(), needed, loose));
   return pruned;
 }
 

@@ -145,14 +145,22 @@ TEST(Versions, OfNestedStructs) {
       "01020301000001010000000000040000000000000005",
       [](auto& it) {
         it.shards[0].applied = 6;
+        it.shards[0].edits = {{9, {mail::FlagEdit::Mode::remove, {2}, {3, false}}}};
         it.origin = some_id;
         it.generation = 7;
         it.doubted_below = 8;
       },
-      "020203010000010100000000000406000000000000000501000102030405060708090a0b0c0d0e0f0708");
+      "020203010000010100000000000406" "01090102000300" "000000000000000501000102030405060708090a0b0c0d0e0f0708");
   expect_versions(
       search::Coverage{{{some_id, {2, 3, 4}}}}, "0101000102030405060708090a0b0c0d0e0f020304",
-      [](auto& it) { it.mailboxes[some_id].generation = 5; }, "0201000102030405060708090a0b0c0d0e0f02030405");
+      [](auto& it) {
+        it.mailboxes[some_id].generation = 5;
+        it.mailboxes[some_id].loans.add(6, {{}, 7});
+      }, "0201000102030405060708090a0b0c0d0e0f0203040501" + std::string(32, '0') + "01060701");
+  expect_versions(
+      mail::LogEntry{.added_from = 2}, "01" + std::string(32, '0') + "0002",
+      [](auto& it) { it.originals = {some_id, {3}, 4, 5, 6}; },
+      "02" + std::string(32, '0') + "000201000102030405060708090a0b0c0d0e0f010303040506");
   expect_versions(
       transfer::AccountImage{.password_hash = "h", .mailboxes = {{.name = "Work"}}},
       "010000000000000000000000000000000001680000010000000000000000000000000000000004576f726b0001000000"

@@ -1,0 +1,28 @@
+#include "core/transfer/backup/marks.h"
+
+#include <algorithm>
+
+namespace restante::transfer {
+
+bool Marks::contains(const chunks::Address& address) const {
+  return std::ranges::any_of(runs_, [&](const Run& run) { return std::ranges::binary_search(run, address); });
+}
+
+bool Marks::has_one_with(AddressPrefix prefix) const {
+  return std::ranges::any_of(
+      runs_, [&](const Run& run) { return std::ranges::binary_search(run, prefix, {}, prefix_of); });
+}
+
+void Marks::add(const Run& addresses) {
+  for (const chunks::Address& address : addresses) {
+    if (contains(address)) continue;
+    Run run{address};
+    for (; !runs_.empty() && runs_.back().size() == run.size(); runs_.pop_back()) {
+      run.insert(run.end(), runs_.back().begin(), runs_.back().end());
+      std::ranges::inplace_merge(run, run.begin() + std::ssize(runs_.back()));
+    }
+    runs_.push_back(std::move(run));
+  }
+}
+
+}  // namespace restante::transfer
