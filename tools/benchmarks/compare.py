@@ -43,11 +43,14 @@ def measure_space(top: Path, messages: list[bytes]) -> list[tuple[str, float, fl
         restante.program.ok("index", "update", USERS[0])
     before = disk_used(top / "data")
     restante.program.ok("compact")
+    after = disk_used(top / "data")
+    restante.program.ok("backup", top / "backup")
     with tuned_dovecot(top / "dovecot") as dovecot:
         Workloads(dovecot.addresses, messages).deliver("1 connection", USERS[:1])
     size, theirs = sum(map(len, messages)), disk_used(top / "dovecot/mail")
+    print(f"a backup takes {disk_used(top / 'backup') / size:.3f} for each byte", file=sys.stderr)
     return [("Disk without compact, for each byte", before / size, theirs / size),
-            ("Disk after compact, for each byte", disk_used(top / "data") / size, theirs / size)]
+            ("Disk after compact, for each byte", after / size, theirs / size)]
 
 
 def rounded(figure: float) -> str:

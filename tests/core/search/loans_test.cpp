@@ -1,7 +1,6 @@
 // A copy borrows the document of its original.
 
 #include "core/index/commit_protocol.h"
-#include "core/mail/mailbox/destruction.h"
 #include "core/search/indexer.h"
 #include "core/search/substrings.h"
 #include "tests/core/mail/inbox.h"
