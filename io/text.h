@@ -34,7 +34,9 @@ inline std::string to_lower(std::string_view text) {
 constexpr bool is_letter(char c) { return to_upper(c) >= 'A' && to_upper(c) <= 'Z'; }
 constexpr bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 constexpr bool is_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](char c) { return is_ascii(c); });
+  char all = 0;  // Without an early exit, the loop takes many bytes at once.
+  for (const char c : text) all = static_cast<char>(all | c);
+  return is_ascii(all);
 }
 
 constexpr bool equals_ignoring_case(std::string_view a, std::string_view b) {

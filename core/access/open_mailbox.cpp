@@ -69,10 +69,10 @@ Result<void> OpenMailbox::refresh_in_turn() {
   return principal_->context().turns().take(mailbox_.ref.account, [this] { return refresh(); });
 }
 
-Result<void> OpenMailbox::refresh() {
+Result<void> OpenMailbox::refresh(std::optional<mail::ModSeq> expected) {
   confirmed_until_ = {};
   TRY(confirm_access());
-  TRY(view_.refresh());
+  TRY(expected ? view_.refresh_expecting(*expected) : view_.refresh());
   return header().modseq == marks_as_of_ ? Result<void>() : read_marks();
 }
 

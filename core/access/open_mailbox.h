@@ -22,7 +22,8 @@ class OpenMailbox {
  public:
   // Borrows `principal`. It is read-only also if the principal may change nothing.
   static Result<OpenMailbox> open(Principal& principal, const Mailbox& mailbox, bool read_only);
-  Result<void> refresh();
+  // With `expected`, as mail::MailboxView::refresh_expecting().
+  Result<void> refresh(std::optional<mail::ModSeq> expected = {});
   Result<void> refresh_rights();  // Only those.
   // For long work: fails once the principal may no longer read it, or has been dismissed. Looks at most ten
   // times a second.

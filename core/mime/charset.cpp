@@ -131,15 +131,27 @@ std::string casemap(std::string_view utf8) {
   UErrorCode status = U_ZERO_ERROR;
   const icu::Normalizer2* nfkd = icu::Normalizer2::getNFKDInstance(status);
   INVARIANT(nfkd != nullptr);
-  const auto units = icu::UnicodeString::fromUTF8({utf8.data(), static_cast<int>(utf8.size())});
-  icu::UnicodeString mapped;
-  icu::UnicodeString parts;
-  for (int i = 0; i < units.length(); i = units.moveIndex32(i, 1)) {
-    const UChar32 title = u_totitle(units.char32At(i));
-    title >= 0x80 && nfkd->getDecomposition(title, parts) != 0 ? mapped.append(parts) : mapped.append(title);
-  }
   std::string text;
-  return to_upper(mapped.toUTF8String(text));
+  text.reserve(utf8.size());
+  icu::UnicodeString parts;
+  while (!utf8.empty()) {
+    const auto take_run = [&utf8](bool ascii) {
+      const std::string_view run(utf8.begin(),
+                                 std::ranges::find(utf8, !ascii, [](char c) { return is_ascii(c); }));
+      utf8.remove_prefix(run.size());
+      return run;
+    };
+    text += take_run(true);
+    const std::string_view run = take_run(false);
+    const auto units = icu::UnicodeString::fromUTF8({run.data(), static_cast<int>(run.size())});
+    icu::UnicodeString mapped;
+    for (int i = 0; i < units.length(); i = units.moveIndex32(i, 1)) {
+      const UChar32 title = u_totitle(units.char32At(i));
+      nfkd->getDecomposition(title, parts) != 0 ? mapped.append(parts) : mapped.append(title);
+    }
+    mapped.toUTF8String(text);
+  }
+  return to_upper(text);
 }
 
 }  // namespace restante::mime

@@ -37,8 +37,11 @@ std::string resolve_reference(const std::string& reference) {
 }  // namespace
 
 std::string HtmlText::extract(std::string_view html) {
+  out_.reserve(html.size());
   while (!html.empty()) {
-    if (is_ascii(html.front())) {
+    if (state_ == State::quoted && !html.starts_with(closer_.front())) {
+      html.remove_prefix(std::min(html.find(closer_.front()), html.size()));  // Much of HTML is in quotes.
+    } else if (is_ascii(html.front())) {
       take(html.front());
       html.remove_prefix(1);
     } else {

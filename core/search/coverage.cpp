@@ -45,7 +45,8 @@ void Coverage::end_loans(const mail::MailboxId& borrower, const mail::UidSet& co
 mail::UidSet Coverage::lent_by(const mail::MailboxId& lender) const {
   mail::UidSet documents;
   for (const auto& [id, mailbox] : mailboxes) {
-    if (mailbox.loans.by_lender().contains(lender)) documents = documents | mailbox.loans.documents_of(lender);
+    if (mailbox.loans.by_lender().contains(lender))
+      documents = documents | mailbox.loans.documents_of(lender);
   }
   return documents;
 }

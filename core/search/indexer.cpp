@@ -43,6 +43,7 @@ class Indexing : Pinned {
     while (const std::optional<index::Schema> pending = writer_.pending_schema()) {
       preparation_ = TRY(preparation_of(*pending));
       TRY(writer_.advance_rebuild(std::bind_front(&Indexing::reindex, this)));
+      writer_.set_user_data(Coverage::user_data_key, coverage_.text());
       TRY(commit());
     }
     while (task == Task::compact && TRY(writer_.merge_any())) TRY(commit());
@@ -61,11 +62,14 @@ class Indexing : Pinned {
     }
     // A deleted mailbox leaves the registry before its head says so.
     std::optional<std::set<mail::MailboxId>> active;
-    if (changes.resynchronise ||
-        std::ranges::any_of(changes.entries, [](const auto& it) { return !it.uids; })) {
+    const auto list_active = [&]() -> Result<void> {
       active.emplace();
       for (const mail::MailboxEntry& entry : TRY(list_mailboxes(account_))) active->insert(entry.id);
-    }
+      return {};
+    };
+    if (changes.resynchronise ||
+        std::ranges::any_of(changes.entries, [](const auto& it) { return !it.uids; }))
+      TRY(list_active());
     if (changes.resynchronise) {
       changed = active.value();
       for (const auto& [id, covered] : coverage_.mailboxes) changed.insert(id);
@@ -81,6 +85,7 @@ class Indexing : Pinned {
     TRY(limit_loans());
     const std::set<mail::MailboxId> lenders = lenders_to_count();
     if (!lenders.empty()) TRY(flush());  // Only documents that have been flushed can be erased.
+    if (!lenders.empty() && !active) TRY(list_active());
     if (!TRY(follow_all(lenders))) return false;
     writer_.set_position(codec::encode(Applied{changes.position}));
     TRY(flush());
@@ -97,7 +102,8 @@ class Indexing : Pinned {
 
   Result<void> limit_loans() {
     if (coverage_.lent_runs() <= options_.lent_runs) return {};
-    for (const auto& [id, covered] : coverage_.mailboxes) TRY(recall_loans(id, covered.loans.copies(short_run)));
+    for (const auto& [id, covered] : coverage_.mailboxes)
+      TRY(recall_loans(id, covered.loans.copies(short_run)));
     return {};
   }
 
@@ -105,6 +111,7 @@ class Indexing : Pinned {
   Result<void> recall_loans(const mail::MailboxId& id, const UidSet& copies) {
     if (copies.empty()) return {};
     faults::probe<"search.loans_are_recalled">();
+    const int flushes_before = flushes_;  // The next turn might lend again, so these must not end this one.
     TRY(flush());
     const std::string hex = id.hex();
     const UidSet unreached = UidSet::from(coverage_.mailboxes.at(id).end);
@@ -118,7 +125,9 @@ class Indexing : Pinned {
       left = left.subspan(documents_->documents());
       TRY(flush());
     }
-    return flush();
+    TRY(flush());
+    flushes_ = flushes_before;
+    return {};
   }
 
   // A damaged mailbox must not hold up the others. What it has left unindexed, a search reads or reports.
@@ -171,11 +180,11 @@ class Indexing : Pinned {
       return flush();
     };
     Result<void> added;  // Kept apart, since no failure of the index may be passed over.
-    const Result<void> read =
-        for_each_blob(context_.store(), view, UidSet::from(covered.end) - borrowing, [&](mail::Uid uid, auto& blob) {
-          added = add(uid, blob);
-          return added && flushes_ < flushes_in_a_turn;
-        });
+    const Result<void> read = for_each_blob(context_.store(), view, UidSet::from(covered.end) - borrowing,
+                                            [&](mail::Uid uid, auto& blob) {
+                                              added = add(uid, blob);
+                                              return added && flushes_ < flushes_in_a_turn;
+                                            });
     if (read && added && flushes_ < flushes_in_a_turn) pass_copies_below(view.header().uid_next);
     count_removals();
     return added ? pass_over_damage(read) : added;
@@ -200,7 +209,8 @@ class Indexing : Pinned {
     ++flushes_;
     if (!survivors_.empty()) {
       std::map<std::string, UidSet, std::less<>> needed;
-      for (const auto& [id, uids] : std::exchange(survivors_, {})) needed[id.hex()] = uids | coverage_.lent_by(id);
+      for (const auto& [id, uids] : std::exchange(survivors_, {}))
+        needed[id.hex()] = uids | coverage_.lent_by(id);
       TRY(writer_.erase_if([&](std::string_view text) {
         const DocumentId id = DocumentId::parse(text);
         const auto left = needed.find(id.mailbox);
@@ -242,6 +252,12 @@ class Indexing : Pinned {
     return ids.first(count);
   }
 
+  // The document of a message that has gone is empty, and of no use to a copy.
+  void keep_from_lending(const mail::MailboxView& view) {
+    const auto covered = coverage_.mailboxes.find(view.ref().id);
+    if (covered != coverage_.mailboxes.end()) covered->second.removals = view.header().removals + 1;
+  }
+
   // Those that have been expunged keep their documents until the next catch-up, so that the coverage stays
   // true.
   Result<void> reindex_run(Result<mail::MailboxView>& view, std::span<const std::string> ids,
@@ -250,6 +266,7 @@ class Indexing : Pinned {
     UidSet uids;
     for (const std::string& id : ids) uids.append(DocumentId::parse(id).uid);
     const auto add_next = [&](Result<mail::BlobReader> blob) {
+      if (view && !blob) keep_from_lending(*view);
       return add_document(documents, DocumentId::parse(std::exchange(ids, ids.subspan(1)).front()), blob);
     };
     bool has_room = true;

@@ -50,7 +50,8 @@ mail::UidSet Loans::copies_from(const mail::MailboxId& lender) const {
 mail::UidSet Loans::documents_of(const mail::MailboxId& lender) const {
   if (!by_lender_.contains(lender)) return {};
   std::vector<mail::UidSet::Range> ranges;
-  for (const auto& [first, run] : by_lender_.at(lender)) ranges.emplace_back(run.document, run.document + run.count - 1);
+  for (const auto& [first, run] : by_lender_.at(lender))
+    ranges.emplace_back(run.document, run.document + run.count - 1);
   return union_of(std::move(ranges));
 }
 
@@ -71,7 +72,8 @@ std::vector<mail::MailboxId> Loans::end(const mail::UidSet& copies) {
     lenders.push_back(lender);
     for (const auto& [first, run] : std::exchange(runs, {})) {
       const mail::UidSet left = mail::UidSet::between(first, first + run.count - 1) - copies;
-      for (const auto& [from, to] : left.ranges()) runs[from] = {run.document + (from - first), to - from + 1};
+      for (const auto& [from, to] : left.ranges())
+        runs[from] = {run.document + (from - first), to - from + 1};
     }
   }
   std::erase_if(by_lender_, [](const auto& it) { return it.second.empty(); });

@@ -85,7 +85,8 @@ class EmbeddedLog : Pinned {
     return with_tasks([&](TaskGroup& tasks) -> Result<void> {
       if (random_.one_in(2)) {
         tasks.spawn([&] {
-          while (sleep_for(random_.between(0ms, 20ms))) (void)store.compact();
+          for (int left = 50; left > 0 && sleep_for(random_.between(0ms, 20ms)); --left)
+            (void)store.compact();
         });
       }
       for (auto left = random_.between(1, 40); left > 0 && steps_left_-- > 0; --left) {

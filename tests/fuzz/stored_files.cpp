@@ -54,8 +54,8 @@ Result<void> backup_pack(std::string_view input) {
   for (const std::string_view bytes : {input, std::string_view(pack)}) {
     (void)transfer::read_pack_table(name, bytes.size(), bytes);
     for (const auto& block : transfer::scan_pack_file(name, bytes).value_or(transfer::PackTable()).blocks) {
-      if (TRY(transfer::chunks_in_block(name, block.offset, bytes.substr(block.offset, block.length))).size() !=
-          block.chunks.size())
+      if (TRY(transfer::chunks_in_block(name, block.offset, bytes.substr(block.offset, block.length)))
+              .size() != block.chunks.size())
         return fail(Errc::corrupt, "a block does not match its table");
     }
   }

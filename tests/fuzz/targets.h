@@ -30,14 +30,26 @@ Result<void> tokens(std::string_view input);
 Result<void> users(std::string_view input);
 
 inline std::map<std::string_view, Result<void> (*)(std::string_view)> targets() {
-  return {{"commit", commit},   {"console", console}, {"files", files},
-          {"imap", imap},       {"lmtp", lmtp},       {"managesieve", managesieve},
-          {"mime", mime},       {"mta", mta},         {"old_site", old_site},
-          {"pop3", pop3},       {"proxy", proxy},     {"record", record},
-          {"segment", segment}, {"sieve", sieve},     {"submission", submission},
-          {"tokens", tokens},   {"users", users},     {"log", log},
+  return {{"commit", commit},
+          {"console", console},
+          {"files", files},
+          {"imap", imap},
+          {"lmtp", lmtp},
+          {"managesieve", managesieve},
+          {"mime", mime},
+          {"mta", mta},
+          {"old_site", old_site},
+          {"pop3", pop3},
+          {"proxy", proxy},
+          {"record", record},
+          {"segment", segment},
+          {"sieve", sieve},
+          {"submission", submission},
+          {"tokens", tokens},
+          {"users", users},
+          {"log", log},
           {"pack", pack},
-{"backup_pack", backup_pack}};
+          {"backup_pack", backup_pack}};
 }
 
 }  // namespace restante::fuzz

@@ -102,7 +102,8 @@ class Outcome {
 
 Reply store_alone(Session& session, const Store& store) {
   Selection& selection = *session.selection;
-  const mail::UidSet uids = TRY(selection.catch_up_and_select(store.set, store.by_uid));
+  const mail::UidSet uids =
+      TRY(selection.catch_up_and_select(store.set, store.by_uid, Selection::before_store));
   TRY(selection.mailbox().require_for(store.edit));
   Outcome outcome(session, store);
   const mail::UidSet by_range =
@@ -120,7 +121,7 @@ Result<mail::FlagChange> store_together(Session& session, const std::vector<Stor
                                         std::vector<mail::FlagRequest>& requests) {
   Selection& selection = *session.selection;
   if (stores.size() == 1 || selection.mailbox().has_private_seen) return fail(Errc::invalid);
-  TRY(selection.catch_up(Selection::same_numbers));
+  TRY(selection.catch_up(Selection::before_store));
   std::uint64_t messages = 0;
   mail::UidSet named;
   for (const Store& store : stores) {

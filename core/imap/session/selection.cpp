@@ -61,7 +61,11 @@ Result<void> Selection::send_first_unseen() {
 }
 
 Result<void> Selection::catch_up(Telling telling) {
-  const Result<void> refreshed = telling.in_turn ? opened_.refresh_in_turn() : opened_.refresh();
+  // One STORE often follows another, with nothing in between to tell of.
+  const bool expects_no_news = !telling.will_read && told_modseq_ > opened_.header().modseq;
+  const Result<void> refreshed =
+      telling.in_turn ? opened_.refresh_in_turn()
+                      : opened_.refresh(expects_no_news ? std::optional(told_modseq_) : std::nullopt);
   if (failed_with(refreshed, Errc::not_found))
     session_.farewell = "The mailbox has been deleted, or is no longer shared";
   TRY(refreshed);
@@ -140,9 +144,9 @@ Result<mail::UidSet> Selection::select(const MessageSet& set, bool by_uid) const
   return set ? known_.select(*set, by_uid) : saved_ & known_.uids();
 }
 
-Result<mail::UidSet> Selection::catch_up_and_select(MessageSet set, bool by_uid) {
+Result<mail::UidSet> Selection::catch_up_and_select(MessageSet set, bool by_uid, Telling telling) {
   if (set) known_.resolve(*set, by_uid);
-  TRY(catch_up(same_numbers));
+  TRY(catch_up(telling));
   return select(set, by_uid);
 }
 

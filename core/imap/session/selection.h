@@ -18,10 +18,12 @@ class Selection : Pinned {
   struct Telling {
     bool expunges = true;
     bool flags = true;
-    bool in_turn = false;  // Many sessions may have been woken for the same news.
+    bool in_turn = false;   // Many sessions may have been woken for the same news.
+    bool will_read = true;  // The command goes on to read messages.
   };
   static constexpr Telling all_news{true, true, false};
   static constexpr Telling same_numbers{false, true, false};
+  static constexpr Telling before_store{false, true, false, false};
 
   Selection(Session& session, access::OpenMailbox opened);
 
@@ -45,7 +47,7 @@ class Selection : Pinned {
 
   Result<mail::UidSet> select(const MessageSet& set, bool by_uid) const;
   // For a change: catches up, but "*" stays the last message that the client knew of.
-  Result<mail::UidSet> catch_up_and_select(MessageSet set, bool by_uid);
+  Result<mail::UidSet> catch_up_and_select(MessageSet set, bool by_uid, Telling telling = same_numbers);
 
   // Durable, and within the user's rights. catch_up() need not repeat the change.
   Result<mail::FlagChange> change_flags(std::vector<mail::FlagRequest> requests);

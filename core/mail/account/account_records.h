@@ -182,7 +182,8 @@ struct Originals {
 struct LogEntry {
   static constexpr codec::Format format{"change log entry", 2};
   static auto fields(auto& self) {
-    return std::tuple_cat(std::tie(self.mailbox, self.uids, self.added_from), codec::since<2>(self.originals));
+    return std::tuple_cat(std::tie(self.mailbox, self.uids, self.added_from),
+                          codec::since<2>(self.originals));
   }
   bool operator==(const LogEntry&) const = default;
 

@@ -19,7 +19,8 @@ std::uint64_t stored_bytes(const Message& message) {
   return bytes;
 }
 
-ShardChanges changes_of(const MailboxHeader& header, const Messages& tail, const std::vector<Removal>& removals) {
+ShardChanges changes_of(const MailboxHeader& header, const Messages& tail,
+                        const std::vector<Removal>& removals) {
   ShardChanges changes;
   for (const auto& [uid, message] : tail) changes[header.shard_of(uid)].written.push_back(message);
   for (const Removal& removal : removals) {
@@ -56,7 +57,13 @@ Result<void> Mailbox::fold() {
     const Result<MailboxHeader> header = recall_header();
     if (!header || header->released == header->removals) break;
   }
-  const Result<void> edited = tolerate(Errc::not_found, fold_range_edits());
+  return {};
+}
+
+// Whoever waits for a fold has no need of steps 5 and 6.
+Result<void> Mailbox::fold_in_background() {
+  TRY(fold());
+  Result<void> edited = tolerate(Errc::not_found, fold_range_edits());
   context_->note_if_damaged(ref_.account, edited);
   return edited;
 }
@@ -67,7 +74,8 @@ Result<void> Mailbox::fold_tail() {
     const FreeingSpace freeing(FreeingSpace::is_active() || !backlog.removals.empty());
     while (backlog.header.folded < backlog.header.modseq) {
       const Backlog step = take_oldest(backlog, context_->limits().fold_bytes);
-      const Result<void> written = write_shards(*context_, ref_, step.header, changes_of(step.header, step.tail, step.removals));
+      const Result<void> written =
+          write_shards(*context_, ref_, step.header, changes_of(step.header, step.tail, step.removals));
       // A full Ceph pool takes no new shard, and that must not keep an expunge from making room.
       if (failed_with(written, Errc::no_space)) {
         for (const Removal& removal : backlog.removals) TRY(carry_out(*context_, ref_, removal));

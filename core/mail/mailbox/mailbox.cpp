@@ -96,7 +96,8 @@ Result<void> Mailbox::commit(std::uint64_t fence, const Edit& edit, Effect effec
       const MailboxHeader& header = making.header();
       // Also if nothing changes: that keeps an earlier, stalled commit from landing on top of this answer.
       draft.put(mailbox_key::header, header);
-      wants_fold = header.tail_messages >= limits.fold_at || header.removals > header.released || header.has_range_edits();
+      wants_fold = header.tail_messages >= limits.fold_at || header.removals > header.released ||
+                   header.has_range_edits();
       const UidSet touched = making.touched();
       is_bulk = touched.size() + making.touched_by_range().size() >= limits.max_tail;
       return effect == Effect::removes ? update_tail_hint(*context_, ref_, draft, header, {}, touched)
@@ -107,7 +108,8 @@ Result<void> Mailbox::commit(std::uint64_t fence, const Edit& edit, Effect effec
       // A fold would hold up the answer, and what often follows a bulk change: its EXPUNGE.
       const Duration delay = (is_bulk ? 10 : 1) * limits.linger;
       if (wants_fold)
-        context_->soon("fold", head_->id(), delay, [mailbox = *this]() mutable { return mailbox.fold(); });
+        context_->soon("fold", head_->id(), delay,
+                       [mailbox = *this]() mutable { return mailbox.fold_in_background(); });
       return {};
     }
     faults::probe<"mail.tail_is_full">();

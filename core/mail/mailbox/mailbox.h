@@ -32,8 +32,7 @@ class Mailbox {
   // For what changes no message.
   Result<void> amend_header(const std::function<Result<void>(MailboxHeader&)>& amend);
 
-  // Moves the tail and the range edits into the shards, and hands removed messages to the recovery area or
-  // releases their blobs.
+  // Moves the tail into the shards, and hands removed messages to the recovery area or releases their blobs.
   // Anyone may, at any time, and be interrupted anywhere.
   Result<void> fold();
 
@@ -44,6 +43,7 @@ class Mailbox {
     std::vector<Removal> removals;
   };
 
+  Result<void> fold_in_background();
   Result<void> fold_tail();
   Result<Backlog> read_backlog();
   static Backlog take_oldest(Backlog& backlog, std::uint64_t bytes);

@@ -23,7 +23,8 @@ std::size_t length_of(const std::vector<std::string>& keywords) {
 // Nobody looks at the messages. So it must be plain that none gets too many keywords, and that a whole shard
 // fits into one write. The header has every keyword that was ever used, unless it is full or was rebuilt.
 bool is_safe_unseen(const MailboxHeader& header, const FlagEdit& edit) {
-  return header.generation == 0 && header.keywords.size() + edit.flags.keywords.size() <= Flags::max_keywords &&
+  return header.generation == 0 &&
+         header.keywords.size() + edit.flags.keywords.size() <= Flags::max_keywords &&
          length_of(header.keywords) <= 1024 && length_of(edit.flags.keywords) <= 64;
 }
 
@@ -33,18 +34,21 @@ MailboxCounts counts_after(MailboxCounts counts, const FlagEdit& edit) {
   const Flags of_all = edit.applied_to({.system = 0xff}).value_or(Flags());
   const auto all = static_cast<std::uint32_t>(counts.usage.messages);
   if (of_none.has(Flag::seen) == of_all.has(Flag::seen)) counts.unseen = of_all.has(Flag::seen) ? 0 : all;
-  if (of_none.has(Flag::deleted) == of_all.has(Flag::deleted)) counts.deleted = of_all.has(Flag::deleted) ? all : 0;
+  if (of_none.has(Flag::deleted) == of_all.has(Flag::deleted))
+    counts.deleted = of_all.has(Flag::deleted) ? all : 0;
   return counts;
 }
 
 bool shows_in_counts(const FlagEdit& edit) {
   constexpr auto counted = std::to_underlying(Flag::seen) | std::to_underlying(Flag::deleted);
-  return edit.mode != FlagEdit::Mode::replace && edit.flags.keywords.empty() && (edit.flags.system & ~counted) == 0;
+  return edit.mode != FlagEdit::Mode::replace && edit.flags.keywords.empty() &&
+         (edit.flags.system & ~counted) == 0;
 }
 
 }  // namespace
 
-std::vector<std::uint32_t> shards_open_to(const MailboxHeader& header, const Limits& limits, const FlagEdit& edit) {
+std::vector<std::uint32_t> shards_open_to(const MailboxHeader& header, const Limits& limits,
+                                          const FlagEdit& edit) {
   std::vector<std::uint32_t> numbers;
   if (!is_safe_unseen(header, edit)) return numbers;
   for (const auto& [number, shard] : header.shards) {

@@ -5,7 +5,8 @@
 namespace restante::mail {
 
 // Those that might take `edit` as a RangeEdit.
-std::vector<std::uint32_t> shards_open_to(const MailboxHeader& header, const Limits& limits, const FlagEdit& edit);
+std::vector<std::uint32_t> shards_open_to(const MailboxHeader& header, const Limits& limits,
+                                          const FlagEdit& edit);
 
 // One commit to a mailbox, in the making. All that it touches gets the same MODSEQ. Calls may suspend to
 // read; pass any error on.

@@ -69,9 +69,9 @@ struct MailboxHeader {
     static auto fields(auto& self) {
       return std::tuple_cat(std::tie(self.counts, self.modseq), codec::since<2>(self.applied, self.edits));
     }
-    MailboxCounts counts;  // With the tail.
-    ModSeq modseq = 0;     // Of its newest message or flags.
-    ModSeq applied = 0;    // Its object has had this fold. One that has not is lost, or was put back.
+    MailboxCounts counts;          // With the tail.
+    ModSeq modseq = 0;             // Of its newest message or flags.
+    ModSeq applied = 0;            // Its object has had this fold. One that has not is lost, or was put back.
     std::vector<RangeEdit> edits;  // That its object lacks, the oldest first.
   };
 

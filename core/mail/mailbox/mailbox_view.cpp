@@ -57,6 +57,17 @@ Result<UidSet> MailboxView::look_up_uids(Context& context, const MailboxRef& ref
   return existing_uids(ref, header, view.pages.front().entries);
 }
 
+Result<void> MailboxView::refresh_expecting(ModSeq modseq) {
+  Result<MailboxHeader> header = Mailbox(*context_, ref_).read_header();
+  if (!header || header->modseq != modseq || header->generation != header_.generation ||
+      header->gaps_changed != header_.gaps_changed)
+    return refresh();
+  uids_.append(header_.uid_next, header->uid_next - 1);
+  header_ = *std::move(header);
+  tail_.reset();
+  return {};
+}
+
 // The gaps grow with the mailbox and seldom change, so a refresh first tries without them.
 Result<void> MailboxView::load(bool with_gaps) {
   std::vector<Scan> scans;

@@ -18,6 +18,8 @@ class MailboxView {
   // Without reading the tail. With `only_deleted`, those of the shards in which some message has \Deleted.
   static Result<UidSet> look_up_uids(Context& context, const MailboxRef& ref, bool only_deleted);
   Result<void> refresh() { return load(false); }
+  // The same, but it leaves the tail unread and forgets it if the mailbox is at that MODSEQ.
+  Result<void> refresh_expecting(ModSeq modseq);
   // Saves memory until the next refresh. Meanwhile each read costs one more.
   void forget_tail() { tail_.reset(); }
 

@@ -160,7 +160,8 @@ Result<void> record_intent(Account& account, const IntentId& id, const Outcome& 
     if (!intent) return {};
     drop(edit, *intent);
     TRY(register_outcome(edit, intent->mailbox, outcome));
-    if (!outcome.uids || !outcome.uids->empty()) edit.log({intent->mailbox, outcome.uids, intent->uid_floor, outcome.originals});
+    if (!outcome.uids || !outcome.uids->empty())
+      edit.log({intent->mailbox, outcome.uids, intent->uid_floor, outcome.originals});
     return note_outcome(edit, *intent, outcome);
   };
   const FreeingSpace freeing;

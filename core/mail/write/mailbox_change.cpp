@@ -57,8 +57,8 @@ Result<void> MailboxChange::commit(const Mailbox::Edit& edit, Effect effect) {
       [&](MailboxEdit& making) -> Result<void> {
         TRY(check_not_put_back(mailbox_.ref(), making.header(), registered_));
         TRY(edit(making));
-        outcome = {making.header().modseq, making.header().counts().usage, making.touched() | making.touched_by_range(),
-                   making.concerned(), originals_};
+        outcome = {making.header().modseq, making.header().counts().usage,
+                   making.touched() | making.touched_by_range(), making.concerned(), originals_};
         discarded = making.discarded();
         added = making.added();
         return {};

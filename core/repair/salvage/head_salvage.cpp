@@ -228,7 +228,8 @@ class HeadSalvage : Pinned {
     for (auto& [number, shard] : shards) {
       TRY(keep_only_whole(shard.entries));
       for (auto& [uid, message] : shard.entries) {
-        if (only_in_tail.contains(uid) || message.flags.has(mail::Flag::deleted))
+        const bool is_edited = knows_shards && old.apply_range_edits(message);
+        if (is_edited || only_in_tail.contains(uid) || message.flags.has(mail::Flag::deleted))
           renew(message, header_.modseq);
       }
       header_.shards[number].applied = shard.applied;

@@ -88,7 +88,8 @@ class MailboxCopy final : public Receiver {
   }
 
   Result<void> store(std::size_t count) {
-    for (const chunks::Address& address : TRY(repository_.add_mail(std::string_view(waiting_).substr(0, count))))
+    for (const chunks::Address& address :
+         TRY(repository_.add_mail(std::string_view(waiting_).substr(0, count))))
       stored_.push_back(address);
     waiting_.erase(0, count);
     return {};

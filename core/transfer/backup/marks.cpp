@@ -8,9 +8,11 @@ bool Marks::contains(const chunks::Address& address) const {
   return std::ranges::any_of(runs_, [&](const Run& run) { return std::ranges::binary_search(run, address); });
 }
 
-bool Marks::has_one_with(AddressPrefix prefix) const {
-  return std::ranges::any_of(
-      runs_, [&](const Run& run) { return std::ranges::binary_search(run, prefix, {}, prefix_of); });
+Marks::Run Marks::with_prefix(AddressPrefix prefix) const {
+  Run found;
+  for (const Run& run : runs_)
+    std::ranges::copy(std::ranges::equal_range(run, prefix, {}, prefix_of), std::back_inserter(found));
+  return found;
 }
 
 void Marks::add(const Run& addresses) {

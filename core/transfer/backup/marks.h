@@ -4,13 +4,14 @@
 
 namespace restante::transfer {
 
-// A set of millions of addresses: sorted runs whose lengths are powers of two, so no insertion moves them all.
+// A set of millions of addresses: sorted runs whose lengths are powers of two, so no insertion moves them
+// all.
 class Marks {
  public:
   using Run = std::vector<chunks::Address>;
 
   bool contains(const chunks::Address& address) const;
-  bool has_one_with(AddressPrefix prefix) const;
+  Run with_prefix(AddressPrefix prefix) const;
   const std::vector<Run>& runs() const { return runs_; }
 
   void add(const Run& addresses);

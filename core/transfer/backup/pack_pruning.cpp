@@ -1,5 +1,7 @@
 #include "core/transfer/backup/pack_pruning.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "core/coord/interruption.h"
@@ -10,8 +12,8 @@ namespace {
 
 class PackPruning : Pinned {
  public:
-  PackPruning(PackShelf& shelf, chunks::FileStore& files, const Marks& needed, const Marks& loose)
-      : shelf_(shelf), files_(files), needed_(needed), loose_(loose) {}
+  PackPruning(PackShelf& shelf, chunks::FileStore& files, const Marks& needed)
+      : shelf_(shelf), files_(files), needed_(needed) {}
 
   Result<std::uint64_t> run() {
     TRY(shelf_.look());
@@ -19,13 +21,17 @@ class PackPruning : Pinned {
     TRY(replace_emptied());
     for (PackShelf::Pack& pack : mixed) {
       if (written_.contains(pack.name)) continue;
-      const Result<void> read = gather(pack);
-      TRY(writes_);
-      read ? void(emptied_.insert(pack.name)) : keep(pack, read.error());
+      const Result<std::vector<std::string>> found = read_needed(pack);
+      if (!found) keep(pack, found.error().message);
+      if (found) TRY(copy(*found));
+      if (found) emptied_.insert(pack.name);
     }
     TRY(replace_emptied());
-    TRY(left_over_);
-    return removed_;
+    if (kept_.empty()) return removed_;
+    return fail(Errc::corrupt,
+                "all else is pruned, but damaged packs stay until `--full` has mended them or their "
+                "snapshots are gone" +
+                    kept_);
   }
 
  private:
@@ -37,19 +43,20 @@ class PackPruning : Pinned {
 
   // Returns those that have to be rewritten.
   std::vector<PackShelf::Pack> sort_out() {
-    std::map<PackShelf::Name, Census> counted;
     shelf_.for_each_chunk([&](const PackShelf::Pack& pack, AddressPrefix prefix, bool has_twin) {
-      Census& census = counted[pack.name];
-      ++(needed_.has_one_with(prefix) ? census.needed : census.others);
+      Census& census = counted_[pack.name];
+      ++(needed_.with_prefix(prefix).empty() ? census.others : census.needed);
       census.has_twins = census.has_twins || has_twin;
     });
     std::vector<PackShelf::Pack> mixed;
+    std::optional<bool> is_all_readable;
     for (const PackShelf::Pack& pack : shelf_.packs()) {
-      const Census& census = counted[pack.name];
+      const Census& census = counted_[pack.name];
       const bool is_known = pack.listed && pack.has_table;
       if (pack.is_gone || (is_known && census.others == 0 && !census.has_twins)) continue;
-      if (!pack.listed || (!is_known && is_any_chunk_missing())) {
-        keep(pack, pack.listed ? Error{Errc::corrupt, "its table is damaged"} : pack.listed.error());
+      if (!is_known && !is_all_readable) is_all_readable = can_read_all();
+      if (!is_known && is_all_readable == false) {
+        keep(pack, pack.listed ? "its table is damaged" : pack.listed.error().message);
         continue;
       }
       removed_ += census.others;
@@ -59,33 +66,56 @@ class PackPruning : Pinned {
     return mixed;
   }
 
-  bool is_any_chunk_missing() const {
-    return std::ranges::any_of(needed_.runs(), [this](const Marks::Run& run) {
-      return std::ranges::any_of(
-          run, [this](const auto& it) { return !loose_.contains(it) && !shelf_.may_have(prefix_of(it)); });
+  bool is_loose(const chunks::Address& address) { return files_.get({&address, 1}).front().has_value(); }
+
+  // Only that shows that nothing is lost with a pack of which nobody knows what it has.
+  bool can_read_all() {
+    Marks sound;
+    for (PackShelf::Pack pack : shelf_.packs()) {
+      if (pack.is_gone) continue;
+      for (const AddressPrefix prefix : needed_in(pack).value_or(std::vector<AddressPrefix>())) {
+        for (const std::string& bytes : shelf_.read_all(prefix).sound)
+          sound.add({chunks::Address::of(bytes)});
+      }
+    }
+    return std::ranges::all_of(needed_.runs(), [&](const Marks::Run& run) {
+      return std::ranges::all_of(run, [&](const auto& it) { return sound.contains(it) || is_loose(it); });
     });
   }
 
-  void keep(const PackShelf::Pack& pack, const Error& cause) {
-    left_over_ = fail("all else is pruned, but " + shelf_.path_of(pack.name) +
-                          " stays until `--full` has mended it or its snapshots are gone",
-                      cause);
+  void keep(const PackShelf::Pack& pack, std::string_view why) {
+    kept_ += fmt::format("; {} ({})", shelf_.path_of(pack.name), why);
   }
 
-  // Nothing is copied before all of it has been read, so a pack that stays leaves no twins.
-  Result<void> gather(PackShelf::Pack& pack) {
-    std::vector<std::string> found;
+  // In the order of its blocks.
+  Result<std::vector<AddressPrefix>> needed_in(PackShelf::Pack& pack) {
+    std::vector<AddressPrefix> prefixes;
     for (const PackTable::Block& block : TRY(shelf_.read_table(pack)).blocks) {
-      for (const AddressPrefix prefix : block.chunks) {
-        if (needed_.has_one_with(prefix))
-          std::ranges::move(TRY(shelf_.read_all(prefix)), std::back_inserter(found));
+      std::ranges::copy_if(block.chunks, std::back_inserter(prefixes),
+                           [this](AddressPrefix it) { return !needed_.with_prefix(it).empty(); });
+    }
+    if (prefixes.size() < counted_[pack.name].needed)
+      return fail(Errc::corrupt, "it no longer reads as it did");
+    return prefixes;
+  }
+
+  // All or nothing, so that a pack that stays leaves no twins.
+  Result<std::vector<std::string>> read_needed(PackShelf::Pack& pack) {
+    std::vector<std::string> found;
+    for (const AddressPrefix prefix : TRY(needed_in(pack))) {
+      for (const chunks::Address& address : needed_.with_prefix(prefix)) {
+        if (shelf_.read(address, doomed_)) continue;
+        chunks::Content bytes = shelf_.read(address);
+        if (bytes || !is_loose(address)) found.push_back(TRY(std::move(bytes)));
       }
     }
-    for (std::string& bytes : found) {
-      const chunks::Address address = chunks::Address::of(bytes);
-      if (needed_.contains(address) && !shelf_.read(address, doomed_)) batch_.add(address, std::move(bytes));
-      if (batch_.is_full()) writes_ = replace_emptied();
-      TRY(writes_);
+    return found;
+  }
+
+  Result<void> copy(const std::vector<std::string>& found) {
+    for (const std::string& bytes : found) {
+      batch_.add(chunks::Address::of(bytes), bytes);
+      if (batch_.is_full()) TRY(replace_emptied());
     }
     return {};
   }
@@ -106,21 +136,19 @@ class PackPruning : Pinned {
   PackShelf& shelf_;
   chunks::FileStore& files_;
   const Marks& needed_;
-  const Marks& loose_;
+  std::map<PackShelf::Name, Census> counted_;
   std::set<PackShelf::Name> doomed_;
   std::set<PackShelf::Name> emptied_;  // All that is needed of them is in other packs, or in the batch.
   std::set<PackShelf::Name> written_;
   ChunkBatch batch_;
   std::uint64_t removed_ = 0;
-  Result<void> writes_;
-  Result<void> left_over_;
+  std::string kept_;
 };
 
 }  // namespace
 
-Result<std::uint64_t> prune_packs(PackShelf& shelf, chunks::FileStore& files, const Marks& needed,
-                                  const Marks& loose) {
-  return PackPruning(shelf, files, needed, loose).run();
+Result<std::uint64_t> prune_packs(PackShelf& shelf, chunks::FileStore& files, const Marks& needed) {
+  return PackPruning(shelf, files, needed).run();
 }
 
 }  // namespace restante::transfer

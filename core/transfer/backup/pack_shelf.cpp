@@ -21,6 +21,7 @@ std::size_t size_of_all(const std::vector<std::string>& chunks) {
 Result<bool> PackShelf::look() {
   const Result<std::vector<DirectoryEntry>> listed = disk_.list(directory_);
   TRY(tolerate(Errc::not_found, listed));
+  has_directory_ = listed.has_value();
   std::set<Name> names;
   for (const DirectoryEntry& entry : listed.value_or(std::vector<DirectoryEntry>())) {
     if (const std::optional<Name> name = Name::from_hex(entry.name)) names.insert(*name);
@@ -29,9 +30,9 @@ Result<bool> PackShelf::look() {
                    return packs_[it.second].is_gone = !names.contains(it.first);
                  }) > 0;
   for (const Name& name : names) {
-    if (present_.contains(name)) continue;
-    enter(name);
-    is_news = true;
+    const bool is_new = !present_.contains(name);
+    if (is_new || !packs_[present_.at(name)].listed) enter(name);
+    is_news = is_news || is_new;
   }
   has_looked_ = true;
   return is_news;
@@ -58,7 +59,7 @@ void PackShelf::enter(const Name& name) {
   const Result<PackTable> table = read_table(pack);
   if (!table) {
     pack.listed = fail(path_of(name), table.error());
-    if (!failed_with(table, Errc::not_found)) all_listed_ = pack.listed;
+    if (!failed_with(table, Errc::not_found)) unlisted_.insert(number);
     return;
   }
   std::vector<Entry>& run = runs_.emplace_back();
@@ -116,23 +117,28 @@ Result<std::string> PackShelf::read_entry(const Entry& entry) {
   return fail(Errc::corrupt, path_of(name) + " does not match its table");
 }
 
-Result<std::vector<std::string>> PackShelf::read_all(AddressPrefix prefix, const std::set<Name>& except) {
-  std::vector<std::string> found;
-  Result<void> failure = all_listed_ ? fail(Errc::not_found) : all_listed_;
+PackShelf::Copies PackShelf::read_all(AddressPrefix prefix, const std::set<Name>& except) {
+  Copies copies;
   for (const Entry& entry : find(prefix)) {
     if (except.contains(packs_[blocks_[entry.block].pack].name)) continue;
     Result<std::string> bytes = read_entry(entry);
-    if (bytes) found.push_back(*std::move(bytes));
-    if (!bytes && (failed_with(failure, Errc::not_found) || failed_with(failure, Errc::corrupt)))
-      failure = without_value(bytes);
+    if (bytes) {
+      copies.sound.push_back(*std::move(bytes));
+    } else if (copies.others || failed_with(copies.others, Errc::corrupt)) {
+      copies.others = without_value(bytes);
+    }
   }
-  if (found.empty()) TRY(failure);
-  return found;
+  return copies;
 }
 
 chunks::Content PackShelf::read(const chunks::Address& address, const std::set<Name>& except) {
-  for (std::string& bytes : TRY(read_all(prefix_of(address), except))) {
+  Copies copies = read_all(prefix_of(address), except);
+  for (std::string& bytes : copies.sound) {
     if (chunks::Address::of(bytes) == address) return std::move(bytes);
+  }
+  TRY(copies.others);
+  for (const std::size_t number : unlisted_) {
+    if (!packs_[number].is_gone) TRY(packs_[number].listed);
   }
   return fail(Errc::not_found);
 }
@@ -144,6 +150,9 @@ Result<PackShelf::Name> PackShelf::write(std::span<const chunks::Chunk> chunks, 
   for (const chunks::Chunk& chunk : chunks) size += chunk.bytes.size();
   std::string pack;
   mail::run_cpu_heavy(size, [&] { pack = build_pack_file(name, chunks); });
+  // Not sooner, so that a repository without it can be pruned on a full disk.
+  if (!has_directory_) TRY(disk_.apply(DiskBatch().make_directory(directory_)));
+  has_directory_ = true;
   const std::string draft = files.new_draft();
   const Result<void> written = files.reserve().spend(chunks::space_for(pack.size()), keep_free, [&] {
     return disk_.apply(DiskBatch().create(draft, pack).sync_file(draft).rename(draft, path_of(name)));
@@ -154,9 +163,15 @@ Result<PackShelf::Name> PackShelf::write(std::span<const chunks::Chunk> chunks, 
   return name;
 }
 
-Result<void> PackShelf::make_durable() { return disk_.apply(DiskBatch().sync_directory(directory_)); }
+Result<void> PackShelf::make_durable() {
+  if (!has_directory_) return {};
+  DiskBatch batch;
+  for (const std::string& directory : {directory_, root_}) batch.sync_directory(directory);
+  return disk_.apply(batch);
+}
 
 Result<void> PackShelf::remove(const std::set<Name>& names) {
+  if (names.empty()) return {};
   TRY(make_durable());
   DiskBatch batch;
   for (const Name& name : names) {

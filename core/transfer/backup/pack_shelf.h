@@ -9,8 +9,8 @@
 
 namespace restante::transfer {
 
-// The packs in ROOT/packs, and which chunks they have. Snapshots name chunks and never packs, so a pack can be
-// rewritten or replaced under them. It takes 16 bytes of memory for each chunk.
+// The packs in ROOT/packs, and which chunks they have. Snapshots name chunks and never packs, so a pack can
+// be rewritten or replaced under them. It takes 16 bytes of memory for each chunk.
 class PackShelf : Pinned {
  public:
   using Name = chunks::Address;
@@ -22,9 +22,8 @@ class PackShelf : Pinned {
     Result<void> listed;  // Else nobody knows what it has.
   };
 
-  PackShelf(Disk& disk, const std::string& root) : disk_(disk), directory_(root + "/packs") {}
+  PackShelf(Disk& disk, const std::string& root) : disk_(disk), root_(root), directory_(root + "/packs") {}
 
-  const std::string& directory() const { return directory_; }
   std::string path_of(const Name& name) const { return directory_ + '/' + name.hex(); }
 
   // Learns which packs there are now, and returns whether that is news.
@@ -36,8 +35,9 @@ class PackShelf : Pinned {
 
   // The caller of these holds the repository's lock, through `files`.
   // It counts only after make_durable().
-  Result<Name> write(std::span<const chunks::Chunk> chunks, chunks::FileStore& files, std::uint64_t keep_free);
-  Result<void> make_durable();  // Also the names that a killed process has left.
+  Result<Name> write(std::span<const chunks::Chunk> chunks, chunks::FileStore& files,
+                     std::uint64_t keep_free);
+  Result<void> make_durable();  // Also the names that a killed process has left, after a look.
   // Durable on success. First it makes the packs durable that may stand in for these.
   Result<void> remove(const std::set<Name>& names);
 
@@ -47,8 +47,12 @@ class PackShelf : Pinned {
   void for_each_chunk(const std::function<void(const Pack&, AddressPrefix, bool has_twin)>& visit);
   bool may_have(AddressPrefix prefix) const { return !find(prefix).empty(); }
   Result<PackTable> read_table(Pack& pack);
-  // All sound chunks of that prefix. If there is none, the error is that of a damaged one.
-  Result<std::vector<std::string>> read_all(AddressPrefix prefix, const std::set<Name>& except = {});
+
+  struct Copies {
+    std::vector<std::string> sound;
+    Result<void> others;  // The failure that is most likely to pass.
+  };
+  Copies read_all(AddressPrefix prefix, const std::set<Name>& except = {});
 
  private:
   struct Block {
@@ -70,11 +74,13 @@ class PackShelf : Pinned {
   Result<std::string> read_entry(const Entry& entry);
 
   Disk& disk_;
+  std::string root_;
   std::string directory_;
   bool has_looked_ = false;
   std::vector<Pack> packs_;
   std::map<Name, std::size_t> present_;
-  Result<void> all_listed_;
+  std::set<std::size_t> unlisted_;
+  bool has_directory_ = false;
   std::vector<Block> blocks_;
   std::vector<std::vector<Entry>> runs_;  // Each sorted, and at most half as long as the one before.
   coord::Lru<std::uint32_t, std::vector<std::string>> opened_;

@@ -82,6 +82,11 @@ Result<std::map<std::string, Repository::Found>> Repository::newest_accounts(
 }
 
 std::vector<chunks::Content> Repository::read_chunks(std::span<const chunks::Address> addresses) {
+  return read_from(addresses, true);
+}
+
+std::vector<chunks::Content> Repository::read_from(std::span<const chunks::Address> addresses,
+                                                   bool also_packs) {
   const chunks::Shards shards(*disk_, root_);
   const auto file_of = [&](const chunks::Address& address) { return shards.path_of(address); };
   std::vector<FileRange> files;
@@ -93,7 +98,8 @@ std::vector<chunks::Content> Repository::read_chunks(std::span<const chunks::Add
   bool is_current = false;
   for (std::size_t i = 0; i < contents.size(); ++i) {
     if (contents[i]) continue;
-    if (chunks::Content packed = read_packed(addresses[i], is_current); !failed_with(packed, Errc::not_found))
+    if (chunks::Content packed = also_packs ? read_packed(addresses[i], is_current) : fail(Errc::not_found);
+        !failed_with(packed, Errc::not_found))
       contents[i] = std::move(packed);
     if (!failed_with(contents[i], Errc::not_found) && !failed_with(contents[i], Errc::invalid)) continue;
     contents[i] = relied_on_ && !disk_->status_of(path_of(*relied_on_))
@@ -106,6 +112,7 @@ std::vector<chunks::Content> Repository::read_chunks(std::span<const chunks::Add
 // A backup may have added its pack since the last look, or a prune have moved it into another.
 chunks::Content Repository::read_packed(const chunks::Address& address, bool& is_current) {
   chunks::Content content = packs_->read(address);
+  if (failed_with(content, Errc::not_found) && packs_->may_have(prefix_of(address))) is_current = false;
   while (!content && !is_current) {
     is_current = !TRY(packs_->look());
     if (!is_current) content = packs_->read(address);
@@ -115,11 +122,17 @@ chunks::Content Repository::read_packed(const chunks::Address& address, bool& is
 
 Result<std::string> Repository::read_bytes(const Stored& stored) {
   std::string bytes;
+  for (chunks::Content& content : read_chunks(stored)) bytes += TRY(std::move(content));
+  return bytes;
+}
+
+Result<std::string> Repository::read_record(const Stored& stored) {
+  std::string bytes;
   for (const chunks::Address& address : stored) {
     if (const auto found = unwritten_.find(address); found != unwritten_.end()) {
       bytes += found->second;
     } else {
-      bytes += TRY(std::move(read_chunks({&address, 1}).front()));
+      bytes += TRY(std::move(read_from({&address, 1}, false).front()));
     }
   }
   return bytes;
@@ -142,15 +155,16 @@ Result<std::unique_ptr<RepositoryWriter>> RepositoryWriter::open(Disk& disk, con
   Result<std::unique_ptr<chunks::FileStore>> files = chunks::FileStore::open(disk, root);
   if (failed_with(files, Errc::busy)) return fail(Errc::busy, "a backup or a prune is running in " + root);
   if (!files) return std::unexpected(files.error());
-  TRY(disk.apply(DiskBatch().make_directory(reader.packs_->directory()).sync_directory(root)));
   return std::make_unique<RepositoryWriter>(std::move(reader), *std::move(files));
 }
 
 Result<Stored> RepositoryWriter::add(std::string_view record) {
   TRY(health_);
   return store_in_chunks(record, [this](const chunks::Chunk& chunk) -> Result<void> {
-    if (reader_.unwritten_.try_emplace(chunk.address, chunk.bytes).second) unwritten_bytes_ += chunk.bytes.size();
-    return unwritten_bytes_ >= batch_bytes || reader_.unwritten_.size() >= batch_chunks ? flush() : Result<void>();
+    if (reader_.unwritten_.try_emplace(chunk.address, chunk.bytes).second)
+      unwritten_bytes_ += chunk.bytes.size();
+    return unwritten_bytes_ >= batch_bytes || reader_.unwritten_.size() >= batch_chunks ? flush()
+                                                                                        : Result<void>();
   });
 }
 

@@ -41,17 +41,20 @@ class Repository {
   std::vector<chunks::Content> read_chunks(std::span<const chunks::Address> addresses);
   template <class Record>
   Result<Record> read(const Stored& stored) {
-    return codec::decode<Record>(TRY(read_bytes(stored)));
+    return codec::decode<Record>(TRY(read_record(stored)));
   }
 
-  Result<std::string> read_bytes(const Stored& stored);
+  Result<std::string> read_bytes(const Stored& stored);  // Of mail.
 
  private:
   friend class RepositoryWriter;
 
-  Repository(Disk& disk, std::string root) : disk_(&disk), root_(std::move(root)), packs_(std::make_unique<PackShelf>(disk, root_)) {}
+  Repository(Disk& disk, std::string root)
+      : disk_(&disk), root_(std::move(root)), packs_(std::make_unique<PackShelf>(disk, root_)) {}
   std::string snapshots() const { return root_ + "/restante-snapshots"; }
   std::string path_of(std::uint64_t number) const;
+  Result<std::string> read_record(const Stored& stored);
+  std::vector<chunks::Content> read_from(std::span<const chunks::Address> addresses, bool also_packs);
   chunks::Content read_packed(const chunks::Address& address, bool& is_current);
 
   Disk* disk_;

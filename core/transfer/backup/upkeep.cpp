@@ -149,16 +149,15 @@ Result<Pruned> prune_with(RepositoryWriter& writer, const PruneOptions& options)
 
   TRY(writer.forget(pruned.snapshots));
   TRY(coord::may_be_interrupted<"transfer.before_sweep">());
-  Marks loose;
   for (std::uint8_t part = 0; part < 16; ++part) {
     Stored garbage;
     for (const chunks::Address& address : TRY(writer.files().list(part))) {
-      needed.contains(address) ? loose.add({address}) : garbage.push_back(address);
+      if (!needed.contains(address)) garbage.push_back(address);
     }
     TRY(writer.files().remove(garbage));
     pruned.chunks += garbage.size();
   }
-  pruned.chunks += TRY(prune_packs(writer.packs(), writer.files(), needed, loose));
+  pruned.chunks += TRY(prune_packs(writer.packs(), writer.files(), needed));
   return pruned;
 }
 
@@ -198,8 +197,8 @@ Result<std::uint64_t> write_leaving_free(RepositoryWriter& writer, std::uint64_t
   Result<std::uint64_t> number = back_up();
   if (number || bytes == 0 || !failed_with(writer.health(), Errc::no_space)) return number;
   const Result<Pruned> freed = prune_with(writer, {});
-  number.error().message +=
-      freed ? "; what the backup had written is removed" : "; what it wrote stays: " + freed.error().message;
+  number.error().message += freed ? "; what the backup had written is removed"
+                                  : "; what it wrote may stay: " + freed.error().message;
   return number;
 }
 

@@ -150,13 +150,16 @@ TEST(Versions, OfNestedStructs) {
         it.generation = 7;
         it.doubted_below = 8;
       },
-      "020203010000010100000000000406" "01090102000300" "000000000000000501000102030405060708090a0b0c0d0e0f0708");
+      "020203010000010100000000000406"
+      "01090102000300"
+      "000000000000000501000102030405060708090a0b0c0d0e0f0708");
   expect_versions(
       search::Coverage{{{some_id, {2, 3, 4}}}}, "0101000102030405060708090a0b0c0d0e0f020304",
       [](auto& it) {
         it.mailboxes[some_id].generation = 5;
         it.mailboxes[some_id].loans.add(6, {{}, 7});
-      }, "0201000102030405060708090a0b0c0d0e0f0203040501" + std::string(32, '0') + "01060701");
+      },
+      "0201000102030405060708090a0b0c0d0e0f0203040501" + std::string(32, '0') + "01060701");
   expect_versions(
       mail::LogEntry{.added_from = 2}, "01" + std::string(32, '0') + "0002",
       [](auto& it) { it.originals = {some_id, {3}, 4, 5, 6}; },

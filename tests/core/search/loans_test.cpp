@@ -35,7 +35,8 @@ class Borrowing {
     TRY(index(Task::purge));
     index::ObjectStorage storage = service_.storage_of(inbox_.ref.account);
     std::uint64_t count = 0;
-    for (const auto latest = TRY(index::open_latest(storage)); const index::Segment& it : latest.value().segments)
+    for (const auto latest = TRY(index::open_latest(storage));
+         const index::Segment& it : latest.value().segments)
       count += it.documents;
     return count;
   }
@@ -86,7 +87,8 @@ TEST(Copies, AreNotReadAgainAndTheirWordsGoWithTheLast) {
 Result<void> shuffle_mail(Inbox& inbox) {
   Random& random = inbox.world.workload();
   Borrowing it(inbox, {.flush_bytes = random.between(1, 40'000), .lent_runs = random.below(12)});
-  const std::vector boxes{inbox.ref, TRY(create_mailbox(inbox.account, "A")), TRY(create_mailbox(inbox.account, "B"))};
+  const std::vector boxes{inbox.ref, TRY(create_mailbox(inbox.account, "A")),
+                          TRY(create_mailbox(inbox.account, "B"))};
   for (int step = 0; step < 40; ++step) {
     const MailboxRef& from = random.pick(boxes);
     UidSet some;
@@ -102,7 +104,8 @@ Result<void> shuffle_mail(Inbox& inbox) {
     TRY(it.index(random.one_in(6) ? Task::rebuild : Task::update));
     for (const MailboxRef& mailbox : boxes) TRY(it.check(mailbox));
   }
-  for (const MailboxRef& mailbox : boxes) TRY(expunge(inbox.context, mailbox, UidSet::from(1), mail::Expunge::all));
+  for (const MailboxRef& mailbox : boxes)
+    TRY(expunge(inbox.context, mailbox, UidSet::from(1), mail::Expunge::all));
   EXPECT_EQ(it.stored_documents(), 0U);
   return {};
 }

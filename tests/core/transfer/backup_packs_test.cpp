@@ -28,7 +28,7 @@ class PackedLetters {
     Marks needed;
     for (const std::size_t number : numbers) needed.add({Address::of(letters_.at(number))});
     const std::unique_ptr<RepositoryWriter> writer = TRY(RepositoryWriter::open(disk_, "/packed", false));
-    return prune_packs(writer->packs(), writer->files(), needed, {});
+    return prune_packs(writer->packs(), writer->files(), needed);
   }
 
   Result<Repository> open() { return Repository::open(disk_, "/packed"); }
@@ -46,6 +46,11 @@ class PackedLetters {
   }
 
   std::size_t packs() { return disk_.list("/packed/packs").value().size(); }
+
+  // Nobody can read a directory as a file.
+  Result<void> add_unreadable_pack() {
+    return disk_.apply(DiskBatch().make_directory("/packed/packs/" + Address::hash("").hex()));
+  }
 
   // In the only pack. A negative place counts from its end.
   Result<void> flip(std::ptrdiff_t place) {
@@ -100,6 +105,21 @@ TEST(BackupPacks, LoseNothingWithTheirTables) {
     EXPECT_EQ(it.readable(), (Numbers{0, 1, 2}));
     EXPECT_EQ(it.keep_only({0, 1, 2}), 0U);
     EXPECT_EQ(it.readable(), (Numbers{0, 1, 2}));
+    return {};
+  });
+}
+
+TEST(BackupPacks, ThatCannotBeReadGoOnceNothingIsMissing) {
+  with_packed_letters([](PackedLetters& it) -> Result<void> {
+    TRY(it.save(2));
+    TRY(it.flip(100));
+    TRY(it.add_unreadable_pack());
+    EXPECT_FAILS(Errc::corrupt, it.keep_only({0, 1}));
+    EXPECT_FAILS(Errc::corrupt, TRY(it.open()).read<PageImage>({Address::hash("lost")}));
+    EXPECT_EQ(it.packs(), 2U);
+    TRY(it.keep_only({1}));
+    EXPECT_EQ(it.packs(), 1U);
+    EXPECT_EQ(it.readable(), Numbers{1});
     return {};
   });
 }

@@ -50,7 +50,8 @@ Result<void> compare_with_model(Inbox& inbox) {
       TRY(expunge(inbox.context, inbox.ref, {some}, Expunge::all));
       model.erase(some);
     } else {
-      TRY(edit_and_follow(inbox, random.one_in(3) ? UidSet{some} : UidSet::between(1, some), draw_edit(random), model));
+      TRY(edit_and_follow(inbox, random.one_in(3) ? UidSet{some} : UidSet::between(1, some),
+                          draw_edit(random), model));
     }
     TRY(expect_as_model(inbox, model, random.below(static_cast<std::uint64_t>(step) + 2)));
   }
@@ -61,7 +62,10 @@ Result<void> compare_with_model(Inbox& inbox) {
 
 TEST(RangeEdits, GiveTheFlagsAndModSeqsOfSingleChanges) {
   for (std::uint32_t seed = 1; seed <= 60 && !HasFailure(); ++seed) {
-    Inbox::with({.shard_uids = 4, .fold_at = 1 + seed % 3, .fold_bytes = 128ULL * (1 + seed % 5), .linger = 1ms * seed},
+    Inbox::with({.shard_uids = 4,
+                 .fold_at = 1 + seed % 3,
+                 .fold_bytes = 128ULL * (1 + seed % 5),
+                 .linger = 1ms * seed},
                 compare_with_model, seed);
   }
 }
@@ -70,7 +74,8 @@ TEST(RangeEdits, TouchNoMessageUntilTheFold) {
   Inbox::with({.shard_uids = 4, .fold_at = 2, .linger = 100ms}, [](Inbox& inbox) -> Result<void> {
     for (int count = 0; count < 10; ++count) TRY(inbox.deliver("mail"));
     const FlagEdit seen{.flags = {std::to_underlying(Flag::seen)}};
-    EXPECT_EQ(TRY(change_flags_by_range(inbox.context, inbox.ref, UidSet::from(2), seen)).done, UidSet::between(5, 10));
+    EXPECT_EQ(TRY(change_flags_by_range(inbox.context, inbox.ref, UidSet::from(2), seen)).done,
+              UidSet::between(5, 10));
     const MailboxHeader header = TRY(Mailbox(inbox.context, inbox.ref).read_header());
     EXPECT_EQ(std::pair(header.tail_messages, header.counts().unseen), std::pair(0U, 4U));
     EXPECT_EQ(TRY(change_flags_by_range(inbox.context, inbox.ref, UidSet::from(2), seen)).modseq, 0U);
@@ -83,7 +88,8 @@ TEST(RangeEdits, AreNotUsedWhereAMessageMayGetTooManyKeywords) {
     FlagRequest all{{TRY(inbox.deliver("mail"))}};
     for (std::size_t i = 0; i < Flags::max_keywords; ++i) TRY(all.edit.flags.add(fmt::format("k{}", i)));
     TRY(change_flags(inbox.context, inbox.ref, {&all, 1}));
-    EXPECT_TRUE(TRY(change_flags_by_range(inbox.context, inbox.ref, all.uids, {.flags = {0, {"more"}}})).done.empty());
+    EXPECT_TRUE(TRY(change_flags_by_range(inbox.context, inbox.ref, all.uids, {.flags = {0, {"more"}}}))
+                    .done.empty());
     return {};
   });
 }
