@@ -21,8 +21,8 @@ class Selection : Pinned {
     bool in_turn = false;   // Many sessions may have been woken for the same news.
     bool will_read = true;  // The command goes on to read messages.
   };
-  static constexpr Telling all_news{true, true, false};
-  static constexpr Telling same_numbers{false, true, false};
+  static constexpr Telling all_news{true, true, false, true};
+  static constexpr Telling same_numbers{false, true, false, true};
   static constexpr Telling before_store{false, true, false, false};
 
   Selection(Session& session, access::OpenMailbox opened);
