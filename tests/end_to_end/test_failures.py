@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import random
 import shutil
 import socket
 import threading
@@ -15,6 +16,7 @@ from support.messages import without_trace
 from support.store import StoreTest
 
 SAVED = ["250 2.0.0"]
+NO_CONTROLS = bytes.maketrans(b"\0\r\n", b"abc")
 RESERVE = 8 << 20  # The default of embedded.reserve_bytes.
 
 
@@ -124,12 +126,14 @@ class Failures(StoreTest):
         wait_until(lambda: sender.deliver(letter(401, 400_000), user) == SAVED, server.log)
         self.assertTrue(list(map(without_trace, server.messages(user))) == [letter(0), letter(401, 400_000)])
 
-    def check_that_a_backup_gives_way(self, mount, letters, keep_free, lacking):
+    def check_that_a_backup_gives_way(self, mount, letters, keep_free, lacking, free_inodes=None):
         server = self.serve_on_tmpfs(mount)
         user, repository = self.add_user(), self.store[1] / "backups"
         self.ok("backup", repository, "--keep-free", keep_free)
         chunks = {*repository.glob("chunks/*/*"), *repository.glob("packs/*")}
         server.imap(user).append("INBOX", *letters)
+        for number in range(os.statvfs(repository).f_favail - free_inodes if free_inodes else 0):
+            (self.store[1] / f"other{number}").touch()
         status, _, complaint = self.command("backup", repository, "--keep-free", keep_free)
         self.assertEqual(status, os.EX_TEMPFAIL, complaint)
         self.assertRegex(complaint, f"{lacking} are free, .*what the backup had written is removed")
@@ -140,10 +144,12 @@ class Failures(StoreTest):
 
     def test_a_backup_on_the_stores_disk_leaves_room_for_mail(self):
         # Its first 16 MiB fit. All 40 MB would too, but for the store's reserve.
-        self.check_that_a_backup_gives_way("size=110m", [letter(it, 4_000_000) for it in range(10)], "28M", "bytes")
+        noise = [letter(it) + random.Random(it).randbytes(4_000_000).translate(NO_CONTROLS) for it in range(10)]
+        self.check_that_a_backup_gives_way("size=110m", noise, "28M", "bytes")
 
     def test_a_backup_on_the_stores_disk_leaves_inodes_for_mail(self):
-        self.check_that_a_backup_gives_way("size=128m,nr_inodes=1600", [letter(it) for it in range(200)], "50M", "inodes")
+        self.check_that_a_backup_gives_way("size=128m,nr_inodes=1600", [letter(it) for it in range(20)], "50M", "inodes",
+                                           free_inodes=700)
 
     def test_a_second_server_on_the_directory_is_refused(self):
         user = self.add_user()

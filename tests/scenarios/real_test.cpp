@@ -61,6 +61,11 @@ TEST(RealProcesses, LoseNothingWhenStoppedOrFailedAtAnyFaultPoint) {
     expunge box=INBOX pick=3
     remove box=T wait=100000)")
                             .value();
+  std::string enough_for_a_range;
+  for (std::uint32_t i = 0; i < mail::Limits().fold_at; ++i) enough_for_a_range += "deliver\n";
+  enough_for_a_range +=
+      fmt::format("set_flags box=INBOX pick={} amount=1\nfetch box=INBOX wait=500000", ~0ULL);
+  const Script range_script = Script::parse(enough_for_a_range).value();
   EXPECT_GE(faults::points().size(), 10U);
   for (const std::string& point : faults::points()) {
     if (is_in_a_command(point)) continue;
@@ -71,7 +76,7 @@ TEST(RealProcesses, LoseNothingWhenStoppedOrFailedAtAnyFaultPoint) {
         RealDeployment deployment(
             machine,
             {.program = RESTANTE_FAULTY_PROGRAM, .fault = fault, .keeps_removed_mail = !frees_a_blob});
-        EXPECT_OK(deployment.play(script, "user")) << fault;
+        EXPECT_OK(deployment.play(point.contains("range_edit") ? range_script : script, "user")) << fault;
         EXPECT_THAT(deployment.log(), testing::HasSubstr("fired " + fault));
         return {};
       });
@@ -83,8 +88,8 @@ TEST(RealProcesses, LoseNothingWhenStoppedOrFailedAtAnyFaultPoint) {
 Result<void> transfer_with(Programs& programs, const std::string& fault) {
   const TempDirectory top;
   const auto in = [&](const char* name) { return top.path() + "/" + name; };
-  std::filesystem::create_directory(in("mail"));
-  for (const char* name : {"mail/1.eml", "mail/2.eml"})
+  for (const char* name : {"mail", "others"}) std::filesystem::create_directory(in(name));
+  for (const char* name : {"mail/1.eml", "mail/2.eml", "others/3.eml"})
     std::ofstream(in(name)) << "Subject: " << name << "\n\n";
   const std::string first = "--data=" + in("first");
   const std::string second = "--data=" + in("second");
@@ -97,8 +102,11 @@ Result<void> transfer_with(Programs& programs, const std::string& fault) {
   };
   for (const std::vector<std::string>& command : {std::vector<std::string>{first, "user", "add", "kim"},
                                                   {first, "import", "kim", in("mail")},
+                                                  {first, "user", "add", "lee"},
+                                                  {first, "import", "lee", in("others")},
                                                   {first, "compact"},
                                                   {first, "backup", in("backups")},
+                                                  {first, "user", "purge", "lee"},
                                                   {first, "backup", in("backups")},
                                                   {"backup", in("backups"), "--prune", "--keep=1"},
                                                   {"backup", in("backups"), "--verify"},

@@ -194,7 +194,8 @@ TEST(Lmtp, DefersAClientOutsideItsNetworks) {
   });
 }
 
-// Each of these would take lee a second or more, and change all of kim's messages or copy them.
+// Each of these would take lee a second or more, and change kim's messages or copy them. A STORE of a whole
+// shard would be a single write.
 Result<void> cut_short(Sessions& it, const std::string& command, bool by_kick) {
   constexpr std::size_t count = 1000;
   TRY(it.cluster.run_anywhere("user-add", [](mail::Context& context) {
@@ -228,7 +229,7 @@ Result<void> cut_short(Sessions& it, const std::string& command, bool by_kick) {
 
 TEST(ALongCommand, StopsAtARevocationAndAtAKick) {
   for (const std::string command :
-       {"COPY 1:* INBOX", "MOVE 1:* INBOX", "EXPUNGE", "STORE 1:* +FLAGS.SILENT (\\Seen)", "SEARCH BODY y"}) {
+       {"COPY 1:* INBOX", "MOVE 1:* INBOX", "EXPUNGE", "STORE 2:* +FLAGS.SILENT (\\Seen)", "SEARCH BODY y"}) {
     for (const bool by_kick : {false, true})
       Sessions::with([&](Sessions& it) { return cut_short(it, command, by_kick); }, {.batch_messages = 1});
   }

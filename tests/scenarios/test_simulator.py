@@ -138,7 +138,7 @@ class Searches(unittest.TestCase):
             ("delivery-embedded", "sync", "write/flag_change.cpp"),
             ("delivery-embedded", "sync", "embedded/log_ring.cpp"),  # The last is that of an entry.
             ("sharing-embedded", "sync", "write/expunge.cpp"),  # Over IMAP, the read before the reply syncs too.
-            ("delivery-rados", "guard", "mailbox/fold.cpp"),
+            ("delivery-rados", "guard", "mailbox/shard_writes.cpp"),
         ]:
             with self.subTest(file):
                 site = max(sites(scenario, kind, file), key=lambda it: int(it.split(":")[1]))
@@ -198,7 +198,7 @@ class Searches(unittest.TestCase):
             self.assertRegex(run(RELEASE_SIM, "replay", script, "--schedules", 50).stdout, "^ok trace=", script)
 
     def test_mutate_catches_a_dropped_guard(self):
-        self.assertRegex(run(RELEASE_SIM, "mutate", "--only", "mailbox/fold").stdout, r"caught +guard .*\nok sites=1 ")
+        self.assertRegex(run(RELEASE_SIM, "mutate", "--only", "mailbox/shard_writes").stdout, r"caught +guard .*\nok sites=1 ")
 
 
 if __name__ == "__main__":

@@ -176,8 +176,9 @@ class DebianPackage(InstallingTest):
         status, errors = nightly.start(KEEP="1", KEEP_FREE="1000T")
         self.assertEqual((status, "is full" in errors, nightly.snapshots()), (os.EX_TEMPFAIL, True, [1]), errors)
 
-        (chunk,) = (it for it in nightly.repository.glob("chunks/*/*") if b"It arrives." in it.read_bytes())
-        chunk.write_bytes(b"rot")
+        (pack,) = nightly.repository.glob("packs/*")
+        sound = pack.read_bytes()
+        pack.write_bytes(sound[:30] + b"rot" + sound[33:])  # In its only block, and not in its table.
         status, errors = nightly.start(KEEP="1")
         self.assertEqual((status, nightly.snapshots()), (os.EX_DATAERR, [1, 2]))
         self.assertIn("snapshot 2: kim INBOX UID 1", errors)

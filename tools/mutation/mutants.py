@@ -10,7 +10,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 PROTOCOLS = ["core/mail/write/*.cpp", "core/mail/blob/holders.cpp", "core/mail/account/registry.cpp",
-             *(f"core/mail/mailbox/{name}.cpp" for name in ("mailbox", "mailbox_edit", "fold", "destruction"))]
+             *(f"core/mail/mailbox/{name}.cpp"
+               for name in ("mailbox", "mailbox_edit", "fold", "shard_writes", "destruction"))]
 
 # A statement in the lines that it has to itself. It may have others inside it, as in a lambda.
 STATEMENT = re.compile(r"^(?=(( +)(?!(?:if|for|while|return|using|continue|break|else)\b)[\w+-].*(?:\n\2(?: +\S|}\)).*)*(?<=;))$)", re.M)

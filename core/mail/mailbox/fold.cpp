@@ -60,12 +60,17 @@ Result<void> Mailbox::fold() {
   return {};
 }
 
-// Whoever waits for a fold has no need of steps 5 and 6.
+// Whoever waits for a fold has no need of steps 5 and 6. The rounds are for the same reason as above.
 Result<void> Mailbox::fold_in_background() {
-  TRY(fold());
-  Result<void> edited = tolerate(Errc::not_found, fold_range_edits());
-  context_->note_if_damaged(ref_.account, edited);
-  return edited;
+  for (int round = 0; round < max_rounds; ++round) {
+    TRY(fold());
+    const Result<void> edited = tolerate(Errc::not_found, fold_range_edits());
+    context_->note_if_damaged(ref_.account, edited);
+    TRY(edited);
+    const Result<MailboxHeader> header = recall_header();
+    if (!header || !header->has_range_edits()) break;
+  }
+  return {};
 }
 
 Result<void> Mailbox::fold_tail() {
