@@ -67,7 +67,7 @@ class BackupUnderTraffic : Pinned {
       traffic.spawn([this] { prune_as_a_rival(); });
       for (std::uint32_t round = 0; round < rounds; ++round) {
         if (!world_.takes_step("backup")) continue;
-
+        (void)cluster_.run_anywhere("user", std::bind_front(&BackupUnderTraffic::replace_visitor, this));
         (void)report_violation(world_, back_up());
         (void)report_violation(world_, judge());
         if (random_.one_in(2)) (void)report_violation(world_, prune(random_.between(1, 2)));
@@ -191,6 +191,14 @@ class BackupUnderTraffic : Pinned {
     const auto [mailbox, uids] = TRY(find(context, {doomed, doomed + 1}));
     TRY(expunge(context, mailbox, uids, mail::Expunge::all));
     return {};
+  }
+
+  // A visitor stays for one backup, and shares a pack with a letter that stays. So prunes have to rewrite.
+  Result<void> replace_visitor(mail::Context& context) {
+    const Letter last = std::exchange(visitor_, letters_.write());
+    TRY(append(context, mailboxes_[2], {visitor_, letters_.write()}));
+    const auto [mailbox, uids] = TRY(find(context, {last}));
+    return without_value(expunge(context, mailbox, uids, mail::Expunge::all));
   }
 
   // As a backup does, but for long enough that others get in the way.
@@ -353,6 +361,7 @@ class BackupUnderTraffic : Pinned {
   Letter mover_ = 0;
   Letter copier_ = 0;
   Letter wanderer_ = 0;
+  Letter visitor_ = 0;
   std::array<mail::MailboxRef, 2> stations_;  // The wanderer's.
   std::vector<Letter> twins_;                 // The first of each pair.
   std::set<Letter> kept_;  // Those of them that are acknowledged, and that nobody has set out to expunge.

@@ -49,6 +49,18 @@ bool is_in_a_command(const std::string& point) {
   return point.starts_with("transfer.") || point.starts_with("pack.");
 }
 
+Script store_of_a_whole_shard() {
+  std::string deliveries;
+  std::string letters;
+  for (std::uint32_t letter = 1; letter <= mail::Limits().fold_at; ++letter) {
+    deliveries += fmt::format("deliver letters={}\n", letter);
+    letters += fmt::format("{}{}", letter == 1 ? "" : ",", letter);
+  }
+  return Script::parse(deliveries + "set_flags box=INBOX amount=1 letters=" + letters +
+                       "\nfetch box=INBOX wait=500000")
+      .value();
+}
+
 TEST(RealProcesses, LoseNothingWhenStoppedOrFailedAtAnyFaultPoint) {
   const Script script = Script::parse(R"(
     deliver
@@ -61,11 +73,7 @@ TEST(RealProcesses, LoseNothingWhenStoppedOrFailedAtAnyFaultPoint) {
     expunge box=INBOX pick=3
     remove box=T wait=100000)")
                             .value();
-  std::string enough_for_a_range;
-  for (std::uint32_t i = 0; i < mail::Limits().fold_at; ++i) enough_for_a_range += "deliver\n";
-  enough_for_a_range +=
-      fmt::format("set_flags box=INBOX pick={} amount=1\nfetch box=INBOX wait=500000", ~0ULL);
-  const Script range_script = Script::parse(enough_for_a_range).value();
+  const Script range_script = store_of_a_whole_shard();
   EXPECT_GE(faults::points().size(), 10U);
   for (const std::string& point : faults::points()) {
     if (is_in_a_command(point)) continue;
