@@ -6,6 +6,7 @@
 #include "core/index/commit_protocol.h"
 #include "core/mail/account/directory.h"
 #include "core/mail/account/registry.h"
+#include "core/search/coverage.h"
 #include "core/search/indexer.h"
 #include "core/search/substrings.h"
 #include "core/server/maintenance.h"
@@ -99,12 +100,17 @@ class Searches : Pinned {
     if (!damages_) TRY(check_background_work());
     // A sweep that was interrupted knows only what it had listed by then.
     for (int round = 0; round < 3; ++round) TRY(as_operator("scrub", scrub));
-    TRY(search());
-    TRY(as_operator("update", [](search::Service& service, mail::Account& account) -> Result<void> {
-      TRY(complete_index(service, account, search::Task::update));
-      TRY(check_index(service, account.id()));
-      return check_documents(service, account);
-    }));
+    // In peace and with no rebuild to end them, loans last and pile up.
+    for (int round = 0; round < 4; ++round) {
+      if (round > 0) (void)report_violation(world_, rearrange());
+      TRY(search_in("INBOX"));
+      TRY(as_operator("update", [](search::Service& service, mail::Account& account) -> Result<void> {
+        TRY(complete_index(service, account, search::Task::update));
+        TRY(check_index(service, account.id()));
+        return check_documents(service, account);
+      }));
+      (void)report_violation(world_, search());
+    }
     TRY(sleep_for(1min));
     if (random_.one_in(2))
       TRY(as_operator(
@@ -148,15 +154,18 @@ class Searches : Pinned {
     TRY(client->select(random_.pick(mailboxes)));
     const std::uint64_t first = draw_magnitude(random_, 4);
     const std::string uids = fmt::format("{}:{}", first, first + random_.below(4));
-    if (random_.one_in(2))
-      return client->run(fmt::format("UID {} {} Other", random_.one_in(2) ? "COPY" : "MOVE", uids));
+    const char* verb = random_.one_in(2) ? "COPY" : "MOVE";
+    if (!random_.one_in(3))
+      return client->run(fmt::format("UID {} {} {}", verb, uids, random_.one_in(2) ? "INBOX" : "Other"));
     TRY(client->run("UID STORE " + uids + " +FLAGS \\Deleted"));
     return client->run("EXPUNGE");
   }
 
-  Result<void> search() {
+  Result<void> search() { return search_in(random_.pick(mailboxes)); }
+
+  Result<void> search_in(const char* mailbox) {
     const auto client = TRY(connect());
-    TRY(client->select("INBOX"));
+    TRY(client->select(mailbox));
     const Query query = Query::draw(random_, 2);
     const auto before = TRY(client->fetch_all());
     std::string hits;
@@ -252,15 +261,25 @@ class Searches : Pinned {
     });
   }
 
+  // One for each message, but a copy may have borrowed that of its original.
   static Result<void> check_documents(search::Service& service, mail::Account& account) {
     index::ObjectStorage storage = service.storage_of(account.id());
     const index::Commit commit = TRY(open_latest(storage)).value();
     std::uint64_t documents = 0;
     for (const index::Segment& segment : commit.segments) documents += segment.live();
-    const std::uint64_t messages = TRY(account.read_header()).used.messages;
-    if (documents != messages || commit.pending)
-      return violation("the index has {} documents for {} messages, or a rebuild is left", documents,
-                       messages);
+    search::Coverage coverage = TRY(search::Coverage::of(commit));
+    std::set<std::pair<mail::MailboxId, mail::Uid>> needed;
+    for (const mail::MailboxEntry& entry : TRY(list_mailboxes(account))) {
+      const mail::MailboxView view =
+          TRY(mail::MailboxView::open(service.context(), {account.id(), entry.id}));
+      for (const mail::Uid uid : view.uids().list()) {
+        const auto lent = coverage.mailboxes[entry.id].loans.find(uid);
+        needed.emplace(lent ? lent->mailbox : entry.id, lent ? lent->uid : uid);
+      }
+    }
+    if (documents != needed.size() || commit.pending)
+      return violation("the index has {} documents and needs {}, or a rebuild is left", documents,
+                       needed.size());
     return {};
   }
 
