@@ -56,9 +56,8 @@ Script store_of_a_whole_shard() {
     deliveries += fmt::format("deliver letters={}\n", letter);
     letters += fmt::format("{}{}", letter == 1 ? "" : ",", letter);
   }
-  return Script::parse(deliveries + "set_flags box=INBOX amount=1 letters=" + letters +
-                       "\nfetch box=INBOX wait=500000")
-      .value();
+  // It waits for the tail's fold, which would take the edit along.
+  return Script::parse(deliveries + "set_flags box=INBOX wait=500000 amount=1 letters=" + letters).value();
 }
 
 TEST(RealProcesses, LoseNothingWhenStoppedOrFailedAtAnyFaultPoint) {
