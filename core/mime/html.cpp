@@ -15,10 +15,10 @@ constexpr std::size_t max_token_bytes = 40;
 constexpr std::size_t max_cached_references = 256;
 
 // Any other leaves a word whole.
-constexpr std::array separating_tags = {
-    "address", "article", "blockquote", "body", "br",  "caption", "center", "dd", "div",    "dl", "dt",
-    "footer",  "form",    "h1",         "h2",   "h3",  "h4",      "h5",     "h6", "header", "hr", "img",
-    "li",      "ol",      "option",     "p",    "pre", "section", "table",  "td", "th",     "tr", "ul"};
+constexpr auto separating_tags = std::to_array<std::string_view>(
+    {"address", "article", "blockquote", "body", "br",  "caption", "center", "dd", "div",    "dl", "dt",
+     "footer",  "form",    "h1",         "h2",   "h3",  "h4",      "h5",     "h6", "header", "hr", "img",
+     "li",      "ol",      "option",     "p",    "pre", "section", "table",  "td", "th",     "tr", "ul"});
 
 std::string resolve_reference(const std::string& reference) {
   const std::string html = "<p>" + reference;
@@ -115,7 +115,7 @@ void HtmlText::take_tag_name(char c) {
     return take_tag(c);
   }
   token_ += to_lower(c);
-  if (token_ != "!--") return;
+  if (token_ != std::string_view("!--")) return;
   state_ = State::comment;
   closer_ = "-->";
 }
@@ -135,19 +135,19 @@ void HtmlText::take_tag(char c) {
 
 void HtmlText::end_tag() {
   state_ = State::text;
-  if (token_ == "script" || token_ == "style" || token_ == "title") {
+  const std::string_view name = token_;
+  if (name == "script" || name == "style" || name == "title") {
     state_ = State::hidden;
     closer_ = "</" + std::exchange(token_, {});
-  } else if (std::ranges::binary_search(separating_tags,
-                                        std::string_view(token_).substr(token_.starts_with('/') ? 1 : 0),
-                                        std::less<std::string_view>())) {
+  } else if (std::ranges::binary_search(separating_tags, name.substr(name.starts_with('/') ? 1 : 0))) {
     show(" ");
   }
 }
 
 void HtmlText::take_unseen(char c) {
   token_ += to_lower(c);
-  if (token_.ends_with(closer_)) state_ = state_ == State::comment ? State::text : State::tag;
+  if (token_.back() == closer_.back() && token_.ends_with(closer_))
+    state_ = state_ == State::comment ? State::text : State::tag;
   if (token_.size() >= max_token_bytes) token_.erase(0, token_.size() - closer_.size());
 }
 
