@@ -88,8 +88,9 @@ class BackupUnderTraffic : Pinned {
     TRY(judge());
     TRY(check_packs());
     if (random_.one_in(2)) return {};
-    TRY(flip_bit_of_a_pack());
-    TRY(back_up(true));
+    const bool is_lost = random_.one_in(2);
+    TRY(harm_a_pack(is_lost));
+    TRY(back_up(!is_lost));
     TRY(prune(1));
     TRY(judge());
     return check_packs();
@@ -279,12 +280,13 @@ class BackupUnderTraffic : Pinned {
     });
   }
 
-  Result<void> flip_bit_of_a_pack() {
-    return on_backup_host("rot", [this](mail::Context& context) -> Result<void> {
+  Result<void> harm_a_pack(bool is_lost) {
+    return on_backup_host("rot", [&](mail::Context& context) -> Result<void> {
       Disk& disk = context.ports().disk;
       transfer::PackShelf shelf(disk, repository_path);
       TRY(shelf.look());
       const std::string path = shelf.path_of(random_.pick(shelf.packs()).name);
+      if (is_lost) return disk.apply(DiskBatch().remove(path));
       std::string bytes = TRY(disk.read_one({path, 0, 1 << 30}));
       random_.pick(bytes) ^= 1;
       return disk.apply(DiskBatch().remove(path).create(path, bytes));

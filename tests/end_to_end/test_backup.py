@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import unittest
+from pathlib import Path
 
 from rig.imap import literal
 from support.accounts import read_account
@@ -117,6 +118,21 @@ class Snapshots(BackupTest):
         self.assertIn("snapshot 2: kim INBOX UID 4", self.refusal(os.EX_DATAERR, "backup", "--verify"))
         self.report("backup", "--full")
         self.report("backup", "--verify")
+
+    def test_a_plain_backup_copies_again_what_a_lost_pack_had(self):
+        for harm in (Path.unlink, lambda it: os.truncate(it, 20)):
+            self.report("backup")
+            harm(max(self.packs(), key=lambda it: it.stat().st_size))
+            self.assertIn("kim INBOX: the repository has lost some of it", self.refusal(os.EX_OK, "backup"))
+            self.assertEqual(self.report("backup", "--verify")["bytes"], 3 * len(letter(1)))
+
+    def test_verify_names_a_pack_whose_table_is_damaged_and_a_prune_replaces_it(self):
+        self.report("backup")
+        [pack] = self.packs()
+        os.truncate(pack, pack.stat().st_size - 3)
+        self.assertIn(f"{pack}: its end is damaged", self.refusal(os.EX_OK, "backup", "--verify"))
+        self.report("backup", "--prune")
+        self.assertEqual(self.report("backup", "--verify")["remarks"], [])
 
     def test_prune_takes_only_what_no_snapshot_needs(self):
         self.report("backup")

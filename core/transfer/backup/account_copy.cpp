@@ -36,8 +36,11 @@ class AccountCopy : Pinned {
       Copy& copy = mailboxes_[mailbox.id];
       copy.earlier_name = mailbox.name;
       copy.image = std::move(mailbox);
-      copy.rereads = rereads;
-      copy.is_exact = !rereads && !copy.image.is_stale;
+      copy.rereads = rereads || !TRY(is_complete(repository_.reader(), copy.image));
+      if (copy.rereads && !rereads)
+        report_.notice(name_ + ' ' + copy.earlier_name,
+                       "the repository has lost some of it, so it is read again");
+      copy.is_exact = !copy.rereads && !copy.image.is_stale;
     }
     for (int round = 0; !TRY(round == 0 ? copy_undisturbed() : copy_in_removal_pause()); ++round) {
       faults::probe<"transfer.backup_rolls_forward">();

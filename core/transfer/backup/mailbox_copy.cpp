@@ -173,4 +173,18 @@ Result<bool> copy_mailbox(mail::Context& context, mail::MailboxView& view, Repos
   return MailboxCopy(context, view, repository, image, losses, report).run(rereads);
 }
 
+Result<bool> is_complete(Repository& repository, const MailboxImage& image) {
+  for (const auto& [number, stored] : image.pages) {
+    const Result<PageImage> page = repository.read<PageImage>(stored);
+    TRY(tolerate(Errc::corrupt, page));
+    if (!page) return false;
+    for (const MessageImage& message : page->messages) {
+      for (const chunks::Address& address : message.bytes) {
+        if (!TRY(repository.has_mail(address))) return false;
+      }
+    }
+  }
+  return true;
+}
+
 }  // namespace restante::transfer

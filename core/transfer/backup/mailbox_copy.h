@@ -16,4 +16,7 @@ Result<bool> copy_mailbox(mail::Context& context, mail::MailboxView& view, Repos
                           MailboxImage& image, bool rereads, std::map<mail::Uid, Error>& losses,
                           Report& report);
 
+// Whether the repository still has the image's pages, and a place for each of its messages.
+Result<bool> is_complete(Repository& repository, const MailboxImage& image);
+
 }  // namespace restante::transfer

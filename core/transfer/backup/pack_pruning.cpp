@@ -30,7 +30,7 @@ class PackPruning : Pinned {
     if (kept_.empty()) return removed_;
     return fail(Errc::corrupt,
                 "all else is pruned, but damaged packs stay until `--full` has mended them or their "
-                "snapshots are gone" +
+                "snapshots, which `--verify` names, are gone" +
                     kept_);
   }
 
@@ -84,7 +84,8 @@ class PackPruning : Pinned {
   }
 
   void keep(const PackShelf::Pack& pack, std::string_view why) {
-    kept_ += fmt::format("; {} ({})", shelf_.path_of(pack.name), why);
+    const std::string path = shelf_.path_of(pack.name) + ": ";
+    kept_ += fmt::format("; {}{}", why.starts_with(path) ? "" : path, why);
   }
 
   // In the order of its blocks.

@@ -126,6 +126,20 @@ Result<std::string> Repository::read_bytes(const Stored& stored) {
   return bytes;
 }
 
+Result<bool> Repository::has_mail(const chunks::Address& address) {
+  if (!packs_->has_looked()) TRY(packs_->look());
+  if (packs_->may_have(prefix_of(address))) return true;
+  return disk_->exists(chunks::Shards(*disk_, root_).path_of(address));
+}
+
+std::vector<std::string> Repository::packs_without_table() const {
+  std::vector<std::string> paths;
+  for (const PackShelf::Pack& pack : packs_->packs()) {
+    if (!pack.is_gone && !pack.has_table) paths.push_back(packs_->path_of(pack.name));
+  }
+  return paths;
+}
+
 Result<std::string> Repository::read_record(const Stored& stored) {
   std::string bytes;
   for (const chunks::Address& address : stored) {

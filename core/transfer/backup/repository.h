@@ -44,7 +44,10 @@ class Repository {
     return codec::decode<Record>(TRY(read_record(stored)));
   }
 
-  Result<std::string> read_bytes(const Stored& stored);  // Of mail.
+  Result<std::string> read_bytes(const Stored& stored);   // Of mail.
+  Result<bool> has_mail(const chunks::Address& address);  // It reads no mail, so that may be damaged.
+  // Among the packs that it has looked at.
+  std::vector<std::string> packs_without_table() const;
 
  private:
   friend class RepositoryWriter;

@@ -175,6 +175,8 @@ Result<void> verify_snapshots(Repository& repository, std::span<const std::uint6
     return verify_page(repository, place, page, sound, report);
   };
   for (const std::uint64_t number : numbers) TRY(walk.visit(number));
+  for (const std::string& pack : repository.packs_without_table())
+    report.notice(pack, "its end is damaged; a prune replaces it once no mail is missing");
   return {};
 }
 
