@@ -89,9 +89,11 @@ def one_by_one(server: Restante, ceph: Ceph, cluster: Any, messages: list[bytes]
             time.sleep(0.2)  # The raw writes are not to share the OSDs with our bookkeeping.
             raw += [milliseconds(lambda: pool.write_full(f"raw{number}", it))
                     for number, it in enumerate(messages[at : at + 100], at)]
+        wait_for_index(server)
+        with_raw = raw_space(ceph)
         for number in range(len(messages)):
             pool.remove_object(f"raw{number}")
-    wait_for_index(server)
+    print_growth("an object for each message", with_raw - raw_space(ceph), len(messages))
     operations = server.metric("object_operations_total") - operations
     require(count_messages(server, USERS[0]) == len(messages), "count")
     our, their = statistics.median(ours), statistics.median(raw)
