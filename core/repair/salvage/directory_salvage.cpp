@@ -42,7 +42,10 @@ class DirectorySalvage : Pinned {
     }));
     if (damaged_.empty()) return {};
     if (report_.repairs() && (from_nothing || missing < index_.shards())) TRY(find_accounts(Pool::index));
-    if (report_.repairs() && from_nothing) TRY(find_accounts(Pool::data));
+    // What has taken a shard may have taken its accounts too, and a shard without them would bounce their
+    // mail.
+    if (report_.repairs() && (from_nothing || (missing > 0 && missing < index_.shards())))
+      TRY(find_accounts(Pool::data));
 
     if (missing < index_.shards()) {
       for (const auto& [shard, damage] : damaged_)

@@ -5,6 +5,7 @@
 #include "core/mail/sharing/sharing.h"
 #include "core/mail/write/flag_change.h"
 #include "core/repair/salvage/blob_listing.h"
+#include "core/repair/salvage/directory_salvage.h"
 #include "core/repair/salvage/structure.h"
 #include "sim/observed_store.h"
 #include "tests/core/repair/harms.h"
@@ -267,6 +268,20 @@ TEST(Damage, ToAUsersEntryOrItsShardIsNeverNoSuchUser) {
           return {};
         });
   }
+}
+
+TEST(Damage, ThatTakesAShardWithItsAccountIsNeverNoSuchUser) {
+  Inbox::with(tiny, [](Inbox& inbox) -> Result<void> {
+    sim::RadosCluster& rados = inbox.world.rados();
+    TRY(harm::drop(rados, directory_index(inbox.context.store(), tiny.directory_shards).shard_of("kim")));
+    TRY(harm::drop(rados, account_object(inbox.ref.account)));
+    return afresh(inbox, [](Inbox& fresh) -> Result<void> {
+      repair::Report report(true, [](const repair::Finding&) {});
+      TRY(repair::check_directory(fresh.context, false, report));
+      EXPECT_EQ(TRY(Directory(fresh.context).find("kim")).account, fresh.ref.account);
+      return {};
+    });
+  });
 }
 
 Result<void> drop_index_pool(Inbox& inbox) {
