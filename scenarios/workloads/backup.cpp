@@ -81,8 +81,9 @@ class BackupUnderTraffic : Pinned {
     TRY(judge());
     TRY(sleep_for(3h));  // Every write that is still under way lands.
     TRY(cluster_.wait_until_ready());
-    TRY(back_up());
+    TRY(cut_a_rewrite_short());
     TRY(cluster_.reboot());
+    TRY(judge());
     TRY(prune(1));
     TRY(cluster_.reboot());
     TRY(judge());
@@ -251,6 +252,20 @@ class BackupUnderTraffic : Pinned {
       TRY(transfer::prune(disk, repository_path, {.keep = keep}));
       return {};
     });
+  }
+
+  // In peace, since few prunes get that far among the nemesis' faults.
+  Result<void> cut_a_rewrite_short() {
+    for (int backups = 0; backups < 2; ++backups) {
+      TRY(tolerate(
+          Errc::not_found,
+          cluster_.run_anywhere("user", std::bind_front(&BackupUnderTraffic::replace_visitor, this))));
+      TRY(back_up());
+    }
+    const auto odds = std::exchange(world_.odds().fault_point, 2);
+    (void)report_violation(world_, prune(1));
+    world_.odds().fault_point = odds;
+    return {};
   }
 
   // It forgets nothing, but would take the chunks of a backup that is under way.
