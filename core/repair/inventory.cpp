@@ -7,7 +7,9 @@
 namespace restante::repair {
 namespace {
 
-std::unexpected<Error> missing_page(const mail::Account& account, std::uint32_t page) {
+// For a page that the header had named. A purge may have removed it since.
+Result<void> check_may_be_missing(mail::Account& account, std::uint32_t page) {
+  if (TRY(account.read_header()).closed) return {};
   return fail(Errc::corrupt, account.id().hex() + '/' + holder_page(account.id(), page).name + " is missing");
 }
 
@@ -96,8 +98,8 @@ Result<std::map<mail::BlobId, mail::HolderRecord>> read_holder_records(mail::Acc
   for (const std::uint32_t page : holder_pages_of(header).list()) {
     const auto found = read_holder_page(account.context(), account.id(), page);
     if (failed_with(found, Errc::not_found)) {
-      if (!header.holder_pages.contains(page) || TRY(account.read_header()).closed) continue;
-      return missing_page(account, page);
+      if (header.holder_pages.contains(page)) TRY(check_may_be_missing(account, page));
+      continue;
     }
     for (const mail::HolderRecord& record : TRY(found)) records.emplace(record.blob.id, record);
   }
@@ -108,7 +110,10 @@ Result<Version> version_if_sound(mail::Account& account, std::uint32_t page, std
   const bool is_named = TRY(account.read_header()).holder_pages.contains(page);
   const Result<ObjectView> view = coord::read_tallied(
       account.context().store(), {.object = holder_page(account.id(), page), .keys = std::move(keys)});
-  if (failed_with(view, Errc::not_found)) return is_named ? missing_page(account, page) : Result<Version>(0);
+  if (failed_with(view, Errc::not_found)) {
+    if (is_named) TRY(check_may_be_missing(account, page));
+    return Version{0};
+  }
   for (const auto& [key, bytes] : TRY(view).keys) TRY(codec::decode<mail::PackPlace>(bytes));
   return view->version;
 }
@@ -118,7 +123,7 @@ Result<PackedPages> read_packed_pages(mail::Account& account) {
   const mail::AccountHeader header = TRY(account.read_header());
   for (const std::uint32_t page : holder_pages_of(header).list()) {
     pages[page] = TRY(read_packed_page(account.context(), account.id(), page, true));
-    if (!pages[page].exists && header.holder_pages.contains(page)) return missing_page(account, page);
+    if (!pages[page].exists && header.holder_pages.contains(page)) TRY(check_may_be_missing(account, page));
   }
   return pages;
 }
